@@ -1,0 +1,3 @@
+from kubesimweb.cli import main
+
+main(prog_name="kubesim")

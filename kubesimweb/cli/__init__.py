@@ -1,0 +1,28 @@
+"""The `kubesim` command. Each subcommand is the `command` of the module with its name."""
+
+from importlib import import_module
+
+import click
+
+from simulation.version import ENGINE_VERSION
+
+COMMANDS = ("serve", "run", "get", "explain", "submit")
+
+
+class LazyGroup(click.Group):
+    """Imports only the subcommand that is called, so that a small run never waits for Django."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(ENGINE_VERSION)
+def main() -> None:
+    """Simulate Kubernetes clusters: where every pod lands, and why."""

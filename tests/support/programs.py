@@ -1,0 +1,17 @@
+"""System programs that some tests need."""
+
+import os
+import shutil
+
+import pytest
+
+
+def require(*names, install, path=None):
+    """The first of `names` that is installed. Without one, the test skips, or fails in CI."""
+    for name in names:
+        if found := shutil.which(name, path=path):
+            return found
+    message = f"{names[0]} is not installed: install {install}"
+    if os.environ.get("CI") == "true":
+        pytest.fail(message, pytrace=False)
+    pytest.skip(message)
