@@ -1,0 +1,23 @@
+import { Badge, Loader } from "@mantine/core";
+import { Ban, Check, Clock, X } from "lucide-react";
+
+const LOOKS = {
+  queued: { label: "Queued", color: "yellow", icon: <Clock size={12} /> },
+  running: { label: "Running", color: "brand", icon: <Loader size={10} color="currentColor" /> },
+  succeeded: { label: "Finished", color: "green", icon: <Check size={12} /> },
+  failed: { label: "Failed", color: "red", icon: <X size={12} /> },
+  cancelled: { label: "Cancelled", color: "gray", icon: <Ban size={12} /> },
+};
+
+export const isActive = (status: string) => status === "queued" || status === "running";
+
+/** The status of a run or a study. */
+export function StatusBadge({ status, progress }: { status: string; progress?: number }) {
+  const { label, color, icon } = LOOKS[status as keyof typeof LOOKS] ?? LOOKS.queued;
+  return (
+    <Badge color={color} leftSection={icon} size="md" fz="xs" miw="max-content">
+      {label}
+      {status === "running" && progress !== undefined && ` ${Math.floor(progress * 100)}%`}
+    </Badge>
+  );
+}
