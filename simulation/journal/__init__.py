@@ -1,0 +1,7 @@
+"""What happened in a run: the rows of `kinds`, written by `writer`, stored as `chunk`s."""
+
+from simulation.journal.chunk import FORMAT_VERSION, Chunk
+from simulation.journal.kinds import NONE, Cause, Kind
+from simulation.journal.writer import JournalWriter
+
+__all__ = ["FORMAT_VERSION", "NONE", "Cause", "Chunk", "JournalWriter", "Kind"]

@@ -1,0 +1,159 @@
+"""A whole input, and the settings that its Scenario document gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from simulation.model.limits import Limits
+from simulation.model.objects import ApiObject, Json
+from simulation.model.quantities import Amounts
+from simulation.model.scheduler_config import SchedulerConfig
+from simulation.model.selectors import Selector
+from simulation.model.taints import Taint
+from simulation.model.times import DEFAULT_START
+
+Action = Literal[
+    "scale",
+    "setImage",
+    "patch",
+    "taint",
+    "label",
+    "restart",
+    "drain",
+    "cordon",
+    "uncordon",
+    "fail",
+    "recover",
+    "delete",
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Behavior:
+    """How the pods that match act. A field that is `None` is left to other entries."""
+
+    selector: Selector | None = None
+    image: str | None = None
+    namespace: str | None = None
+
+    startup_ms: int | Literal["never"] | None = None
+    shutdown_ms: int | None = None
+    runtime_ms: int | None = None
+    exit_code: int | None = None
+    unhealthy_after_ms: int | None = None
+    usage: Amounts | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    name: str
+    pull_ms: int = 0
+    missing: bool = False
+    size_bytes: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One object by `name`, or all that `selector` matches. `kind` is spelled as in a manifest.
+
+    `namespace` is `None` where it is not written: then a name is looked for in `default`, or
+    else in the one namespace that has it, and a selector looks everywhere.
+    """
+
+    kind: str
+    name: str | None = None
+    selector: Selector = Selector()
+    namespace: str | None = None
+
+    def __str__(self) -> str:
+        if self.name:
+            return f"{self.kind.lower()}/{self.name}"
+        return f"{self.kind.lower()}s {self.selector}".rstrip()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScenarioEvent:
+    """In `labels`, `None` removes a label. A `remove_taints` entry with no effect removes all.
+
+    `fail` leaves a node `unreachable`, or with `not_ready` reporting that it is not ready.
+    """
+
+    at_ms: int
+    action: Action
+    target: Target
+    replicas: int | None = None
+    image: str | None = None
+    container: str | None = None
+    patch: Json | None = None
+    add_taints: tuple[Taint, ...] = ()
+    remove_taints: tuple[Taint, ...] = ()
+    labels: Mapping[str, str | None] = field(default_factory=dict)
+    grace_ms: int | None = None
+    not_ready: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    metric: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """The usage that a workload's ready pods share, as points of (ms, amounts)."""
+
+    target: Target
+    points: tuple[tuple[int, Amounts], ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AutoscalerSettings:
+    """The cluster autoscaler's flags, with its defaults."""
+
+    expander: Literal["least-waste", "price"] = "least-waste"
+    scan_interval_ms: int = 10_000
+    utilization_threshold: float = 0.5
+    unneeded_ms: int = 600_000
+    delay_after_add_ms: int = 600_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    name: str | None = None
+    until_ms: int | None = None
+    seed: int = 0
+    start: datetime = DEFAULT_START
+    scheduler: str = "default"
+    queue: Literal["default", "fifo", "priority"] = "default"
+    pods_per_second: float | None = None
+    binding_delay_ms: int = 0
+    pod_cidr: str = "10.0.0.0/8"
+    service_cidr: str = "172.20.0.0/16"
+    metrics_tick_ms: int = 60_000
+    autoscaler: AutoscalerSettings = AutoscalerSettings()
+    behaviors: tuple[Behavior, ...] = ()
+    images: tuple[Image, ...] = ()
+    loads: tuple[Load, ...] = ()
+    events: tuple[ScenarioEvent, ...] = ()
+    expectations: tuple[Expectation, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Binding(ApiObject):
+    """Binds the pending pod of the same name to a node, without a scheduler."""
+
+    node_name: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Scenario:
+    """Everything that a run needs. `objects` are in input order; `skipped` counts by kind."""
+
+    objects: tuple[ApiObject, ...] = ()
+    settings: Settings = Settings()
+    scheduler_config: SchedulerConfig | None = None
+    warnings: tuple[str, ...] = ()
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    limits: Limits = Limits()

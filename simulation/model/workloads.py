@@ -1,0 +1,155 @@
+"""The kinds that make pods."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from simulation.model.objects import ApiObject, Json
+from simulation.model.pods import PodTemplate
+from simulation.model.selectors import Selector
+
+
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """A number of pods, or a percentage of them."""
+
+    value: int
+    percent: bool = False
+
+    def of(self, total: int, *, round_up: bool) -> int:
+        if not self.percent:
+            return self.value
+        return (total * self.value + (99 if round_up else 0)) // 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Workload(ApiObject):
+    template: PodTemplate
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Replicated(Workload):
+    """`replicas` is `None` where it is not written: 1 at first, and unchanged by an update."""
+
+    selector: Selector
+    replicas: int | None = None
+    min_ready_ms: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class ReplicaSet(Replicated):
+    """A ReplicaSet or a ReplicationController; `meta.kind` says which."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Deployment(Replicated):
+    recreate: bool = False
+    max_surge: Portion = Portion(25, percent=True)
+    max_unavailable: Portion = Portion(25, percent=True)
+    progress_deadline_ms: int = 600_000
+    revision_history_limit: int = 10
+    paused: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class StatefulSet(Replicated):
+    """`claim_templates` are PersistentVolumeClaim manifests, checked."""
+
+    service_name: str = ""
+    parallel: bool = False
+    on_delete: bool = False
+    partition: int = 0
+    first_ordinal: int = 0
+    claim_templates: tuple[Json, ...] = ()
+    delete_claims_when_deleted: bool = False
+    delete_claims_when_scaled: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class DaemonSet(Workload):
+    selector: Selector
+    min_ready_ms: int = 0
+    on_delete: bool = False
+    max_surge: Portion = Portion(0)
+    max_unavailable: Portion = Portion(1)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Job(Workload):
+    """`completions` is `None` for a work queue. `finished` is set for a dumped Job that is."""
+
+    completions: int | None = 1
+    parallelism: int = 1
+    backoff_limit: int = 6
+    active_deadline_ms: int | None = None
+    ttl_ms: int | None = None
+    indexed: bool = False
+    suspend: bool = False
+    finished: Literal["Complete", "Failed"] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class CronJob(Workload):
+    """`schedule` has five fields. `job` is the model of each Job, and has the CronJob's name."""
+
+    schedule: str
+    job: Job
+    time_zone: str | None = None
+    concurrency: Literal["Allow", "Forbid", "Replace"] = "Allow"
+    starting_deadline_ms: int | None = None
+    suspend: bool = False
+    successful_history: int = 3
+    failed_history: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Every:
+    interval_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Poisson:
+    per_minute: float
+
+
+@dataclass(frozen=True, slots=True)
+class RateCurve:
+    """Poisson, at a rate that is linear between (ms, per minute) points, flat outside."""
+
+    points: tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fixed:
+    runtime_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Uniform:
+    min_ms: int
+    max_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Exponential:
+    mean_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class LogNormal:
+    median_ms: int
+    p95_ms: int
+
+
+Arrivals = Every | Poisson | RateCurve
+Runtime = Fixed | Uniform | Exponential | LogNormal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class PodStream(Workload):
+    """`until_ms` and the times of a curve count from the moment that the stream is applied."""
+
+    count: int | None = None
+    until_ms: int | None = None
+    arrivals: Arrivals | None = None
+    runtime: Runtime | None = None
+    resubmit: bool = False
