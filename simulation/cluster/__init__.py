@@ -1,0 +1,1 @@
+"""Live pods and nodes, and everything that acts on them."""

@@ -1,0 +1,82 @@
+"""Simulated time: a heap of timers, so that an idle month costs nothing."""
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+from itertools import count
+from typing import Any, NewType, TypeVar
+
+T = TypeVar("T")
+
+# [time and phase, sequence, callback or None once spent, argument, whether it is one-off]
+Timer = NewType("Timer", list[Any])
+
+_PHASE_BITS = 3
+
+
+class Phase:
+    """Order of what is due at one instant. Scheduling comes after all of these."""
+
+    # Exits go first. Otherwise a pod arriving just as another finishes would
+    # find the node full, and might preempt a pod that had no need to leave.
+    KUBELET = 0
+    NODES = 1
+    POLICIES = 2
+    EXISTING = 3  # Pods and workloads that are bound or owned already.
+    # Controllers settle after each workload and each event, so pods queue in input order.
+    CONTROLLERS = 4
+    WORKLOADS = 5
+    EVENTS = 6
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.now_ms = 0
+        self.until_ms: int | None = None
+        self.one_offs_due = 0
+        self.last_one_off_ms = 0
+        self._heap: list[Timer] = []
+        self._sequence = count()
+
+    def call_at(
+        self, at_ms: int, phase: int, callback: Callable[[T], object], arg: T, one_off: bool = False
+    ) -> Timer:
+        """Call `callback(arg)` then. A run without `until` waits for every one-off timer.
+
+        One-off means an arrival, an exit or an event that does not come round for ever.
+        """
+        timer: Timer = [at_ms << _PHASE_BITS | phase, next(self._sequence), callback, arg, one_off]  # type: ignore[assignment]
+        heappush(self._heap, timer)
+        self.one_offs_due += one_off
+        return timer
+
+    def cancel(self, timer: Timer | None) -> None:
+        """Harmless for a timer that has fired or was cancelled."""
+        if timer is not None and timer[2] is not None:
+            timer[2] = timer[3] = None
+            self.one_offs_due -= timer[4]
+
+    def next_due_ms(self) -> int | None:
+        heap = self._heap
+        while heap:
+            if heap[0][2] is not None:
+                key: int = heap[0][0]
+                return key >> _PHASE_BITS
+            heappop(heap)
+        return None
+
+    def fire_due(self, most: int) -> int:
+        """Fire up to `most` of the timers that are due now, and say how many that was."""
+        heap = self._heap
+        later = (self.now_ms + 1) << _PHASE_BITS
+        fired = 0
+        while fired < most and heap and heap[0][0] < later:
+            timer = heappop(heap)
+            _, _, callback, arg, one_off = timer
+            if callback is not None:
+                timer[2] = timer[3] = None
+                if one_off:
+                    self.one_offs_due -= 1
+                    self.last_one_off_ms = self.now_ms
+                callback(arg)
+                fired += 1
+        return fired

@@ -1,0 +1,55 @@
+"""The parts of a cluster, and how they find each other."""
+
+from simulation.cluster.addresses import AddressPool
+from simulation.cluster.admission import Admission
+from simulation.cluster.blueprints import Blueprints
+from simulation.cluster.clock import Clock
+from simulation.cluster.controllers import CONTROLLER_TYPES
+from simulation.cluster.controllers.budgets import Budgets
+from simulation.cluster.controllers.drain import Drains
+from simulation.cluster.controllers.node_health import NodeHealth
+from simulation.cluster.controllers.taint_eviction import TaintEviction
+from simulation.cluster.controllers.volumes import Volumes
+from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.nodes import Nodes
+from simulation.cluster.placement import Placement
+from simulation.cluster.pods import Pods
+from simulation.cluster.reports import Reports
+from simulation.cluster.store import Store
+from simulation.journal import JournalWriter
+from simulation.model.scenario import Scenario
+from simulation.scheduler import Dispatcher
+
+
+class Cluster:
+    """Empty at first: the engine applies the scenario's objects as their times come."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.settings = scenario.settings
+        self.limits = scenario.limits
+        self.clock = Clock()
+        self.journal = JournalWriter()
+        self.reports = Reports(self.journal, self.clock)
+        self.pod_addresses = AddressPool(self.settings.pod_cidr)
+        self.service_addresses = AddressPool(self.settings.service_cidr)
+
+        self.admission = Admission()
+        self.blueprints = Blueprints(self.admission, self.journal)
+        self.dispatcher = Dispatcher(
+            self.settings,
+            scenario.scheduler_config,
+            budgets=lambda: self.budgets.allowances(),
+            warn=self.reports.warn,
+        )
+        self.store = Store(self, CONTROLLER_TYPES)
+        self.nodes = Nodes(self)
+        self.pods = Pods(self)
+        self.kubelet = Kubelet(self)
+        self.placement = Placement(self)
+
+        self.budgets: Budgets = Budgets(self)
+        self.volumes = Volumes(self)
+        self.taint_eviction = TaintEviction(self)
+        self.node_health = NodeHealth(self)
+        self.drains = Drains(self)

@@ -1,0 +1,143 @@
+"""Nodes join, change and leave through here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from ipaddress import IPv4Address
+from typing import TYPE_CHECKING
+
+from simulation.cluster.addresses import parse_address
+from simulation.cluster.clock import Phase
+from simulation.cluster.live import LiveNode, NodePhase
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.errors import SimulationError
+from simulation.model.nodes import Node
+from simulation.model.objects import merge_patch
+from simulation.model.taints import NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+# Nodes without an address of their own take one from the range kept for carriers, which is
+# unlikely to meet a subnet that the user gives to pods or Services.
+_FIRST_ADDRESS = int(IPv4Address("100.64.0.1"))
+_CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
+
+
+class Nodes:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._added = 0
+        self.by_name: dict[str, LiveNode] = {}  # Those that are booting too.
+        # Each is called after a node has joined, changed or left.
+        self.watchers: list[Callable[[LiveNode], None]] = []
+
+    def running(self) -> list[LiveNode]:
+        return [node for node in self.by_name.values() if node.phase is NodePhase.RUNNING]
+
+    def add(self, spec: Node, boot_ms: int = 0) -> LiveNode:
+        clock, limit = self._cluster.clock, self._cluster.limits.nodes
+        if len(self.by_name) >= limit:
+            raise SimulationError(f"{spec.meta.key} took the run past its limit of {limit:,} nodes")
+        address = _internal_address(spec) or _FIRST_ADDRESS + self._added
+        node = self.by_name[spec.name] = LiveNode(self._added, spec, address)
+        self._added += 1
+        self._record_spec(node)
+        if boot_ms:
+            self.record(node, Kind.NODE_BOOTING)
+            clock.call_at(clock.now_ms + boot_ms, Phase.NODES, self._join, node)
+        else:
+            self._join(node)
+        return node
+
+    def update(self, node: LiveNode, spec: Node) -> None:
+        node.spec = spec
+        self._record_spec(node)
+        if node.phase is NodePhase.RUNNING:
+            self._publish(node)
+
+    def retaint(
+        self, node: LiveNode, *, add: Iterable[Taint] = (), remove: Iterable[Taint] = ()
+    ) -> None:
+        """An added taint replaces one of the same key and effect. No effect removes any."""
+        taints = _retainted(node.spec.taints, tuple(add), tuple(remove))
+        if taints != node.spec.taints:
+            self.update(node, _with_taints(node.spec, taints, node.spec.unschedulable))
+
+    def cordon(self, node: LiveNode, cordoned: bool) -> None:
+        if node.spec.unschedulable == cordoned:
+            return
+        taints = _retainted(node.spec.taints, (_CORDON,) if cordoned else (), (_CORDON,))
+        self.update(node, _with_taints(node.spec, taints, cordoned))
+        reason = "NodeNotSchedulable" if cordoned else "NodeSchedulable"
+        message = f"Node {node.name} status is now: {reason}"
+        self._cluster.reports.event(node.key, reason, message, source="kubelet")
+
+    def remove(self, node: LiveNode) -> None:
+        """The machine is gone, and its pods with it."""
+        if node.phase is NodePhase.TERMINATED:
+            return
+        joined, node.phase = node.phase is NodePhase.RUNNING, NodePhase.TERMINATED
+        for pod in list(node.pods.values()):
+            self._cluster.pods.remove(pod, Cause.NODE_REMOVED)
+        del self.by_name[node.name]
+        self.record(node, Kind.NODE_REMOVED)
+        if joined:
+            self._cluster.dispatcher.remove_node(node.name)
+        self._tell_watchers(node)
+
+    def record(self, node: LiveNode, kind: int, a: int = NONE, b: int = NONE) -> None:
+        self._cluster.journal.write((self._cluster.clock.now_ms, kind, node.id, node.id, a, b))
+
+    def _join(self, node: LiveNode) -> None:
+        if node.phase is NodePhase.PENDING:
+            node.phase = NodePhase.RUNNING
+            self.record(node, Kind.NODE_READY)
+            self._cluster.kubelet.add_node(node)
+            self._publish(node)
+
+    def _publish(self, node: LiveNode) -> None:
+        self._cluster.dispatcher.put_node(node.spec)
+        self._tell_watchers(node)
+
+    def _tell_watchers(self, node: LiveNode) -> None:
+        for watcher in tuple(self.watchers):
+            watcher(node)
+
+    def _record_spec(self, node: LiveNode) -> None:
+        spec, manifest = node.spec, node.spec.manifest
+        if not (manifest.get("status") or {}).get("addresses"):
+            addresses = [{"type": "InternalIP", "address": str(IPv4Address(node.address))}]
+            manifest = merge_patch(manifest, {"status": {"addresses": addresses}})
+        entry = {
+            "manifest": manifest,
+            "allocatable": dict(spec.allocatable),
+            "price_per_hour": spec.price_per_hour,
+        }
+        self.record(node, Kind.NODE_PUT, self._cluster.journal.unique_value(entry))
+
+
+def _internal_address(spec: Node) -> int | None:
+    for entry in (spec.manifest.get("status") or {}).get("addresses") or ():
+        if isinstance(entry, dict) and entry.get("type") == "InternalIP":
+            return parse_address(entry.get("address"))
+    return None
+
+
+def _retainted(
+    taints: tuple[Taint, ...], add: tuple[Taint, ...], remove: tuple[Taint, ...]
+) -> tuple[Taint, ...]:
+    def stays(taint: Taint) -> bool:
+        return taint in add or not any(
+            other.key == taint.key and other.effect in ("", taint.effect) for other in add + remove
+        )
+
+    return tuple(dict.fromkeys((*filter(stays, taints), *add)))
+
+
+def _with_taints(spec: Node, taints: tuple[Taint, ...], unschedulable: bool) -> Node:
+    listed = [taint.to_manifest() for taint in taints]
+    patch = {"spec": {"taints": listed or None, "unschedulable": unschedulable or None}}
+    manifest = merge_patch(spec.manifest, patch)
+    return replace(spec, manifest=manifest, taints=taints, unschedulable=unschedulable)

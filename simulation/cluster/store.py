@@ -1,0 +1,77 @@
+"""The objects other than pods and nodes, each with its controller if its kind has one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from simulation.cluster.controller import Controller
+from simulation.journal import Kind
+from simulation.model.objects import ApiObject, Json, merge_patch
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+ControllerTypes = Mapping[type[ApiObject], Callable[["Cluster", Any], Controller[Any]]]
+
+
+class Store:
+    def __init__(self, cluster: Cluster, controller_types: ControllerTypes) -> None:
+        self._cluster = cluster
+        self._controller_types = controller_types
+        self.objects: dict[str, ApiObject] = {}
+        self.controllers: dict[str, Controller[Any]] = {}
+        self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
+        self._statuses: dict[str, Json] = {}
+        self._watchers: defaultdict[str, list[Callable[[ApiObject], None]]] = defaultdict(list)
+
+    def of_kind(self, kind: str) -> list[ApiObject]:
+        return list(self._by_kind[kind].values())
+
+    def watch(self, kind: str, watcher: Callable[[ApiObject], None]) -> None:
+        """Call `watcher` after an object of this kind is put or deleted."""
+        self._watchers[kind].append(watcher)
+
+    def put(self, obj: ApiObject) -> None:
+        """Create or replace an object."""
+        key, cluster = obj.meta.key, self._cluster
+        self.objects[key] = self._by_kind[obj.meta.kind][key] = obj
+        cluster.admission.put(obj)
+        cluster.dispatcher.put_object(obj)
+        self._record(key)
+        if key in self.controllers:
+            self.controllers[key].update(obj)
+        elif make := self._controller_types.get(type(obj)):
+            controller = self.controllers[key] = make(cluster, obj)
+            controller.start()
+        self._tell_watchers(obj)
+
+    def annotate(self, key: str, patch: Json) -> None:
+        """Show the object with this merge patch from now on: its status, or an assigned field."""
+        if key in self.objects and self._statuses.get(key) != patch:
+            self._statuses[key] = patch
+            self._record(key)
+
+    def delete(self, key: str) -> None:
+        """Delete an object, and through its controller all that it owns."""
+        obj = self.objects.pop(key, None)
+        if obj is None:
+            return
+        del self._by_kind[obj.meta.kind][key]
+        self._statuses.pop(key, None)
+        self._cluster.admission.remove(obj)
+        self._cluster.dispatcher.remove_object(obj)
+        self._cluster.reports.record(Kind.OBJECT_DELETED, key)
+        if controller := self.controllers.pop(key, None):
+            controller.stop()
+        self._tell_watchers(obj)
+
+    def _tell_watchers(self, obj: ApiObject) -> None:
+        for watcher in self._watchers[obj.meta.kind]:
+            watcher(obj)
+
+    def _record(self, key: str) -> None:
+        manifest = merge_patch(self.objects[key].manifest, self._statuses.get(key, {}))
+        value = self._cluster.journal.unique_value(manifest)
+        self._cluster.reports.record(Kind.OBJECT_PUT, key, value)
