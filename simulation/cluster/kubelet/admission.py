@@ -1,0 +1,81 @@
+"""Whether a node takes a pod, however the pod was bound, in the kubelet's order and words."""
+
+from collections import Counter
+
+from simulation.cluster.live import LiveNode, LivePod
+from simulation.model.quantities import (
+    CPU,
+    EPHEMERAL_STORAGE,
+    GPU,
+    GPU_MILLI_PER_DEVICE,
+    MEMORY,
+    PODS,
+)
+from simulation.model.taints import NO_EXECUTE, is_tolerated
+
+# The reason and the message of the pod's status.
+Refusal = tuple[str, str]
+
+_FIRST_CHECKED = (CPU, MEMORY, EPHEMERAL_STORAGE)
+
+
+def rejected(reason: str, message: str) -> Refusal:
+    return reason, f"Pod was rejected: {message}"
+
+
+def shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
+    """The first resource of which the node has too little left."""
+    allocatable, requests = node.spec.allocatable, pod.shape.requests
+    if len(node.pods) >= allocatable.get(PODS, 0):
+        return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
+    for resource in (*_FIRST_CHECKED, *sorted(requests)):
+        wanted, room = requests.get(resource), allocatable.get(resource, 0)
+        if wanted and node.requested[resource] + wanted > room:
+            return _out_of(resource, wanted, node.requested[resource], room)
+    return _shared_gpu_shortage(pod, node) if pod.shape.gpu_milli or GPU in requests else None
+
+
+def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
+    """What, other than its size, keeps the pod from this node."""
+    shape = pod.shape
+    if not shape.selects_node(node.name, node.spec.labels):
+        return _predicate("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
+    if shape.host_ports and any(
+        wanted.conflicts_with(held)
+        for other in node.pods.values()
+        for held in other.shape.host_ports
+        for wanted in shape.host_ports
+    ):
+        return _predicate("NodePorts", "node(s) didn't have free ports for the requested pod ports")
+    if not pod.blueprint.spec.mirror and any(
+        taint.effect == NO_EXECUTE and not is_tolerated(taint, shape.tolerations)
+        for taint in node.spec.taints
+    ):
+        return _predicate("TaintToleration", "node(s) had taints that the pod didn't tolerate")
+    return None
+
+
+def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
+    """A share must fit on one device, and a whole GPU must be one that nobody shares."""
+    shares: Counter[int] = Counter()
+    for other in node.pods.values():
+        if other.shape.gpu_milli:
+            shares[other.gpu_devices] += other.shape.gpu_milli
+    devices, share = node.spec.allocatable.get(GPU, 0), pod.shape.gpu_milli
+    in_use = node.requested[GPU] + len(shares)
+    if share and any(taken + share <= GPU_MILLI_PER_DEVICE for taken in shares.values()):
+        return None
+    wanted = pod.shape.requests.get(GPU, 1)
+    return _out_of(GPU, wanted, in_use, devices) if in_use + wanted > devices else None
+
+
+def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Refusal:
+    return rejected(
+        f"OutOf{resource}",
+        f"Node didn't have enough resource: {resource}, "
+        f"requested: {wanted}, used: {used}, capacity: {capacity}",
+    )
+
+
+def _predicate(name: str, description: str) -> Refusal:
+    return rejected(name, f"Predicate {name} failed: {description}")
