@@ -93,6 +93,10 @@ class Kind:
     POD_GONE = 46  # a: a Cause. A pod that leaves at once has no POD_TERMINATING before this.
     POD_REPLACED = 47  # Cut short, but its owner makes another or wants none: it is not lost.
     POD_EVENT = 48  # a: <{type, reason, message, source}>, where no other row implies it.
+    # A steady loop, whose rows are left out until POD_LOOP_ENDED: see `loops.py`.
+    # a: its period in ms, b: <the rows of its first turn, timed from now>
+    POD_LOOP = 49
+    POD_LOOP_ENDED = 50
 
     # -- Containers. Subject is the pod; a is the container's place, init containers first.
     CONTAINER_WAITING = 60  # b: <{reason, message}>
