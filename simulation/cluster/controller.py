@@ -103,6 +103,10 @@ class OwningController(Controller[ObjectT]):
         """The key of the top-level object that its pods are counted under."""
         return self.key
 
+    def replaces(self, pod: LivePod) -> bool:
+        """Whether this pod, which has just been cut short, is made up for and so not lost."""
+        return self.replaces_pods
+
     def pod_changed(self, pod: LivePod, change: int) -> None:
         self.wake()
 

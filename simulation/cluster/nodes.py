@@ -14,7 +14,13 @@ from simulation.journal import NONE, Cause, Kind
 from simulation.model.errors import SimulationError
 from simulation.model.nodes import Node
 from simulation.model.objects import merge_patch
-from simulation.model.taints import NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint
+from simulation.model.taints import (
+    NO_SCHEDULE,
+    NOT_READY_TAINT,
+    UNREACHABLE_TAINT,
+    UNSCHEDULABLE_TAINT,
+    Taint,
+)
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
@@ -56,6 +62,15 @@ class Nodes:
         self._record_spec(node)
         if node.phase is NodePhase.RUNNING:
             self._publish(node)
+
+    def reconfigure(self, node: LiveNode, spec: Node) -> None:
+        """Take a new description of the node, but keep its health and the taints for that."""
+        live = node.spec
+        system = tuple(
+            taint for taint in live.taints if taint.key in (NOT_READY_TAINT, UNREACHABLE_TAINT)
+        )
+        taints = _retainted(spec.taints, system + (_CORDON,) * spec.unschedulable, (_CORDON,))
+        self.update(node, _with_taints(replace(spec, ready=live.ready), taints, spec.unschedulable))
 
     def retaint(
         self, node: LiveNode, *, add: Iterable[Taint] = (), remove: Iterable[Taint] = ()

@@ -30,6 +30,7 @@ class Placement:
         self._binding_delay_ms = cluster.settings.binding_delay_ms
         rate = cluster.settings.pods_per_second
         self._cycle_ms = SECOND_MS / rate if rate else 0.0
+        self.bound = 0
         self._free_at_ms = 0.0
         self._alarm: Timer | None = None
         self._alarm_ms: int | None = None
@@ -84,6 +85,7 @@ class Placement:
     def resume(self, pod: LivePod, node: LiveNode, started_ms: int) -> None:
         """Take a pod that is running already as it stands, whether or not it fits."""
         self._pods.hold(pod, node)
+        self.bound += 1
         pod.started_ms = started_ms
         self._dispatcher.add_pod(pod)
         if pod.gpu_devices:
@@ -154,6 +156,7 @@ class Placement:
         now_ms = self._clock.now_ms
         if pod.gpu_devices:
             self._write((now_ms, Kind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
+        self.bound += 1
         self._write((now_ms, Kind.POD_BOUND, pod.id, node.id, offset, ties))
         self._pods.notify(pod, Change.BOUND)
         self._cluster.kubelet.start(pod, node)

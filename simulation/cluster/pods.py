@@ -123,9 +123,10 @@ class Pods:
             self.record(pod, Kind.POD_READY if ready else Kind.POD_NOT_READY)
             self.notify(pod, Change.READINESS)
 
-    def finish(self, pod: LivePod, exit_code: int) -> None:
-        """The pod has ended by itself. It keeps its name, and holds nothing."""
-        self._finish(pod, exit_code, NONE, NONE if pod.node is None else pod.node.id)
+    def finish(self, pod: LivePod, exit_code: int, node: LiveNode | None = None) -> None:
+        """The pod has ended by itself, and holds nothing. `node` is for one that was dumped so."""
+        node = node or pod.node
+        self._finish(pod, exit_code, NONE, NONE if node is None else node.id)
 
     def fail(
         self,
@@ -212,11 +213,13 @@ class Pods:
         cluster.kubelet.release(pod, node)
         if node.evicts:
             cluster.taint_eviction.forget(pod)
+        if node.spec.unschedulable:
+            cluster.drains.pod_left(node)
 
     def _cut_short(self, pod: LivePod, cause: Cause) -> None:
         if pod.cause is None:
             pod.cause = cause
-            if pod.owner is not None and pod.owner.replaces_pods:
+            if pod.owner is not None and pod.owner.replaces(pod):
                 self.record(pod, Kind.POD_REPLACED)
                 self._guard.note_replacement(pod, pod.owner, self._clock.now_ms)
 

@@ -28,6 +28,19 @@ def merge_patch(target: Json, patch: Json) -> Json:
     return merged
 
 
+def apply_over(live: Json, last_applied: Json, new: Json) -> Json:
+    """What `kubectl apply` makes of `live`: fields that neither version mentions are kept."""
+
+    def patch(before: Json, after: Json) -> Json:
+        changes: Json = {key: None for key in before if key not in after}
+        for key, value in after.items():
+            both_maps = isinstance(value, dict) and isinstance(before.get(key), dict)
+            changes[key] = patch(before[key], value) if both_maps else value
+        return changes
+
+    return merge_patch(live, patch(last_applied, new))
+
+
 @dataclass(frozen=True, slots=True)
 class OwnerRef:
     """The controller of an object, in the object's own namespace."""

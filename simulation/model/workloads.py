@@ -1,9 +1,9 @@
 """The kinds that make pods."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
-from simulation.model.objects import ApiObject, Json
+from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Selector
 
@@ -28,11 +28,15 @@ class Workload(ApiObject):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Replicated(Workload):
-    """`replicas` is `None` where it is not written: 1 at first, and unchanged by an update."""
+    """`replicas` is `None` where it is not written, which means 1."""
 
     selector: Selector
     replicas: int | None = None
     min_ready_ms: int = 0
+
+    def scaled(self, replicas: int) -> Self:
+        manifest = merge_patch(self.manifest, {"spec": {"replicas": replicas}})
+        return replace(self, replicas=replicas, manifest=manifest)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

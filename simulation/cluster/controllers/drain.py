@@ -1,0 +1,133 @@
+"""`kubectl drain`: cordon the nodes, then empty them one after another."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from simulation.cluster.clock import Phase, Timer
+from simulation.cluster.live import LiveNode, LivePod, NodePhase
+from simulation.journal import Cause
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+# kubectl asks again this often. We ask only after a budget has changed, but on the same beat.
+_RETRY_MS = 5000
+
+
+@dataclass(eq=False)
+class _Drain:
+    """`nodes[0]` is being emptied. `pods` is what was on it when its turn came."""
+
+    nodes: deque[LiveNode]
+    on_drained: Callable[[LiveNode], None] | None
+    pods: list[LivePod] | None = None
+    began_ms: int = 0
+    timer: Timer | None = field(default=None, repr=False)
+    due_ms: int | None = None
+
+
+def is_drainable(pod: LivePod) -> bool:
+    owner = pod.shape.owner
+    return not pod.blueprint.spec.mirror and (owner is None or owner.kind != "DaemonSet")
+
+
+class Drains:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._drains: list[_Drain] = []
+        cluster.nodes.watchers.append(self._node_changed)
+        cluster.budgets.watchers.append(self._budget_changed)
+
+    def drain(
+        self, nodes: Sequence[LiveNode], on_drained: Callable[[LiveNode], None] | None = None
+    ) -> None:
+        for node in nodes:
+            self._cluster.nodes.cordon(node, True)
+        drain = _Drain(deque(nodes), on_drained)
+        self._drains.append(drain)
+        self._wake(drain, self._cluster.clock.now_ms)
+
+    def pod_left(self, node: LiveNode) -> None:
+        for drain in self._drains:
+            if drain.nodes and drain.nodes[0] is node:
+                self._wake(drain, self._cluster.clock.now_ms)
+
+    def _node_changed(self, node: LiveNode) -> None:
+        if _called_off(node):
+            for drain in self._drains:
+                if node in drain.nodes and drain.nodes[0] is not node:
+                    drain.nodes.remove(node)
+        self.pod_left(node)
+
+    def _budget_changed(self) -> None:
+        now_ms = self._cluster.clock.now_ms
+        for drain in self._drains:
+            self._wake(drain, now_ms + (drain.began_ms - now_ms) % _RETRY_MS)
+
+    def _wake(self, drain: _Drain, at_ms: int) -> None:
+        if drain.due_ms is None or at_ms < drain.due_ms:
+            clock = self._cluster.clock
+            clock.cancel(drain.timer)
+            drain.due_ms = at_ms
+            drain.timer = clock.call_at(at_ms, Phase.EVENTS, self._advance, drain)
+
+    def _advance(self, drain: _Drain) -> None:
+        drain.due_ms = None
+        if not drain.nodes:
+            return
+        node, cluster = drain.nodes[0], self._cluster
+        if not _called_off(node) and not self._evict_from(node, drain):
+            return
+        cluster.reports.unstuck(node.key, "drain")
+        drain.nodes.popleft()
+        drain.pods = None
+        if not _called_off(node):
+            cluster.reports.event(node.key, "Drained", f"{node.key} drained", source="kubectl")
+            if drain.on_drained is not None:
+                drain.on_drained(node)
+        if drain.nodes:
+            # Each node's turn is an event, so a run without `until` sees a long drain out.
+            cluster.clock.last_one_off_ms = cluster.clock.now_ms
+            self._wake(drain, cluster.clock.now_ms)
+        else:
+            self._drains.remove(drain)
+
+    def _evict_from(self, node: LiveNode, drain: _Drain) -> bool:
+        """Evict what the budgets allow, and say whether the node is empty."""
+        cluster = self._cluster
+        if drain.pods is None:
+            drain.pods = [pod for pod in node.pods.values() if is_drainable(pod)]
+            drain.began_ms = cluster.clock.now_ms
+        blocked: list[tuple[LivePod, str]] = []
+        for pod in drain.pods:
+            if pod.node is node and not pod.terminating:
+                if refusal := cluster.budgets.refusal(pod):
+                    blocked.append((pod, refusal))
+                else:
+                    cluster.pods.delete(pod, Cause.DRAINED)
+        drain.pods = [pod for pod in drain.pods if pod.node is node]
+        if blocked:
+            self._report_blocked(node, drain, *blocked[0], others=len(blocked) - 1)
+        elif drain.pods and node.failed:
+            message = "The drain waits for pods that cannot stop while the node is down"
+            cluster.reports.stuck(node.key, "drain", "DrainBlocked", message)
+        else:
+            cluster.reports.unstuck(node.key, "drain")
+        return not drain.pods
+
+    def _report_blocked(
+        self, node: LiveNode, drain: _Drain, pod: LivePod, refusal: str, others: int
+    ) -> None:
+        pods = f"pod {pod.key}" + (f" and {others} more" if others else "")
+        message = f"The drain cannot evict {pods}: {refusal.rstrip('.')}."
+        if waiting := len(drain.nodes) - 1:
+            message += f" {waiting} more {'nodes wait' if waiting > 1 else 'node waits'} behind it."
+        self._cluster.reports.stuck(node.key, "drain", "DrainBlocked", message)
+
+
+def _called_off(node: LiveNode) -> bool:
+    return node.phase is NodePhase.TERMINATED or not node.spec.unschedulable

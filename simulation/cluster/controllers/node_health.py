@@ -1,0 +1,163 @@
+"""The node lifecycle controller: notices failed nodes and taints them, within its brakes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from simulation.cluster.clock import Phase, Timer
+from simulation.cluster.live import LiveNode, NodePhase
+from simulation.journal import Kind
+from simulation.model.selectors import REGION_LABEL, ZONE_LABEL
+from simulation.model.taints import (
+    NO_EXECUTE,
+    NO_SCHEDULE,
+    NOT_READY_TAINT,
+    UNREACHABLE_TAINT,
+    Taint,
+)
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+# The defaults of kube-controller-manager and of the kubelet.
+_MONITOR_GRACE_MS = 50_000
+_STATUS_UPDATE_MS = 10_000
+_TAINT_INTERVAL_MS = 10_000
+_BRAKED_TAINT_INTERVAL_MS = 100_000
+_UNHEALTHY_ZONE_SHARE = 0.55
+_LARGE_ZONE_NODES = 50
+_NOT_COUNTED_LABEL = "node.kubernetes.io/exclude-disruption"
+
+_TAINT_KEYS = {"False": NOT_READY_TAINT, "Unknown": UNREACHABLE_TAINT}
+
+Zone = tuple[str, str]
+
+
+class NodeHealth:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._unnoticed: dict[LiveNode, Timer] = {}
+        self._unhealthy: dict[LiveNode, None] = {}  # In the order in which they were noticed.
+        self._last_tainted_ms: dict[Zone, int] = {}
+        self._review_timer: Timer | None = None
+        cluster.nodes.watchers.append(self._node_changed)
+
+    def fail(self, node: LiveNode, *, reachable: bool = False) -> None:
+        """A node that is still reachable reports by itself that it is not ready."""
+        if node.phase is NodePhase.RUNNING and not node.failed:
+            clock = self._cluster.clock
+            self._stop_machine(node)
+            delay_ms = _STATUS_UPDATE_MS if reachable else _MONITOR_GRACE_MS
+            failure = node, "False" if reachable else "Unknown"
+            self._unnoticed[node] = clock.call_at(
+                clock.now_ms + delay_ms, Phase.NODES, self._notice, failure
+            )
+
+    def recover(self, node: LiveNode) -> None:
+        if not node.failed:
+            return
+        cluster = self._cluster
+        node.failed = False
+        cluster.nodes.record(node, Kind.NODE_READY)
+        if node in self._unhealthy:
+            node.spec = replace(node.spec, ready="True")
+            cluster.nodes.retaint(node, remove=[Taint(key, "") for key in _TAINT_KEYS.values()])
+            self._event(node, "NodeReady", "kubelet")
+        self._forget(node)
+        cluster.kubelet.recover_node(node)
+
+    def _stop_machine(self, node: LiveNode) -> None:
+        node.failed = True
+        self._cluster.nodes.record(node, Kind.NODE_FAILED)
+        self._cluster.kubelet.fail_node(node)
+
+    def _notice(self, failure: tuple[LiveNode, str]) -> None:
+        node, ready = failure
+        cluster = self._cluster
+        del self._unnoticed[node]
+        if not node.failed:
+            self._stop_machine(node)
+        self._unhealthy[node] = None
+        node.spec = replace(node.spec, ready=ready)
+        kind = Kind.NODE_NOT_READY if ready == "False" else Kind.NODE_UNREACHABLE
+        cluster.nodes.record(node, kind)
+        self._event(node, "NodeNotReady", "node-controller")
+        cluster.nodes.retaint(node, add=[Taint(_TAINT_KEYS[ready], NO_SCHEDULE)])
+        for pod in list(node.pods.values()):
+            cluster.pods.set_ready(pod, False)
+        self._review_at(cluster.clock.now_ms)
+
+    def _node_changed(self, node: LiveNode) -> None:
+        clock = self._cluster.clock
+        if node.phase is NodePhase.TERMINATED:
+            self._forget(node)
+        elif node.spec.ready != "True" and not node.failed and node not in self._unnoticed:
+            # The input shows it so. Its pods are put on it first, and then found not ready.
+            self._unnoticed[node] = clock.call_at(
+                clock.now_ms, Phase.CONTROLLERS, self._notice, (node, node.spec.ready)
+            )
+        elif self._unhealthy and not node.failed:
+            self._review_at(clock.now_ms)  # One more healthy node may release a brake.
+
+    def _forget(self, node: LiveNode) -> None:
+        self._cluster.clock.cancel(self._unnoticed.pop(node, None))
+        self._unhealthy.pop(node, None)
+        if self._unhealthy:
+            self._review_at(self._cluster.clock.now_ms)
+
+    def _review_at(self, at_ms: int) -> None:
+        clock = self._cluster.clock
+        clock.cancel(self._review_timer)
+        self._review_timer = clock.call_at(at_ms, Phase.CONTROLLERS, NodeHealth._review, self)
+
+    def _review(self) -> None:
+        """Give unhealthy nodes the NoExecute taint, one at a time in each zone."""
+        nodes, now_ms = self._cluster.nodes, self._cluster.clock.now_ms
+        counted = [node for node in nodes.running() if _NOT_COUNTED_LABEL not in node.spec.labels]
+        sizes = Counter(map(_zone, counted))
+        down = Counter(_zone(node) for node in counted if node in self._unhealthy)
+        if down and down == sizes:
+            self._cluster.reports.warn(
+                "No node was ready, so Kubernetes took the fault to be its own and evicted no pods"
+            )
+            for node in self._unhealthy:
+                nodes.retaint(node, remove=[Taint(key, NO_EXECUTE) for key in _TAINT_KEYS.values()])
+            return
+        next_turns = []
+        for node in self._unhealthy:
+            taint, zone = Taint(_TAINT_KEYS[node.spec.ready], NO_EXECUTE), _zone(node)
+            if taint in node.spec.taints:
+                continue
+            interval_ms = self._taint_interval_ms(zone, down[zone], sizes[zone])
+            if interval_ms is None:
+                continue
+            turn_ms = self._last_tainted_ms.get(zone, -interval_ms) + interval_ms
+            if turn_ms > now_ms:
+                next_turns.append(turn_ms)
+            else:
+                self._last_tainted_ms[zone] = now_ms
+                nodes.retaint(node, add=[taint])
+        if next_turns:
+            self._review_at(min(next_turns))
+
+    def _taint_interval_ms(self, zone: Zone, down: int, size: int) -> int | None:
+        """A zone that is mostly but not wholly down looks like a network fault."""
+        if down == size or down <= 2 or down / size < _UNHEALTHY_ZONE_SHARE:
+            return _TAINT_INTERVAL_MS
+        large = size > _LARGE_ZONE_NODES
+        place = f"zone {zone[1]}" if zone[1] else "the cluster"
+        self._cluster.reports.warn(
+            f"Most nodes of {place} were not ready, so Kubernetes "
+            f"{'slowed' if large else 'stopped'} evictions there"
+        )
+        return _BRAKED_TAINT_INTERVAL_MS if large else None
+
+    def _event(self, node: LiveNode, reason: str, source: str) -> None:
+        message = f"Node {node.name} status is now: {reason}"
+        self._cluster.reports.event(node.key, reason, message, source=source)
+
+
+def _zone(node: LiveNode) -> Zone:
+    return node.spec.labels.get(REGION_LABEL, ""), node.spec.labels.get(ZONE_LABEL, "")

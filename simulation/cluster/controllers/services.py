@@ -1,0 +1,115 @@
+"""Service: its cluster IP, and endpoints that follow the ready pods."""
+
+from __future__ import annotations
+
+from ipaddress import IPv4Address
+from typing import TYPE_CHECKING
+
+from simulation.cluster.addresses import parse_address
+from simulation.cluster.controller import Controller
+from simulation.cluster.live import Change, LivePod
+from simulation.journal import NONE, Kind
+from simulation.model.services import Service
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+
+class ServiceController(Controller[Service]):
+    def __init__(self, cluster: Cluster, obj: Service) -> None:
+        super().__init__(cluster, obj)
+        self.address: int | None = None
+        self.endpoints: dict[int, LivePod] = {}
+        self._key_value = cluster.journal.value(self.key)
+
+    def start(self) -> None:
+        if self.obj.cluster_ip:
+            self.sync()
+        else:
+            self.wake()  # After every Service of this instant that names its address.
+        self._follow_pods()
+
+    def update(self, obj: Service) -> None:
+        self._unfollow_pods()
+        self.obj = obj
+        self._follow_pods()
+        self.wake()
+
+    def stop(self) -> None:
+        super().stop()
+        self._unfollow_pods()
+        for pod in list(self.endpoints.values()):
+            self._pod_changed(pod, Change.REMOVED)
+        if self.address is not None:
+            self.cluster.service_addresses.release(self.address)
+            for other in self.cluster.store.of_kind("Service"):
+                self.cluster.store.controllers[other.meta.key].wake()
+        self.cluster.reports.unstuck(self.key, "address")
+
+    def sync(self) -> None:
+        if self.address is not None or not self.obj.needs_ip:
+            return
+        pool, wanted = self.cluster.service_addresses, parse_address(self.obj.cluster_ip)
+        if wanted is None:
+            self.address = pool.allocate_next()
+            problem = f"failed to allocate a serviceIP: range is full ({pool.subnet})"
+        else:
+            # A dump's address from another subnet cannot clash with ours, so it stands.
+            self.address = wanted if wanted not in pool or pool.allocate(wanted) else None
+            problem = (
+                f"failed to allocate IP {self.obj.cluster_ip}: provided IP is already allocated"
+            )
+        reports = self.cluster.reports
+        if self.address is None:
+            reason = "ClusterIPNotAllocated"
+            reports.event(self.key, reason, problem, source="ipallocator", warning=True)
+            reports.stuck(self.key, "address", reason, problem)
+            self.cluster.store.annotate(self.key, {"spec": {"clusterIP": None, "clusterIPs": None}})
+        else:
+            text = str(IPv4Address(self.address))
+            reports.unstuck(self.key, "address")
+            self.cluster.store.annotate(
+                self.key, {"spec": {"clusterIP": text, "clusterIPs": [text]}}
+            )
+
+    def _follow_pods(self) -> None:
+        selector, namespace = self.obj.selector, self.obj.meta.namespace
+        selected: dict[int, LivePod] = {}
+        if selector is not None:
+            self.cluster.blueprints.watch(namespace, selector, self._pod_changed)
+            selected = {pod.id: pod for pod in self.cluster.blueprints.pods(namespace, selector)}
+        for number, pod in (self.endpoints | selected).items():
+            self._pod_changed(pod, Change.ADDED if number in selected else Change.REMOVED)
+
+    def _unfollow_pods(self) -> None:
+        if self.obj.selector is not None:
+            namespace = self.obj.meta.namespace
+            self.cluster.blueprints.unwatch(namespace, self.obj.selector, self._pod_changed)
+
+    def _pod_changed(self, pod: LivePod, change: int) -> None:
+        serves = change != Change.REMOVED and self._serves(pod)
+        if serves == (pod.id in self.endpoints):
+            return
+        if serves:
+            self.endpoints[pod.id] = pod
+        else:
+            del self.endpoints[pod.id]
+        kind = Kind.ENDPOINT_ADDED if serves else Kind.ENDPOINT_REMOVED
+        now_ms = self.cluster.clock.now_ms
+        self.cluster.journal.write((now_ms, kind, self._key_value, NONE, pod.id, NONE))
+
+    def _serves(self, pod: LivePod) -> bool:
+        if not pod.running or pod.address == NONE:
+            return False
+        if not self.obj.publish_not_ready and (pod.terminating or not pod.ready):
+            return False
+        named = {
+            (port.name, port.protocol)
+            for container in pod.blueprint.spec.containers
+            for port in container.ports
+            if container.role != "init"
+        }
+        return not self.obj.ports or any(
+            isinstance(port.target, int) or (port.target, port.protocol) in named
+            for port in self.obj.ports
+        )

@@ -1,0 +1,123 @@
+"""PodStream: pods made one by one as they arrive."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from simulation.cluster.admission import Refused
+from simulation.cluster.arrivals import arrival_offsets, runtime_sampler
+from simulation.cluster.clock import Phase, Timer
+from simulation.cluster.controller import OwningController
+from simulation.cluster.live import Change, LivePod
+from simulation.journal import Cause
+from simulation.model.errors import SimulationError
+from simulation.model.randomness import random_stream
+from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.model.workloads import PodStream
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+_RESUBMITTED_AFTER = {
+    Cause.PREEMPTED,
+    Cause.DRAINED,
+    Cause.TAINT_EVICTED,
+    Cause.NODE_REMOVED,
+    Cause.PRESSURE_EVICTED,
+    Cause.REFUSED,
+}
+_MOST_RETRIES = 1000
+_LONGEST_RETRY_DELAY_MS = 5 * MINUTE_MS
+
+
+class _Submission(NamedTuple):
+    name: str
+    runtime_ms: int | None
+    retries: int = 0
+
+
+class StreamController(OwningController[PodStream]):
+    def __init__(self, cluster: Cluster, obj: PodStream) -> None:
+        super().__init__(cluster, obj)
+        # Two streams, so that a change to the runtimes leaves the arrivals as they were.
+        self._arrival_rng = random_stream(cluster.settings.seed, f"arrivals/{self.key}")
+        self._runtime_rng = random_stream(cluster.settings.seed, f"runtimes/{self.key}")
+        self._made = self._refused = 0
+        self._next: Timer | None = None
+        self._resubmittable: dict[int, _Submission] = {}
+
+    def start(self) -> None:
+        obj, clock = self.obj, self.cluster.clock
+        self.one_off = obj.count is not None or obj.until_ms is not None
+        self._start_ms = clock.now_ms
+        self._offsets = arrival_offsets(obj.arrivals, self._arrival_rng)
+        self._runtime = runtime_sampler(obj.runtime, self._runtime_rng)
+        clock.cancel(self._next)
+        self._await_next()
+
+    def update(self, obj: PodStream) -> None:
+        """The arrivals begin again. Pods made so far stay, and count towards `count`."""
+        self.obj = obj
+        self.start()
+
+    def stop(self) -> None:
+        self.cluster.clock.cancel(self._next)
+        self.cluster.reports.unstuck(self.key, "create")
+        super().stop()
+
+    def replaces(self, pod: LivePod) -> bool:
+        return pod.id in self._resubmittable and pod.cause in _RESUBMITTED_AFTER
+
+    def pod_changed(self, pod: LivePod, change: int) -> None:
+        if change < Change.TERMINATING or pod.id not in self._resubmittable:
+            return
+        name, runtime_ms, retries = self._resubmittable.pop(pod.id)
+        if pod.cause not in _RESUBMITTED_AFTER:
+            return
+        if retries >= _MOST_RETRIES:
+            raise SimulationError(
+                f"{self.key} has resubmitted {name} {retries:,} times, and it is cut short "
+                "every time: make room for it, or turn off resubmit"
+            )
+        clock, delay_ms = self.cluster.clock, 0
+        if pod.cause is not Cause.PREEMPTED and pod.started_ms in (None, clock.now_ms):
+            # It never ran, and at this same instant it would only meet the same end.
+            delay_ms = min(SECOND_MS << retries, _LONGEST_RETRY_DELAY_MS)
+        again = _Submission(name, runtime_ms, retries + 1)
+        clock.call_at(clock.now_ms + delay_ms, Phase.CONTROLLERS, self._resubmit, again)
+
+    def _await_next(self) -> None:
+        obj, clock = self.obj, self.cluster.clock
+        if obj.count is not None and self._made >= obj.count:
+            return
+        offset_ms = next(self._offsets, None)
+        if offset_ms is None or (obj.until_ms is not None and offset_ms >= obj.until_ms):
+            return
+        at_ms = self._start_ms + offset_ms
+        # A burst is made before the next workload of the input is applied.
+        phase = Phase.CONTROLLERS if at_ms == clock.now_ms else Phase.WORKLOADS
+        self._next = clock.call_at(at_ms, phase, StreamController._arrive, self, self.one_off)
+
+    def _arrive(self) -> None:
+        name, runtime_ms = f"{self.obj.meta.name}-{self._made}", self._runtime()
+        self._made += 1
+        self._submit(name, runtime_ms, _Submission(name, runtime_ms) if self.obj.resubmit else None)
+        self._await_next()
+
+    def _resubmit(self, again: _Submission) -> None:
+        if not self.stopped:
+            self._submit(f"{again.name}-retry-{again.retries}", again.runtime_ms, again)
+
+    def _submit(self, name: str, runtime_ms: int | None, submission: _Submission | None) -> None:
+        pods = self.cluster.pods
+        number = pods.created
+        if submission is not None:
+            # Noted first, because a node may refuse the pod before `create` returns.
+            self._resubmittable[number] = submission
+        try:
+            pods.create(self.obj.template, name, self, None, runtime_ms)
+        except Refused as refusal:
+            self._resubmittable.pop(number, None)
+            self._refused += 1
+            message = f"{self._refused:,} of its pods were never made. The last: {refusal}"
+            self.cluster.reports.stuck(self.key, "create", "FailedCreate", message)

@@ -1,0 +1,67 @@
+"""Evicts pods from a node with a NoExecute taint, when their toleration of it ends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from simulation.cluster.clock import Phase, Timer
+from simulation.cluster.live import LiveNode, LivePod
+from simulation.journal import Cause
+from simulation.model.taints import NO_EXECUTE
+from simulation.model.times import MAX_MS, SECOND_MS
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+
+class TaintEviction:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        # By pod: since when it has been counting down, and the timer of its eviction.
+        self._countdowns: dict[int, tuple[int, Timer]] = {}
+        cluster.nodes.watchers.append(self._node_changed)
+
+    def consider(self, pod: LivePod, node: LiveNode) -> None:
+        """Start, move or call off the pod's eviction. A countdown keeps its beginning."""
+        clock = self._cluster.clock
+        since_ms, timer = self._countdowns.pop(pod.id, (clock.now_ms, None))
+        clock.cancel(timer)
+        if pod.node is not node or pod.terminating or pod.blueprint.spec.mirror:
+            return
+        patience_ms = _tolerated_for_ms(pod, node)
+        if patience_ms is not None:
+            at_ms = max(since_ms + patience_ms, clock.now_ms)
+            timer = clock.call_at(at_ms, Phase.CONTROLLERS, self._evict, pod)
+            self._countdowns[pod.id] = since_ms, timer
+
+    def forget(self, pod: LivePod) -> None:
+        if pod.id in self._countdowns:
+            self._cluster.clock.cancel(self._countdowns.pop(pod.id)[1])
+
+    def _node_changed(self, node: LiveNode) -> None:
+        evicted_before = node.evicts
+        node.evicts = any(taint.effect == NO_EXECUTE for taint in node.spec.taints)
+        if node.evicts or evicted_before:
+            for pod in node.pods.values():
+                self.consider(pod, node)
+
+    def _evict(self, pod: LivePod) -> None:
+        del self._countdowns[pod.id]
+        if not pod.terminating:
+            pods, message = self._cluster.pods, f"Marking for deletion Pod {pod.key}"
+            source = "taint-eviction-controller"
+            pods.event(pod, "TaintManagerEviction", message, source=source, warning=False)
+            pods.delete(pod, Cause.TAINT_EVICTED)
+
+
+def _tolerated_for_ms(pod: LivePod, node: LiveNode) -> int | None:
+    """`None` is for ever. Only the first toleration that matches a taint counts for it."""
+    limits = []
+    for taint in node.spec.taints:
+        if taint.effect == NO_EXECUTE:
+            match = next((each for each in pod.shape.tolerations if each.tolerates(taint)), None)
+            if match is None:
+                return 0
+            if match.seconds is not None:
+                limits.append(min(max(match.seconds, 0) * SECOND_MS, MAX_MS))
+    return min(limits, default=None)

@@ -1,0 +1,156 @@
+"""A Scenario's events: what a person would do with kubectl, and what would befall the nodes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from simulation.cluster.admission import Refused
+from simulation.cluster.clock import Phase
+from simulation.cluster.cluster import Cluster
+from simulation.cluster.controllers.node_pools import PoolController
+from simulation.cluster.live import LiveNode, LivePod
+from simulation.engine.applying import Applier
+from simulation.engine.targets import Found, find, key_of
+from simulation.journal import Cause, Kind
+from simulation.loading import strategic_merge
+from simulation.model.nodes import NodePool
+from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.scenario import ScenarioEvent
+from simulation.model.times import format_duration, timestamp
+from simulation.model.workloads import CronJob, Job, Replicated
+
+_MOST_OBJECTS_IN_A_MARK = 1000
+
+
+class Actions:
+    def __init__(self, cluster: Cluster, applier: Applier) -> None:
+        self._cluster = cluster
+        self._applier = applier
+
+    def plan(self, events: Iterable[ScenarioEvent]) -> None:
+        for event in events:
+            self._cluster.clock.call_at(event.at_ms, Phase.EVENTS, self._perform, event, True)
+
+    def _perform(self, event: ScenarioEvent) -> None:
+        cluster = self._cluster
+        targets, text = find(cluster, event), _describe(event)
+        keys = [key_of(target) for target in targets[:_MOST_OBJECTS_IN_A_MARK]]
+        mark = {"action": event.action, "text": text, "objects": keys}
+        cluster.reports.record_for_run(Kind.MARK, mark)
+        if not targets:
+            when = format_duration(event.at_ms)
+            cluster.reports.warn(f'The event "{text}" at {when} did nothing: nothing matched then')
+        elif event.action == "drain":
+            cluster.drains.drain([each for each in targets if isinstance(each, LiveNode)])
+        else:
+            for target in targets:
+                try:
+                    self._act_on(target, event)
+                except Refused as refusal:
+                    self._applier.refuse(key_of(target), str(refusal))
+
+    def _act_on(self, target: Found, event: ScenarioEvent) -> None:
+        cluster = self._cluster
+        match event.action, target:
+            case "cordon" | "uncordon", LiveNode():
+                cluster.nodes.cordon(target, event.action == "cordon")
+            case "fail", LiveNode():
+                cluster.node_health.fail(target, reachable=event.not_ready)
+            case "recover", LiveNode():
+                cluster.node_health.recover(target)
+            case "taint", LiveNode():
+                cluster.nodes.retaint(target, add=event.add_taints, remove=event.remove_taints)
+            case "delete", LiveNode():
+                cluster.nodes.remove(target)
+            case "delete", LivePod():
+                cluster.pods.delete(target, Cause.DELETED, event.grace_ms)
+            case "delete", ApiObject():
+                cluster.store.delete(target.meta.key)
+            case "scale", ApiObject():
+                self._scale(target, event.replicas or 0)
+            case _, LivePod():
+                self._applier.pods.edit(target, self._edited(target.blueprint.manifest, event))
+            case _, LiveNode():
+                self._applier.rewrite(target.spec, self._edited(target.spec.manifest, event))
+            case _, ApiObject():
+                template_path = _template_path(target)
+                self._applier.rewrite(target, self._edited(target.manifest, event, template_path))
+
+    def _scale(self, obj: ApiObject, size: int) -> None:
+        store = self._cluster.store
+        if isinstance(obj, NodePool):
+            manifest = merge_patch(obj.manifest, {"spec": {"count": size}})
+            store.put(replace(obj, count=size, manifest=manifest))
+            pool = store.controllers[obj.meta.key]
+            assert isinstance(pool, PoolController)
+            pool.resize(size)  # It may have drifted from a count that has not changed.
+        elif isinstance(obj, Replicated):
+            store.put(obj.scaled(size))
+        elif isinstance(obj, Job):
+            self._applier.rewrite(obj, merge_patch(obj.manifest, {"spec": {"parallelism": size}}))
+        else:
+            raise Refused(f"a {obj.meta.kind} cannot be scaled")
+
+    def _edited(self, manifest: Json, event: ScenarioEvent, path: tuple[str, ...] = ()) -> Json:
+        """The manifest after the event. `path` leads to its pod template."""
+        if event.action == "patch":
+            return strategic_merge(manifest, event.patch or {})
+        if event.action == "label":
+            return merge_patch(manifest, {"metadata": {"labels": dict(event.labels)}})
+        template = manifest
+        for name in path:
+            template = template.get(name) or {}
+        if event.action == "setImage":
+            patch: Json = {"spec": _with_image(template.get("spec") or {}, event)}
+        elif event.action == "restart" and path:
+            # Milliseconds too, so that two restarts within a second are two rollouts.
+            now = timestamp(self._cluster.settings.start, event.at_ms)
+            now = now.replace("Z", f".{event.at_ms % 1000:03}Z") if event.at_ms % 1000 else now
+            patch = {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": now}}}
+        else:
+            raise Refused(f"{event.action} does not apply to it")
+        for name in reversed(path):
+            patch = {name: patch}
+        return merge_patch(manifest, patch)
+
+
+def _template_path(obj: ApiObject) -> tuple[str, ...]:
+    above = ("spec", "jobTemplate") if isinstance(obj, CronJob) else ()
+    return (*above, "spec", "template")
+
+
+def _with_image(spec: Json, event: ScenarioEvent) -> Json:
+    """Without a container's name: those that run the same repository, or else the first."""
+    groups = {name: spec[name] for name in ("containers", "initContainers") if spec.get(name)}
+    everyone = [each for group in groups.values() for each in group]
+    if event.container:
+        chosen = [each for each in everyone if event.container in ("*", each.get("name"))]
+    else:
+        wanted = _repository(event.image or "")
+        same = [each for each in everyone if _repository(each.get("image") or "") == wanted]
+        chosen = same or everyone[:1]
+    if not chosen:
+        raise Refused(f'unable to find container named "{event.container}"')
+    return {
+        name: [each | {"image": event.image} if each in chosen else each for each in group]
+        for name, group in groups.items()
+    }
+
+
+def _repository(image: str) -> str:
+    registry, slash, name = image.partition("@")[0].rpartition("/")
+    return registry + slash + name.partition(":")[0]
+
+
+def _describe(event: ScenarioEvent) -> str:
+    labels = (
+        f"{key}-" if value is None else f"{key}={value}" for key, value in event.labels.items()
+    )
+    details = {
+        "scale": f"to {event.replicas}",
+        "setImage": f"to {event.image}",
+        "taint": " ".join(
+            [*map(str, event.add_taints), *(f"{t.key}-" for t in event.remove_taints)]
+        ),
+        "label": " ".join(labels),
+    }
+    return f"{event.action} {event.target} {details.get(event.action, '')}".rstrip()

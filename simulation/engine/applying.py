@@ -1,0 +1,90 @@
+"""Applies the input's objects when their times come, as `kubectl apply` would."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from simulation.cluster.clock import Phase
+from simulation.cluster.cluster import Cluster
+from simulation.engine.input_pods import InputPods
+from simulation.loading import read_object
+from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.errors import InvalidInput
+from simulation.model.nodes import Node, NodePool
+from simulation.model.objects import ApiObject, Json, apply_over
+from simulation.model.pods import PodObject
+from simulation.model.scenario import Binding
+from simulation.model.times import format_duration
+from simulation.model.workloads import Workload
+
+
+def _phase_of(obj: ApiObject) -> int:
+    match obj:
+        case Node() | NodePool():
+            return Phase.NODES
+        case PodObject() if obj.node_name or obj.meta.owner or obj.phase:
+            return Phase.EXISTING
+        case Workload() if obj.meta.owner:
+            return Phase.EXISTING
+        case PodObject() | Workload() | PodAutoscaler():
+            return Phase.WORKLOADS
+        case Binding():
+            return Phase.EVENTS
+    return Phase.POLICIES
+
+
+class Applier:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._last_applied: dict[str, Json] = {}
+        self.pods = InputPods(cluster)
+
+    def plan(self, objects: Iterable[ApiObject]) -> None:
+        for obj in objects:
+            self._cluster.clock.call_at(obj.at_ms, _phase_of(obj), self.apply, obj, True)
+
+    def apply(self, obj: ApiObject) -> None:
+        if isinstance(obj, PodObject):
+            self.pods.apply(obj)
+        elif isinstance(obj, Binding):
+            self.pods.bind(obj)
+        else:
+            live, last_applied = self.live_object(obj), self._last_applied.get(obj.meta.key, {})
+            self._last_applied[obj.meta.key] = obj.manifest
+            if live is None or live.manifest is last_applied:
+                self.put(obj)
+            else:
+                self.rewrite(live, apply_over(live.manifest, last_applied, obj.manifest))
+
+    def live_object(self, obj: ApiObject) -> ApiObject | None:
+        if isinstance(obj, Node):
+            node = self._cluster.nodes.by_name.get(obj.name)
+            return node.spec if node else None
+        return self._cluster.store.objects.get(obj.meta.key)
+
+    def rewrite(self, live: ApiObject, manifest: Json) -> None:
+        """Replace an object's manifest. One that the API server would refuse changes nothing."""
+        cluster = self._cluster
+        try:
+            changed = read_object(manifest, start=cluster.settings.start)
+        except InvalidInput as error:
+            self.refuse(live.meta.key, "; ".join(map(str, error.problems)))
+            return
+        if changed.meta.key != live.meta.key:
+            self.refuse(live.meta.key, "its kind, namespace and name cannot change")
+        elif isinstance(changed, Node) and isinstance(live, Node):
+            self.put(replace(changed, price_per_hour=live.price_per_hour))
+        else:
+            self.put(changed)
+
+    def refuse(self, key: str, why: str) -> None:
+        when = format_duration(self._cluster.clock.now_ms)
+        self._cluster.reports.warn(f"The change to {key} at {when} was refused: {why}")
+
+    def put(self, obj: ApiObject) -> None:
+        nodes = self._cluster.nodes
+        if not isinstance(obj, Node):
+            self._cluster.store.put(obj)
+        elif obj.name in nodes.by_name:
+            nodes.reconfigure(nodes.by_name[obj.name], obj)
+        else:
+            nodes.add(obj)

@@ -1,0 +1,128 @@
+"""The Pods that the input names one by one: new, dumped as they stand, or changed later."""
+
+from simulation.cluster.addresses import parse_address
+from simulation.cluster.admission import Refused
+from simulation.cluster.cluster import Cluster
+from simulation.cluster.live import LivePod, NodePhase
+from simulation.model.errors import InvalidInput
+from simulation.model.objects import Json, apply_over, merge_patch
+from simulation.model.pods import PodObject
+from simulation.model.scenario import Binding
+from simulation.model.times import format_duration
+
+_EXIT_CODES = {"Succeeded": 0, "Failed": 1}
+# All that the API server lets change in a pod's spec, besides its containers' images.
+_MUTABLE = ("activeDeadlineSeconds", "schedulingGates", "tolerations")
+_MUTABLE_WHILE_GATED = ("affinity", "nodeSelector")
+
+
+class InputPods:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    def apply(self, obj: PodObject) -> None:
+        cluster = self._cluster
+        live = cluster.pods.by_key.get(f"{obj.meta.namespace}/{obj.meta.name}")
+        try:
+            if live is None:
+                self.create(obj)
+            else:
+                self.update(live, obj)
+        except Refused as refusal:
+            when = format_duration(cluster.clock.now_ms)
+            if live is None:
+                cluster.reports.stuck(obj.meta.key, "create", "FailedCreate", str(refusal))
+            else:
+                cluster.reports.warn(
+                    f"The change to {obj.meta.key} at {when} was refused: {refusal}"
+                )
+
+    def create(self, obj: PodObject) -> LivePod:
+        """Raises Refused. A pod that shows a phase was admitted long ago, so no quota stops it."""
+        cluster = self._cluster
+        blueprint = cluster.blueprints.admit(obj.template, None)
+        if obj.phase is None:
+            for gate in cluster.pods.gates:
+                gate(blueprint, obj.meta.name)
+        pod = cluster.pods.register(blueprint, obj.meta.name, None, obj.runtime_ms)
+        cluster.reports.unstuck(obj.meta.key, "create")
+        pod.usage = obj.usage
+        node = cluster.nodes.by_name.get(obj.node_name or "")
+        if obj.phase in _EXIT_CODES:
+            pod.node_name = obj.node_name
+            cluster.placement.keep_from_scheduler(pod)
+            cluster.pods.finish(pod, _EXIT_CODES[obj.phase], node)
+        elif obj.node_name is None:
+            cluster.dispatcher.enqueue(pod)
+        elif obj.phase is not None and node is not None and node.phase is NodePhase.RUNNING:
+            self._keep_address(pod, obj)
+            started_ms = cluster.clock.now_ms if obj.started_ms is None else obj.started_ms
+            cluster.placement.resume(pod, node, min(started_ms, cluster.clock.now_ms))
+        else:
+            cluster.placement.bind_directly(pod, obj.node_name)
+        return pod
+
+    def update(self, pod: LivePod, obj: PodObject) -> None:
+        """Raises Refused."""
+        blueprint = pod.blueprint
+        written, admitted = blueprint.template.manifest, blueprint.manifest
+        fresh = self._cluster.admission.admit(obj.template).manifest
+        _check_only_mutable_changed(written, obj.template.manifest, gated=bool(pod.shape.gates))
+        metadata = apply_over(admitted["metadata"], written["metadata"], fresh["metadata"])
+        spec = admitted["spec"] | {"schedulingGates": None}
+        for name in (*_MUTABLE, *_MUTABLE_WHILE_GATED):
+            spec[name] = fresh["spec"].get(name)
+        for name in ("containers", "initContainers"):
+            images = [each.get("image") for each in fresh["spec"].get(name) or ()]
+            pairs = zip(spec.get(name) or (), images, strict=True)
+            spec[name] = [each | {"image": image} for each, image in pairs] or None
+        self.edit(pod, merge_patch({}, {"metadata": metadata, "spec": spec}))
+
+    def edit(self, pod: LivePod, manifest: Json) -> None:
+        """Give a pod a changed copy of its admitted manifest. Raises Refused."""
+        cluster, before = self._cluster, pod.blueprint
+        if manifest["metadata"] == before.manifest["metadata"] and (
+            manifest["spec"] == before.manifest["spec"]
+        ):
+            return
+        _check_only_mutable_changed(before.manifest, manifest, gated=bool(pod.shape.gates))
+        try:
+            cluster.pods.edit(pod, manifest)
+        except InvalidInput as error:
+            raise Refused("; ".join(map(str, error.problems))) from error
+        if pod.node is not None:
+            cluster.taint_eviction.consider(pod, pod.node)
+            cluster.kubelet.edited(pod, before)
+
+    def bind(self, binding: Binding) -> None:
+        meta = binding.meta
+        pod = self._cluster.pods.by_key.get(f"{meta.namespace}/{meta.name}")
+        if pod is None or pod.node_name is not None or not pod.active:
+            self._cluster.reports.warn(
+                f"The Binding of {meta.namespace}/{meta.name} did nothing: no such pod was pending"
+            )
+        else:
+            self._cluster.placement.bind_pending(pod, binding.node_name)
+
+    def _keep_address(self, pod: LivePod, obj: PodObject) -> None:
+        address = parse_address((obj.manifest.get("status") or {}).get("podIP"))
+        pool = self._cluster.pod_addresses
+        if address is None or pod.blueprint.spec.host_network:
+            return
+        if address not in pool or pool.allocate(address):
+            pod.address = address
+
+
+def _check_only_mutable_changed(before: Json, after: Json, *, gated: bool) -> None:
+    def fixed_part(manifest: Json) -> Json:
+        mutable = _MUTABLE + _MUTABLE_WHILE_GATED * gated
+        spec = {key: value for key, value in manifest["spec"].items() if key not in mutable}
+        for name in ("containers", "initContainers"):
+            spec[name] = [each | {"image": ""} for each in spec.get(name) or ()]
+        return spec
+
+    if fixed_part(before) != fixed_part(after):
+        raise Refused(
+            "a pod's spec may change only in its images, tolerations, scheduling gates and "
+            "activeDeadlineSeconds. Delete the pod first"
+        )

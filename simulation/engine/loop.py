@@ -1,0 +1,144 @@
+"""Advances a run by a bounded amount of work at a time."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from simulation.cluster.cluster import Cluster
+from simulation.engine.actions import Actions
+from simulation.engine.applying import Applier
+from simulation.engine.options import with_options
+from simulation.engine.progress import Progress
+from simulation.engine.submitters import Submitter, attach_submitter
+from simulation.journal import Chunk, Kind
+from simulation.model.scenario import Scenario
+from simulation.model.times import DAY_MS, HOUR_MS, Duration
+from simulation.model.workloads import CronJob
+from simulation.version import ENGINE_VERSION
+
+# Work is counted in timers, scheduling cycles and rows, never in seconds, so that a retry cuts
+# the same chunks. The first steps are short, so that a viewer soon has something to see.
+_FIRST_STEP_WORK = 4000
+_STEP_WORK = 40_000
+_SLICE = 128
+
+
+class Simulation:
+    """One run. Iterate over it, or call `step` until it is `done`."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        *,
+        scheduler: str | None = None,
+        seed: int | None = None,
+        until: Duration | None = None,
+        submitters: Iterable[Submitter] = (),
+    ) -> None:
+        settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
+        self.scenario = scenario = replace(scenario, settings=settings)
+        self.cluster = cluster = Cluster(scenario)
+        self.done = False
+        cluster.clock.until_ms = settings.until_ms
+        self._record_start()
+        applier = Applier(cluster)
+        applier.plan(scenario.objects)
+        Actions(cluster, applier).plan(settings.events)
+        for submitter in submitters:
+            attach_submitter(cluster, applier, submitter)
+        self._progress = Progress(cluster)
+        self._has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
+        self._step_work = _FIRST_STEP_WORK
+        self._scheduling = False
+
+    @property
+    def now_ms(self) -> int:
+        return self.cluster.clock.now_ms
+
+    @property
+    def progress(self) -> float:
+        """An estimate, from 0 to 1, that never falls."""
+        return 1.0 if self.done else self._progress.estimate()
+
+    def __iter__(self) -> Iterator[Chunk]:
+        while not self.done:
+            yield self.step()
+
+    def step(self) -> Chunk:
+        """Simulate a little further. Raises SimulationError; `flush` then gives what was left."""
+        # A step makes little cyclic garbage, and looking for it would take a third of the time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self.advance(self._step_work)
+        finally:
+            if collecting:
+                gc.enable()
+        self._step_work = min(self._step_work * 2, _STEP_WORK)
+        return self.flush()
+
+    def flush(self) -> Chunk:
+        return self.cluster.journal.cut(self.now_ms)
+
+    def advance(self, work: int) -> None:
+        """Do about this much work. How the work is divided never changes what happens."""
+        clock, journal = self.cluster.clock, self.cluster.journal
+        fire_due, schedule = clock.fire_due, self.cluster.placement.schedule
+        work += journal.pending_rows
+        while not self.done and work > journal.pending_rows:
+            if not self._scheduling:
+                fired = fire_due(_SLICE)
+                work -= fired
+                if fired == _SLICE:
+                    continue
+            # The scheduler empties its queue before controllers see what it has done.
+            cycles = schedule(_SLICE)
+            work -= cycles
+            self._scheduling = cycles == _SLICE
+            if self._scheduling:
+                continue
+            due_ms = clock.next_due_ms()
+            end_ms = self._end_ms(due_ms)
+            if due_ms is not None and (end_ms is None or due_ms <= end_ms):
+                clock.now_ms = due_ms
+            else:
+                self._end(end_ms)
+
+    def _end_ms(self, due_ms: int | None) -> int | None:
+        """When the run ends as things stand, or `None` while it waits for something."""
+        clock = self.cluster.clock
+        if clock.until_ms is not None:
+            return clock.until_ms
+        if clock.one_offs_due:
+            return None
+        if due_ms is None and not self.cluster.pods.unfinished:
+            return clock.now_ms
+        return max(clock.last_one_off_ms + HOUR_MS, DAY_MS * self._has_cron, clock.now_ms)
+
+    def _end(self, end_ms: int | None) -> None:
+        assert end_ms is not None
+        self.cluster.clock.now_ms = end_ms
+        self.cluster.reports.record_for_run(Kind.RUN_ENDED)
+        self.done = True
+
+    def _record_start(self) -> None:
+        scenario, reports = self.scenario, self.cluster.reports
+        settings, config = scenario.settings, scenario.scheduler_config
+        header = {
+            "engine_version": ENGINE_VERSION,
+            "scheduler": self.cluster.dispatcher.name,
+            "seed": settings.seed,
+            "start": settings.start.isoformat(),
+            "until_ms": settings.until_ms,
+            "metrics_tick_ms": settings.metrics_tick_ms,
+            "name": settings.name,
+            "skipped": dict(scenario.skipped),
+            "expectations": [
+                {"metric": each.metric, "at_least": each.at_least, "at_most": each.at_most}
+                for each in settings.expectations
+            ],
+            "scheduler_config": config.manifest if config else None,
+        }
+        reports.record_for_run(Kind.RUN_STARTED, header)
+        for warning in scenario.warnings:
+            reports.warn(warning)

@@ -1,0 +1,68 @@
+"""Finds what a Scenario's event is aimed at, as things stand at its time."""
+
+from simulation.cluster.cluster import Cluster
+from simulation.cluster.controllers.node_pools import PoolController
+from simulation.cluster.live import LiveNode, LivePod
+from simulation.model.objects import ApiObject, object_key
+from simulation.model.scenario import ScenarioEvent, Target
+from simulation.model.selectors import Labels
+
+Found = LiveNode | LivePod | ApiObject
+
+# Aimed at a NodePool, these act on its nodes.
+_NODE_ACTIONS = ("cordon", "uncordon", "drain", "fail", "recover", "taint")
+
+
+def key_of(found: Found) -> str:
+    if isinstance(found, LivePod):
+        return object_key("Pod", found.shape.namespace, found.name)
+    return found.key if isinstance(found, LiveNode) else found.meta.key
+
+
+def find(cluster: Cluster, event: ScenarioEvent) -> list[Found]:
+    found = find_target(cluster, event.target)
+    if event.target.kind != "NodePool" or event.action not in _NODE_ACTIONS:
+        return found
+    pools = (cluster.store.controllers[key_of(each)] for each in found)
+    return [
+        node
+        for pool in pools
+        if isinstance(pool, PoolController)
+        for _, node in sorted(pool.members().items())
+    ]
+
+
+def find_target(cluster: Cluster, target: Target) -> list[Found]:
+    if target.name is not None:
+        exact = _by_name(cluster, target.kind, target.namespace or "default", target.name)
+        if exact is not None:
+            return [exact]
+    found = [
+        candidate
+        for candidate, namespace, name, labels in _of_kind(cluster, target.kind)
+        if target.name in (None, name)
+        and (not namespace or target.namespace in (None, namespace))
+        and target.selector.matches(labels)
+    ]
+    if target.name is not None and len(found) > 1:
+        cluster.reports.warn(f"{target} is in several namespaces: say which with `namespace`")
+        return []
+    return found
+
+
+def _by_name(cluster: Cluster, kind: str, namespace: str, name: str) -> Found | None:
+    if kind == "Node":
+        return cluster.nodes.by_name.get(name)
+    if kind == "Pod":
+        return cluster.pods.by_key.get(f"{namespace}/{name}")
+    return cluster.store.objects.get(object_key(kind, namespace, name))
+
+
+def _of_kind(cluster: Cluster, kind: str) -> list[tuple[Found, str, str, Labels]]:
+    if kind == "Node":
+        return [(node, "", node.name, node.spec.labels) for node in cluster.nodes.by_name.values()]
+    if kind == "Pod":
+        pods = cluster.pods.by_key.values()
+        return [(pod, pod.shape.namespace, pod.name, pod.shape.labels) for pod in pods]
+    objects = cluster.store.of_kind(kind)
+    return [(obj, obj.meta.namespace, obj.meta.name, obj.meta.labels) for obj in objects]
