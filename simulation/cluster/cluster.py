@@ -8,6 +8,7 @@ from simulation.cluster.controllers import CONTROLLER_TYPES
 from simulation.cluster.controllers.budgets import Budgets
 from simulation.cluster.controllers.drain import Drains
 from simulation.cluster.controllers.node_health import NodeHealth
+from simulation.cluster.controllers.refusals import Refusals
 from simulation.cluster.controllers.taint_eviction import TaintEviction
 from simulation.cluster.controllers.volumes import Volumes
 from simulation.cluster.kubelet import Kubelet
@@ -18,6 +19,7 @@ from simulation.cluster.reports import Reports
 from simulation.cluster.store import Store
 from simulation.journal import JournalWriter
 from simulation.model.scenario import Scenario
+from simulation.model.workloads import Workload
 from simulation.scheduler import Dispatcher
 
 
@@ -28,6 +30,7 @@ class Cluster:
         self.scenario = scenario
         self.settings = scenario.settings
         self.limits = scenario.limits
+        self.workload_keys = {o.meta.key for o in scenario.objects if isinstance(o, Workload)}
         self.clock = Clock()
         self.journal = JournalWriter()
         self.reports = Reports(self.journal, self.clock)
@@ -48,6 +51,7 @@ class Cluster:
         self.kubelet = Kubelet(self)
         self.placement = Placement(self)
 
+        self.refusals = Refusals(self)
         self.budgets: Budgets = Budgets(self)
         self.volumes = Volumes(self)
         self.taint_eviction = TaintEviction(self)

@@ -73,6 +73,7 @@ class LivePod(Pod):
         "running",
         "runtime_ms",
         "usage",
+        "wait_group",
         "worker",
     )
 
@@ -91,7 +92,7 @@ class LivePod(Pod):
         self.runtime_ms = runtime_ms
         self.usage: Amounts | None = None
         self.node: LiveNode | None = None
-        self.address = NONE
+        self.address = self.wait_group = NONE
         self.worker: Any = None
         self.running = self.ready = self.gone = False
         self.ready_since_ms = self.restarts = 0

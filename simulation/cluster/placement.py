@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from math import ceil
 from typing import TYPE_CHECKING, cast
 
@@ -96,6 +97,10 @@ class Placement:
         if node.evicts:
             self._cluster.taint_eviction.consider(pod, node)
 
+    def wait_message(self, pod: LivePod) -> str | None:
+        """Why the scheduler last found no node for a pending pod."""
+        return self._messages.get(pod.wait_group)
+
     def awaits_node(self, pod: LivePod) -> bool:
         return pod.id in self._awaiting
 
@@ -169,7 +174,8 @@ class Placement:
             self._messages[group] = unplaced.message
             message, reason = value(unplaced.message), value(unplaced.reason)
             self._write((now_ms, Kind.WAIT_MESSAGE, group, NONE, message, reason))
-        for pod in unplaced.joined:
+        for pod in cast("Sequence[LivePod]", unplaced.joined):
+            pod.wait_group = group
             self._write((now_ms, Kind.POD_UNSCHEDULABLE, pod.id, NONE, group, NONE))
         for pod in unplaced.unnominated:
             self._write((now_ms, Kind.POD_NOMINATED, pod.id, NONE, NONE, NONE))

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from simulation.cluster.controller import Controller
 from simulation.journal import Kind
-from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
 
 ControllerTypes = Mapping[type[ApiObject], Callable[["Cluster", Any], Controller[Any]]]
+# A kind, a namespace and an owner.
+_Family = tuple[str, str, OwnerRef | None]
 
 
 class Store:
@@ -23,11 +25,16 @@ class Store:
         self.objects: dict[str, ApiObject] = {}
         self.controllers: dict[str, Controller[Any]] = {}
         self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
+        self._by_owner: defaultdict[_Family, dict[str, ApiObject]] = defaultdict(dict)
         self._statuses: dict[str, Json] = {}
         self._watchers: defaultdict[str, list[Callable[[ApiObject], None]]] = defaultdict(list)
 
     def of_kind(self, kind: str) -> list[ApiObject]:
         return list(self._by_kind[kind].values())
+
+    def owned(self, kind: str, namespace: str, owner: OwnerRef | None) -> list[ApiObject]:
+        """The objects that name this owner as their controller, or that name none."""
+        return list(self._by_owner.get((kind, namespace, owner), {}).values())
 
     def watch(self, kind: str, watcher: Callable[[ApiObject], None]) -> None:
         """Call `watcher` after an object of this kind is put or deleted."""
@@ -36,7 +43,9 @@ class Store:
     def put(self, obj: ApiObject) -> None:
         """Create or replace an object."""
         key, cluster = obj.meta.key, self._cluster
-        self.objects[key] = self._by_kind[obj.meta.kind][key] = obj
+        if (before := self.objects.get(key)) and before.meta.owner != obj.meta.owner:
+            del self._family(before)[key]
+        self.objects[key] = self._by_kind[obj.meta.kind][key] = self._family(obj)[key] = obj
         cluster.admission.put(obj)
         cluster.dispatcher.put_object(obj)
         self._record(key)
@@ -58,7 +67,7 @@ class Store:
         obj = self.objects.pop(key, None)
         if obj is None:
             return
-        del self._by_kind[obj.meta.kind][key]
+        del self._by_kind[obj.meta.kind][key], self._family(obj)[key]
         self._statuses.pop(key, None)
         self._cluster.admission.remove(obj)
         self._cluster.dispatcher.remove_object(obj)
@@ -66,6 +75,9 @@ class Store:
         if controller := self.controllers.pop(key, None):
             controller.stop()
         self._tell_watchers(obj)
+
+    def _family(self, obj: ApiObject) -> dict[str, ApiObject]:
+        return self._by_owner[obj.meta.kind, obj.meta.namespace, obj.meta.owner]
 
     def _tell_watchers(self, obj: ApiObject) -> None:
         for watcher in self._watchers[obj.meta.kind]:
