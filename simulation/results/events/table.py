@@ -1,0 +1,225 @@
+"""Every event of a run, as columns. An event's text is looked up, and only made when shown."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.objects import Json
+from simulation.results.events import wording
+from simulation.results.events.wording import Wording
+from simulation.results.index import Index, kept
+from simulation.results.index.arrays import Ints, ints, ranges, stable_order
+from simulation.results.index.objects import split_key
+from simulation.results.index.pods import controller_key
+from simulation.results.objects.life import containers_of
+
+
+class Events:
+    """In order of rows. An event is about its `key` if it has one, or else its pod, or its node.
+
+    Events with the same `series` are repeats of one another.
+    """
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self._wordings: dict[Wording, int] = {}
+        self._keys: dict[str, int] = {}
+        self._parts: list[tuple[Ints, ...]] = []
+        self._containers = [containers_of(each["manifest"]) for each in index.pods.templates.values]
+        self._add_of_scheduler()
+        self._add_of_endings()
+        self._add_of_containers()
+        self._add_of_owners()
+        self._add_of_others()
+
+        columns = [np.concatenate(column) for column in zip(*self._parts, strict=True)]
+        order = stable_order(columns[0])
+        self.row, self.wording, self.pod, self.node, self.key = (each[order] for each in columns)
+        self.wordings, self.keys = list(self._wordings), list(self._keys)
+        del self._parts
+
+        pods, nodes = index.pods.count, index.nodes.count
+        about = np.where(self.key == NONE, pods + self.node, pods + nodes + self.key)
+        about = np.where(self.pod == NONE, about, self.pod)
+        distinct, self.series = np.unique(
+            about * len(self.wordings) + self.wording, return_inverse=True
+        )
+        self.series_count = len(distinct)
+
+    def object_key(self, event: int) -> str:
+        if self.key[event] != NONE:
+            return self.keys[int(self.key[event])]
+        if self.pod[event] != NONE:
+            return self.index.pods.object_key(int(self.pod[event]))
+        return f"node/{self.index.nodes.names[self.node[event]]}"
+
+    def told(self, event: int) -> Wording:
+        kind, reason, message, source = self.wordings[int(self.wording[event])]
+        if (pod := int(self.pod[event])) != NONE:
+            message = message.replace(wording.POD, self.index.pods.names[pod])
+        if node := self.index.nodes.name(int(self.node[event])):
+            message = message.replace(wording.NODE, node)
+        return Wording(kind, reason, message, source)
+
+    def _add_of_scheduler(self) -> None:
+        index, journal = self.index, self.index.journal
+        rows = journal.rows(Kind.POD_BOUND)
+        assumed = journal.subject[journal.rows(Kind.POD_ASSUMED)]
+        rows = rows[(journal.a[rows] != NONE) | np.isin(journal.subject[rows], assumed)]
+        self._add(rows, lambda t: wording.scheduled(self._manifest(t)), self._template(rows))
+        rows = journal.rows(Kind.POD_UNSCHEDULABLE)
+        messages = index.waiting.message_rows(journal.a[rows], rows)
+        self._add(rows, lambda row: wording.unschedulable(*index.waiting.text(row)), messages)
+        rows = journal.rows(Kind.POD_FORGOTTEN)
+        self._add(rows, lambda a: wording.binding_failed(journal.value(a)), journal.a[rows])
+        rows = journal.rows(Kind.POD_EVENT)
+        self._add(rows, lambda a: wording.spelled_out(journal.value(a)), journal.a[rows])
+
+    def _add_of_endings(self) -> None:
+        journal, pods = self.index.journal, self.index.pods
+        rows = journal.rows(Kind.POD_FINISHED)
+        rows = rows[journal.b[rows] != NONE]
+        self._add(rows, lambda b: wording.stopped(journal.value(b)), journal.b[rows])
+        deleted = np.flatnonzero(pods.deleted < pods.finished)
+        rows, cause = pods.deleted[deleted], pods.cause[deleted]
+        self._add(
+            rows,
+            lambda t, why: wording.deleted(self._manifest(t), why),
+            pods.template[deleted],
+            cause,
+        )
+        rows = rows[(pods.running[deleted] < rows) & (cause != Cause.NODE_REMOVED)]
+        rows, place = self._for_each_container(rows)
+        self._add(rows, self._stopping, self._template(rows), place)
+
+    def _stopping(self, template: int, place: int) -> Wording | None:
+        container, role = self._containers[template][place]
+        return None if role == "init" else wording.stopping(container)
+
+    def _add_of_containers(self) -> None:
+        journal, pods = self.index.journal, self.index.pods
+
+        def spec(template: int, place: int) -> Json:
+            return self._containers[template][place][0]
+
+        # A container that has had no rows of its own by then starts with its pod.
+        rows, place = self._for_each_container(journal.rows(Kind.POD_RUNNING))
+        own = journal.rows(Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
+        own = own[own < pods.running[journal.subject[own]]]
+        pod = journal.subject[rows]
+        implied = ~np.isin(place * pods.count + pod, self.index.containers.keys(own))
+        implied &= ~pods.inherited[pod]
+        own = journal.rows(Kind.CONTAINER_STARTED)
+        rows = np.concatenate([rows[implied], own])
+        place = np.concatenate([place[implied], journal.a[own]])
+        self._add(rows, lambda t, c: wording.started(spec(t, c)), self._template(rows), place)
+
+        for kind, word in (
+            (Kind.CONTAINER_WAITING, wording.waiting),
+            (Kind.CONTAINER_EXITED, wording.exited),
+        ):
+            rows = journal.rows(kind)
+            self._add(
+                rows,
+                lambda t, c, b, word=word: word(spec(t, c), journal.value(b)),
+                self._template(rows),
+                journal.a[rows],
+                journal.b[rows],
+            )
+
+    def _add_of_owners(self) -> None:
+        pods = self.index.pods
+        owners = [controller_key(each["manifest"]) for each in pods.templates.values]
+        kinds = [split_key(owner)[1] if owner else "" for owner in owners]
+        # A stream's pods arrive of their own accord, and a mirror pod's node makes nothing.
+        key = ints(
+            self._key(owner) if owner and kind not in ("podstream", "node") else NONE
+            for owner, kind in zip(owners, kinds, strict=True)
+        )[pods.template]
+        made = (key != NONE) & ~pods.inherited
+        removed = (key != NONE) & (pods.cause == Cause.CONTROLLER)
+        for created, rows, which in ((True, pods.created, made), (False, pods.deleted, removed)):
+            which = which & (rows < self.index.journal.never)
+            self._add(
+                rows[which],
+                lambda t, created=created: wording.by_owner(kinds[t], created),
+                pods.template[which],
+                key=key[which],
+            )
+
+    def _add_of_others(self) -> None:
+        journal, nodes = self.index.journal, self.index.nodes
+        rows = journal.rows(*wording.NODE_KINDS)
+        # That the first nodes are ready is no news.
+        rows = rows[(journal.at[rows] > 0) | (journal.kind[rows] != Kind.NODE_READY)]
+        self._add(rows, wording.of_node, journal.kind[rows], journal.a[rows], of_pod=False)
+
+        rows = journal.rows(Kind.EVENT)
+        by_key = {f"node/{name}": node for node, name in enumerate(nodes.names)}
+        self._add(
+            rows,
+            lambda a: wording.spelled_out(journal.value(a)),
+            journal.a[rows],
+            of_pod=False,
+            key=journal.each_value(journal.subject[rows], self._key),
+            node=journal.each_value(journal.subject[rows], lambda key: by_key.get(key, NONE)),
+        )
+        rows = journal.rows(Kind.MARK)
+        scenario = np.full(
+            len(rows), self._key(f"scenario/{journal.run.get('name') or 'scenario'}")
+        )
+        self._add(
+            rows,
+            lambda a: wording.of_scenario(journal.value(a)),
+            journal.a[rows],
+            of_pod=False,
+            key=scenario,
+        )
+
+    def _add(
+        self,
+        rows: Ints,
+        word: Callable[..., Wording | None],
+        *arguments: Ints,
+        of_pod: bool = True,
+        key: Ints | None = None,
+        node: Ints | None = None,
+    ) -> None:
+        """An event for each row for which `word` of its arguments, asked once for each, has one."""
+        code = np.zeros(len(rows), np.int64)
+        for column in arguments:
+            code = code * (int(column.max(initial=0)) + 2) + column + 1
+        _, first, places = np.unique(code, return_index=True, return_inverse=True)
+        worded = (word(*each) for each in zip(*(c[first].tolist() for c in arguments), strict=True))
+        known = self._wordings
+        number = ints(known.setdefault(w, len(known)) if w else NONE for w in worded)[places]
+        journal, nothing = self.index.journal, np.full(len(rows), NONE)
+        columns = (
+            rows,
+            number,
+            journal.subject[rows] if of_pod else nothing,
+            journal.node[rows] if node is None else node,
+            nothing if key is None else key,
+        )
+        self._parts.append(tuple(column[number != NONE] for column in columns))
+
+    def _for_each_container(self, rows: Ints) -> tuple[Ints, Ints]:
+        counts = ints(map(len, self._containers))[self._template(rows)]
+        source, place = ranges(np.zeros_like(counts), counts)
+        return rows[source], place
+
+    def _template(self, rows: Ints) -> Ints:
+        return self.index.pods.template[self.index.journal.subject[rows]]
+
+    def _manifest(self, template: int) -> Json:
+        manifest: Json = self.index.pods.templates.values[template]["manifest"]
+        return manifest
+
+    def _key(self, key: str) -> int:
+        return self._keys.setdefault(key, len(self._keys))
+
+
+@kept
+def events_of(index: Index) -> Events:
+    return Events(index)

@@ -1,0 +1,164 @@
+"""What is still stuck at the journal's end, and why, in plain words."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from simulation.journal import NONE, Kind
+from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.results.index import Index
+from simulation.results.index.arrays import Ints, firsts, lasts, numbered, stable_order
+from simulation.results.index.containers import CRASH_LOOP
+from simulation.results.index.objects import split_key
+from simulation.results.kinds import KINDS
+from simulation.results.views import Stuck
+
+# The kubelet forgets a container's crashes once it has run for this long.
+_RECOVERED_MS = 10 * MINUTE_MS
+
+# What one pod does, and what several do.
+_PREDICATES = {
+    "Unschedulable": ("fits no node", "fit no node"),
+    "SchedulingGated": ("is held back", "are held back"),
+    CRASH_LOOP: ("keeps crashing", "keep crashing"),
+    "ErrImagePull": ("cannot pull its image", "cannot pull their image"),
+    "ImagePullBackOff": ("cannot pull its image", "cannot pull their image"),
+    "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
+    "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
+}
+_OTHERWISE = ("cannot start", "cannot start")
+_NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
+
+
+def stuck(index: Index) -> list[Stuck]:
+    found = [*_reported(index), *_unschedulable(index), *_failing(index), *_stranded(index)]
+    return sorted(found, key=lambda each: each["since_seconds"])
+
+
+def _reported(index: Index) -> Iterator[Stuck]:
+    """What the cluster itself has declared: stalled rollouts, blocked drains, refused pods."""
+    journal, objects = index.journal, index.objects
+    current: dict[tuple[str, int], tuple[int, int]] = {}
+    rows = journal.rows(Kind.STUCK)
+    deleted = objects.latest((Kind.OBJECT_DELETED,), journal.never)
+    for row in rows[rows > deleted[objects.of_rows(rows)]].tolist():
+        what = (journal.values[journal.subject[row]], int(journal.b[row]))
+        if journal.a[row] == NONE:
+            current.pop(what, None)
+        else:
+            current[what] = (current.get(what, (row, row))[0], row)
+    workloads = {objects.keys[number] for number in objects.desired.owner.tolist()}
+    for (key, _), (first, last) in current.items():
+        detail = journal.values[journal.a[last]]
+        yield {
+            "object": key,
+            "count": 1,
+            "workload": key if key in workloads else None,
+            "since_seconds": int(journal.at[first]) / SECOND_MS,
+            "reason": detail["reason"],
+            "message": detail["message"],
+            "text": f"{_spoken(key)} is stuck: {detail['message']}",
+        }
+
+
+def _unschedulable(index: Index) -> Iterator[Stuck]:
+    journal, waiting = index.journal, index.waiting
+    members = waiting.members.current(journal.never)
+    since = journal.first(journal.rows(Kind.POD_UNSCHEDULABLE), index.pods.count)[members.owner]
+    messages = waiting.message_rows(members.value, journal.never)
+    return _grouped(index, members.owner, journal.ms(since), messages, waiting.text)
+
+
+def _failing(index: Index) -> Iterator[Stuck]:
+    """A crash loop counts between crashes too, until the container has run for long enough."""
+    journal, pods = index.journal, index.pods
+    troubles = index.containers.troubles
+    troubles = troubles[pods.ending[troubles.owner] == journal.never]
+    troubles = troubles[stable_order(troubles.owner)]
+    calm_before = troubles.start_ms - np.roll(troubles.end_ms, 1) >= _RECOVERED_MS
+    spell_begins = np.where(firsts(troubles.owner) | calm_before, np.arange(len(troubles)), 0)
+    since_ms = troubles.start_ms[np.maximum.accumulate(spell_begins)]
+
+    details = journal.b[troubles.value]
+    crashed = journal.each_value(details, lambda wait: wait["reason"] == CRASH_LOOP, np.bool_)
+    recent = crashed & (journal.end_ms - troubles.end_ms < _RECOVERED_MS)
+    chosen = np.flatnonzero((troubles.end == journal.never) | recent)
+    chosen = chosen[lasts(troubles.owner[chosen])]
+    pod, row = troubles.owner[chosen], troubles.value[chosen]
+
+    def text(row: int) -> tuple[str, str]:
+        wait = journal.values[journal.b[row]]
+        if wait["reason"] != CRASH_LOOP:
+            return wait["reason"], wait.get("message") or wait["reason"]
+        # The kubelet's own message has the pod's name, which would keep alike pods apart.
+        spec = pods.templates.values[pods.template[journal.subject[row]]]["manifest"]["spec"]
+        name = [*(spec.get("initContainers") or ()), *spec["containers"]][journal.a[row]]["name"]
+        own = pods.own_rows.of(journal.subject[row])
+        exits = own[
+            (journal.kind[own] == Kind.CONTAINER_EXITED) & (journal.a[own] == journal.a[row])
+        ]
+        if not len(exits):
+            return CRASH_LOOP, f"container {name} is restarted again and again"
+        end = journal.values[journal.b[exits[-1]]]
+        return CRASH_LOOP, f"container {name} exits with code {end['exit_code']} ({end['reason']})"
+
+    return _grouped(index, pod, since_ms[chosen], row, text)
+
+
+def _stranded(index: Index) -> Iterator[Stuck]:
+    journal, pods = index.journal, index.pods
+    pod = np.flatnonzero((pods.terminating < journal.never) & (pods.gone == journal.never))
+    due_ms = journal.at[pods.terminating[pod]] + journal.a[pods.terminating[pod]]
+    down = index.nodes.outages.current(journal.never).owner
+    late = (due_ms <= journal.end_ms) & np.isin(pods.node[pod], down)
+    same = np.zeros(np.count_nonzero(late), np.int64)
+    return _grouped(index, pod[late], due_ms[late], same, lambda _: ("NodeDown", _NODE_DOWN))
+
+
+def _grouped(
+    index: Index, pod: Ints, since_ms: Ints, why: Ints, text: Callable[[int], tuple[str, str]]
+) -> Iterator[Stuck]:
+    """Pods are alike if they have one workload, or else one namespace and the same requests."""
+    if not len(pod):
+        return
+    pods = index.pods
+    templates = pods.templates
+    _, family = numbered(
+        workload if workload != NONE else (namespace, *requests.items())
+        for workload, namespace, requests in zip(
+            templates.workload.tolist(),
+            templates.namespace.tolist(),
+            templates.requests.amounts,
+            strict=True,
+        )
+    )
+    distinct, places = np.unique(why, return_inverse=True)
+    texts, told = numbered(map(text, distinct.tolist()))
+    by_age = np.lexsort((pod, since_ms))
+    keys = (family[pods.template[pod]] * len(texts) + told[places])[by_age]
+    keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    for key, place, count in zip(keys.tolist(), by_age[first], counts.tolist(), strict=True):
+        reason, message = texts[key % len(texts)]
+        example = int(pod[place])
+        workload = pods.workload_of(example)
+        if count == 1:
+            subject = f"Pod {pods.key(example)}"
+        elif workload:
+            subject = f"{count:,} pods of {_spoken(workload)}"
+        else:
+            subject = f"{count:,} pods like {pods.key(example)}"
+        yield {
+            "object": pods.object_key(example),
+            "count": count,
+            "workload": workload,
+            "since_seconds": int(since_ms[place]) / SECOND_MS,
+            "reason": reason,
+            "message": message,
+            "text": f"{subject} {_PREDICATES.get(reason, _OTHERWISE)[count > 1]}: {message}",
+        }
+
+
+def _spoken(key: str) -> str:
+    namespace, kind, name = split_key(key)
+    spelled = next((each.kind for each in KINDS if each.singular == kind), kind)
+    return f"{spelled} {namespace}/{name}" if namespace else f"{spelled} {name}"

@@ -1,0 +1,140 @@
+"""A run in a few figures, or a stretch of it."""
+
+from typing import cast
+
+import numpy as np
+import orjson
+
+from simulation.journal import Cause, Kind
+from simulation.model.times import SECOND_MS
+from simulation.results import expectations
+from simulation.results.figures.availability import service_figures, workload_figures
+from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
+from simulation.results.figures.load import resource_figures
+from simulation.results.figures.stuck import stuck
+from simulation.results.index import Index, kept
+from simulation.results.index.arrays import Flags, Ints
+from simulation.results.index.containers import Occurrences, once_each
+from simulation.results.index.pods import EVICTIONS, FAILED, STATES, SUCCEEDED
+from simulation.results.views import (
+    Disruptions,
+    NodeCounts,
+    PodCounts,
+    RangeStatistics,
+    SummaryView,
+    Waits,
+)
+
+
+class Summary:
+    def __init__(self, view: SummaryView) -> None:
+        self._view = view
+
+    def to_dict(self) -> SummaryView:
+        """Plain JSON, and a copy that the caller may change."""
+        return cast(SummaryView, orjson.loads(orjson.dumps(self._view)))
+
+    @property
+    def passed(self) -> bool:
+        """Whether every expectation holds."""
+        return all(each["passed"] for each in self._view["expectations"])
+
+    def metric(self, path: str) -> float | None:
+        """The figure at a path such as `wait_seconds.p95`. Raises ValueError if there is none."""
+        return expectations.look_up(self._view, path)
+
+
+@kept
+def summarize(index: Index) -> Summary:
+    journal, pods = index.journal, index.pods
+    run, end_ms = journal.run, journal.end_ms
+    by_state = np.bincount(pods.states(journal.never), minlength=len(STATES)).tolist()
+    warnings = [journal.values[number] for number in journal.a[journal.rows(Kind.WARNING)].tolist()]
+    view: SummaryView = {
+        "engine_version": run.get("engine_version"),
+        "scheduler": run.get("scheduler"),
+        "seed": run.get("seed"),
+        "simulated_seconds": end_ms / SECOND_MS,
+        "pods": cast(PodCounts, {"total": pods.count, **dict(zip(STATES, by_state, strict=True))}),
+        "disruptions": _disruptions_between(index, 0, end_ms),
+        "wait_seconds": _waits(index, ~pods.inherited),
+        "makespan_seconds": _makespan_seconds(index),
+        "nodes": _node_counts(index),
+        "resources": resource_figures(index, 0, end_ms),
+        "workloads": workload_figures(index),
+        "services": service_figures(index),
+        "stuck": stuck(index),
+        "cost": cost_between(index, 0, end_ms),
+        "cost_breakdown": cost_breakdown(index),
+        "expectations": [],
+        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index)],
+        "skipped": run.get("skipped") or {},
+    }
+    view["expectations"] = [
+        expectations.check(view, each) for each in run.get("expectations") or ()
+    ]
+    return Summary(view)
+
+
+def statistics(index: Index, start_ms: int, end_ms: int) -> RangeStatistics:
+    journal, pods = index.journal, index.pods
+
+    def inside(rows: Ints) -> Flags:
+        return (journal.ms(rows) >= start_ms) & (journal.ms(rows) <= end_ms)
+
+    ended = pods.states(journal.never)[inside(pods.finished)]
+    return {
+        "start_ms": start_ms,
+        "end_ms": end_ms,
+        "created": int(inside(pods.created).sum()),
+        "bound": int(inside(pods.bound).sum()),
+        "succeeded": int((ended == SUCCEEDED).sum()),
+        "failed": int((ended == FAILED).sum()),
+        "disruptions": _disruptions_between(index, start_ms, end_ms),
+        "wait_seconds": _waits(index, inside(pods.created) & ~pods.inherited),
+        "resources": resource_figures(index, start_ms, end_ms),
+        "cost": cost_between(index, start_ms, end_ms),
+    }
+
+
+@kept
+def disruptions(index: Index) -> dict[str, Occurrences]:
+    journal, pods = index.journal, index.pods
+    return {
+        "preemptions": once_each(journal, pods.ending[pods.cause == Cause.PREEMPTED]),
+        "evictions": once_each(journal, pods.ending[np.isin(pods.cause, EVICTIONS)]),
+        "oom_kills": index.containers.oom_kills,
+        "restarts": index.containers.restarts,
+        "lost": once_each(journal, pods.ending[pods.lost]),
+    }
+
+
+def _disruptions_between(index: Index, start_ms: int, end_ms: int) -> Disruptions:
+    counts = {
+        name: int((each.until(end_ms) - each.until(start_ms - 1)).sum())
+        for name, each in disruptions(index).items()
+    }
+    return cast(Disruptions, counts)
+
+
+def _waits(index: Index, which: Flags) -> Waits:
+    waits = index.pods.wait_ms(index.journal.end_ms)[which] / SECOND_MS
+    if not len(waits):
+        return {"mean": None, "p50": None, "p95": None, "p99": None, "max": None}
+    p50, p95, p99 = np.percentile(waits, [50, 95, 99], method="inverted_cdf").tolist()
+    mean = round(float(waits.mean()), 6)
+    return {"mean": mean, "p50": p50, "p95": p95, "p99": p99, "max": float(waits.max())}
+
+
+def _makespan_seconds(index: Index) -> float | None:
+    """When the last pod that is not part of a service ended, if they all have."""
+    pods = index.pods
+    released = pods.released[~pods.templates.service[pods.template]]
+    if not len(released) or released.max() == index.journal.never:
+        return None
+    return int(index.journal.at[released.max()]) / SECOND_MS
+
+
+def _node_counts(index: Index) -> NodeCounts:
+    counts = index.nodes.versions.total().values
+    return {"initial": int(counts[0]), "peak": int(counts.max()), "final": int(counts[-1])}

@@ -1,0 +1,98 @@
+"""What happened to containers: restarts, OOM kills and the waits that mean trouble."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simulation.journal import NONE, Kind
+from simulation.results.index.arrays import Flags, Ints, firsts, following, stable_order, sums
+from simulation.results.index.journal import Journal
+from simulation.results.index.pods import Pods
+from simulation.results.index.steps import Stretches
+
+OOM_KILLED = "OOMKilled"
+CRASH_LOOP = "CrashLoopBackOff"
+ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Something happened to `pod[i]` at `at_ms[i]`, `times[i]` times."""
+
+    pod: Ints
+    at_ms: Ints
+    times: Ints
+
+    def until(self, at_ms: int) -> Ints:
+        """How many of each had happened by then."""
+        return np.where(self.at_ms <= at_ms, self.times, 0)
+
+    def totals(self, edges_ms: Ints) -> Ints:
+        """How many had happened in all by each of these times."""
+        order = np.argsort(self.at_ms)
+        running = np.concatenate([[0], np.cumsum(self.times[order])])
+        totals: Ints = running[np.searchsorted(self.at_ms[order], edges_ms, side="right")]
+        return totals
+
+    def per_pod(self, at_ms: int, count: int) -> Ints:
+        return sums(self.pod, self.until(at_ms), count).astype(np.int64)
+
+
+def once_each(journal: Journal, rows: Ints) -> Occurrences:
+    return Occurrences(journal.subject[rows], journal.at[rows], np.ones(len(rows), np.int64))
+
+
+class Containers:
+    def __init__(self, journal: Journal, pods: Pods) -> None:
+        self.journal = journal
+        self.pods = pods
+
+    def keys(self, rows: Ints) -> Ints:
+        """A number for the container that each row is about."""
+        return self.journal.a[rows] * self.pods.count + self.journal.subject[rows]
+
+    @cached_property
+    def restarts(self) -> Occurrences:
+        journal = self.journal
+        rows = journal.rows(Kind.CONTAINER_STARTED)
+        rows = rows[stable_order(self.keys(rows))]
+        count = np.maximum(journal.b[rows], 0)
+        added = count - np.where(firsts(self.keys(rows)), 0, np.roll(count, 1))
+        rows = rows[added > 0]
+        return Occurrences(journal.subject[rows], journal.at[rows], added[added > 0])
+
+    @cached_property
+    def oom_rows(self) -> Ints:
+        """A pod's own POD_FINISHED counts only where none of its containers has a row for it."""
+        journal = self.journal
+        exits, ends = (
+            rows[self._has_reason(rows, OOM_KILLED)]
+            for rows in (journal.rows(Kind.CONTAINER_EXITED), journal.rows(Kind.POD_FINISHED))
+        )
+        untold = ~np.isin(journal.subject[ends], journal.subject[exits])
+        return np.sort(np.concatenate([exits, ends[untold]]))
+
+    @cached_property
+    def oom_kills(self) -> Occurrences:
+        return once_each(self.journal, self.oom_rows)
+
+    @cached_property
+    def troubles(self) -> Stretches:
+        """When a container waited after a crash or a failed pull. The value is the row."""
+        journal = self.journal
+        rows = journal.rows(Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
+        ends = following(self.keys(rows), rows, journal.never)
+        waits = Stretches(journal, journal.subject[rows], rows, ends, rows)
+        waits = waits[journal.kind[rows] == Kind.CONTAINER_WAITING]
+        waits = waits[~self._has_reason(waits.value, *ORDINARY_WAITS)]
+        return waits.within(self.pods.created, self.pods.released)
+
+    def _has_reason(self, rows: Ints, *reasons: str) -> Flags:
+        details = self.journal.b[rows]
+        found = np.zeros(len(rows), np.bool_)
+        told = details != NONE
+        found[told] = self.journal.each_value(
+            details[told], lambda detail: detail.get("reason") in reasons, np.bool_
+        )
+        return found

@@ -1,0 +1,115 @@
+"""The objects of a run other than pods and nodes, by key."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simulation.journal import NONE, Kind
+from simulation.model.objects import Json
+from simulation.results.index.arrays import Ints, following, mapped
+from simulation.results.index.journal import Journal
+from simulation.results.index.steps import Stretches
+
+_KINDS = (
+    Kind.OBJECT_PUT,
+    Kind.OBJECT_DELETED,
+    Kind.DESIRED,
+    Kind.EVENT,
+    Kind.STUCK,
+    Kind.BUDGET_STATUS,
+    Kind.ENDPOINT_ADDED,
+    Kind.ENDPOINT_REMOVED,
+)
+
+
+def split_key(key: str) -> tuple[str, str, str]:
+    """A key's namespace, which may be empty, its kind in lower case, and its name."""
+    *namespace, kind, name = key.split("/", 2)
+    return "".join(namespace), kind, name
+
+
+class Objects:
+    """An object's number is its place in `keys`."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.numbers: dict[str, int] = {}
+        self._rows = journal.rows(*_KINDS)
+        self._number = mapped(
+            journal.subject[self._rows],
+            lambda value: self.numbers.setdefault(journal.values[value], len(self.numbers)),
+        )
+        self.keys = list(self.numbers)
+        self.count = len(self.keys)
+
+    def of_rows(self, rows: Ints) -> Ints:
+        return self._number[np.searchsorted(self._rows, rows)]
+
+    def of_kind(self, kind: str) -> list[int]:
+        """In kubectl's order."""
+        return self._by_kind.get(kind.lower(), [])
+
+    def latest(self, kinds: tuple[int, ...], stop: int) -> Ints:
+        rows = self.journal.rows(*kinds)
+        return self.journal.latest(rows, self.count, stop, self.of_rows(rows))
+
+    def manifests(self, stop: int) -> dict[int, Json]:
+        """The objects that exist, by number."""
+        current = self.versions.current(stop)
+        values = self.journal.values
+        pairs = zip(current.owner.tolist(), current.value.tolist(), strict=True)
+        return {number: values[value] for number, value in pairs}
+
+    def created(self, stop: int) -> Ints:
+        """The row at which each object came to be: its first put since it was last deleted."""
+        puts = self.versions
+        alive = puts.start > self.latest((Kind.OBJECT_DELETED,), stop)[puts.owner]
+        created = np.full(self.count, self.journal.never)
+        np.minimum.at(created, puts.owner[alive], puts.start[alive])
+        return created
+
+    @cached_property
+    def versions(self) -> Stretches:
+        """The value is the number of the manifest."""
+        return self._until_next_or_deleted(Kind.OBJECT_PUT)
+
+    @cached_property
+    def desired(self) -> Stretches:
+        """The value is how many ready pods the workload wants."""
+        return self._until_next_or_deleted(Kind.DESIRED)
+
+    @cached_property
+    def endpoints(self) -> Stretches:
+        """When a Service had each pod, which is the value, as an endpoint."""
+        journal = self.journal
+        rows = journal.rows(Kind.ENDPOINT_ADDED, Kind.ENDPOINT_REMOVED)
+        service, pod = self.of_rows(rows), journal.a[rows]
+        ends = following(pod * self.count + service, rows, journal.never)
+        added = Stretches(journal, service, rows, ends, pod)
+        added = added[journal.kind[rows] == Kind.ENDPOINT_ADDED]
+        # Deleting a Service ends its endpoints, whether or not they have rows that say so.
+        deletions = journal.rows(Kind.OBJECT_DELETED)
+        span = journal.never + 1
+        keys = np.append(np.sort(self.of_rows(deletions) * span + deletions), self.count * span)
+        base = added.owner * span
+        deleted = keys[np.searchsorted(keys, base + added.start)] - base
+        return Stretches(
+            journal, added.owner, added.start, np.minimum(added.end, deleted), added.value
+        )
+
+    def number(self, key: str | None) -> int:
+        return self.numbers.get(key or "", NONE)
+
+    def _until_next_or_deleted(self, kind: int) -> Stretches:
+        journal = self.journal
+        rows = journal.rows(kind, Kind.OBJECT_DELETED)
+        number = self.of_rows(rows)
+        ends = following(number, rows, journal.never)
+        return Stretches(journal, number, rows, ends, journal.a[rows])[journal.kind[rows] == kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[str, list[int]]:
+        by_kind: dict[str, list[int]] = {}
+        for (_, kind, _), number in sorted((split_key(k), n) for k, n in self.numbers.items()):
+            by_kind.setdefault(kind, []).append(number)
+        return by_kind

@@ -1,0 +1,195 @@
+"""Every pod of a run, as columns: the rows at which its life turned."""
+
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.objects import Json, merge_patch, object_key
+from simulation.model.quantities import PODS
+from simulation.results.index.amounts import AmountTable, counted, pod_requests
+from simulation.results.index.arrays import Flags, Groups, Ints, flags, following, ints, numbered
+from simulation.results.index.journal import Journal
+from simulation.results.index.steps import Stretches
+from simulation.results.views import PodState
+
+STATES: tuple[PodState, ...] = get_args(PodState)
+PENDING, RUNNING, TERMINATING, SUCCEEDED, FAILED, DELETED = range(len(STATES))
+
+EVICTIONS = (Cause.DRAINED, Cause.TAINT_EVICTED, Cause.PRESSURE_EVICTED)
+CUT_SHORT = (*EVICTIONS, Cause.PREEMPTED, Cause.NODE_REMOVED, Cause.REFUSED)
+
+
+def is_about_pod(kinds: Ints) -> Flags:
+    about: Flags = (kinds >= Kind.POD_CREATED) & (kinds != Kind.WAIT_MESSAGE)
+    return about
+
+
+def controller_key(manifest: Json) -> str | None:
+    metadata = manifest["metadata"]
+    owners = metadata.get("ownerReferences") or []
+    for owner in sorted(owners, key=lambda each: not each.get("controller")):
+        return object_key(owner["kind"], metadata.get("namespace", ""), owner["name"])
+    return None
+
+
+class Templates:
+    """The distinct values of POD_CREATED and POD_UPDATED rows. Alike pods share one."""
+
+    def __init__(self, values: list[Json]) -> None:
+        self.values = values
+        self.requests = AmountTable([{**pod_requests(value), PODS: 1} for value in values])
+        self.namespaces, self.namespace = numbered(
+            str(value["manifest"]["metadata"].get("namespace", "default")) for value in values
+        )
+        keys, places = numbered([None, *(value.get("workload") for value in values)])
+        self.workloads: list[str] = [key for key in keys if key]
+        self.workload: Ints = places[1:] - 1
+        self.service = flags(value.get("service") for value in values)
+        self.priority = ints(value.get("priority") or 0 for value in values)
+
+
+class Pods:
+    """`template`, `workload` and `namespace` are those of each pod's last version."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.created = journal.rows(Kind.POD_CREATED)
+        self.count = count = len(self.created)
+        self.names = journal.pod_names
+        self.bound = journal.first(journal.rows(Kind.POD_BOUND, Kind.POD_ADOPTED), count)
+        self.running = journal.first(journal.rows(Kind.POD_RUNNING), count)
+        self.terminating = journal.first(journal.rows(Kind.POD_TERMINATING), count)
+        self.finished = journal.first(journal.rows(Kind.POD_FINISHED), count)
+        self.gone = journal.first(journal.rows(Kind.POD_GONE), count)
+        self.released: Ints = np.minimum(self.finished, self.gone)
+        self.deleted: Ints = np.minimum(self.terminating, self.gone)
+        self.ending: Ints = np.minimum(self.finished, self.deleted)
+        # A pod that its node refused has a node, although it was never bound.
+        self.placed: Ints = np.minimum(self.bound, self.finished)
+        self.node = journal.cells(journal.node, self.placed)
+        self.exit_code = journal.cells(journal.a, self.finished)
+
+        rows = journal.rows(Kind.POD_CREATED, Kind.POD_UPDATED)
+        numbers, template = np.unique(journal.a[rows], return_inverse=True)
+        self.templates = Templates([journal.values[number] for number in numbers.tolist()])
+        pod = journal.subject[rows]
+        self.versions = Stretches(journal, pod, rows, following(pod, rows, journal.never), template)
+        self.template = template[self.version_at(journal.never)]
+        self.workload = self.templates.workload[self.template]
+        self.namespace = self.templates.namespace[self.template]
+
+    def version_at(self, stop: int) -> Ints:
+        """Each pod's place in `versions`. A pod that is still to come has its first."""
+        rows = self.versions.start
+        if len(rows) == self.count:
+            return np.arange(self.count)
+        latest = self.journal.latest(rows, self.count, stop)
+        return np.searchsorted(rows, np.maximum(latest, self.created))
+
+    def manifest(self, version_row: int) -> Json:
+        journal = self.journal
+        manifest: Json = journal.values[journal.a[version_row]]["manifest"]
+        patch = journal.value(journal.b[version_row])
+        return merge_patch(manifest, patch) if patch else manifest
+
+    def namespace_of(self, pod: int) -> str:
+        return self.templates.namespaces[int(self.namespace[pod])]
+
+    def workload_of(self, pod: int) -> str | None:
+        place = int(self.workload[pod])
+        return None if place == NONE else self.templates.workloads[place]
+
+    def key(self, pod: int) -> str:
+        return f"{self.namespace_of(pod)}/{self.names[pod]}"
+
+    def object_key(self, pod: int) -> str:
+        return object_key("Pod", self.namespace_of(pod), self.names[pod])
+
+    def exists(self, stop: int) -> Flags:
+        return (self.created < stop) & (self.gone >= stop)
+
+    def states(self, stop: int) -> Ints:
+        """Each pod's place in STATES. One that had finished keeps its outcome when deleted."""
+        finished = (self.finished < stop) & (self.finished < self.deleted)
+        return np.select(
+            [finished, self.gone < stop, self.terminating < stop, self.running < stop],
+            [np.where(self.exit_code == 0, SUCCEEDED, FAILED), DELETED, TERMINATING, RUNNING],
+            PENDING,
+        )
+
+    @cached_property
+    def cause(self) -> Ints:
+        """The Cause of what happened at `ending`, or NONE for a pod's own exit."""
+        journal, row = self.journal, self.ending
+        kind = journal.cells(journal.kind, row)
+        a, b = journal.cells(journal.a, row), journal.cells(journal.b, row)
+        cause = np.select([kind == Kind.POD_TERMINATING, kind == Kind.POD_GONE], [b, a], NONE)
+        stopped = (kind == Kind.POD_FINISHED) & (b != NONE)
+        cause[stopped] = journal.each_value(
+            b[stopped], lambda end: NONE if end.get("cause") is None else end["cause"]
+        )
+        return cause
+
+    @cached_property
+    def lost(self) -> Flags:
+        lost = np.isin(self.cause, CUT_SHORT)
+        lost[self.journal.subject[self.journal.rows(Kind.POD_REPLACED)]] = False
+        return lost
+
+    @cached_property
+    def inherited(self) -> Flags:
+        """Pods that the input showed as already placed or finished: their wait is not known."""
+        journal = self.journal
+        adopted = journal.cells(journal.kind, self.bound) == Kind.POD_ADOPTED
+        was_over = (self.finished < self.bound) & (self.cause == NONE)
+        return adopted | was_over
+
+    def wait_ms(self, at_ms: int) -> Ints:
+        until = self.journal.ms(np.minimum(self.bound, self.ending))
+        return np.maximum(np.minimum(until, at_ms) - self.journal.ms(self.created), 0)
+
+    @cached_property
+    def holdings(self) -> Stretches:
+        """When each pod held its requests. The value is its template."""
+        return self.versions.within(self.bound, self.released)
+
+    @cached_property
+    def readiness(self) -> Stretches:
+        """When each pod's Ready condition was true."""
+        journal = self.journal
+        rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
+        pod, kind = journal.subject[rows], journal.kind[rows]
+        ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
+        every = Stretches(journal, pod, rows, following(pod, rows, journal.never), rows)
+        return every[ready].within(self.created, self.released)
+
+    @cached_property
+    def usage(self) -> tuple[Stretches, AmountTable]:
+        """When each pod used what. The value is a place in the table."""
+        journal = self.journal
+        rows = journal.rows(Kind.POD_USAGE)
+        pod = journal.subject[rows]
+        numbers, places = np.unique(journal.a[rows], return_inverse=True)
+        table = AmountTable([counted(journal.value(number) or {}) for number in numbers.tolist()])
+        every = Stretches(journal, pod, rows, following(pod, rows, journal.never), places)
+        return every.within(self.bound, self.released), table
+
+    @cached_property
+    def own_rows(self) -> Groups:
+        rows = np.flatnonzero(is_about_pod(self.journal.kind))
+        return Groups(self.journal.subject[rows], rows, self.count)
+
+    @cached_property
+    def name_rank(self) -> Ints:
+        """Each pod's place in kubectl's order, which is by namespace and name."""
+        namespaces = self.templates.namespaces
+        by_name = ints(sorted(range(self.count), key=self.names.__getitem__))
+        namespace_rank = np.argsort(
+            ints(sorted(range(len(namespaces)), key=namespaces.__getitem__))
+        )
+        order = by_name[np.argsort(namespace_rank[self.namespace[by_name]], kind="stable")]
+        rank = np.empty(self.count, np.int64)
+        rank[order] = np.arange(self.count)
+        return rank

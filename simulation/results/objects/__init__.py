@@ -1,0 +1,1 @@
+"""Kubernetes objects as they stood at some time, with their status."""

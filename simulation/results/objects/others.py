@@ -1,0 +1,100 @@
+"""Lists of every kind but pods, nodes and events."""
+
+from functools import cached_property
+
+from simulation.model.objects import Json, object_key
+from simulation.results.figures.availability import has_selector
+from simulation.results.index import Index
+from simulation.results.index.nodes import labels_of
+from simulation.results.index.objects import split_key
+from simulation.results.kinds import ApiKind
+from simulation.results.objects.endpoints import subsets
+from simulation.results.objects.parts import metadata, present, uid
+from simulation.results.objects.workloads import Census
+from simulation.results.query import Query
+from simulation.results.views import Page
+
+
+class Listing:
+    def __init__(self, index: Index, kind: ApiKind, query: Query) -> None:
+        self.index, self.kind, self.query = index, kind, query
+        self.manifests = index.objects.manifests(query.stop)
+
+    def page(self) -> Page:
+        query = self.query
+        query.sort_key(("name",))
+        found = [
+            (place, number, manifest)
+            for place, (number, manifest) in sorted(self._candidates().items())
+            if self._matches(*place, manifest)
+        ]
+        if query.sort.startswith("-"):
+            found.reverse()
+        return {"items": [self._object(*each) for each in query.page(found)], "count": len(found)}
+
+    def _candidates(self) -> dict[tuple[str, str], tuple[int | None, Json]]:
+        """By namespace and name. A namespace that is only implied has no number."""
+        found: dict[tuple[str, str], tuple[int | None, Json]] = {}
+        if self.kind.kind == "Namespace":
+            keys = (self.index.objects.keys[number] for number in self.manifests)
+            spaces = ["default", *self.index.pods.templates.namespaces]
+            for name in filter(None, [*spaces, *(split_key(key)[0] for key in keys)]):
+                labels = {"kubernetes.io/metadata.name": name}
+                found["", name] = (None, {"kind": "Namespace", "metadata": {"labels": labels}})
+        found |= self._stored(self.kind.kind)
+        if self.kind.kind == "Endpoints":
+            services = self._stored("Service").items()
+            found |= {place: each for place, each in services if _is_managed(each[1])}
+        return found
+
+    def _stored(self, kind: str) -> dict[tuple[str, str], tuple[int, Json]]:
+        objects = self.index.objects
+        return {
+            split_key(objects.keys[number])[::2]: (number, self.manifests[number])
+            for number in objects.of_kind(kind)
+            if number in self.manifests
+        }
+
+    def _matches(self, namespace: str, name: str, manifest: Json) -> bool:
+        query, labels = self.query, labels_of(manifest)
+        return (
+            (query.namespace in ("", namespace) or not self.kind.namespaced)
+            and query.name in ("", name)
+            and query.selector.matches(labels)
+            and (query.search in f"{namespace}/{name}".lower() or query.finds(labels))
+        )
+
+    def _object(self, place: tuple[str, str], number: int | None, manifest: Json) -> Json:
+        journal, kind = self.index.journal, self.kind
+        namespace, name = place
+        created_ms = 0 if number is None else int(journal.at[self._census.created[number]])
+        body: Json
+        if number is None:
+            body = manifest | {"status": {"phase": "Active"}}
+        elif manifest["kind"] == "Service" and kind.kind == "Endpoints":
+            body = {"metadata": present(labels=labels_of(manifest))}
+            body |= present(subsets=subsets(self.index, number, manifest, self.query.stop))
+        else:
+            body = manifest | present(status=self._census.status(number, manifest))
+            if kind.kind in _REPLICATED and "replicas" not in body["spec"]:
+                desired = self._census.desired(number)
+                body["spec"] = body["spec"] | {"replicas": 1 if desired is None else desired}
+        meta = metadata(
+            body["metadata"],
+            uid(object_key(kind.kind, namespace, name)),
+            journal.timestamp(created_ms),
+            **present(name=name, namespace=namespace),
+        )
+        head = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": meta}
+        return head | body | head
+
+    @cached_property
+    def _census(self) -> Census:
+        return Census(self.index, self.query.at_ms, self.query.stop, self.manifests)
+
+
+_REPLICATED = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+
+
+def _is_managed(service: Json) -> bool:
+    return has_selector(service) and service["spec"].get("type") != "ExternalName"
