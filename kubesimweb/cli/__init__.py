@@ -6,7 +6,7 @@ import click
 
 from simulation.version import ENGINE_VERSION
 
-COMMANDS = ("serve", "run", "get", "explain", "submit")
+COMMANDS = ("serve", "run", "get", "explain", "submit", "manage")
 
 
 class LazyGroup(click.Group):

@@ -1,0 +1,73 @@
+"""`kubesim get`"""
+
+import click
+
+from kubesimweb.cli.options import Input, at_option, output_option, takes_input, takes_run_options
+from kubesimweb.cli.output import print_json, table_lines, warn
+from kubesimweb.cli.simulating import simulate
+from simulation import NotFound
+from simulation.model.objects import Json
+from simulation.results.kinds import ApiKind, resolve
+from simulation.results.tables import table
+
+
+@click.command("get")
+@click.argument("kind")
+@click.argument("name", required=False)
+@takes_input
+@at_option
+@click.option("-l", "--selector", help="A label selector, as in app=web,tier!=cache.")
+@click.option("-n", "--namespace", help="Only this namespace. [default: all]")
+@click.option("-A", "--all-namespaces", is_flag=True, hidden=True, expose_value=False)
+@takes_run_options
+@output_option("wide", "yaml")
+def command(
+    given: Input,
+    kind: str,
+    name: str | None,
+    at: str | None,
+    selector: str | None,
+    namespace: str | None,
+    scheduler: str | None,
+    seed: int | None,
+    until: str | None,
+    output: str,
+) -> None:
+    """Show what `kubectl get KIND -A` would, at any time in the run.
+
+    KIND is pods, nodes, events, services, endpoints, deployments or any other that is simulated.
+    """
+    if name is None and "/" in kind:
+        kind, name = kind.split("/", 1)
+    api_kind = resolve(kind)
+    result = simulate(given.load(), scheduler=scheduler, seed=seed, until=until, at=at)
+    warn(result.summary().to_dict()["warnings"])
+    items = result.get(kind, at, selector, namespace, name=name)
+    if name and not items:
+        raise NotFound(f'{api_kind.plural} "{name}" not found')
+    listed = {"apiVersion": "v1", "kind": "List", "items": items, "metadata": {}}
+    if output == "json":
+        print_json(listed)
+    elif output == "yaml":
+        _print_yaml(listed)
+    elif items:
+        _print_table(api_kind, items, result.timestamp(at), wide=output == "wide")
+    else:
+        click.echo("No resources found", err=True)
+
+
+def _print_yaml(listed: Json) -> None:
+    import orjson
+    import yaml
+
+    # Through JSON, so that the parts which objects share are not written as aliases.
+    click.echo(yaml.dump(orjson.loads(orjson.dumps(listed)), Dumper=yaml.CSafeDumper), nl=False)
+
+
+def _print_table(kind: ApiKind, items: list[Json], now: str, *, wide: bool) -> None:
+    shown = table(kind.plural, items, now, wide=wide)
+    rows = [[column.name.upper() for column in shown.columns], *map(list, shown.rows)]
+    if kind.namespaced:
+        namespaces = ["NAMESPACE", *(item["metadata"]["namespace"] for item in items)]
+        rows = [[namespace, *row] for namespace, row in zip(namespaces, rows, strict=True)]
+    click.echo("\n".join(table_lines(rows)))

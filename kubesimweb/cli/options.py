@@ -1,0 +1,121 @@
+"""The options that the simulating commands share, and the scenario that they add up to."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+import simulation
+from kubesimweb.cli.output import fail
+from simulation.model.times import parse_duration
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+STANDARD_INPUT = "-"
+
+
+def check_duration(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None:
+        try:
+            parse_duration(value)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from error
+    return value
+
+
+files_option = click.option(
+    "-f",
+    "--filename",
+    "files",
+    multiple=True,
+    required=True,
+    metavar="PATH",
+    help="A file, a folder, or - for standard input. Repeat it for more.",
+)
+scheduler_option = click.option("--scheduler", help="Overrides the Scenario's scheduler.")
+seed_option = click.option("--seed", type=int, help="Overrides the Scenario's seed.")
+until_option = click.option(
+    "--until", metavar="DURATION", callback=check_duration, help="Ends the run then, as in 2h."
+)
+at_option = click.option(
+    "--at",
+    metavar="DURATION",
+    callback=check_duration,
+    help="A time in the run. [default: its end]",
+)
+_plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Python file with scheduling plugins of your own.",
+)
+
+
+def output_option(*formats: str) -> Decorator:
+    choice = click.Choice(["text", "json", *formats])
+    return click.option("-o", "--output", type=choice, default="text", show_default=True)
+
+
+def sources(files: tuple[str, ...]) -> list["str | simulation.Source"]:
+    return [
+        simulation.Source("<stdin>", sys.stdin.buffer.read()) if name == STANDARD_INPUT else name
+        for name in files
+    ]
+
+
+@dataclass(frozen=True)
+class Input:
+    files: tuple[str, ...]
+    plugins: tuple[Path, ...]
+
+    def load(self) -> "simulation.Scenario":
+        from simulation.loading import limits_from_environment
+        from simulation.scheduler import load_plugin_file
+
+        for path in self.plugins:
+            load_plugin_file(path)
+        return simulation.load(*sources(self.files), limits=limits_from_environment(os.environ))
+
+
+def reports_errors(command: Command) -> Command:
+    """Turn the core's errors into messages and an exit status."""
+
+    @wraps(command)
+    def guarded(**options: Any) -> None:
+        try:
+            command(**options)
+        except simulation.InvalidInput as error:
+            count = len(error.problems)
+            heading = f"the input has {count} problems:" if count > 1 else "bad input:"
+            fail(heading, *(f"  {problem}" for problem in error.problems), status=2)
+        except simulation.SimulationError as error:
+            fail(str(error), status=2)
+        except simulation.NotFound as error:
+            fail(str(error), status=1)
+
+    return guarded
+
+
+def takes_input(command: Command) -> Command:
+    """Add `-f` and the options that shape loading. The command gets them as `given`."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        given = Input(**{field.name: options.pop(field.name) for field in fields(Input)})
+        command(given=given, **options)
+
+    decorated = reports_errors(gathered)
+    for option in (_plugin_option, files_option):
+        decorated = option(decorated)
+    return decorated
+
+
+def takes_run_options(command: Command) -> Command:
+    return scheduler_option(seed_option(until_option(command)))

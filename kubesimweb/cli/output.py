@@ -1,0 +1,68 @@
+"""Printing: answers to standard output, and everything else to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import NoReturn
+
+import click
+import orjson
+
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_BAR_AFTER_SECONDS = 0.5
+
+
+def inert(text: object) -> str:
+    """Users' text, with nothing in it that a terminal would obey."""
+    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def print_json(value: object) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+
+
+def table_lines(rows: Sequence[Sequence[object]], indent: str = "") -> list[str]:
+    cells = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [(indent + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"{click.style('warning:', fg='yellow')} {inert(warning)}", err=True)
+
+
+def fail(message: str, *details: str, status: int) -> NoReturn:
+    click.echo(f"{click.style('error:', fg='red')} {inert(message)}", err=True)
+    for detail in details:
+        click.echo(inert(detail), err=True)
+    sys.exit(status)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """Gives `show(fraction, label)`. The bar appears only on a terminal, once the work is long."""
+    if not sys.stderr.isatty():
+        yield lambda fraction, label: None
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    label_column = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), TaskProgressColumn(), label_column
+    bar = Progress(*columns, console=Console(stderr=True), transient=True)
+    task, began = bar.add_task("", total=1), monotonic()
+
+    def show(fraction: float, label: str) -> None:
+        bar.update(task, completed=fraction, description=label)
+        if monotonic() - began > _BAR_AFTER_SECONDS:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

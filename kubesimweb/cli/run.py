@@ -1,0 +1,88 @@
+"""`kubesim run`"""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+import simulation
+from kubesimweb.cli.options import Input, output_option, takes_input, takes_run_options
+from kubesimweb.cli.output import fail, print_json, warn
+from kubesimweb.cli.simulating import simulate
+from kubesimweb.cli.summary_text import summary_text
+from simulation.engine import with_options
+from simulation.loading import export
+from simulation.results import EXPORTS
+
+_INPUT_EXPORT = "input"
+_FORMATS = (*EXPORTS, _INPUT_EXPORT)
+
+
+def _parse_exports(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> list[tuple[str, Path]]:
+    exports = []
+    for value in values:
+        name, _, file = value.partition("=")
+        if name not in _FORMATS or not file:
+            raise click.BadParameter(f"write FORMAT=FILE, with one of {', '.join(_FORMATS)}")
+        path = Path(file).expanduser()
+        # Checked now, so that a long run is not wasted on a slip of the pen.
+        if not path.parent.is_dir():
+            raise click.BadParameter(f"there is no folder {path.parent}")
+        exports.append((name, path))
+    return exports
+
+
+@click.command("run")
+@takes_input
+@takes_run_options
+@click.option(
+    "--export",
+    "exports",
+    multiple=True,
+    metavar="FORMAT=FILE",
+    callback=_parse_exports,
+    help=f"Also write one of: {', '.join(_FORMATS)}.",
+)
+@output_option()
+def command(
+    given: Input,
+    scheduler: str | None,
+    seed: int | None,
+    until: str | None,
+    exports: list[tuple[str, Path]],
+    output: str,
+) -> None:
+    """Simulate, with no server, and print a summary.
+
+    Exits with 1 if one of the Scenario's expectations fails.
+    """
+    scenario = given.load()
+    result = simulate(scenario, scheduler=scheduler, seed=seed, until=until)
+    summary = result.summary()
+    figures = summary.to_dict()
+    warn(figures["warnings"])
+    if output == "json":
+        print_json(figures)
+    else:
+        click.echo(summary_text(figures))
+    settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
+    for name, path in exports:
+        _write(path, _exported(name, replace(scenario, settings=settings), result))
+    if not summary.passed:
+        sys.exit(1)
+
+
+def _exported(name: str, ran: simulation.Scenario, result: simulation.Result) -> Iterable[bytes]:
+    return [export(ran).encode()] if name == _INPUT_EXPORT else result.export(name)
+
+
+def _write(path: Path, parts: Iterable[bytes]) -> None:
+    try:
+        with path.open("wb") as file:
+            file.writelines(parts)
+    except OSError as error:
+        fail(f"cannot write {path}: {error.strerror}", status=2)

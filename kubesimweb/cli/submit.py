@@ -1,0 +1,75 @@
+"""`kubesim submit`"""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from kubesimweb.cli.client import Client, invalid_input, server_option
+from kubesimweb.cli.options import (
+    files_option,
+    output_option,
+    reports_errors,
+    sources,
+    takes_run_options,
+)
+from kubesimweb.cli.output import fail, print_json, progress_bar, warn
+from kubesimweb.cli.summary_text import summary_text
+from simulation.loading import limits_from_environment, read_sources, redact
+
+_POLL_SECONDS = 1
+
+
+@click.command("submit")
+@files_option
+@server_option
+@click.option("--name", help="What the dashboard calls the run.")
+@takes_run_options
+@click.option("--wait", is_flag=True, help="Wait for the run, and print its summary.")
+@output_option()
+@reports_errors
+def command(
+    files: tuple[str, ...], server: str | None, wait: bool, output: str, **options: object
+) -> None:
+    """Run it on a server, and print the link.
+
+    With --wait, exits with 1 if the run or one of its expectations fails.
+    """
+    client = Client(server)
+    # Secrets are cut out here, so that they never leave this machine.
+    uploads = [
+        ("files", (source.name, redact(source).encode()))
+        for source in read_sources(sources(files), limits_from_environment(os.environ))
+    ]
+    fields = {name: str(value) for name, value in options.items() if value is not None}
+    run = client.request("POST", "/runs", data=fields, files=uploads)
+    link = f"{client.url}/runs/{run['id']}"
+    click.echo(link, err=output == "json")
+    if wait:
+        run = _awaited(client, run)
+    if output == "json":
+        print_json(run)
+    if wait:
+        _conclude(run, quiet=output == "json")
+
+
+def _awaited(client: Client, run: dict[str, Any]) -> dict[str, Any]:
+    with progress_bar() as show:
+        while run["status"] in ("queued", "running"):
+            show(run["progress"], run["status"])
+            run = client.request("GET", f"/runs/{run['id']}", params={"wait": _POLL_SECONDS})
+    return run
+
+
+def _conclude(run: dict[str, Any], *, quiet: bool) -> None:
+    if run["problems"]:
+        raise invalid_input(run["problems"])
+    if run["status"] != "succeeded":
+        fail(f"the run {run['status']}: {run['message']}".removesuffix(": "), status=1)
+    summary = run["summary"]
+    warn(summary["warnings"])
+    if not quiet:
+        click.echo(f"\n{summary_text(summary)}")
+    if not all(each["passed"] for each in summary["expectations"]):
+        sys.exit(1)
