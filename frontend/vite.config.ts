@@ -17,7 +17,7 @@ export default defineConfig(({ command }) => ({
   },
   server: {
     proxy: Object.fromEntries(
-      ["/api", "/ws", "/admin", "/accounts", "/static"].map((path) => [
+      ["/api", "/ws", "/admin", "/login", "/logout", "/static"].map((path) => [
         path,
         { target: server, ws: true },
       ]),

@@ -25,12 +25,13 @@ export class ApiError extends Error {
   }
 }
 
+export const csrfToken = () => document.cookie.match(/(?:^|; )kubesim_csrf=([^;]+)/)?.[1] ?? "";
+
 export const api = createClient<paths>();
 
 api.use({
   onRequest({ request }) {
-    const token = document.cookie.match(/(?:^|; )[\w-]*csrftoken=([^;]+)/)?.[1];
-    if (token) request.headers.set("X-CSRFToken", token);
+    request.headers.set("X-CSRFToken", csrfToken());
   },
   onError({ request }) {
     if (!request.signal.aborted) return new ApiError("The server is not answering.", 0);

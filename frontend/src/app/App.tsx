@@ -1,20 +1,96 @@
-import { lazy, Suspense } from "react";
-import { Route, Switch } from "wouter";
-import { Loading } from "../ui/states";
+import { Button } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
+import { Compass } from "lucide-react";
+import { Component, lazy, type ReactNode, Suspense, useEffect } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+import { AccountPage } from "../pages/AccountPage";
+import { HomePage } from "../pages/HomePage";
+import { RunsPage } from "../pages/RunsPage";
+import { SavedListPage } from "../pages/SavedListPage";
+import { Frame } from "../ui/Page";
+import { EmptyState, ErrorState, Loading } from "../ui/states";
+import classes from "./App.module.css";
+import { CommandPalette } from "./CommandPalette";
+import { Header } from "./Header";
+import { KeyboardHelp } from "./KeyboardHelp";
 
 const RunPage = lazy(async () => ({ default: (await import("../run")).RunPage }));
+const LaunchPage = lazy(() => import("../launch/LaunchPage"));
+const DesignerPage = lazy(() => import("../designer/DesignerPage"));
 
 export function App() {
+  const [path] = useLocation();
+  const [helping, help] = useDisclosure();
+  useEffect(() => {
+    if (path) scrollTo(0, 0);
+  }, [path]);
   return (
     <>
-      <header style={{ height: "var(--header-height)" }}>kubesim</header>
-      <main>
-        <Suspense fallback={<Loading />}>
-          <Switch>
-            <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
-          </Switch>
-        </Suspense>
+      <a className={classes.skip} href="#main">
+        Skip to the page
+      </a>
+      <Header onHelp={help.open} />
+      <main id="main" tabIndex={-1} className={classes.main}>
+        <Boundary key={path}>
+          <Suspense fallback={<Loading />}>
+            <Routes />
+          </Suspense>
+        </Boundary>
       </main>
+      <CommandPalette onHelp={help.open} />
+      <KeyboardHelp opened={helping} onClose={help.close} />
     </>
   );
+}
+
+function Routes() {
+  return (
+    <Switch>
+      <Route path="/" component={HomePage} />
+      <Route path="/launch" component={LaunchPage} />
+      <Route path="/runs" component={RunsPage} />
+      <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+      {(["clusters", "workloads"] as const).flatMap((kind) => [
+        <Route key={kind} path={`/${kind}`}>
+          <SavedListPage kind={kind} />
+        </Route>,
+        <Route<{ id: string }> key={`${kind}/id`} path={`/${kind}/:id`}>
+          {({ id }) => <DesignerPage kind={kind} id={id} />}
+        </Route>,
+      ])}
+      <Route path="/account" component={AccountPage} />
+      <Route component={NotFound} />
+    </Switch>
+  );
+}
+
+function NotFound() {
+  const home = (
+    <Button variant="default" component={Link} href="/">
+      Go home
+    </Button>
+  );
+  return (
+    <Frame title="Not found">
+      <EmptyState icon={Compass} title="There is no such page" actions={home} />
+    </Frame>
+  );
+}
+
+/** Keeps the header when a page breaks, or its code is gone because the server was upgraded. */
+class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  override render() {
+    const { error } = this.state;
+    return error ? (
+      <ErrorState error={error} onRetry={() => location.reload()} />
+    ) : (
+      this.props.children
+    );
+  }
 }

@@ -86,3 +86,11 @@ export function formatAgo(iso: string, nowMs = Date.now()): string {
   if (minutes < 7 * 24 * 60) return `${Math.floor(minutes / (24 * 60))} d ago`;
   return new Date(iso).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
+
+/** An amount of any resource, in the API's units: millicores, bytes or devices. */
+export function formatAmount(resource: string, amount: Figure): string {
+  if (resource === "cpu") return formatCpu(amount);
+  return /^(memory|ephemeral-storage|hugepages-)/.test(resource)
+    ? formatBytes(amount)
+    : formatNumber(amount);
+}

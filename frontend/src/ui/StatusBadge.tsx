@@ -9,6 +9,8 @@ const LOOKS = {
   cancelled: { label: "Cancelled", color: "gray", icon: <Ban size={12} /> },
 };
 
+export const STATUS_CHOICES = Object.entries(LOOKS).map(([value, { label }]) => ({ value, label }));
+
 export const isActive = (status: string) => status === "queued" || status === "running";
 
 /** The status of a run or a study. */

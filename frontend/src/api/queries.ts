@@ -1,0 +1,75 @@
+/** What several pages read from the server. */
+import { keepPreviousData, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { useLocation } from "wouter";
+import { isActive } from "../ui/StatusBadge";
+import { api, type Schemas, unwrap } from "./client";
+
+export type Run = Schemas["Run"];
+
+export interface ListQuery {
+  search?: string;
+  limit?: number;
+  offset?: number;
+}
+
+export const POLL_MS = 1000;
+
+export function useMe() {
+  return useQuery({
+    queryKey: ["me"],
+    queryFn: () => unwrap(api.GET("/api/v1/me")),
+    staleTime: 60_000,
+  }).data;
+}
+
+/** True until known otherwise, so that buttons do not flicker for the many who may edit. */
+export const useCanEdit = () => useMe()?.can_edit ?? true;
+
+export const examplesQuery = queryOptions({
+  queryKey: ["examples"],
+  queryFn: () => unwrap(api.GET("/api/v1/examples")),
+  staleTime: Infinity,
+});
+
+export function useSchedulers(): string[] {
+  const { data } = useQuery({
+    queryKey: ["schedulers"],
+    queryFn: () => unwrap(api.GET("/api/v1/schedulers")),
+    staleTime: Infinity,
+  });
+  return data?.items ?? [];
+}
+
+export const runsQuery = (query: ListQuery & { status?: Run["status"] }) =>
+  queryOptions({
+    queryKey: ["runs", "list", query],
+    queryFn: () => unwrap(api.GET("/api/v1/runs", { params: { query } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) =>
+      state.data?.items.some(({ status }) => isActive(status)) ? POLL_MS : 10 * POLL_MS,
+  });
+
+/** Options for a request with files, which go as bytes so that the server does the decoding. */
+export function withFiles<Body extends object>(body: Body, files: readonly File[] = []) {
+  if (files.length === 0) return { body };
+  const bodySerializer = () => {
+    const form = new FormData();
+    for (const [name, value] of Object.entries(body))
+      if (value != null) form.set(name, String(value));
+    for (const file of files) form.append("files", file);
+    return form;
+  };
+  return { body, bodySerializer };
+}
+
+export type LaunchRequest = Omit<Schemas["LaunchIn"], "files"> & { files?: readonly File[] };
+
+/** Starts a run and opens it. */
+export function useLaunch() {
+  const [, navigate] = useLocation();
+  return useMutation({
+    mutationFn: ({ files, ...body }: LaunchRequest) =>
+      unwrap(api.POST("/api/v1/runs", withFiles(body, files))),
+    onSuccess: (run) => navigate(`/runs/${run.id}`),
+  });
+}

@@ -1,0 +1,54 @@
+import { Group, Kbd, Modal, SimpleGrid, Stack, Text, Title } from "@mantine/core";
+
+const SHORTCUTS: Record<string, [action: string, ...keys: string[]][]> = {
+  "On any page": [
+    ["Search this page", "/"],
+    ["Commands, and search everything", "Ctrl or ⌘", "K"],
+    ["This help", "?"],
+  ],
+  "In a designer": [
+    ["Save", "Ctrl or ⌘", "S"],
+    ["Undo, outside an input", "Ctrl or ⌘", "Z"],
+    ["Move an event on the time strip", "←", "→"],
+  ],
+  "On the timeline": [
+    ["Zoom in, out", "W", "S"],
+    ["Pan", "A", "D"],
+    ["Scroll rows", "PgUp", "PgDn"],
+    ["Select a pod", "Arrows", "Enter"],
+    ["Clear the selection", "Esc"],
+    ["Fit the pod, fit everything", "F", "0"],
+  ],
+  Playback: [
+    ["Play or pause", "Space"],
+    ["Step back, forward", ",", "."],
+    ["Follow live", "L"],
+    ["Start, end a range at the playhead", "[", "]"],
+  ],
+};
+
+export function KeyboardHelp({ opened, onClose }: { opened: boolean; onClose: () => void }) {
+  return (
+    <Modal opened={opened} onClose={onClose} title="Keyboard shortcuts" size={760}>
+      <SimpleGrid cols={{ base: 1, sm: 2 }} spacing={40} verticalSpacing="lg" pb="xs">
+        {Object.entries(SHORTCUTS).map(([place, shortcuts]) => (
+          <Stack key={place} gap={6}>
+            <Title order={3}>{place}</Title>
+            {shortcuts.map(([action, ...keys]) => (
+              <Group key={action} gap={4} wrap="nowrap">
+                <Text size="sm" c="dimmed" flex={1}>
+                  {action}
+                </Text>
+                {keys.map((key) => (
+                  <Kbd key={key} size="sm">
+                    {key}
+                  </Kbd>
+                ))}
+              </Group>
+            ))}
+          </Stack>
+        ))}
+      </SimpleGrid>
+    </Modal>
+  );
+}

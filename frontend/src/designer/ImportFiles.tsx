@@ -1,0 +1,80 @@
+import { Button, Group, Modal, Stack } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { preview } from "../api/preview";
+import { joinTexts } from "../manifests/text";
+import { FileDrop } from "../ui/FileDrop";
+import { ErrorAlert, ProblemList } from "../ui/states";
+import { Caveats, Finding } from "./Checks";
+import { Contents } from "./Contents";
+
+interface Props {
+  title: string;
+  children: ReactNode;
+  /** What the designer holds. Absent where that is too large to be edited. */
+  design?: { text: string; replace: (text: string) => void };
+  /** For files too large for the designer, which can only be saved as they are. */
+  onUpload: (files: File[]) => void;
+}
+
+/** Takes files, shows what the server made of them, and only then puts them in the design. */
+export function ImportFiles({ title, children, design, onUpload }: Props) {
+  const reading = useMutation({ mutationFn: (files: File[]) => preview({ files, partial: true }) });
+  const { data, variables: files = [], reset } = reading;
+  const imported = design && data?.manifests;
+  const closing = (action: () => void) => () => {
+    action();
+    reset();
+  };
+  return (
+    <>
+      <FileDrop title={title} loading={reading.isPending} onFiles={reading.mutate}>
+        {children}
+      </FileDrop>
+      <ErrorAlert error={reading.error} title="The files could not be read" />
+      <Modal
+        opened={data !== undefined}
+        onClose={reset}
+        size="lg"
+        title={`Import ${files.length === 1 ? files[0]?.name : `${files.length} files`}`}
+      >
+        <Stack>
+          {data?.too_large && (
+            <Finding look="info" title="Too large to preview or edit in the browser">
+              It can be saved as it is, in place of what is here. A worker then reads it.
+            </Finding>
+          )}
+          {data && data.problems.length > 0 && (
+            <Finding look="bad" title="To be fixed before it can be saved">
+              <ProblemList problems={data.problems} />
+            </Finding>
+          )}
+          {data?.description && <Contents description={data.description} />}
+          <Caveats description={data?.description} />
+          <Group justify="flex-end" gap="xs">
+            <Button variant="default" onClick={reset}>
+              Cancel
+            </Button>
+            {imported && design.text.trim() && (
+              <Button variant="default" onClick={closing(() => design.replace(imported))}>
+                Replace everything
+              </Button>
+            )}
+            {imported ? (
+              <Button onClick={closing(() => design.replace(joinTexts(design.text, imported)))}>
+                Add to the design
+              </Button>
+            ) : (
+              <Button
+                disabled={Boolean(data?.problems.length)}
+                onClick={closing(() => onUpload(files))}
+              >
+                Save in place of this
+              </Button>
+            )}
+          </Group>
+        </Stack>
+      </Modal>
+    </>
+  );
+}

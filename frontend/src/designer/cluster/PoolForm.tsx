@@ -1,0 +1,66 @@
+import { Switch } from "@mantine/core";
+import { formatMoney, plural } from "../../lib/format";
+import type { Field } from "../../manifests/field";
+import { asNumber, asRecord, asText } from "../../manifests/values";
+import { AmountInput, ListInput, PairsInput, Row, StringInput, TaintsInput } from "../forms/inputs";
+import { GPU } from "./machines";
+
+const SIX = "1.6fr 1fr 1fr 1fr 1fr 1fr";
+
+export function PoolForm({ field }: { field: Field }) {
+  const spec = field.at("spec");
+  const allocatable = spec.at("allocatable");
+  const autoscale = spec.at("autoscale");
+  const count = asNumber(spec.at("count").value, 1);
+  const otherResources = Object.keys(asRecord(allocatable.value)).filter(
+    (resource) => !["cpu", "memory", "pods", GPU].includes(resource),
+  );
+  return (
+    <>
+      <Row columns={SIX}>
+        <StringInput label="Name" field={field.at("metadata", "name")} />
+        <AmountInput label="Nodes" field={spec.at("count")} />
+        <AmountInput label="CPU" field={allocatable.at("cpu")} />
+        <AmountInput label="Memory" field={allocatable.at("memory")} />
+        <AmountInput label="GPUs" field={allocatable.at(GPU)} placeholder="None" />
+        <AmountInput label="$ per hour each" field={spec.at("pricePerHour")} />
+      </Row>
+      <Row columns="1fr 1fr 1fr">
+        <ListInput label="Zones" field={spec.at("zones")} placeholder="a, b, c" />
+        <TaintsInput label="Taints" field={spec.at("taints")} placeholder="gpu=yes:NoSchedule" />
+        <PairsInput label="Labels" field={spec.at("labels")} placeholder="disk=ssd" />
+      </Row>
+      <Row columns={SIX}>
+        <Switch
+          mt={29}
+          label="Autoscale"
+          checked={autoscale.value != null}
+          onChange={({ currentTarget: { checked } }) =>
+            autoscale.set(checked ? { min: Math.min(1, count), max: count * 3 || 3 } : undefined)
+          }
+        />
+        <AmountInput label="Fewest nodes" field={autoscale.at("min")} disabled={!autoscale.value} />
+        <AmountInput label="Most nodes" field={autoscale.at("max")} disabled={!autoscale.value} />
+        <AmountInput label="Boot time" field={spec.at("bootTime")} placeholder="0s" />
+        <AmountInput label="Pods per node" field={allocatable.at("pods")} placeholder="110" />
+        {otherResources.map((resource) => (
+          <AmountInput key={resource} label={resource} field={allocatable.at(resource)} />
+        ))}
+      </Row>
+    </>
+  );
+}
+
+export function describeResources(resources: unknown): string {
+  const { cpu, memory, [GPU]: gpus } = asRecord(resources);
+  return [cpu && `${asText(cpu)} CPU`, asText(memory), gpus && `${asText(gpus)} GPU`]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function summarizePool(field: Field): string {
+  const { count, allocatable, pricePerHour } = asRecord(field.at("spec").value);
+  const nodes = asNumber(count, 0);
+  const price = typeof pricePerHour === "number" ? ` · ${formatMoney(pricePerHour * nodes)}/h` : "";
+  return `${plural(nodes, "node")} of ${describeResources(allocatable)}${price}`;
+}

@@ -1,0 +1,160 @@
+/** The form and the one-line summary of each kind of manifest in a workload. */
+import type { ReactNode } from "react";
+import { formatNumber, plural } from "../../lib/format";
+import { POD_PATHS } from "../../manifests/demand";
+import type { Field } from "../../manifests/field";
+import type { Manifest } from "../../manifests/text";
+import { asNumber, asRecord, dig } from "../../manifests/values";
+import { describeResources, PoolForm, summarizePool } from "../cluster/PoolForm";
+import { AmountInput, PairsInput, Row, StringInput } from "../forms/inputs";
+import { PodForm } from "./PodForm";
+import { StreamForm } from "./StreamForm";
+
+const replicas = (spec: Field) => (
+  <AmountInput label="Replicas" field={spec.at("replicas")} placeholder="1" />
+);
+
+const runtime = (pod: Field, placeholder: string) => (
+  <StringInput
+    label="Runs for"
+    field={pod.at("metadata", "annotations", "kubesim/runtime")}
+    placeholder={placeholder}
+  />
+);
+
+const job = (spec: Field) => (
+  <>
+    <AmountInput label="Completions" field={spec.at("completions")} placeholder="1" />
+    <AmountInput label="At a time" field={spec.at("parallelism")} placeholder="1" />
+    {runtime(spec.at("template"), "60s")}
+  </>
+);
+
+/** The inputs that each kind has besides its name, and besides those of its pods. */
+const INPUTS: Record<string, (spec: Field, root: Field) => ReactNode> = {
+  Deployment: (spec) => (
+    <>
+      {replicas(spec)}
+      <AmountInput
+        label="Rollout surge"
+        field={spec.at("strategy", "rollingUpdate", "maxSurge")}
+        placeholder="25%"
+      />
+      <AmountInput
+        label="Rollout unavailable"
+        field={spec.at("strategy", "rollingUpdate", "maxUnavailable")}
+        placeholder="25%"
+      />
+    </>
+  ),
+  StatefulSet: replicas,
+  ReplicaSet: replicas,
+  ReplicationController: replicas,
+  DaemonSet: () => null,
+  PodStream: () => null,
+  Pod: (_, root) => runtime(root, "For ever"),
+  Job: job,
+  CronJob: (spec) => (
+    <>
+      <StringInput label="Schedule" field={spec.at("schedule")} />
+      {job(spec.at("jobTemplate", "spec"))}
+    </>
+  ),
+  PodDisruptionBudget: (spec) => (
+    <>
+      <PairsInput label="Pods" field={spec.at("selector", "matchLabels")} placeholder="app=web" />
+      <AmountInput label="Fewest available" field={spec.at("minAvailable")} />
+      <AmountInput label="Most unavailable" field={spec.at("maxUnavailable")} />
+    </>
+  ),
+  HorizontalPodAutoscaler: (spec, root) => (
+    <>
+      <StringInput label="Scales" field={spec.at("scaleTargetRef", "name")} />
+      <AmountInput label="Fewest replicas" field={spec.at("minReplicas")} placeholder="1" />
+      <AmountInput label="Most replicas" field={spec.at("maxReplicas")} />
+      {root.at("apiVersion").text === "autoscaling/v1" && (
+        <AmountInput label="CPU target, %" field={spec.at("targetCPUUtilizationPercentage")} />
+      )}
+    </>
+  ),
+  PriorityClass: (_, root) => <AmountInput label="Priority" field={root.at("value")} />,
+};
+
+/** Undefined for a kind that has no form. */
+export function manifestForm(root: Field, all: Manifest[]): ReactNode {
+  const { kind } = root.manifest;
+  if (kind === "NodePool") return <PoolForm field={root} />;
+  if (!Object.hasOwn(INPUTS, kind)) return undefined;
+  const podPath = POD_PATHS[kind];
+  return (
+    <>
+      <Row>
+        <StringInput
+          label="Name"
+          field={root.at("metadata", "name")}
+          write={(name) => rename(root, name, all)}
+        />
+        {kind !== "PriorityClass" && (
+          <StringInput
+            label="Namespace"
+            field={root.at("metadata", "namespace")}
+            placeholder="default"
+          />
+        )}
+        <StringInput
+          label="Applied at"
+          field={root.at("metadata", "annotations", "kubesim/at")}
+          placeholder="The start"
+        />
+        {INPUTS[kind]?.(root.at("spec"), root)}
+      </Row>
+      {kind === "PodStream" && <StreamForm spec={root.at("spec")} />}
+      {podPath && <PodForm pod={root.at(...podPath)} />}
+    </>
+  );
+}
+
+/** The `app` label follows the name, unless another manifest may be selecting by it. */
+function rename(root: Field, name: string, all: Manifest[]): void {
+  const { name: before, kind } = root.manifest;
+  root.at("metadata", "name").set(name);
+  const selects = (json: string) =>
+    json.includes(`"app":"${before}"`) || json.includes(`"app=${before}"`);
+  const pod = root.at(...(POD_PATHS[kind] ?? []));
+  const others = all.filter((other) => other !== root.manifest);
+  if (others.some(({ value }) => selects(JSON.stringify(value)))) return;
+  const labels = [
+    pod.at("metadata", "labels"),
+    ...(kind in POD_PATHS ? [root.at("spec", "selector", "matchLabels")] : []),
+    ...pod
+      .at("spec", "topologySpreadConstraints")
+      .items.map((each) => each.at("labelSelector", "matchLabels")),
+  ];
+  for (const app of labels.map((each) => each.at("app"))) if (app.value === before) app.set(name);
+}
+
+export function summarize(root: Field): string {
+  const { kind, value } = root.manifest;
+  if (kind === "NodePool") return summarizePool(root);
+  if (kind === "Node") return describeResources(dig(value, "status", "allocatable"));
+  const podPath = POD_PATHS[kind];
+  if (!Array.isArray(podPath)) return "";
+  const spec = root.at("spec");
+  const containers = root.at(...podPath, "spec", "containers").items;
+  const { requests, limits } = asRecord(containers[0]?.at("resources").value);
+  const size = describeResources({ ...asRecord(limits), ...asRecord(requests) }) || "no requests";
+  const more = containers.length > 1 && `${plural(containers.length - 1, "more container")}`;
+  return [howMany(kind, spec), size, more].filter(Boolean).join(" · ");
+}
+
+function howMany(kind: string, spec: Field): string {
+  const count = (key: string) => asNumber(spec.at(key).value, 1);
+  if (kind === "Pod") return spec.at("nodeName").text && `on ${spec.at("nodeName").text}`;
+  if (kind === "DaemonSet") return "one per node";
+  if (kind === "CronJob") return spec.at("schedule").text;
+  if (kind === "Job") return plural(count("completions"), "completion");
+  if (kind !== "PodStream") return plural(count("replicas"), "replica");
+  const rate = spec.at("arrivals", "poisson", "perMinute").value;
+  if (typeof rate === "number") return `${formatNumber(rate)} pods a minute`;
+  return spec.at("count").value ? plural(count("count"), "pod") : "a stream of pods";
+}
