@@ -149,7 +149,11 @@ class Binding(ApiObject):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Scenario:
-    """Everything that a run needs. `objects` are in input order; `skipped` counts by kind."""
+    """Everything that a run needs. `objects` are in input order; `skipped` counts by kind.
+
+    `manifest` is the document that `settings` were read from. `not_simulated` repeats those of
+    the `warnings` that name something which the run leaves out.
+    """
 
     objects: tuple[ApiObject, ...] = ()
     settings: Settings = Settings()
@@ -157,3 +161,5 @@ class Scenario:
     warnings: tuple[str, ...] = ()
     skipped: Mapping[str, int] = field(default_factory=dict)
     limits: Limits = Limits()
+    manifest: Json | None = None
+    not_simulated: tuple[str, ...] = ()

@@ -1,0 +1,58 @@
+"""Bytes to model.
+
+`formats` turns each file into documents, `kinds` and `own` read one document each, `dumps`
+fills the gaps of a live cluster's dump, and `checks` looks at the input as a whole.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simulation.loading.archive import export as export
+    from simulation.loading.archive import freeze as freeze
+    from simulation.loading.archive import thaw as thaw
+    from simulation.loading.describing import Description as Description
+    from simulation.loading.describing import describe as describe
+    from simulation.loading.environment import limits_from_environment as limits_from_environment
+    from simulation.loading.formats.near_misses import DUMP_COMMAND as DUMP_COMMAND
+    from simulation.loading.kinds.catalog import KINDS as KINDS
+    from simulation.loading.kinds.catalog import kind_named as kind_named
+    from simulation.loading.kinds.pod_spec import read_pod_spec as read_pod_spec
+    from simulation.loading.kinds.reading import read_object as read_object
+    from simulation.loading.loader import documents as documents
+    from simulation.loading.loader import load as load
+    from simulation.loading.own.events import read_event as read_event
+    from simulation.loading.own.schema import json_schema as json_schema
+    from simulation.loading.patching import strategic_merge as strategic_merge
+    from simulation.loading.redaction import redact as redact
+    from simulation.loading.sources import Source as Source
+
+# Imported on first use: the cluster reads pods without waiting for pydantic or PyYAML.
+_HOMES = {
+    "DUMP_COMMAND": "formats.near_misses",
+    "Description": "describing",
+    "KINDS": "kinds.catalog",
+    "Source": "sources",
+    "describe": "describing",
+    "documents": "loader",
+    "export": "archive",
+    "freeze": "archive",
+    "json_schema": "own.schema",
+    "kind_named": "kinds.catalog",
+    "limits_from_environment": "environment",
+    "load": "loader",
+    "read_event": "own.events",
+    "read_object": "kinds.reading",
+    "read_pod_spec": "kinds.pod_spec",
+    "redact": "redaction",
+    "strategic_merge": "patching",
+    "thaw": "archive",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'simulation.loading' has no attribute {name!r}")
+        return getattr(import_module(f"simulation.loading.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""What a dump of a live cluster needs before it can be simulated."""

@@ -1,0 +1,75 @@
+"""Takes from a dumped pod what makes it differ from its siblings and has no bearing on a run."""
+
+import re
+
+from simulation.loading.fields import dig, maps
+from simulation.loading.kinds.metadata import MIRROR, SIM_SPEC
+from simulation.loading.kinds.placement import REQUIRED
+from simulation.model.objects import Json
+
+_TOKEN_VOLUME = re.compile(r"(?:kube-api-access|.+-token)-[b-df-hj-np-tv-z2-9]{5}")
+_MEANINGFUL_ANNOTATIONS = (
+    "kubesim/",
+    SIM_SPEC,
+    MIRROR,
+    "batch.kubernetes.io/",
+    "cluster-autoscaler.kubernetes.io/",
+    "controller.kubernetes.io/pod-deletion-cost",
+    "kubectl.kubernetes.io/restartedAt",
+)
+
+
+def is_dumped(metadata: Json) -> bool:
+    """Whether an API server wrote this metadata."""
+    return bool(metadata.get("uid") or metadata.get("creationTimestamp"))
+
+
+def slim_annotations(annotations: dict[str, str]) -> dict[str, str]:
+    """Network plugins and the like annotate each pod with its own addresses."""
+    return {
+        key: value for key, value in annotations.items() if key.startswith(_MEANINGFUL_ANNOTATIONS)
+    }
+
+
+def slim_spec(spec: Json, *, is_bound_daemon: bool) -> Json:
+    slim = dict(spec)
+    slim.pop("ephemeralContainers", None)
+    tokens = [
+        name
+        for volume in maps(spec.get("volumes"))
+        if ("projected" in volume or "secret" in volume)
+        and _TOKEN_VOLUME.fullmatch(name := str(volume.get("name")))
+    ]
+    if tokens:
+        slim = _without_entries(slim, "volumes", tokens)
+        for key in ("initContainers", "containers"):
+            if containers := maps(spec.get(key)):
+                slim[key] = [_without_entries(each, "volumeMounts", tokens) for each in containers]
+    return without_node_pin(slim) if is_bound_daemon else slim
+
+
+def _without_entries(parent: Json, key: str, names: list[str]) -> Json:
+    copy = dict(parent)
+    if kept := [each for each in maps(copy.pop(key, None)) if each.get("name") not in names]:
+        copy[key] = kept
+    return copy
+
+
+def without_node_pin(spec: Json) -> Json:
+    """Drops the affinity by which a DaemonSet sends each pod to its one node."""
+    node_affinity = dig(spec, "affinity", "nodeAffinity")
+    terms = maps(dig(node_affinity, REQUIRED).get("nodeSelectorTerms"))
+    if not any("matchFields" in term for term in terms):
+        return spec
+    others = [
+        {"matchExpressions": term["matchExpressions"]}
+        for term in terms
+        if term.get("matchExpressions")
+    ]
+    node_affinity = _with(node_affinity, REQUIRED, {"nodeSelectorTerms": others} if others else {})
+    return _with(spec, "affinity", _with(spec["affinity"], "nodeAffinity", node_affinity))
+
+
+def _with(parent: Json, key: str, value: Json) -> Json:
+    """A copy in which `key` has this value, or is gone if the value is empty."""
+    return {name: each for name, each in (parent | {key: value}).items() if each or name != key}

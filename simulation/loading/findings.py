@@ -1,0 +1,100 @@
+"""Where each document came from, and all that a load has to say about them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from simulation.loading.fields import INVALID, Path, Remarks, format_path
+from simulation.loading.formats.positions import Text, line_of
+from simulation.model.errors import InvalidInput, Problem
+from simulation.model.objects import Json
+
+MAX_PROBLEMS = 500
+_SUBJECTS_NAMED = 3
+
+
+@dataclass(slots=True)
+class Origin:
+    """Where a document begins. With its `text`, the line of any field can be found."""
+
+    file: str | None = None
+    line: int | None = None
+    column: int = 0
+    text: Text | None = None
+
+    def line_of(self, path: Path) -> int | None:
+        if self.text and self.line and path:
+            return line_of(self.text, self.line, self.column, path)
+        return self.line
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line) if part)
+
+
+@dataclass(slots=True)
+class Document:
+    """`converted` marks a manifest that we made from another format."""
+
+    body: Json
+    origin: Origin
+    converted: bool = False
+    repeated_keys: tuple[tuple[str, int], ...] = ()
+
+
+class Findings:
+    """Problems, and warnings, of which each is given once with the objects that it concerns."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self.skipped: Counter[str] = Counter()
+        self._subjects: dict[str, dict[str, None]] = {}
+        self._not_simulated: set[str] = set()
+
+    def fail(self, origin: Origin, path: Path, message: str, reason: str = INVALID) -> None:
+        self.add(Problem(message, reason, format_path(path), origin.file, origin.line_of(path)))
+
+    def add(self, problem: Problem) -> None:
+        self.problems.append(problem)
+        if len(self.problems) == MAX_PROBLEMS:
+            enough = Problem(f"Stopped after {MAX_PROBLEMS} problems; there may be more")
+            raise InvalidInput([*self.problems, enough])
+
+    def warn(self, message: str, subject: str = "") -> None:
+        subjects = self._subjects.setdefault(message, {})
+        if subject:
+            subjects[subject] = None
+
+    def not_simulated(self, message: str, subject: str = "") -> None:
+        self._not_simulated.add(message)
+        self.warn(message, subject)
+
+    def absorb(self, remarks: Remarks, origin: Origin, subject: str) -> None:
+        for fault in remarks.faults:
+            self.fail(origin, *fault)
+        for message in remarks.warnings:
+            self.warn(message, subject)
+        for message in remarks.not_simulated:
+            self.not_simulated(message, subject)
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise InvalidInput(self.problems)
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(map(self._worded, self._subjects))
+
+    def not_simulated_warnings(self) -> tuple[str, ...]:
+        return tuple(self._worded(each) for each in self._subjects if each in self._not_simulated)
+
+    def _worded(self, message: str) -> str:
+        subjects = self._subjects[message]
+        if not subjects:
+            return message
+        named = ", ".join(islice(subjects, _SUBJECTS_NAMED))
+        others = len(subjects) - _SUBJECTS_NAMED
+        return f"{message} ({named} and {others:,} more)" if others > 0 else f"{message} ({named})"
+
+
+def refuse(message: str, file: str | None = None, line: int | None = None) -> InvalidInput:
+    """The error for a fault after which the rest of a file cannot be read."""
+    return InvalidInput([Problem(message, file=file, line=line)])

@@ -1,0 +1,1 @@
+"""A module for each form that input comes in. Each yields manifests."""

@@ -1,0 +1,68 @@
+"""Earlier API versions of today's kinds. Where their defaults differed, those are written out."""
+
+from contextlib import suppress
+
+import orjson
+
+from simulation.loading.fields import dig, maps, without_nulls
+from simulation.loading.kinds.catalog import KINDS
+from simulation.model.objects import Json, merge_patch
+
+_EXTENSIONS = "extensions/v1beta1"
+_NO_DEADLINE = 2**31 - 1
+_V1_METRICS = "autoscaling.alpha.kubernetes.io/metrics"
+
+
+def upgrade(manifest: Json) -> Json:
+    kind, version = manifest["kind"], manifest["apiVersion"]
+    manifest = without_nulls(manifest) | {"apiVersion": KINDS[kind].api_version}
+    spec = dig(manifest, "spec")
+    if not spec:
+        return manifest
+    if kind == "HorizontalPodAutoscaler":
+        spec = _autoscaler(spec, version, dig(manifest, "metadata", "annotations"))
+    elif kind == "PodDisruptionBudget" and not any(dig(spec, "selector").values()):
+        # An empty selector used to match no pod.
+        spec.pop("selector", None)
+    elif KINDS[kind].api_version == "apps/v1":
+        spec.pop("rollbackTo", None)
+        spec = merge_patch(_workload_defaults(kind, version, spec), spec)
+    return manifest | {"spec": spec}
+
+
+def _workload_defaults(kind: str, version: str, spec: Json) -> Json:
+    defaults: Json = {}
+    if version == "apps/v1beta2":
+        return defaults
+    if "selector" not in spec:
+        defaults["selector"] = {"matchLabels": dig(spec, "template", "metadata", "labels")}
+    if kind in ("DaemonSet", "StatefulSet"):
+        defaults["updateStrategy"] = {"type": "OnDelete"}
+    if kind == "Deployment" and version == _EXTENSIONS:
+        defaults["progressDeadlineSeconds"] = _NO_DEADLINE
+        if dig(spec, "strategy").get("type") != "Recreate":
+            defaults["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 1}}
+    return defaults
+
+
+def _autoscaler(spec: Json, version: str, annotations: Json) -> Json:
+    metrics = maps(spec.get("metrics"))
+    if (percent := spec.pop("targetCPUUtilizationPercentage", None)) is not None:
+        cpu = {"name": "cpu", "targetAverageUtilization": percent}
+        metrics.append({"type": "Resource", "resource": cpu})
+    if version == "autoscaling/v1" and isinstance(text := annotations.get(_V1_METRICS), str):
+        # This is where the API server keeps the metrics that v1 has no field for.
+        with suppress(orjson.JSONDecodeError):
+            metrics += maps(orjson.loads(text))
+    return spec | {"metrics": list(map(_metric, metrics))} if metrics else spec
+
+
+def _metric(metric: Json) -> Json:
+    source = dig(metric, "resource")
+    if "targetAverageUtilization" in source:
+        target = {"type": "Utilization", "averageUtilization": source["targetAverageUtilization"]}
+    elif "targetAverageValue" in source:
+        target = {"type": "AverageValue", "averageValue": source["targetAverageValue"]}
+    else:
+        return metric
+    return metric | {"resource": {"name": source.get("name"), "target": target}}

@@ -1,0 +1,147 @@
+"""Parsed values as documents: lists are unwrapped, and only plain JSON gets through."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import Any, NamedTuple
+
+from simulation.loading.environment import past_limit
+from simulation.loading.findings import Document, Findings, Origin, refuse
+from simulation.model.errors import InvalidInput
+from simulation.model.limits import Limits
+from simulation.model.objects import Json
+
+# A kind of 2014 that has items, and is not a List.
+BOUND_PODS = "BoundPods"
+
+_INT64 = range(-(2**63), 2**63)
+
+
+class Parsed(NamedTuple):
+    """A value of a file.
+
+    A parser yields a List's items one by one, so that a large dump is never in memory whole.
+    Their `envelope` is as much of the List as has been read, and the List itself comes last.
+    """
+
+    value: Any
+    origin: Origin
+    envelope: Json | None = None
+    repeated_keys: tuple[tuple[str, int], ...] = ()
+
+
+def too_deep(limits: Limits, origin: Origin) -> InvalidInput:
+    message = past_limit("lists and maps are nested too deeply", "nesting_depth", limits)
+    return refuse(message, origin.file, origin.line)
+
+
+def too_many_aliases(limits: Limits, origin: Origin) -> InvalidInput:
+    message = past_limit("aliases expand to too many values", "alias_nodes", limits)
+    return refuse(message, origin.file, origin.line)
+
+
+def number(value: float) -> int | float:
+    """A whole number as an integer, which is how kubectl passes 2.0 or 1e3 on."""
+    return int(value) if value.is_integer() and int(value) in _INT64 else value
+
+
+def unwrap(values: Iterable[Parsed], findings: Findings) -> Iterator[Document]:
+    waiting: list[Parsed] = []
+    for parsed in values:
+        value, envelope = parsed.value, parsed.envelope
+        if envelope is not None and (waiting or _depends_on_rest(value, envelope)):
+            waiting.append(parsed)
+            continue
+        if waiting and isinstance(value, dict) and value.get("kind") == BOUND_PODS:
+            value["items"] = [item.value for item in waiting]
+        else:
+            for item in waiting:
+                yield from _documents(item, findings)
+        waiting.clear()
+        yield from _documents(parsed, findings)
+
+
+def _depends_on_rest(item: Any, envelope: Json) -> bool:
+    """Whether an item's kind, version or host may be among the List's later fields."""
+    return isinstance(item, dict) and (
+        envelope.get("kind") == BOUND_PODS
+        or any(key not in item and key not in envelope for key in ("kind", "apiVersion"))
+    )
+
+
+def _documents(parsed: Parsed, findings: Findings) -> Iterator[Document]:
+    value, origin, envelope, repeated_keys = parsed
+    if isinstance(value, list):
+        for item in value:
+            yield from _documents(Parsed(item, origin), findings)
+    elif isinstance(value, dict):
+        if envelope:
+            value = _with_kind_of(envelope, value)
+        if _is_list(value):
+            for item in value.get("items") or ():
+                yield from _documents(Parsed(item, origin, value), findings)
+        else:
+            yield Document(value, origin, repeated_keys=repeated_keys)
+    elif value is not None:
+        # It is not shown, since it could be anything: a key, a password.
+        message = "this is plain text, and not an object with apiVersion and kind, or a CSV trace"
+        findings.fail(origin, (), message)
+
+
+def _is_list(value: Json) -> bool:
+    items, kind = value.get("items"), value.get("kind")
+    if kind == BOUND_PODS:
+        return False
+    if items is None:
+        return isinstance(kind, str) and kind.endswith("List") and "spec" not in value
+    return isinstance(items, list)
+
+
+def _with_kind_of(envelope: Json, item: Json) -> Json:
+    kind = envelope.get("kind")
+    if not isinstance(kind, str) or ("kind" in item and "apiVersion" in item):
+        return item
+    inherited = {"kind": kind.removesuffix("List"), "apiVersion": envelope.get("apiVersion")}
+    return {key: value for key, value in inherited.items() if value} | item
+
+
+def from_python(values: Iterable[Any], limits: Limits) -> Iterator[Parsed]:
+    """Copies of documents that the caller parsed, held to the same limits as files."""
+    for index, value in enumerate(values, start=1):
+        origin = Origin(f"document {index}")
+        yield Parsed(_Copier(limits, origin).copy(value, 1), origin)
+
+
+class _Copier:
+    def __init__(self, limits: Limits, origin: Origin) -> None:
+        self._limits = limits
+        self._origin = origin
+        self._seen: set[int] = set()
+        self._repeated_values = 0
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if isinstance(value, str):
+            return str(value) if value.isascii() else value.encode(errors="replace").decode()
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int) and int(value) in _INT64:
+            return int(value)
+        if isinstance(value, float):
+            return number(float(value))
+        if isinstance(value, date):
+            return value.isoformat()
+        if not isinstance(value, Mapping | list | tuple):
+            message = f"holds a Python {type(value).__name__} that JSON has no form for"
+            raise refuse(message, self._origin.file)
+        if depth > self._limits.nesting_depth:
+            raise too_deep(self._limits, self._origin)
+        if id(value) in self._seen:
+            self._repeated_values += len(value)
+            if self._repeated_values > self._limits.alias_nodes:
+                raise too_many_aliases(self._limits, self._origin)
+        self._seen.add(id(value))
+        if isinstance(value, Mapping):
+            return {
+                self.copy(str(key), depth): self.copy(each, depth + 1)
+                for key, each in value.items()
+            }
+        return [self.copy(each, depth + 1) for each in value]

@@ -1,0 +1,133 @@
+"""CSV as people and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from simulation.loading.fields import REQUIRED, shown
+from simulation.loading.findings import Findings, Origin, refuse
+from simulation.loading.formats.positions import Text
+
+T = TypeVar("T")
+
+COLUMNS = (
+    *("name", "namespace", "arrival", "runtime", "cpu", "memory", "gpu", "priority"),
+    *("sn", "model", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "gpu_spec", "qos"),
+    *("pod_phase", "creation_time", "deletion_time", "scheduled_time"),
+)
+_DELIMITERS = ",;\t|"
+_HEAD_BYTES = 1 << 16
+_HEAD_LINES = 30
+_MANIFEST_LINE = re.compile(r"\s*(?:---|[\[{]|(?:- )?(?:apiVersion|kind|items|cluster|id):)")
+_NO_VALUE = ("", "-", "na", "n/a", "nan", "none", "null")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:([,.' \u00a0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    text: Text
+    delimiter: str
+    header_line: int
+    columns: tuple[str, ...]
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.text.name, self.header_line)
+
+    def rows(self, findings: Findings) -> Iterator["Row"]:
+        lines = io.TextIOWrapper(io.BytesIO(self.text.data), encoding="utf-8", newline="")
+        for _ in range(self.header_line):
+            next(lines)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                cells = [cell.strip() for cell in cells]
+                origin = Origin(self.text.name, self.header_line + reader.line_num)
+                if not any(cells) or cells[0].startswith("#"):
+                    continue
+                if any(cells[len(self.columns) :]):
+                    findings.fail(origin, (), self._too_many_cells(cells))
+                elif _column_names(cells[:2]) != self.columns[:2]:
+                    yield Row(self, dict(zip(self.columns, cells, strict=False)), origin, findings)
+        except csv.Error as error:
+            line = self.header_line + reader.line_num
+            raise refuse(f"is not valid CSV: {error}", self.text.name, line) from None
+
+    def _too_many_cells(self, cells: list[str]) -> str:
+        counts = f"has {len(cells)} cells, and the header {len(self.columns)}"
+        return f"{counts}: quote a value that holds {shown(self.delimiter)}"
+
+
+@dataclass(slots=True)
+class Row:
+    table: Table
+    cells: dict[str, str]
+    origin: Origin
+    findings: Findings
+    is_sound: bool = True
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def fail(self, column: str, message: str, reason: str = "FieldValueInvalid") -> None:
+        self.is_sound = False
+        self.findings.fail(self.origin, (column,) if column else (), message, reason)
+
+    def value(self, column: str, parse: Callable[[str], T], *, required: bool = False) -> T | None:
+        """The cell through a function that raises ValueError, or `None` if it is empty."""
+        text = self.text(column)
+        try:
+            if text.lower() not in _NO_VALUE:
+                return parse(_with_decimal_point(text, self.table.delimiter))
+            if required:
+                self.fail(column, "is required", REQUIRED)
+        except ValueError as error:
+            self.fail(column, str(error))
+        return None
+
+
+def _with_decimal_point(text: str, delimiter: str) -> str:
+    """A number with a decimal comma or grouped thousands, in the plain form."""
+    if text.isdecimal():
+        return text
+    if grouped := _GROUPED.fullmatch(text):
+        mark = grouped[1]
+        is_one_mark = text.count(mark) == 1
+        if is_one_mark and mark == "." and delimiter != ";":
+            return text
+        if is_one_mark and mark in ",.":
+            whole, fraction = text.replace(mark, ""), text.replace(mark, ".").rstrip("0")
+            raise ValueError(
+                f"{text} could be {whole} or {fraction.rstrip('.')}: write it with no thousands "
+                "separator, and with more or fewer than three decimals"
+            )
+        return text.replace(mark, "")
+    return re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text) if text.count(",") == 1 else text
+
+
+def _column_names(cells: list[str]) -> tuple[str, ...]:
+    """`Memory (MiB)`, `memory-mib` and `memoryMib` are all `memory_mib`."""
+    known = {column.replace("_", ""): column for column in COLUMNS}
+    squeezed = (re.sub(r"[\W_]+", "", cell.lower()) for cell in cells)
+    return tuple(known.get(name, name) for name in squeezed)
+
+
+def find_table(text: Text) -> Table | None:
+    """The table, if one of the first lines is a header with columns that we know."""
+    head = text.data[:_HEAD_BYTES].splitlines()[:_HEAD_LINES]
+    for number, data in enumerate(head, start=1):
+        line = data.decode(errors="ignore")
+        if _MANIFEST_LINE.match(line) and not line.startswith("----"):
+            break
+        for delimiter in () if ":" in line or line.startswith("#") else _DELIMITERS:
+            columns = _column_names(line.split(delimiter))
+            if len(set(COLUMNS).intersection(columns)) >= 2:
+                return Table(text, delimiter, number, columns)
+    if text.name.lower().endswith((".csv", ".tsv")):
+        wanted = "name, arrival, runtime, cpu, memory, gpu, priority"
+        message = f"has no header that we know: name the columns {wanted}, or as Alibaba's trace"
+        raise refuse(message, text.name, 1)
+    return None

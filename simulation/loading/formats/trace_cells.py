@@ -1,0 +1,87 @@
+"""What the cells of a trace may hold. Each function raises ValueError."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from math import ceil
+
+from simulation.loading.fields import shown
+from simulation.loading.kinds.metadata import parse_timestamp
+from simulation.loading.kinds.policies import MAX_USER_PRIORITY
+from simulation.loading.kinds.resources import unit_mistake
+from simulation.model.quantities import CPU, GPU_MILLI_PER_DEVICE, MEMORY, parse_amount
+from simulation.model.times import parse_duration
+
+MIB = 2**20
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CLOCK = re.compile(r"([0-9]{1,6}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9})?)")
+_LARGEST = 2**35
+
+
+def _number(text: str) -> Decimal:
+    try:
+        number = Decimal(text)
+        if abs(number) <= _LARGEST:
+            return number
+    except ArithmeticError:
+        pass
+    raise ValueError(f"must be a number up to {_LARGEST:,}, not {shown(text)}")
+
+
+def count(text: str) -> int:
+    number = _number(text)
+    if number < 0 or number != int(number):
+        raise ValueError(f"must be a whole number, 0 or more, not {shown(text)}")
+    return int(number)
+
+
+def priority(text: str) -> int:
+    number = _number(text)
+    if number != int(number) or not -(2**31) <= number <= MAX_USER_PRIORITY:
+        raise ValueError(f"must be a whole number up to {MAX_USER_PRIORITY:,}, not {shown(text)}")
+    return int(number)
+
+
+def mebibytes(text: str) -> int:
+    if (number := _number(text)) < 0:
+        raise ValueError(f"must be 0 or more, not {shown(text)}")
+    return int(number * MIB)
+
+
+def cpu_milli(text: str) -> int:
+    if mistake := unit_mistake(CPU, text):
+        raise ValueError(mistake)
+    return parse_amount(CPU, text)
+
+
+def memory_bytes(text: str) -> int:
+    amount = parse_amount(MEMORY, text)
+    if 0 < amount < MIB and not text.endswith(("k", "i")):
+        size = text.removesuffix("m")
+        raise ValueError(
+            f"{text} is less than a megabyte: write {size}Mi or {size}Gi, "
+            "or call the column memory_mib"
+        )
+    return amount
+
+
+def gpu_milli(text: str) -> int:
+    milli = _number(text) * GPU_MILLI_PER_DEVICE
+    if milli < 0 or (milli > GPU_MILLI_PER_DEVICE and milli % GPU_MILLI_PER_DEVICE):
+        raise ValueError(f"must be whole GPUs, or a share of one such as 0.25, not {shown(text)}")
+    return ceil(milli)
+
+
+def duration_ms(text: str) -> int:
+    """A duration, or h:mm:ss as a spreadsheet writes one."""
+    if clock := _CLOCK.fullmatch(text):
+        text = f"{clock[1]}h{clock[2]}m{clock[3]}s"
+    return parse_duration(text)
+
+
+def instant_ms(text: str) -> int:
+    """A time from the start of the trace, or a date, which counts from 1970."""
+    if not re.match(r"[0-9]{4}-[0-9]{2}-", text):
+        return duration_ms(text)
+    return (parse_timestamp(text) - _EPOCH) // timedelta(milliseconds=1)

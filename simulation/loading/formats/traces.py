@@ -1,0 +1,236 @@
+"""CSV traces, as Nodes and Pods: Alibaba's GPU trace of 2023, and a plain form of our own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from simulation.loading.environment import past_limit
+from simulation.loading.fields import DUPLICATE, REQUIRED, did_you_mean, shown
+from simulation.loading.findings import Document, Findings, Origin, refuse
+from simulation.loading.formats import trace_cells as cells
+from simulation.loading.formats.tables import COLUMNS, Row, Table
+from simulation.loading.kinds.metadata import AT, GPU_MILLI, RUNTIME
+from simulation.loading.kinds.placement import REQUIRED as REQUIRED_AFFINITY
+from simulation.model.limits import Limits
+from simulation.model.objects import Json
+from simulation.model.quantities import (
+    CPU,
+    GPU,
+    GPU_MILLI_PER_DEVICE,
+    MEMORY,
+    PODS,
+    format_amount,
+)
+from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.model.times import DAY_MS, MAX_MS, format_duration
+
+GPU_MODEL_LABEL = "nvidia.com/gpu.product"
+_UNLIMITED_PODS = 1_000_000
+# No trace lasts 20 years, so times past that are dates.
+_FIRST_DATE_MS = 20 * 365 * DAY_MS
+_REQUEST_COLUMNS = ("cpu", "cpu_milli", "memory", "memory_mib", "gpu", "num_gpu")
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """Which arrivals of a trace are kept, and how much faster they come."""
+
+    compression: float = 1
+    from_ms: int = 0
+    to_ms: int | None = None
+
+
+class _TracedPod(NamedTuple):
+    name: str
+    namespace: str
+    arrival_ms: int
+    runtime_ms: int | None
+    priority: int
+    labels: Json
+    gpu_share: int
+    spec: Json
+    origin: Origin
+
+
+def read(table: Table, replay: Replay, limits: Limits, findings: Findings) -> Iterator[Document]:
+    lists_nodes = "sn" in table.columns
+    limit = "nodes" if lists_nodes else "pods"
+    if table.text.data.count(b"\n") > 2 * getattr(limits, limit) + table.header_line:
+        raise refuse(past_limit(f"the trace has too many {limit}", limit, limits), table.text.name)
+    if not _header_is_sound(table, findings):
+        return
+    if lists_nodes:
+        for row in table.rows(findings):
+            node = _node(row)
+            if row.is_sound:
+                yield Document(node, row.origin, converted=True)
+    else:
+        yield from _pods(table, replay, findings)
+
+
+def _header_is_sound(table: Table, findings: Findings) -> bool:
+    problems_before = len(findings.problems)
+    unused = [column for column in COLUMNS if column not in table.columns]
+    for column in dict.fromkeys(filter(None, table.columns)):
+        if column not in COLUMNS:
+            message = f"The column {shown(column)} is not used{did_you_mean(column, unused)}"
+            findings.warn(message, table.text.name)
+        elif table.columns.count(column) > 1:
+            findings.fail(table.origin, (column,), "is in the header twice", DUPLICATE)
+    if not set(_REQUEST_COLUMNS).intersection(table.columns):
+        message = f"a trace needs one of the columns {', '.join(_REQUEST_COLUMNS)}"
+        findings.fail(table.origin, (), message, REQUIRED)
+    return len(findings.problems) == problems_before
+
+
+def _name(row: Row, column: str) -> str:
+    written = row.text(column)
+    name = re.sub(r"[^A-Za-z0-9_.:-]+", "-", written).strip("-.:")[:253]
+    if name != written:
+        message = "Characters that a name cannot have are replaced with '-'"
+        row.findings.warn(message, str(row.origin))
+    return name
+
+
+def _amounts(row: Row) -> dict[str, int]:
+    cpu = row.value("cpu", cells.cpu_milli) or row.value("cpu_milli", cells.count)
+    memory = row.value("memory", cells.memory_bytes) or row.value("memory_mib", cells.mebibytes)
+    return {name: amount for name, amount in ((CPU, cpu), (MEMORY, memory)) if amount}
+
+
+def _quantities(amounts: dict[str, int]) -> Json:
+    return {name: format_amount(name, amount) for name, amount in amounts.items()}
+
+
+def _node(row: Row) -> Json:
+    name = _name(row, "sn")
+    if not name:
+        row.fail("sn", "is required: it is the node's name", REQUIRED)
+    amounts = _amounts(row) | {PODS: _UNLIMITED_PODS}
+    if gpus := row.value("gpu", cells.count):
+        amounts[GPU] = gpus
+    labels = {HOSTNAME_LABEL: name}
+    if gpus and (model := row.text("model")):
+        labels[GPU_MODEL_LABEL] = model
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": labels},
+        "status": {"allocatable": _quantities(amounts)},
+    }
+
+
+def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document]:
+    pods = []
+    first_lines: dict[tuple[str, str], int | None] = {}
+    for index, row in enumerate(table.rows(findings)):
+        pod = _read_pod(row, index)
+        first = first_lines.setdefault((pod.namespace, pod.name), row.origin.line)
+        if first != row.origin.line:
+            row.fail("name", f"{shown(pod.name)} is on line {first} too", DUPLICATE)
+        if row.is_sound:
+            pods.append(pod)
+
+    for value in sorted({pod.priority for pod in pods} - {0}):
+        yield Document(_priority_class(value), table.origin, converted=True)
+    first_ms = min((pod.arrival_ms for pod in pods), default=0)
+    zero_ms = first_ms if first_ms >= _FIRST_DATE_MS or first_ms < 0 else 0
+    kept = 0
+    for pod in pods:
+        arrival_ms = pod.arrival_ms - zero_ms
+        if replay.from_ms <= arrival_ms and (replay.to_ms is None or arrival_ms < replay.to_ms):
+            at_ms = round(min((arrival_ms - replay.from_ms) / replay.compression, MAX_MS))
+            kept += 1
+            yield Document(_manifest(pod, at_ms), pod.origin, converted=True)
+    if pods and not kept:
+        findings.warn("No pod of the trace arrives within the window", table.text.name)
+
+
+def _read_pod(row: Row, index: int) -> _TracedPod:
+    amounts = _amounts(row)
+    if not any(row.text(column) for column in _REQUEST_COLUMNS):
+        row.fail("", "this row requests nothing: write 0 if that is meant, or remove it", REQUIRED)
+    whole_gpus, share = divmod(_gpu_milli(row), GPU_MILLI_PER_DEVICE)
+    resources = {"requests": _quantities(amounts)}
+    if whole_gpus:
+        resources["requests"][GPU] = str(whole_gpus)
+        resources["limits"] = {GPU: str(whole_gpus)}
+    spec: Json = {"containers": [{"name": "main", "image": "trace:1", "resources": resources}]}
+    if models := row.value("gpu_spec", _models):
+        term = {"matchExpressions": [{"key": GPU_MODEL_LABEL, "operator": "In", "values": models}]}
+        spec["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY: {"nodeSelectorTerms": [term]}}}
+    if priority := row.value("priority", cells.priority) or 0:
+        spec["priorityClassName"] = _class_name(priority)
+    arrival_ms, runtime_ms = _times(row)
+    return _TracedPod(
+        name=_name(row, "name") or f"pod-{index}",
+        namespace=_name(row, "namespace") or "default",
+        arrival_ms=arrival_ms,
+        runtime_ms=runtime_ms,
+        priority=priority,
+        labels={"qos": qos} if (qos := row.text("qos")) else {},
+        gpu_share=share,
+        spec=spec,
+        origin=row.origin,
+    )
+
+
+def _models(text: str) -> list[str]:
+    return sorted({model.strip() for model in text.split("|")} - {""})
+
+
+def _gpu_milli(row: Row) -> int:
+    if "num_gpu" not in row.table.columns:
+        return row.value("gpu", cells.gpu_milli) or 0
+    gpus = row.value("num_gpu", cells.count) or 0
+    share = row.value("gpu_milli", cells.count) or GPU_MILLI_PER_DEVICE
+    if share > GPU_MILLI_PER_DEVICE:
+        row.fail("gpu_milli", f"is thousandths of one GPU, so 1000 or less, not {share}")
+    return share if gpus == 1 else gpus * GPU_MILLI_PER_DEVICE
+
+
+def _times(row: Row) -> tuple[int, int | None]:
+    """When the pod arrives, and how long it runs."""
+    columns = row.table.columns
+    column = "arrival" if "arrival" in columns else "creation_time"
+    arrival_ms = row.value(column, cells.instant_ms, required=column in columns) or 0
+    deleted_ms = row.value("deletion_time", cells.instant_ms)
+    if deleted_ms is None:
+        return arrival_ms, row.value("runtime", cells.duration_ms)
+    # The wait in the traced cluster is that scheduler's doing, and no part of the runtime.
+    scheduled_ms = row.value("scheduled_time", cells.instant_ms)
+    runtime_ms = deleted_ms - (arrival_ms if scheduled_ms is None else scheduled_ms)
+    if runtime_ms < 0:
+        row.fail("deletion_time", "is before the pod was created or scheduled")
+    return arrival_ms, runtime_ms
+
+
+def _class_name(priority: int) -> str:
+    return f"priority-{priority}" if priority > 0 else f"priority-minus-{-priority}"
+
+
+def _priority_class(value: int) -> Json:
+    return {
+        "apiVersion": "scheduling.k8s.io/v1",
+        "kind": "PriorityClass",
+        "metadata": {"name": _class_name(value)},
+        "value": value,
+    }
+
+
+def _manifest(pod: _TracedPod, at_ms: int) -> Json:
+    annotations = {}
+    if at_ms:
+        annotations[AT] = format_duration(at_ms)
+    if pod.runtime_ms is not None:
+        annotations[RUNTIME] = format_duration(pod.runtime_ms)
+    if pod.gpu_share:
+        annotations[GPU_MILLI] = str(pod.gpu_share)
+    metadata = {
+        "name": pod.name,
+        "namespace": pod.namespace,
+        "labels": pod.labels,
+        "annotations": annotations,
+    }
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod.spec}

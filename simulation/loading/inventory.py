@@ -1,0 +1,159 @@
+"""All that has been read of one input, and where each part came from."""
+
+import hashlib
+from dataclasses import replace
+from datetime import timedelta
+
+from simulation.loading.fields import DUPLICATE, Fields, Remarks, dig, parse_path, without_nulls
+from simulation.loading.findings import Document, Findings, Origin
+from simulation.loading.kinds.catalog import OWN_API_VERSION
+from simulation.loading.kinds.metadata import DEFAULTS
+from simulation.loading.kinds.reading import ObjectReader
+from simulation.loading.kinds.resources import read_amounts
+from simulation.loading.recognition import POD_METRICS, SCENARIO, SCHEDULER_CONFIG
+from simulation.model.errors import InvalidInput
+from simulation.model.limits import Limits
+from simulation.model.objects import ApiObject, Json
+from simulation.model.pods import PodObject
+from simulation.model.scenario import Scenario, Settings
+from simulation.model.scheduler_config import SchedulerConfig
+from simulation.model.times import DEFAULT_START
+
+EMPTY_SCENARIO: Json = {"apiVersion": OWN_API_VERSION, "kind": SCENARIO}
+_NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
+
+
+class Inventory:
+    """`usage` is by namespace (empty where it was not given) and pod, then by container."""
+
+    def __init__(self, limits: Limits, findings: Findings) -> None:
+        self.limits = limits
+        self.findings = findings
+        self.objects: list[ApiObject] = []
+        self.manifests: list[Json] = []
+        self.usage: dict[tuple[str, str], dict[str, dict[str, int]]] = {}
+        self.settings = Settings()
+        self.scenario: Document | None = None
+        self.scheduler_config: SchedulerConfig | None = None
+        self._default_spec: Json = {}
+        self._origins: dict[ApiObject, Origin] = {}
+        self._first_of_kind: dict[str, Origin] = {}
+        self._reader = ObjectReader()
+
+    def add(self, document: Document) -> None:
+        """Reads a manifest that `recognize` has passed."""
+        body = document.body
+        remarks = Remarks()
+        subject = kind = body["kind"]
+        if kind == SCENARIO:
+            body = self._add_scenario(document, remarks)
+        elif kind == SCHEDULER_CONFIG:
+            body = self._add_scheduler_config(document)
+        elif kind == POD_METRICS:
+            self._add_usage(Fields(body, remarks))
+        elif obj := self._reader.read(self._named(body), remarks):
+            self.objects.append(obj)
+            self._origins[obj] = document.origin
+            subject, body = obj.meta.key, obj.manifest
+        self.manifests.append(body)
+        self.findings.absorb(remarks, document.origin, subject)
+
+    def origin_of(self, obj: ApiObject) -> Origin:
+        return self._origins.get(obj) or Origin()
+
+    def derive(self, manifest: Json, source: ApiObject) -> ApiObject:
+        """The object for a manifest that we made out of `source`."""
+        origin = self.origin_of(source)
+        try:
+            obj = self._reader.read_sound(manifest)
+        except InvalidInput as error:
+            placed = (replace(each, file=origin.file, line=origin.line) for each in error.problems)
+            raise InvalidInput(placed) from None
+        self._origins[obj] = origin
+        return obj
+
+    def set_scenario(self, manifest: Json) -> None:
+        from simulation.loading.own.scenario import read_settings
+
+        origin = self.scenario.origin if self.scenario else Origin()
+        self.scenario = Document(manifest, origin)
+        self.settings = read_settings(manifest, Remarks()) or self.settings
+
+    def apply_defaults(self) -> None:
+        """Fills in the Scenario from the settings that another simulator's config gave."""
+        if self._default_spec:
+            own = self.scenario.body if self.scenario else EMPTY_SCENARIO
+            self.set_scenario(own | {"spec": self._default_spec | dig(own, "spec")})
+
+    def to_scenario(self) -> Scenario:
+        return Scenario(
+            objects=self._with_past_starts(),
+            settings=self.settings,
+            scheduler_config=self.scheduler_config,
+            warnings=self.findings.warnings(),
+            not_simulated=self.findings.not_simulated_warnings(),
+            skipped=dict(self.findings.skipped),
+            limits=self.limits,
+            manifest=self.scenario.body if self.scenario else None,
+        )
+
+    def _with_past_starts(self) -> tuple[ApiObject, ...]:
+        """A dump may be of a later date than time 0. Its pods then move back together."""
+        starts = [obj.started_ms for obj in self.objects if isinstance(obj, PodObject)]
+        zero_ms = (self.settings.start - DEFAULT_START) // timedelta(milliseconds=1)
+        zero_ms = max([zero_ms, *(start for start in starts if start is not None)])
+        return tuple(
+            replace(obj, started_ms=obj.started_ms - zero_ms)
+            if zero_ms and isinstance(obj, PodObject) and obj.started_ms is not None
+            else obj
+            for obj in self.objects
+        )
+
+    def _named(self, body: Json) -> Json:
+        metadata = dig(body, "metadata")
+        prefix = metadata.get("generateName")
+        if metadata.get("name") or not isinstance(prefix, str):
+            return body
+        digest = hashlib.sha256(f"{prefix}{len(self.objects)}".encode()).digest()
+        suffix = "".join(_NAME_LETTERS[byte % len(_NAME_LETTERS)] for byte in digest[:5])
+        return body | {"metadata": metadata | {"name": prefix + suffix}}
+
+    def _check_is_first(self, document: Document) -> None:
+        kind = document.body["kind"]
+        if first := self._first_of_kind.get(kind):
+            message = f"an input has at most one {kind}, and there is another at {first}"
+            self.findings.fail(document.origin, ("kind",), message, DUPLICATE)
+        self._first_of_kind.setdefault(kind, document.origin)
+
+    def _add_scenario(self, document: Document, remarks: Remarks) -> Json:
+        from simulation.loading.own.scenario import read_settings, tidy_scenario
+
+        manifest = tidy_scenario(document.body)
+        settings = read_settings(manifest, remarks)
+        if DEFAULTS in dig(manifest, "metadata", "annotations"):
+            self._default_spec |= dig(manifest, "spec")
+        else:
+            self._check_is_first(document)
+            self.scenario = Document(manifest, document.origin)
+            self.settings = settings or self.settings
+        return manifest
+
+    def _add_scheduler_config(self, document: Document) -> Json:
+        from simulation.loading.scheduler_config import read_scheduler_config
+
+        self._check_is_first(document)
+        manifest: Json = without_nulls(document.body)
+        try:
+            self.scheduler_config = read_scheduler_config(manifest)
+        except InvalidInput as error:
+            for each in error.problems:
+                path = parse_path(each.field)
+                self.findings.fail(document.origin, path, each.message, each.reason)
+        return manifest
+
+    def _add_usage(self, metrics: Fields) -> None:
+        metadata = metrics.child("metadata")
+        key = (metadata.string("namespace"), metadata.required_string("name"))
+        containers = self.usage.setdefault(key, {})
+        for container in metrics.children("containers"):
+            containers[container.string("name")] = read_amounts(container, "usage")

@@ -1,0 +1,171 @@
+"""The controllers that keep pods running."""
+
+import re
+from typing import TypedDict
+
+from simulation.loading.fields import NOT_SUPPORTED, REQUIRED, Fields, shown
+from simulation.loading.kinds.metadata import AT, USAGE, Base, read_annotations, read_name
+from simulation.loading.kinds.pod_spec import read_pod
+from simulation.loading.kinds.selectors import read_selector
+from simulation.loading.kinds.storage import read_claim
+from simulation.model.pods import PodTemplate
+from simulation.model.selectors import Selector
+from simulation.model.workloads import DaemonSet, Deployment, Portion, ReplicaSet, StatefulSet
+
+_COMMON = ("minReadySeconds", "revisionHistoryLimit", "selector", "template")
+_FIELDS = {
+    "DaemonSet": (*_COMMON, "updateStrategy", "templateGeneration"),
+    "Deployment": (*_COMMON, "replicas", "strategy", "paused", "progressDeadlineSeconds"),
+    "ReplicaSet": (*_COMMON, "replicas"),
+    "ReplicationController": (*_COMMON, "replicas"),
+    "StatefulSet": (
+        *_COMMON,
+        *("replicas", "ordinals", "podManagementPolicy", "serviceName", "updateStrategy"),
+        *("persistentVolumeClaimRetentionPolicy", "volumeClaimTemplates"),
+    ),
+}
+
+
+class _Selecting(TypedDict):
+    template: PodTemplate
+    selector: Selector
+    min_ready_ms: int
+
+
+def read_template(spec: Fields, namespace: str, restart_policies: tuple[str, ...]) -> PodTemplate:
+    spec.require("template", "the pods' metadata and spec")
+    template = spec.child("template")
+    template.warn_of_unknown(("metadata", "spec"), "a pod template")
+    policy = read_pod(template).restart_policy or "Always"
+    if policy not in restart_policies:
+        message = f"must be {' or '.join(restart_policies)} in this kind's pods"
+        template.fail(("spec", "restartPolicy"), message, NOT_SUPPORTED)
+    metadata = template.child("metadata")
+    annotations = read_annotations(metadata)
+    if AT in annotations:
+        template.warn(f"{AT} has no effect on a pod template: put it on the object itself")
+    if USAGE in annotations:
+        template.warn(f"{USAGE} has no effect on a pod template: use the Scenario's behaviors")
+    parts = {"labels": metadata.string_map("labels"), "annotations": annotations}
+    kept = {"namespace": namespace, **{key: value for key, value in parts.items() if value}}
+    return PodTemplate({"metadata": kept, "spec": template.child("spec").data})
+
+
+def read_portion(fields: Fields, key: str) -> Portion | None:
+    value = fields.data.get(key)
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}%", value):
+        return Portion(int(value[:-1]), percent=True)
+    if isinstance(value, str):
+        fields.fail(key, f"must be a whole number or a percentage such as 25%, not {shown(value)}")
+        return None
+    count = fields.integer(key, None)
+    return None if count is None else Portion(count)
+
+
+def _read_selecting(spec: Fields, base: Base) -> _Selecting:
+    kind = base["meta"].kind
+    spec.warn_of_unknown(_FIELDS[kind], f"a {kind}'s spec")
+    faults_before = len(spec.remarks.faults)
+    template = read_template(spec, base["meta"].namespace, ("Always",))
+    if kind == "ReplicationController":
+        selector = Selector.of(spec.string_map("selector") or template.labels)
+    else:
+        selector = read_selector(spec, "selector") or Selector()
+    labels_are_sound = "template" in spec and not any(
+        {"labels", "selector"}.intersection(fault.path)
+        for fault in spec.remarks.faults[faults_before:]
+    )
+    if not selector.requirements and labels_are_sound:
+        spec.fail("selector", "is required: it must match the template's labels", REQUIRED)
+    elif labels_are_sound and not selector.matches(template.labels):
+        labels = str(Selector.of(template.labels)) or "it has none"
+        spec.fail("selector", f"{selector} does not match the template's labels ({labels})")
+    min_ready_ms = spec.seconds_as_ms("minReadySeconds", 0)
+    return _Selecting(template=template, selector=selector, min_ready_ms=min_ready_ms)
+
+
+def _read_pace(strategy: Fields, surge: Portion, unavailable: Portion) -> tuple[Portion, Portion]:
+    rolling = strategy.child("rollingUpdate")
+    rolling.warn_of_unknown(("maxSurge", "maxUnavailable"), "rollingUpdate")
+    surge = read_portion(rolling, "maxSurge") or surge
+    unavailable = read_portion(rolling, "maxUnavailable") or unavailable
+    if not surge.value and not unavailable.value:
+        rolling.fail("maxUnavailable", "may not be 0 when maxSurge is 0")
+    if unavailable.percent and unavailable.value > 100:
+        rolling.fail("maxUnavailable", "must be 100% or less")
+    return surge, unavailable
+
+
+def _updates_on_delete(strategy: Fields) -> bool:
+    return strategy.choice("type", ("RollingUpdate", "OnDelete"), None) == "OnDelete"
+
+
+def read_replica_set(doc: Fields, base: Base) -> ReplicaSet:
+    spec = doc.child("spec")
+    return ReplicaSet(
+        **base, **_read_selecting(spec, base), replicas=spec.integer("replicas", None)
+    )
+
+
+def read_deployment(doc: Fields, base: Base) -> Deployment:
+    spec = doc.child("spec")
+    strategy = spec.child("strategy")
+    quarter = Portion(25, percent=True)
+    surge, unavailable = _read_pace(strategy, quarter, quarter)
+    return Deployment(
+        **base,
+        replicas=spec.integer("replicas", None),
+        **_read_selecting(spec, base),
+        recreate=strategy.choice("type", ("RollingUpdate", "Recreate"), None) == "Recreate",
+        max_surge=surge,
+        max_unavailable=unavailable,
+        progress_deadline_ms=spec.seconds_as_ms("progressDeadlineSeconds", 600_000, low=1),
+        revision_history_limit=spec.integer("revisionHistoryLimit", 10),
+        paused=spec.boolean("paused"),
+    )
+
+
+def read_stateful_set(doc: Fields, base: Base) -> StatefulSet:
+    spec = doc.child("spec")
+    strategy = spec.child("updateStrategy")
+    rolling = strategy.child("rollingUpdate")
+    if read_portion(rolling, "maxUnavailable") not in (None, Portion(1)):
+        doc.not_simulated("A StatefulSet's maxUnavailable", "pods are updated one at a time")
+    claims = spec.children("volumeClaimTemplates")
+    for claim in claims:
+        if (metadata := claim.child("metadata")).require("name"):
+            read_name(metadata, "name")
+        metadata.string_map("labels")
+        metadata.string_map("annotations")
+        read_claim(claim, base)
+    retention = spec.child("persistentVolumeClaimRetentionPolicy")
+    management = spec.choice("podManagementPolicy", ("OrderedReady", "Parallel"), None)
+    fates = ("Retain", "Delete")
+    return StatefulSet(
+        **base,
+        replicas=spec.integer("replicas", None),
+        **_read_selecting(spec, base),
+        service_name=spec.string("serviceName"),
+        parallel=management == "Parallel",
+        on_delete=_updates_on_delete(strategy),
+        partition=rolling.integer("partition", 0),
+        first_ordinal=spec.child("ordinals").integer("start", 0),
+        claim_templates=tuple(
+            {**claim.data, "apiVersion": "v1", "kind": "PersistentVolumeClaim"} for claim in claims
+        ),
+        delete_claims_when_deleted=retention.choice("whenDeleted", fates, None) == "Delete",
+        delete_claims_when_scaled=retention.choice("whenScaled", fates, None) == "Delete",
+    )
+
+
+def read_daemon_set(doc: Fields, base: Base) -> DaemonSet:
+    spec = doc.child("spec")
+    strategy = spec.child("updateStrategy")
+    surge, unavailable = _read_pace(strategy, Portion(0), Portion(1))
+    return DaemonSet(
+        **base,
+        **_read_selecting(spec, base),
+        on_delete=_updates_on_delete(strategy),
+        max_surge=surge,
+        max_unavailable=unavailable,
+    )

@@ -1,0 +1,125 @@
+"""The way from sources to a Scenario."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from simulation.loading.fields import REQUIRED
+from simulation.loading.findings import MAX_PROBLEMS, Document, Findings
+from simulation.loading.formats.files import FileReader
+from simulation.loading.formats.parsed import from_python, unwrap
+from simulation.loading.formats.positions import Text
+from simulation.loading.formats.traces import Replay
+from simulation.loading.inventory import Inventory
+from simulation.loading.recognition import recognize
+from simulation.loading.sources import Source, check_size, files_at, read_file, utf8
+from simulation.model.errors import InvalidInput, Problem
+from simulation.model.limits import Limits
+from simulation.model.objects import Json
+from simulation.model.scenario import Scenario
+from simulation.model.times import Duration, parse_duration
+
+AnySource = str | os.PathLike[str] | Source | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+Window = tuple[Duration | None, Duration | None]
+
+
+def load(
+    *sources: AnySource,
+    limits: Limits | None = None,
+    partial: bool = False,
+    compress_arrivals: float = 1,
+    window: Window | None = None,
+    fold_nodes: bool = False,
+) -> Scenario:
+    """Reads files, folders, `Source`s and parsed documents. Raises InvalidInput.
+
+    With `partial`, the input is a cluster or a workload alone: what it refers to in the other
+    half is neither checked nor inferred. `window` keeps the pods of CSV traces that arrive from
+    its first time up to its second, and `compress_arrivals` makes them come that many times as
+    fast. `fold_nodes` turns alike nodes into pools.
+    """
+    inventory = _read(sources, limits or Limits(), _replay(compress_arrivals, window))
+    findings = inventory.findings
+    if not inventory.manifests and not findings.skipped:
+        findings.add(Problem("The input is empty: it needs nodes and workloads", REQUIRED))
+    findings.raise_problems()
+    inventory.apply_defaults()
+    # PASSES
+    findings.raise_problems()
+    return inventory.to_scenario()
+
+
+def documents(*sources: AnySource, limits: Limits | None = None) -> list[Json]:
+    """The manifests that a run would use, checked one by one, in today's API versions."""
+    inventory = _read(sources, limits or Limits(), Replay())
+    inventory.findings.raise_problems()
+    return inventory.manifests
+
+
+def _replay(compression: float, window: Window | None) -> Replay:
+    if not isfinite(compression) or compression <= 0:
+        raise InvalidInput([Problem("must be more than 0", field="compress_arrivals")])
+    try:
+        from_ms, to_ms = (
+            None if end is None else parse_duration(end) for end in window or (0, None)
+        )
+        if to_ms is not None and to_ms <= (from_ms or 0):
+            raise ValueError("must end after it begins")
+    except ValueError as error:
+        raise InvalidInput([Problem(str(error), field="window")]) from None
+    return Replay(compression, from_ms or 0, to_ms)
+
+
+def _read(sources: Iterable[AnySource], limits: Limits, replay: Replay) -> Inventory:
+    findings = Findings()
+    inventory = Inventory(limits, findings)
+    reader = _SourceReader(limits, replay, findings)
+    for source in sources:
+        for document in reader.read(source):
+            for manifest in recognize(document, findings):
+                inventory.add(manifest)
+    if replay != Replay() and not reader.files.has_read_a_trace:
+        findings.warn("Only a CSV trace's arrivals are compressed or windowed, and there is none")
+    return inventory
+
+
+class _SourceReader:
+    """A file that cannot be read to its end is one problem, and the other files are still read."""
+
+    def __init__(self, limits: Limits, replay: Replay, findings: Findings) -> None:
+        self.files = FileReader(limits, replay, findings)
+        self._limits = limits
+        self._findings = findings
+        self._room_bytes = limits.input_bytes
+
+    def read(self, source: AnySource) -> Iterator[Document]:
+        return self._noting_refusal(self._documents(source))
+
+    def _documents(self, source: AnySource) -> Iterator[Document]:
+        if isinstance(source, Source):
+            yield from self._file(source)
+        elif isinstance(source, str | os.PathLike):
+            for path in files_at(source):
+                yield from self._noting_refusal(self._path(path))
+        else:
+            parsed = [source] if isinstance(source, Mapping) else source
+            yield from unwrap(from_python(parsed, self._limits), self._findings)
+
+    def _path(self, path: Path) -> Iterator[Document]:
+        yield from self._file(read_file(path, self._room_bytes, self._limits))
+
+    def _file(self, source: Source) -> Iterator[Document]:
+        check_size(source.name, len(source.data), self._room_bytes, self._limits)
+        self._room_bytes -= len(source.data)
+        yield from self.files.read(Text(source.name, utf8(source)))
+
+    def _noting_refusal(self, found: Iterator[Document]) -> Iterator[Document]:
+        try:
+            yield from found
+        except InvalidInput as error:
+            if len(self._findings.problems) >= MAX_PROBLEMS:
+                raise
+            for problem in error.problems:
+                self._findings.add(problem)

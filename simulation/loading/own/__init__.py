@@ -1,0 +1,1 @@
+"""Our own kinds: NodePool, PodStream and Scenario."""

@@ -1,0 +1,179 @@
+"""A Scenario's events, and the targets that they name."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic.alias_generators import to_snake
+
+from simulation.loading.fields import (
+    INVALID,
+    NOT_SUPPORTED,
+    REQUIRED,
+    Fields,
+    Remarks,
+    did_you_mean,
+    shown,
+)
+from simulation.loading.kinds.catalog import KINDS, SPELLINGS, kind_named
+from simulation.loading.own.values import (
+    TAINT_SCHEMA,
+    Count,
+    DurationMs,
+    Model,
+    Name,
+    SelectorField,
+    parse_taint,
+    validate,
+)
+from simulation.model.errors import InvalidInput, Problem
+from simulation.model.objects import Json
+from simulation.model.scenario import Action, ScenarioEvent, Target
+from simulation.model.selectors import Selector
+from simulation.model.taints import Taint
+
+SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+WITH_PODS = (*SCALABLE, "DaemonSet", "Job", "CronJob")
+_NODES = ("Node", "NodePool")
+
+# For each action: the kinds that it applies to, the field that it needs, and those it may have.
+_ACTIONS: dict[Action, tuple[tuple[str, ...], str | None, tuple[str, ...]]] = {
+    "scale": ((*SCALABLE, "Job", "NodePool"), "replicas", ()),
+    "setImage": (WITH_PODS, "image", ("container",)),
+    "patch": (tuple(KINDS), "with", ()),
+    "taint": (_NODES, "taints", ()),
+    "label": (tuple(KINDS), "labels", ()),
+    "restart": (("Deployment", "StatefulSet", "DaemonSet"), None, ()),
+    "drain": (_NODES, None, ("gracePeriod",)),
+    "cordon": (_NODES, None, ()),
+    "uncordon": (_NODES, None, ()),
+    "fail": (_NODES, None, ("notReady",)),
+    "recover": (_NODES, None, ()),
+    "delete": (tuple(KINDS), None, ("gracePeriod",)),
+}
+
+
+def _parse_target(value: Any) -> Target:
+    if not isinstance(value, str):
+        raise ValueError(f"must be kind/name, such as deployment/web, not {shown(value)}")
+    spelling, slash, name = value.strip().partition("/")
+    kind = kind_named(spelling)
+    if kind is None or "/" in name or (slash and not name):
+        hint = "" if kind else did_you_mean(spelling, SPELLINGS, cutoff=0.75)
+        form = "write kind/name, or a plural kind with a selector; namespace is a field of its own"
+        raise ValueError(f"{shown(value)} is not a target: {form}{hint}")
+    if not name and spelling.lower().partition(".")[0] != KINDS[kind].plural:
+        raise ValueError(f"write {spelling}/NAME, or {KINDS[kind].plural} with a selector")
+    return Target(kind, name or None)
+
+
+def _parse_taint_change(value: Any) -> tuple[Taint, bool]:
+    """The taint, and whether it is removed, which kubectl writes with a final '-'."""
+    if not (isinstance(value, str) and value.endswith("-")):
+        return parse_taint(value), False
+    if ":" in value:
+        return parse_taint(value[:-1]), True
+    return Taint(value[:-1].partition("=")[0], ""), True
+
+
+TargetField = Annotated[Any, PlainValidator(_parse_target), WithJsonSchema({"type": "string"})]
+TaintChange = Annotated[Any, PlainValidator(_parse_taint_change), WithJsonSchema(TAINT_SCHEMA)]
+
+
+def _refuse(field: str, message: str, reason: str = INVALID) -> InvalidInput:
+    return InvalidInput([Problem(message, reason, field)])
+
+
+class Targeting(Model):
+    namespace: Name | None = None
+    selector: SelectorField = Field(None, description="Chooses among the objects of a plural kind")
+
+    def narrowed(self, target: Target) -> Target:
+        return replace(target, selector=self.selector or Selector(), namespace=self.namespace)
+
+    def check_target(self, field: str, target: Target, kinds: tuple[str, ...]) -> None:
+        if target.kind not in kinds:
+            listed = ", ".join(kind.lower() for kind in kinds)
+            raise _refuse(field, f"applies to {listed}; not to a {target.kind}", NOT_SUPPORTED)
+        if target.name and self.selector is not None:
+            raise _refuse("selector", f"goes with {KINDS[target.kind].plural}, not with one name")
+
+
+class EventSpec(Targeting):
+    """One action at one time. Its target is kind/name, or a plural kind with a selector."""
+
+    at: DurationMs
+    scale: TargetField = Field(None, description="Needs replicas")
+    set_image: TargetField = Field(None, description="Needs image")
+    patch: TargetField = Field(None, description="Needs with")
+    taint: TargetField = Field(None, description="Needs taints")
+    label: TargetField = Field(None, description="Needs labels")
+    restart: TargetField = None
+    drain: TargetField = None
+    cordon: TargetField = None
+    uncordon: TargetField = None
+    fail: TargetField = None
+    recover: TargetField = None
+    delete: TargetField = None
+
+    replicas: Count | None = None
+    image: Name | None = None
+    container: Name | None = None
+    with_: dict[str, Any] | None = Field(None, alias="with", description="A strategic merge patch")
+    taints: list[TaintChange] = Field([], description="key=value:effect adds; a final - removes")
+    labels: dict[str, str | None] = Field({}, description="null removes a label")
+    grace_period: DurationMs | None = None
+    not_ready: bool = Field(False, description="The node reports its failure instead of vanishing")
+
+    @property
+    def actions(self) -> list[Action]:
+        return [action for action in get_args(Action) if getattr(self, to_snake(action))]
+
+    @model_validator(mode="after")
+    def _fits_its_action(self) -> Self:
+        if len(self.actions) != 1:
+            raise ValueError(f"an event has exactly one of {', '.join(_ACTIONS)}")
+        (action,) = self.actions
+        kinds, needed, optional = _ACTIONS[action]
+        self.check_target(action, getattr(self, to_snake(action)), kinds)
+        fields = EventSpec.model_fields
+        written = [fields[name].alias or "" for name in fields if name in self.model_fields_set]
+        if needed and needed not in written:
+            raise _refuse(needed, f"is required with {action}", REQUIRED)
+        for field in written:
+            if field not in ("at", "namespace", "selector", action, needed, *optional):
+                raise _refuse(field, f"does not go with {action}", NOT_SUPPORTED)
+        return self
+
+    def to_model(self) -> ScenarioEvent:
+        (action,) = self.actions
+        return ScenarioEvent(
+            at_ms=self.at,
+            action=action,
+            target=self.narrowed(getattr(self, to_snake(action))),
+            replicas=self.replicas,
+            image=self.image,
+            container=self.container,
+            patch=self.with_,
+            add_taints=tuple(taint for taint, removed in self.taints if not removed),
+            remove_taints=tuple(taint for taint, removed in self.taints if removed),
+            labels=self.labels,
+            grace_ms=self.grace_period,
+            not_ready=self.not_ready,
+        )
+
+
+def event_without_nulls(event: Any) -> Any:
+    """Nulls mean something deeper in an event: they remove a label or a patched field."""
+    if not isinstance(event, dict):
+        return event
+    return {key: value for key, value in event.items() if value is not None}
+
+
+def read_event(event: Json) -> ScenarioEvent:
+    """One entry of a Scenario's `events`. Raises InvalidInput."""
+    remarks = Remarks()
+    spec = validate(EventSpec, Fields(event_without_nulls(event), remarks))
+    remarks.raise_faults()
+    assert spec is not None
+    return spec.to_model()

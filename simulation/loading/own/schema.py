@@ -1,0 +1,61 @@
+"""A JSON Schema of our kinds, for editors. It comes from the models that validate them."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from simulation.loading.kinds.catalog import OWN_API_VERSION
+from simulation.loading.own.objects import NodePoolSpec, PodStreamSpec
+from simulation.loading.own.scenario import ScenarioSpec
+from simulation.loading.own.values import Model
+from simulation.model.objects import Json
+
+_SPECS: dict[str, type[Model]] = {
+    "NodePool": NodePoolSpec,
+    "PodStream": PodStreamSpec,
+    "Scenario": ScenarioSpec,
+}
+
+
+class _Generator(GenerateJsonSchema):
+    def default_schema(self, schema: Any) -> Json:
+        """Leaves defaults out: the models hold them in milliseconds, and users write seconds."""
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def json_schema() -> Json:
+    """Documents of other API versions pass, so the schema suits files that mix them with ours."""
+    references, definitions = models_json_schema(
+        [(spec, "validation") for spec in _SPECS.values()], schema_generator=_Generator
+    )
+    by_kind = [
+        {
+            "if": {"properties": {"kind": {"const": kind}}},
+            "then": {
+                "properties": {"spec": references[spec, "validation"]},
+                "required": [] if kind == "Scenario" else ["metadata", "spec"],
+            },
+        }
+        for kind, spec in _SPECS.items()
+    ]
+    return {
+        "$schema": _Generator.schema_dialect,
+        "title": "kubesim input",
+        "type": "object",
+        "required": ["apiVersion", "kind"],
+        "if": {"properties": {"apiVersion": {"const": OWN_API_VERSION}}},
+        "then": {
+            "properties": {
+                "apiVersion": {"const": OWN_API_VERSION},
+                "kind": {"enum": list(_SPECS)},
+                "metadata": {"type": "object", "properties": {"name": {"type": "string"}}},
+                "spec": {"type": "object"},
+            },
+            "additionalProperties": False,
+            "allOf": by_kind,
+        },
+        **definitions,
+    }

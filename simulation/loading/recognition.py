@@ -1,0 +1,144 @@
+"""Decides what each document is: one that we read, one to convert, one to skip, or a mistake."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from simulation.loading.fields import (
+    NOT_SUPPORTED,
+    REQUIRED,
+    Fields,
+    Remarks,
+    did_you_mean,
+    dig,
+    shown,
+)
+from simulation.loading.findings import Document, Findings
+from simulation.loading.formats import near_misses, pfnet, v1beta1
+from simulation.loading.formats.older_versions import upgrade
+from simulation.loading.kinds.catalog import KINDS, OWN_API_VERSION
+from simulation.model.objects import Json
+
+SCENARIO = "Scenario"
+SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
+POD_METRICS = "PodMetrics"
+
+_OWN_KINDS = ("NodePool", "PodStream", SCENARIO)
+_BUILT_IN_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
+_KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
+_HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
+
+_MAKES_PODS = "the pods that its operator would create are missing"
+_NO_DEVICES = "pods are placed as if they claimed no device"
+_NO_QUEUES = "pods are placed one by one, as they are created"
+# Kinds that would change the outcome, and what happens without them.
+_NOT_SIMULATED = {
+    **dict.fromkeys(("DeviceClass", "ResourceClaim", "ResourceClaimTemplate"), _NO_DEVICES),
+    **dict.fromkeys(("ClusterQueue", "ElasticQuota", "LocalQueue", "PodGroup"), _NO_QUEUES),
+    **dict.fromkeys(("Application", "ApplicationSet", "HelmChart", "HelmRelease"), _MAKES_PODS),
+    **dict.fromkeys(("Alertmanager", "Kustomization", "Prometheus", "Template"), _MAKES_PODS),
+    **dict.fromkeys(("PipelineRun", "TaskRun", "Workflow", "CronWorkflow"), _MAKES_PODS),
+    **dict.fromkeys(("NodePool", "Provisioner"), "nodes come only from kubesim/v1 NodePools"),
+    "CSIStorageCapacity": "a volume can be provisioned wherever its class allows",
+    "MutatingAdmissionPolicy": "pods are admitted as written",
+    "MutatingWebhookConfiguration": "pods are admitted as written",
+    "ScaledObject": "its target keeps its replicas",
+    "VerticalPodAutoscaler": "requests stay as written",
+}
+_SIGNS_OF_PODS = frozenset(
+    ("containers", "image", "imageName", "instances", "nodeSets", "podTemplate", "replicas")
+)
+_HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Policy", "PodTemplate")
+
+
+def recognize(document: Document, findings: Findings) -> Iterator[Document]:
+    """The manifests to read for this document, in today's API versions."""
+    body, origin = document.body, document.origin
+    kind = body.get("kind")
+    if not isinstance(kind, str) or body.get("apiVersion") != _CURRENT.get(kind, ()):
+        yield from _recognize_unusual(document, findings)
+    elif _is_installed(body, findings):
+        for key, line in document.repeated_keys:
+            message = f"The key {shown(key)} is written twice, and the last one counts"
+            findings.warn(message, f"{origin.file}:{line}")
+        yield document
+
+
+_CURRENT = {name: kind.api_version for name, kind in KINDS.items()} | {SCENARIO: OWN_API_VERSION}
+
+
+def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Document]:
+    body, origin = document.body, document.origin
+    kind, version = body.get("kind"), body.get("apiVersion")
+    if message := near_misses.help_for(body, origin.file):
+        findings.fail(origin, (), message, NOT_SUPPORTED)
+    elif form := next((form for form in (v1beta1, pfnet) if form.recognizes(body)), None):
+        remarks = Remarks()
+        manifests = list(form.convert(Fields(body, remarks)))
+        findings.absorb(remarks, origin, origin.file or "")
+        for manifest in () if remarks.faults else manifests:
+            yield from recognize(Document(manifest, origin, converted=True), findings)
+    elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
+        if body:
+            message = "is required: each document is an object such as a Deployment or a NodePool"
+            findings.fail(origin, ("kind",), message, REQUIRED)
+    elif kind in KINDS and version in KINDS[kind].older:
+        document.body = upgrade(body)
+        yield from recognize(document, findings)
+    elif kind in (SCHEDULER_CONFIG, POD_METRICS):
+        yield document
+    else:
+        _refuse_or_skip(document, kind, version, findings)
+
+
+def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findings) -> None:
+    origin = document.origin
+    group = version.rpartition("/")[0] if isinstance(version, str) else ""
+    is_ours = group.startswith("kubesim")
+    is_built_in = group in _BUILT_IN_GROUPS or group.endswith(".k8s.io")
+    if kind in _CURRENT and (is_ours or is_built_in):
+        message = f"must be {_CURRENT[kind]} for a {kind}, not {shown(version)}"
+        findings.fail(origin, ("apiVersion",), message, NOT_SUPPORTED if version else REQUIRED)
+    elif is_ours:
+        hint = did_you_mean(kind, _OWN_KINDS) or f": it has {', '.join(_OWN_KINDS)}"
+        findings.fail(origin, ("kind",), f"{OWN_API_VERSION} has no {kind}{hint}", NOT_SUPPORTED)
+    elif group in _BUILT_IN_GROUPS and (hint := did_you_mean(kind, _CURRENT, cutoff=0.84)):
+        findings.fail(origin, ("kind",), f"there is no kind {kind}{hint}", NOT_SUPPORTED)
+    else:
+        label = f"{kind}.{group}" if kind in _CURRENT else kind
+        findings.skipped[label] += 1
+        if instead := _NOT_SIMULATED.get(kind) or _operator_effect(kind, document.body):
+            name = dig(document.body, "metadata").get("name")
+            subject = name[:253] if isinstance(name, str) else ""
+            findings.not_simulated(f"{label} is not simulated: {instead}", subject)
+
+
+def _operator_effect(kind: str, body: Json) -> str | None:
+    if kind in _HOLDS_NO_WORKLOAD or kind == "Node":
+        return None
+    return _MAKES_PODS if _has_signs_of_pods(body.get("spec")) else None
+
+
+def _has_signs_of_pods(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_has_signs_of_pods, value))
+    if not isinstance(value, dict):
+        return False
+    return (
+        not _SIGNS_OF_PODS.isdisjoint(value)
+        or "cpu" in dig(value, "resources", "requests")
+        or any(map(_has_signs_of_pods, value.values()))
+    )
+
+
+def _is_installed(body: Json, findings: Findings) -> bool:
+    """`helm template` also prints a chart's tests, and the hooks for its removal."""
+    hooks = dig(body, "metadata", "annotations").get("helm.sh/hook")
+    if not isinstance(hooks, str) or "uid" in body["metadata"]:
+        return True
+    if any(hook in hooks for hook in _HOOKS_RUN_AT_INSTALL):
+        return True
+    findings.skipped[body["kind"]] += 1
+    message = "Helm hooks that an install does not run, such as tests, are left out"
+    findings.warn(message, shown(body["metadata"].get("name")).strip("'"))
+    return False
