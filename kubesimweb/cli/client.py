@@ -48,12 +48,12 @@ class Client:
             fail(f"cannot reach {self.url}: {error}", status=1)
         except ValueError:
             fail(f"{self.url} answered {reply.status_code}, but not as kubesim does", status=1)
-        if reply.is_success:
-            return body
-        if causes := (body.get("details") or {}).get("causes"):
-            raise invalid_input(causes)
-        status = 2 if reply.is_client_error else 1
-        fail(f"{self.url} answered {reply.status_code}: {body.get('message')}", status=status)
+        if not reply.is_success:
+            if causes := (body.get("details") or {}).get("causes"):
+                raise invalid_input(causes)
+            status = 2 if reply.is_client_error else 1
+            fail(f"{self.url} answered {reply.status_code}: {body.get('message')}", status=status)
+        return body
 
 
 def invalid_input(causes: list[dict[str, Any]]) -> InvalidInput:

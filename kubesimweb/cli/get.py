@@ -1,6 +1,7 @@
 """`kubesim get`"""
 
 import click
+from simulation.results.tables import table
 
 from kubesimweb.cli.options import Input, at_option, output_option, takes_input, takes_run_options
 from kubesimweb.cli.output import print_json, table_lines, warn
@@ -8,7 +9,6 @@ from kubesimweb.cli.simulating import simulate
 from simulation import NotFound
 from simulation.model.objects import Json
 from simulation.results.kinds import ApiKind, resolve
-from simulation.results.tables import table
 
 
 @click.command("get")

@@ -58,6 +58,37 @@ _plugin_option = click.option(
 )
 
 
+def _parse_window(
+    ctx: click.Context, param: click.Parameter, value: str | None
+) -> tuple[str | None, str | None] | None:
+    if value is None:
+        return None
+    start, dots, end = value.partition("..")
+    if not dots:
+        raise click.BadParameter("write FROM..TO, as in 120d..127d; either may be left out")
+    return check_duration(ctx, param, start or None), check_duration(ctx, param, end or None)
+
+
+_loading_options = (
+    files_option,
+    _plugin_option,
+    click.option(
+        "--compress-arrivals",
+        type=click.FloatRange(min=0, min_open=True),
+        default=1,
+        metavar="FACTOR",
+        help="Make a CSV trace's pods arrive this many times as fast.",
+    ),
+    click.option(
+        "--window",
+        metavar="FROM..TO",
+        callback=_parse_window,
+        help="Keep only the pods of a CSV trace that arrive then.",
+    ),
+    click.option("--fold-nodes", is_flag=True, help="Turn alike Nodes into NodePools."),
+)
+
+
 def output_option(*formats: str) -> Decorator:
     choice = click.Choice(["text", "json", *formats])
     return click.option("-o", "--output", type=choice, default="text", show_default=True)
@@ -74,6 +105,9 @@ def sources(files: tuple[str, ...]) -> list["str | simulation.Source"]:
 class Input:
     files: tuple[str, ...]
     plugins: tuple[Path, ...]
+    compress_arrivals: float
+    window: tuple[str | None, str | None] | None
+    fold_nodes: bool
 
     def load(self) -> "simulation.Scenario":
         from simulation.loading import limits_from_environment
@@ -81,7 +115,13 @@ class Input:
 
         for path in self.plugins:
             load_plugin_file(path)
-        return simulation.load(*sources(self.files), limits=limits_from_environment(os.environ))
+        return simulation.load(
+            *sources(self.files),
+            limits=limits_from_environment(os.environ),
+            compress_arrivals=self.compress_arrivals,
+            window=self.window,
+            fold_nodes=self.fold_nodes,
+        )
 
 
 def reports_errors(command: Command) -> Command:
@@ -112,7 +152,7 @@ def takes_input(command: Command) -> Command:
         command(given=given, **options)
 
     decorated = reports_errors(gathered)
-    for option in (_plugin_option, files_option):
+    for option in reversed(_loading_options):
         decorated = option(decorated)
     return decorated
 

@@ -40,7 +40,8 @@ class Actions:
             when = format_duration(event.at_ms)
             cluster.reports.warn(f'The event "{text}" at {when} did nothing: nothing matched then')
         elif event.action == "drain":
-            cluster.drains.drain([each for each in targets if isinstance(each, LiveNode)])
+            nodes = [each for each in targets if isinstance(each, LiveNode)]
+            cluster.drains.drain(nodes, grace_ms=event.grace_ms)
         else:
             for target in targets:
                 try:

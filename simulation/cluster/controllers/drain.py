@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from simulation.cluster.clock import Phase, Timer
@@ -23,10 +23,11 @@ class _Drain:
     """`nodes[0]` is being emptied. `pods` is what was on it when its turn came."""
 
     nodes: deque[LiveNode]
+    grace_ms: int | None
     on_drained: Callable[[LiveNode], None] | None
     pods: list[LivePod] | None = None
     began_ms: int = 0
-    timer: Timer | None = field(default=None, repr=False)
+    timer: Timer | None = None
     due_ms: int | None = None
 
 
@@ -43,11 +44,15 @@ class Drains:
         cluster.budgets.watchers.append(self._budget_changed)
 
     def drain(
-        self, nodes: Sequence[LiveNode], on_drained: Callable[[LiveNode], None] | None = None
+        self,
+        nodes: Sequence[LiveNode],
+        *,
+        grace_ms: int | None = None,
+        on_drained: Callable[[LiveNode], None] | None = None,
     ) -> None:
         for node in nodes:
             self._cluster.nodes.cordon(node, True)
-        drain = _Drain(deque(nodes), on_drained)
+        drain = _Drain(deque(nodes), grace_ms, on_drained)
         self._drains.append(drain)
         self._wake(drain, self._cluster.clock.now_ms)
 
@@ -108,7 +113,7 @@ class Drains:
                 if refusal := cluster.budgets.refusal(pod):
                     blocked.append((pod, refusal))
                 else:
-                    cluster.pods.delete(pod, Cause.DRAINED)
+                    cluster.pods.delete(pod, Cause.DRAINED, drain.grace_ms)
         drain.pods = [pod for pod in drain.pods if pod.node is node]
         if blocked:
             self._report_blocked(node, drain, *blocked[0], others=len(blocked) - 1)
