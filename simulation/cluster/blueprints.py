@@ -10,7 +10,7 @@ from simulation.cluster.admission import Admission, Admitted
 from simulation.cluster.live import Blueprint, LivePod, PodWatcher
 from simulation.journal import JournalWriter
 from simulation.loading import read_pod_spec
-from simulation.model.objects import Json, merge_patch
+from simulation.model.objects import Json, OwnerRef, merge_patch
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Operator, Selector
 
@@ -27,6 +27,10 @@ def _bucket_of(namespace: str, selector: Selector) -> _Bucket:
         if each.operator is Operator.IN and len(each.values) == 1:
             return namespace, each.key, each.values[0]
     return namespace, "", ""
+
+
+def _owner_bucket(namespace: str, owner: OwnerRef) -> _Bucket:
+    return namespace, f"owner {owner.kind}", owner.name  # No label's key has a space.
 
 
 class Blueprints:
@@ -75,6 +79,11 @@ class Blueprints:
         found = [pod for each in self.matching(namespace, selector) for pod in each.pods.values()]
         return sorted(found, key=lambda pod: pod.id)
 
+    def named_by(self, namespace: str, owner: OwnerRef) -> list[LivePod]:
+        """The pods whose ownerReferences name this controller."""
+        named = self._buckets.get(_owner_bucket(namespace, owner), ())
+        return [pod for each in named for pod in each.pods.values()]
+
     def watch(self, namespace: str, selector: Selector, watcher: PodWatcher) -> None:
         """Tell `watcher` of every later change to a pod that matches."""
         self._watches[_bucket_of(namespace, selector)][watcher] = selector
@@ -103,6 +112,8 @@ class Blueprints:
 
     def _index(self, blueprint: Blueprint) -> Blueprint:
         shape = blueprint.spec.shape
+        if shape.owner is not None:
+            self._buckets[_owner_bucket(shape.namespace, shape.owner)].append(blueprint)
         for key, value in (("", ""), *shape.labels.items()):
             bucket = shape.namespace, key, value
             self._buckets[bucket].append(blueprint)

@@ -8,6 +8,7 @@ from simulation.cluster.controllers import CONTROLLER_TYPES
 from simulation.cluster.controllers.budgets import Budgets
 from simulation.cluster.controllers.drain import Drains
 from simulation.cluster.controllers.node_health import NodeHealth
+from simulation.cluster.controllers.quotas import Quotas
 from simulation.cluster.controllers.refusals import Refusals
 from simulation.cluster.controllers.taint_eviction import TaintEviction
 from simulation.cluster.controllers.volumes import Volumes
@@ -53,6 +54,7 @@ class Cluster:
 
         self.refusals = Refusals(self)
         self.budgets: Budgets = Budgets(self)
+        self.quotas = Quotas(self)
         self.volumes = Volumes(self)
         self.taint_eviction = TaintEviction(self)
         self.node_health = NodeHealth(self)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from simulation.cluster.clock import Phase
 from simulation.cluster.cluster import Cluster
+from simulation.cluster.immutable import forbidden_change
 from simulation.engine.input_pods import InputPods
 from simulation.loading import read_object
 from simulation.model.autoscaling import PodAutoscaler
@@ -83,7 +84,11 @@ class Applier:
     def put(self, obj: ApiObject) -> None:
         nodes = self._cluster.nodes
         if not isinstance(obj, Node):
-            self._cluster.store.put(obj)
+            live = self.live_object(obj)
+            if why := live and forbidden_change(live, obj):
+                self.refuse(obj.meta.key, why)
+            else:
+                self._cluster.store.put(obj)
         elif obj.name in nodes.by_name:
             nodes.reconfigure(nodes.by_name[obj.name], obj)
         else:

@@ -15,7 +15,9 @@ from simulation.model.quantities import parse_milli
 
 TEMPLATE_HASH_LABEL = "pod-template-hash"
 REVISION_HASH_LABEL = "controller-revision-hash"
+INFERRED_ANNOTATION = "kubesim/inferred"
 
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _DEFAULTS: Json = {
     "apiVersion": "v1",
     "defaultMode": 0o644,
@@ -65,8 +67,19 @@ def hash_of(reduced: Json, collisions: int = 0) -> str:
 
 def could_make(reduced: Json, pod_manifest: Json) -> bool:
     """Whether the pod has all that the template asks for. Admission only adds to a pod."""
-    wanted = merge_patch(reduced, {"spec": {"affinity": None, "topologySpreadConstraints": None}})
+    # These are the parts that get rewritten on the way to a pod, or that a dump is spared.
+    rewritten = {"affinity": None, "tolerations": None, "topologySpreadConstraints": None}
+    wanted = merge_patch(reduced, {"annotations": None, "spec": rewritten})
+    if restarted := reduced.get("annotations", {}).get(_RESTARTED_AT):
+        wanted["annotations"] = {_RESTARTED_AT: restarted}
     return _is_within(wanted, essence(pod_manifest))
+
+
+def is_from_dump(obj: ApiObject) -> bool:
+    """Whether an API server wrote the object, or it was worked out from pods that one wrote."""
+    metadata = obj.manifest["metadata"]
+    marks = (metadata.get("uid"), metadata.get("creationTimestamp"))
+    return any(marks) or INFERRED_ANNOTATION in obj.meta.annotations
 
 
 def owner_reference(owner: ApiObject) -> Json:

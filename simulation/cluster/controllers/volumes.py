@@ -65,6 +65,7 @@ class Volumes:
         patch = {"apiVersion": "v1", "kind": CLAIM, "metadata": identity, "status": None}
         claim = cast(VolumeClaim, read_object(merge_patch(template, patch)))
         claim = self._cluster.admission.admit_claim(claim)
+        self._cluster.quotas.admit_claim(claim)
         if user is not None and user.node is not None:
             self._users[key] = user.node.spec
         self._store.put(claim)
@@ -181,7 +182,8 @@ class Volumes:
 
     def _give_stand_in_class(self, claim: VolumeClaim) -> None:
         self._cluster.reports.warn(
-            "The input has no StorageClass, so claims are provisioned in the zone of their first pod"
+            "The input has no StorageClass, "
+            "so claims are provisioned in the zone of their first pod"
         )
         name = claim.storage_class or "default"
         if object_key(_CLASS, "", name) not in self._store.objects:
