@@ -1,0 +1,114 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db import models
+from django.http import HttpRequest, HttpResponse
+
+from kubesimweb.clusters.forms import ColumnRowForm, OtherObjectForm
+from kubesimweb.clusters.models import Cluster, Node, OtherObject, Pool
+from kubesimweb.common.database import DocumentField
+from kubesimweb.inputs import reading, saving
+from kubesimweb.inputs.admin import SavedInputAdmin
+from kubesimweb.inputs.forms import ManifestWidget, SavedInputForm, YamlField, as_validation_error
+from simulation import InvalidInput
+
+# A browser cannot show, nor a form carry, a dump's thousands of rows.
+MOST_INLINE_ROWS = 200
+_PROBLEMS = "kubesim.cluster_problems"
+
+
+class RowInline(admin.TabularInline[Any, Cluster]):
+    extra = 0
+    formfield_overrides = {
+        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=3, cols=18)},
+        models.CharField: {"widget": admin.widgets.AdminTextInputWidget({"style": "width: 10em"})},
+    }
+
+
+class PoolInline(RowInline):
+    model = Pool
+    form = ColumnRowForm
+    fields = [*Pool.PATHS, "rest"]
+
+
+class NodeInline(RowInline):
+    model = Node
+    form = ColumnRowForm
+    fields = [*Node.PATHS, "rest"]
+    formfield_overrides = {
+        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=4, cols=36)}
+    }
+
+
+class OtherObjectInline(RowInline):
+    model = OtherObject
+    form = OtherObjectForm
+    formfield_overrides = {
+        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=8, cols=100)}
+    }
+
+
+@admin.register(Cluster)
+class ClusterAdmin(SavedInputAdmin[Cluster]):
+    form = SavedInputForm
+    readonly_fields = ["state", "holds"]
+
+    def holds(self, cluster: Cluster) -> str:
+        if cluster.pk is None:
+            return "nothing yet"
+        pools, nodes, others = (
+            rows.count() for rows in (cluster.pools, cluster.nodes, cluster.others)
+        )
+        text = f"pools: {pools}, single nodes: {nodes}, other objects: {others}"
+        if len(_editable(cluster)) < len(_INLINES):
+            text += "\nSome are too many to edit here. Replace them in the dashboard or the API."
+        return text
+
+    def get_inlines(self, request: HttpRequest, obj: Cluster | None) -> Any:
+        return _editable(obj) if obj and obj.pk else _INLINES
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Rows that are valid one by one may still clash. Then the form is shown again."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except InvalidInput as error:
+            request.META[_PROBLEMS] = as_validation_error(error)
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        problems = request.META.get(_PROBLEMS)
+
+        class ClusterForm(SavedInputForm[Cluster]):
+            def clean(self) -> dict[str, Any] | None:
+                if problems:
+                    raise problems
+                return super().clean()
+
+        return super().get_form(request, *args, **{**kwargs, "form": ClusterForm})
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        cluster = form.instance
+        ends = (rows.last() for rows in (cluster.pools, cluster.nodes, cluster.others))
+        last = max((row.position for row in ends if row), default=-1)
+        for position, added in enumerate(formset.extra_forms, start=last + 1):
+            added.instance.position = position
+        formset.save()
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        cluster = form.instance
+        if any(formset.has_changed() for formset in formsets):
+            saving.store_parsed(cluster, saving.parse(Cluster, [cluster.source()]))
+
+
+_INLINES = [PoolInline, NodeInline, OtherObjectInline]
+
+
+def _editable(cluster: Cluster) -> list[type[RowInline]]:
+    if not reading.is_small(cluster.size_bytes):
+        return []
+    return [
+        inline
+        for inline in _INLINES
+        if inline.model._default_manager.filter(cluster=cluster).count() <= MOST_INLINE_ROWS
+    ]

@@ -1,0 +1,76 @@
+"""Database helpers that hide the differences between SQLite and PostgreSQL."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+import orjson
+from channels.db import database_sync_to_async
+from django.db import DatabaseError, connection, models
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ROWS_PER_STATEMENT = 10_000
+
+DISK_FULL = "The server's disk is full. Delete old runs or free some space, then try again."
+
+
+def is_disk_full(error: DatabaseError) -> bool:
+    driver_error = error.__cause__
+    return (
+        getattr(driver_error, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(driver_error, "sqlstate", None) == "53100"
+    )
+
+
+async def off_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Calls ORM code from a coroutine, and gives the connection back afterwards."""
+    result: T = await database_sync_to_async(function)(*args, **kwargs)
+    return result
+
+
+def insert(
+    model: type[models.Model],
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    *,
+    replace_on: Sequence[str] = (),
+) -> None:
+    """Inserts rows several times as fast as `bulk_create`.
+
+    `replace_on` names a unique key: a row that has one of the table's replaces it.
+    """
+    if not rows:
+        return
+    quote = connection.ops.quote_name
+    head = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    tail = ""
+    if replace_on:
+        updates = (f"{quote(c)} = excluded.{quote(c)}" for c in columns if c not in replace_on)
+        key = ", ".join(map(quote, replace_on))
+        tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"{head} VALUES ({', '.join(['%s'] * len(columns))}) {tail}", rows)
+            return
+        types = {field.column: field.db_type(connection) for field in model._meta.fields}
+        arrays = ", ".join(f"%s::{types[column]}[]" for column in columns)
+        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+            batch = zip(*rows[start : start + _ROWS_PER_STATEMENT], strict=True)
+            cursor.execute(f"{head} SELECT * FROM unnest({arrays}) {tail}", [*map(list, batch)])
+
+
+class DocumentField(models.TextField[Any, Any]):
+    """JSON kept as text. PostgreSQL's jsonb would reorder a manifest's keys, and refuses NULs."""
+
+    def from_db_value(self, value: str | None, *_: object) -> Any:
+        return None if value is None else orjson.loads(value)
+
+    def to_python(self, value: Any) -> Any:
+        return value
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else orjson.dumps(value).decode()
+
+    def value_to_string(self, obj: models.Model) -> Any:
+        return self.value_from_object(obj)

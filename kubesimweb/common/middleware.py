@@ -1,0 +1,47 @@
+from http import HTTPStatus
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
+from django.utils.deprecation import MiddlewareMixin
+
+from kubesimweb.common.errors import too_large
+from kubesimweb.common.status import status_response
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+class StatusMiddleware(MiddlewareMixin):
+    """Makes a `Status` of the errors that Django answers before or after a route runs."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > settings.KUBESIM_LIMITS.input_bytes:
+            return too_large()
+        return None
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        code = response.status_code
+        if code < 400 or not is_api(request) or response.get("Content-Type") == "application/json":
+            return response
+        status = status_response(code, f"{HTTPStatus(code).description}.")
+        if "Allow" in response:
+            status["Allow"] = response["Allow"]
+        return status
+
+
+class RemoteGZipMiddleware(GZipMiddleware):
+    """On loopback, compressing a reply takes longer than sending it whole."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        is_local = request.META.get("REMOTE_ADDR") in ("127.0.0.1", "::1")
+        if is_local or response.status_code != 200:
+            return response
+        return super().process_response(request, response)

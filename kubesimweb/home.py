@@ -1,0 +1,66 @@
+"""The data folder, and how a client finds the server that runs from it. Imports no Django."""
+
+import json
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from platformdirs import user_data_path
+
+SERVER_FILE = "server.json"
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    url: str
+    token: str
+
+
+def home_path() -> Path:
+    return Path(os.environ.get("KUBESIM_HOME") or user_data_path("kubesim")).expanduser().resolve()
+
+
+def make_home() -> Path:
+    home = home_path()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
+
+
+def kept_secret(name: str) -> str:
+    """A random value that is made on first use and then kept in the data folder."""
+    path = make_home() / name
+    if not path.exists():
+        draft = _private_draft(secrets.token_urlsafe(48))
+        # Of processes that start together, the first to link decides for all.
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    return path.read_text().strip()
+
+
+def announce(server: LocalServer) -> None:
+    record = {"url": server.url, "token": server.token, "pid": os.getpid()}
+    _private_draft(json.dumps(record)).replace(home_path() / SERVER_FILE)
+
+
+def withdraw() -> None:
+    (home_path() / SERVER_FILE).unlink(missing_ok=True)
+
+
+def local_server() -> LocalServer | None:
+    """The `kubesim serve` that is running on this data folder, if there is one."""
+    try:
+        record = json.loads((home_path() / SERVER_FILE).read_text())
+    except FileNotFoundError:
+        return None
+    return LocalServer(record["url"], record["token"]) if psutil.pid_exists(record["pid"]) else None
+
+
+def _private_draft(text: str) -> Path:
+    with tempfile.NamedTemporaryFile("w", dir=home_path(), delete=False) as file:
+        file.write(text)
+    return Path(file.name)

@@ -1,0 +1,1 @@
+"""Text that users bring: previewing it, and saving it as a cluster or a workload."""

@@ -1,0 +1,1 @@
+"""Runs: launching, executing, storing, reading and streaming them."""

@@ -1,0 +1,117 @@
+"""What a client sends to launch a run or to preview one."""
+
+import hashlib
+from typing import Annotated, Any
+
+from django.db import transaction
+from pydantic import AfterValidator, Field, StrictFloat, StrictInt
+
+from kubesimweb.clusters.models import Cluster
+from kubesimweb.common.bodies import Body, Id, Name, Phrase, TextIn
+from kubesimweb.common.status import Refusal, cause, invalid
+from kubesimweb.examples import all_examples
+from kubesimweb.inputs.models import SavedInput
+from kubesimweb.runs.launching import Options
+from kubesimweb.runs.recipes import Recipe
+from kubesimweb.workloads.models import Workload
+from simulation import Source
+from simulation.model.times import parse_duration
+
+
+def _check_duration(value: str | float) -> str | float:
+    parse_duration(value)
+    return value
+
+
+class InputIn(TextIn):
+    """Whatever is given is used together."""
+
+    cluster: Id | None = None
+    workload: Id | None = None
+    example: Name | None = None
+
+    def saved_inputs(self) -> dict[str, SavedInput]:
+        wanted: dict[type[SavedInput], int | None] = {
+            Cluster: self.cluster,
+            Workload: self.workload,
+        }
+        return {str(kind._meta.model_name): _ready(kind, pk) for kind, pk in wanted.items() if pk}
+
+    def recipe(self) -> Recipe:
+        saved_inputs = self.saved_inputs().values()
+        sources = [_snapshot(saved) for saved in saved_inputs]
+        if self.example:
+            sources.append(_example(self.example))
+        sources += self.sources()
+        if not sources:
+            message = "give manifests, files, a cluster and a workload, or an example"
+            raise invalid(cause("manifests", message, "FieldValueRequired"))
+        described = (saved.description for saved in saved_inputs if saved.description)
+        return Recipe(sources, not_simulated=[w for d in described for w in d["not_simulated"]])
+
+
+class OptionsIn(Body):
+    name: Name | None = None
+    scheduler: Phrase | None = None
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    until: Annotated[str | StrictInt | StrictFloat, AfterValidator(_check_duration)] | None = None
+
+    def options(self) -> Options:
+        until_ms = None if self.until is None else parse_duration(self.until)
+        return Options(self.scheduler, self.seed, until_ms)
+
+
+class LaunchIn(InputIn, OptionsIn):
+    def default_name(self) -> str:
+        parts = [saved.name for saved in reversed(self.saved_inputs().values())]
+        parts = [" on ".join(parts), self.example or "", *(file.name for file in self.files or ())]
+        return ", ".join(filter(None, parts)) or "manifests"
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(self.model_dump_json(exclude={"manifests", "files"}).encode())
+        for source in self.sources():
+            digest.update(hashlib.sha256(source.data).digest())
+        return digest.hexdigest()
+
+
+class WhatIfIn(TextIn, OptionsIn):
+    """Manifests replace the objects of the same kind and name, or are added."""
+
+    pools: dict[Name, Annotated[int, Field(ge=0, lt=2**31)]] | None = Field(
+        None, description="A new count for each of these pools"
+    )
+    events: list[dict[str, Any]] | None = Field(None, description="Added to the Scenario's")
+
+
+class PreviewIn(InputIn):
+    partial: bool | None = Field(None, description="It is only a cluster, or only a workload")
+
+
+class RenameIn(Body):
+    name: Name
+
+
+def _ready(kind: type[SavedInput], pk: int) -> SavedInput:
+    noun = str(kind._meta.model_name)
+    saved = kind._default_manager.filter(pk=pk).first()
+    if saved is None:
+        raise invalid(cause(noun, f"there is no {noun} {pk}", "FieldValueNotFound"))
+    if saved.status != saved.Status.READY:
+        raise Refusal(409, f"The {noun} {saved.name} is not ready: it is {saved.status}.")
+    return saved
+
+
+@transaction.atomic
+def _snapshot(saved: SavedInput) -> Source:
+    """A cluster is several tables, which an edit must not change while they are read."""
+    locked = type(saved)._default_manager.select_for_update().filter(pk=saved.pk).first()
+    if locked is None:
+        raise Refusal(409, f"{saved.name} was deleted meanwhile.")
+    return locked.source()
+
+
+def _example(name: str) -> Source:
+    for example in all_examples():
+        if example.name == name:
+            return Source(f"{name}.yaml", example.text.encode())
+    raise invalid(cause("example", f"there is no example {name}", "FieldValueNotFound"))

@@ -1,0 +1,145 @@
+"""Views of a run's journal. They show what is stored so far, whether or not the run has ended."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja import Query, Router
+
+from kubesimweb.common.replies import ERRORS, download, download_spec, plain_json
+from kubesimweb.common.status import cause, invalid
+from kubesimweb.runs.api.queries import At, PageQuery, SeriesQuery, Span, TimelineQuery
+from kubesimweb.runs.results import result_of
+from simulation.results import EXPORTS, views
+
+router = Router()
+
+_POD = "/{int:id}/pods/{namespace}/{name}"
+
+
+def _view(path: str, shape: Any) -> Any:
+    return router.get(path, response={200: shape, **ERRORS})
+
+
+@_view("/{int:id}/summary", views.SummaryView)
+def read_summary(request: HttpRequest, id: int) -> HttpResponse:
+    return plain_json(result_of(id).summary().to_dict())
+
+
+@_view("/{int:id}/overview", views.Overview)
+def read_overview(request: HttpRequest, id: int) -> HttpResponse:
+    return plain_json(result_of(id).overview())
+
+
+@_view("/{int:id}/timeline", views.Timeline)
+def read_timeline(request: HttpRequest, id: int, query: Query[TimelineQuery]) -> HttpResponse:
+    return plain_json(result_of(id).timeline(**query.arguments()))
+
+
+@_view("/{int:id}/series", views.Series)
+def read_series(request: HttpRequest, id: int, query: Query[SeriesQuery]) -> HttpResponse:
+    series = result_of(id).series(
+        query.start_ms,
+        query.end_ms,
+        query.buckets,
+        resources=query.resources and [name for name in query.resources if name],
+        workloads=query.workloads and [key for key in query.workloads if key],
+        pool=query.pool or None,
+    )
+    return plain_json(series)
+
+
+@_view("/{int:id}/statistics", views.RangeStatistics)
+def read_statistics(request: HttpRequest, id: int, query: Query[Span]) -> HttpResponse:
+    result = result_of(id)
+    end_ms = result.end_ms if query.end_ms is None else query.end_ms
+    return plain_json(result.statistics(query.start_ms, end_ms))
+
+
+@_view("/{int:id}/utilization", views.Utilization)
+def read_utilization(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
+    return plain_json(result_of(id).node_utilization(query.at))
+
+
+@_view("/{int:id}/pods", views.Page)
+def list_pods(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).page("pods", **query.arguments()))
+
+
+@_view("/{int:id}/nodes", views.Page)
+def list_nodes(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).page("nodes", **query.arguments()))
+
+
+@_view("/{int:id}/events", views.Page)
+def list_events(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).page("events", **query.arguments()))
+
+
+@_view("/{int:id}/objects/{kind}", views.Page)
+def list_objects(request: HttpRequest, id: int, kind: str, query: Query[PageQuery]) -> HttpResponse:
+    """Any kind, spelled in any way that kubectl accepts."""
+    return plain_json(result_of(id).page(kind, **query.arguments()))
+
+
+@_view("/{int:id}/rows/pods", views.PodRows)
+def list_pod_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).pod_rows(**query.arguments()))
+
+
+@_view("/{int:id}/rows/nodes", views.NodeRows)
+def list_node_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).node_rows(**query.arguments()))
+
+
+@_view("/{int:id}/rows/events", views.EventRows)
+def list_event_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).event_rows(**query.arguments()))
+
+
+@_view("/{int:id}/metrics/pods", views.PodMetricsPage)
+def list_pod_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).pod_metrics_page(**query.arguments()))
+
+
+@_view("/{int:id}/metrics/nodes", views.NodeMetricsPage)
+def list_node_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
+    return plain_json(result_of(id).node_metrics_page(**query.arguments()))
+
+
+@_view("/{int:id}/metrics/queue", views.QueueMetrics)
+def read_queue_metrics(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
+    return plain_json(result_of(id).queue_metrics(query.at))
+
+
+@_view(f"{_POD}/story", views.Story)
+def read_story(
+    request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
+) -> HttpResponse:
+    return plain_json(result_of(id).story(f"{namespace}/{name}", query.at))
+
+
+@_view(f"{_POD}/explain", dict[str, Any])
+def explain_pod(
+    request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
+) -> HttpResponse:
+    """Why the pod is where it is, or why it is pending."""
+    return plain_json(result_of(id).explain(f"{namespace}/{name}", query.at).to_dict())
+
+
+@router.get(
+    "/{int:id}/export",
+    response={200: None, **ERRORS},
+    openapi_extra=download_spec(*(export.media_type for export in EXPORTS.values())),
+    description=f"`format` is one of {', '.join(EXPORTS)}.",
+)
+def export_run(request: HttpRequest, id: int, format: str = "pods") -> StreamingHttpResponse:
+    if format not in EXPORTS:
+        raise invalid(
+            cause("format", f"choose from {', '.join(EXPORTS)}", "FieldValueNotSupported")
+        )
+    export = EXPORTS[format]
+    return download(
+        result_of(id).export(format),
+        filename=f"run-{id}-{export.filename}",
+        content_type=export.media_type,
+    )

@@ -1,0 +1,66 @@
+"""The query strings of the routes that read a journal."""
+
+from typing import Annotated, Any, Literal
+
+from ninja import Schema
+from pydantic import Field
+
+from kubesimweb.common.bodies import Phrase
+from kubesimweb.common.replies import Paging
+from simulation.model.times import MAX_MS
+
+Instant = Annotated[int, Field(ge=0, le=4 * MAX_MS)]
+Place = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class At(Schema):
+    at: Phrase | None = Field(None, description="A duration such as 90s. Default: the end")
+
+
+class PageQuery(Paging, At):
+    selector: Phrase | None = Field(None, alias="labelSelector")
+    namespace: Phrase | None = None
+    search: Phrase | None = Field(None, description="Text in the name or a label")
+    state: Phrase | None = None
+    node: Phrase | None = None
+    workload: Phrase | None = Field(None, description="Such as shop/deployment/web")
+    sort: Phrase | None = Field(None, description="A column, with - in front to reverse it")
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value not in (None, "")}
+
+
+class Span(Schema):
+    start_ms: Instant = 0
+    end_ms: Instant | None = None
+
+
+class Buckets(Span):
+    buckets: int = Field(512, ge=1, le=8192)
+
+
+class SeriesQuery(Buckets):
+    resources: list[Phrase] | None = Field(None, description="Default: all")
+    workloads: list[Phrase] | None = Field(
+        None, description="Default: the 20 worst off. One empty value: none"
+    )
+    pool: Phrase | None = None
+
+
+class TimelineQuery(Buckets):
+    first: Place | None = Field(None, description="The first node, by place in display order")
+    last: Place | None = Field(None, description="The place after the last node")
+    node_ids: list[Place] | None = Field(None, description="These nodes instead, in this order")
+    mode: Literal["auto", "bars", "density", "pools"] = "auto"
+    rows: int = Field(256, ge=1, le=4096)
+    resource: Phrase = "cpu"
+    max_bars: int = Field(20_000, ge=0, le=200_000)
+    selector: Phrase | None = Field(None, alias="labelSelector")
+    search: Phrase | None = None
+    workload: Phrase | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        given = {name: value for name, value in self if value not in (None, "")}
+        if "first" in given or "last" in given:
+            given["nodes"] = (given.pop("first", 0), given.pop("last", 2**31))
+        return given

@@ -1,0 +1,137 @@
+"""A worker's attempt at a run."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.db.models.functions import Coalesce, Now
+
+from kubesimweb.common.database import DISK_FULL, is_disk_full
+from kubesimweb.runs.lifecycle import end_run, recover_runs
+from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.runs.recipes import Recipe, frozen_fields
+from kubesimweb.runs.recorder import JournalDiffers, Recorder, Step
+from kubesimweb.runs.streaming.notices import notify_viewers
+from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
+from kubesimweb.workers.models import LeaseLost
+from kubesimweb.workers.waking import Queue
+from simulation import Result, Simulation, SimulationError
+from simulation.loading import thaw
+from simulation.version import ENGINE_VERSION
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _InputRead:
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Finished:
+    summary: object
+
+
+def execute_next_run(worker: str, queue: Queue) -> bool:
+    """Executes the first run of this queue, or of a more urgent one. False if there is none."""
+    waiting = Run.objects.queued().filter(queue__in={Queue.RUNS, queue})
+    run = waiting.claim_first(
+        worker, status=Run.Status.RUNNING, started_at=Coalesce("started_at", Now())
+    )
+    if run is None:
+        return False
+    logger.info("run %s started, attempt %s", run.pk, run.attempt)
+    notify_viewers(run.pk)
+    try:
+        _attempt(run)
+    except LeaseLost:
+        logger.info("run %s was cancelled, deleted or given to another worker", run.pk)
+    except ProcessKilled:
+        recover_runs(run.held())
+    except JobFailed as failure:
+        _fail(run, failure)
+    except DatabaseError as error:
+        logger.warning("run %s could not be stored: %s", run.pk, error)
+        connection.close()
+        # After any other error the lease runs out, and the run is tried again.
+        if is_disk_full(error):
+            _fail(run, JobFailed(DISK_FULL))
+    except Exception:
+        logger.exception("run %s met an internal error", run.pk)
+        _fail(run, JobFailed("An internal error stopped it. The server's log has the details."))
+    return True
+
+
+def _attempt(run: Run) -> None:
+    recorder = Recorder(run)
+    try:
+        summary = _record(run, recorder)
+    except JournalDiffers:
+        logger.warning("run %s differs from its stored journal, which begins again", run.pk)
+        recorder.begin_again()
+        summary = _record(run, recorder)
+    end_run(
+        run,
+        Run.Status.SUCCEEDED,
+        among=run.held(),
+        summary=summary,
+        progress=1,
+        engine_version=ENGINE_VERSION,
+    )
+
+
+def _record(run: Run, recorder: Recorder) -> object:
+    """Simulates and stores the run, and gives its summary."""
+    run_input = RunInput.objects.filter(pk=run.input_id).first()
+    if run_input is None:
+        raise LeaseLost
+    summary = None
+    with closing(isolated(run, lambda: _simulate(run, run_input))) as messages:
+        for message in messages:
+            match message:
+                case Step():
+                    recorder.record(message)
+                case _InputRead(fields):
+                    with transaction.atomic():
+                        run.renew()
+                        RunInput.objects.filter(pk=run_input.pk, frozen=None).update(**fields)
+                case _Finished():
+                    summary = message.summary
+    recorder.check_complete()
+    return summary
+
+
+def _simulate(run: Run, run_input: RunInput) -> Iterator[_InputRead | Step | _Finished]:
+    if run_input.frozen is not None:
+        frozen = bytes(run_input.frozen)
+    elif run_input.sealed is not None:
+        fields = frozen_fields(Recipe.unseal(bytes(run_input.sealed)).build())
+        yield _InputRead(fields)
+        frozen = fields["frozen"]
+    else:
+        raise JobFailed("Its input was discarded before a worker read it. Send it again.")
+
+    until = None if run.until_ms is None else f"{run.until_ms}ms"
+    simulation = Simulation(
+        thaw(frozen), scheduler=run.scheduler or None, seed=run.seed, until=until
+    )
+    result = Result()
+    while not simulation.done:
+        try:
+            chunk = simulation.step()
+        except SimulationError:
+            yield Step.of(simulation.flush(), simulation.progress)
+            raise
+        yield Step.of(chunk, simulation.progress)
+        result.append(chunk)
+    yield _Finished(result.summary().to_dict())
+
+
+def _fail(run: Run, failure: JobFailed) -> None:
+    problems = [cause.model_dump() for cause in failure.causes]
+    message = str(failure).replace("\0", "")
+    end_run(run, Run.Status.FAILED, among=run.held(), message=message, problems=problems)

@@ -1,0 +1,63 @@
+"""How a run ends, goes back to the queue or is deleted."""
+
+import logging
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.dispatch import Signal
+
+from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.runs.streaming.notices import notify_viewers
+from kubesimweb.workers.models import JobQuerySet
+
+logger = logging.getLogger(__name__)
+
+# Sent with `run_id` once a run's end is committed, whatever the outcome. A crash can lose it,
+# so a receiver that must not miss one also listens to `upkeep_due`.
+run_ended = Signal()
+
+
+@transaction.atomic
+def end_run(run: Run, status: Run.Status, *, among: QuerySet[Run], **changes: object) -> bool:
+    """Ends the run if it is still `among` those rows. That also fences its worker out."""
+    ended = among.filter(pk=run.pk).update(
+        status=status, finished_at=Now(), lease_expires_at=None, **changes
+    )
+    if not ended:
+        return False
+    if not Run.objects.unfinished().filter(input=run.input_id).exists():
+        RunInput.objects.filter(pk=run.input_id, sealed__isnull=False).update(sealed=None)
+    logger.info("run %s %s", run.pk, status.value)
+    transaction.on_commit(partial(notify_viewers, run.pk))
+    transaction.on_commit(partial(run_ended.send_robust, sender=Run, run_id=run.pk))
+    return True
+
+
+def cancel_run(run: Run) -> bool:
+    """False if it had ended already. The results so far are kept."""
+    return end_run(run, Run.Status.CANCELLED, among=Run.objects.unfinished())
+
+
+@transaction.atomic
+def delete_run(run: Run) -> None:
+    cancel_run(run)
+    run_id = run.pk
+    Run.objects.filter(pk=run_id).delete()
+    RunInput.objects.filter(pk=run.input_id, runs=None).only("pk").delete()
+    transaction.on_commit(partial(notify_viewers, run_id))
+
+
+def recover_runs(abandoned: JobQuerySet[Run]) -> None:
+    """Queues again the runs whose worker vanished, or gives up on those that keep losing it."""
+    message = (
+        f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
+        "The machine may be running out of memory."
+    )
+    for run in abandoned.on_last_attempt():
+        end_run(run, Run.Status.FAILED, among=abandoned, message=message)
+    for run_id in abandoned.values_list("pk", flat=True):
+        if abandoned.filter(pk=run_id).release(lost=True, status=Run.Status.QUEUED):
+            logger.warning("run %s lost its worker and is queued again", run_id)

@@ -1,0 +1,144 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+
+from kubesimweb.clusters.models import Cluster
+from kubesimweb.common.bodies import NAME_LENGTH
+from kubesimweb.common.database import DocumentField
+from kubesimweb.workers.models import Job, JobQuerySet
+from kubesimweb.workers.waking import Queue
+from kubesimweb.workloads.models import Workload
+
+
+class RunInput(models.Model):
+    """A copy of the input that nothing ever edits. Reruns, and a study's runs, share one.
+
+    A big one starts out `sealed`, and is `frozen` by the first worker that needs it.
+    """
+
+    size_bytes = models.BigIntegerField()
+    # What its Scenario says, for the options that a run leaves open.
+    scheduler = models.TextField(blank=True)
+    seed = models.BigIntegerField(null=True)
+    until_ms = models.BigIntegerField(null=True)
+    frozen = models.BinaryField(null=True)
+    sealed = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return f"input {self.pk}"
+
+
+class RunQuerySet(JobQuerySet["Run"]):
+    def queued(self) -> Self:
+        """In the order in which they will start."""
+        return self.filter(status=Run.Status.QUEUED).order_by("queue", "id")
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING])
+
+    def for_display(self) -> Self:
+        return self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
+
+
+class Run(Job):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    input = models.ForeignKey(RunInput, models.PROTECT, related_name="runs")
+    # Each of these three overrides the input's Scenario where it is set.
+    scheduler = models.TextField(blank=True)
+    seed = models.BigIntegerField(null=True)
+    until_ms = models.BigIntegerField(null=True)
+
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="+")
+    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="+")
+    example = models.CharField(max_length=NAME_LENGTH, blank=True)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    changes = DocumentField(default=list)
+    launched_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.RUNS)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    progress = models.FloatField(default=0)
+    now_ms = models.BigIntegerField(default=0)
+    epoch = models.PositiveIntegerField(default=0, help_text="Times that the journal began again.")
+    chunk_count = models.PositiveIntegerField(default=0)
+    engine_version = models.CharField(max_length=50, blank=True)
+    message = models.TextField(blank=True)
+    problems = DocumentField(default=list)
+    summary = DocumentField(null=True)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["status", "queue", "id"], name="run_queue_order")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["launched_by", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="run_idempotency_key",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}: {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.pk}"
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in (Run.Status.QUEUED, Run.Status.RUNNING)
+
+
+class JournalChunk(models.Model):
+    """A piece of a run's journal, with the websocket messages that announce it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks", db_index=False)
+    index = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+    messages = models.BinaryField()
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [models.UniqueConstraint(fields=["run", "index"], name="chunk_once")]
+
+    def __str__(self) -> str:
+        return f"chunk {self.index} of run {self.run_id}"
+
+
+class RunPod(models.Model):
+    """A pod as the latest chunk left it: an index of the journal, written with each chunk."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pods", db_index=False)
+    number = models.IntegerField()
+    namespace = models.TextField()
+    name = models.TextField()
+    node = models.TextField(blank=True)
+    state = models.TextField()
+    created_ms = models.BigIntegerField()
+    bound_ms = models.BigIntegerField(null=True)
+    ended_ms = models.BigIntegerField(null=True)
+
+    class Meta:
+        verbose_name = "pod"
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="pod_once")]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"

@@ -1,0 +1,94 @@
+"""Stores a run's journal, one chunk to a transaction, behind the lease's fence."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from django.db import transaction
+
+from kubesimweb.common.database import insert
+from kubesimweb.runs.models import JournalChunk, Run, RunPod
+from kubesimweb.runs.streaming.messages import pack_frame
+from kubesimweb.runs.streaming.notices import notify_viewers
+from simulation import Chunk
+from simulation.results import LiveFeed
+from simulation.results.views import PodChange
+from simulation.version import ENGINE_VERSION
+
+_POD_COLUMNS = (
+    *("run_id", "number", "namespace", "name", "node", "state"),
+    *("created_ms", "bound_ms", "ended_ms"),
+)
+
+
+class JournalDiffers(Exception):
+    """A retry did not repeat what is stored, after an upgrade or with an erratic plugin."""
+
+
+@dataclass(frozen=True)
+class Step:
+    data: bytes
+    digest: str
+    progress: float
+
+    @classmethod
+    def of(cls, chunk: Chunk, progress: float) -> Self:
+        return cls(chunk.to_bytes(), chunk.digest(), progress)
+
+
+class Recorder:
+    """Takes every chunk of an attempt, and skips those that an earlier attempt stored."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._stored_digests = list(run.chunks.values_list("digest", flat=True))
+        self._seen = 0
+        self._feed = LiveFeed()
+
+    def record(self, step: Step) -> None:
+        chunk = Chunk.from_bytes(step.data)
+        if self._seen >= len(self._stored_digests):
+            self._store(chunk, step)
+        elif step.digest == self._stored_digests[self._seen]:
+            self._feed.skip(chunk)
+        else:
+            raise JournalDiffers
+        self._seen += 1
+
+    def check_complete(self) -> None:
+        if self._seen < len(self._stored_digests):
+            raise JournalDiffers
+
+    def begin_again(self) -> None:
+        run = self._run
+        with transaction.atomic():
+            run.renew(epoch=run.epoch + 1, chunk_count=0, progress=0, now_ms=0)
+            run.chunks.all().delete()
+            run.pods.all().delete()
+        run.epoch += 1
+        self._stored_digests, self._seen, self._feed = [], 0, LiveFeed()
+        notify_viewers(run.pk)
+
+    def _store(self, chunk: Chunk, step: Step) -> None:
+        run = self._run
+        frame = self._feed.feed(chunk)
+        messages = pack_frame(frame, epoch=run.epoch)
+        pod_rows = [_pod_row(run.pk, pod) for pod in frame["pods"]]
+        with transaction.atomic():
+            run.renew(
+                chunk_count=chunk.index + 1,
+                progress=step.progress,
+                now_ms=chunk.end_ms,
+                engine_version=ENGINE_VERSION,
+            )
+            JournalChunk.objects.create(
+                run=run, index=chunk.index, digest=step.digest, data=step.data, messages=messages
+            )
+            insert(RunPod, _POD_COLUMNS, pod_rows, replace_on=("run_id", "number"))
+        notify_viewers(run.pk)
+
+
+def _pod_row(run_id: int, pod: PodChange) -> tuple[object, ...]:
+    return (
+        *(run_id, pod["id"], pod["namespace"], pod["name"], pod["node"] or "", pod["state"]),
+        *(pod["created_ms"], pod["bound_ms"], pod["ended_ms"]),
+    )

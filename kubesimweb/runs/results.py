@@ -1,0 +1,53 @@
+"""The `Result`s that this web process has open. A live run's grows by its new chunks."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.conf import settings
+
+from kubesimweb.common.replies import found
+from kubesimweb.runs.models import JournalChunk, Run
+from simulation import Chunk, Result
+
+
+@dataclass
+class _Entry:
+    result: Result = field(default_factory=Result)
+    filling: threading.Lock = field(default_factory=threading.Lock)
+
+
+# An id can come again once a database is restored from a backup, but not with the same time.
+_Key = tuple[int, datetime, int]
+_entries: OrderedDict[_Key, _Entry] = OrderedDict()
+_lock = threading.Lock()
+_MOST_RUNS = 32
+
+
+def result_of(run_id: int) -> Result:
+    """All that is stored of a run, whether or not it has ended."""
+    run = found(Run.objects.only("created_at", "epoch", "chunk_count"), run_id)
+    entry = _entry((run.pk, run.created_at, run.epoch))
+    with entry.filling:
+        if entry.result.chunk_count < run.chunk_count:
+            new_chunks = JournalChunk.objects.filter(
+                run=run, run__epoch=run.epoch, index__gte=entry.result.chunk_count
+            )
+            for data in new_chunks.values_list("data", flat=True):
+                entry.result.append(Chunk.from_bytes(bytes(data)))
+    return entry.result
+
+
+def _entry(key: _Key) -> _Entry:
+    with _lock:
+        entry = _entries[key] = _entries.pop(key, None) or _Entry()
+        # The two latest stay whatever their size, so that a pair of runs can be compared.
+        while len(_entries) > 2 and _over_budget():
+            _entries.popitem(last=False)
+        return entry
+
+
+def _over_budget() -> bool:
+    size_bytes = sum(entry.result.nbytes for entry in _entries.values())
+    return len(_entries) > _MOST_RUNS or size_bytes > settings.KUBESIM_RESULT_CACHE_BYTES

@@ -1,0 +1,157 @@
+import fcntl
+import hashlib
+import os
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlencode
+
+import click
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+from django.db import Error as DatabaseError
+from django.db import connection
+
+import kubesimweb
+from kubesimweb import environment, home
+from kubesimweb.serving.processes import Child
+
+_WATCH_SECONDS = 0.2
+
+
+def serve(*, host: str, port: int, workers: int) -> None:
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        folder = stack.enter_context(_own_home())
+        listener = stack.enter_context(_listen(host, port))
+        token = environment.text("KUBESIM_TOKEN") or home.kept_secret("token")
+        worker_name = _worker_name(folder)
+        _set_environment(token)
+        _prepare_database(worker_name)
+        stack.callback(_hand_back_work, worker_name, lost=False)
+
+        children = [_start_web(listener)]
+        stack.callback(children[0].stop)
+        if workers:
+            children.append(_start_worker(worker_name, workers))
+            stack.callback(children[1].stop)
+
+        address = ("127.0.0.1" if host == "0.0.0.0" else host, listener.getsockname()[1])
+        while not _answers(*address):
+            _watch(children)
+        server = home.LocalServer("http://{}:{}".format(*address), token)
+        home.announce(server)
+        stack.callback(home.withdraw)
+        click.echo(f"kubesim is running at {_link(server)}")
+        click.echo(f"Data is kept in {folder}. Ctrl-C stops everything.", err=True)
+        while True:
+            _watch(children)
+
+
+def _link(server: home.LocalServer) -> str:
+    return f"{server.url}/?{urlencode({'token': server.token})}"
+
+
+@contextmanager
+def _own_home() -> Iterator[Path]:
+    try:
+        folder = home.make_home()
+        lock = (folder / "serve.lock").open("w")
+    except OSError as error:
+        raise click.ClickException(f"KUBESIM_HOME cannot be used: {error}") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            other = home.local_server()
+            raise click.ClickException(
+                f"kubesim is already running on {folder}{f', at {_link(other)}' if other else ''}"
+                "\nFor a second server, set another KUBESIM_HOME."
+            ) from None
+        yield folder
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), backlog=1024)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+    listener.setblocking(False)
+    # Inherited by each connection. Without it, a reply's second packet waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _worker_name(folder: Path) -> str:
+    """The same at each start, so that the work which the last one held can be taken back."""
+    return f"serve-{hashlib.sha256(bytes(folder)).hexdigest()[:8]}@{socket.gethostname()}"
+
+
+def _set_environment(token: str) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "kubesimweb.settings"
+    os.environ["KUBESIM_TOKEN"] = token
+    os.environ["C_FORCE_ROOT"] = "1"
+    # On macOS, a process that forks after starting a thread is otherwise aborted.
+    os.environ["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
+    # The children must run this very code, also from a checkout that is not installed.
+    roots = [os.environ.get("PYTHONPATH"), str(Path(kubesimweb.__file__).parents[1])]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, roots))
+
+
+def _prepare_database(worker_name: str) -> None:
+    try:
+        django.setup()
+        call_command("migrate", verbosity=0, skip_checks=True)
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from None
+    except DatabaseError as error:
+        raise click.ClickException(f"The database cannot be used: {error}") from None
+    _hand_back_work(worker_name, lost=True)
+
+
+def _hand_back_work(worker_name: str, *, lost: bool) -> None:
+    """Spares the next start the wait for this worker's leases to run out."""
+    # Models cannot be imported before Django is set up.
+    from kubesimweb.tasks import retire_worker
+
+    with suppress(DatabaseError):
+        retire_worker(worker_name, lost=lost)
+    connection.close()
+
+
+def _start_web(listener: socket.socket) -> Child:
+    # No access log, as the sign-in link has the token in it.
+    arguments = ["daphne", "--verbosity=0", f"--fd={listener.fileno()}"]
+    return Child("web server", [*arguments, "kubesimweb.asgi:application"], [listener.fileno()])
+
+
+def _start_worker(name: str, slots: int) -> Child:
+    arguments = ["celery", "--app=kubesimweb", "--quiet", "worker", f"--hostname={name}"]
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return Child("worker", [*arguments, f"--concurrency={slots}", *alone])
+
+
+def _answers(host: str, port: int) -> bool:
+    probe = HTTPConnection(host, port, timeout=1)
+    try:
+        probe.request("GET", "/healthz", headers={"Host": "localhost"})
+        probe.getresponse()
+    except OSError:
+        return False
+    finally:
+        probe.close()
+    return True
+
+
+def _watch(children: list[Child]) -> None:
+    for child in children:
+        child.keep_alive()
+    time.sleep(_WATCH_SECONDS)

@@ -1,0 +1,52 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+_QUICK_EXIT_SECONDS = 10
+_MOST_QUICK_EXITS = 3
+
+
+class Child:
+    """A Python module in a process group of its own, started again whenever it dies."""
+
+    def __init__(self, title: str, arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
+        self._title = title
+        # -P keeps the user's current folder, which may hold a `celery.py`, off the module path.
+        self._command = [sys.executable, "-P", "-m", "kubesimweb.serving.child", *arguments]
+        self._pass_fds = pass_fds
+        self._quick_exits = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        self._process = subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=sys.stderr,
+            pass_fds=self._pass_fds,
+            start_new_session=True,
+        )
+
+    def keep_alive(self) -> None:
+        code = self._process.poll()
+        if code is None:
+            return
+        self.stop()
+        failed_at_once = code >= 0 and time.monotonic() - self._started < _QUICK_EXIT_SECONDS
+        self._quick_exits = self._quick_exits + 1 if failed_at_once else 0
+        if self._quick_exits >= _MOST_QUICK_EXITS:
+            raise click.ClickException(f"The {self._title} keeps failing: see the messages above.")
+        click.echo(f"The {self._title} stopped; starting it again.", err=True)
+        self._start()
+
+    def stop(self) -> None:
+        """Nothing needs a graceful end: whatever matters is already in the database."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.communicate()

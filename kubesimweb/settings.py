@@ -1,0 +1,224 @@
+"""One set of settings for both set-ups.
+
+With nothing in the environment, data lives in SQLite and work is announced through a folder.
+DATABASE_URL and REDIS_URL replace each of those. docs/server.md lists every variable.
+"""
+
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import django_stubs_ext
+from csp.constants import NONE, SELF, UNSAFE_INLINE
+
+from kubesimweb import environment as env
+from kubesimweb.home import kept_secret, make_home
+
+django_stubs_ext.monkeypatch()
+
+PACKAGE = Path(__file__).parent
+MEGABYTE = 1024 * 1024
+
+# kubesim
+
+KUBESIM_LIMITS = env.limits()
+KUBESIM_HOME = make_home()
+KUBESIM_TOKEN = env.text("KUBESIM_TOKEN")
+KUBESIM_INLINE_INPUT_BYTES = env.number("KUBESIM_INLINE_INPUT_KB", 2048) * 1024
+KUBESIM_RUN_SECONDS = env.number("KUBESIM_RUN_SECONDS", 3600)
+KUBESIM_RUN_MEMORY_BYTES = env.number("KUBESIM_RUN_MEMORY_MB", 4096) * MEGABYTE
+KUBESIM_LEASE_SECONDS = env.number("KUBESIM_LEASE_SECONDS", 15)
+KUBESIM_MAX_ATTEMPTS = env.number("KUBESIM_MAX_ATTEMPTS", 5)
+KUBESIM_RESULT_CACHE_BYTES = env.number("KUBESIM_RESULT_CACHE_MB", 512) * MEGABYTE
+REDIS_URL = env.text("REDIS_URL")
+
+# Django
+
+DEBUG = env.flag("KUBESIM_DEBUG")
+SECRET_KEY = env.text("KUBESIM_SECRET_KEY") or kept_secret("secret-key")
+ROOT_URLCONF = "kubesimweb.urls"
+ASGI_APPLICATION = "kubesimweb.asgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "servestatic",
+    "django.contrib.staticfiles",
+    "axes",
+    "csp",
+    "ninja",  # Without it, the API's docs page loads its scripts from a CDN.
+    "kubesimweb.accounts",
+    "kubesimweb.workers",
+    "kubesimweb.inputs",
+    "kubesimweb.clusters",
+    "kubesimweb.workloads",
+    "kubesimweb.runs",
+]
+# The app only gives `manage.py runserver` its websockets. Importing it starts Twisted's reactor,
+# which a worker that forks must not have.
+if "runserver" in sys.argv:
+    INSTALLED_APPS.insert(0, "daphne")
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "kubesimweb.common.middleware.RemoteGZipMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "kubesimweb.common.middleware.StatusMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "kubesimweb.accounts.middleware.AccessMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Static files are served from where they are installed, so there is no collectstatic step.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [PACKAGE / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_AUTOREFRESH = True
+SERVESTATIC_IMMUTABLE_FILE_TEST = r"^/static/dashboard/assets/"
+
+# Uploads may hold Secrets, so they stay in memory until those are cut out.
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
+FILE_UPLOAD_MAX_MEMORY_SIZE = DATA_UPLOAD_MAX_MEMORY_SIZE = KUBESIM_LIMITS.input_bytes
+DATA_UPLOAD_MAX_NUMBER_FILES = DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+
+# The database
+
+_database: dict[str, Any] = dict(
+    dj_database_url.parse(env.text("DATABASE_URL"), conn_health_checks=True)
+    if env.text("DATABASE_URL")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": KUBESIM_HOME / "kubesim.sqlite3"}
+)
+if _database["ENGINE"].endswith("sqlite3"):
+    _options: dict[str, Any] = {
+        # A deferred transaction that turns into a write fails at once, without the timeout.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;PRAGMA secure_delete=ON",
+    }
+else:
+    _options = {"connect_timeout": 5}
+_database["OPTIONS"] = _options | _database.get("OPTIONS", {})
+DATABASES = {"default": _database}
+
+# Waking workers and viewers
+
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_DEFAULT_QUEUE = "runs"
+CELERY_TASK_QUEUES: dict[str, Any] = {"runs": {}, "studies": {"routing_key": "studies"}}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+CHANNEL_LAYERS: dict[str, Any] = {}
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 15}
+    # Together these keep a busy worker from taking wake-ups that an idle one could use.
+    CELERY_TASK_ACKS_LATE = True
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+    CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        # The layer blocks on a read for 5 s, which is also redis-py's default timeout.
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}]},
+    }
+else:
+    CELERY_BROKER_TRANSPORT = "kubesimweb.workers.broker:Transport"
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(KUBESIM_HOME / "broker")}
+    # On a polled transport a worker at its prefetch limit looks again only every two seconds.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+
+# Access
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.names("KUBESIM_ALLOWED_HOSTS")]
+CSRF_TRUSTED_ORIGINS = env.names("KUBESIM_TRUSTED_ORIGINS")
+SESSION_COOKIE_NAME = "kubesim_session"
+CSRF_COOKIE_NAME = "kubesim_csrf"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/login"
+LOGIN_REDIRECT_URL = "/"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "kubesimweb.accounts.roles.RoleBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By name and address together: neither a colleague's typos nor a stranger's guesses lock you out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "kubesim/locked_out.html"
+AXES_CLIENT_IP_CALLABLE = "kubesimweb.accounts.middleware.client_address"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        # The component library and the editor write their styles into the page.
+        "style-src": [SELF, UNSAFE_INLINE],
+        "img-src": [SELF, "data:", "blob:"],
+        "font-src": [SELF, "data:"],
+        "worker-src": [SELF, "blob:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+KUBESIM_BEHIND_TLS_PROXY = env.flag("KUBESIM_BEHIND_TLS_PROXY")
+if KUBESIM_BEHIND_TLS_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "kubesimweb": {"level": env.text("KUBESIM_LOG_LEVEL", "INFO").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,29 @@
+from channels.routing import URLRouter
+from django.contrib import admin
+from django.contrib.auth import views as auth_views
+from django.urls import path, re_path
+
+from kubesimweb import pages
+from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
+from kubesimweb.api import api
+from kubesimweb.runs.streaming.consumer import RunConsumer
+
+admin.site.site_header = admin.site.site_title = "kubesim admin"
+
+urlpatterns = [
+    path("healthz", pages.healthz),
+    path("login", auth_views.LoginView.as_view(template_name="kubesim/login.html"), name="login"),
+    path("logout", auth_views.LogoutView.as_view(), name="logout"),
+    path("admin/login/", pages.admin_login),
+    path("admin/", admin.site.urls),
+    path("api/v1/", api.urls),
+    re_path(r"^(?!(?:api|admin|static|ws)(?:/|$))", pages.dashboard, name="dashboard"),
+]
+
+socket_urlpatterns = [
+    path("ws/runs/<int:run_id>", RunConsumer.as_asgi()),
+    re_path("", RefuseSocket.as_asgi()),
+]
+sockets = signed_in_only(URLRouter(socket_urlpatterns))
+
+handler400 = pages.bad_request

@@ -1,0 +1,1 @@
+"""How work reaches a worker and survives its death: wake-ups, leases and isolation."""

@@ -1,0 +1,94 @@
+from datetime import timedelta
+from typing import Self, TypeVar
+
+from django.conf import settings
+from django.db import models
+from django.db.models import F
+from django.db.models.functions import Now
+
+J = TypeVar("J", bound="Job")
+
+
+class LeaseLost(Exception):
+    """The job was cancelled, deleted or given to another worker. Its holder must just stop."""
+
+
+def _lease_end() -> models.Expression:
+    # The database's clock, since the machines' clocks may differ.
+    return Now() + timedelta(seconds=settings.KUBESIM_LEASE_SECONDS)
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def live(self) -> Self:
+        return self.filter(alive_until__gt=Now())
+
+    def heartbeat(self, name: str, slots: int) -> None:
+        self.filter(alive_until__lte=Now()).delete()
+        self.update_or_create(name=name, defaults={"slots": slots, "alive_until": _lease_end()})
+
+
+class Worker(models.Model):
+    """A Celery worker that has shown a sign of life."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    slots = models.PositiveIntegerField()
+    alive_until = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class JobQuerySet(models.QuerySet[J]):
+    def expired(self) -> Self:
+        return self.filter(lease_expires_at__lt=Now())
+
+    def held_by(self, worker: str) -> Self:
+        return self.filter(lease_expires_at__isnull=False, worker=worker)
+
+    def claim_first(self, worker: str, **changes: object) -> J | None:
+        """Leases the first of these jobs that no other worker takes meanwhile."""
+        free = self.filter(lease_expires_at=None)
+        while job := free.first():
+            attempt = job.attempt + 1
+            mine = free.filter(pk=job.pk, attempt=job.attempt)
+            if mine.update(
+                attempt=attempt, worker=worker, lease_expires_at=_lease_end(), **changes
+            ):
+                job.attempt = attempt
+                return job
+        return None
+
+    def release(self, *, lost: bool, **changes: object) -> int:
+        """Takes these jobs from their holders. `lost` counts towards giving up on them."""
+        return self.update(lease_expires_at=None, losses=F("losses") + int(lost), **changes)
+
+    def on_last_attempt(self) -> Self:
+        return self.filter(losses__gte=settings.KUBESIM_MAX_ATTEMPTS - 1)
+
+
+class Job(models.Model):
+    """Work that one worker at a time holds under a lease.
+
+    `attempt` is the fence. Each claim raises it, and a holder writes only in a transaction that
+    begins with `renew`, so a worker that wakes from a long freeze can change nothing.
+    """
+
+    attempt = models.PositiveIntegerField(default=0)
+    losses = models.PositiveIntegerField(default=0, help_text="Attempts whose worker vanished.")
+    worker = models.CharField(max_length=300, blank=True)
+    lease_expires_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        abstract = True
+
+    def held(self) -> JobQuerySet[Self]:
+        """This job's row, as long as this attempt still holds it."""
+        return JobQuerySet(type(self)).filter(
+            pk=self.pk, attempt=self.attempt, lease_expires_at__isnull=False
+        )
+
+    def renew(self, **changes: object) -> None:
+        if not self.held().update(lease_expires_at=_lease_end(), **changes):
+            raise LeaseLost

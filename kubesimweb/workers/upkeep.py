@@ -1,0 +1,64 @@
+"""The thread in a worker's main process that shows it is alive and looks after the queue."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.dispatch import Signal
+
+from kubesimweb.workers.models import Worker
+
+logger = logging.getLogger(__name__)
+
+# Sent by every worker every few seconds: the place to catch up on whatever a crash left undone.
+upkeep_due = Signal()
+
+_LONGEST_PAUSE_SECONDS = 2
+
+
+class Upkeep:
+    def __init__(self, worker: str, *, slots: int, chores: Callable[[], None]) -> None:
+        self._worker = worker
+        self._slots = slots
+        self._chores = chores
+        self._stopped = threading.Event()
+        # Celery forks to replace a pool process, and an open SQLite connection must not cross.
+        self._connected = threading.Lock()
+        os.register_at_fork(
+            before=self._connected.acquire,
+            after_in_parent=self._connected.release,
+            after_in_child=self._connected.release,
+        )
+
+    def start(self) -> None:
+        threading.Thread(target=self._loop, name="upkeep", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        with self._connected, suppress(DatabaseError):
+            Worker.objects.filter(name=self._worker).delete()
+
+    terminate = stop
+
+    def _loop(self) -> None:
+        pause_seconds = min(_LONGEST_PAUSE_SECONDS, settings.KUBESIM_LEASE_SECONDS / 4)
+        while not self._stopped.is_set():
+            with self._connected:
+                self._once()
+            self._stopped.wait(pause_seconds)
+
+    def _once(self) -> None:
+        try:
+            Worker.objects.heartbeat(self._worker, self._slots)
+            self._chores()
+        except DatabaseError as error:
+            logger.warning("the database is not available: %s", error)
+        except Exception:
+            logger.exception("the upkeep failed")
+        finally:
+            connection.close()

@@ -1,0 +1,1 @@
+"""Saved workloads. A workload is its text, comments and all."""
