@@ -1,0 +1,120 @@
+"""The reference scenarios. `python -m benchmarks.scenarios NAME [SCALE]` prints one as JSON.
+
+batch     5,000 nodes. 150,000 pods of 50 shapes arrive over half an hour, run and finish.
+services  5,000 nodes. 1,500 Deployments of 100; a third spread by zone, a tenth one to a node.
+backlog   500 nodes, always full. 100,000 pods arrive in ten minutes, at three priorities.
+"""
+
+from dataclasses import dataclass
+from random import Random
+
+import click
+import orjson
+
+from simulation.model.objects import Json
+from simulation.model.selectors import HOSTNAME_LABEL, ZONE_LABEL
+
+_CORES = (16, 32, 48, 64)
+_GIB_PER_CORE = 4
+_PRIORITIES = {"low": 0, "normal": 100, "urgent": 1000}
+_RUNTIME = {"lognormal": {"median": "20m", "p95": "90m"}}
+
+
+@dataclass
+class _Builder:
+    scale: float
+    rng: Random
+
+    def batch(self) -> list[Json]:
+        streams = [self._stream(f"job{number}", 3000, minutes=30) for number in range(50)]
+        return self._pools(5000) + streams
+
+    def services(self) -> list[Json]:
+        return self._pools(5000) + [self._service(n) for n in range(self._scaled(1500))]
+
+    def backlog(self) -> list[Json]:
+        classes = [
+            _object("scheduling.k8s.io/v1", "PriorityClass", name) | {"value": value}
+            for name, value in _PRIORITIES.items()
+        ]
+        ranks = ["urgent"] + ["normal"] * 2 + ["low"] * 17
+        streams = [
+            self._stream(f"queue{number}", 5000, minutes=10, priorityClassName=rank)
+            for number, rank in enumerate(ranks)
+        ]
+        return self._pools(500) + classes + streams
+
+    def _scaled(self, count: int) -> int:
+        return round(count * self.scale)
+
+    def _pools(self, nodes: int) -> list[Json]:
+        return [
+            _object("kubesim/v1", "NodePool", f"c{cores}")
+            | {
+                "spec": {
+                    "count": self._scaled(nodes) // len(_CORES),
+                    "zones": list("abc"),
+                    "allocatable": {"cpu": cores, "memory": f"{cores * _GIB_PER_CORE}Gi"},
+                }
+            }
+            for cores in _CORES
+        ]
+
+    def _stream(self, name: str, pods: int, *, minutes: int, **pod_fields: object) -> Json:
+        count = self._scaled(pods)
+        arrivals = {"poisson": {"perMinute": count / minutes}}
+        template = self._template(name, pod_fields)
+        spec = {"count": count, "arrivals": arrivals, "runtime": _RUNTIME, "template": template}
+        return _object("kubesim/v1", "PodStream", name) | {"spec": spec}
+
+    def _service(self, number: int) -> Json:
+        name = f"app{number}"
+        own = {"matchLabels": {"app": name}}
+        pod_fields: Json = {}
+        if number % 3 == 0:
+            by_zone = {"topologyKey": ZONE_LABEL, "labelSelector": own}
+            strictly = {"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+            pod_fields["topologySpreadConstraints"] = [by_zone | strictly]
+        if number % 10 == 0:
+            terms = [{"topologyKey": HOSTNAME_LABEL, "labelSelector": own}]
+            rule = {"requiredDuringSchedulingIgnoredDuringExecution": terms}
+            pod_fields["affinity"] = {"podAntiAffinity": rule}
+        spec = {"replicas": 100, "selector": own, "template": self._template(name, pod_fields)}
+        return _object("apps/v1", "Deployment", name) | {"spec": spec}
+
+    def _template(self, app: str, pod_fields: Json) -> Json:
+        # The odd millicores keep the shapes apart, so that caching by shape is not flattered.
+        millicores = self.rng.choice((100, 250, 500, 1000, 1500)) + self.rng.randrange(50)
+        mebibytes = self.rng.choice((256, 512, 1024, 2048, 4096))
+        resources = {"requests": {"cpu": f"{millicores}m", "memory": f"{mebibytes}Mi"}}
+        containers = [{"name": "main", "image": app, "resources": resources}]
+        return {
+            "metadata": {"labels": {"app": app}},
+            "spec": {"containers": containers} | pod_fields,
+        }
+
+
+def _object(api_version: str, kind: str, name: str) -> Json:
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}}
+
+
+_BUILDERS = {"batch": _Builder.batch, "services": _Builder.services, "backlog": _Builder.backlog}
+
+
+def documents(name: str, scale: float = 1) -> list[Json]:
+    return _BUILDERS[name](_Builder(scale, Random(0)))
+
+
+def as_json(name: str, scale: float = 1) -> bytes:
+    return orjson.dumps({"apiVersion": "v1", "kind": "List", "items": documents(name, scale)})
+
+
+@click.command(help=__doc__)
+@click.argument("name", type=click.Choice(list(_BUILDERS)))
+@click.argument("scale", type=float, default=1)
+def main(name: str, scale: float) -> None:
+    click.echo(as_json(name, scale))
+
+
+if __name__ == "__main__":
+    main()
