@@ -1,0 +1,49 @@
+"""Decides where pods go. docs/plugins.md lists what is public."""
+
+from simulation.model.pods import Pod
+from simulation.scheduler.catalogue import scheduler_names
+from simulation.scheduler.classic import (
+    GenericScheduler,
+    equal_priority,
+    fits_ports,
+    fits_resources,
+)
+from simulation.scheduler.decisions import Placed, Unplaced
+from simulation.scheduler.dispatcher import Dispatcher
+from simulation.scheduler.interfaces import (
+    MAX_SCORE,
+    Choice,
+    NodeLocalPlugin,
+    Plugin,
+    PodLister,
+    QueueOrder,
+    Scheduler,
+    Unschedulable,
+)
+from simulation.scheduler.registry import load_plugin_file, register
+from simulation.scheduler.state.table import NodeTable
+from simulation.scheduler.verdicts import Rejection
+
+__all__ = [
+    "MAX_SCORE",
+    "Choice",
+    "Dispatcher",
+    "GenericScheduler",
+    "NodeLocalPlugin",
+    "NodeTable",
+    "Placed",
+    "Plugin",
+    "Pod",
+    "PodLister",
+    "QueueOrder",
+    "Rejection",
+    "Scheduler",
+    "Unplaced",
+    "Unschedulable",
+    "equal_priority",
+    "fits_ports",
+    "fits_resources",
+    "load_plugin_file",
+    "register",
+    "scheduler_names",
+]

@@ -1,0 +1,38 @@
+"""What comes of a scheduling cycle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from simulation.model.pods import Pod
+from simulation.scheduler.state.objects import VolumeBindings
+
+
+@dataclass(slots=True)
+class Placed:
+    """The pod is assumed on the node, and its `gpu_devices` are set.
+
+    `offset` is where the search of the nodes began. A claim without a volume is to be
+    provisioned.
+    """
+
+    pod: Pod
+    node_name: str
+    offset: int
+    ties: int
+    volumes: VolumeBindings = ()
+
+
+@dataclass(slots=True)
+class Unplaced:
+    """The message of every pod in a group, which the `joined` pods are in from now on.
+
+    If a pod is `nominated` to a node, the cluster must delete the `victims`.
+    """
+
+    group: int
+    message: str
+    reason: str = "Unschedulable"
+    joined: Sequence[Pod] = ()
+    nominated: tuple[Pod, str] | None = None
+    victims: Sequence[Pod] = ()
+    unnominated: Sequence[Pod] = ()

@@ -1,0 +1,257 @@
+"""The cache, the queue and the chosen scheduler together: events in, decisions out."""
+
+from collections.abc import Callable
+
+from simulation.model.nodes import Node
+from simulation.model.objects import ApiObject
+from simulation.model.pods import Pod
+from simulation.model.randomness import random_stream
+from simulation.model.scenario import Settings
+from simulation.model.scheduler_config import SchedulerConfig
+from simulation.model.shapes import PodShape
+from simulation.model.storage import PersistentVolume, VolumeClaim
+from simulation.scheduler.catalogue import scheduler_named
+from simulation.scheduler.decisions import Placed, Unplaced
+from simulation.scheduler.framework.preemption import awaits_victims
+from simulation.scheduler.interfaces import Budgets, Context, PodMix
+from simulation.scheduler.policy import Policy
+from simulation.scheduler.queue.base import Entry, Queue
+from simulation.scheduler.queue.default import DefaultQueue
+from simulation.scheduler.queue.strict import StrictQueue
+from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.images import with_tag
+from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.objects import claim_key, claim_keys
+from simulation.scheduler.waits import Failure
+
+HELD_UP = "waiting behind a pod that cannot be placed, because the queue is strict"
+
+_CYCLES_PER_TRIM = 128
+
+
+class Dispatcher:
+    """`budgets` gives each budget with the disruptions that it allows now."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        config: SchedulerConfig | None,
+        *,
+        budgets: Budgets = tuple,
+        warn: Callable[[str], None] = lambda _: None,
+        pod_mix: PodMix = tuple,
+    ) -> None:
+        config = config or SchedulerConfig()
+        random = random_stream(settings.seed, "scheduler")
+        context = Context(random=random, pod_mix=pod_mix, config=config, budgets=budgets, warn=warn)
+        self.cache = Cache()
+        self.policy = Policy(scheduler_named(settings.scheduler), context, self.cache)
+        self.name = self.policy.scheduler.name
+        order = self.policy.queue_key(settings.queue)
+        self._queue: Queue = (
+            DefaultQueue(order, config, self.cache)
+            if settings.queue == "default"
+            else StrictQueue(order, config)
+        )
+        # Pods that are kept out of the queue, and those of them that are yet to be reported.
+        self._held: dict[Pod, tuple[str, str]] = {}
+        self._unreported: dict[Pod, None] = {}
+        self._held_labels: dict[tuple[str, str], int] = {}
+        self._unnominated: list[Pod] = []
+        self._nominees_to_check: dict[NodeInfo, None] = {}
+        self._cycles = 0
+
+    def put_node(self, node: Node) -> None:
+        if self.cache.put_node(node):
+            self._wake()
+
+    def remove_node(self, name: str) -> None:
+        """Its bound pods have been removed. Those assumed on it are forgotten later."""
+        self._unnominated += self.cache.nodes[name].nominees
+        self._nominees_to_check.pop(self.cache.nodes[name], None)
+        self.cache.remove_node(name)
+        self._wake()
+
+    def add_image(self, node_name: str, image: str, size_bytes: int) -> None:
+        self.cache.add_image(node_name, with_tag(image), size_bytes)
+
+    def put_object(self, obj: ApiObject) -> None:
+        self._set_object(obj, exists=True)
+
+    def remove_object(self, obj: ApiObject) -> None:
+        self._set_object(obj, exists=False)
+
+    def enqueue(self, pod: Pod) -> None:
+        shape = pod.shape
+        is_plain = not shape.gates and shape.scheduler_name in self.policy.scheduler_names
+        if not is_plain and (hold := self.policy.hold(shape)):
+            self._held[pod] = hold
+            self._unreported[pod] = None
+        else:
+            self._queue.add(pod)
+
+    def add_pod(self, pod: Pod) -> None:
+        """A pod that was bound without a scheduler."""
+        assert pod.node_name is not None
+        info = self.cache.add_pod(pod, pod.node_name)
+        if self._queue.listening:
+            self._queue.moved(info, pod.shape)
+
+    def confirm(self, pod: Pod) -> None:
+        if pod in self.cache.placed:
+            self.cache.confirm(pod)
+        else:
+            # Its node went, and another of the same name came before the binding.
+            self.add_pod(pod)
+        if pod.shape.claims:
+            self.cache.storage.withdraw(pod)
+
+    def forget(self, pod: Pod, now_ms: int) -> None:
+        self._release(pod, self.cache.forget(pod))
+        self._queue.add_after_error(pod, now_ms)
+
+    def update_pod(self, pod: Pod, old_shape: PodShape) -> None:
+        if pod in self.cache.placed:
+            info = self.cache.update_pod(pod)
+            self._freed(info, old_shape)
+            if self._queue.listening:
+                self._queue.moved(info, pod.shape)
+        elif pod in self._held:
+            self.remove_pod(pod)
+            self.enqueue(pod)
+        elif pod in self._queue.items:
+            if nominated := self.cache.unnominate(pod):
+                self.cache.nominate(pod, nominated)
+                self._freed(nominated, old_shape)
+            self._queue.retry(pod)
+
+    def mark_terminating(self, pod: Pod) -> None:
+        self.cache.mark_terminating(pod)
+        if self._queue.listening:
+            self._queue.moved(self.cache.placed[pod], pod.shape)
+
+    def remove_pod(self, pod: Pod) -> None:
+        """A pod that is pending, assumed or bound."""
+        info = self.cache.remove_pod(pod)
+        if info is None:
+            self._queue.remove(pod)
+            self._held.pop(pod, None)
+            self._unreported.pop(pod, None)
+            info = self.cache.unnominate(pod)
+        self._release(pod, info)
+
+    def attempt(self, now_ms: int) -> Placed | Unplaced | None:
+        """One cycle, or `None` if no pod is ready to be tried."""
+        cache, queue = self.cache, self._queue
+        if not queue.items or self._unreported:
+            return self._report_held() if self._unreported else None
+        if cache.stale:
+            cache.snapshot()
+        if self._nominees_to_check:
+            self._check_nominees()
+        entry = queue.pop(now_ms)
+        if entry is None:
+            return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
+        self._cycles += 1
+        if not self._cycles % _CYCLES_PER_TRIM:
+            cache.trim()
+        pod = entry.pod
+        choice = self.policy.schedule(pod, cache.table, cache)
+        if isinstance(choice, Failure):
+            return self._refuse(entry, choice, now_ms)
+        queue.remove(pod)
+        if cache.nominated and (nominated := cache.unnominate(pod)):
+            self._freed(nominated, pod.shape)
+        pod.gpu_devices = choice.gpu_devices
+        info = cache.assume(pod, choice.node_name)
+        if choice.volumes:
+            cache.storage.promise(pod, choice.node_name, choice.volumes)
+        if queue.listening:
+            queue.moved(info, pod.shape)
+        return Placed(pod, choice.node_name, choice.offset, choice.ties, choice.volumes)
+
+    def next_attempt_ms(self) -> int | None:
+        """When `attempt` will next have something to do, if nothing else happens first."""
+        return self._queue.next_attempt_ms()
+
+    def _refuse(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
+        cache, queue, pod = self.cache, self._queue, entry.pod
+        unplaced, preemption = Unplaced(0, failure.message), failure.preemption
+        dropped = [p for p in self._unnominated if p in queue.items and p not in cache.nominated]
+        self._unnominated = []
+        former = None if failure.keeps_nomination else cache.unnominate(pod)
+        if preemption is not None:
+            node = preemption.node
+            cache.nominate(pod, node)
+            unplaced.nominated = (pod, node.name)
+            unplaced.victims = [each for each in preemption.victims if not each.terminating]
+            cache.preempted.update(preemption.victims)
+        elif former is not None:
+            dropped.append(pod)
+        unplaced.group = queue.refuse(entry, self.policy.wait_key(pod), failure.wait, now_ms)
+        if unplaced.group != entry.label:
+            entry.label, unplaced.joined = unplaced.group, (pod,)
+        if former is not None:
+            self._freed(former, pod.shape)
+        for other in tuple(preemption.node.nominees) if preemption else ():
+            if other.shape.priority < pod.shape.priority:
+                self._freed(cache.nominated[other], other.shape)
+                cache.unnominate(other)
+                queue.retry(other)
+                dropped.append(other)
+        unplaced.unnominated = dropped
+        return unplaced
+
+    def _release(self, pod: Pod, info: NodeInfo | None) -> None:
+        if info is not None and (self._queue.listening or info.nominees):
+            self._freed(info, pod.shape)
+        if pod.shape.claims and self.cache.storage.withdraw(pod):
+            self._wake(lambda other: bool(other.shape.claims))
+
+    def _freed(self, info: NodeInfo, shape: PodShape) -> None:
+        if self._queue.listening:
+            self._queue.freed(info, shape)
+        if info.nominees:
+            self._nominees_to_check[info] = None
+
+    def _check_nominees(self) -> None:
+        """Retry those whose victims have all gone, or that have room on their node already."""
+        cache, columns = self.cache, self.cache.columns
+        for info in self._nominees_to_check:
+            for pod in info.nominees:
+                kept = cache.reserved.at(pod.shape.priority)[:, info.row]
+                free = columns.allocatable[:, info.row] - columns.used[:, info.row] - kept
+                spare, resources = free.tolist(), columns.resources
+                has_room = all(spare[resources[name]] >= 0 for name in pod.shape.requests)
+                if has_room or not awaits_victims(cache, pod, info):
+                    self._queue.retry(pod)
+        self._nominees_to_check.clear()
+
+    def _set_object(self, obj: ApiObject, *, exists: bool) -> None:
+        if self.cache.storage.set(obj, exists=exists):
+            key = claim_key(obj) if isinstance(obj, VolumeClaim) else None
+            if isinstance(obj, PersistentVolume):
+                key = obj.claim
+            self._wake(lambda pod: key in claim_keys(pod) if key else bool(pod.shape.claims))
+        elif self.cache.set_object(obj, exists=exists):
+            self._wake()
+
+    def _wake(self, concerned: Callable[[Pod], bool] | None = None) -> None:
+        if self._queue.listening:
+            self._queue.wake(concerned)
+
+    def _report_held(self) -> Unplaced:
+        hold = self._held[next(iter(self._unreported))]
+        pods = [pod for pod in self._unreported if self._held[pod] == hold]
+        for pod in pods:
+            del self._unreported[pod]
+        return Unplaced(self._label_of(hold), *hold, joined=pods)
+
+    def _report_held_up(self, queue: StrictQueue) -> Unplaced | None:
+        hold, pods = (HELD_UP, "WaitingInQueue"), queue.take_held_up()
+        return Unplaced(self._label_of(hold), *hold, joined=pods) if pods else None
+
+    def _label_of(self, hold: tuple[str, str]) -> int:
+        if hold not in self._held_labels:
+            self._held_labels[hold] = next(self._queue.labels)
+        return self._held_labels[hold]

@@ -1,0 +1,1 @@
+"""kube-scheduler's cycle: filter, sample, score, choose, and failing that preempt."""

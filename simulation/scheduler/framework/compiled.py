@@ -1,0 +1,74 @@
+"""Hands a plan's resource filter and scores to the compiled loops."""
+
+from itertools import chain
+
+import numpy as np
+
+from simulation.model.pods import Pod
+from simulation.scheduler.framework import kernels
+from simulation.scheduler.framework.plan import Plan
+from simulation.scheduler.framework.steps import ScoreStep
+from simulation.scheduler.plugins.balanced_allocation import Balance
+from simulation.scheduler.plugins.resources_fit import Fullness
+
+_STRATEGIES = {
+    "LeastAllocated": kernels.LEAST_ALLOCATED,
+    "MostAllocated": kernels.MOST_ALLOCATED,
+    "RequestedToCapacityRatio": kernels.BY_CURVE,
+}
+
+
+class CompiledSearch:
+    """The plan's other filters and scores run as usual, before and after the kernel."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._cache = plan.cache
+        self._columns = plan.cache.columns
+        size = plan.cache.topology.size
+        self._nowhere, self._rows, self._totals = plan.cache.topology.remember(
+            CompiledSearch,
+            lambda: (np.zeros(size, np.bool_), np.zeros(size, np.intp), np.zeros(size, np.int64)),
+        )
+        self._others: list[tuple[ScoreStep, int]] = []
+        header = np.zeros(kernels.HEADER, np.int64)
+        need = plan.fit.need if plan.fit else ()
+        fullness: list[int] = []
+        balance: list[int] = []
+        curve: list[int] = []
+        header[0] = len(need)
+        for step, weight in plan.deciding:
+            if isinstance(step, Fullness):
+                header[[1, 3, 4]] = len(step.terms), _STRATEGIES[step.strategy], weight
+                fullness, curve = list(chain(*step.terms)), step.curve.tolist()
+            elif isinstance(step, Balance):
+                header[[2, 5]] = len(step.terms), weight
+                balance = list(chain(*step.terms))
+            else:
+                self._others.append((step, weight))
+        self._recipe = np.array([*header, *chain(*need), *fullness, *balance, *curve], np.int64)
+
+    def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:
+        """The chosen row or -1, how many nodes tied, and how many were used up."""
+        plan, columns = self._plan, self._columns
+        blocked = plan.blocked_but_for_room(pod) if plan.live else plan.ruled_out
+        count, used_up, row, ties = kernels.search(
+            columns.allocatable,
+            columns.used,
+            self._cache.used_before(pod) if self._cache.nominated else columns.used,
+            self._recipe,
+            self._nowhere if blocked is None else blocked,
+            offset % len(self._nowhere),
+            plan.limit,
+            draw,
+            self._rows,
+            self._totals,
+        )
+        if self._others and count > 1:
+            rows, totals = self._rows[:count], self._totals[:count]
+            for step, weight in self._others:
+                scores = step.scores(pod, rows)
+                if scores is not None:
+                    totals += scores if weight == 1 else scores * weight
+            row, ties = kernels.choose(rows, totals, draw)
+        return row, ties, used_up

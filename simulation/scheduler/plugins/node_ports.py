@@ -1,0 +1,55 @@
+"""Two pods on one node cannot listen on the same host port."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from simulation.model.pods import Pod
+from simulation.model.shapes import HostPort, PodShape
+from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.census import PodQuery
+from simulation.scheduler.state.tokens import Token
+from simulation.scheduler.verdicts import Rejection
+
+
+class NodePorts(Planner):
+    points = ("filter",)
+
+    def filter_step(self, shape: PodShape) -> FilterStep | None:
+        return FreePorts(self.cache, shape) if shape.host_ports else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Listening(PodQuery):
+    ports: tuple[HostPort, ...]
+
+    def anchors(self) -> Iterable[Token]:
+        return [port.port for port in self.ports]
+
+    def weight(self, shape: PodShape) -> int:
+        return bool(self.clashes(shape))
+
+    def clashes(self, shape: PodShape) -> list[HostPort]:
+        return [port for port in self.ports if any(map(port.conflicts_with, shape.host_ports))]
+
+
+class FreePorts(FilterStep):
+    def __init__(self, cache: Cache, shape: PodShape) -> None:
+        self._infos = cache.topology.infos
+        self._query = _Listening(shape.host_ports)
+        self._counts = cache.census.tally(self._query, cache.topology.each_node).counts[:-1]
+
+    def rejections(self, pod: Pod) -> Iterator[Rejection]:
+        reason = "node(s) didn't have free ports for the requested pod ports"
+        yield Rejection(reason, self._counts > 0, True, self._detail)
+
+    def concerns(self, other: PodShape) -> bool:
+        return bool(other.host_ports and self._query.weight(other))
+
+    def _detail(self, row: int) -> str:
+        info = self._infos[row]
+        return ", ".join(
+            f"port {port.port}/{port.protocol} is taken by {other.key}"
+            for other in (*info.pods, *info.nominees)
+            for port in self._query.clashes(other.shape)
+        )

@@ -1,0 +1,24 @@
+"""Keeps pods off cordoned nodes, unless they tolerate the cordon."""
+
+import numpy as np
+
+from simulation.model.shapes import PodShape
+from simulation.model.taints import NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint, is_tolerated
+from simulation.scheduler.framework.steps import FilterStep, FixedFilter, Planner
+from simulation.scheduler.verdicts import Rejection
+
+_CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
+
+
+class NodeUnschedulable(Planner):
+    points = ("filter",)
+
+    def filter_step(self, shape: PodShape) -> FilterStep | None:
+        if is_tolerated(_CORDON, shape.tolerations):
+            return None
+        return self.cache.topology.remember(NodeUnschedulable, self._cordoned)
+
+    def _cordoned(self) -> FixedFilter:
+        where = np.array([info.node.unschedulable for info in self.cache.topology.infos], np.bool_)
+        reason = "node(s) were unschedulable"
+        return FixedFilter([Rejection(reason, where, False, lambda _: "it is cordoned")])

@@ -1,0 +1,146 @@
+"""A pod's requests must fit what a node has left. Scores by how full the node would be."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from simulation.model.pods import Pod
+from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, is_bytes
+from simulation.model.scheduler_config import FitArgs, Strategy
+from simulation.model.shapes import PodShape
+from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep
+from simulation.scheduler.interfaces import MAX_SCORE
+from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.columns import SCORED, Columns
+from simulation.scheduler.verdicts import Rejection
+
+_MAX_SHAPE_SCORE = 10
+_BYTE_UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10))
+
+
+class NodeResourcesFit(Planner):
+    points = ("filter", "score")
+
+    def filter_step(self, shape: PodShape) -> FilterStep:
+        return Fit(self.cache, shape, self.profile.fit)
+
+    def score_step(self, shape: PodShape) -> ScoreStep:
+        args, columns = self.profile.fit, self.cache.columns
+        requests = shape.incoming_scoring_requests
+        terms = [
+            (columns.index_of(SCORED.get(name, name)), requests.get(name, 0), weight)
+            for name, weight in args.weights
+            if is_scored(name, requests.get(name, 0))
+        ]
+        return Fullness(columns, args.strategy, terms, self._curve)
+
+    @cached_property
+    def _curve(self) -> Ints:
+        """The score of each whole percentage of use, under RequestedToCapacityRatio."""
+        points = [(x, y * MAX_SCORE // _MAX_SHAPE_SCORE) for x, y in self.profile.fit.shape]
+        curve = np.full(MAX_SCORE + 1, points[0][1] if points else 0, np.int64)
+        for (x0, y0), (x1, y1) in pairwise(points):
+            curve[x0:x1] = [y0 + int((y1 - y0) * step / (x1 - x0)) for step in range(x1 - x0)]
+            curve[x1:] = y1
+        return curve
+
+
+def is_scored(resource: str, request: int) -> bool:
+    """An extended resource counts only for a pod that asks for it."""
+    return resource in (CPU, MEMORY, EPHEMERAL_STORAGE) or (request > 0 and resource != PODS)
+
+
+class Fit(FilterStep):
+    """Plain arithmetic, so that it can be asked about any `used`, real or supposed."""
+
+    def __init__(self, cache: Cache, shape: PodShape, args: FitArgs = FitArgs()) -> None:
+        self._cache = cache
+        asked = {name: n for name, n in shape.requests.items() if not _is_ignored(name, args)}
+        self._asked = {**asked, PODS: 1}
+        self.need = tuple((cache.columns.index_of(name), n) for name, n in self._asked.items())
+
+    def rejections(self, pod: Pod) -> Iterator[Rejection]:
+        return self.shortages(self._cache.used_before(pod))
+
+    def shortages(self, used: Ints) -> Iterator[Rejection]:
+        allocatable = self._cache.columns.allocatable
+        for name, (index, amount) in zip(self._asked, self.need, strict=True):
+            free = allocatable[index] - used[index]
+            detail = partial(_shortage, name, amount, free, allocatable[index])
+            if name == PODS:
+                yield Rejection("Too many pods", free < 1, True, detail)
+            else:
+                large_enough = allocatable[index] >= amount
+                yield Rejection(f"Insufficient {name}", free < amount, large_enough, detail)
+
+    def short(self, used: Ints) -> Mask:
+        allocatable = self._cache.columns.allocatable
+        (index, amount), *others = self.need
+        short = allocatable[index] - used[index] < amount
+        for index, amount in others:
+            short |= allocatable[index] - used[index] < amount
+        return short
+
+
+class Fullness(ScoreStep):
+    """`terms` has each resource's index in the columns, the pod's request and the weight."""
+
+    def __init__(
+        self, columns: Columns, strategy: Strategy, terms: list[tuple[int, int, int]], curve: Ints
+    ) -> None:
+        self._columns = columns
+        self.strategy = strategy
+        self.terms = terms
+        self.curve = curve
+
+    def scores(self, pod: Pod, rows: Rows) -> Ints:
+        total, weights = np.zeros((2, len(rows)), np.int64)
+        for index, request, weight in self.terms:
+            capacity = self._columns.allocatable[index][rows]
+            taken = np.minimum(self._columns.used[index][rows] + request, capacity)
+            counted = capacity - taken if self.strategy == "LeastAllocated" else taken
+            score = counted * MAX_SCORE // np.maximum(capacity, 1)
+            counts = capacity > 0
+            if self.strategy == "RequestedToCapacityRatio":
+                score = self.curve[score] * counts
+                counts = score > 0
+            total += score * weight
+            weights += counts * weight
+        if self.strategy == "RequestedToCapacityRatio":
+            total += weights // 2
+        mean: Ints = total // np.maximum(weights, 1)
+        return mean
+
+
+def _is_ignored(resource: str, args: FitArgs) -> bool:
+    group, slash, _ = resource.partition("/")
+    is_extended = bool(slash) and not group.endswith("kubernetes.io")
+    return is_extended and (resource in args.ignored_resources or group in args.ignored_groups)
+
+
+def _shortage(resource: str, amount: int, free: Ints, allocatable: Ints, row: int) -> str:
+    if resource == PODS:
+        return f"it is at its limit of {allocatable[row]} pods"
+    left = max(int(free[row]), 0)
+    # As few digits as tell the two amounts apart.
+    digits = next(
+        (d for d in (2, 4) if in_words(resource, left, d) != in_words(resource, amount, d)), 12
+    )
+    text = f"asks {in_words(resource, amount, digits)} {resource}"
+    text += f", {in_words(resource, left, digits)} free"
+    if allocatable[row] < amount:
+        return f"{text} of {in_words(resource, int(allocatable[row]), digits)} in all"
+    return text
+
+
+def in_words(resource: str, amount: int, digits: int = 2) -> str:
+    """An amount for people to read, rounded: 1.7 for CPU, 3.25Gi for memory."""
+    suffix, size = "", 1
+    if resource == CPU:
+        size, digits = 1000, 3
+    elif is_bytes(resource):
+        suffix, size = next((unit for unit in _BYTE_UNITS if amount >= unit[1]), ("", 1))
+    return f"{amount / size:.{digits}f}".rstrip("0").rstrip(".") + suffix

@@ -1,0 +1,52 @@
+"""Keeps pods off nodes whose taints they do not tolerate, or would rather not."""
+
+from collections.abc import Callable
+
+from simulation.model.shapes import PodShape
+from simulation.model.taints import PREFER_NO_SCHEDULE, Taint, is_tolerated
+from simulation.scheduler.arrays import Mask
+from simulation.scheduler.framework.steps import (
+    FilterStep,
+    FixedFilter,
+    FixedScore,
+    Planner,
+    ScoreStep,
+)
+from simulation.scheduler.state.topology import Topology
+from simulation.scheduler.verdicts import Rejection
+
+
+class TaintToleration(Planner):
+    points = ("filter", "score")
+
+    def filter_step(self, shape: PodShape) -> FilterStep:
+        topology = self.cache.topology
+
+        def detail(row: int) -> str:
+            taints = filter(_repels(shape, soft=False), topology.infos[row].node.taints)
+            return f"it does not tolerate {', '.join(map(str, taints))}"
+
+        def step() -> FixedFilter:
+            where = repelling_nodes(topology, shape)
+            return FixedFilter(
+                [Rejection("node(s) had untolerated taint(s)", where, False, detail)]
+            )
+
+        return topology.remember(("taint filter", shape.tolerations), step)
+
+    def score_step(self, shape: PodShape) -> ScoreStep:
+        topology, repels = self.cache.topology, _repels(shape, soft=True)
+        return topology.remember(
+            ("taint score", shape.tolerations),
+            lambda: FixedScore(topology.count_taints(repels), fewer_is_better=True),
+        )
+
+
+def repelling_nodes(topology: Topology, shape: PodShape) -> Mask:
+    return topology.count_taints(_repels(shape, soft=False)) > 0
+
+
+def _repels(shape: PodShape, *, soft: bool) -> Callable[[Taint], bool]:
+    return lambda taint: (
+        (taint.effect == PREFER_NO_SCHEDULE) == soft and not is_tolerated(taint, shape.tolerations)
+    )

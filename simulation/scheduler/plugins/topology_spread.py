@@ -1,0 +1,203 @@
+"""Spreads alike pods over zones, nodes or any other label's values."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import log
+
+import numpy as np
+
+from simulation.model.pods import Pod
+from simulation.model.selectors import HOSTNAME_LABEL, ZONE_LABEL, Selector
+from simulation.model.shapes import PodShape, SpreadConstraint
+from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
+from simulation.scheduler.interfaces import MAX_SCORE
+from simulation.scheduler.plugins.taint_toleration import repelling_nodes
+from simulation.scheduler.state.census import PodQuery, Tally
+from simulation.scheduler.state.tokens import Token, selector_anchors
+from simulation.scheduler.state.topology import Domains
+from simulation.scheduler.verdicts import Rejection
+
+_REASON = "node(s) didn't match pod topology spread constraints"
+_SYSTEM_DEFAULTS = (
+    SpreadConstraint(3, HOSTNAME_LABEL, hard=False, selector=None),
+    SpreadConstraint(5, ZONE_LABEL, hard=False, selector=None),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Siblings(PodQuery):
+    skips_terminating = True
+
+    selector: Selector | None
+    namespace: str
+
+    def anchors(self) -> Iterable[Token]:
+        return selector_anchors(self.selector)
+
+    def weight(self, shape: PodShape) -> int:
+        # Here alone, an empty selector counts no pods.
+        if self.selector is None or not self.selector.requirements:
+            return 0
+        return shape.namespace == self.namespace and self.selector.matches(shape.labels)
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """One constraint. `counted` is `domains` without the nodes whose pods do not count."""
+
+    constraint: SpreadConstraint
+    domains: Domains
+    counted: Domains
+    tally: Tally
+
+
+class PodTopologySpread(Planner):
+    points = ("filter", "score")
+
+    def filter_step(self, shape: PodShape) -> FilterStep | None:
+        hard = self._constraints(shape, hard=True)
+        return _Skew(shape, [self._spread(shape, each, hard) for each in hard]) if hard else None
+
+    def score_step(self, shape: PodShape) -> ScoreStep | None:
+        soft = self._constraints(shape, hard=False)
+        if not soft:
+            return None
+        # The system's defaults must work in clusters without zones.
+        needed = soft if shape.spread or self.profile.default_spread is not None else []
+        spreads = [self._spread(shape, each, needed) for each in soft]
+        topology = self.cache.topology
+        return Evenness(spreads, self._lacking(needed), topology.each_node)
+
+    def _constraints(self, shape: PodShape, *, hard: bool) -> list[SpreadConstraint]:
+        if shape.spread:
+            return [each for each in shape.spread if each.hard == hard]
+        defaults = self.profile.default_spread
+        wanted = [c for c in (_SYSTEM_DEFAULTS if defaults is None else defaults) if c.hard == hard]
+        siblings = self.cache.selectors.siblings_of(shape) if wanted else Selector()
+        return [replace(each, selector=siblings) for each in wanted if siblings.requirements]
+
+    def _lacking(self, needed: Sequence[SpreadConstraint]) -> Mask | None:
+        """The nodes that lack any of the constraints' labels, if there are such nodes."""
+        every = (self.cache.topology.domains(each.topology_key) for each in needed)
+        return union(domains.outside for domains in every if not domains.covers_all)
+
+    def _spread(
+        self, shape: PodShape, constraint: SpreadConstraint, needed: Sequence[SpreadConstraint]
+    ) -> Spread:
+        topology = self.cache.topology
+        domains = topology.domains(constraint.topology_key)
+
+        def eligible() -> Domains:
+            lacking = self._lacking(needed)
+            nodes = np.ones(topology.size, np.bool_) if lacking is None else ~lacking
+            if constraint.honor_node_affinity:
+                nodes &= topology.selected_by(shape)
+            if constraint.honor_taints:
+                nodes &= ~repelling_nodes(topology, shape)
+            return domains.only(nodes)
+
+        if not constraint.hard and constraint.topology_key == HOSTNAME_LABEL:
+            counted = topology.each_node
+        else:
+            key = (
+                constraint.topology_key,
+                tuple(each.topology_key for each in needed),
+                constraint.honor_node_affinity and (shape.node_selector, shape.required_nodes),
+                constraint.honor_taints and shape.tolerations,
+            )
+            counted = topology.remember(key, eligible)
+        tally = self.cache.census.tally(_Siblings(constraint.selector, shape.namespace), counted)
+        return Spread(constraint, domains, counted, tally)
+
+
+class _Skew(FilterStep):
+    is_wide = True
+
+    def __init__(self, shape: PodShape, spreads: list[Spread]) -> None:
+        self._spreads = spreads
+        self._slack = [
+            each.constraint.max_skew - bool(selector and selector.matches(shape.labels))
+            for each in spreads
+            for selector in [each.constraint.selector]
+        ]
+
+    def rejections(self, pod: Pod) -> Iterator[Rejection]:
+        passed = np.ones(len(self._spreads[0].domains.codes), np.bool_)
+        for spread, slack in zip(self._spreads, self._slack, strict=True):
+            outside, key = spread.domains.outside, spread.constraint.topology_key
+            lacks = partial(_lacks_label, key)
+            yield Rejection(f"{_REASON} (missing required label)", passed & outside, False, lacks)
+            refused = _too_full(spread, slack)
+            yield Rejection(_REASON, passed & refused & ~outside, True, partial(_skew, spread))
+            passed &= ~refused
+
+    def blocked(self, pod: Pod) -> Mask | None:
+        return union(map(_too_full, self._spreads, self._slack))
+
+    def concerns(self, other: PodShape) -> bool:
+        return any(each.tally.query.weight(other) for each in self._spreads)
+
+
+def _fewest(spread: Spread) -> int:
+    inhabited = spread.counted.inhabited
+    if len(inhabited) < spread.constraint.min_domains:
+        return 0
+    return int(spread.tally.counts[inhabited].min())
+
+
+def _too_full(spread: Spread, slack: int) -> Mask:
+    """The nodes whose domain has no room within the skew, and those in no domain."""
+    by_domain = spread.tally.counts > _fewest(spread) + slack
+    by_domain[-1] = True
+    return by_domain.take(spread.domains.codes)
+
+
+def _lacks_label(key: str, row: int) -> str:
+    return f"it has no {key} label"
+
+
+def _skew(spread: Spread, row: int) -> str:
+    code, constraint = spread.domains.codes[row], spread.constraint
+    return (
+        f"{constraint.topology_key}={list(spread.domains.values)[code]} has "
+        f"{spread.tally.counts[code]} of the pods and the emptiest has {_fewest(spread)}, "
+        f"with a maxSkew of {constraint.max_skew}"
+    )
+
+
+class Evenness(ScoreStep):
+    """Nodes in `ignored` lack a label that is needed, and score 0."""
+
+    def __init__(self, spreads: list[Spread], ignored: Mask | None, each_node: Domains) -> None:
+        self.spreads = spreads
+        self.ignored = ignored
+        self.each_node = each_node
+
+    def scores(self, pod: Pod, rows: Rows) -> Ints:
+        if self.ignored is None:
+            return self._score(rows)
+        scores, kept = np.zeros(len(rows), np.int64), ~self.ignored[rows]
+        if kept.any():
+            scores[kept] = self._score(rows[kept])
+        return scores
+
+    def _score(self, rows: Rows) -> Ints:
+        crowding = np.zeros(len(rows))
+        for spread in self.spreads:
+            if spread.counted is self.each_node:
+                codes, domain_count = rows, len(rows)
+            else:
+                codes = spread.domains.codes[rows]
+                domain_count = int(np.count_nonzero(np.bincount(codes)))
+            points = spread.tally.counts[codes] * log(domain_count + 2)
+            points += spread.constraint.max_skew - 1
+            if not spread.domains.covers_all:
+                points[spread.domains.outside[rows]] = 0
+            crowding += points
+        rounded = (crowding + 0.5).astype(np.int64)
+        least, most = int(rounded.min()), int(rounded.max())
+        if not most:
+            return np.full(len(rows), MAX_SCORE, np.int64)
+        return MAX_SCORE * (most + least - rounded) // most

@@ -1,0 +1,107 @@
+"""Any scheduler, built in or a user's, in the one form that the dispatcher needs."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from simulation.model.errors import SimulationError
+from simulation.model.pods import Pod
+from simulation.model.quantities import PODS
+from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
+from simulation.scheduler.framework.kube import KubeScheduler
+from simulation.scheduler.framework.user_steps import blame
+from simulation.scheduler.interfaces import Choice, Context, PodLister, Scheduler, Unschedulable
+from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.gpus import gpu_need_milli
+from simulation.scheduler.state.table import NodeTable
+from simulation.scheduler.verdicts import NO_NODES
+from simulation.scheduler.waits import FOR_ANYTHING, Failure, Wait
+
+GATED = "Scheduling is blocked due to non-empty scheduling gates"
+
+
+class Policy:
+    """Only kube-scheduler has profiles. Any other scheduler takes every pod."""
+
+    def __init__(self, kind: type[Scheduler], context: Context, cache: Cache) -> None:
+        self._cache = cache
+        self._warn = context.warn
+        try:
+            self.scheduler = kind()
+            self.scheduler.start(context)
+        except Exception as error:
+            raise blame(kind.name, None, error) from error
+        self._kube = self.scheduler if isinstance(self.scheduler, KubeScheduler) else None
+        self.scheduler_names = tuple(
+            self._kube.profiles if self._kube else [DEFAULT_SCHEDULER_NAME]
+        )
+        self._absent: set[str] = set()
+
+    def queue_key(self, queue: str) -> Callable[[Pod], Any]:
+        order = self._kube.queue_order() if self._kube else None
+        if queue == "fifo":
+            return lambda pod: 0
+        if order is None:
+            return lambda pod: -pod.shape.priority
+
+        first: list[Any] = []
+
+        def key(pod: Pod) -> Any:
+            try:
+                value = order.key(pod)
+                first[:] = first or [value]
+                # So that keys which cannot be ordered fail here, and not deep in a heap.
+                sorted([value, *first])
+            except Exception as error:
+                raise blame(order.name, pod, error) from error
+            return value
+
+        return key
+
+    def hold(self, shape: PodShape) -> tuple[str, str] | None:
+        """The message and reason of a pod that is to be kept out of the queue."""
+        name = shape.scheduler_name
+        if self._kube and name not in self._kube.profiles:
+            if name not in self._absent:
+                self._absent.add(name)
+                self._warn(
+                    f"no scheduler profile is called {name}, so the pods with that schedulerName "
+                    "stay pending. Add it to a KubeSchedulerConfiguration to have them placed"
+                )
+            return f"no scheduler is called {name}", "Unschedulable"
+        if shape.gates and (self._kube is None or self._kube.honours_gates(shape)):
+            return GATED, "SchedulingGated"
+        return None
+
+    def wait_key(self, pod: Pod) -> Hashable:
+        """Pods with the same key can wait together."""
+        if not self._cache.nodes:
+            return pod.shape, NO_NODES
+        if self._kube:
+            return self._kube.wait_key(pod, self._cache)
+        return pod.shape if self.scheduler.decides_by_shape else pod
+
+    def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
+        if not self._cache.nodes:
+            return Failure(NO_NODES, wait=Wait())
+        if self._kube:
+            return self._kube.schedule(pod, nodes, pods)
+        try:
+            answer = self.scheduler.schedule(pod, nodes, pods)
+        except Exception as error:
+            raise blame(self.scheduler.name, pod, error) from error
+        if isinstance(answer, Unschedulable):
+            return Failure(str(answer.message), answer.verdict, wait=self._wait(pod.shape))
+        name = answer.node_name if isinstance(answer, Choice) else answer
+        if not isinstance(name, str) or name not in self._cache.nodes:
+            raise SimulationError(
+                f"{self.scheduler.name} chose {name!r} for pod {pod.key}: "
+                "return the name of a node, or an Unschedulable"
+            )
+        return answer if isinstance(answer, Choice) else Choice(str(name))
+
+    def _wait(self, shape: PodShape) -> Wait:
+        if not self.scheduler.needs_room:
+            return FOR_ANYTHING
+        asked = {**shape.requests, PODS: 1}
+        need = tuple((self._cache.columns.index_of(name), n) for name, n in asked.items())
+        return Wait(need=need, gpu_milli=gpu_need_milli(shape))

@@ -1,0 +1,279 @@
+"""The scheduler's own picture of the cluster."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from simulation.model.nodes import Node
+from simulation.model.objects import ApiObject
+from simulation.model.pods import Pod
+from simulation.model.policies import Namespace
+from simulation.model.selectors import Selector
+from simulation.scheduler.arrays import Ints
+from simulation.scheduler.state.census import Census, Footprint, Labelled
+from simulation.scheduler.state.columns import Columns, PriorityTotals
+from simulation.scheduler.state.gpus import Devices
+from simulation.scheduler.state.images import Images
+from simulation.scheduler.state.node_info import NO_ROW, NodeInfo, SearchOrder, zone_of
+from simulation.scheduler.state.objects import Selectors, Storage
+from simulation.scheduler.state.table import NodeTable
+from simulation.scheduler.state.topology import Topology
+
+# How many elements of remembered columns there may be, and how many columns at least.
+_MOST_CELLS = 2**25
+_FEWEST_COLUMNS = 256
+_SHAPES_BEFORE_SWEEP = 4096
+
+
+class Cache:
+    """A pod is assumed at its decision, then confirmed or forgotten; or it is added as bound.
+
+    Changes to pods go straight into the columns. Changes to nodes wait for `snapshot`, which
+    must come before any column is read. `epoch` rises whenever something that was worked out
+    for a shape may no longer hold.
+    """
+
+    def __init__(self) -> None:
+        self.columns = Columns()
+        self.census = Census(self.columns)
+        self.topology = Topology([])
+        self.selectors = Selectors()
+        self.storage = Storage()
+        self.images = Images()
+        self.evictable = PriorityTotals(self.columns, nominees=False)
+        self.reserved = PriorityTotals(self.columns, nominees=True)
+        self.nodes: dict[str, NodeInfo] = {}
+        self.placed: dict[Pod, NodeInfo] = {}
+        self.nominated: dict[Pod, NodeInfo] = {}
+        self.preempted: set[Pod] = set()
+        self.table = NodeTable(self)
+        self.epoch = 0
+        self.stale = False
+        self.lowest_priority: int | None = None
+        self._assumed: set[Pod] = set()
+        self._order = SearchOrder()
+        self._reordered = False
+        self._sweep_at = _SHAPES_BEFORE_SWEEP
+
+    # Nodes
+
+    def put_node(self, node: Node) -> bool:
+        """Add or update a node, and say whether any pod could now fare differently."""
+        info = self.nodes.get(node.name)
+        if info is None:
+            info = self.nodes[node.name] = NodeInfo(node)
+            self._order.add(info)
+            self._reordered = changed = True
+        else:
+            changed = _as_scheduled(info.node) != _as_scheduled(node)
+            moved = zone_of(info.node) != zone_of(node)
+            if moved:
+                self._order.remove(info)
+            info.node = node
+            if moved:
+                self._order.add(info)
+                self._reordered = True
+            if info.row != NO_ROW:
+                self.columns.read_node(info)
+                self.columns.touch(info.row)
+        for name, size_bytes in node.images.items():
+            self.epoch += self.images.add(info, name, size_bytes)
+        if changed:
+            self._invalidate()
+        return changed
+
+    def remove_node(self, name: str) -> None:
+        """Pods and nominations that are still on it go with it."""
+        info = self.nodes.pop(name)
+        for pod in tuple(info.nominees):
+            self.unnominate(pod)
+        for pod in tuple(info.pods):
+            self.remove_pod(pod)
+        self._order.remove(info)
+        self.images.remove_node(info)
+        self._reordered = True
+        self._invalidate()
+
+    def add_image(self, node_name: str, image: str, size_bytes: int) -> None:
+        self.epoch += self.images.add(self.nodes[node_name], image, size_bytes)
+
+    def set_object(self, obj: ApiObject, *, exists: bool) -> bool:
+        """Take note of a Namespace, a Service or a controller, and say whether it matters."""
+        changed = self.selectors.set(obj, exists=exists)
+        self.epoch += changed
+        if changed and isinstance(obj, Namespace):
+            self._invalidate()
+        return changed
+
+    def snapshot(self) -> NodeTable:
+        """The nodes as they are now. Only those that have changed are read again."""
+        if self.stale:
+            if self._reordered:
+                self.columns.lay_out(self._order.nodes())
+                self.evictable.totals.clear()
+                self.reserved.totals.clear()
+            self.topology = Topology(self.columns.infos)
+            self.stale = self._reordered = False
+        return self.table
+
+    def trim(self) -> None:
+        """Forget what can be worked out again, if there is too much of it. Not within a cycle."""
+        if len(self.census.footprints) > self._sweep_at:
+            self.census.sweep(info.nominees[pod] for pod, info in self.nominated.items())
+            self._sweep_at = 2 * len(self.census.footprints) + _SHAPES_BEFORE_SWEEP
+            self._invalidate()
+        kept = len(self.census.tallies) + 2 * len(self.topology)
+        if kept > _FEWEST_COLUMNS and kept * len(self.nodes) > _MOST_CELLS:
+            self._invalidate()
+        self.snapshot()
+
+    # Pods
+
+    def add_pod(self, pod: Pod, node_name: str) -> NodeInfo:
+        """Count a pod against a node, giving it GPUs there unless it has them."""
+        info = self.placed[pod] = self.nodes[node_name]
+        shape = pod.shape
+        footprint = self.census.footprints.get(shape) or self.census.footprint(shape)
+        if footprint.uses_gpus and not pod.gpu_devices:
+            pod.gpu_devices = Devices.of(info).choose(shape)
+        if self.lowest_priority is None or shape.priority < self.lowest_priority:
+            self.lowest_priority = shape.priority
+        info.pods[pod] = footprint
+        footprint.holders[pod] = info
+        info.version += 1
+        self._count(pod, info, footprint, 1)
+        return info
+
+    def assume(self, pod: Pod, node_name: str) -> NodeInfo:
+        self._assumed.add(pod)
+        return self.add_pod(pod, node_name)
+
+    def confirm(self, pod: Pod) -> None:
+        self._assumed.remove(pod)
+        self.placed[pod].version += 1
+
+    def is_assumed(self, pod: Pod) -> bool:
+        return pod in self._assumed
+
+    def forget(self, pod: Pod) -> NodeInfo | None:
+        """Undo `assume`. The node is `None` if it has been removed meanwhile."""
+        if pod in self.placed and pod not in self._assumed:
+            raise ValueError(f"{pod.key} is bound, so it cannot be forgotten")
+        info = self.remove_pod(pod)
+        pod.gpu_devices = 0
+        return info
+
+    def update_pod(self, pod: Pod) -> NodeInfo:
+        """Count a placed pod by the shape that it has now."""
+        info = self.placed[pod]
+        self.lift(pod, info)
+        return self.add_pod(pod, info.name)
+
+    def mark_terminating(self, pod: Pod) -> None:
+        """Call once, when a placed pod's `terminating` has become true."""
+        info = self.placed[pod]
+        for tally, weight in info.pods[pod].tallies:
+            if tally.skips_terminating:
+                tally.cells[tally.codes[info.row]] -= weight
+        info.version += 1
+        if info.row != NO_ROW:
+            self.columns.touch(info.row)
+
+    def remove_pod(self, pod: Pod) -> NodeInfo | None:
+        """The node that the pod was on, or `None` if it was on none."""
+        info = self.placed.pop(pod, None)
+        if info is not None:
+            self._assumed.discard(pod)
+            self.preempted.discard(pod)
+            footprint = info.pods.pop(pod)
+            del footprint.holders[pod]
+            info.version += 1
+            self._count(pod, info, footprint, -1)
+        return info
+
+    def list(self, selector: Selector | str = "", namespace: str | None = None) -> list[Pod]:
+        """The assumed and bound pods that a selector matches, oldest first."""
+        parsed = Selector.parse(selector) if isinstance(selector, str) else selector
+        selected = self.census.selected(Labelled(parsed, namespace))
+        return sorted((pod for each, _ in selected for pod in each.holders), key=lambda p: p.id)
+
+    # Nominations: room that is kept for a pod while its victims leave
+
+    def nominate(self, pod: Pod, info: NodeInfo) -> None:
+        self.nominated[pod] = info
+        info.nominees[pod] = footprint = self.census.footprint(pod.shape)
+        self._reserve(info, footprint, 1)
+
+    def unnominate(self, pod: Pod) -> NodeInfo | None:
+        info = self.nominated.pop(pod, None)
+        if info is not None:
+            self._reserve(info, info.nominees.pop(pod), -1)
+        return info
+
+    def used_before(self, pod: Pod) -> Ints:
+        """What is used, and what is kept for other pods that matter at least as much."""
+        if not self.nominated:
+            return self.columns.used
+        used = self.columns.used + self.reserved.at(pod.shape.priority)
+        if own := self.nominated.get(pod):
+            for index, amount in own.nominees[pod].deltas:
+                used[index, own.row] -= amount
+        return used
+
+    # Suppositions, which leave no trace
+
+    def lift(self, pod: Pod, info: NodeInfo) -> None:
+        """Suppose that a pod were not on a node, until `lower`."""
+        footprint = info.pods.pop(pod)
+        del footprint.holders[pod]
+        self._count(pod, info, footprint, -1)
+
+    def lower(self, pod: Pod, info: NodeInfo) -> None:
+        """Suppose that a pod were on a node, until `lift`."""
+        info.pods[pod] = footprint = self.census.footprint(pod.shape)
+        footprint.holders[pod] = info
+        self._count(pod, info, footprint, 1)
+
+    @contextmanager
+    def supposing(self, pods: Iterable[tuple[Pod, NodeInfo]], *, placed: bool) -> Iterator[None]:
+        """Suppose that these pods were on these nodes, or that they were not."""
+        do, undo = (self.lower, self.lift) if placed else (self.lift, self.lower)
+        pairs = tuple(pods)
+        for pod, info in pairs:
+            do(pod, info)
+        try:
+            yield
+        finally:
+            for pod, info in pairs:
+                undo(pod, info)
+
+    def _count(self, pod: Pod, info: NodeInfo, footprint: Footprint, sign: int) -> None:
+        row = info.row
+        if row == NO_ROW:
+            return
+        columns = self.columns
+        cells = columns.cells
+        for index, amount in footprint.deltas:
+            cells[index][row] += sign * amount
+        columns.generation_cells[row] = columns.clock = columns.clock + 1
+        for tally, weight in footprint.tallies:
+            if not (pod.terminating and tally.skips_terminating):
+                tally.cells[tally.codes[row]] += sign * weight
+        if footprint.uses_gpus:
+            columns.read_gpus(info)
+        if self.evictable.totals:
+            self.evictable.count(row, footprint.shape.priority, footprint.deltas, sign)
+
+    def _reserve(self, info: NodeInfo, footprint: Footprint, sign: int) -> None:
+        info.version += 1
+        self.columns.clock += 1
+        if info.row != NO_ROW:
+            self.reserved.count(info.row, footprint.shape.priority, footprint.deltas, sign)
+
+    def _invalidate(self) -> None:
+        self.stale = True
+        self.epoch += 1
+        self.census.drop_tallies()
+
+
+def _as_scheduled(node: Node) -> tuple[object, ...]:
+    return node.labels, node.taints, node.unschedulable, node.allocatable, node.meta.annotations

@@ -1,0 +1,188 @@
+"""The placed pods by shape, and running counts of those that a query selects."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from simulation.model.pods import Pod
+from simulation.model.selectors import Selector
+from simulation.model.shapes import PodAffinityTerm, PodShape
+from simulation.scheduler.state.columns import Columns
+from simulation.scheduler.state.gpus import gpu_need_milli
+from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.tokens import Token, TokenIndex, label_tokens, selector_anchors
+from simulation.scheduler.state.topology import Domains
+
+TermKind = Literal["affinity", "anti-affinity"]
+
+# The width of each resource in `Footprint.packed`.
+LANE_BITS = 72
+
+
+class HeldTerm(NamedTuple):
+    """An affinity term of some pod. It is also one of that pod's tokens."""
+
+    kind: TermKind
+    term: PodAffinityTerm
+
+
+def held_terms(shape: PodShape) -> list[HeldTerm]:
+    near = shape.required_affinity + shape.preferred_affinity
+    apart = shape.required_anti_affinity + shape.preferred_anti_affinity
+    return [HeldTerm("affinity", t) for t in near] + [HeldTerm("anti-affinity", t) for t in apart]
+
+
+@dataclass(frozen=True, slots=True)
+class PodQuery:
+    """Says which pods to count. Equal queries share their counts."""
+
+    skips_terminating: ClassVar[bool] = False
+
+    def anchors(self) -> Iterable[Token]:
+        raise NotImplementedError
+
+    def weight(self, shape: PodShape) -> int:
+        """What a pod of this shape counts for: 0 if it is not selected."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled(PodQuery):
+    """The pods that a selector matches, in one namespace or in all."""
+
+    selector: Selector
+    namespace: str | None = None
+
+    def anchors(self) -> Iterable[Token]:
+        return selector_anchors(self.selector)
+
+    def weight(self, shape: PodShape) -> int:
+        return self.namespace in (None, shape.namespace) and self.selector.matches(shape.labels)
+
+
+class Tally:
+    """`counts` has an element for each domain, and a last one for the nodes in none."""
+
+    __slots__ = ("cells", "codes", "counts", "query", "skips_terminating")
+
+    def __init__(self, query: PodQuery, domains: Domains) -> None:
+        self.query = query
+        self.skips_terminating = query.skips_terminating
+        self.counts = np.zeros(domains.size + 1, np.int32)
+        self.cells = self.counts.data
+        self.codes = domains.codes.data
+
+
+class Footprint:
+    """What a pod of one shape adds to its node, and where such pods are now.
+
+    `packed` is `deltas` as one integer, with a lane of bits for each resource.
+    """
+
+    __slots__ = ("deltas", "holders", "packed", "shape", "tallies", "uses_gpus")
+
+    def __init__(self, shape: PodShape, columns: Columns) -> None:
+        self.shape = shape
+        self.deltas = columns.deltas_of(shape)
+        self.packed = sum(amount << index * LANE_BITS for index, amount in self.deltas)
+        self.uses_gpus = gpu_need_milli(shape) > 0
+        self.holders: dict[Pod, NodeInfo] = {}
+        self.tallies: list[tuple[Tally, int]] = []
+
+    def tokens(self) -> list[Token]:
+        shape = self.shape
+        return [
+            *label_tokens(shape.labels),
+            *[port.port for port in shape.host_ports],
+            *[disk.identity for disk in shape.disks],
+            *shape.claims,
+            *held_terms(shape),
+        ]
+
+
+class Census:
+    """A shape stays listed after its last pod has gone, until the next `sweep`.
+
+    `version` rises when a shape brings something that could concern pods of other shapes.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self.footprints: dict[PodShape, Footprint] = {}
+        self.tallies: dict[tuple[PodQuery, Domains], Tally] = {}
+        self.version = 0
+        self.shares_gpus = False
+        self._terms: dict[HeldTerm, None] = {}
+        self._term_index = TokenIndex[HeldTerm]()
+        self._tally_index = TokenIndex[Tally]()
+        # Made on first use: many runs never select a pod.
+        self._shape_index: TokenIndex[Footprint] | None = None
+
+    def footprint(self, shape: PodShape) -> Footprint:
+        footprint = self.footprints.get(shape)
+        if footprint is None:
+            footprint = Footprint(shape, self._columns)
+            self._list(footprint)
+        return footprint
+
+    def selected(self, query: PodQuery) -> Iterator[tuple[Footprint, int]]:
+        """The shapes that a query selects, each with its weight."""
+        if self._shape_index is None:
+            self._shape_index = TokenIndex()
+            for footprint in self.footprints.values():
+                self._shape_index.add(footprint, footprint.tokens())
+        for footprint in self._shape_index.find(query.anchors()):
+            if weight := query.weight(footprint.shape):
+                yield footprint, int(weight)
+
+    def tally(self, query: PodQuery, domains: Domains) -> Tally:
+        """Counts that follow every change of pods, until `drop_tallies`."""
+        tally = self.tallies.get((query, domains))
+        if tally is None:
+            tally = self.tallies[query, domains] = Tally(query, domains)
+            self._tally_index.add(tally, query.anchors())
+            for footprint, weight in self.selected(query):
+                footprint.tallies.append((tally, weight))
+                for pod, info in footprint.holders.items():
+                    if not (pod.terminating and tally.skips_terminating):
+                        tally.cells[tally.codes[info.row]] += weight
+        return tally
+
+    def terms_that_may_select(self, shape: PodShape) -> Iterator[HeldTerm]:
+        return self._term_index.find(label_tokens(shape.labels))
+
+    def drop_tallies(self) -> None:
+        if self.tallies:
+            for footprint in self.footprints.values():
+                footprint.tallies.clear()
+            self.tallies.clear()
+            self._tally_index = TokenIndex()
+
+    def sweep(self, also_keep: Iterable[Footprint]) -> None:
+        """Forget the shapes that have no pods, and all tallies."""
+        self.drop_tallies()
+        kept = [each for each in self.footprints.values() if each.holders]
+        self.footprints, self._terms = {}, {}
+        self._term_index, self._shape_index = TokenIndex(), None
+        for footprint in (*kept, *also_keep):
+            self._list(footprint)
+
+    def _list(self, footprint: Footprint) -> None:
+        shape = footprint.shape
+        self.footprints[shape] = footprint
+        for held in held_terms(shape):
+            if held not in self._terms:
+                self._terms[held] = None
+                self._term_index.add(held, selector_anchors(held.term.selector))
+                self.version += 1
+        if shape.gpu_milli and not self.shares_gpus:
+            self.shares_gpus = True
+            self.version += 1
+        if self._shape_index is not None:
+            tokens = footprint.tokens()
+            self._shape_index.add(footprint, tokens)
+            for tally in self._tally_index.find(tokens):
+                if weight := tally.query.weight(shape):
+                    footprint.tallies.append((tally, int(weight)))

@@ -1,0 +1,135 @@
+"""The numbers of all nodes: one array per quantity, with the nodes in search order."""
+
+import numpy as np
+
+from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY, PODS
+from simulation.model.shapes import PodShape
+from simulation.scheduler.arrays import Ints
+from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
+from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
+
+# Counted beside the real resources: requests as NodeResourcesFit scores them, and claims.
+SCORED = {CPU: "scored cpu", MEMORY: "scored memory"}
+CLAIMS = "volume claims"
+PODS_INDEX = 0
+
+Deltas = tuple[tuple[int, int], ...]
+
+
+class Columns:
+    """`allocatable` and `used` are indexed by resource, then by node.
+
+    A node's `generation` is the value of `clock` at its last change. The arrays are replaced
+    when nodes come or go and when a resource is first seen, so do not keep them.
+    """
+
+    def __init__(self) -> None:
+        self.infos: list[NodeInfo] = []
+        self.names: list[str] = []
+        self.clock = 0
+        names = (PODS, CPU, MEMORY, *SCORED.values(), CLAIMS)
+        self.resources = {name: index for index, name in enumerate(names)}
+        self.allocatable: Ints = np.zeros((len(names), 0), np.int64)
+        self.used: Ints = np.zeros((len(names), 0), np.int64)
+        self.generation: Ints = np.zeros(0, np.int64)
+        self.gpu_room_milli: Ints = np.zeros(0, np.int64)
+        self.gpu_free_milli: Ints = np.zeros((0, 0), np.int64)
+        self._expose()
+
+    def index_of(self, resource: str) -> int:
+        if resource not in self.resources:
+            self.resources[resource] = len(self.resources)
+            self.allocatable = np.pad(self.allocatable, ((0, 1), (0, 0)))
+            self.used = np.pad(self.used, ((0, 1), (0, 0)))
+            self._expose()
+        return self.resources[resource]
+
+    def deltas_of(self, shape: PodShape) -> Deltas:
+        """What one pod of this shape adds to `used`."""
+        amounts = {**shape.requests, PODS: 1, CLAIMS: len(shape.claims)}
+        for resource, scored in SCORED.items():
+            amounts[scored] = shape.bound_scoring_requests.get(resource, 0)
+        return tuple((self.index_of(name), amount) for name, amount in amounts.items() if amount)
+
+    def lay_out(self, infos: list[NodeInfo]) -> None:
+        """Put these nodes in this order. Those that had a row keep their numbers."""
+        old_rows = np.array([info.row for info in infos], np.intp)
+        # NO_ROW picks the last column, which is this padding.
+        self.allocatable = np.pad(self.allocatable, ((0, 0), (0, 1))).take(old_rows, axis=1)
+        self.used = np.pad(self.used, ((0, 0), (0, 1))).take(old_rows, axis=1)
+        self.gpu_room_milli = np.pad(self.gpu_room_milli, (0, 1))[old_rows]
+        self.gpu_free_milli = np.pad(self.gpu_free_milli, ((0, 1), (0, 0)))[old_rows]
+        self.generation = np.full(len(infos), self.clock, np.int64)
+        self.infos = infos
+        self.names = [info.name for info in infos]
+        self._expose()
+        for row, info in enumerate(infos):
+            is_new = info.row == NO_ROW
+            info.row = row
+            if is_new:
+                for footprint in info.pods.values():
+                    for index, amount in footprint.deltas:
+                        self.cells[index][row] += amount
+                self.read_node(info)
+
+    def read_node(self, info: NodeInfo) -> None:
+        room = info.node.allocatable
+        amounts = {self.index_of(name): amount for name, amount in room.items()}
+        for resource, scored in SCORED.items():
+            amounts[self.resources[scored]] = room.get(resource, 0)
+        self.allocatable[:, info.row] = [amounts.get(i, 0) for i in range(len(self.resources))]
+        missing = min(room.get(GPU, 0), MAX_TRACKED_DEVICES) - self.gpu_free_milli.shape[1]
+        if missing > 0:
+            self.gpu_free_milli = np.pad(self.gpu_free_milli, ((0, 0), (0, missing)))
+        if self.gpu_free_milli.shape[1]:
+            self.read_gpus(info)
+
+    def read_gpus(self, info: NodeInfo) -> None:
+        devices = Devices.of(info)
+        absent = [0] * (self.gpu_free_milli.shape[1] - len(devices.free_milli))
+        self.gpu_free_milli[info.row] = (devices.free_milli + absent)[
+            : self.gpu_free_milli.shape[1]
+        ]
+        self.gpu_room_milli[info.row] = min(devices.room_milli, 2**50 * GPU_MILLI_PER_DEVICE)
+
+    def touch(self, row: int) -> None:
+        self.clock += 1
+        self.generation_cells[row] = self.clock
+
+    def _expose(self) -> None:
+        # Changing one element through a memoryview takes half the time that NumPy needs.
+        self.cells = [resource.data for resource in self.used]
+        self.generation_cells = self.generation.data
+
+
+class PriorityTotals:
+    """What some pods use on each node, summed over those below, or at and above, a priority."""
+
+    _MOST_KEPT = 32
+
+    def __init__(self, columns: Columns, *, nominees: bool) -> None:
+        self._columns = columns
+        self._nominees = nominees
+        self.totals: dict[int, Ints] = {}
+
+    def at(self, priority: int) -> Ints:
+        """Nominees of this priority or more, or else pods of a lower one."""
+        total = self.totals.get(priority)
+        if total is None or total.shape != self._columns.used.shape:
+            if len(self.totals) >= self._MOST_KEPT:
+                self.totals.clear()
+            total = self.totals[priority] = np.zeros_like(self._columns.used)
+            cells = [resource.data for resource in total]
+            for row, info in enumerate(self._columns.infos):
+                for footprint in (info.nominees if self._nominees else info.pods).values():
+                    if (footprint.shape.priority >= priority) == self._nominees:
+                        for index, amount in footprint.deltas:
+                            cells[index][row] += amount
+        return total
+
+    def count(self, row: int, priority: int, deltas: Deltas, sign: int) -> None:
+        for level, total in self.totals.items():
+            if (priority >= level) == self._nominees and len(total) == len(self._columns.used):
+                cells = total.data
+                for index, amount in deltas:
+                    cells[index, row] += sign * amount

@@ -1,0 +1,133 @@
+"""The objects other than nodes and pods that bear on where a pod goes."""
+
+from simulation.model.objects import ApiObject
+from simulation.model.pods import Pod
+from simulation.model.policies import Namespace
+from simulation.model.selectors import Labels, Selector
+from simulation.model.services import Service
+from simulation.model.shapes import ClaimVolume, PodShape
+from simulation.model.storage import CsiNode, PersistentVolume, StorageClass, VolumeClaim
+from simulation.model.workloads import ReplicaSet, StatefulSet
+from simulation.scheduler.state.tokens import TokenIndex, label_tokens, selector_anchors
+
+NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
+
+VolumeBindings = tuple[tuple[VolumeClaim, PersistentVolume | None], ...]
+
+
+def claim_key(claim: VolumeClaim) -> str:
+    return f"{claim.meta.namespace}/{claim.meta.name}"
+
+
+def claim_name(pod: Pod, volume: ClaimVolume) -> str:
+    return f"{pod.name}-{volume.name}" if volume.ephemeral else volume.name
+
+
+def claim_keys(pod: Pod) -> list[str]:
+    return [f"{pod.shape.namespace}/{claim_name(pod, volume)}" for volume in pod.shape.claims]
+
+
+class Selectors:
+    """Namespaces' labels, and the Services and controllers that select pods."""
+
+    def __init__(self) -> None:
+        self._namespaces: dict[str, Labels] = {}
+        self._selectors: dict[tuple[str, str, str], Selector] = {}
+        self._services = TokenIndex[tuple[str, str, str]]()
+
+    def set(self, obj: ApiObject, *, exists: bool) -> bool:
+        """Take note of an object or of its removal, and say whether that changed anything."""
+        meta = obj.meta
+        if isinstance(obj, Namespace):
+            before = self.namespace_labels(meta.name)
+            self._namespaces[meta.name] = meta.labels if exists else {}
+            return before != self.namespace_labels(meta.name)
+        if not isinstance(obj, Service | ReplicaSet | StatefulSet):
+            return False
+        key = (meta.kind, meta.namespace, meta.name)
+        old, new = self._selectors.pop(key, None), obj.selector if exists else None
+        if new is not None:
+            self._selectors[key] = new
+        if isinstance(obj, Service):
+            self._services.discard(key, selector_anchors(old))
+            self._services.add(key, selector_anchors(new))
+        return old != new
+
+    def namespace_labels(self, name: str) -> Labels:
+        return {**self._namespaces.get(name, {}), NAMESPACE_NAME_LABEL: name}
+
+    def siblings_of(self, shape: PodShape) -> Selector:
+        """What the pod's Services and its controller all select: empty if it has none."""
+        joined = Selector()
+        for key in self._services.find(label_tokens(shape.labels)):
+            if key[1] == shape.namespace and self._selectors[key].matches(shape.labels):
+                joined &= self._selectors[key]
+        if shape.owner is not None and shape.owner.kind != "Service":
+            owner = (shape.owner.kind, shape.namespace, shape.owner.name)
+            joined &= self._selectors.get(owner, Selector())
+        return joined
+
+
+class Storage:
+    """Claims are by `namespace/name`."""
+
+    def __init__(self) -> None:
+        self.claims: dict[str, VolumeClaim] = {}
+        self.volumes: dict[str, PersistentVolume] = {}
+        self.classes: dict[str, StorageClass] = {}
+        self.attach_limits: dict[str, CsiNode] = {}
+        self.limits_version = 0
+        # The volumes that a claim could still be given, by class.
+        self.unbound: dict[str, dict[str, PersistentVolume]] = {}
+        # What was promised to assumed pods: the claim of a volume, and the node of a claim.
+        self.promised_volumes: dict[str, str] = {}
+        self.promised_nodes: dict[str, str] = {}
+        self._promises: dict[Pod, VolumeBindings] = {}
+
+    def set(self, obj: ApiObject, *, exists: bool) -> bool:
+        """Take note of an object or of its removal, and say whether it is about storage."""
+        name = obj.meta.name
+        match obj:
+            case VolumeClaim():
+                self.claims[claim_key(obj)] = obj
+                if not exists:
+                    del self.claims[claim_key(obj)]
+            case PersistentVolume():
+                if old := self.volumes.pop(name, None):
+                    self.unbound[old.storage_class].pop(name, None)
+                if exists:
+                    self.volumes[name] = obj
+                    in_class = self.unbound.setdefault(obj.storage_class, {})
+                    owner = self.claims.get(obj.claim or "")
+                    if obj.phase != "Bound" or owner is None or not owner.bound:
+                        in_class[name] = obj
+            case StorageClass():
+                self.classes[name] = obj
+                if not exists:
+                    del self.classes[name]
+            case CsiNode():
+                self.limits_version += 1
+                self.attach_limits[name] = obj
+                if not exists:
+                    del self.attach_limits[name]
+            case _:
+                return False
+        return True
+
+    def promise(self, pod: Pod, node_name: str, bindings: VolumeBindings) -> None:
+        self._promises[pod] = bindings
+        for claim, volume in bindings:
+            if volume is None:
+                self.promised_nodes[claim_key(claim)] = node_name
+            else:
+                self.promised_volumes[volume.meta.name] = claim_key(claim)
+
+    def withdraw(self, pod: Pod) -> bool:
+        """Drop the promises made for a pod, and say whether there were any."""
+        bindings = self._promises.pop(pod, ())
+        for claim, volume in bindings:
+            if volume is None:
+                self.promised_nodes.pop(claim_key(claim), None)
+            else:
+                self.promised_volumes.pop(volume.meta.name, None)
+        return bool(bindings)

@@ -1,0 +1,87 @@
+"""Why nodes turn a pod down, and kube-scheduler's way of saying so."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simulation.scheduler.arrays import Mask
+
+NO_NODES = "no nodes available to schedule pods"
+
+
+@dataclass(slots=True)
+class Rejection:
+    """The nodes, in `where`, that a filter refuses for one reason.
+
+    `preemption_may_help` is false where evicting the node's pods could not change the answer.
+    `detail` gives the numbers for the node at a position, and is called only to explain.
+    """
+
+    reason: str
+    where: Mask
+    preemption_may_help: Mask | bool = True
+    detail: Callable[[int], str] | None = None
+
+
+@dataclass(slots=True)
+class Verdict:
+    """Each node's reasons, from the first filter that it fails.
+
+    `hopeless` nodes are those where preemption cannot help.
+    """
+
+    blocked: Mask
+    hopeless: Mask
+    rejections: list[Rejection] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, node_count: int, filters: Iterable[Iterable[Rejection]]) -> "Verdict":
+        verdict = cls(np.zeros(node_count, np.bool_), np.zeros(node_count, np.bool_))
+        for rejections in filters:
+            verdict.add(rejections)
+        return verdict
+
+    def add(self, rejections: Iterable[Rejection]) -> None:
+        """Apply one more filter to the nodes that have passed so far."""
+        passed = ~self.blocked
+        for each in rejections:
+            where = each.where & passed
+            self.rejections.append(Rejection(each.reason, where, detail=each.detail))
+            self.blocked |= where
+            if each.preemption_may_help is not True:
+                self.hopeless |= np.greater(where, each.preemption_may_help)
+
+    def overrule(self, other: "Verdict", nodes: Mask) -> None:
+        """Take another verdict's word for some nodes."""
+        self.blocked = np.where(nodes, other.blocked, self.blocked)
+        self.hopeless = np.where(nodes, other.hopeless, self.hopeless)
+        merged: dict[str, Rejection] = {}
+        for verdict, part in ((self, ~nodes), (other, nodes)):
+            for each in verdict.rejections:
+                where = each.where & part
+                if each.reason in merged:
+                    merged[each.reason].where |= where
+                else:
+                    merged[each.reason] = Rejection(each.reason, where, detail=each.detail)
+        self.rejections = list(merged.values())
+
+    def counts(self, among: Mask | None = None) -> Counter[str]:
+        counts = Counter[str]()
+        for each in self.rejections:
+            where = each.where if among is None else each.where & among
+            counts[each.reason] += int(np.count_nonzero(where))
+        return counts
+
+    def message(self) -> str:
+        return summary(len(self.blocked), self.counts().items())
+
+
+def summary(node_count: int, counts: Iterable[tuple[str, int]]) -> str:
+    reasons = sorted([f"{count} {reason}" for reason, count in counts if count])
+    return unavailable(node_count, ", ".join(reasons)) if node_count else NO_NODES
+
+
+def unavailable(node_count: int, why: str) -> str:
+    return f"0/{node_count} nodes are available: {why}."
