@@ -1,8 +1,8 @@
 """A run's results, all read from its journal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from threading import Lock
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
 import orjson
@@ -10,21 +10,40 @@ import orjson
 from simulation.journal import Chunk, Kind
 from simulation.journal.chunk import COLUMNS, KIND
 from simulation.model.objects import Json
+from simulation.model.quantities import CPU
 from simulation.model.times import Duration
-from simulation.results.events.listing import event_object, select_events
+from simulation.results import views
+from simulation.results.events.listing import event_object, event_row, select_events
 from simulation.results.events.table import events_of
-from simulation.results.figures.summary import Summary, summarize
+from simulation.results.exports import EXPORTS
+from simulation.results.figures.overview import overview, utilization
+from simulation.results.figures.queue import queue_metrics
+from simulation.results.figures.series import series
+from simulation.results.figures.summary import Summary, statistics, summarize
+from simulation.results.figures.window import Window
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.journal import Journal
 from simulation.results.kinds import resolve
+from simulation.results.metrics import PodAt, node_metrics
+from simulation.results.moment import ClusterFacts, Decision, cluster_before, decision
 from simulation.results.objects.life import PodLife
 from simulation.results.objects.nodes import node_object
 from simulation.results.objects.others import Listing
 from simulation.results.objects.pods import pod_object
-from simulation.results.query import Query, QueryOptions, instant
-from simulation.results.selection import select_nodes, select_pods
-from simulation.results.views import Page
+from simulation.results.query import Query, QueryOptions, instant, one_of
+from simulation.results.rows import node_rows, pod_row
+from simulation.results.selection import (
+    find_node,
+    find_pod,
+    matching_pods,
+    select_nodes,
+    select_pods,
+)
+from simulation.results.story import story
+from simulation.results.timeline import chosen_nodes, timeline
+
+_Plain = TypeVar("_Plain")
 
 # The indexes of a run that has been looked at in every way, measured against its rows.
 _BYTES_PER_ROW = 400
@@ -100,14 +119,14 @@ class RunView:
         options = QueryOptions(at=at, selector=selector, namespace=namespace, name=name, limit=None)
         return self.page(kind, **options)["items"]
 
-    def page(self, kind: str, **options: Unpack[QueryOptions]) -> Page:
+    def page(self, kind: str, **options: Unpack[QueryOptions]) -> views.Page:
         """Like `get`, with more filters. Only the objects of the page are built."""
         wanted = resolve(kind)
         index, query = self._ask(options)
+        items: Iterable[Json]
         if wanted.kind == "Pod":
-            pods = select_pods(index, query)
-            lives = (PodLife(index, p, query.at_ms, query.stop) for p in query.page(pods).tolist())
-            items, count = map(pod_object, lives), len(pods)
+            lives, count = _lives(index, query)
+            items = map(pod_object, lives)
         elif wanted.kind == "Node":
             nodes = select_nodes(index, query)
             items = (node_object(index, node, query.stop) for node in query.page(nodes).tolist())
@@ -118,5 +137,136 @@ class RunView:
         else:
             listed = Listing(index, wanted, query).page()
             items, count = listed["items"], listed["count"]
-        # Copies, because the objects share parts with the journal and with each other.
-        return {"items": [orjson.loads(orjson.dumps(item)) for item in items], "count": count}
+        return {"items": list(map(_copy, items)), "count": count}
+
+    def pod_rows(self, **options: Unpack[QueryOptions]) -> views.PodRows:
+        lives, count = _lives(*self._ask(options))
+        return {"items": list(map(pod_row, lives)), "count": count}
+
+    def node_rows(self, **options: Unpack[QueryOptions]) -> views.NodeRows:
+        index, query = self._ask(options)
+        nodes = select_nodes(index, query)
+        return {"items": node_rows(index, query.page(nodes), query.stop), "count": len(nodes)}
+
+    def event_rows(self, **options: Unpack[QueryOptions]) -> views.EventRows:
+        index, query = self._ask(options)
+        folded, count = select_events(index, query)
+        return {"items": [event_row(events_of(index), each) for each in folded], "count": count}
+
+    # -- Over time
+
+    def overview(self) -> views.Overview:
+        return overview(self._index)
+
+    def timeline(
+        self,
+        start_ms: int = 0,
+        end_ms: int | None = None,
+        *,
+        nodes: tuple[int, int] | None = None,
+        node_ids: Sequence[int] | None = None,
+        buckets: int = 512,
+        mode: str = "auto",
+        rows: int = 256,
+        resource: str = CPU,
+        max_bars: int = 20_000,
+        selector: str | None = None,
+        search: str | None = None,
+        workload: str | None = None,
+    ) -> views.Timeline:
+        """`nodes` is a range of places in the display order; `node_ids` is any other choice.
+
+        There are bars unless they would be more than `max_bars` or, in the mode `auto`, the nodes
+        more than `rows`. Otherwise there is a grid of at most `rows` rows, or with one per pool.
+        """
+        index, query = self._ask({"selector": selector, "search": search, "workload": workload})
+        return timeline(
+            index,
+            Window.of(index.journal, start_ms, end_ms, buckets),
+            chosen_nodes(index, nodes, node_ids),
+            matching_pods(index, query),
+            mode=mode,
+            rows=rows,
+            resource=resource,
+            max_bars=max_bars,
+        )
+
+    def series(
+        self,
+        start_ms: int = 0,
+        end_ms: int | None = None,
+        buckets: int = 512,
+        *,
+        resources: Sequence[str] | None = None,
+        workloads: Sequence[str] | None = None,
+        pool: str | None = None,
+    ) -> views.Series:
+        """By default, of every resource and of the workloads that were worst off."""
+        index = self._index
+        window = Window.of(index.journal, start_ms, end_ms, buckets)
+        return series(index, window, resources, workloads, pool)
+
+    def statistics(self, start_ms: int, end_ms: int) -> views.RangeStatistics:
+        index = self._index
+        Window.of(index.journal, start_ms, end_ms, 1)
+        return statistics(index, *(min(ms, index.journal.end_ms) for ms in (start_ms, end_ms)))
+
+    def export(self, format: str) -> Iterator[bytes]:
+        """A file in one of the formats of EXPORTS, piece by piece."""
+        return EXPORTS[one_of("format", format, EXPORTS)].write(self._index)
+
+    # -- At one time
+
+    def pod(self, pod: str, at: Duration | None = None) -> PodAt:
+        index, number, at_ms = self._find(pod, at)
+        return PodAt(PodLife(index, number, at_ms, index.journal.stop(at_ms)))
+
+    def story(self, pod: str, at: Duration | None = None) -> views.Story:
+        return _copy(story(*self._find(pod, at)))
+
+    def pod_metrics(self, pod: str, at: Duration | None = None) -> views.PodMetrics:
+        return self.pod(pod, at).metrics()
+
+    def pod_metrics_page(self, **options: Unpack[QueryOptions]) -> views.PodMetricsPage:
+        lives, count = _lives(*self._ask(options))
+        return {"items": [PodAt(life).metrics() for life in lives], "count": count}
+
+    def node_metrics(self, node: str, at: Duration | None = None) -> views.NodeMetrics:
+        index, query = self._ask({"at": at})
+        return node_metrics(index, np.array([find_node(index, node, query.stop)]), query.stop)[0]
+
+    def node_metrics_page(self, **options: Unpack[QueryOptions]) -> views.NodeMetricsPage:
+        index, query = self._ask(options)
+        nodes = select_nodes(index, query)
+        return {"items": node_metrics(index, query.page(nodes), query.stop), "count": len(nodes)}
+
+    def queue_metrics(self, at: Duration | None = None) -> views.QueueMetrics:
+        index = self._index
+        return queue_metrics(index, instant(index.journal, at))
+
+    def node_utilization(self, at: Duration | None = None) -> views.Utilization:
+        index = self._index
+        return utilization(index, instant(index.journal, at))
+
+    # -- For explanations
+
+    def decision(self, pod: str, at: Duration | None = None) -> Decision:
+        return decision(*self._find(pod, at))
+
+    def cluster_before(self, row: int) -> ClusterFacts:
+        return cluster_before(self._index, row)
+
+    def _find(self, pod: str, at: Duration | None) -> tuple[Index, int, int]:
+        index, query = self._ask({"at": at})
+        return index, find_pod(index, pod, query.stop), query.at_ms
+
+
+def _lives(index: Index, query: Query) -> tuple[Iterator[PodLife], int]:
+    pods = select_pods(index, query)
+    page = query.page(pods).tolist()
+    return (PodLife(index, pod, query.at_ms, query.stop) for pod in page), len(pods)
+
+
+def _copy(value: _Plain) -> _Plain:
+    """Objects share parts with the journal and with each other, and callers may change them."""
+    return cast(_Plain, orjson.loads(orjson.dumps(value)))

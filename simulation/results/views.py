@@ -9,117 +9,14 @@ from typing import Any, Literal
 # pydantic does not accept typing.TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
+from simulation.model.summary import Disruptions, ResourceFigures, Waits
+from simulation.model.summary import SummaryView as SummaryView
+
 PodState = Literal["pending", "running", "terminating", "succeeded", "failed", "deleted"]
 BarState = Literal["pending", "starting", "running", "unready", "crashing", "terminating", "lost"]
 Outcome = Literal["succeeded", "failed", "oom_killed", "preempted", "evicted", "deleted"]
 NodeState = Literal["booting", "ready", "cordoned", "failed", "not_ready", "unreachable", "removed"]
 Figures = list[float | None]
-
-
-# -- The summary
-
-
-class PodCounts(TypedDict):
-    total: int
-    pending: int
-    running: int
-    terminating: int
-    succeeded: int
-    failed: int
-    deleted: int
-
-
-class Disruptions(TypedDict):
-    preemptions: int
-    evictions: int
-    oom_kills: int
-    restarts: int
-    lost: int
-
-
-class Waits(TypedDict):
-    mean: float | None
-    p50: float | None
-    p95: float | None
-    p99: float | None
-    max: float | None
-
-
-class NodeCounts(TypedDict):
-    initial: int
-    peak: int
-    final: int
-
-
-class ResourceFigures(TypedDict):
-    requested_mean: float | None
-    requested_peak: float | None
-    requested_final: float | None
-    used_mean: float | None
-
-
-class WorkloadFigures(TypedDict):
-    desired: int
-    ready_final: int
-    ready_min: int | None
-    ready_min_at_seconds: float | None
-    unavailable_seconds: float | None
-
-
-class ServiceFigures(TypedDict):
-    endpoints_final: int
-    no_endpoints_seconds: float
-
-
-class Stuck(TypedDict):
-    """`object` is the first of `count` alike objects; `text` says it all in one sentence."""
-
-    object: str
-    count: int
-    workload: str | None
-    since_seconds: float
-    reason: str
-    message: str
-    text: str
-
-
-class CheckedExpectation(TypedDict):
-    metric: str
-    at_least: float | None
-    at_most: float | None
-    value: float | None
-    passed: bool
-    text: str
-
-
-class CostBreakdown(TypedDict):
-    """`idle` and `namespaces` add up to the run's cost, and so do `pools`."""
-
-    idle: float
-    pools: dict[str, float | None]
-    namespaces: dict[str, float]
-    workloads: dict[str, float]
-
-
-class SummaryView(TypedDict):
-    engine_version: str | None
-    scheduler: str | None
-    seed: int | None
-    simulated_seconds: float
-    pods: PodCounts
-    disruptions: Disruptions
-    wait_seconds: Waits
-    makespan_seconds: float | None
-    nodes: NodeCounts
-    resources: dict[str, ResourceFigures]
-    workloads: dict[str, WorkloadFigures]
-    services: dict[str, ServiceFigures]
-    stuck: list[Stuck]
-    cost: float | None
-    cost_breakdown: CostBreakdown | None
-    expectations: list[CheckedExpectation]
-    warnings: list[str]
-    skipped: dict[str, int]
 
 
 # -- The run as a whole
@@ -131,6 +28,7 @@ class NodeColumns(TypedDict):
     id: list[int]
     name: list[str]
     zone: list[str | None]
+    lanes: list[int]
     added_ms: list[int]
     removed_ms: list[int | None]
 

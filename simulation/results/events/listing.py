@@ -10,7 +10,7 @@ from simulation.model.objects import Json
 from simulation.results.events.table import Events, events_of
 from simulation.results.events.wording import KUBELET, NORMAL, WARNING
 from simulation.results.index import Index
-from simulation.results.index.arrays import Flags, flags
+from simulation.results.index.arrays import Flags, Ints, flags, sums
 from simulation.results.index.objects import split_key
 from simulation.results.kinds import lookup
 from simulation.results.objects.parts import pod_uid, present, uid
@@ -28,31 +28,44 @@ class Folded(NamedTuple):
     times: int
 
 
+_LAST_MS = Folded._fields.index("last_ms")
+
+
 def select_events(index: Index, query: Query) -> tuple[list[Folded], int]:
     """A page of events, and how many there are in all."""
-    events, journal = events_of(index), index.journal
     query.sort_key(("time",))
-    past = np.arange(np.searchsorted(events.row, query.stop))
-    series = events.series[past]
-    first, last = np.full(events.series_count, len(past)), np.full(events.series_count, NONE)
-    np.minimum.at(first, series, past)
-    np.maximum.at(last, series, past)
-    times = np.bincount(series, minlength=events.series_count)
-    shown = (last[series] == past) & _matching(events, query)[past]
-    found = past[shown & (journal.at[events.row[past]] >= query.since_ms)]
+    events = events_of(index)
+    folded = fold(events, np.flatnonzero(_matching(events, query)), query.at_ms)
+    found = np.flatnonzero(folded[_LAST_MS] >= query.since_ms)
     page = query.page(found[::-1] if query.sort.startswith("-") else found)
-    own = events.series[page]
-    columns = (page, journal.at[events.row[first[own]]], journal.at[events.row[page]], times[own])
-    return [Folded(*cells) for cells in zip(*(c.tolist() for c in columns), strict=True)], len(
-        found
+    return [Folded(*cells) for cells in folded[:, page].T.tolist()], len(found)
+
+
+def fold(events: Events, which: Ints, at_ms: int) -> Ints:
+    """The columns of Folded for those of these events that have happened, the latest last."""
+    happened = events.occurrences
+    which = which[happened.at_ms[which] <= at_ms]
+    series, first_ms, times = (
+        events.series[which],
+        happened.at_ms[which],
+        happened.until(at_ms)[which],
     )
+    last_ms = first_ms + (times - 1) * happened.period_ms[which]
+    last, earliest, latest = (np.full(events.series_count, n) for n in (NONE, at_ms, 0))
+    np.maximum.at(last, series, which)
+    np.minimum.at(earliest, series, first_ms)
+    np.maximum.at(latest, series, last_ms)
+    totals = sums(series, times, events.series_count).astype(np.int64)
+    kept = series[last[series] == which]
+    kept = kept[np.argsort(latest[kept], kind="stable")]
+    return np.stack([last[kept], earliest[kept], latest[kept], totals[kept]])
 
 
 def _matching(events: Events, query: Query) -> Flags:
     index = events.index
     pods, nodes = index.pods, index.nodes
 
-    def spread(passed: Flags, places: np.ndarray) -> Flags:
+    def spread(passed: Flags, places: Ints) -> Flags:
         # The cell that is added serves the places that are NONE.
         return np.append(passed, False)[places]
 

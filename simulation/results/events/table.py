@@ -10,9 +10,11 @@ from simulation.results.events import wording
 from simulation.results.events.wording import Wording
 from simulation.results.index import Index, kept
 from simulation.results.index.arrays import Ints, ints, ranges, stable_order
+from simulation.results.index.containers import Occurrences
 from simulation.results.index.objects import split_key
 from simulation.results.index.pods import controller_key
 from simulation.results.objects.life import containers_of
+from simulation.results.objects.pods import kubelet_name
 
 
 class Events:
@@ -21,8 +23,9 @@ class Events:
     Events with the same `series` are repeats of one another.
     """
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, only_pod: int | None = None) -> None:
         self.index = index
+        self._only_pod = only_pod
         self._wordings: dict[Wording, int] = {}
         self._keys: dict[str, int] = {}
         self._parts: list[tuple[Ints, ...]] = []
@@ -37,6 +40,7 @@ class Events:
         order = stable_order(columns[0])
         self.row, self.wording, self.pod, self.node, self.key = (each[order] for each in columns)
         self.wordings, self.keys = list(self._wordings), list(self._keys)
+        self.occurrences = Occurrences.of(index.journal, self.row)
         del self._parts
 
         pods, nodes = index.pods.count, index.nodes.count
@@ -58,6 +62,8 @@ class Events:
         kind, reason, message, source = self.wordings[int(self.wording[event])]
         if (pod := int(self.pod[event])) != NONE:
             message = message.replace(wording.POD, self.index.pods.names[pod])
+            if wording.FULL_POD in message:
+                message = message.replace(wording.FULL_POD, kubelet_name(self.index, pod))
         if node := self.index.nodes.name(int(self.node[event])):
             message = message.replace(wording.NODE, node)
         return Wording(kind, reason, message, source)
@@ -90,7 +96,10 @@ class Events:
             cause,
         )
         rows = rows[(pods.running[deleted] < rows) & (cause != Cause.NODE_REMOVED)]
-        rows, place = self._for_each_container(rows)
+        killed = (
+            (pods.finished < pods.deleted) & (pods.cause != NONE) & (pods.running < pods.finished)
+        )
+        rows, place = self._for_each_container(np.concatenate([rows, pods.finished[killed]]))
         self._add(rows, self._stopping, self._template(rows), place)
 
     def _stopping(self, template: int, place: int) -> Wording | None:
@@ -111,9 +120,11 @@ class Events:
         implied = ~np.isin(place * pods.count + pod, self.index.containers.keys(own))
         implied &= ~pods.inherited[pod]
         own = journal.rows(Kind.CONTAINER_STARTED)
-        rows = np.concatenate([rows[implied], own])
-        place = np.concatenate([place[implied], journal.a[own]])
-        self._add(rows, lambda t, c: wording.started(spec(t, c)), self._template(rows), place)
+        rows, place = rows[implied], place[implied]
+        self._add(rows, lambda t, c: wording.pulled(spec(t, c)), self._template(rows), place)
+        rows, place = np.concatenate([rows, own]), np.concatenate([place, journal.a[own]])
+        for step in (wording.created, wording.started):
+            self._add(rows, lambda t, c, step=step: step(spec(t, c)), self._template(rows), place)
 
         for kind, word in (
             (Kind.CONTAINER_WAITING, wording.waiting),
@@ -143,17 +154,21 @@ class Events:
             which = which & (rows < self.index.journal.never)
             self._add(
                 rows[which],
-                lambda t, created=created: wording.by_owner(kinds[t], created),
+                lambda t, created=created: wording.by_owner(owners[t] or "", created),
                 pods.template[which],
                 key=key[which],
             )
 
     def _add_of_others(self) -> None:
         journal, nodes = self.index.journal, self.index.nodes
-        rows = journal.rows(*wording.NODE_KINDS)
-        # That the first nodes are ready is no news.
-        rows = rows[(journal.at[rows] > 0) | (journal.kind[rows] != Kind.NODE_READY)]
-        self._add(rows, wording.of_node, journal.kind[rows], journal.a[rows], of_pod=False)
+        # That the first nodes are there is no news.
+        late = (nodes.joined < journal.never) & (journal.ms(nodes.joined) > 0)
+        for rows, worded in (
+            (journal.rows(Kind.NODE_BOOTING), wording.NODE_BOOTING),
+            (nodes.joined[late], wording.NODE_JOINED),
+            (journal.rows(Kind.NODE_REMOVED), wording.NODE_REMOVED),
+        ):
+            self._add(rows, lambda _, same=worded: same, journal.kind[rows], of_pod=False)
 
         rows = journal.rows(Kind.EVENT)
         by_key = {f"node/{name}": node for node, name in enumerate(nodes.names)}
@@ -187,6 +202,14 @@ class Events:
         node: Ints | None = None,
     ) -> None:
         """An event for each row for which `word` of its arguments, asked once for each, has one."""
+        journal, nothing = self.index.journal, np.full(len(rows), NONE)
+        pod = journal.subject[rows] if of_pod else nothing
+        node = journal.node[rows] if node is None else node
+        key = nothing if key is None else key
+        if self._only_pod is not None:
+            own = pod == self._only_pod
+            rows, pod, node, key = rows[own], pod[own], node[own], key[own]
+            arguments = tuple(column[own] for column in arguments)
         code = np.zeros(len(rows), np.int64)
         for column in arguments:
             code = code * (int(column.max(initial=0)) + 2) + column + 1
@@ -194,14 +217,7 @@ class Events:
         worded = (word(*each) for each in zip(*(c[first].tolist() for c in arguments), strict=True))
         known = self._wordings
         number = ints(known.setdefault(w, len(known)) if w else NONE for w in worded)[places]
-        journal, nothing = self.index.journal, np.full(len(rows), NONE)
-        columns = (
-            rows,
-            number,
-            journal.subject[rows] if of_pod else nothing,
-            journal.node[rows] if node is None else node,
-            nothing if key is None else key,
-        )
+        columns = (rows, number, pod, node, key)
         self._parts.append(tuple(column[number != NONE] for column in columns))
 
     def _for_each_container(self, rows: Ints) -> tuple[Ints, Ints]:
@@ -210,7 +226,8 @@ class Events:
         return rows[source], place
 
     def _template(self, rows: Ints) -> Ints:
-        return self.index.pods.template[self.index.journal.subject[rows]]
+        pod: Ints = self.index.journal.subject[rows]
+        return self.index.pods.template[pod]
 
     def _manifest(self, template: int) -> Json:
         manifest: Json = self.index.pods.templates.values[template]["manifest"]

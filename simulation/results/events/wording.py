@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from simulation.journal import Cause, Kind
+from simulation.journal import Cause
 from simulation.model.objects import Json
-from simulation.results.index.containers import CRASH_LOOP, OOM_KILLED, ORDINARY_WAITS
+from simulation.results.index.containers import CRASH_LOOP, OOM_KILLED
+from simulation.results.index.objects import split_key
 
-# Stand for the pod's name and its node's in a message. Users' text cannot hold either by chance.
-POD, NODE = "\x00pod", "\x00node"
+# These stand in a message for the pod's name, the kubelet's longer one, and the node's.
+POD, FULL_POD, NODE = "\x00pod", "\x00full", "\x00node"
 
 NORMAL, WARNING = "Normal", "Warning"
-KUBELET, NODE_CONTROLLER = "kubelet", "node-controller"
+KUBELET = "kubelet"
 
 
 class Wording(NamedTuple):
@@ -43,6 +44,15 @@ def binding_failed(message: str) -> Wording:
     return Wording(WARNING, "FailedScheduling", f"Binding rejected: {message}", "default-scheduler")
 
 
+def pulled(container: Json) -> Wording:
+    message = f'Container image "{container.get("image", "")}" already present on machine'
+    return Wording(NORMAL, "Pulled", message, KUBELET)
+
+
+def created(container: Json) -> Wording:
+    return Wording(NORMAL, "Created", f"Created container: {container['name']}", KUBELET)
+
+
 def started(container: Json) -> Wording:
     return Wording(NORMAL, "Started", f"Started container {container['name']}", KUBELET)
 
@@ -54,14 +64,12 @@ def stopping(container: Json) -> Wording:
 def waiting(container: Json, detail: Json) -> Wording | None:
     reason = detail["reason"]
     message = detail.get("message") or f"Error: {reason}"
-    if reason in ORDINARY_WAITS:
-        return None
     if reason == CRASH_LOOP:
-        message = f"Back-off restarting failed container {container['name']} in pod {POD}"
+        message = f"Back-off restarting failed container {container['name']} in pod {FULL_POD}"
         return Wording(WARNING, "BackOff", message, KUBELET)
     if reason == "ImagePullBackOff":
         return Wording(NORMAL, "BackOff", message, KUBELET)
-    return Wording(WARNING, reason if reason == "ErrImageNeverPull" else "Failed", message, KUBELET)
+    return Wording(WARNING, reason, message, KUBELET) if reason == "ErrImageNeverPull" else None
 
 
 def exited(container: Json, detail: Json) -> Wording | None:
@@ -73,7 +81,8 @@ def exited(container: Json, detail: Json) -> Wording | None:
 def stopped(detail: Json | None) -> Wording | None:
     if not detail or not detail.get("reason"):
         return None
-    return Wording(WARNING, detail["reason"], detail.get("message") or detail["reason"], KUBELET)
+    message = (detail.get("message") or detail["reason"]).removeprefix("Pod was rejected: ")
+    return Wording(WARNING, detail["reason"], message, KUBELET)
 
 
 def deleted(manifest: Json, cause: int) -> Wording | None:
@@ -87,34 +96,23 @@ def deleted(manifest: Json, cause: int) -> Wording | None:
     return None
 
 
-def by_owner(owner_kind: str, created: bool) -> Wording:
-    reason, verb = ("SuccessfulCreate", "Created") if created else ("SuccessfulDelete", "Deleted")
-    return Wording(NORMAL, reason, f"{verb} pod: {POD}", f"{owner_kind}-controller")
+def by_owner(owner: str, made: bool) -> Wording:
+    _, kind, name = split_key(owner)
+    reason, verb = ("SuccessfulCreate", "create") if made else ("SuccessfulDelete", "delete")
+    message = f"{verb.capitalize()}d pod: {POD}"
+    if kind == "statefulset":
+        message = f"{verb} Pod {POD} in StatefulSet {name} successful"
+    return Wording(NORMAL, reason, message, f"{kind.removesuffix('controller')}-controller")
 
 
-def _status(reason: str, source: str, kind: str = NORMAL) -> Wording:
-    return Wording(kind, reason, f"Node {NODE} status is now: {reason}", source)
-
-
-def of_node(kind: int, a: int) -> Wording | None:
-    if kind == Kind.NODE_MEMORY_PRESSURE:
-        return _status("NodeHasInsufficientMemory" if a else "NodeHasSufficientMemory", KUBELET)
-    return _OF_NODE.get(kind)
-
-
-_OF_NODE = {
-    Kind.NODE_BOOTING: Wording(NORMAL, "Starting", f"Node {NODE} is booting", KUBELET),
-    Kind.NODE_READY: _status("NodeReady", KUBELET),
-    Kind.NODE_NOT_READY: _status("NodeNotReady", NODE_CONTROLLER, WARNING),
-    Kind.NODE_UNREACHABLE: _status("NodeNotReady", NODE_CONTROLLER, WARNING),
-    Kind.NODE_REMOVED: Wording(
-        NORMAL,
-        "RemovingNode",
-        f"Node {NODE} event: Removing Node {NODE} from Controller",
-        NODE_CONTROLLER,
-    ),
-}
-NODE_KINDS = (*_OF_NODE, Kind.NODE_MEMORY_PRESSURE)
+NODE_BOOTING = Wording(NORMAL, "Starting", f"Node {NODE} is booting", KUBELET)
+NODE_JOINED, NODE_REMOVED = (
+    Wording(NORMAL, reason, f"Node {NODE} event: {text} Controller", "node-controller")
+    for reason, text in (
+        ("RegisteredNode", f"Registered Node {NODE} in"),
+        ("RemovingNode", f"Removing Node {NODE} from"),
+    )
+)
 
 
 def of_scenario(mark: Json) -> Wording:

@@ -4,12 +4,12 @@ import numpy as np
 
 from simulation.journal import NONE
 from simulation.model.objects import Json, object_key
+from simulation.model.summary import ServiceFigures, WorkloadFigures
 from simulation.model.times import SECOND_MS
 from simulation.results.index import Index, kept
 from simulation.results.index.arrays import Ints, firsts, ints, sums
 from simulation.results.index.objects import split_key
 from simulation.results.index.steps import Stretches, Tallies
-from simulation.results.views import ServiceFigures, WorkloadFigures
 
 READY, DESIRED = range(2)
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from simulation.journal import NONE
 from simulation.model.quantities import CPU, GPU, MEMORY
+from simulation.model.summary import CostBreakdown
 from simulation.model.times import HOUR_MS
 from simulation.results.index import Index, kept
 from simulation.results.index.arrays import Floats, Ints, sums
 from simulation.results.index.steps import Steps
-from simulation.results.views import CostBreakdown
 
 MONEY_DIGITS = 6
 
@@ -18,11 +18,13 @@ _WORTH = {CPU: 1 / 1000, MEMORY: 1 / (8 * 1024**3), GPU: 30 / 1000}
 
 
 @kept
-def hourly_cost(index: Index) -> Steps | None:
+def hourly_cost(index: Index, pool: str | None = None) -> Steps | None:
     nodes = index.nodes
-    if not nodes.priced:
-        return None
-    return nodes.versions.total(np.nan_to_num(nodes.price)[nodes.versions.value])
+    versions = nodes.versions
+    if pool:
+        versions = versions[nodes.pool[versions.owner] == nodes.pools.index(pool)]
+    price = nodes.price[versions.value]
+    return None if np.isnan(price).all() else versions.total(np.nan_to_num(price))
 
 
 def cost_between(index: Index, start_ms: int, end_ms: int) -> float | None:

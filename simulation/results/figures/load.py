@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simulation.model.summary import ResourceFigures
 from simulation.results.index import Index, kept
 from simulation.results.index.arrays import Flags, Floats, sums
 from simulation.results.index.steps import Steps, Stretches
-from simulation.results.views import ResourceFigures
 
 FRACTION_DIGITS = 6
 
@@ -81,7 +81,7 @@ class NodeLoads:
         }
         self.used: dict[str, Floats] = {}
         for name in index.used_resources:
-            told = np.array([name in amounts for amounts in table.amounts])[usage.value]
+            told = table.has(name)[usage.value]
             known = (sums(used_on, told, nodes.count) > 0) | (self.pods == 0)
             total = sums(used_on, table[name][usage.value], nodes.count)
             self.used[name] = np.where(known, total, np.nan)

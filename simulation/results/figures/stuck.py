@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from simulation.journal import NONE, Kind
+from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints, firsts, lasts, numbered, stable_order
 from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.index.objects import split_key
 from simulation.results.kinds import KINDS
-from simulation.results.views import Stuck
 
 # The kubelet forgets a container's crashes once it has run for this long.
 _RECOVERED_MS = 10 * MINUTE_MS
@@ -26,12 +26,14 @@ _PREDICATES = {
     "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
+_NO_SANDBOX = "FailedCreatePodSandBox"
 _OTHERWISE = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
 
 
 def stuck(index: Index) -> list[Stuck]:
     found = [*_reported(index), *_unschedulable(index), *_failing(index), *_stranded(index)]
+    found += _without_address(index)
     return sorted(found, key=lambda each: each["since_seconds"])
 
 
@@ -50,14 +52,15 @@ def _reported(index: Index) -> Iterator[Stuck]:
     workloads = {objects.keys[number] for number in objects.desired.owner.tolist()}
     for (key, _), (first, last) in current.items():
         detail = journal.values[journal.a[last]]
+        message = detail["message"]
         yield {
             "object": key,
             "count": 1,
             "workload": key if key in workloads else None,
             "since_seconds": int(journal.at[first]) / SECOND_MS,
             "reason": detail["reason"],
-            "message": detail["message"],
-            "text": f"{_spoken(key)} is stuck: {detail['message']}",
+            "message": message,
+            "text": f"{_spoken(key)} is stuck. {message[:1].upper()}{message[1:]}",
         }
 
 
@@ -75,13 +78,15 @@ def _failing(index: Index) -> Iterator[Stuck]:
     troubles = index.containers.troubles
     troubles = troubles[pods.ending[troubles.owner] == journal.never]
     troubles = troubles[stable_order(troubles.owner)]
-    calm_before = troubles.start_ms - np.roll(troubles.end_ms, 1) >= _RECOVERED_MS
+    times, period_ms = journal.loops.repeats(troubles.start)
+    last_ms = troubles.end_ms + (times - 1) * period_ms
+    calm_before = troubles.start_ms - np.roll(last_ms, 1) >= _RECOVERED_MS
     spell_begins = np.where(firsts(troubles.owner) | calm_before, np.arange(len(troubles)), 0)
     since_ms = troubles.start_ms[np.maximum.accumulate(spell_begins)]
 
     details = journal.b[troubles.value]
     crashed = journal.each_value(details, lambda wait: wait["reason"] == CRASH_LOOP, np.bool_)
-    recent = crashed & (journal.end_ms - troubles.end_ms < _RECOVERED_MS)
+    recent = crashed & (journal.end_ms - last_ms < _RECOVERED_MS)
     chosen = np.flatnonzero((troubles.end == journal.never) | recent)
     chosen = chosen[lasts(troubles.owner[chosen])]
     pod, row = troubles.owner[chosen], troubles.value[chosen]
@@ -103,6 +108,19 @@ def _failing(index: Index) -> Iterator[Stuck]:
         return CRASH_LOOP, f"container {name} exits with code {end['exit_code']} ({end['reason']})"
 
     return _grouped(index, pod, since_ms[chosen], row, text)
+
+
+def _without_address(index: Index) -> Iterator[Stuck]:
+    journal, pods = index.journal, index.pods
+    rows = journal.rows(Kind.POD_EVENT)
+    rows = rows[np.minimum(pods.running, pods.ending)[journal.subject[rows]] == journal.never]
+    rows = rows[journal.each_value(journal.a[rows], lambda e: e["reason"] == _NO_SANDBOX, np.bool_)]
+    rows = rows[np.unique(journal.subject[rows], return_index=True)[1]]
+
+    def text(number: int) -> tuple[str, str]:
+        return _NO_SANDBOX, journal.values[number]["message"]
+
+    return _grouped(index, journal.subject[rows], journal.at[rows], journal.a[rows], text)
 
 
 def _stranded(index: Index) -> Iterator[Stuck]:

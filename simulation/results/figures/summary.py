@@ -6,24 +6,18 @@ import numpy as np
 import orjson
 
 from simulation.journal import Cause, Kind
+from simulation.model import expectations
+from simulation.model.summary import Disruptions, NodeCounts, PodCounts, SummaryView, Waits
 from simulation.model.times import SECOND_MS
-from simulation.results import expectations
 from simulation.results.figures.availability import service_figures, workload_figures
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
 from simulation.results.figures.load import resource_figures
 from simulation.results.figures.stuck import stuck
 from simulation.results.index import Index, kept
 from simulation.results.index.arrays import Flags, Ints
-from simulation.results.index.containers import Occurrences, once_each
+from simulation.results.index.containers import Occurrences
 from simulation.results.index.pods import EVICTIONS, FAILED, STATES, SUCCEEDED
-from simulation.results.views import (
-    Disruptions,
-    NodeCounts,
-    PodCounts,
-    RangeStatistics,
-    SummaryView,
-    Waits,
-)
+from simulation.results.views import RangeStatistics
 
 
 class Summary:
@@ -67,7 +61,7 @@ def summarize(index: Index) -> Summary:
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],
-        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index)],
+        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index), *journal.loops.warnings],
         "skipped": run.get("skipped") or {},
     }
     view["expectations"] = [
@@ -101,11 +95,11 @@ def statistics(index: Index, start_ms: int, end_ms: int) -> RangeStatistics:
 def disruptions(index: Index) -> dict[str, Occurrences]:
     journal, pods = index.journal, index.pods
     return {
-        "preemptions": once_each(journal, pods.ending[pods.cause == Cause.PREEMPTED]),
-        "evictions": once_each(journal, pods.ending[np.isin(pods.cause, EVICTIONS)]),
+        "preemptions": Occurrences.of(journal, pods.ending[pods.cause == Cause.PREEMPTED]),
+        "evictions": Occurrences.of(journal, pods.ending[np.isin(pods.cause, EVICTIONS)]),
         "oom_kills": index.containers.oom_kills,
         "restarts": index.containers.restarts,
-        "lost": once_each(journal, pods.ending[pods.lost]),
+        "lost": Occurrences.of(journal, pods.ending[pods.lost]),
     }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulation.model.objects import Json
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY, PODS, format_amount
-from simulation.results.index.arrays import Floats
+from simulation.results.index.arrays import Flags, Floats, flags
 
 
 def counted(amounts: Mapping[str, int], gpu_milli: int = 0) -> dict[str, int]:
@@ -53,6 +53,9 @@ class AmountTable:
             column = (each.get(resource, 0) for each in self.amounts)
             self._columns[resource] = np.fromiter(column, np.float64, len(self.amounts))
         return self._columns[resource]
+
+    def has(self, resource: str) -> Flags:
+        return flags(resource in each for each in self.amounts)
 
     def resources(self) -> list[str]:
         return in_display_order(name for each in self.amounts for name in each)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from simulation.journal import NONE, Kind
-from simulation.results.index.arrays import Flags, Ints, firsts, following, stable_order, sums
+from simulation.results.index.arrays import Flags, Ints, following, ints, sums
 from simulation.results.index.journal import Journal
 from simulation.results.index.pods import Pods
 from simulation.results.index.steps import Stretches
@@ -18,29 +18,33 @@ ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 @dataclass(frozen=True)
 class Occurrences:
-    """Something happened to `pod[i]` at `at_ms[i]`, `times[i]` times."""
+    """Something happened to `pod[i]` `times[i]` times, every `period_ms[i]` from `at_ms[i]`."""
 
     pod: Ints
     at_ms: Ints
     times: Ints
+    period_ms: Ints
+
+    @classmethod
+    def of(cls, journal: Journal, rows: Ints) -> "Occurrences":
+        return cls(journal.subject[rows], journal.at[rows], *journal.loops.repeats(rows))
 
     def until(self, at_ms: int) -> Ints:
         """How many of each had happened by then."""
-        return np.where(self.at_ms <= at_ms, self.times, 0)
+        return np.clip((at_ms - self.at_ms) // self.period_ms + 1, 0, self.times)
 
     def totals(self, edges_ms: Ints) -> Ints:
         """How many had happened in all by each of these times."""
-        order = np.argsort(self.at_ms)
-        running = np.concatenate([[0], np.cumsum(self.times[order])])
-        totals: Ints = running[np.searchsorted(self.at_ms[order], edges_ms, side="right")]
-        return totals
+        once = self.times == 1
+        totals = np.searchsorted(np.sort(self.at_ms[once]), edges_ms, side="right")
+        if once.all():
+            return totals
+        columns = (self.pod, self.at_ms, self.times, self.period_ms)
+        looping = Occurrences(*(column[~once] for column in columns))
+        return totals + ints(looping.until(edge).sum() for edge in edges_ms.tolist())
 
     def per_pod(self, at_ms: int, count: int) -> Ints:
         return sums(self.pod, self.until(at_ms), count).astype(np.int64)
-
-
-def once_each(journal: Journal, rows: Ints) -> Occurrences:
-    return Occurrences(journal.subject[rows], journal.at[rows], np.ones(len(rows), np.int64))
 
 
 class Containers:
@@ -50,17 +54,13 @@ class Containers:
 
     def keys(self, rows: Ints) -> Ints:
         """A number for the container that each row is about."""
-        return self.journal.a[rows] * self.pods.count + self.journal.subject[rows]
+        keys: Ints = self.journal.a[rows] * self.pods.count + self.journal.subject[rows]
+        return keys
 
     @cached_property
     def restarts(self) -> Occurrences:
-        journal = self.journal
-        rows = journal.rows(Kind.CONTAINER_STARTED)
-        rows = rows[stable_order(self.keys(rows))]
-        count = np.maximum(journal.b[rows], 0)
-        added = count - np.where(firsts(self.keys(rows)), 0, np.roll(count, 1))
-        rows = rows[added > 0]
-        return Occurrences(journal.subject[rows], journal.at[rows], added[added > 0])
+        rows = self.journal.rows(Kind.CONTAINER_STARTED)
+        return Occurrences.of(self.journal, rows[self.journal.b[rows] > 0])
 
     @cached_property
     def oom_rows(self) -> Ints:
@@ -75,7 +75,7 @@ class Containers:
 
     @cached_property
     def oom_kills(self) -> Occurrences:
-        return once_each(self.journal, self.oom_rows)
+        return Occurrences.of(self.journal, self.oom_rows)
 
     @cached_property
     def troubles(self) -> Stretches:

@@ -16,6 +16,7 @@ from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.times import DEFAULT_START, timestamp
 from simulation.results.index.arrays import Groups, Ints, mapped
+from simulation.results.index.loops import Loops
 
 _KIND_COUNT = 256
 
@@ -24,6 +25,8 @@ class Journal:
     """`values` and `pod_names` may have more entries than these rows use."""
 
     def __init__(self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int) -> None:
+        self.loops = Loops(columns, values, end_ms)
+        columns = self.loops.unfold(columns)
         self.at, self.kind, self.subject, self.node, self.a, self.b = columns
         self.values = values
         self.pod_names = pod_names
@@ -41,8 +44,8 @@ class Journal:
     def ms(self, rows: Ints) -> Ints:
         return self._times[rows]
 
-    def ms_or_none(self, row: int, stop: int) -> int | None:
-        return int(self.at[row]) if 0 <= row < stop else None
+    def ms_unless_never(self, rows: Ints) -> list[int | None]:
+        return [None if ms > self.end_ms else ms for ms in self.ms(rows).tolist()]
 
     def stop(self, at_ms: int) -> int:
         return int(np.searchsorted(self.at, at_ms, side="right"))

@@ -144,7 +144,8 @@ class Pods:
         journal = self.journal
         adopted = journal.cells(journal.kind, self.bound) == Kind.POD_ADOPTED
         was_over = (self.finished < self.bound) & (self.cause == NONE)
-        return adopted | was_over
+        inherited: Flags = adopted | was_over
+        return inherited
 
     def wait_ms(self, at_ms: int) -> Ints:
         until = self.journal.ms(np.minimum(self.bound, self.ending))
@@ -178,7 +179,9 @@ class Pods:
 
     @cached_property
     def own_rows(self) -> Groups:
+        """Each pod's rows as they were written, with its loops still folded."""
         rows = np.flatnonzero(is_about_pod(self.journal.kind))
+        rows = rows[~self.journal.loops.unfolded(rows)]
         return Groups(self.journal.subject[rows], rows, self.count)
 
     @cached_property

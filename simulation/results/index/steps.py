@@ -25,6 +25,12 @@ class Steps:
         edges = np.clip(np.append(self.times, end_ms), start_ms, end_ms)
         return float((np.diff(edges) * self.values).sum())
 
+    def areas_until(self, times: Ints) -> Floats:
+        before = np.concatenate([[0], np.cumsum(np.diff(self.times) * self.values[:-1])])
+        step = np.searchsorted(self.times, times, side="right") - 1
+        areas: Floats = before[step] + (times - self.times[step]) * self.values[step]
+        return areas
+
     def mean(self, start_ms: int, end_ms: int) -> float:
         if end_ms <= start_ms:
             return float(self.at(start_ms))
@@ -105,7 +111,7 @@ class Stretches:
 
     def total(self, weights: NDArray[Any] | None = None) -> Steps:
         """The sum, at each time, of the weights of the stretches that are going on."""
-        weights = np.ones(len(self)) if weights is None else weights
+        weights = np.ones(len(self)) if weights is None else weights.astype(np.float64)
         times, places = self._instants
         changes = sums(places, np.concatenate([[0], weights, -weights]), len(times))
         real = times <= self.journal.end_ms

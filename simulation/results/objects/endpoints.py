@@ -18,7 +18,7 @@ def subsets(index: Index, number: int, service: Json, stop: int) -> list[Json]:
     endpoints = index.objects.endpoints
     members = np.unique(endpoints[endpoints.owner == number].current(stop).value)
     addresses = journal.cells(journal.a, pods.running[members])
-    wanted = service["spec"].get("ports") or ()
+    wanted = service["spec"].get("ports") or []
     ports_of: dict[int, list[Json]] = {}
     found: dict[bytes, Json] = {}
     for address, pod in sorted(zip(addresses.tolist(), members.tolist(), strict=True)):

@@ -1,14 +1,18 @@
 """One pod's rows, played through up to some time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from simulation.journal import NONE, Cause, Kind
+from simulation.journal.loops import Loop
 from simulation.model.objects import Json
 from simulation.results.index import Index
 from simulation.results.index.containers import OOM_KILLED
 
 Role = Literal["init", "sidecar", "main"]
+
+# What CONTAINER_READY says while a startup probe or a postStart hook is awaited.
+_NOT_STARTED = 2
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ class ContainerLife:
     last_exit: Exit | None = None
     restarts: int = 0
     ready: bool | None = None
-    has_rows: bool = field(default=False, repr=False)
+    starting_up: bool = False
+    has_rows: bool = False
 
     def wait(self, detail: Json) -> None:
         self._leave_state()
@@ -47,7 +52,8 @@ class ContainerLife:
 
     def _leave_state(self) -> None:
         self.last_exit = self.exit or self.last_exit
-        self.waiting = self.started_ms = self.exit = None
+        self.waiting = self.started_ms = self.exit = self.ready = None
+        self.starting_up = False
 
 
 def containers_of(manifest: Json) -> list[tuple[Json, Role]]:
@@ -136,12 +142,21 @@ class PodLife:
                 self.nominated = node
             case Kind.POD_USAGE:
                 self.usage = value(a)
+            case Kind.POD_LOOP:
+                self._play(self.index.journal.loops.starting(self.pod, at_ms))
             case _ if kind >= Kind.CONTAINER_WAITING:
                 self._apply_to_container(self.containers[a], kind, at_ms, b)
 
+    def _play(self, loop: Loop) -> None:
+        """Three turns are enough to hold a container's state and the whole of its last one."""
+        until_ms = min(self.at_ms, loop.end_ms)
+        rows = loop.columns(from_ms=until_ms - 3 * loop.period_ms, until_ms=until_ms)
+        for at_ms, kind, _, node, a, b in rows.T.tolist():
+            self._apply(kind, at_ms, node, a, b)
+
     def _apply_to_container(self, container: ContainerLife, kind: int, at_ms: int, b: int) -> None:
         if kind == Kind.CONTAINER_READY:
-            container.ready = b == 1
+            container.ready, container.starting_up = b == 1, b == _NOT_STARTED
             return
         container.has_rows = True
         if kind == Kind.CONTAINER_WAITING:

@@ -6,6 +6,8 @@ from ipaddress import IPv4Address
 from simulation.journal import NONE, Cause
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
+from simulation.results.index import Index
+from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.objects.life import ContainerLife, Exit, PodLife
 from simulation.results.objects.parts import condition, internal_address, metadata, pod_uid, present
 
@@ -34,6 +36,11 @@ def pod_object(life: PodLife) -> Json:
     spec = life.manifest["spec"] | present(nodeName=index.nodes.name(life.node))
     status = _status(life, stamp)
     return {"apiVersion": "v1", "kind": "Pod", "metadata": meta, "spec": spec, "status": status}
+
+
+def kubelet_name(index: Index, pod: int) -> str:
+    """How the kubelet's messages name a pod."""
+    return f"{index.pods.names[pod]}_{index.pods.namespace_of(pod)}({pod_uid(pod)})"
 
 
 def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
@@ -137,13 +144,16 @@ def _container(life: PodLife, container: ContainerLife, stamp: Callable[[int], s
     else:
         initializing = life.containers[0].role != "main"
         usual = {"reason": "PodInitializing" if initializing else "ContainerCreating"}
-        state = {"waiting": present(**(container.waiting or usual))}
+        waiting = present(**(container.waiting or usual))
+        if waiting["reason"] == CRASH_LOOP and "message" in waiting:
+            waiting["message"] += f" pod={kubelet_name(life.index, life.pod)}"
+        state = {"waiting": waiting}
     return {
         "name": container.spec["name"],
         "image": container.spec.get("image", ""),
         "imageID": "",
         "ready": _is_ready(life, container),
-        "started": container.started_ms is not None,
+        "started": container.started_ms is not None and not container.starting_up,
         "restartCount": container.restarts,
         "state": state,
         "lastState": _terminated(container.last_exit, stamp) if container.last_exit else {},

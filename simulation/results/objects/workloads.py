@@ -8,14 +8,26 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
+from simulation.model.workloads import Portion
 from simulation.results.index import Index, kept
-from simulation.results.index.arrays import Groups, Ints, ints
+from simulation.results.index.arrays import Flags, Groups, Ints, ints
 from simulation.results.index.nodes import CORDONED, READY, labels_of
 from simulation.results.index.pods import FAILED, PENDING, RUNNING, SUCCEEDED, TERMINATING
 from simulation.results.index.pods import controller_key as owner_of
 from simulation.results.query import is_among
 
-_REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
+_AVAILABLE = {
+    True: {
+        "status": "True",
+        "reason": "MinimumReplicasAvailable",
+        "message": "Deployment has minimum availability.",
+    },
+    False: {
+        "status": "False",
+        "reason": "MinimumReplicasUnavailable",
+        "message": "Deployment does not have minimum availability.",
+    },
+}
 
 
 @kept
@@ -35,12 +47,16 @@ class Census:
         """What a controller has written itself is kept, but for the counts of live pods."""
         given = manifest.get("status") or {}
         derive = _DERIVERS.get(manifest["kind"])
-        return given | derive(self, number, manifest, given) if derive else given
+        status = given | (derive(self, number, manifest, given) if derive else {})
+        if manifest["kind"] == "DaemonSet":
+            status.pop("updateRevision", None)  # Recorded for our own use: it is no real field.
+        return status
 
     def pods_of(self, number: int) -> Ints:
         """Those that are gone too, since the object was created."""
         pods = self._by_owner.of(number + 1)
-        return pods[self.index.pods.gone[pods] > self.created[number]]
+        its_own: Flags = self.index.pods.gone[pods] > self.created[number]
+        return pods[its_own]
 
     def in_state(self, pods: Ints, *states: int) -> Ints:
         return pods[np.isin(self._states[pods], states)]
@@ -140,19 +156,39 @@ def _replica_set(census: Census, number: int, manifest: Json, given: Json) -> Js
 def _deployment(census: Census, number: int, manifest: Json, given: Json) -> Json:
     by_set = {child: census.active(child) for child in census.children(number)}
     status = _replicas(census, np.concatenate([ints(()), *by_set.values()]), manifest)
-    wanted = _without_hash(manifest)
-    newest = [pods for n, pods in by_set.items() if _without_hash(census.manifests[n]) == wanted]
-    asked = sum(census.manifests[child]["spec"].get("replicas") or 0 for child in by_set)
+    sets = [(census.manifests[child], pods) for child, pods in by_set.items()]
+    newest = [pods for each, pods in sets if _without_hash(each) == _without_hash(manifest)]
+    asked = sum(each["spec"].get("replicas") or 0 for each, _ in sets)
+    enough = status["availableReplicas"] >= _least_available(manifest, census.desired(number) or 0)
     return status | {
-        "updatedReplicas": len(newest[0]) if newest else 0,
+        "updatedReplicas": max(map(len, newest), default=0),
         "unavailableReplicas": max(asked - status["availableReplicas"], 0),
+        # The controller does not hear of a pod's readiness while its loop is folded.
+        "conditions": [
+            each | _AVAILABLE[enough] if each["type"] == "Available" else each
+            for each in given.get("conditions") or ()
+        ],
     }
+
+
+def _least_available(deployment: Json, replicas: int) -> int:
+    strategy = deployment["spec"].get("strategy") or {}
+    if strategy.get("type") == "Recreate":
+        return replicas
+    rolling = strategy.get("rollingUpdate") or {}
+    surge, unavailable = (
+        Portion(int(str(value).removesuffix("%")), str(value).endswith("%"))
+        for name in ("maxSurge", "maxUnavailable")
+        for value in ["25%" if rolling.get(name) is None else rolling[name]]
+    )
+    spare = unavailable.of(replicas, round_up=False)
+    return replicas - (spare or not surge.of(replicas, round_up=True))
 
 
 def _without_hash(manifest: Json) -> tuple[object, ...]:
     template = manifest["spec"]["template"]
     metadata = template.get("metadata") or {}
-    labels = {k: v for k, v in (metadata.get("labels") or {}).items() if k not in _REVISION_LABELS}
+    labels = {k: v for k, v in (metadata.get("labels") or {}).items() if k != "pod-template-hash"}
     return labels, metadata.get("annotations") or {}, template["spec"]
 
 

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from typing_extensions import is_typeddict
 
 from simulation.model.objects import Json
-from simulation.results.views import CheckedExpectation, SummaryView
+from simulation.model.summary import CheckedExpectation, SummaryView
 
 _STEP = re.compile(r"""(?:^|\.)([\w/-]+)|\[\s*(?:"([^"]*)"|'([^']*)')\s*\]""")
 

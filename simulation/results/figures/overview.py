@@ -1,0 +1,108 @@
+"""What a view of a run is laid out from, and its nodes at one instant."""
+
+from math import isnan
+
+import numpy as np
+
+from simulation.journal import NONE, Kind
+from simulation.results.figures.load import NodeLoads
+from simulation.results.index import Index, kept
+from simulation.results.index.amounts import scale
+from simulation.results.index.arrays import Floats, Ints, stable_order
+from simulation.results.index.nodes import STATES
+from simulation.results.views import Figures, Mark, Overview, Utilization
+
+_MOST_OBJECTS_IN_A_MARK = 20
+
+
+@kept
+def peak_pods(index: Index) -> Ints:
+    """The most pods that each node held at once, which is how many lanes it needs."""
+    pods = index.pods
+    placed = np.flatnonzero(pods.node != NONE)
+    node = np.tile(pods.node[placed], 2)
+    row = np.concatenate([pods.placed[placed], pods.released[placed]])
+    order = stable_order(node * (index.journal.never + 1) + row)
+    peak = np.zeros(index.nodes.count, np.int64)
+    np.maximum.at(peak, node[order], np.cumsum(np.repeat([1, -1], len(placed))[order]))
+    return peak
+
+
+def overview(index: Index) -> Overview:
+    journal, nodes, pods = index.journal, index.nodes, index.pods
+    order, templates = nodes.order.tolist(), pods.templates
+    sizes = np.bincount(nodes.pool, minlength=len(nodes.pools))
+    firsts = (np.cumsum(sizes) - sizes).tolist()
+    owned = np.bincount(pods.workload + 1, minlength=len(templates.workloads) + 1)[1:].tolist()
+    services = set(templates.workload[templates.service].tolist())
+    return {
+        "name": journal.run.get("name"),
+        "start": journal.timestamp(0),
+        "end_ms": journal.end_ms,
+        "until_ms": journal.run.get("until_ms"),
+        "ended": bool(len(journal.rows(Kind.RUN_ENDED))),
+        "pod_count": pods.count,
+        "nodes": {
+            "id": order,
+            "name": [nodes.names[node] for node in order],
+            "zone": [nodes.zones[node] for node in order],
+            "lanes": peak_pods(index)[nodes.order].tolist(),
+            "added_ms": journal.ms(nodes.added[nodes.order]).tolist(),
+            "removed_ms": journal.ms_unless_never(nodes.removed[nodes.order]),
+        },
+        "pools": [
+            {"name": name, "first": first, "count": count}
+            for name, first, count in zip(nodes.pools, firsts, sizes.tolist(), strict=True)
+        ],
+        "workloads": [
+            {"key": key, "service": place in services, "pods": owned[place]}
+            for place, key in enumerate(templates.workloads)
+        ],
+        "namespaces": sorted(templates.namespaces),
+        "resources": list(index.resources),
+        "used_resources": list(index.used_resources),
+        "priced": nodes.priced,
+        "marks": marks(index),
+    }
+
+
+def marks(index: Index) -> list[Mark]:
+    journal = index.journal
+    return [
+        {
+            "at_ms": int(journal.at[row]),
+            "action": mark["action"],
+            "text": mark["text"],
+            "objects": mark["objects"][:_MOST_OBJECTS_IN_A_MARK],
+            "count": len(mark["objects"]),
+        }
+        for row in journal.rows(Kind.MARK).tolist()
+        for mark in [journal.values[journal.a[row]]]
+    ]
+
+
+def utilization(index: Index, at_ms: int) -> Utilization:
+    nodes, stop = index.nodes, index.journal.stop(at_ms)
+    shown = nodes.order[nodes.exists(stop)[nodes.order]]
+    loads = NodeLoads(index, stop)
+
+    def known(amounts: Floats) -> Figures:
+        return [None if isnan(amount) else amount for amount in amounts.tolist()]
+
+    return {
+        "at_ms": at_ms,
+        "id": shown.tolist(),
+        "name": [nodes.names[node] for node in shown.tolist()],
+        "state": [STATES[state] for state in nodes.states(stop)[shown].tolist()],
+        "pods": loads.pods[shown].tolist(),
+        "resources": {
+            name: {
+                "allocatable": (loads.allocatable[name][shown] / scale(name)).tolist(),
+                "requested": (loads.requested[name][shown] / scale(name)).tolist(),
+                "used": known(loads.used[name][shown] / scale(name))
+                if name in loads.used
+                else None,
+            }
+            for name in index.resources
+        },
+    }

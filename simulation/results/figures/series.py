@@ -1,0 +1,111 @@
+"""The cluster's figures over time, in buckets that keep the extremes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simulation.model.errors import NotFound
+from simulation.model.times import HOUR_MS
+from simulation.results.figures import availability
+from simulation.results.figures.cost import MONEY_DIGITS, hourly_cost
+from simulation.results.figures.load import cluster_load, load_of
+from simulation.results.figures.queue import pending_by_reason, pod_counts
+from simulation.results.figures.summary import disruptions
+from simulation.results.figures.window import Window
+from simulation.results.index import Index
+from simulation.results.index.amounts import scale
+from simulation.results.index.arrays import Flags
+from simulation.results.index.nodes import CORDONED, READY
+from simulation.results.index.steps import Steps
+from simulation.results.query import is_among, one_of
+from simulation.results.views import Availability, Band, ResourceSeries, Series
+
+_WORST_OFF = 20
+
+
+def series(
+    index: Index,
+    window: Window,
+    resources: Sequence[str] | None,
+    workloads: Sequence[str] | None,
+    pool: str | None,
+) -> Series:
+    """With a `pool`, resources, nodes and cost are that pool's."""
+    nodes = index.nodes
+    chosen = np.ones(nodes.count, np.bool_)
+    if pool:
+        chosen = is_among(nodes.pool, nodes.pools, one_of("pool", pool, nodes.pools))
+    history = nodes.history[chosen[nodes.history.owner]]
+    running, pending = pod_counts(index)
+    hourly = hourly_cost(index, pool)
+    edges = np.append(window.starts - 1, window.last_ms) if window.buckets else window.starts
+    return {
+        "start_ms": window.start_ms,
+        "end_ms": window.end_ms,
+        "bucket_ms": window.bucket_ms,
+        "buckets": window.buckets,
+        "resources": {
+            name: _resource(index, window, name, chosen if pool else None)
+            for name in (index.resources if resources is None else resources)
+        },
+        "running": _band(running, window),
+        "pending": _band(pending, window),
+        "pending_by_reason": {
+            reason: _band(steps, window) for reason, steps in pending_by_reason(index).items()
+        },
+        "nodes": _band(history.total(), window),
+        "ready_nodes": _band(history.total(np.isin(history.value, (READY, CORDONED))), window),
+        "cost_per_hour": _band(hourly, window) if hourly else None,
+        "cost": _cost(hourly, window) if hourly else None,
+        "disruptions": {
+            name: np.diff(each.totals(edges)).tolist() for name, each in disruptions(index).items()
+        },
+        "availability": {
+            key: _availability(index, window, key)
+            for key in (_worst_off(index) if workloads is None else workloads)
+        },
+    }
+
+
+def _band(steps: Steps, window: Window, divisor: int = 1) -> Band:
+    least, mean, greatest = (
+        (figures / divisor).round(MONEY_DIGITS).tolist()
+        for figures in steps.buckets(window.starts, window.last_ms)
+    )
+    return {"min": least, "mean": mean, "max": greatest}
+
+
+def _resource(index: Index, window: Window, name: str, nodes: Flags | None) -> ResourceSeries:
+    one_of("resources", name, index.resources)
+    load = cluster_load(index, name) if nodes is None else load_of(index, name, nodes)
+    return {
+        "allocatable": _band(load.allocatable, window, scale(name)),
+        "requested": _band(load.requested, window, scale(name)),
+        "used": _band(load.used, window, scale(name)) if load.used else None,
+    }
+
+
+def _cost(hourly: Steps, window: Window) -> list[float]:
+    ends = np.minimum(window.starts + window.bucket_ms, window.last_ms)
+    totals: list[float] = (hourly.areas_until(ends) / HOUR_MS).round(MONEY_DIGITS).tolist()
+    return totals
+
+
+def _worst_off(index: Index) -> list[str]:
+    figures = availability.workload_figures(index)
+
+    def share_ready(key: str) -> float:
+        desired = figures[key]["desired"]
+        return (figures[key]["ready_min"] or 0) / desired if desired else 1
+
+    return sorted(figures, key=share_ready)[:_WORST_OFF]
+
+
+def _availability(index: Index, window: Window, key: str) -> Availability:
+    if key not in availability.workload_figures(index):
+        raise NotFound(f"this run has no workload {key} that keeps pods ready")
+    tallies, number = availability.workload_tallies(index), index.objects.number(key)
+    return {
+        "desired": _band(tallies.steps(availability.DESIRED, number), window),
+        "ready": _band(tallies.steps(availability.READY, number), window),
+    }

@@ -1,0 +1,183 @@
+"""The cluster as it stood just before a decision, so that the decision can be asked again."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simulation.journal import NONE, Kind
+from simulation.model.objects import Json
+from simulation.model.quantities import Amounts
+from simulation.results.index import Index
+from simulation.results.index.arrays import Ints
+from simulation.results.objects.nodes import NodeLife
+
+
+class PodFacts(NamedTuple):
+    """Pods with equal `template`s have equal manifests, which have no name or nodeName."""
+
+    id: int
+    name: str
+    namespace: str
+    template: int
+    manifest: Json
+    node: str | None
+    nominated: str | None
+    created_ms: int
+    started_ms: int | None
+    terminating: bool
+    gpu_devices: int
+
+
+@dataclass(frozen=True, slots=True)
+class NodeFacts:
+    manifest: Json
+    allocatable: Amounts
+    images: dict[str, int]
+    ready: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterFacts:
+    """`nodes` are in order of joining. `pods` are bound or assumed, and not finished."""
+
+    at_ms: int
+    run: Json
+    nodes: list[NodeFacts]
+    pods: list[PodFacts]
+    nominated: list[PodFacts]
+    objects: list[Json]
+    budgets: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """`row` placed the pod. For one that has no node, it is the first row at which the pod no
+    longer waits, or that comes after the time asked for.
+
+    `attempt_row` is the row of the last failed attempt that is known to cover it.
+    """
+
+    pod: PodFacts
+    row: int
+    at_ms: int
+    node: str | None = None
+    by_scheduler: bool = False
+    offset: int | None = None
+    ties: int | None = None
+    gpu_devices: int = 0
+    message: str | None = None
+    reason: str | None = None
+    nominated: str | None = None
+    attempt_row: int | None = None
+
+
+def decision(index: Index, pod: int, at_ms: int) -> Decision:
+    journal, pods = index.journal, index.pods
+    stop = min(journal.stop(at_ms), int(pods.ending[pod]) + 1)
+    rows = pods.own_rows.of(pod)
+    rows = rows[rows < stop]
+    last = dict(zip(journal.kind[rows].tolist(), rows.tolist(), strict=True))
+    placed = int(pods.placed[pod]) if pods.node[pod] != NONE and pods.placed[pod] < stop else NONE
+    if last.get(Kind.POD_ASSUMED, NONE) > last.get(Kind.POD_FORGOTTEN, NONE):
+        placed = last[Kind.POD_ASSUMED]
+
+    row = min(stop, int(pods.ending[pod])) if placed == NONE else placed
+    (facts,) = _pod_facts(index, np.array([pod]), row)
+    if placed != NONE:
+        decided = journal.kind[row] in (Kind.POD_ASSUMED, Kind.POD_BOUND) and journal.a[row] != NONE
+        return Decision(
+            facts,
+            row,
+            int(journal.at[row]),
+            node=index.nodes.name(int(journal.node[row])),
+            by_scheduler=bool(decided),
+            offset=int(journal.a[row]) if decided else None,
+            ties=int(journal.b[row]) if decided else None,
+            gpu_devices=int(journal.a[last[Kind.POD_DEVICES]]) if Kind.POD_DEVICES in last else 0,
+            nominated=facts.nominated,
+        )
+    at_ms = min(at_ms, int(journal.ms(pods.ending)[pod]))
+    joined = last.get(Kind.POD_UNSCHEDULABLE)
+    if joined is None:
+        return Decision(facts, row, at_ms)
+    told = int(index.waiting.message_rows(journal.a[[joined]], row)[0])
+    reason, message = index.waiting.text(told)
+    return Decision(
+        facts,
+        row,
+        at_ms,
+        message=message,
+        reason=reason,
+        nominated=facts.nominated,
+        attempt_row=max(joined, told),
+    )
+
+
+def cluster_before(index: Index, row: int) -> ClusterFacts:
+    journal, pods, nodes, objects = index.journal, index.pods, index.nodes, index.objects
+    members = np.flatnonzero((nodes.joined < row) & (nodes.removed >= row))
+    lives = (NodeLife(index, n, row) for n in members[np.argsort(nodes.joined[members])].tolist())
+    alive = (pods.created < row) & (pods.released >= row)
+    holds = _node_of(index, row) != NONE
+    nominated = _latest(index, journal.node, row, Kind.POD_NOMINATED) != NONE
+    manifests = objects.manifests(row)
+    budgets = objects.latest((Kind.BUDGET_STATUS,), row).tolist()
+    return ClusterFacts(
+        at_ms=int(journal.at[row]) if row < journal.never else journal.end_ms,
+        run=journal.run,
+        nodes=[
+            NodeFacts(n.value["manifest"], n.value["allocatable"], n.images, n.ready) for n in lives
+        ],
+        pods=_pod_facts(index, np.flatnonzero(alive & holds), row),
+        nominated=_pod_facts(index, np.flatnonzero(alive & nominated & ~holds), row),
+        objects=list(manifests.values()),
+        budgets={
+            objects.keys[n]: int(journal.a[budgets[n]]) for n in manifests if budgets[n] != NONE
+        },
+    )
+
+
+def _latest(index: Index, column: Ints, stop: int, *kinds: int) -> Ints:
+    journal = index.journal
+    return journal.cells(column, journal.latest(journal.rows(*kinds), index.pods.count, stop))
+
+
+def _node_of(index: Index, stop: int) -> Ints:
+    kinds = (Kind.POD_ASSUMED, Kind.POD_FORGOTTEN, Kind.POD_BOUND, Kind.POD_ADOPTED)
+    forgotten = _latest(index, index.journal.kind, stop, *kinds) == Kind.POD_FORGOTTEN
+    return np.where(forgotten, NONE, _latest(index, index.journal.node, stop, *kinds))
+
+
+def _pod_facts(index: Index, chosen: Ints, stop: int) -> list[PodFacts]:
+    journal, pods = index.journal, index.pods
+    version = pods.versions.start[pods.version_at(stop)[chosen]]
+    template = journal.a[version] << 32 | (journal.b[version] + 1)
+    distinct, first = np.unique(template, return_index=True)
+    manifests = dict(
+        zip(distinct.tolist(), map(pods.manifest, version[first].tolist()), strict=True)
+    )
+    bound = pods.bound[chosen]
+    adopted = journal.cells(journal.kind, bound) == Kind.POD_ADOPTED
+    started_ms = np.where(adopted, journal.cells(journal.a, bound), journal.ms(bound)).astype(
+        object
+    )
+    started_ms[bound >= stop] = None
+    names = np.array([*index.nodes.names, None], object)
+    spaces = np.array(pods.templates.namespaces, object)
+    return list(
+        map(
+            PodFacts,
+            chosen.tolist(),
+            map(pods.names.__getitem__, chosen.tolist()),
+            spaces[pods.namespace[chosen]].tolist(),
+            template.tolist(),
+            map(manifests.__getitem__, template.tolist()),
+            names[_node_of(index, stop)[chosen]].tolist(),
+            names[_latest(index, journal.node, stop, Kind.POD_NOMINATED)[chosen]].tolist(),
+            journal.ms(pods.created[chosen]).tolist(),
+            started_ms.tolist(),
+            (pods.terminating[chosen] < stop).tolist(),
+            _latest(index, journal.a, stop, Kind.POD_DEVICES)[chosen].clip(0).tolist(),
+        )
+    )

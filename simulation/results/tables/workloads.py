@@ -1,0 +1,169 @@
+"""kubectl's columns for the kinds that make, scale or guard pods."""
+
+from datetime import datetime
+
+from simulation.model.objects import Json
+from simulation.model.selectors import Operator, Requirement, Selector
+from simulation.results.objects.workloads import job_outcome
+from simulation.results.tables.cells import (
+    AGE,
+    NAME,
+    NOTHING,
+    Column,
+    ago,
+    derived,
+    dig,
+    field,
+    joined,
+    pairs,
+    since,
+)
+
+
+def _containers(spec: str = "spec") -> tuple[Column, Column]:
+    def listed(obj: Json, key: str) -> str:
+        return joined(
+            each.get(key, "") for each in dig(obj, f"{spec}.template.spec.containers", [])
+        )
+
+    return (
+        derived("Containers", lambda obj: listed(obj, "name"), wide=True),
+        derived("Images", lambda obj: listed(obj, "image"), wide=True),
+    )
+
+
+def _selector(spec: str = "spec") -> Column:
+    def cell(obj: Json) -> str:
+        expressions = tuple(
+            Requirement(
+                each["key"], Operator(each["operator"]), tuple(sorted(each.get("values") or ()))
+            )
+            for each in dig(obj, f"{spec}.selector.matchExpressions", [])
+        )
+        labels = Selector.of(dig(obj, f"{spec}.selector.matchLabels", {}))
+        return str(labels & Selector(expressions)) or NOTHING
+
+    return derived("Selector", cell, wide=True)
+
+
+def _count(name: str, status_field: str) -> Column:
+    return field(name, f"status.{status_field}", 0)
+
+
+def _job_status(job: Json) -> str:
+    return job_outcome(job) or ("Suspended" if dig(job, "spec.suspend") else "Running")
+
+
+def _completions(job: Json) -> str:
+    done, parallelism = dig(job, "status.succeeded", 0), dig(job, "spec.parallelism", 1)
+    if (completions := dig(job, "spec.completions")) is not None:
+        return f"{done}/{completions}"
+    return f"{done}/1 of {parallelism}" if parallelism > 1 else f"{done}/1"
+
+
+def _job_duration(job: Json, now: datetime) -> str:
+    start, end = dig(job, "status.startTime"), dig(job, "status.completionTime")
+    return ago(start, datetime.fromisoformat(end) if end else now) if start else ""
+
+
+def _targets(autoscaler: Json) -> str:
+    def figure(values: Json) -> str:
+        percent = values.get("averageUtilization")
+        return f"{percent}%" if percent is not None else values.get("averageValue") or "<unknown>"
+
+    measured = dig(autoscaler, "status.currentMetrics", [])
+    current = {dig(each, "resource.name"): dig(each, "resource.current", {}) for each in measured}
+    wanted = [
+        each["resource"] for each in dig(autoscaler, "spec.metrics", []) if "resource" in each
+    ]
+    cells = []
+    for each in wanted:
+        now = current.get(each["name"], {})
+        now = {key: now[key] for key in now.keys() & each["target"].keys()}
+        cells.append(f"{each['name']}: {figure(now)}/{figure(each['target'])}")
+    return ", ".join(cells) or NOTHING
+
+
+_READY = derived(
+    "Ready", lambda obj: f"{dig(obj, 'status.readyReplicas', 0)}/{dig(obj, 'spec.replicas', 1)}"
+)
+_REPLICAS = (
+    NAME,
+    field("Desired", "spec.replicas", 1),
+    _count("Current", "replicas"),
+    _count("Ready", "readyReplicas"),
+    AGE,
+    *_containers(),
+)
+
+WORKLOAD_COLUMNS: dict[str, tuple[Column, ...]] = {
+    "Deployment": (
+        NAME,
+        _READY,
+        _count("Up-to-date", "updatedReplicas"),
+        _count("Available", "availableReplicas"),
+        AGE,
+        *_containers(),
+        _selector(),
+    ),
+    "ReplicaSet": (*_REPLICAS, _selector()),
+    "ReplicationController": (
+        *_REPLICAS,
+        derived("Selector", lambda obj: pairs(dig(obj, "spec.selector")), wide=True),
+    ),
+    "StatefulSet": (NAME, _READY, AGE, *_containers()),
+    "DaemonSet": (
+        NAME,
+        _count("Desired", "desiredNumberScheduled"),
+        _count("Current", "currentNumberScheduled"),
+        _count("Ready", "numberReady"),
+        _count("Up-to-date", "updatedNumberScheduled"),
+        _count("Available", "numberAvailable"),
+        derived("Node Selector", lambda obj: pairs(dig(obj, "spec.template.spec.nodeSelector"))),
+        AGE,
+        *_containers(),
+        _selector(),
+    ),
+    "Job": (
+        NAME,
+        derived("Status", _job_status),
+        derived("Completions", _completions),
+        Column("Duration", _job_duration),
+        AGE,
+        *_containers(),
+        _selector(),
+    ),
+    "CronJob": (
+        NAME,
+        field("Schedule", "spec.schedule"),
+        field("Timezone", "spec.timeZone"),
+        field("Suspend", "spec.suspend", "False"),
+        derived("Active", lambda obj: len(dig(obj, "status.active", []))),
+        since("Last Schedule", "status.lastScheduleTime", NOTHING),
+        AGE,
+        *_containers("spec.jobTemplate.spec"),
+        _selector("spec.jobTemplate.spec"),
+    ),
+    "PodDisruptionBudget": (
+        NAME,
+        derived("Min Available", lambda obj: str(dig(obj, "spec.minAvailable", "N/A"))),
+        derived("Max Unavailable", lambda obj: str(dig(obj, "spec.maxUnavailable", "N/A"))),
+        _count("Allowed Disruptions", "disruptionsAllowed"),
+        AGE,
+    ),
+    "HorizontalPodAutoscaler": (
+        NAME,
+        derived("Reference", lambda obj: "{kind}/{name}".format_map(obj["spec"]["scaleTargetRef"])),
+        derived("Targets", _targets),
+        field("MinPods", "spec.minReplicas", 1),
+        field("MaxPods", "spec.maxReplicas"),
+        _count("Replicas", "currentReplicas"),
+        AGE,
+    ),
+    "PodStream": (
+        NAME,
+        *(_count(n, n.lower()) for n in ("Created", "Pending", "Running", "Succeeded", "Failed")),
+        AGE,
+        *_containers(),
+    ),
+}
