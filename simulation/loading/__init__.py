@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from simulation.loading.archive import export as export
     from simulation.loading.archive import freeze as freeze
+    from simulation.loading.archive import scenario_documents as scenario_documents
     from simulation.loading.archive import thaw as thaw
     from simulation.loading.describing import Description as Description
     from simulation.loading.describing import describe as describe
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from simulation.loading.patching import strategic_merge as strategic_merge
     from simulation.loading.redaction import redact as redact
     from simulation.loading.sources import Source as Source
+    from simulation.loading.sources import read_sources as read_sources
+    from simulation.loading.writing import dump as dump
+    from simulation.loading.writing import dump_value as dump_value
+    from simulation.loading.writing import read_value as read_value
 
 # Imported on first use: the cluster reads pods without waiting for pydantic or PyYAML.
 _HOMES = {
@@ -35,6 +40,8 @@ _HOMES = {
     "Source": "sources",
     "describe": "describing",
     "documents": "loader",
+    "dump": "writing",
+    "dump_value": "writing",
     "export": "archive",
     "freeze": "archive",
     "json_schema": "own.schema",
@@ -44,7 +51,10 @@ _HOMES = {
     "read_event": "own.events",
     "read_object": "kinds.reading",
     "read_pod_spec": "kinds.pod_spec",
+    "read_sources": "sources",
+    "read_value": "writing",
     "redact": "redaction",
+    "scenario_documents": "archive",
     "strategic_merge": "patching",
     "thaw": "archive",
 }

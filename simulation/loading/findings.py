@@ -33,11 +33,10 @@ class Origin:
 
 @dataclass(slots=True)
 class Document:
-    """`converted` marks a manifest that we made from another format."""
+    """`repeated_keys` has the line of each key that the text gave more than once."""
 
     body: Json
     origin: Origin
-    converted: bool = False
     repeated_keys: tuple[tuple[str, int], ...] = ()
 
 

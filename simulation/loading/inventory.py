@@ -1,8 +1,10 @@
 """All that has been read of one input, and where each part came from."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from simulation.loading.fields import DUPLICATE, Fields, Remarks, dig, parse_path, without_nulls
 from simulation.loading.findings import Document, Findings, Origin
@@ -72,6 +74,19 @@ class Inventory:
         self._origins[obj] = origin
         return obj
 
+    def pods(self) -> list[PodObject]:
+        return [obj for obj in self.objects if isinstance(obj, PodObject)]
+
+    def swap(self, changes: Mapping[Any, ApiObject | None]) -> None:
+        """Puts each new object in the place of an old one. `None` removes it."""
+        for old, new in changes.items():
+            origin = self._origins.pop(old)
+            if new is not None:
+                self._origins[new] = origin
+        if changes:
+            swapped = (changes.get(obj, obj) for obj in self.objects)
+            self.objects = [obj for obj in swapped if obj is not None]
+
     def set_scenario(self, manifest: Json) -> None:
         from simulation.loading.own.scenario import read_settings
 
@@ -99,7 +114,7 @@ class Inventory:
 
     def _with_past_starts(self) -> tuple[ApiObject, ...]:
         """A dump may be of a later date than time 0. Its pods then move back together."""
-        starts = [obj.started_ms for obj in self.objects if isinstance(obj, PodObject)]
+        starts = [pod.started_ms for pod in self.pods()]
         zero_ms = (self.settings.start - DEFAULT_START) // timedelta(milliseconds=1)
         zero_ms = max([zero_ms, *(start for start in starts if start is not None)])
         return tuple(

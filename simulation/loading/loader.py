@@ -6,6 +6,8 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from simulation.loading import checks, references
+from simulation.loading.dumps import folding, inference, standing
 from simulation.loading.fields import REQUIRED
 from simulation.loading.findings import MAX_PROBLEMS, Document, Findings
 from simulation.loading.formats.files import FileReader
@@ -46,7 +48,17 @@ def load(
         findings.add(Problem("The input is empty: it needs nodes and workloads", REQUIRED))
     findings.raise_problems()
     inventory.apply_defaults()
-    # PASSES
+    checks.drop_duplicates(inventory)
+    checks.check_size(inventory)
+    findings.raise_problems()
+    standing.drop_terminating(inventory)
+    standing.attach_usage(inventory)
+    if not partial:
+        inference.infer_what_is_missing(inventory)
+    if fold_nodes:
+        folding.fold_nodes(inventory)
+    if not partial:
+        references.check_references(inventory)
     findings.raise_problems()
     return inventory.to_scenario()
 

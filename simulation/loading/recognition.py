@@ -23,6 +23,7 @@ SCENARIO = "Scenario"
 SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
 POD_METRICS = "PodMetrics"
 
+_CURRENT = {name: kind.api_version for name, kind in KINDS.items()} | {SCENARIO: OWN_API_VERSION}
 _OWN_KINDS = ("NodePool", "PodStream", SCENARIO)
 _BUILT_IN_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
 _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
@@ -51,6 +52,14 @@ _SIGNS_OF_PODS = frozenset(
 _HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Policy", "PodTemplate")
 
 
+def is_read(body: Json) -> bool:
+    """Whether a run uses this document, or would once its faults were corrected."""
+    kind = body.get("kind")
+    if kind is None:
+        return v1beta1.recognizes(body) or pfnet.recognizes(body)
+    return kind in (*_CURRENT, SCHEDULER_CONFIG, POD_METRICS, *v1beta1.OWN_KINDS)
+
+
 def recognize(document: Document, findings: Findings) -> Iterator[Document]:
     """The manifests to read for this document, in today's API versions."""
     body, origin = document.body, document.origin
@@ -64,9 +73,6 @@ def recognize(document: Document, findings: Findings) -> Iterator[Document]:
         yield document
 
 
-_CURRENT = {name: kind.api_version for name, kind in KINDS.items()} | {SCENARIO: OWN_API_VERSION}
-
-
 def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Document]:
     body, origin = document.body, document.origin
     kind, version = body.get("kind"), body.get("apiVersion")
@@ -77,7 +83,7 @@ def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Docum
         manifests = list(form.convert(Fields(body, remarks)))
         findings.absorb(remarks, origin, origin.file or "")
         for manifest in () if remarks.faults else manifests:
-            yield from recognize(Document(manifest, origin, converted=True), findings)
+            yield from recognize(Document(manifest, origin), findings)
     elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
         if body:
             message = "is required: each document is an object such as a Deployment or a NodePool"

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,20 @@ class Source:
 
     name: str
     data: bytes = field(repr=False)
+
+
+def read_sources(
+    sources: Iterable[str | os.PathLike[str] | Source], limits: Limits | None = None
+) -> Iterator[Source]:
+    """The bytes of files and folders, within the limit on their total. Raises InvalidInput."""
+    limits = limits or Limits()
+    room_bytes = limits.input_bytes
+    for given in sources:
+        for each in [given] if isinstance(given, Source) else files_at(given):
+            source = each if isinstance(each, Source) else read_file(each, room_bytes, limits)
+            check_size(source.name, len(source.data), room_bytes, limits)
+            room_bytes -= len(source.data)
+            yield source
 
 
 def files_at(location: str | os.PathLike[str]) -> Iterator[Path]:

@@ -18,9 +18,9 @@ SUMMARY_FIGURES: dict[str, Any] = {
     "disruptions": _figures("preemptions evictions oom_kills restarts lost"),
     "wait_seconds": _figures("mean p50 p95 p99 max"),
     "nodes": _figures("initial peak final"),
-    "resources": {ANY_KEY: _figures("requested_mean requested_final used_mean")},
+    "resources": {ANY_KEY: _figures("requested_mean requested_peak requested_final used_mean")},
     "workloads": {ANY_KEY: _figures("desired ready_final ready_min unavailable_seconds")},
-    "services": {ANY_KEY: _figures("endpoints_final unavailable_seconds")},
+    "services": {ANY_KEY: _figures("endpoints_final no_endpoints_seconds")},
 }
 
 _STEP = re.compile(r"""(?:^|\.)([\w-]+)|\["([^"]+)"\]|\['([^']+)'\]""")

@@ -12,6 +12,7 @@ from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
+_SEPARATOR = re.compile(rb"\n---\s")
 _LONGEST_RETRIED_BYTES = 1 << 20
 
 
@@ -24,6 +25,12 @@ class FileReader:
 
     def read(self, text: Text) -> Iterator[Document]:
         """Raises InvalidInput where the rest of the file cannot be read."""
+        head, tail = _split_at_yaml(text)
+        yield from self._read_part(head)
+        if tail:
+            yield from self._read_part(tail)
+
+    def _read_part(self, text: Text) -> Iterator[Document]:
         if top.recognizes(text):
             return top.read(text, self._findings)
         near_misses.refuse_kubectl_output(text)
@@ -33,6 +40,17 @@ class FileReader:
         return unwrap(parse(text, self._limits), self._findings)
 
 
+def _split_at_yaml(text: Text) -> tuple[Text, Text | None]:
+    """JSON or a table may be followed by YAML documents, as when files are joined with `---`."""
+    data = text.data
+    separator = _SEPARATOR.search(data)
+    if not separator or not (_JSON_START.match(data) or tables.find_table(text)):
+        return text, None
+    head = data[: separator.start()]
+    same_lines = b"\n" * head.count(b"\n") + data[separator.start() :]
+    return Text(text.name, head), Text(text.name, same_lines)
+
+
 def parse(text: Text, limits: Limits) -> Iterator[Parsed]:
     """JSON or YAML."""
     if not _JSON_START.match(text.data):
@@ -40,7 +58,7 @@ def parse(text: Text, limits: Limits) -> Iterator[Parsed]:
     elif len(text.data) > _LONGEST_RETRIED_BYTES:
         yield from JsonReader(text, limits).parse()
     else:
-        # YAML may begin as JSON does, and go on with a comment or a second document.
+        # YAML may begin as JSON does, and go on with a comment or an unquoted string.
         try:
             values = list(JsonReader(text, limits).parse())
         except InvalidInput as json_error:

@@ -126,8 +126,13 @@ def find_table(text: Text) -> Table | None:
             columns = _column_names(line.split(delimiter))
             if len(set(COLUMNS).intersection(columns)) >= 2:
                 return Table(text, delimiter, number, columns)
+    else:
+        _refuse_if_named_as_table(text)
+    return None
+
+
+def _refuse_if_named_as_table(text: Text) -> None:
     if text.name.lower().endswith((".csv", ".tsv")):
         wanted = "name, arrival, runtime, cpu, memory, gpu, priority"
         message = f"has no header that we know: name the columns {wanted}, or as Alibaba's trace"
         raise refuse(message, text.name, 1)
-    return None

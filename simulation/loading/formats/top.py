@@ -42,4 +42,4 @@ def read(text: Text, findings: Findings) -> Iterator[Document]:
                 },
                 "containers": [{"name": row["NAME"], "usage": usage}],
             }
-            yield Document(manifest, origin, converted=True)
+            yield Document(manifest, origin)

@@ -46,7 +46,6 @@ class _TracedPod(NamedTuple):
     namespace: str
     arrival_ms: int
     runtime_ms: int | None
-    priority: int
     labels: Json
     gpu_share: int
     spec: Json
@@ -64,7 +63,7 @@ def read(table: Table, replay: Replay, limits: Limits, findings: Findings) -> It
         for row in table.rows(findings):
             node = _node(row)
             if row.is_sound:
-                yield Document(node, row.origin, converted=True)
+                yield Document(node, row.origin)
     else:
         yield from _pods(table, replay, findings)
 
@@ -132,8 +131,6 @@ def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document
         if row.is_sound:
             pods.append(pod)
 
-    for value in sorted({pod.priority for pod in pods} - {0}):
-        yield Document(_priority_class(value), table.origin, converted=True)
     first_ms = min((pod.arrival_ms for pod in pods), default=0)
     zero_ms = first_ms if first_ms >= _FIRST_DATE_MS or first_ms < 0 else 0
     kept = 0
@@ -142,7 +139,7 @@ def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document
         if replay.from_ms <= arrival_ms and (replay.to_ms is None or arrival_ms < replay.to_ms):
             at_ms = round(min((arrival_ms - replay.from_ms) / replay.compression, MAX_MS))
             kept += 1
-            yield Document(_manifest(pod, at_ms), pod.origin, converted=True)
+            yield Document(_manifest(pod, at_ms), pod.origin)
     if pods and not kept:
         findings.warn("No pod of the trace arrives within the window", table.text.name)
 
@@ -160,15 +157,14 @@ def _read_pod(row: Row, index: int) -> _TracedPod:
     if models := row.value("gpu_spec", _models):
         term = {"matchExpressions": [{"key": GPU_MODEL_LABEL, "operator": "In", "values": models}]}
         spec["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY: {"nodeSelectorTerms": [term]}}}
-    if priority := row.value("priority", cells.priority) or 0:
-        spec["priorityClassName"] = _class_name(priority)
+    if priority := row.value("priority", cells.priority):
+        spec["priority"] = priority
     arrival_ms, runtime_ms = _times(row)
     return _TracedPod(
         name=_name(row, "name") or f"pod-{index}",
         namespace=_name(row, "namespace") or "default",
         arrival_ms=arrival_ms,
         runtime_ms=runtime_ms,
-        priority=priority,
         labels={"qos": qos} if (qos := row.text("qos")) else {},
         gpu_share=share,
         spec=spec,
@@ -204,19 +200,6 @@ def _times(row: Row) -> tuple[int, int | None]:
     if runtime_ms < 0:
         row.fail("deletion_time", "is before the pod was created or scheduled")
     return arrival_ms, runtime_ms
-
-
-def _class_name(priority: int) -> str:
-    return f"priority-{priority}" if priority > 0 else f"priority-minus-{-priority}"
-
-
-def _priority_class(value: int) -> Json:
-    return {
-        "apiVersion": "scheduling.k8s.io/v1",
-        "kind": "PriorityClass",
-        "metadata": {"name": _class_name(value)},
-        "value": value,
-    }
 
 
 def _manifest(pod: _TracedPod, at_ms: int) -> Json:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,16 +43,24 @@ class YamlReader:
         self._repeated_keys: list[tuple[str, int]] = []
 
     def parse(self, text: Text) -> Iterator[Parsed]:
+        """The documents, with the items of a List one by one."""
+        with _refusing_bad_syntax(text):
+            for event in self._first_events(text):
+                yield from self._document(event)
+
+    def values(self, text: Text) -> list[Any]:
+        """The documents, each one whole."""
+        with _refusing_bad_syntax(text):
+            return [self._value(event, 1) for event in self._first_events(text)]
+
+    def _first_events(self, text: Text) -> Iterator[Any]:
         self._text = text
         self._next = Parser(text.data).get_event
-        try:
-            while event := self._next():
-                if isinstance(event, yaml.DocumentStartEvent):
-                    self._anchors.clear()
-                    self._merged.clear()
-                    yield from self._document(self._next())
-        except yaml.YAMLError as error:
-            raise _syntax_error(error, text) from None
+        while event := self._next():
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors.clear()
+                self._merged.clear()
+                yield self._next()
 
     def _document(self, event: Any) -> Iterator[Parsed]:
         origin = self._origin(event)
@@ -154,10 +163,18 @@ class YamlReader:
         return repeated
 
 
-def parse_embedded(source: str) -> list[Any]:
-    """The entries of a list that an annotation holds as text."""
-    values = YamlReader(_EMBEDDED_LIMITS).parse(Text("", source.encode()))
-    return [parsed.value for parsed in values if parsed.value is not None]
+def parse_embedded(source: str) -> Any:
+    """The value that an annotation holds as text."""
+    values = YamlReader(_EMBEDDED_LIMITS).values(Text("", source.encode()))
+    return values[0] if values else None
+
+
+@contextmanager
+def _refusing_bad_syntax(text: Text) -> Iterator[None]:
+    try:
+        yield
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text) from None
 
 
 def _syntax_error(error: yaml.YAMLError, text: Text) -> InvalidInput:

@@ -22,7 +22,7 @@ from simulation.model.quantities import Amounts, format_amount, parse_amount
 from simulation.model.times import parse_duration
 
 _OWN_ANNOTATIONS = (AT, RUNTIME, USAGE)
-_KEPT_METADATA = ("uid", "creationTimestamp")
+_KEPT_METADATA = ("uid", "creationTimestamp", "deletionTimestamp")
 _KEPT_STATUS = ("phase", "startTime", "podIP", "reason", "message", "nominatedNodeName")
 _PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 _MILLISECOND = timedelta(milliseconds=1)

@@ -1,0 +1,119 @@
+"""Stand-ins for what dumped pods refer to and the input lacks.
+
+Each is an ordinary object with the annotation kubesim/inferred, so an exported input shows it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from simulation.loading.dumps.owners import infer_owners
+from simulation.loading.dumps.slimming import is_dumped
+from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
+from simulation.loading.inventory import Inventory
+from simulation.loading.kinds.catalog import KINDS
+from simulation.loading.kinds.metadata import INFERRED
+from simulation.loading.kinds.pod_spec import read_pod_spec
+from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool
+from simulation.model.objects import ApiObject, Json, merge_patch, object_key
+from simulation.model.pods import PodObject, PodTemplate
+from simulation.model.quantities import CPU, MEMORY, PODS, format_amount
+from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.model.workloads import Workload
+
+_OWNER_WARNING = (
+    "The owners of some dumped pods are not in the input, and were inferred from the pods"
+)
+_WARNINGS = {
+    "Node": "The input has no nodes, so the dumped pods' nodes were inferred, just large enough",
+    "PersistentVolumeClaim": "Claims that dumped pods use are not in the input, and were inferred",
+    "PriorityClass": "PriorityClasses that are not in the input were inferred from dumped pods",
+    "RuntimeClass": "RuntimeClasses that are not in the input were inferred from dumped pods",
+}
+_SMALLEST_NODE = {CPU: 1000, MEMORY: 2**30, PODS: DEFAULT_MAX_PODS}
+
+
+def infer_what_is_missing(inventory: Inventory) -> None:
+    if _dumped_pods(inventory):
+        has_nodes = any(isinstance(obj, Node | NodePool) for obj in inventory.objects)
+        if not has_nodes:
+            _infer_nodes(inventory)
+        infer_owners(inventory)
+        if has_nodes:
+            _unbind_from_absent_nodes(inventory)
+        _infer_classes_and_claims(inventory)
+    for obj in inventory.objects:
+        if INFERRED in obj.meta.annotations:
+            default = _OWNER_WARNING if isinstance(obj, Workload) else "Objects were inferred"
+            inventory.findings.warn(_WARNINGS.get(obj.meta.kind, default), obj.meta.key)
+
+
+def _dumped_pods(inventory: Inventory) -> list[PodObject]:
+    return [pod for pod in inventory.pods() if pod.phase or is_dumped(pod.manifest["metadata"])]
+
+
+def _infer_nodes(inventory: Inventory) -> None:
+    hosted: dict[str, list[PodObject]] = defaultdict(list)
+    for pod in _dumped_pods(inventory):
+        if pod.node_name and is_live(pod):
+            hosted[pod.node_name].append(pod)
+    read = cache(lambda template: read_pod_spec(template.manifest))
+    for name, pods in hosted.items():
+        needs = Counter({PODS: len(pods)})
+        labels = {HOSTNAME_LABEL: name}
+        for pod in pods:
+            needs.update(read(pod.template).shape.requests)
+            labels |= pod.template.manifest["spec"].get("nodeSelector", {})
+        room = needs | Counter(_SMALLEST_NODE)
+        allocatable = {resource: format_amount(resource, room[resource]) for resource in room}
+        node = stand_in("Node", name, labels=labels, status={"allocatable": allocatable})
+        inventory.objects.append(inventory.derive(node, pods[0]))
+
+
+def _unbind_from_absent_nodes(inventory: Inventory) -> None:
+    """With other nodes than the dump's, the question is where its pods would go on those."""
+    nodes = {obj.meta.name for obj in inventory.objects if isinstance(obj, Node)}
+    pools = {obj.meta.name for obj in inventory.objects if isinstance(obj, NodePool)}
+    changes: dict[PodObject, ApiObject | None] = {}
+    for pod in filter(is_live, _dumped_pods(inventory)):
+        name = pod.node_name
+        if not name or name in nodes or name.rpartition("-")[0] in pools:
+            continue
+        if pod.meta.owner and pod.meta.owner.kind in ("DaemonSet", "Node"):
+            changes[pod] = None
+            inventory.findings.skipped["Pod"] += 1
+            message = "DaemonSet and mirror pods of nodes that are not in the input are left out"
+        else:
+            unbound = merge_patch(pod.manifest, {"spec": {"nodeName": None}, "status": None})
+            changes[pod] = inventory.derive(unbound, pod)
+            message = "Dumped pods whose nodes are not in the input are scheduled anew"
+        inventory.findings.warn(message, pod.meta.key)
+    inventory.swap(changes)
+
+
+def _infer_classes_and_claims(inventory: Inventory) -> None:
+    present = {obj.meta.key for obj in inventory.objects if not isinstance(obj, PodObject)}
+    users = {pod.template: pod for pod in _dumped_pods(inventory) if is_live(pod) and pod.node_name}
+    for template, pod in users.items():
+        for manifest in _referred_to(template):
+            kind = manifest["kind"]
+            namespace = template.namespace if KINDS[kind].namespaced else ""
+            key = object_key(kind, namespace, manifest["metadata"]["name"])
+            if key not in present:
+                present.add(key)
+                inventory.objects.append(inventory.derive(manifest, pod))
+
+
+def _referred_to(template: PodTemplate) -> Iterator[Json]:
+    spec = template.manifest["spec"]
+    name = spec.get("priorityClassName")
+    if name and "priority" in spec and not name.startswith("system-"):
+        policy = spec.get("preemptionPolicy")
+        yield stand_in("PriorityClass", name, value=spec["priority"], preemptionPolicy=policy)
+    if name := spec.get("runtimeClassName"):
+        overhead = {"podFixed": spec.get("overhead")}
+        yield stand_in("RuntimeClass", name, handler=name, overhead=overhead)
+    for volume in spec.get("volumes", ()):
+        if claim := volume.get("persistentVolumeClaim"):
+            name = claim["claimName"]
+            yield stand_in("PersistentVolumeClaim", name, template.namespace, spec=CLAIM_SPEC)

@@ -1,0 +1,193 @@
+"""Controllers for the dumped pods whose own are not in the input.
+
+Each wants exactly the pods that were dumped, so it makes none until one is lost.
+"""
+
+from collections import defaultdict
+
+from simulation.loading.dumps.slimming import without_node_pin
+from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
+from simulation.loading.fields import dig
+from simulation.loading.inventory import Inventory
+from simulation.loading.kinds.catalog import KINDS
+from simulation.loading.kinds.placement import REQUIRED
+from simulation.model.nodes import Node
+from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
+from simulation.model.pods import PodObject, PodTemplate
+from simulation.model.selectors import HOSTNAME_LABEL, Selector
+from simulation.model.workloads import Deployment
+
+_TEMPLATE_HASH = "pod-template-hash"
+_STAND_IN_LABEL = "kubesim/owner"
+_BUILT_IN = ("DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
+# Controllers add these to a pod; they are not in the template.
+_ADDED_LABELS = (
+    "apps.kubernetes.io/pod-index",
+    "batch.kubernetes.io/job-completion-index",
+    "controller-revision-hash",
+    "pod-template-generation",
+    "statefulset.kubernetes.io/pod-name",
+)
+
+
+def infer_owners(inventory: Inventory) -> None:
+    present = {obj.meta.key: obj for obj in inventory.objects if not isinstance(obj, PodObject)}
+    _give_stand_in_owners(inventory, present)
+    nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
+    for (namespace, owner), pods in _orphans(inventory, present).items():
+        live = [pod for pod in pods if is_live(pod)]
+        if not live:
+            continue
+        manifest = stand_in(owner.kind, owner.name, namespace, spec=_spec(owner, pods, live, nodes))
+        if owner.kind == "ReplicaSet":
+            manifest = _under_its_deployment(manifest, live[0], present)
+        inventory.objects.append(inventory.derive(manifest, live[0]))
+
+
+def _orphans(
+    inventory: Inventory, present: dict[str, ApiObject]
+) -> dict[tuple[str, OwnerRef], list[PodObject]]:
+    """Pods by absent owner. A mirror pod's owner is its node, and nothing replaces it."""
+    owned = defaultdict(list)
+    for pod in inventory.pods():
+        if pod.meta.owner and pod.meta.owner.kind != "Node" and pod.phase:
+            owned[pod.meta.namespace, pod.meta.owner].append(pod)
+    return {
+        (namespace, owner): pods
+        for (namespace, owner), pods in owned.items()
+        if object_key(owner.kind, namespace, owner.name) not in present
+    }
+
+
+def _give_stand_in_owners(inventory: Inventory, present: dict[str, ApiObject]) -> None:
+    """An operator's pods go under ReplicaSets: one for each different pod."""
+    changes = {}
+    for (_, owner), pods in _orphans(inventory, present).items():
+        if _can_be_inferred(owner, pods):
+            continue
+        numbers: dict[PodTemplate, int] = {}
+        for pod in filter(is_live, pods):
+            number = numbers.setdefault(pod.template, len(numbers))
+            name = f"{owner.name[:200]}-{owner.kind.lower()[:40]}-{number}"
+            patch = {
+                "labels": {_STAND_IN_LABEL: name[-63:].lstrip("-.")},
+                "ownerReferences": [_reference("ReplicaSet", name)],
+            }
+            changes[pod] = inventory.derive(merge_patch(pod.manifest, {"metadata": patch}), pod)
+    inventory.swap(changes)
+
+
+def _can_be_inferred(owner: OwnerRef, pods: list[PodObject]) -> bool:
+    if owner.kind == "StatefulSet" and any(_ordinal(pod, owner) is None for pod in pods):
+        return False
+    return owner.kind == "Job" or (owner.kind in _BUILT_IN and bool(_common_labels(pods)))
+
+
+def _reference(kind: str, name: str) -> Json:
+    return {"apiVersion": KINDS[kind].api_version, "kind": kind, "name": name, "controller": True}
+
+
+def _common_labels(pods: list[PodObject]) -> Json:
+    templates = list({pod.template: None for pod in pods})
+    return {
+        key: value
+        for key, value in templates[0].labels.items()
+        if key not in _ADDED_LABELS and all(each.labels.get(key) == value for each in templates)
+    }
+
+
+def _ordinal(pod: PodObject, owner: OwnerRef) -> int | None:
+    number = pod.meta.name.removeprefix(f"{owner.name}-")
+    return int(number) if number.isdecimal() and len(number) < 7 else None
+
+
+def _spec(owner: OwnerRef, pods: list[PodObject], live: list[PodObject], nodes: list[Node]) -> Json:
+    newest = max(live, key=lambda pod: pod.manifest["metadata"].get("creationTimestamp", ""))
+    labels = _common_labels(live)
+    pod_spec = dict(newest.template.manifest["spec"])
+    metadata = {
+        "labels": labels,
+        "annotations": newest.template.manifest["metadata"].get("annotations"),
+    }
+    spec: Json = {"template": {"metadata": metadata, "spec": pod_spec}}
+    if owner.kind == "Job":
+        if pod_spec.get("restartPolicy") != "OnFailure":
+            pod_spec["restartPolicy"] = "Never"
+        done = sum(pod.phase == "Succeeded" for pod in pods)
+        return spec | {"parallelism": len(live), "completions": len(live) + done}
+    pod_spec["restartPolicy"] = "Always"
+    pod_spec.pop("activeDeadlineSeconds", None)
+    spec["selector"] = labels if owner.kind == "ReplicationController" else {"matchLabels": labels}
+    if owner.kind == "DaemonSet":
+        spec["template"]["spec"] = _kept_to_its_nodes(without_node_pin(pod_spec), live, nodes)
+        return spec | {"updateStrategy": {"type": "OnDelete"}}
+    if owner.kind == "StatefulSet":
+        return _stateful(spec, newest, [_ordinal(pod, owner) or 0 for pod in live])
+    return spec | {"replicas": len(live)}
+
+
+def _stateful(spec: Json, model: PodObject, ordinals: list[int]) -> Json:
+    pod_spec = spec["template"]["spec"]
+    pod_spec.pop("hostname", None)
+    volumes = pod_spec.pop("volumes", [])
+    claimed = [
+        volume
+        for volume in volumes
+        if dig(volume, "persistentVolumeClaim").get("claimName")
+        == f"{volume['name']}-{model.meta.name}"
+    ]
+    pod_spec["volumes"] = [volume for volume in volumes if volume not in claimed] or None
+    return spec | {
+        "replicas": max(ordinals) - min(ordinals) + 1,
+        "ordinals": {"start": min(ordinals)},
+        "serviceName": pod_spec.pop("subdomain", None),
+        "updateStrategy": {"type": "OnDelete"},
+        "volumeClaimTemplates": [
+            {"metadata": {"name": volume["name"]}, "spec": CLAIM_SPEC} for volume in claimed
+        ],
+    }
+
+
+def _kept_to_its_nodes(pod_spec: Json, pods: list[PodObject], nodes: list[Node]) -> Json:
+    """A dumped pod has lost its DaemonSet's node affinity, so the nodes without one are barred."""
+    hosts = {pod.node_name for pod in pods}
+    selector = Selector.of(pod_spec.get("nodeSelector", {}))
+    bare = [node for node in nodes if node.name not in hosts and selector.matches(node.labels)]
+    # With a pod still pending, or a dump of other nodes, the lack of a pod says nothing.
+    if not bare or None in hosts or hosts.isdisjoint(node.name for node in nodes):
+        return pod_spec
+    hostnames = [node.labels[HOSTNAME_LABEL] for node in bare if HOSTNAME_LABEL in node.labels]
+    expressions = [{"key": HOSTNAME_LABEL, "operator": "NotIn", "values": hostnames}]
+    fields = [
+        {"key": "metadata.name", "operator": "NotIn", "values": [node.name]}
+        for node in bare
+        if HOSTNAME_LABEL not in node.labels
+    ]
+    term = {"matchExpressions": expressions if hostnames else None, "matchFields": fields or None}
+    required = {REQUIRED: {"nodeSelectorTerms": [term]}}
+    return merge_patch(pod_spec, {"affinity": {"nodeAffinity": required}})
+
+
+def _under_its_deployment(manifest: Json, pod: PodObject, present: dict[str, ApiObject]) -> Json:
+    """A dump of Deployments and pods lacks the ReplicaSets between them."""
+    revision = pod.template.labels.get(_TEMPLATE_HASH, "")
+    name = manifest["metadata"]["name"].removesuffix(f"-{revision}")
+    deployment = present.get(object_key("Deployment", pod.meta.namespace, name))
+    if not revision or not isinstance(deployment, Deployment):
+        return manifest
+    labels = manifest["spec"]["template"]["metadata"]["labels"]
+    metadata = {"labels": labels, "ownerReferences": [_reference("Deployment", name)]}
+    manifest["metadata"] |= metadata
+    # Admission added to the pods, so a template made from them would look like an old revision.
+    if _images(deployment.template).items() <= _images(pod.template).items():
+        hashed = {_TEMPLATE_HASH: revision}
+        spec = deployment.manifest["spec"]
+        manifest["spec"] |= {
+            "template": merge_patch(spec["template"], {"metadata": {"labels": hashed}}),
+            "selector": merge_patch(spec["selector"], {"matchLabels": hashed}),
+        }
+    return manifest
+
+
+def _images(template: PodTemplate) -> dict[str, str]:
+    return {each["name"]: each["image"] for each in template.manifest["spec"]["containers"]}

@@ -1,0 +1,27 @@
+"""What the inferred objects have in common."""
+
+from typing import Any
+
+from simulation.loading.kinds.catalog import KINDS
+from simulation.loading.kinds.metadata import INFERRED
+from simulation.model.objects import Json
+from simulation.model.pods import PodObject
+
+# A claim's size matters only when it is matched with volumes, and those are absent too.
+CLAIM_SPEC = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+
+
+def is_live(pod: PodObject) -> bool:
+    return pod.phase not in ("Succeeded", "Failed")
+
+
+def stand_in(
+    kind: str, name: str, namespace: str | None = None, *, labels: Json | None = None, **parts: Any
+) -> Json:
+    metadata = {
+        "name": name,
+        "namespace": namespace,
+        "labels": labels,
+        "annotations": {INFERRED: "true"},
+    }
+    return {"apiVersion": KINDS[kind].api_version, "kind": kind, "metadata": metadata, **parts}

@@ -1,0 +1,198 @@
+"""Checks that what the input names exists, or could come to exist during the run."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+
+from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, shown
+from simulation.loading.findings import Origin
+from simulation.loading.inventory import Inventory
+from simulation.loading.kinds.reading import ObjectReader
+from simulation.loading.patching import strategic_merge
+from simulation.loading.summary_paths import steps_of
+from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.nodes import Node, NodePool
+from simulation.model.objects import ApiObject, Json
+from simulation.model.pods import PodObject
+from simulation.model.scenario import ScenarioEvent, Target
+from simulation.model.times import format_duration
+from simulation.model.workloads import PodStream, Workload
+
+# Controllers make objects of these kinds, under names that cannot be told in advance.
+_MADE_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
+_MAKERS = {"Job": ("CronJob",), "ReplicaSet": ("Deployment",)}
+_MAKERS["Pod"] = (
+    *("CronJob", "DaemonSet", "Deployment", "Job"),
+    *("ReplicaSet", "ReplicationController", "StatefulSet"),
+)
+_CONTROLLERS_LABELS = ("hash", "job-name", "controller-uid", "-index", "pod-name")
+_MOST_NAMES_COMPARED = 2000
+
+
+def check_references(inventory: Inventory) -> None:
+    _References(inventory).check()
+
+
+class _References:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._settings = inventory.settings
+        self._findings = inventory.findings
+        self._named: dict[str, dict[str, list[ApiObject]]] = defaultdict(dict)
+        for obj in inventory.objects:
+            self._named[obj.meta.kind].setdefault(obj.meta.name, []).append(obj)
+        self._patched: dict[ApiObject, Json] = {}
+
+    def check(self) -> None:
+        self._check_objects()
+        events = sorted(enumerate(self._settings.events), key=lambda entry: entry[1].at_ms)
+        for index, event in events:
+            self._check_event(event, ("spec", "events", index))
+        for index, load in enumerate(self._settings.loads):
+            self._check_target(load.target, ("spec", "loads", index, "target"))
+        self._check_behaviors()
+        self._check_expectations()
+
+    def _fail(self, path: Path, message: str, reason: str = NOT_FOUND) -> None:
+        scenario = self._inventory.scenario
+        self._findings.fail(scenario.origin if scenario else Origin(), path, message, reason)
+
+    def _check_objects(self) -> None:
+        objects = self._inventory.objects
+        if not self._named["Node"] and not self._named["NodePool"]:
+            self._findings.warn("There are no nodes, so no pod can run: add a NodePool or Nodes")
+        for obj in objects:
+            if isinstance(obj, Node) and (pool := self._numbered_by("NodePool", obj.name)):
+                if (
+                    isinstance(pool, NodePool)
+                    and _number_of(obj.name) < pool.count
+                    and not obj.at_ms
+                ):
+                    message = f"{obj.name} is also a node of the NodePool {pool.meta.name}"
+                    origin = self._inventory.origin_of(obj)
+                    self._findings.fail(origin, ("metadata", "name"), message, DUPLICATE)
+            elif isinstance(obj, PodAutoscaler):
+                target = Target(obj.target.kind, obj.target.name, namespace=obj.meta.namespace)
+                if not self._matching(target):
+                    message = "A HorizontalPodAutoscaler does nothing: its target is not simulated"
+                    self._findings.warn(f"{message}, or not in the input", obj.meta.key)
+
+    def _matching(self, target: Target) -> list[ApiObject]:
+        namesakes = self._named[target.kind].get(target.name or "", [])
+        if target.namespace is None:
+            return [obj for obj in namesakes if obj.meta.namespace == "default"] or namesakes
+        return [obj for obj in namesakes if obj.meta.namespace in (target.namespace, "")]
+
+    def _numbered_by(self, kind: str, name: str) -> ApiObject | None:
+        prefix, _, number = name.rpartition("-")
+        makers = self._named[kind].get(prefix) if number.isdecimal() and len(number) < 12 else None
+        return makers[0] if makers else None
+
+    def _may_be_made(self, kind: str, name: str) -> bool:
+        if kind == "Node" and isinstance(pool := self._numbered_by("NodePool", name), NodePool):
+            return _number_of(name) < pool.count or self._may_grow(pool)
+        if kind == "Pod" and isinstance(stream := self._numbered_by("PodStream", name), PodStream):
+            return stream.count is None or _number_of(name) < stream.count or self._may_grow(stream)
+        prefixes = [name[:at] for at, letter in enumerate(name) if letter == "-"]
+        return kind in _MADE_DURING_A_RUN or any(
+            prefix in self._named[maker] for maker in _MAKERS.get(kind, ()) for prefix in prefixes
+        )
+
+    def _may_grow(self, maker: NodePool | PodStream) -> bool:
+        kind, name = maker.meta.kind, maker.meta.name
+        return (
+            len(self._named[kind][name]) > 1
+            or (isinstance(maker, NodePool) and maker.autoscale is not None)
+            or any(
+                event.target.kind == kind and event.target.name in (name, None)
+                for event in self._settings.events
+                if event.action in ("scale", "patch")
+            )
+        )
+
+    def _check_target(self, target: Target, path: Path) -> list[ApiObject]:
+        """The versions of the one object that is named, if it is in the input."""
+        found = self._matching(target)
+        namespaces = sorted({obj.meta.namespace for obj in found})
+        if len(namespaces) > 1:
+            self._fail(path, f"{target} is in {' and '.join(namespaces)}: say which with namespace")
+            return []
+        if target.name and not found and not self._may_be_made(target.kind, target.name):
+            self._fail(path, f"{target} never exists{self._hint(target, target.name)}")
+        return found
+
+    def _hint(self, target: Target, name: str) -> str:
+        if namesakes := self._named[target.kind].get(name):
+            return f" in {target.namespace}: it is in {namesakes[0].meta.namespace}"
+        if isinstance(pool := self._numbered_by("NodePool", name), NodePool):
+            return f": the pool has {pool.count} nodes, numbered from 0"
+        known = [
+            f"{kind.lower()}/{other}"
+            for kind, named in self._named.items()
+            for other in named
+            if kind == target.kind or other == name
+        ]
+        return _hint_among(str(target), known)
+
+    def _check_event(self, event: ScenarioEvent, path: Path) -> None:
+        until_ms = self._settings.until_ms
+        if until_ms is not None and event.at_ms > until_ms:
+            subject = f"{event.action} {event.target} at {format_duration(event.at_ms)}"
+            self._findings.warn("An event comes after the Scenario's until", subject)
+        versions = self._check_target(event.target, (*path, event.action))
+        applied = [obj for obj in versions if obj.at_ms <= event.at_ms]
+        if versions and not applied:
+            first = format_duration(min(obj.at_ms for obj in versions))
+            self._fail((*path, "at"), f"{event.target} does not exist until {first}")
+        if not applied:
+            return
+        current = max(applied, key=lambda obj: obj.at_ms)
+        if event.patch and not isinstance(current, PodObject):
+            self._check_patch(current, event.patch, (*path, "with"))
+        if event.container and isinstance(current, Workload) and current not in self._patched:
+            spec = current.template.manifest["spec"]
+            names = [each["name"] for each in spec["containers"] + spec.get("initContainers", [])]
+            if event.container not in (*names, "*"):
+                message = f"{event.target} has no such container: it has {', '.join(names)}"
+                self._fail((*path, "container"), message)
+
+    def _check_patch(self, obj: ApiObject, patch: Json, path: Path) -> None:
+        manifest = strategic_merge(self._patched.get(obj, obj.manifest), patch)
+        self._patched[obj] = manifest = manifest | {"kind": obj.meta.kind}
+        remarks = Remarks()
+        ObjectReader().read(manifest, remarks)
+        for fault in remarks.faults:
+            self._fail(path + fault.path, fault.message, fault.reason)
+        remarks.faults.clear()
+        self._findings.absorb(remarks, Origin(), obj.meta.key)
+
+    def _check_behaviors(self) -> None:
+        if any(event.action in ("label", "patch") for event in self._settings.events):
+            return
+        objects = self._inventory.objects
+        templates = {obj.template: None for obj in objects if isinstance(obj, Workload | PodObject)}
+        for selector in (behavior.selector for behavior in self._settings.behaviors):
+            if not selector or any(
+                r.key.endswith(_CONTROLLERS_LABELS) for r in selector.requirements
+            ):
+                continue
+            if not any(selector.matches(template.labels) for template in templates):
+                self._findings.warn("A behavior's selector matches no pod", str(selector))
+
+    def _check_expectations(self) -> None:
+        workloads = [obj.meta.key for obj in self._inventory.objects if isinstance(obj, Workload)]
+        for index, expectation in enumerate(self._settings.expectations):
+            section, *keys = steps_of(expectation.metric)
+            if section == "workloads" and keys[0] not in workloads:
+                alike = [key for key in workloads if key.endswith(f"/{keys[0]}")]
+                hint = f". Did you mean {alike[0]}?" if alike else _hint_among(keys[0], workloads)
+                message = f"there is no workload {shown(keys[0])}{hint}"
+                self._fail(("spec", "expect", index, "metric"), message)
+
+
+def _number_of(name: str) -> int:
+    return int(name.rpartition("-")[2])
+
+
+def _hint_among(word: str, known: Iterable[str]) -> str:
+    return did_you_mean(word, islice(known, _MOST_NAMES_COMPARED))
