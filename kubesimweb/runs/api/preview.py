@@ -7,10 +7,10 @@ from kubesimweb.common.bodies import FORM_WITH_FILES
 from kubesimweb.common.replies import ERRORS
 from kubesimweb.common.status import Cause, causes_of
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.fit import Unfit, unfit_pods
 from kubesimweb.inputs.text import as_editable_text
 from kubesimweb.runs.api.bodies import PreviewIn
 from simulation import InvalidInput
+from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
 
 router = Router()

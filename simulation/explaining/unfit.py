@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from typing_extensions import TypedDict
 
-from simulation import Scenario
 from simulation.cluster.admission import Admission, Refused
 from simulation.model.nodes import Node, NodePool
 from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.quantities import GPU, format_amount
+from simulation.model.scenario import Scenario
 from simulation.model.shapes import PodShape
 from simulation.model.taints import PREFER_NO_SCHEDULE, is_tolerated
 from simulation.model.workloads import DaemonSet, Workload
