@@ -77,6 +77,17 @@ class DaemonSet(Workload):
     max_unavailable: Portion = Portion(1)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FailureRule:
+    """A rule of a podFailurePolicy. With `other_codes` it matches all but `exit_codes`."""
+
+    action: str
+    on_disruption: bool = False
+    exit_codes: tuple[int, ...] = ()
+    other_codes: bool = False
+    container: str = ""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Job(Workload):
     """`completions` is `None` for a work queue. `finished` is set for a dumped Job that is."""
@@ -88,6 +99,8 @@ class Job(Workload):
     ttl_ms: int | None = None
     indexed: bool = False
     suspend: bool = False
+    replaces_only_failed: bool = False
+    failure_rules: tuple[FailureRule, ...] = ()
     finished: Literal["Complete", "Failed"] | None = None
 
 

@@ -10,7 +10,7 @@ from simulation.cluster.controllers.deployment_status import DeploymentStatus
 from simulation.cluster.controllers.replica_set import ReplicaSetController
 from simulation.cluster.controllers.revisions import DESIRED_REPLICAS, MAX_REPLICAS, REVISION
 from simulation.cluster.controllers.rollout import Bounds, Size
-from simulation.cluster.controllers.templates import could_make, essence, hash_of
+from simulation.cluster.controllers.templates import essence, hash_of
 from simulation.journal import Kind
 from simulation.model.objects import OwnerRef
 from simulation.model.workloads import Deployment, ReplicaSet
@@ -44,9 +44,6 @@ class DeploymentController(Controller[Deployment]):
     def start(self) -> None:
         self._adopt_sets()
         self._find_new()
-        if self.new is None and (current := self._dumped_current_set()):
-            self._essences[current] = self._essence
-            self._find_new()
         self.cluster.reports.record(Kind.DESIRED, self.key, self.bounds.replicas)
         super().start()
 
@@ -181,16 +178,6 @@ class DeploymentController(Controller[Deployment]):
 
     def _latest_old_revision(self) -> int:
         return max((revisions.number(each.obj, REVISION) or 0 for each in self.old), default=0)
-
-    def _dumped_current_set(self) -> ReplicaSetController | None:
-        """A set that was inferred from its pods has their template, with all that was added."""
-        inferred = [each for each in self.sets if revisions.number(each.obj, REVISION) is None]
-        for each in reversed(inferred):
-            if could_make(self._essence, each.obj.template.manifest):
-                return each
-        # A webhook may have changed the pods, but a dumped Deployment did make them.
-        dumped = revisions.number(self.obj, REVISION) is not None
-        return inferred[0] if dumped and len(inferred) == len(self.sets) == 1 else None
 
     def _adopt_sets(self) -> None:
         store, meta = self.cluster.store, self.obj.meta

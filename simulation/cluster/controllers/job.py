@@ -6,27 +6,22 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from simulation.cluster.controllers.conditions import Conditions
-from simulation.cluster.controllers.job_indexes import Indexes, index_of, index_patch
+from simulation.cluster.controllers.job_indexes import index_patch
+from simulation.cluster.controllers.job_tally import COMPLETED, DEADLINE_EXCEEDED, Tally, Verdict
 from simulation.cluster.controllers.templates import owned_template
 from simulation.cluster.controllers.workload import BURST, WorkloadController
 from simulation.cluster.live import Change, LivePod
 from simulation.journal import Cause
 from simulation.model.objects import Json
 from simulation.model.pods import PodTemplate
-from simulation.model.times import MINUTE_MS, SECOND_MS, timestamp
+from simulation.model.times import timestamp
 from simulation.model.workloads import Job
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
 
 _NAME_LABELS = ("batch.kubernetes.io/job-name", "job-name")
-_FIRST_BACKOFF_MS = 10 * SECOND_MS
-_LONGEST_BACKOFF_MS = 10 * MINUTE_MS
 _LONGEST_PREFIX = 58
-
-_BACKOFF_EXCEEDED = "BackoffLimitExceeded", "Job has reached the specified backoff limit"
-_DEADLINE_EXCEEDED = "DeadlineExceeded", "Job was active longer than specified deadline"
-_COMPLETED = "CompletionsReached", "Reached expected number of succeeded pods"
 
 
 class JobController(WorkloadController[Job]):
@@ -39,20 +34,12 @@ class JobController(WorkloadController[Job]):
         self.one_off = self.workload == self.key
         self.outcome = obj.finished
         self.on_end: Callable[[], None] | None = None
-        self.succeeded = self.failed = 0
         self.ended_ms = cluster.clock.now_ms
-        self._active: dict[int, LivePod] = {}
+        self.tally = Tally(obj)
         self._terminating: dict[int, LivePod] = {}
-        self._restarts: dict[int, int] = {}
-        self._restarts_total = 0
-        self._failures_in_a_row = 0
-        self._last_failure_ms = self._last_success_ms = -1
         self._started_ms: int | None = None
-        self._verdict: tuple[str, str] | None = None
+        self._verdict: Verdict | None = None
         self._conditions = Conditions(cluster, "lastProbeTime")
-        self._status = obj.manifest.get("status") or {}
-        completed = str(self._status.get("completedIndexes") or "")
-        self._indexes = Indexes(completed) if obj.indexed else None
         self._template = _template_of(obj)
         self._has_adopted = False
 
@@ -60,34 +47,21 @@ class JobController(WorkloadController[Job]):
         if obj.template.manifest != self.obj.template.manifest:
             self._template = _template_of(obj)
         super().update(obj)
-
-    def _adopt_dumped_pods(self) -> None:
-        self._has_adopted = True
-        for pod in self.cluster.blueprints.named_by(self.namespace, self.reference):
-            if pod.owner is None:
-                self.cluster.pods.set_owner(pod, self)
-                self._added(pod)
-                if pod.finished:
-                    self._ended(pod, Change.FINISHED)
-        self._failures_in_a_row = 0
-        # Its status also counts the pods that have been cleaned up.
-        self.succeeded = max(self.succeeded, _count(self._status, "succeeded"))
-        self.failed = max(self.failed, _count(self._status, "failed"))
+        self.tally.job = obj
 
     def replaces(self, pod: LivePod) -> bool:
-        if self.stopped or (pod.cause is Cause.CONTROLLER and self._verdict is None):
-            return True
-        return self._verdict is None and self.failed < self.obj.backoff_limit
+        if self._verdict is not None:
+            return False
+        return self.stopped or pod.cause is Cause.CONTROLLER or self.tally.survives_loss_of(pod)
 
     def pod_changed(self, pod: LivePod, change: int) -> None:
         if change == Change.ADDED:
-            self._added(pod)
+            self.tally.add(pod)
+        elif change == Change.RESTARTED:
+            self.tally.note_restart(pod)
+            self.wake()
         elif change >= Change.TERMINATING:
             self._ended(pod, change)
-            self.wake()
-        elif change == Change.RESTARTED and pod.id in self._active:
-            self._restarts_total += pod.restarts - self._restarts.get(pod.id, 0)
-            self._restarts[pod.id] = pod.restarts
             self.wake()
 
     def sync(self) -> None:
@@ -107,31 +81,24 @@ class JobController(WorkloadController[Job]):
         if self.outcome is not None:
             self._expire()
 
-    def _added(self, pod: LivePod) -> None:
-        self._active[pod.id] = pod
-        if self._indexes is not None and (index := index_of(pod)) is not None:
-            self._indexes.take(index)
+    def _adopt_dumped_pods(self) -> None:
+        self._has_adopted = True
+        for pod in self.cluster.blueprints.named_by(self.namespace, self.reference):
+            if pod.owner is None:
+                self.cluster.pods.set_owner(pod, self)
+                self.tally.add(pod)
+                if not pod.active:
+                    self._ended(pod, Change.FINISHED if pod.finished else Change.TERMINATING)
+        self.tally.carry_on_from_dump()
 
     def _ended(self, pod: LivePod, change: int) -> None:
-        """A pod that is deleted counts as failed from that moment, unless the Job did it."""
         if change == Change.TERMINATING:
             self._terminating[pod.id] = pod
         else:
             self._terminating.pop(pod.id, None)
-        if self._active.pop(pod.id, None) is None:
-            return
-        self._restarts_total -= self._restarts.pop(pod.id, 0)
-        now_ms = self.cluster.clock.now_ms
-        if pod.exit_code == 0:
-            self.succeeded += 1
-            self._failures_in_a_row, self._last_success_ms = 0, now_ms
-            return
-        if self._indexes is not None and (index := index_of(pod)) is not None:
-            self._indexes.give_back(index)
-        if pod.cause is not Cause.CONTROLLER or self._verdict is not None:
-            self.failed += 1
-            self._failures_in_a_row += now_ms > self._last_success_ms
-            self._last_failure_ms = now_ms
+        excused = pod.cause is Cause.CONTROLLER and self._verdict is None
+        if change != Change.TERMINATING or excused or not self.obj.replaces_only_failed:
+            self.tally.count(pod, self.cluster.clock.now_ms, excused=excused)
 
     def _follow_suspension(self) -> None:
         conditions = self._conditions
@@ -148,77 +115,71 @@ class JobController(WorkloadController[Job]):
 
     @property
     def _deadline_ms(self) -> int | None:
-        allowed_ms = self.obj.active_deadline_ms
-        return (
-            None
-            if allowed_ms is None or self._started_ms is None
-            else self._started_ms + allowed_ms
-        )
+        if self.obj.active_deadline_ms is None or self._started_ms is None:
+            return None
+        return self._started_ms + self.obj.active_deadline_ms
 
-    def _judge(self) -> tuple[str, str] | None:
-        obj, deadline_ms = self.obj, self._deadline_ms
-        if self.failed > obj.backoff_limit or self._restarts_total >= max(1, obj.backoff_limit):
-            return _BACKOFF_EXCEEDED
+    def _judge(self) -> Verdict | None:
+        tally, deadline_ms = self.tally, self._deadline_ms
+        if failure := tally.failure:
+            return failure
         if deadline_ms is not None and self.cluster.clock.now_ms >= deadline_ms:
-            return _DEADLINE_EXCEEDED
-        needed = 1 if obj.completions is None else obj.completions
-        return _COMPLETED if self.succeeded >= needed and not self._active else None
+            return DEADLINE_EXCEEDED
+        needed = 1 if self.obj.completions is None else self.obj.completions
+        return COMPLETED if tally.succeeded >= needed and not tally.at_work else None
 
     def _manage(self) -> None:
-        obj, active, alarm_ms = self.obj, len(self._active), self._deadline_ms
+        obj, tally, alarm_ms = self.obj, self.tally, self._deadline_ms
+        at_work = len(tally.at_work)
         if obj.suspend:
             wanted = 0
         elif obj.completions is None:
-            wanted = active if self.succeeded else obj.parallelism
+            wanted = at_work if tally.succeeded else obj.parallelism
         else:
-            wanted = max(0, min(obj.parallelism, obj.completions - self.succeeded))
-        if wanted < active:
-            # The least advanced go first, so that the least work is lost.
-            order = sorted(self._active.values(), key=_progress)
-            for pod in order[: active - wanted]:
+            wanted = max(0, min(obj.parallelism, obj.completions - tally.succeeded))
+        if wanted < at_work:
+            active = sorted((pod for pod in tally.at_work.values() if pod.active), key=_progress)
+            for pod in active[: max(0, len(active) - wanted)]:
                 self.cluster.pods.delete(pod, Cause.CONTROLLER)
-        if wanted <= active:
+        if wanted <= at_work:
             self.clear_refusal()
-        elif (resume_ms := self._backoff_ends_ms()) > self.cluster.clock.now_ms:
+        elif (resume_ms := tally.backoff_ends_ms) > self.cluster.clock.now_ms:
             alarm_ms = resume_ms if alarm_ms is None else min(alarm_ms, resume_ms)
         else:
-            self._create_pods(wanted - active)
+            self._create_pods(wanted - at_work)
         self.wake_at(alarm_ms)
 
-    def _backoff_ends_ms(self) -> int:
-        if not self._failures_in_a_row:
-            return 0
-        delay_ms = _FIRST_BACKOFF_MS << min(self._failures_in_a_row - 1, 10)
-        return self._last_failure_ms + min(delay_ms, _LONGEST_BACKOFF_MS)
-
     def _create_pods(self, count: int) -> None:
-        name = self.obj.meta.name
+        name, indexes = self.obj.meta.name, self.tally.indexes
         prefix, patch = f"{name}-", None
         for _ in range(min(count, BURST)):
-            if self._indexes is not None:
-                index = self._indexes.lowest()
+            if indexes is not None:
+                index = indexes.lowest()
                 tail = f"-{index}-"
                 prefix, patch = name[: _LONGEST_PREFIX - len(tail)] + tail, index_patch(name, index)
-            if self.create(self._template, self.new_name(prefix), patch) is None:
+            pod = self.create(self._template, self.new_name(prefix), patch)
+            if pod is None:
                 return
+            if pod.finished:
+                break  # Its node refused it, and the backoff applies to the rest.
         self.clear_refusal()
         if count > BURST:
             self.wake()
 
-    def _wind_up(self, verdict: tuple[str, str]) -> None:
-        kind = "SuccessCriteriaMet" if verdict is _COMPLETED else "FailureTarget"
+    def _wind_up(self, verdict: Verdict) -> None:
+        kind = "SuccessCriteriaMet" if verdict is COMPLETED else "FailureTarget"
         self._conditions.set(kind, True, *verdict)
         self.wake_at(None)
         self.clear_refusal()
-        cause = Cause.DEADLINE if verdict is _DEADLINE_EXCEEDED else Cause.CONTROLLER
-        for pod in list(self._active.values()):
+        cause = Cause.DEADLINE if verdict is DEADLINE_EXCEEDED else Cause.CONTROLLER
+        for pod in list(self.tally.at_work.values()):
             self.cluster.pods.delete(pod, cause)
 
-    def _finish(self, verdict: tuple[str, str]) -> None:
-        self.outcome = "Complete" if verdict is _COMPLETED else "Failed"
+    def _finish(self, verdict: Verdict) -> None:
+        self.outcome = "Complete" if verdict is COMPLETED else "Failed"
         self.ended_ms = self.cluster.clock.now_ms
         self._conditions.set(self.outcome, True, *verdict)
-        if verdict is _COMPLETED:
+        if verdict is COMPLETED:
             self.event("Completed", "Job completed")
         else:
             self.event(*verdict, warning=True)
@@ -235,14 +196,15 @@ class JobController(WorkloadController[Job]):
 
     def _publish(self) -> None:
         self._conditions.changed = False
-        start = self.cluster.settings.start
+        start, tally = self.cluster.settings.start, self.tally
         status: Json = {"conditions": self._conditions.to_list()}
-        if self._started_ms is not None and "startTime" not in self._status:
+        dumped = self.obj.manifest.get("status") or {}
+        if self._started_ms is not None and "startTime" not in dumped:
             status["startTime"] = timestamp(start, self._started_ms)
         if self.outcome == "Complete":
             status["completionTime"] = timestamp(start, self.ended_ms)
         if self.outcome is not None:
-            status |= {"succeeded": self.succeeded or None, "failed": self.failed or None}
+            status |= {"succeeded": tally.succeeded or None, "failed": tally.failed or None}
         self.cluster.store.annotate(self.key, {"status": status})
 
 
@@ -253,9 +215,5 @@ def _template_of(job: Job) -> PodTemplate:
 
 
 def _progress(pod: LivePod) -> tuple[int, ...]:
+    """The least advanced pods are given up first, so that the least work is lost."""
     return pod.node is not None, pod.running, pod.ready, -pod.ready_since_ms, -pod.restarts, -pod.id
-
-
-def _count(status: Json, field: str) -> int:
-    value = status.get(field)
-    return value if isinstance(value, int) else 0

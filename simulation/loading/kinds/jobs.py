@@ -10,10 +10,9 @@ from simulation.loading.kinds.metadata import Base, read_annotations, read_label
 from simulation.loading.kinds.workloads import read_template
 from simulation.model.objects import Meta
 from simulation.model.times import HOUR_MS, MINUTE_MS, parse_duration
-from simulation.model.workloads import CronJob, Job
+from simulation.model.workloads import CronJob, FailureRule, Job
 
 _NOT_SIMULATED = {
-    "podFailurePolicy": "every failure counts towards backoffLimit",
     "successPolicy": "a Job needs all its completions",
     "backoffLimitPerIndex": "backoffLimit applies to the whole Job",
     "maxFailedIndexes": "backoffLimit applies to the whole Job",
@@ -21,7 +20,7 @@ _NOT_SIMULATED = {
 _JOB_FIELDS = (
     *("activeDeadlineSeconds", "backoffLimit", "completionMode", "completions", "managedBy"),
     *("manualSelector", "parallelism", "podReplacementPolicy", "selector", "suspend", "template"),
-    *("ttlSecondsAfterFinished", *_NOT_SIMULATED),
+    *("podFailurePolicy", "ttlSecondsAfterFinished", *_NOT_SIMULATED),
 )
 _CRON_FIELDS = (
     *("concurrencyPolicy", "failedJobsHistoryLimit", "jobTemplate", "schedule", "suspend"),
@@ -48,8 +47,7 @@ def read_job(doc: Fields, base: Base) -> Job:
     for key, instead in _NOT_SIMULATED.items():
         if key in spec:
             spec.not_simulated(key, instead)
-    if spec.string("podReplacementPolicy") == "Failed":
-        spec.not_simulated("podReplacementPolicy", "a pod is replaced as soon as it is deleted")
+    replacement = spec.choice("podReplacementPolicy", ("TerminatingOrFailed", "Failed"), None)
     if spec.string("managedBy") not in ("", "kubernetes.io/job-controller"):
         spec.not_simulated("managedBy", "the built-in controller runs the Job")
     indexed = spec.choice("completionMode", ("NonIndexed", "Indexed"), None) == "Indexed"
@@ -70,7 +68,28 @@ def read_job(doc: Fields, base: Base) -> Job:
         ttl_ms=spec.seconds_as_ms("ttlSecondsAfterFinished", None),
         indexed=indexed,
         suspend=spec.boolean("suspend"),
+        replaces_only_failed=replacement == "Failed" or "podFailurePolicy" in spec,
+        failure_rules=tuple(map(_read_rule, spec.child("podFailurePolicy").children("rules"))),
         finished=next((outcome for outcome in _OUTCOMES if outcome in reached), None),
+    )
+
+
+def _read_rule(rule: Fields) -> FailureRule:
+    rule.require("action", "FailJob, FailIndex, Ignore or Count")
+    action = rule.choice("action", ("FailJob", "FailIndex", "Ignore", "Count"), "Count")
+    on_exit = rule.child("onExitCodes")
+    codes = on_exit.sequence("values")
+    if not all(type(code) is int for code in codes):
+        on_exit.fail("values", "must be a list of exit codes")
+    return FailureRule(
+        action="Count" if action == "FailIndex" else action,
+        on_disruption=any(
+            each.string("type") == "DisruptionTarget" and each.string("status", "True") == "True"
+            for each in rule.children("onPodConditions")
+        ),
+        exit_codes=tuple(code for code in codes if type(code) is int),
+        other_codes=on_exit.choice("operator", ("In", "NotIn"), None) == "NotIn",
+        container=on_exit.string("containerName"),
     )
 
 
