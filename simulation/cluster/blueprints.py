@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from simulation.cluster.admission import Admission, Admitted
@@ -41,6 +41,8 @@ class Blueprints:
         self._adopted: dict[tuple[Blueprint, PodOwner | None], Blueprint] = {}
         self._buckets: defaultdict[_Bucket, list[Blueprint]] = defaultdict(list)
         self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
+        # Each is called with the pods whose watchers are about to change.
+        self.before_watching: list[Callable[[Iterable[LivePod]], None]] = []
 
     def admit(
         self, template: PodTemplate, owner: PodOwner | None, patch: Json | None = None
@@ -88,12 +90,18 @@ class Blueprints:
         """Tell `watcher` of every later change to a pod that matches."""
         self._watches[_bucket_of(namespace, selector)][watcher] = selector
         for blueprint in self.matching(namespace, selector):
+            self._prepare(blueprint)
             blueprint.watchers += (watcher,)
 
     def unwatch(self, namespace: str, selector: Selector, watcher: PodWatcher) -> None:
         del self._watches[_bucket_of(namespace, selector)][watcher]
         for blueprint in self.matching(namespace, selector):
+            self._prepare(blueprint)
             blueprint.watchers = tuple(each for each in blueprint.watchers if each != watcher)
+
+    def _prepare(self, blueprint: Blueprint) -> None:
+        for prepare in self.before_watching:
+            prepare(blueprint.pods.values())
 
     def _make(self, template: PodTemplate, admitted: Admitted, owner: PodOwner | None) -> Blueprint:
         spec = admitted.spec

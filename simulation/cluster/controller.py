@@ -103,6 +103,11 @@ class OwningController(Controller[ObjectT]):
         """The key of the top-level object that its pods are counted under."""
         return self.key
 
+    @property
+    def at_rest(self) -> bool:
+        """Whether nothing that it does or reports depends on which of its pods are ready."""
+        return not self.keeps_pods_ready
+
     def replaces(self, pod: LivePod) -> bool:
         """Whether this pod, which has just been cut short, is made up for and so not lost."""
         return self.replaces_pods

@@ -83,8 +83,8 @@ class Placement:
         self.withdraw(pod)
         self.bind_directly(pod, node_name)
 
-    def resume(self, pod: LivePod, node: LiveNode, started_ms: int) -> None:
-        """Take a pod that is running already as it stands, whether or not it fits."""
+    def resume(self, pod: LivePod, node: LiveNode, started_ms: int, *, running: bool) -> None:
+        """Take a pod that its node has admitted already as it stands, whether or not it fits."""
         self._pods.hold(pod, node)
         self.bound += 1
         pod.started_ms = started_ms
@@ -93,7 +93,8 @@ class Placement:
             self._pods.record(pod, Kind.POD_DEVICES, pod.gpu_devices)
         self._pods.record(pod, Kind.POD_ADOPTED, started_ms)
         self._pods.notify(pod, Change.BOUND)
-        self._cluster.kubelet.resume(pod, node)
+        kubelet = self._cluster.kubelet
+        (kubelet.resume if running else kubelet.start)(pod, node)
         if node.evicts:
             self._cluster.taint_eviction.consider(pod, node)
 

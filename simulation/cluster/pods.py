@@ -78,6 +78,7 @@ class Pods:
 
     def set_owner(self, pod: LivePod, owner: PodOwner | None) -> None:
         """Adopt or release a pod. Neither owner is told: one of them is the caller."""
+        self._cluster.kubelet.folds.before_change(pod)
         if pod.owner is not None:
             del pod.owner.pods[pod.id]
         pod.owner = owner
@@ -87,6 +88,7 @@ class Pods:
 
     def edit(self, pod: LivePod, manifest: Json) -> None:
         """Replace a pod's admitted manifest. Raises InvalidInput."""
+        self._cluster.kubelet.folds.before_change(pod)
         before, old_shape = pod.blueprint, pod.shape
         self._rebase(pod, self._cluster.blueprints.edited(before, manifest, pod.owner))
         pod.shape = pod.blueprint.spec.shape
@@ -217,6 +219,7 @@ class Pods:
             cluster.drains.pod_left(node)
 
     def _cut_short(self, pod: LivePod, cause: Cause) -> None:
+        self._cluster.kubelet.folds.before_change(pod)
         if pod.cause is None:
             pod.cause = cause
             if pod.owner is not None and pod.owner.replaces(pod):

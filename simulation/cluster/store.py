@@ -43,6 +43,7 @@ class Store:
     def put(self, obj: ApiObject) -> None:
         """Create or replace an object."""
         key, cluster = obj.meta.key, self._cluster
+        cluster.kubelet.folds.before_update(self.controllers.get(key))
         if (before := self.objects.get(key)) and before.meta.owner != obj.meta.owner:
             del self._family(before)[key]
         self.objects[key] = self._by_kind[obj.meta.kind][key] = self._family(obj)[key] = obj

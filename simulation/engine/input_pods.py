@@ -57,7 +57,8 @@ class InputPods:
         elif obj.phase is not None and node is not None and node.phase is NodePhase.RUNNING:
             self._keep_address(pod, obj)
             started_ms = cluster.clock.now_ms if obj.started_ms is None else obj.started_ms
-            cluster.placement.resume(pod, node, min(started_ms, cluster.clock.now_ms))
+            started_ms = min(started_ms, cluster.clock.now_ms)
+            cluster.placement.resume(pod, node, started_ms, running=obj.phase != "Pending")
         else:
             cluster.placement.bind_directly(pod, obj.node_name)
         return pod

@@ -118,6 +118,7 @@ class Simulation:
     def _end(self, end_ms: int | None) -> None:
         assert end_ms is not None
         self.cluster.clock.now_ms = end_ms
+        self.cluster.kubelet.end_run()
         self.cluster.reports.record_for_run(Kind.RUN_ENDED)
         self.done = True
 

@@ -41,6 +41,14 @@ class JournalWriter:
         self._value_count += 1
         return self._value_count - 1
 
+    def rows_since(self, pending_rows: int) -> list[list[int]]:
+        """What has been written since there were that many rows, with no cut in between."""
+        starts = range(pending_rows * COLUMNS, len(self._cells), COLUMNS)
+        return [self._cells[start : start + COLUMNS] for start in starts]
+
+    def drop_since(self, pending_rows: int) -> None:
+        del self._cells[pending_rows * COLUMNS :]
+
     def cut(self, now_ms: int) -> Chunk:
         """Everything written since the last cut."""
         columns = np.array(self._cells, dtype=np.int64).reshape(-1, COLUMNS).T.copy()

@@ -10,6 +10,7 @@ from simulation.model.quantities import (
     GPU_MILLI_PER_DEVICE,
     MEMORY,
     PODS,
+    Amounts,
 )
 from simulation.model.taints import NO_EXECUTE, is_tolerated
 
@@ -17,6 +18,11 @@ from simulation.model.taints import NO_EXECUTE, is_tolerated
 Refusal = tuple[str, str]
 
 _FIRST_CHECKED = (CPU, MEMORY, EPHEMERAL_STORAGE)
+_CRITICAL_PRIORITY = 2_000_000_000
+
+
+def is_critical(pod: LivePod) -> bool:
+    return pod.shape.priority >= _CRITICAL_PRIORITY or pod.blueprint.spec.mirror
 
 
 def rejected(reason: str, message: str) -> Refusal:
@@ -28,17 +34,18 @@ def shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
     allocatable, requests = node.spec.allocatable, pod.shape.requests
     if len(node.pods) >= allocatable.get(PODS, 0):
         return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
-    for resource in (*_FIRST_CHECKED, *sorted(requests)):
-        wanted, room = requests.get(resource), allocatable.get(resource, 0)
-        if wanted and node.requested[resource] + wanted > room:
-            return _out_of(resource, wanted, node.requested[resource], room)
+    requested = node.requested
+    for resource, wanted in requests.items():
+        if requested[resource] + wanted > allocatable.get(resource, 0):
+            return _first_shortage(requests, node)
     return _shared_gpu_shortage(pod, node) if pod.shape.gpu_milli or GPU in requests else None
 
 
 def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
     """What, other than its size, keeps the pod from this node."""
-    shape = pod.shape
-    if not shape.selects_node(node.name, node.spec.labels):
+    shape, spec = pod.shape, node.spec
+    chooses = shape.node_selector.requirements or shape.required_nodes is not None
+    if chooses and not shape.selects_node(spec.name, spec.labels):
         return _predicate("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
     if shape.host_ports and any(
         wanted.conflicts_with(held)
@@ -47,12 +54,21 @@ def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
         for wanted in shape.host_ports
     ):
         return _predicate("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-    if not pod.blueprint.spec.mirror and any(
-        taint.effect == NO_EXECUTE and not is_tolerated(taint, shape.tolerations)
-        for taint in node.spec.taints
-    ):
-        return _predicate("TaintToleration", "node(s) had taints that the pod didn't tolerate")
+    for taint in spec.taints:
+        if taint.effect != NO_EXECUTE or pod.blueprint.spec.mirror:
+            continue
+        if not is_tolerated(taint, shape.tolerations):
+            return _predicate("TaintToleration", "node(s) had taints that the pod didn't tolerate")
     return None
+
+
+def _first_shortage(requests: Amounts, node: LiveNode) -> Refusal:
+    allocatable, requested = node.spec.allocatable, node.requested
+    return next(
+        _out_of(name, requests[name], requested[name], allocatable.get(name, 0))
+        for name in (*_FIRST_CHECKED, *sorted(requests))
+        if name in requests and requested[name] + requests[name] > allocatable.get(name, 0)
+    )
 
 
 def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Refusal | None:

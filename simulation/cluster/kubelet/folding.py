@@ -1,0 +1,188 @@
+"""Folds a pod's steady loop into one row, for as long as nothing else hangs on it.
+
+A pod that backs off is watched. When it comes to a state that it has been in before, the rows
+since then are one turn of a loop, and its timer is taken away. Unfolding leaps over the whole
+turns that have passed and replays the rest, which leaves the pod as it would have been.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+from simulation.cluster.controller import Controller, OwningController, PodOwner
+from simulation.cluster.kubelet.pressure import spare_bytes
+from simulation.cluster.kubelet.worker import PodWorker
+from simulation.cluster.live import Change, LivePod
+from simulation.journal import Kind
+from simulation.journal.chunk import AT, KIND, SUBJECT, A
+from simulation.journal.loops import Loop
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+# Containers whose periods differ take many back-offs to come round together, if they ever do.
+_MOST_MARKS = 64
+_READINESS = (Kind.POD_READY, Kind.POD_NOT_READY)
+_ENDPOINTS = (Kind.ENDPOINT_ADDED, Kind.ENDPOINT_REMOVED)
+_OWN_ROWS = (
+    *_READINESS,
+    Kind.POD_USAGE,
+    Kind.POD_EVENT,
+    Kind.CONTAINER_WAITING,
+    Kind.CONTAINER_STARTED,
+    Kind.CONTAINER_READY,
+    Kind.CONTAINER_EXITED,
+)
+
+
+@dataclass(slots=True)
+class _Watch:
+    """`marks` has the time, and the number of rows so far, of each state at a back-off."""
+
+    rows: list[list[int]] = field(default_factory=list)
+    marks: dict[Hashable, tuple[int, int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class _Fold:
+    start_ms: int
+    period_ms: int
+    turn: list[list[int]]
+    group: tuple[str, bool]  # Its workload, and whether its readiness comes and goes.
+    reserved_bytes: int
+
+
+class Folds:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._clock = cluster.clock
+        self.enabled = True
+        self._watches: dict[PodWorker, _Watch] = {}
+        self._folded: dict[PodWorker, _Fold] = {}
+        self._groups: defaultdict[tuple[str, bool], dict[PodWorker, None]] = defaultdict(dict)
+        cluster.blueprints.before_watching.append(self.unfold_pods)
+
+    def observe(self, worker: PodWorker, rows_before: int) -> None:
+        """Note a step that a worker has taken, which began with that many rows pending."""
+        if not self.enabled:
+            return
+        watch = self._watches.get(worker)
+        if watch is None:
+            watch = self._watches[worker] = _Watch()
+            worker.watched = True
+        else:
+            watch.rows += self._cluster.journal.rows_since(rows_before)
+        if not worker.backed_off:
+            return
+        state, now_ms = worker.fingerprint(), self._clock.now_ms
+        if state in watch.marks:
+            then_ms, first = watch.marks[state]
+            turn = [[row[AT] - then_ms, *row[1:]] for row in watch.rows[first:]]
+            if self._fold(worker, now_ms - then_ms, turn):
+                return
+        if state in watch.marks or len(watch.marks) >= _MOST_MARKS:
+            watch.rows.clear()
+            watch.marks.clear()
+        watch.marks[state] = now_ms, len(watch.rows)
+
+    def unfold(self, worker: PodWorker) -> None:
+        """Bring the pod up to date, and let it go on step by step."""
+        fold = self._forget(worker)
+        if fold is None:
+            return
+        pod, now_ms = worker.pod, self._clock.now_ms
+        turns = (now_ms - fold.start_ms) // fold.period_ms
+        starts = [row[A] for row in fold.turn if row[KIND] == Kind.CONTAINER_STARTED]
+        memory_bytes, was_ready = worker.memory_bytes, pod.ready
+        for container in worker.containers:
+            container.skip(turns * fold.period_ms, turns * starts.count(container.place))
+        worker.replay()
+        worker.agent.memory_bytes += worker.memory_bytes - memory_bytes
+        worker.set_timer()
+
+        loop = Loop(fold.start_ms, now_ms, fold.period_ms, fold.turn)
+        changes = [loop.times(row) for row in fold.turn if row[KIND] in _READINESS]
+        if any(changes):
+            pod.ready = worker.ready
+            pod.ready_since_ms = max(times[-1] for times in changes if times)
+        if pod.ready != was_ready:
+            # Services catch up too, but the loop already has the rows for that.
+            journal = self._cluster.journal
+            rows_before = journal.pending_rows
+            self._cluster.pods.notify(pod, Change.READINESS)
+            journal.drop_since(rows_before)
+
+    def before_change(self, pod: LivePod) -> None:
+        """The pod is about to be stopped or changed, and its owner may then look at the others."""
+        if isinstance(pod.worker, PodWorker):
+            pod.worker.interrupt()
+        if self._folded and pod.owner is not None:
+            self._unfold_group(pod.owner.workload, flaps=True)
+
+    def before_update(self, controller: Controller[Any] | None) -> None:
+        """Its object is about to change, so it may scale or roll out by how its pods stand."""
+        if self._folded and controller is not None:
+            owns_pods = isinstance(controller, OwningController)
+            workload = cast(PodOwner, controller).workload if owns_pods else controller.key
+            self._unfold_group(workload, flaps=True)
+            self._unfold_group(workload, flaps=False)
+
+    def unfold_pods(self, pods: Iterable[LivePod]) -> None:
+        for pod in list(pods) if self._watches or self._folded else ():
+            if isinstance(pod.worker, PodWorker):
+                pod.worker.interrupt()
+
+    def _unfold_group(self, workload: str, *, flaps: bool) -> None:
+        for worker in list(self._groups.get((workload, flaps), ())):
+            self.unfold(worker)
+
+    def _forget(self, worker: PodWorker) -> _Fold | None:
+        """Stop watching a pod, and end its loop if it has one."""
+        worker.watched = False
+        self._watches.pop(worker, None)
+        fold = self._folded.pop(worker, None)
+        if fold is not None:
+            del self._groups[fold.group][worker]
+            worker.agent.memory_bytes -= fold.reserved_bytes
+            self._cluster.pods.record(worker.pod, Kind.POD_LOOP_ENDED)
+        return fold
+
+    def _fold(self, worker: PodWorker, period_ms: int, turn: list[list[int]]) -> bool:
+        pod = worker.pod
+        flaps = any(row[KIND] in _READINESS for row in turn)
+        reserved_bytes = worker.peak_memory_bytes - worker.memory_bytes
+        if (
+            not period_ms
+            or not all(row[AT] and _is_about(pod, row) for row in turn)
+            or (worker.plan.in_job and any(row[KIND] == Kind.CONTAINER_STARTED for row in turn))
+            or (flaps and not self._nothing_hangs_on_readiness(pod))
+            or (reserved_bytes and reserved_bytes > spare_bytes(worker.node))
+        ):
+            return False
+        starts = [row[A] for row in turn if row[KIND] == Kind.CONTAINER_STARTED]
+        for row in turn:
+            if row[KIND] == Kind.CONTAINER_STARTED:
+                row[-1] += starts.count(row[A])  # The count of its next turn.
+        worker.pause()
+        worker.agent.memory_bytes += reserved_bytes
+        value = self._cluster.journal.unique_value(turn)
+        self._cluster.pods.record(pod, Kind.POD_LOOP, period_ms, value)
+        group = pod.owner.workload if pod.owner else "", flaps
+        self._folded[worker] = _Fold(self._clock.now_ms, period_ms, turn, group, reserved_bytes)
+        self._groups[group][worker] = None
+        del self._watches[worker]
+        return True
+
+    def _nothing_hangs_on_readiness(self, pod: LivePod) -> bool:
+        budgets = self._cluster.budgets.by_namespace.get(pod.shape.namespace, {}).values()
+        covered = any(budget.covers(pod) for budget in budgets)
+        return not covered and (pod.owner is None or pod.owner.at_rest)
+
+
+def _is_about(pod: LivePod, row: list[int]) -> bool:
+    if row[KIND] in _ENDPOINTS:
+        return row[A] == pod.id
+    return row[KIND] in _OWN_ROWS and row[SUBJECT] == pod.id

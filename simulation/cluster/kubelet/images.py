@@ -1,0 +1,82 @@
+"""The registry, as the Scenario describes it, and each node's cache of images."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from simulation.cluster.clock import Phase
+from simulation.cluster.kubelet.agent import NodeAgent
+from simulation.cluster.live import LiveNode, NodePhase
+from simulation.journal import Kind
+from simulation.model.nodes import Node
+from simulation.model.scenario import Image
+
+if TYPE_CHECKING:
+    from simulation.cluster.cluster import Cluster
+
+
+def _tagged(image: str) -> str:
+    return image if ":" in image.rpartition("/")[2] else f"{image}:latest"
+
+
+@lru_cache(maxsize=4096)
+def canonical_name(image: str) -> str:
+    """One name for `nginx`, `nginx:latest` and `docker.io/library/nginx:latest`."""
+    return _tagged(image).removeprefix("docker.io/").removeprefix("library/")
+
+
+class Images:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._clock = cluster.clock
+        self._listed = {canonical_name(image.name): image for image in cluster.settings.images}
+        self._sizes = {
+            canonical_name(name): size_bytes
+            for node in cluster.scenario.objects
+            if isinstance(node, Node)
+            for name, size_bytes in node.images.items()
+        }
+
+    def find(self, name: str) -> Image:
+        """An image under the name that a pod gives it. A node that holds it knows its size."""
+        key = canonical_name(name)
+        image = self._listed.get(key) or Image(name)
+        return replace(image, name=name, size_bytes=image.size_bytes or self._sizes.get(key, 0))
+
+    def pull(self, node: LiveNode, image: Image) -> int:
+        """Say when the node will have the image. A node pulls one image at a time."""
+        agent: NodeAgent = node.agent
+        key, now_ms = canonical_name(image.name), self._clock.now_ms
+        if key in agent.images or not image.pull_ms:
+            return now_ms
+        if key not in agent.pulls_end_ms:
+            end_ms = max((now_ms, *agent.pulls_end_ms.values())) + image.pull_ms
+            agent.pulls_end_ms[key] = end_ms
+            self._clock.call_at(end_ms, Phase.KUBELET, self._end_pull, (node, image))
+        return agent.pulls_end_ms[key]
+
+    def store(self, node: LiveNode, images: Iterable[Image]) -> None:
+        agent: NodeAgent = node.agent
+        for image in images:
+            key = canonical_name(image.name)
+            if key in agent.images:
+                continue
+            agent.images.add(key)
+            name = _tagged(image.name)
+            if image.size_bytes or key in self._listed:
+                value = self._cluster.journal.value(name)
+                self._cluster.nodes.record(node, Kind.NODE_IMAGE, value, image.size_bytes)
+            if image.size_bytes:
+                self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
+            for waiter in agent.image_waiters.pop(key, ()):
+                waiter()
+
+    def _end_pull(self, pull: tuple[LiveNode, Image]) -> None:
+        """The image arrives even if the pod that asked for it has gone."""
+        node, image = pull
+        del node.agent.pulls_end_ms[canonical_name(image.name)]
+        if node.phase is NodePhase.RUNNING and not node.failed:
+            self.store(node, (image,))
