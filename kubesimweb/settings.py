@@ -45,7 +45,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 INSTALLED_APPS = [
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py loads the admin's pages.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -51,7 +51,7 @@ class UpkeepStep(bootsteps.StartStopStep):
 
     requires = ("celery.worker.components:Pool",)
 
-    def create(self, worker: Any) -> Upkeep:
+    def create(self, worker: Any) -> Any:
         def look_after_queue() -> None:
             saving.recover_uploads(Upload.objects.expired())
             lifecycle.recover_runs(Run.objects.expired())

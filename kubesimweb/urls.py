@@ -1,3 +1,5 @@
+from typing import Any
+
 from channels.routing import URLRouter
 from django.contrib import admin
 from django.contrib.auth import views as auth_views
@@ -8,6 +10,7 @@ from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
 from kubesimweb.api import api
 from kubesimweb.runs.streaming.consumer import RunConsumer
 
+admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "kubesim admin"
 
 urlpatterns = [
@@ -20,9 +23,12 @@ urlpatterns = [
     re_path(r"^(?!(?:api|admin|static|ws)(?:/|$))", pages.dashboard, name="dashboard"),
 ]
 
-socket_urlpatterns = [
-    path("ws/runs/<int:run_id>", RunConsumer.as_asgi()),
-    re_path("", RefuseSocket.as_asgi()),
+# Django's types for `path` know nothing of ASGI applications.
+_run_socket: Any = RunConsumer.as_asgi()
+_no_socket: Any = RefuseSocket.as_asgi()
+socket_urlpatterns: list[Any] = [
+    path("ws/runs/<int:run_id>", _run_socket),
+    re_path("", _no_socket),
 ]
 sockets = signed_in_only(URLRouter(socket_urlpatterns))
 

@@ -37,7 +37,7 @@ class AccountAdmin(UserAdmin[User]):
     list_filter = ["is_active"]
 
     def role(self, user: User) -> str:
-        return role_of(user).label
+        return str(role_of(user).label)
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return ["username"] if obj else []
@@ -51,7 +51,7 @@ class AccountAdmin(UserAdmin[User]):
 class TokenAdmin(admin.ModelAdmin[Token]):
     """Lists everyone's tokens. Deleting one revokes it."""
 
-    list_display = readonly_fields = ["name", "user", "created_at", "last_used_at"]
+    list_display = ["name", "user", "created_at", "last_used_at"]
     list_select_related = ["user"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.widgets import AdminTextInputWidget
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 
@@ -21,7 +22,7 @@ class RowInline(admin.TabularInline[Any, Cluster]):
     extra = 0
     formfield_overrides = {
         DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=3, cols=18)},
-        models.CharField: {"widget": admin.widgets.AdminTextInputWidget({"style": "width: 10em"})},
+        models.CharField: {"widget": AdminTextInputWidget({"style": "width: 10em"})},
     }
 
 
@@ -50,15 +51,12 @@ class OtherObjectInline(RowInline):
 
 @admin.register(Cluster)
 class ClusterAdmin(SavedInputAdmin[Cluster]):
-    form = SavedInputForm
     readonly_fields = ["state", "holds"]
 
     def holds(self, cluster: Cluster) -> str:
         if cluster.pk is None:
             return "nothing yet"
-        pools, nodes, others = (
-            rows.count() for rows in (cluster.pools, cluster.nodes, cluster.others)
-        )
+        pools, nodes, others = _counts(cluster)
         text = f"pools: {pools}, single nodes: {nodes}, other objects: {others}"
         if len(_editable(cluster)) < len(_INLINES):
             text += "\nSome are too many to edit here. Replace them in the dashboard or the API."
@@ -107,8 +105,9 @@ _INLINES = [PoolInline, NodeInline, OtherObjectInline]
 def _editable(cluster: Cluster) -> list[type[RowInline]]:
     if not reading.is_small(cluster.size_bytes):
         return []
-    return [
-        inline
-        for inline in _INLINES
-        if inline.model._default_manager.filter(cluster=cluster).count() <= MOST_INLINE_ROWS
-    ]
+    counts = zip(_INLINES, _counts(cluster), strict=True)
+    return [inline for inline, count in counts if count <= MOST_INLINE_ROWS]
+
+
+def _counts(cluster: Cluster) -> tuple[int, int, int]:
+    return cluster.pools.count(), cluster.nodes.count(), cluster.others.count()

@@ -5,7 +5,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import orjson
 from channels.db import database_sync_to_async
-from django.db import DatabaseError, connection, models
+from django.db import Error as DatabaseError
+from django.db import connection, models
 
 P = ParamSpec("P")
 T = TypeVar("T")

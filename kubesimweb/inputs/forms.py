@@ -1,6 +1,5 @@
 """What the admin's forms share: YAML fields, and Secrets cut out before anything is shown."""
 
-from textwrap import dedent, indent
 from typing import Any, TypeVar
 
 from django import forms
@@ -10,8 +9,7 @@ from kubesimweb.common.status import causes_of
 from kubesimweb.inputs.models import SavedInput
 from kubesimweb.inputs.reading import redact
 from simulation import InvalidInput, Source
-from simulation.loading import dump
-from simulation.loading.formats.yaml_text import parse_embedded
+from simulation.loading import dump_value, read_value
 
 S = TypeVar("S", bound=SavedInput)
 
@@ -37,12 +35,12 @@ class YamlField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         if value is None or isinstance(value, str):
             return value
-        return dedent(dump([{"value": value}]).partition("value:")[2]).strip()
+        return dump_value(value)
 
     def to_python(self, value: Any) -> Any:
         text = super().to_python(value)
         try:
-            return parse_embedded(f"value:\n{indent(text, '  ')}")[0]["value"] if text else None
+            return read_value(text) if text else None
         except InvalidInput as error:
             raise ValidationError([problem.message for problem in error.problems]) from None
 

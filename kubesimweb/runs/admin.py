@@ -11,7 +11,7 @@ from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.status import Refusal
 from kubesimweb.runs import launching, lifecycle
 from kubesimweb.runs.models import Run, RunPod
-from simulation.loading import dump
+from simulation.loading import dump_value
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
@@ -47,7 +47,7 @@ class RunAdmin(ReadOnlyAdmin):
 
     @admin.display(description="Summary")
     def result(self, run: Run) -> str:
-        return format_html("<pre>{}</pre>", dump([run.summary])) if run.summary else "-"
+        return format_html("<pre>{}</pre>", dump_value(run.summary)) if run.summary else "-"
 
     def has_launch_permission(self, request: HttpRequest) -> bool:
         return can_edit(actor(request))

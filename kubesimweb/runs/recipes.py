@@ -10,7 +10,7 @@ from kubesimweb.inputs.sealing import seal, unseal
 from kubesimweb.runs import overlay
 from kubesimweb.runs.models import Run, RunInput
 from simulation import Scenario, Source
-from simulation.loading import describe, export, freeze, thaw
+from simulation.loading import export, freeze, thaw
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Recipe:
             return _also_warning(reading.load(self.sources), self.not_simulated)
         base = thaw(self.base)
         changed = overlay.changed(base, self.sources, self.pools, self.events)
-        return _also_warning(changed, describe(base)["not_simulated"])
+        return _also_warning(changed, base.not_simulated)
 
     def seal(self) -> bytes:
         return seal(**vars(self))
@@ -49,7 +49,11 @@ def _also_warning(scenario: Scenario, earlier: Sequence[str]) -> Scenario:
 
     given = set(map(gist, scenario.warnings))
     missing = [warning for warning in earlier if gist(warning) not in given]
-    return replace(scenario, warnings=(*scenario.warnings, *missing))
+    return replace(
+        scenario,
+        warnings=(*scenario.warnings, *missing),
+        not_simulated=(*scenario.not_simulated, *missing),
+    )
 
 
 def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput:

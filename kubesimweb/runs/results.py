@@ -41,7 +41,8 @@ def result_of(run_id: int) -> Result:
 
 def _entry(key: _Key) -> _Entry:
     with _lock:
-        entry = _entries[key] = _entries.pop(key, None) or _Entry()
+        entry = _entries.setdefault(key, _Entry())
+        _entries.move_to_end(key)
         # The two latest stay whatever their size, so that a pair of runs can be compared.
         while len(_entries) > 2 and _over_budget():
             _entries.popitem(last=False)

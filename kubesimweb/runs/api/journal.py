@@ -1,6 +1,7 @@
 """Views of a run's journal. They show what is stored so far, whether or not the run has ended."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Query, Router
@@ -11,12 +12,14 @@ from kubesimweb.runs.api.queries import At, PageQuery, SeriesQuery, Span, Timeli
 from kubesimweb.runs.results import result_of
 from simulation.results import EXPORTS, views
 
+Route = TypeVar("Route", bound=Callable[..., HttpResponse])
+
 router = Router()
 
 _POD = "/{int:id}/pods/{namespace}/{name}"
 
 
-def _view(path: str, shape: Any) -> Any:
+def _view(path: str, shape: Any) -> Callable[[Route], Route]:
     return router.get(path, response={200: shape, **ERRORS})
 
 

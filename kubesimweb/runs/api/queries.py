@@ -25,6 +25,8 @@ class PageQuery(Paging, At):
     node: Phrase | None = None
     workload: Phrase | None = Field(None, description="Such as shop/deployment/web")
     sort: Phrase | None = Field(None, description="A column, with - in front to reverse it")
+    about: Phrase | None = Field(None, description="Events of this object, such as node/a-0")
+    since: Phrase | None = Field(None, description="Events from this time on")
 
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self if value not in (None, "")}
