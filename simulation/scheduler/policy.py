@@ -3,17 +3,26 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
+import numpy as np
+
 from simulation.model.errors import SimulationError
 from simulation.model.pods import Pod
 from simulation.model.quantities import PODS
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.user_steps import blame
-from simulation.scheduler.interfaces import Choice, Context, PodLister, Scheduler, Unschedulable
+from simulation.scheduler.interfaces import (
+    Choice,
+    Context,
+    Examination,
+    PodLister,
+    Scheduler,
+    Unschedulable,
+)
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import NO_NODES
+from simulation.scheduler.verdicts import NO_NODES, Rejection, Verdict
 from simulation.scheduler.waits import FOR_ANYTHING, Failure, Wait
 
 GATED = "Scheduling is blocked due to non-empty scheduling gates"
@@ -98,6 +107,20 @@ class Policy:
                 "return the name of a node, or an Unschedulable"
             )
         return answer if isinstance(answer, Choice) else Choice(str(name))
+
+    def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination | None:
+        """The scheduler's working or, if it shows none and finds no node, its reasons."""
+        try:
+            found = self.scheduler.examine(pod, nodes, offset) if len(nodes) else None
+        except Exception as error:
+            raise blame(self.scheduler.name, pod, error) from error
+        if found is None and offset is None:
+            failure = self.schedule(pod, nodes, self._cache)
+            if isinstance(failure, Failure):
+                everywhere = [[Rejection(failure.message, np.ones(len(nodes), np.bool_))]]
+                verdict = failure.verdict or Verdict.of(len(nodes), everywhere)
+                return Examination(verdict=verdict, examined=len(nodes), failure=failure)
+        return found
 
     def _wait(self, shape: PodShape) -> Wait:
         if not self.scheduler.needs_room:

@@ -1,0 +1,81 @@
+"""A decision of a past run. The journal has its facts, and the scheduler is asked for the rest."""
+
+from simulation.explaining.explanation import Explanation
+from simulation.explaining.hearing import blank, describe_preemption, hear
+from simulation.explaining.rebuilding import rebuild
+from simulation.explaining.views import ExplanationView
+from simulation.model.errors import InvalidInput, SimulationError
+from simulation.model.times import Duration, format_duration
+from simulation.results import RunView
+from simulation.results.moment import ClusterFacts, Decision
+
+
+def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Explanation:
+    """A pod that has a node by `at` is explained as of its decision, and any other as of `at`."""
+    decision = run.decision(pod, at)
+    facts = run.cluster_before(decision.row)
+    key = f"{decision.pod.namespace}/{decision.pod.name}"
+    view = blank(key, facts.run["scheduler"], decision.at_ms, len(facts.nodes))
+    if decision.node is None:
+        _explain_pending(decision, facts, view)
+    else:
+        view["node"] = decision.node
+        _explain_placed(decision, facts, view)
+    if getattr(decision, "preempted", None):
+        describe_preemption(*decision.preempted, view)
+    return Explanation(view)
+
+
+def _explain_placed(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> None:
+    lead = f"{view['pod']} went to {decision.node} at {format_duration(decision.at_ms)}"
+    view["headline"] = f"{lead}."
+    if not decision.by_scheduler:
+        view["note"] = "No scheduler chose: the pod named its node, or was there from the start."
+        return
+    ties = view["ties"] = decision.ties or 1
+    working = view.copy()
+    heard = _hear_again(decision, facts, working)
+    agrees = decision.node in working["best"] and len(working["best"]) == ties
+    if agrees or not heard:
+        view.update(working)
+    if heard and not agrees:
+        view["note"] = (
+            "Asked again, the scheduler no longer decides as it did, so only the recorded facts "
+            "are shown. The engine or a plugin may have changed since the run."
+        )
+    elif heard and decision.nominated == decision.node:
+        view["headline"] = f"{lead}, the node that it was nominated to."
+    elif heard and view["feasible_count"] == 1:
+        view["headline"] = f"{lead}, the only node that would take it."
+    elif ties > 1:
+        view["headline"] = f"{lead}, drawn by the seed from {ties} nodes that tied."
+    elif "scores" in view:
+        view["headline"] = f"{lead}, the node with the highest score."
+
+
+def _explain_pending(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> None:
+    view["headline"] = f"{view['pod']} has no node at {format_duration(decision.at_ms)}."
+    heard = _hear_again(decision, facts, view)
+    now = view.pop("message", None)
+    if view.pop("preemption", None):
+        view["preemption_text"] = "Preemption could make room when it is next tried."
+    if message := decision.message or now:
+        view["message"] = message
+    if heard and view["feasible"]:
+        view["note"] = "A node would take it, but no scheduler has tried it since that became so."
+    elif heard and decision.message and now != decision.message and not decision.nominated:
+        view["note"] = "The message is from the pod's last try. The nodes are as they are now."
+
+
+def _hear_again(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> bool:
+    try:
+        dispatcher, pod = rebuild(facts, decision.pod)
+        if decision.node is None and (hold := dispatcher.policy.hold(pod.shape)):
+            view["message"] = hold[0]
+            return False
+        if hear(dispatcher, pod, decision.offset, view):
+            return True
+        view["note"] = f"The {dispatcher.name} scheduler does not show its working."
+    except (InvalidInput, SimulationError) as error:
+        view["note"] = f"Only the recorded facts are shown, as it cannot be asked again: {error}"
+    return False
