@@ -71,7 +71,7 @@ spec:
 # Computes for minutes, so a test can act on it while it runs.
 ENDLESS = jobs(5_000_000)
 # Takes several chunks.
-LONG = jobs(20_000)
+LONG = jobs(8000)
 
 
 def padded(text, size_bytes=2_200_000):

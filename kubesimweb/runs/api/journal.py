@@ -10,6 +10,7 @@ from kubesimweb.common.replies import ERRORS, download, download_spec, plain_jso
 from kubesimweb.common.status import cause, invalid
 from kubesimweb.runs.api.queries import At, PageQuery, SeriesQuery, Span, TimelineQuery
 from kubesimweb.runs.results import result_of
+from simulation.explaining.views import ExplanationView
 from simulation.results import EXPORTS, views
 
 Route = TypeVar("Route", bound=Callable[..., HttpResponse])
@@ -121,7 +122,7 @@ def read_story(
     return plain_json(result_of(id).story(f"{namespace}/{name}", query.at))
 
 
-@_view(f"{_POD}/explain", dict[str, Any])
+@_view(f"{_POD}/explain", ExplanationView)
 def explain_pod(
     request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
 ) -> HttpResponse:
