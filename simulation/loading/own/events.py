@@ -15,7 +15,7 @@ from simulation.loading.fields import (
     did_you_mean,
     shown,
 )
-from simulation.loading.kinds.catalog import KINDS, SPELLINGS, kind_named
+from simulation.loading.kinds.catalog import KINDS, SCALABLE, SPELLINGS, WITH_PODS, kind_named
 from simulation.loading.own.values import (
     TAINT_SCHEMA,
     Count,
@@ -32,14 +32,12 @@ from simulation.model.scenario import Action, ScenarioEvent, Target
 from simulation.model.selectors import Selector
 from simulation.model.taints import Taint
 
-SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
-WITH_PODS = (*SCALABLE, "DaemonSet", "Job", "CronJob")
 _NODES = ("Node", "NodePool")
 
 # For each action: the kinds that it applies to, the field that it needs, and those it may have.
 _ACTIONS: dict[Action, tuple[tuple[str, ...], str | None, tuple[str, ...]]] = {
     "scale": ((*SCALABLE, "Job", "NodePool"), "replicas", ()),
-    "setImage": (WITH_PODS, "image", ("container",)),
+    "setImage": ((*WITH_PODS, "Pod"), "image", ("container",)),
     "patch": (tuple(KINDS), "with", ()),
     "taint": (_NODES, "taints", ()),
     "label": (tuple(KINDS), "labels", ()),
