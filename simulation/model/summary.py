@@ -48,6 +48,7 @@ class WorkloadFigures(TypedDict):
     ready_final: int
     ready_min: int | None
     ready_min_at_seconds: float | None
+    desired_at_min: int
     unavailable_seconds: float | None
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, Cause, Kind
 from simulation.model.objects import Json
 from simulation.model.quantities import Amounts
 from simulation.results.index import Index
@@ -55,7 +55,8 @@ class Decision:
     """`row` placed the pod. For one that has no node, it is the first row at which the pod no
     longer waits, or that comes after the time asked for.
 
-    `attempt_row` is the row of the last failed attempt that is known to cover it.
+    `attempt_row` is the row of the last failed attempt that is known to cover it. `preempted` is
+    the node that it was last nominated for, and the pods that were preempted there for it.
     """
 
     pod: PodFacts
@@ -70,6 +71,7 @@ class Decision:
     reason: str | None = None
     nominated: str | None = None
     attempt_row: int | None = None
+    preempted: tuple[str, list[str]] | None = None
 
 
 def decision(index: Index, pod: int, at_ms: int) -> Decision:
@@ -96,6 +98,7 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
             ties=int(journal.b[row]) if decided else None,
             gpu_devices=int(journal.a[last[Kind.POD_DEVICES]]) if Kind.POD_DEVICES in last else 0,
             nominated=facts.nominated,
+            preempted=_preempted(index, rows),
         )
     at_ms = min(at_ms, int(journal.ms(pods.ending)[pod]))
     joined = last.get(Kind.POD_UNSCHEDULABLE)
@@ -111,7 +114,23 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
         reason=reason,
         nominated=facts.nominated,
         attempt_row=max(joined, told),
+        preempted=_preempted(index, rows),
     )
+
+
+def _preempted(index: Index, own_rows: Ints) -> tuple[str, list[str]] | None:
+    journal, pods = index.journal, index.pods
+    nominations = journal.rows(Kind.POD_NOMINATED)
+    nominations = nominations[journal.node[nominations] != NONE]
+    own = np.intersect1d(own_rows, nominations)
+    if not len(own):
+        return None
+    node = int(journal.node[own[-1]])
+    victims = np.flatnonzero((pods.cause == Cause.PREEMPTED) & (pods.deleted < pods.finished))
+    victims = victims[(pods.node[victims] == node) & (pods.deleted[victims] > own[0])]
+    # A victim is deleted right after the nomination that it makes room for.
+    for_row = nominations[np.searchsorted(nominations, pods.deleted[victims]) - 1]
+    return index.nodes.names[node], list(map(pods.key, victims[np.isin(for_row, own)].tolist()))
 
 
 def cluster_before(index: Index, row: int) -> ClusterFacts:

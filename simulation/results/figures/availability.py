@@ -45,7 +45,10 @@ def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
 
     by_ready = places[counts][np.lexsort((ready[counts], group[counts]))]
     worst = by_ready[firsts(group[by_ready])]
-    lowest = {int(group[i]): (int(ready[i]), int(tallies.at_ms[i])) for i in worst.tolist()}
+    lowest = {
+        int(group[i]): (int(ready[i]), int(tallies.at_ms[i]), int(desired[i]))
+        for i in worst.tolist()
+    }
 
     last_ready, last_desired = (tallies.final(c, objects.count).tolist() for c in (READY, DESIRED))
     figures: dict[str, WorkloadFigures] = {}
@@ -56,6 +59,7 @@ def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
             "ready_final": last_ready[number],
             "ready_min": low[0] if low else None,
             "ready_min_at_seconds": low[1] / SECOND_MS if low else None,
+            "desired_at_min": low[2] if low else last_desired[number],
             "unavailable_seconds": down_ms[number] / SECOND_MS if low else None,
         }
     return figures

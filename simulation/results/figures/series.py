@@ -95,7 +95,7 @@ def _worst_off(index: Index) -> list[str]:
     figures = availability.workload_figures(index)
 
     def share_ready(key: str) -> float:
-        desired = figures[key]["desired"]
+        desired = figures[key]["desired_at_min"]
         return (figures[key]["ready_min"] or 0) / desired if desired else 1
 
     return sorted(figures, key=share_ready)[:_WORST_OFF]
