@@ -65,6 +65,8 @@ class DeploymentStatus:
 
         before, self._counts = self._counts, (updated, updated - pods, ready, available)
         revision = new.obj.meta.annotations.get(REVISION) if new else self._revision
+        if revision != self._revision:
+            before = (0, -pods, ready, available)
         if deployment.obj.paused:
             self._pause(unfinished=new is None or updated != pods)
         elif conditions.reason("Progressing") != _COMPLETE or (

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from simulation.cluster.admission import Refused
+from simulation.cluster.controllers.templates import REVISION_HASH_LABEL
 from simulation.cluster.controllers.volumes import CLAIM
 from simulation.cluster.live import LivePod
 from simulation.model.objects import Json, merge_patch, object_key
@@ -15,6 +16,8 @@ from simulation.model.selectors import Selector
 
 if TYPE_CHECKING:
     from simulation.cluster.controllers.stateful_set import StatefulSetController
+
+_LONGEST_LABEL = 63
 
 
 class Members:
@@ -34,6 +37,10 @@ class Members:
         owner, name = self._owner, f"{self._prefix}{ordinal}"
         if namesake := self._cluster.pods.by_key.get(f"{owner.namespace}/{name}"):
             self._wait_for(namesake)
+            return False
+        if len(revision := template.labels[REVISION_HASH_LABEL]) > _LONGEST_LABEL:
+            fault = f'Invalid value: "{revision}": must be no more than {_LONGEST_LABEL} characters'
+            owner.note_refusal("pods", name, f'Pod "{name}" is invalid: metadata.labels: {fault}')
             return False
         volumes = []
         for claim, claim_name in self._claims(ordinal):
