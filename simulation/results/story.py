@@ -84,6 +84,8 @@ def _turns(index: Index, pod: int) -> Iterator[_Placed]:
     journal = index.journal
     rows = np.flatnonzero((journal.subject == pod) & is_about_pod(journal.kind))
     keys = np.stack([journal.kind[rows], journal.node[rows], journal.a[rows], journal.b[rows]])
+    ready_at_once = (keys[0] == Kind.POD_RUNNING) & (keys[-1] == 1)
+    keys[0, ready_at_once], keys[2:, ready_at_once] = Kind.POD_READY, NONE
     happened = Occurrences.of(journal, rows)
     last_ms = happened.at_ms + (happened.times - 1) * happened.period_ms
     _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)

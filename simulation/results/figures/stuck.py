@@ -8,21 +8,21 @@ from simulation.journal import NONE, Kind
 from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.index import Index
-from simulation.results.index.arrays import Ints, firsts, lasts, numbered, stable_order
+from simulation.results.index.arrays import Ints, lasts, numbered
 from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.index.objects import split_key
 from simulation.results.kinds import KINDS
 
-# The kubelet forgets a container's crashes once it has run for this long.
-_RECOVERED_MS = 10 * MINUTE_MS
+# The longest back-off, and then the 10 minutes after which the kubelet forgets the crashes.
+_RECOVERED_MS = 15 * MINUTE_MS
+_PULL_BACK_OFF = "ImagePullBackOff"
 
 # What one pod does, and what several do.
 _PREDICATES = {
     "Unschedulable": ("fits no node", "fit no node"),
     "SchedulingGated": ("is held back", "are held back"),
     CRASH_LOOP: ("keeps crashing", "keep crashing"),
-    "ErrImagePull": ("cannot pull its image", "cannot pull their image"),
-    "ImagePullBackOff": ("cannot pull its image", "cannot pull their image"),
+    _PULL_BACK_OFF: ("cannot pull its image", "cannot pull their image"),
     "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
@@ -77,24 +77,25 @@ def _failing(index: Index) -> Iterator[Stuck]:
     journal, pods = index.journal, index.pods
     troubles = index.containers.troubles
     troubles = troubles[pods.ending[troubles.owner] == journal.never]
-    troubles = troubles[stable_order(troubles.owner)]
+    waits_now = np.isin(troubles.owner, troubles.owner[troubles.end == journal.never])
+    since_ms = journal.ms(journal.first(troubles.start, pods.count))
     times, period_ms = journal.loops.repeats(troubles.start)
-    last_ms = troubles.end_ms + (times - 1) * period_ms
-    calm_before = troubles.start_ms - np.roll(last_ms, 1) >= _RECOVERED_MS
-    spell_begins = np.where(firsts(troubles.owner) | calm_before, np.arange(len(troubles)), 0)
-    since_ms = troubles.start_ms[np.maximum.accumulate(spell_begins)]
+    last_ms = troubles.start_ms + (times - 1) * period_ms
 
-    details = journal.b[troubles.value]
-    crashed = journal.each_value(details, lambda wait: wait["reason"] == CRASH_LOOP, np.bool_)
-    recent = crashed & (journal.end_ms - last_ms < _RECOVERED_MS)
-    chosen = np.flatnonzero((troubles.end == journal.never) | recent)
+    reason = journal.each_value(journal.b[troubles.value], lambda wait: wait["reason"], object)
+    recent = journal.end_ms - last_ms < _RECOVERED_MS
+    # The pull that failed says more than the back-off after it.
+    counts = np.where(reason == CRASH_LOOP, recent, waits_now & (reason != _PULL_BACK_OFF))
+    chosen = np.flatnonzero(counts)
+    chosen = chosen[np.lexsort((last_ms[chosen], troubles.owner[chosen]))]
     chosen = chosen[lasts(troubles.owner[chosen])]
     pod, row = troubles.owner[chosen], troubles.value[chosen]
 
     def text(row: int) -> tuple[str, str]:
         wait = journal.values[journal.b[row]]
         if wait["reason"] != CRASH_LOOP:
-            return wait["reason"], wait.get("message") or wait["reason"]
+            shown = _PULL_BACK_OFF if wait["reason"] == "ErrImagePull" else wait["reason"]
+            return shown, wait.get("message") or shown
         # The kubelet's own message has the pod's name, which would keep alike pods apart.
         spec = pods.templates.values[pods.template[journal.subject[row]]]["manifest"]["spec"]
         name = [*(spec.get("initContainers") or ()), *spec["containers"]][journal.a[row]]["name"]
@@ -107,7 +108,7 @@ def _failing(index: Index) -> Iterator[Stuck]:
         end = journal.values[journal.b[exits[-1]]]
         return CRASH_LOOP, f"container {name} exits with code {end['exit_code']} ({end['reason']})"
 
-    return _grouped(index, pod, since_ms[chosen], row, text)
+    return _grouped(index, pod, since_ms[pod], row, text)
 
 
 def _without_address(index: Index) -> Iterator[Stuck]:

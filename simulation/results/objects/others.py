@@ -8,9 +8,10 @@ from simulation.results.index import Index
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key
 from simulation.results.kinds import ApiKind
+from simulation.results.objects.census import Census
 from simulation.results.objects.endpoints import subsets
 from simulation.results.objects.parts import metadata, present, uid
-from simulation.results.objects.workloads import Census
+from simulation.results.objects.workloads import status_of
 from simulation.results.query import Query
 from simulation.results.views import Page
 
@@ -75,7 +76,7 @@ class Listing:
             body = {"metadata": present(labels=labels_of(manifest))}
             body |= present(subsets=subsets(self.index, number, manifest, self.query.stop))
         else:
-            body = manifest | present(status=self._census.status(number, manifest))
+            body = manifest | present(status=status_of(self._census, number, manifest))
             if kind.kind in _REPLICATED and "replicas" not in body["spec"]:
                 desired = self._census.desired(number)
                 body["spec"] = body["spec"] | {"replicas": 1 if desired is None else desired}

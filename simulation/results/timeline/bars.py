@@ -76,20 +76,18 @@ def _lanes_so_far(index: Index) -> tuple[Ints, Groups]:
 def state_changes(index: Index) -> tuple[Ints, Ints, Groups]:
     """The time and the new state of every change of a placed pod, and those places by pod."""
     journal, pods = index.journal, index.pods
-    unfolded = journal.loops.unfolded
     rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
     kind = journal.kind[rows]
     ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
-    # Within a loop, the containers' own rows are there for the first turn alone.
-    unready = np.select([kind == Kind.POD_RUNNING, unfolded(rows)], [STARTING, CRASHING], UNREADY)
+    # A folded loop has no rows for most of its back-offs, so once a pod has had one, it is shown
+    # as crashing whenever it stops being ready.
     troubles = index.containers.troubles
-    retries = troubles.end[troubles.end < pods.released[troubles.owner]]
-    retries = retries[~unfolded(retries) & (journal.kind[retries] == Kind.CONTAINER_STARTED)]
+    troubled = journal.first(troubles.start, pods.count)[journal.subject[rows]] < rows
+    unready = np.select([kind == Kind.POD_RUNNING, troubled], [STARTING, CRASHING], UNREADY)
     parts: list[tuple[Ints, Ints | int]] = [
         (pods.placed[pods.node != NONE], STARTING),
         (rows, np.where(ready, RUNNING, unready)),
         (troubles.start, CRASHING),
-        (retries, STARTING),
     ]
     row = np.concatenate([rows for rows, _ in parts])
     state = np.concatenate([np.broadcast_to(state, len(rows)) for rows, state in parts])

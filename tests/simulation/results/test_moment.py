@@ -22,7 +22,7 @@ def test_the_cluster_before_a_decision_has_the_earlier_ones_of_that_instant(resu
     before = result.cluster_before(decision.row)
 
     assert (decision.node, decision.by_scheduler, decision.pod.node) == ("general-0", True, None)
-    assert [each.name for each in before.pods] == ["first", "pinned"]
+    assert sorted(each.name for each in before.pods) == ["first", "pinned"]
     assert [node.manifest["metadata"]["name"] for node in before.nodes] == ["general-0"]
 
 

@@ -102,8 +102,8 @@ def test_kubectls_columns(result, kind, at, name, row):
 
 @pytest.mark.parametrize(
     ("seconds", "text"),
-    [(0, "0s"), (119, "119s"), (120, "2m"), (599, "9m59s"), (601, "10m"), (10_860, "3h1m"), (30_000, "8h"),
-     (176_400, "2d1h"), (700_000, "8d"), (63_200_000, "2y1d")],
+    [(0, "0s"), (119, "119s"), (120, "2m"), (599, "9m59s"), (601, "10m"), (10_860, "3h1m"),
+     (30_000, "8h"), (176_400, "2d1h"), (700_000, "8d"), (63_200_000, "2y1d")],
 )  # fmt: skip
 def test_ages_are_written_as_kubectl_writes_them(seconds, text):
     assert short_duration(seconds) == text
