@@ -1,0 +1,110 @@
+import { useEffect, useLayoutEffect, useMemo, useState } from "react";
+import { ApiError } from "../api/client";
+import { ErrorState, Loading } from "../ui/states";
+import type { Run } from "./data/types";
+import { useLiveRun } from "./data/useLiveRun";
+import { SidePanel } from "./details/SidePanel";
+import { Figures } from "./panels/Figures";
+import { Findings } from "./panels/Findings";
+import { Header } from "./panels/Header";
+import { NothingYet, Notices } from "./panels/Notices";
+import classes from "./run.module.css";
+import { openSession, RunContext, type Session } from "./session";
+import { Drawer } from "./tables/Drawer";
+import { Timeline } from "./timeline/Timeline";
+import { drivePlayback, keepInAddress } from "./view/effects";
+
+const FRESH_MS = 60_000;
+
+/** A run that was just launched plays by itself, as a small one is over before it can be seen. */
+function playsOnOpening(run: Run, query: string): boolean {
+  const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
+  return fresh && !query && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+}
+
+export function RunPage({ id }: { id: string }) {
+  if (/^\d{1,15}$/.test(id)) return <OpenRun key={id} id={Number(id)} />;
+  return <Unavailable error={new ApiError("A run's address ends in its number.", 404)} />;
+}
+
+function Unavailable({ error, onRetry }: { error: Error; onRetry?: () => void }) {
+  return (
+    <>
+      <title>Run · kubesim</title>
+      <h1 className={classes.unseen}>Run</h1>
+      <ErrorState error={error} onRetry={onRetry} />
+    </>
+  );
+}
+
+function useEffectsOf({ store, moment }: Session) {
+  useEffect(() => keepInAddress(store), [store]);
+  useEffect(() => drivePlayback(store), [store]);
+  useLayoutEffect(
+    () => store.subscribe(() => moment.want(Math.floor(store.playheadMs))),
+    [store, moment],
+  );
+}
+
+function OpenRun({ id }: { id: number }) {
+  const [opening] = useState(location.search);
+  const [session] = useState(() => openSession(id, opening));
+  const [begun, setBegun] = useState(false);
+  const { query, journal, reconnecting } = useLiveRun(session);
+  const { store, timeline } = session;
+  const run = query.data;
+  const { overview, version, live } = journal.data ?? {};
+  useEffectsOf(session);
+
+  useLayoutEffect(() => {
+    if (!overview || !version) return;
+    store.setExtent({ endMs: overview.end_ms, untilMs: overview.until_ms, live: live ?? false });
+    timeline.set({ overview, version });
+  }, [store, timeline, overview, version, live]);
+
+  useLayoutEffect(() => {
+    if (begun || !run || !overview) return;
+    if (playsOnOpening(run, opening)) store.play(0);
+    session.moment.force(Math.floor(store.playheadMs));
+    setBegun(true);
+  }, [begun, run, overview, opening, store, session]);
+
+  const context = useMemo(
+    () => (begun && run && overview && version ? { ...session, run, overview, version } : null),
+    [begun, session, run, overview, version],
+  );
+
+  const gone = query.error instanceof ApiError && [401, 404].includes(query.error.code);
+  if (query.error && (gone || !run))
+    return <Unavailable error={query.error} onRetry={query.refetch} />;
+  if (!run) return <Loading label="Opening the run" />;
+  return (
+    <RunContext value={context}>
+      <div className={classes.page}>
+        <Header run={run} api={session.api} hasResults={context !== null} />
+        <Notices run={run} reconnecting={reconnecting} receivedMs={overview?.end_ms} />
+        {context ? (
+          <>
+            <Findings />
+            <div className={classes.body}>
+              <div className={classes.column}>
+                <Figures />
+                <Timeline />
+                <Drawer />
+              </div>
+              <SidePanel />
+            </div>
+          </>
+        ) : (
+          <div className={`${classes.panel} ${classes.vacant}`}>
+            {journal.error ? (
+              <ErrorState error={journal.error} onRetry={journal.retry} />
+            ) : (
+              <NothingYet run={run} />
+            )}
+          </div>
+        )}
+      </div>
+    </RunContext>
+  );
+}

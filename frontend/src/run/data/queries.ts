@@ -1,0 +1,55 @@
+import { useQuery } from "@tanstack/react-query";
+import { useRef } from "react";
+import { isActive } from "../../ui/StatusBadge";
+import { useMoment, useRun } from "../session";
+import type { RunApi } from "./runApi";
+
+/**
+ * A query whose last answer stays until the next one comes, even through a failure, so that panels
+ * neither blink while the playhead moves nor empty when the connection drops.
+ */
+export function useKept<Data>(queryKey: unknown[], queryFn: () => Promise<Data>, enabled = true) {
+  const { data, error, refetch } = useQuery({
+    queryKey,
+    queryFn,
+    enabled,
+    staleTime: Infinity,
+    // Playback asks several times a second, and a large cluster's answers are large.
+    gcTime: 2000,
+    structuralSharing: false,
+  });
+  const kept = useRef(data);
+  kept.current = data ?? kept.current;
+  return { data: kept.current, stale: data === undefined, error, retry: () => void refetch() };
+}
+
+export type Kept<Data> = ReturnType<typeof useKept<Data>>;
+
+/** Something about the run as a whole. `key` holds whatever else the answer depends on. */
+export function useWhole<Data>(
+  key: unknown[],
+  ask: (api: RunApi) => Promise<Data>,
+  enabled = true,
+) {
+  const { api, version } = useRun();
+  return useKept(["run", api.id, "whole", version, ...key], () => ask(api), enabled);
+}
+
+/** Something about the run at the playhead. */
+export function useAt<Data>(key: unknown[], ask: (api: RunApi, atMs: number) => Promise<Data>) {
+  const { api, version } = useRun();
+  const atMs = useMoment();
+  return useKept(["run", api.id, "at", version, atMs, ...key], () => ask(api, atMs));
+}
+
+export const useUtilization = () => useAt(["utilization"], (api, atMs) => api.utilization(atMs));
+
+export const useQueue = () => useAt(["queue"], (api, atMs) => api.queue(atMs));
+
+/** A finished run brings its summary. Any other's is worked out from the journal so far. */
+export function useSummary(whileLive = true) {
+  const { run } = useRun();
+  const wanted = !run.summary && (whileLive || !isActive(run.status));
+  const query = useWhole(["summary"], (api) => api.summary(), wanted);
+  return { ...query, data: run.summary ?? (wanted ? query.data : undefined) };
+}

@@ -1,0 +1,83 @@
+import { CloseButton } from "@mantine/core";
+import type { ReactNode } from "react";
+import { formatNumber } from "../../lib/format";
+import { useAt } from "../data/queries";
+import { duration, type PageQuery } from "../data/runApi";
+import { Dimmed, Loaded, PodLink, PodStatus } from "../parts";
+import classes from "./details.module.css";
+
+interface SectionProps {
+  title: ReactNode;
+  /** What kind of thing the title names. */
+  kind?: string;
+  action?: ReactNode;
+  onClose?: () => void;
+  children: ReactNode;
+}
+
+export function Section({ title, kind, action, onClose, children }: SectionProps) {
+  return (
+    <div className={classes.section}>
+      <div className={classes.heading}>
+        <div>
+          {kind && <span className={classes.kind}>{kind}</span>}
+          <h2 data-large={kind && ""}>{title}</h2>
+        </div>
+        {action}
+        {onClose && (
+          <CloseButton aria-label={`Close the ${kind?.toLowerCase()}`} onClick={onClose} />
+        )}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** Labels beside their values. One with no value is left out. */
+export function Facts({ facts }: { facts: [string, ReactNode][] }) {
+  return (
+    <dl className={classes.facts}>
+      {facts
+        .filter(([, value]) => value)
+        .map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+const MOST_PODS = 120;
+
+export function PodList({ filter }: { filter: Pick<PageQuery, "node" | "workload"> }) {
+  const pods = useAt(["pod list", filter], (api, atMs) =>
+    api.pods({ ...filter, at: duration(atMs), sort: "state", limit: MOST_PODS }),
+  );
+  return (
+    <Section title={<>Pods {pods.data && <Dimmed>{formatNumber(pods.data.count)}</Dimmed>}</>}>
+      <Loaded query={pods}>
+        {({ items, count }) => (
+          <ul className={classes.pairs}>
+            {items.map((pod) => (
+              <li key={pod.id}>
+                <PodLink pod={pod} />
+                <PodStatus pod={pod} />
+              </li>
+            ))}
+            {count !== items.length || !count ? (
+              <li>
+                <Dimmed>
+                  {count
+                    ? `and ${formatNumber(count - items.length)} more`
+                    : "None at this moment."}
+                </Dimmed>
+              </li>
+            ) : null}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,53 @@
+import { createContext, useContext, useSyncExternalStore } from "react";
+import { queryClient } from "../api/client";
+import { Pacer } from "./data/pacer";
+import { runApi } from "./data/runApi";
+import type { Overview, Run } from "./data/types";
+import { TimelineModel } from "./timeline/model";
+import { readView, type View } from "./view/state";
+import { ViewStore } from "./view/store";
+
+/** What lives for as long as one run's page is open. */
+export function openSession(id: number, query: string) {
+  const api = runApi(id);
+  const store = new ViewStore(readView(query));
+  const timeline = new TimelineModel(store, api);
+  const fetching = (...key: string[]) =>
+    queryClient.isFetching({ queryKey: ["run", id, ...key] }) > 0;
+  return {
+    api,
+    store,
+    timeline,
+    /** The playhead, as far as the panels have caught up with it. */
+    moment: new Pacer(0, () => fetching("at"), 1),
+    /** Counts the journal's changes. The long rests leave the processor to the simulation. */
+    revision: new Pacer(0, () => fetching("whole") || timeline.source.busy, 3),
+  };
+}
+
+export type Session = ReturnType<typeof openSession>;
+
+export interface RunContextValue extends Session {
+  run: Run;
+  overview: Overview;
+  /** Changes whenever the journal has. */
+  version: string;
+}
+
+export const RunContext = createContext<RunContextValue | null>(null);
+
+export const useRun = () => useContext(RunContext) as RunContextValue;
+
+/** Renders again whenever what `pick` gives has changed. */
+export function useStore<Value>(pick: (store: ViewStore) => Value): Value {
+  const { store } = useRun();
+  return useSyncExternalStore(store.subscribe, () => pick(store));
+}
+
+export const useView = <Field extends keyof View>(field: Field) =>
+  useStore((store) => store.view[field]);
+
+export function useMoment(): number {
+  const { moment } = useRun();
+  return useSyncExternalStore(moment.subscribe, () => moment.value);
+}

@@ -1,0 +1,108 @@
+import { formatMoney, formatNumber, formatSeconds } from "../../lib/format";
+import { useSummary } from "../data/queries";
+import type { Summary } from "../data/types";
+import { AvailabilityBand, useAvailability } from "../details/Availability";
+import { Lowest } from "../details/WorkloadDetails";
+import { splitKey } from "../looks";
+import { lowestShare } from "../panels/verdict";
+import { Dimmed, Loaded, WorkloadLink } from "../parts";
+import { useRun, useView } from "../session";
+import { isSelector } from "../view/state";
+import { type Column, PAGE_ROWS, Table, usePaging } from "./Table";
+
+interface Workload {
+  key: string;
+  pods: number;
+  figures: Summary["workloads"][string] | undefined;
+  cost: number | undefined;
+}
+
+/** Those that never became ready come first, and those with no availability last. */
+const SORT_KEYS: Record<string, (workload: Workload) => number> = {
+  name: () => 0,
+  lowest: ({ figures }) => (figures ? (lowestShare(figures) ?? -1) : 2),
+  down: ({ figures }) => figures?.unavailable_seconds ?? -1,
+  pods: ({ pods }) => pods,
+  cost: ({ cost }) => cost ?? -1,
+};
+
+function Workloads({ summary }: { summary: Summary }) {
+  const { overview } = useRun();
+  const paging = usePaging("lowest");
+  const selected = useView("workload");
+  const text = isSelector(paging.search) ? "" : paging.search.trim().toLowerCase();
+  const sortKey = SORT_KEYS[paging.sort.replace("-", "")] ?? (() => 0);
+  const all = overview.workloads
+    .filter(({ key }) => key.toLowerCase().includes(text))
+    .map(({ key, pods }) => ({
+      key,
+      pods,
+      figures: summary.workloads[key],
+      cost: summary.cost_breakdown?.workloads[key],
+    }))
+    .sort((a, b) => sortKey(a) - sortKey(b) || (a.key < b.key ? -1 : 1));
+  if (paging.sort.startsWith("-")) all.reverse();
+  const items = all.slice(paging.offset, paging.offset + PAGE_ROWS);
+  const bands = useAvailability(items.filter(({ figures }) => figures).map(({ key }) => key));
+
+  const columns: Column<Workload>[] = [
+    { title: "Workload", sort: "name", cell: ({ key }) => <WorkloadLink workload={key} /> },
+    {
+      title: "Namespace",
+      widthPx: 96,
+      cell: ({ key }) => <Dimmed>{splitKey(key).namespace}</Dimmed>,
+    },
+    {
+      title: "Availability",
+      widthPx: 150,
+      cell: ({ key, figures }) => figures && <AvailabilityBand figures={bands?.[key]} />,
+    },
+    {
+      title: "Lowest ready",
+      sort: "lowest",
+      widthPx: 156,
+      cell: ({ figures }) => figures && <Lowest figures={figures} />,
+    },
+    {
+      title: "At the end",
+      widthPx: 80,
+      figure: true,
+      cell: ({ figures }) => figures && `${figures.ready_final}/${figures.desired}`,
+    },
+    {
+      title: "None ready",
+      sort: "-down",
+      widthPx: 96,
+      figure: true,
+      cell: ({ figures }) => formatSeconds(figures?.unavailable_seconds || null, ""),
+    },
+    {
+      title: "Pods",
+      sort: "-pods",
+      widthPx: 58,
+      figure: true,
+      cell: ({ pods }) => formatNumber(pods),
+    },
+    {
+      title: "Cost",
+      sort: "-cost",
+      widthPx: 72,
+      figure: true,
+      cell: ({ cost }) => formatMoney(cost, "–"),
+    },
+  ];
+  return (
+    <Table
+      noun="workloads"
+      columns={columns}
+      page={{ items, count: all.length }}
+      paging={paging}
+      keyOf={({ key }) => key}
+      isSelected={({ key }) => key === selected}
+    />
+  );
+}
+
+export function WorkloadTable() {
+  return <Loaded query={useSummary()}>{(summary) => <Workloads summary={summary} />}</Loaded>;
+}

@@ -1,0 +1,85 @@
+import { formatClock } from "../../../lib/format";
+import { withAlpha } from "../../../theme/colors";
+import { clamp, preciseClock, spanMs } from "../../view/range";
+import { type Bar, WAITING } from "../bars";
+import type { Hit } from "../hit";
+import { GUTTER_PX, RULER_PX, SCROLLBAR_PX, type TimelineModel } from "../model";
+import type { Pen } from "./pen";
+import { barBox } from "./pods";
+
+/** The scrollbar's thumb, measured from the top of the rows. Null when all rows are in view. */
+export function scrollThumb({ layout, rowsHeightPx, scrollPx, mostScrollPx }: TimelineModel) {
+  if (mostScrollPx < 1) return null;
+  const heightPx = Math.max(28, rowsHeightPx ** 2 / layout.heightPx);
+  return { heightPx, topPx: ((rowsHeightPx - heightPx) * scrollPx) / mostScrollPx };
+}
+
+function outlineBar(pen: Pen, model: TimelineModel, bar: Bar, linePx: number): void {
+  const { layout, scale, store } = model;
+  const row = bar.node === WAITING ? layout.rows[0] : layout.byNode.get(bar.node);
+  if (!row || (row.kind === "node" && !layout.detailed)) return;
+  const { x, y, width, height } = barBox(bar, row, scale, store.extent.endMs);
+  pen.outline(pen.palette.surface, x, y, width, height, linePx + 1);
+  pen.outline(pen.palette.text, x, y, width, height, linePx);
+}
+
+function drawSelection(pen: Pen, model: TimelineModel, hover: Hit | null): void {
+  const { layout, scale, store } = model;
+  if (hover?.kind === "pod") outlineBar(pen, model, hover.bar, 1);
+  for (const bar of model.selectedBars) outlineBar(pen, model, bar, 2);
+  if (layout.detailed) return;
+  const selected = store.view.node && model.nodeNamed(store.view.node);
+  for (const node of [selected, hover?.kind === "node" && hover.node]) {
+    const row = node && layout.byNode.get(node.id);
+    if (row) pen.outline(pen.palette.text, 0, row.topPx, scale.widthPx, row.heightPx);
+  }
+}
+
+function drawPlayhead(pen: Pen, model: TimelineModel): void {
+  const { palette } = pen;
+  const { scale, store, inputs } = model;
+  const x = scale.x(store.playheadMs);
+  if (store.playing) {
+    // What is still to come fades, so that pods are seen to land.
+    const left = Math.max(0, x);
+    const veil = withAlpha(palette.surface, 0.78);
+    pen.box(veil, left, RULER_PX, Math.max(0, scale.widthPx - left), inputs.heightPx);
+  }
+  if (x < -1 || x > scale.widthPx + 1) return;
+  pen.box(palette.text, x - 0.75, RULER_PX - 8, 1.5, inputs.heightPx);
+  const label = (spanMs(scale.range) < 10_000 ? preciseClock : formatClock)(store.playheadMs);
+  const widthPx = pen.measure(label.replace(/\d/g, "0"), true) + 12;
+  const left = clamp(x - widthPx / 2, -1, scale.widthPx + SCROLLBAR_PX - 2 - widthPx);
+  pen.pill(palette.text, left, 2, widthPx, 17);
+  pen.text(label, left + widthPx / 2, 10, { color: palette.surface, bold: true, align: "center" });
+}
+
+/** What moves with the pointer and the playhead, on a canvas of its own above the scene. */
+export function drawOverlay(pen: Pen, model: TimelineModel, hover: Hit | null): void {
+  const { widthPx, heightPx, palette } = model.inputs;
+  const { scale, store, rowsTopPx, rowsHeightPx, scrollPx } = model;
+  pen.begin(widthPx, heightPx, palette);
+  pen.within([GUTTER_PX - 1, 0, widthPx, heightPx], [GUTTER_PX, 0], () => {
+    const { brush } = store.view;
+    if (brush) {
+      const [left, right] = [brush.startMs, brush.endMs].map((atMs) =>
+        Math.round(clamp(scale.x(atMs), -2, scale.widthPx + SCROLLBAR_PX)),
+      ) as [number, number];
+      pen.box(withAlpha(palette.accent, 0.14), left, 0, right - left, heightPx);
+      for (const x of [left, right]) pen.box(palette.accent, x, 0, 1, heightPx);
+    }
+    if (hover?.atMs != null) {
+      pen.box(withAlpha(palette.dimmed, 0.5), Math.round(scale.x(hover.atMs)), 0, 1, heightPx);
+    }
+    drawPlayhead(pen, model);
+  });
+  const origin: [number, number] = [GUTTER_PX, rowsTopPx - scrollPx];
+  pen.within([GUTTER_PX - 2, rowsTopPx, scale.widthPx + 4, rowsHeightPx], origin, () =>
+    drawSelection(pen, model, hover),
+  );
+  const thumb = scrollThumb(model);
+  if (thumb) {
+    const color = withAlpha(palette.dimmed, hover?.kind === "scrollbar" ? 0.8 : 0.45);
+    pen.pill(color, widthPx - 9, rowsTopPx + thumb.topPx + 2, 6, thumb.heightPx - 4);
+  }
+}

@@ -1,0 +1,134 @@
+import { type Palette, withAlpha } from "../../../theme/colors";
+import { BAR_LOOKS, type Look, OUTCOME_LOOKS } from "../../looks";
+import type { TimeScale } from "../../view/range";
+import { type Bar, podName } from "../bars";
+import { lanePx, ROW_PADDING_PX, type Row } from "../rows";
+import { GLYPHS, type Pen } from "./pen";
+
+const NARROWEST_PX = 2;
+const LABELLED = { widthPx: 40, heightPx: 10 };
+const CAP_PX = 13;
+const FADED = 0.28;
+
+const lanesOf = (row: Row) =>
+  row.kind === "node" ? row.node.lanes : row.kind === "waiting" ? row.lanes : 1;
+
+/** A bar's rectangle, cut off a little beyond the screen's edges. */
+export function barBox(bar: Bar, row: Row, scale: TimeScale, nowMs: number) {
+  const pitchPx = lanePx(row, lanesOf(row));
+  const x = Math.max(scale.x(bar.startMs), -CAP_PX);
+  const right = Math.min(scale.x(Math.min(bar.endMs, nowMs)), scale.widthPx + 2 * CAP_PX);
+  const top = row.topPx + ROW_PADDING_PX + bar.lane * pitchPx;
+  const thick = pitchPx >= 3;
+  const y = thick ? Math.round(top) : top;
+  const height = thick ? Math.round(top + pitchPx) - y - 1 : pitchPx * 0.85;
+  return { x, y, width: Math.max(right - x - (right - x > 4 ? 1 : 0), NARROWEST_PX), height };
+}
+
+export const laneAt = (row: Row, yPx: number) =>
+  Math.floor((yPx - row.topPx - ROW_PADDING_PX) / lanePx(row, lanesOf(row)));
+
+export interface PodScene {
+  scale: TimeScale;
+  nowMs: number;
+  /** The other workloads' pods fade. */
+  workload: string | null;
+  /** Set when running pods are coloured by their workload. */
+  workloadPlaces: Map<string, number> | null;
+}
+
+// Neither the colour of failure nor a pale one, on which the label would not read.
+const workloadColor = (palette: Palette, place: number) =>
+  palette.series[[0, 2, 1, 3, 5][place % 5] as number] as string;
+
+/** Draws the pods of some rows. Rectangles are gathered by colour, and labels come last. */
+export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void {
+  const { palette, context } = pen;
+  const { scale, nowMs } = scene;
+  const layers = [false, true].map((faded) => ({
+    faded,
+    batches: new Map<string, { color: string; fill: Look["fill"]; boxes: number[] }>(),
+    finish: [] as (() => void)[],
+  }));
+
+  for (const [row, bars] of rows) {
+    const laneEndsPx: number[] = [];
+    for (const bar of bars) {
+      if (bar.startMs > scale.range.endMs) break;
+      if (bar.endMs < scale.range.startMs) continue;
+      const faded = scene.workload !== null && bar.workload !== scene.workload;
+      const { batches, finish } = layers[Number(faded)] as (typeof layers)[number];
+      const { x, y, width, height } = barBox(bar, row, scale, nowMs);
+      const add = (color: string, fill: Look["fill"], left: number, widthPx: number) => {
+        // A pattern or an outline cannot be made out on a sliver.
+        const shown = height < 3 || widthPx < 3 ? "solid" : fill;
+        let batch = batches.get(color + shown);
+        if (!batch) {
+          batch = { color, fill: shown, boxes: [] };
+          batches.set(color + shown, batch);
+        }
+        batch.boxes.push(pen.snap(left), y, Math.max(pen.snap(widthPx), 1), height);
+      };
+
+      const outcome = bar.outcome && bar.endMs <= nowMs ? OUTCOME_LOOKS[bar.outcome] : null;
+      const roomy = height >= 9 && width >= 2 * CAP_PX;
+      const bad = outcome !== null && outcome.color !== "succeeded";
+      const capPx = !outcome?.cap ? 0 : roomy ? CAP_PX : bad ? 3 : width > 12 ? 2 : 0;
+      if (outcome?.cap && capPx) {
+        const { cap, color } = outcome;
+        const left = pen.snap(x + width - capPx);
+        finish.push(() => {
+          pen.box(palette.pod[color], left, y, capPx, Math.max(height, bad ? 2 : 0));
+          if (roomy) pen.glyph(palette.surface, GLYPHS[cap], left + capPx / 2, y + height / 2, 3);
+        });
+      }
+      // A sliver that its neighbour already covers adds nothing but its cap.
+      if (x + width < (laneEndsPx[bar.lane] ?? -Infinity) + 1) continue;
+      laneEndsPx[bar.lane] = x + width;
+
+      let widest = { left: x, widthPx: 0, solid: true };
+      bar.states.forEach((state, index) => {
+        const left = Math.max(x, scale.x(bar.stateStartsMs[index] as number));
+        const right = Math.min(x + width, scale.x(bar.stateStartsMs[index + 1] ?? Infinity));
+        if (right <= left) return;
+        const { color, fill } = BAR_LOOKS[state];
+        const place =
+          state === "running" ? scene.workloadPlaces?.get(bar.workload ?? "") : undefined;
+        add(
+          place === undefined ? palette.pod[color] : workloadColor(palette, place),
+          fill,
+          left,
+          right - left,
+        );
+        const from = Math.max(left, 0);
+        const widthPx = Math.min(right, x + width - capPx, scale.widthPx) - from;
+        // The first stretch with room keeps the label near the start, where the eye looks for it.
+        if (widthPx > widest.widthPx && widest.widthPx < 150) {
+          widest = { left: from, widthPx, solid: fill === "solid" };
+        }
+      });
+      if (widest.widthPx >= LABELLED.widthPx && height >= LABELLED.heightPx) {
+        const color = widest.solid ? palette.surface : palette.text;
+        const style = { color, maxPx: widest.widthPx - 8, keepEnd: true };
+        finish.push(() => pen.text(podName(bar.key), widest.left + 5, y + height / 2, style));
+      }
+    }
+  }
+
+  for (const { faded, batches, finish } of layers) {
+    context.globalAlpha = faded ? FADED : 1;
+    for (const { color, fill, boxes } of batches.values()) {
+      const tint = fill === "hollow" ? withAlpha(color, 0.1) : color;
+      context.fillStyle = fill === "hatched" ? pen.hatch(color, 0.75) : tint;
+      context.strokeStyle = color;
+      context.lineWidth = 1;
+      for (let at = 0; at < boxes.length; at += 4) {
+        const [x, y, width, height] = boxes.slice(at, at + 4) as [number, number, number, number];
+        context.fillRect(x, y, width, height);
+        if (fill !== "solid") context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
+      }
+    }
+    for (const step of finish) step();
+  }
+  context.globalAlpha = 1;
+}
