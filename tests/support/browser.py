@@ -18,9 +18,8 @@ PATIENCE_MS = 45_000
 def chromium():
     program = require(*CHROMIUM_NAMES, install="Chromium (apt install chromium)")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        with playwright.chromium.launch(executable_path=program) as browser:
-            yield browser
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=program) as browser:
+        yield browser
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import { KeyboardHelp } from "./KeyboardHelp";
 
 const RunPage = lazy(async () => ({ default: (await import("../run")).RunPage }));
 const LaunchPage = lazy(() => import("../launch/LaunchPage"));
+const ComparePage = lazy(() => import("../studies/ComparePage"));
 const DesignerPage = lazy(() => import("../designer/DesignerPage"));
 
 export function App() {
@@ -58,6 +59,7 @@ function Routes() {
           {({ id }) => <DesignerPage kind={kind} id={id} />}
         </Route>,
       ])}
+      <Route path="/compare" component={ComparePage} />
       <Route path="/account" component={AccountPage} />
       <Route component={NotFound} />
     </Switch>

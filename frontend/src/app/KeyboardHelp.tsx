@@ -14,6 +14,7 @@ const SHORTCUTS: Record<string, [action: string, ...keys: string[]][]> = {
   "On the timeline": [
     ["Zoom in, out", "W", "S"],
     ["Pan", "A", "D"],
+    ["Taller, thinner rows", "E", "Q"],
     ["Scroll rows", "PgUp", "PgDn"],
     ["Select a pod", "Arrows", "Enter"],
     ["Clear the selection", "Esc"],
@@ -22,6 +23,7 @@ const SHORTCUTS: Record<string, [action: string, ...keys: string[]][]> = {
   Playback: [
     ["Play or pause", "Space"],
     ["Step back, forward", ",", "."],
+    ["Go to the start, the end", "Home", "End"],
     ["Follow live", "L"],
     ["Start, end a range at the playhead", "[", "]"],
   ],

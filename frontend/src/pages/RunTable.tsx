@@ -24,7 +24,9 @@ export function RunTable({ runs, selection }: Props) {
   const [deleting, setDeleting] = useState<Run>();
   const act = useMutation({
     mutationFn: ({ id, verb }: { id: number; verb: "cancel" | "rerun" }) =>
-      unwrap(api.POST(`/api/v1/runs/{id}/${verb}`, byId(id))),
+      verb === "rerun"
+        ? unwrap(api.POST("/api/v1/runs/{id}/rerun", byId(id)))
+        : unwrap(api.POST("/api/v1/runs/{id}/cancel", byId(id))),
     onSuccess: (run, { verb }) =>
       verb === "rerun"
         ? navigate(`/runs/${run.id}`)

@@ -1,6 +1,7 @@
 /** Inputs that each read and write one place in a manifest, and show the server's error for it. */
 import {
   ActionIcon,
+  Autocomplete,
   Button,
   type ComboboxData,
   Select,
@@ -66,6 +67,32 @@ interface ChoiceProps {
 
 export function Choice({ onChange, ...props }: ChoiceProps) {
   return <Select size="xs" onChange={(value) => value !== null && onChange(value)} {...props} />;
+}
+
+/** Free text, with likely values on offer. */
+export function Suggesting({
+  label,
+  field,
+  data,
+}: {
+  label: string;
+  field: Editable;
+  data: string[];
+}) {
+  return (
+    <Autocomplete
+      size="xs"
+      label={label}
+      value={field.text}
+      error={field.error}
+      data={data}
+      limit={50}
+      // A complete value would otherwise filter out every alternative to itself.
+      filter={data.includes(field.text) ? ({ options }) => options : undefined}
+      comboboxProps={{ width: "max-content", position: "bottom-start" }}
+      onChange={(text) => field.set(text)}
+    />
+  );
 }
 
 interface TagsProps {

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Divider, Menu, Text } from "@mantine/core";
+import { Button, Divider, Menu, Stack } from "@mantine/core";
 import { Plus } from "lucide-react";
 import type { Field } from "../../manifests/field";
 import type { Manifest } from "../../manifests/text";
@@ -7,13 +7,13 @@ import { Panel } from "../../ui/Page";
 import {
   AddButton,
   AmountInput,
-  Choice,
-  type Editable,
   RemoveButton,
   Row,
   StringInput,
+  Suggesting,
 } from "../forms/inputs";
-import { ACTIONS, actionOf, eventPresets, findTargets, type Targets } from "./events";
+import { EventRow } from "./EventRow";
+import { eventPresets, findTargets, newLoad, type Targets } from "./events";
 import { TimeStrip } from "./TimeStrip";
 
 interface Props {
@@ -69,6 +69,13 @@ export function ScenarioForm({ spec, manifests, endMs }: Props) {
       <AddButton onClick={() => spec.at("behaviors").append({ startup: "20s" })}>
         Add start-up time or usage
       </AddButton>
+      <Divider label="Load, shared among a service's ready pods" labelPosition="left" />
+      {spec.at("loads").items.map((load) => (
+        <LoadCurve key={load.key} load={load} targets={targets} />
+      ))}
+      <AddButton onClick={() => spec.at("loads").append(newLoad(manifests, endMs))}>
+        Add a load curve
+      </AddButton>
       <Divider label="Expectations" labelPosition="left" />
       {spec.at("expect").items.map((expectation) => (
         <ExpectationRow key={expectation.key} expectation={expectation} />
@@ -77,75 +84,6 @@ export function ScenarioForm({ spec, manifests, endMs }: Props) {
         Add an expectation
       </AddButton>
     </Panel>
-  );
-}
-
-function Suggesting({ label, field, data }: { label: string; field: Editable; data: string[] }) {
-  return (
-    <Autocomplete
-      size="xs"
-      label={label}
-      value={field.text}
-      error={field.error}
-      data={data}
-      limit={50}
-      // A complete value would otherwise filter out every alternative to itself.
-      filter={data.includes(field.text) ? ({ options }) => options : undefined}
-      comboboxProps={{ width: "max-content", position: "bottom-start" }}
-      onChange={(text) => field.set(text)}
-    />
-  );
-}
-
-const ON_NODES = ["fail", "recover", "drain", "cordon", "uncordon"];
-
-function EventRow({ event, number, targets }: { event: Field; number: number; targets: Targets }) {
-  const action = actionOf(event.value);
-  const target = event.at(action);
-  const onNodes = ON_NODES.includes(action);
-  const suggestions = onNodes
-    ? ["nodes", ...targets.nodes]
-    : [...targets.workloads, ...(action === "scale" ? targets.pools : [])];
-  // Only actions that take the same fields can stand in for one another.
-  const family = [ON_NODES, ["restart", "delete"]].find((each) => each.includes(action)) ?? [
-    action,
-  ];
-  const bySelector = !target.text.includes("/");
-  const aim = (text: string) => {
-    target.set(text);
-    if (text.includes("/")) event.at("selector").remove();
-  };
-  return (
-    <Row columns="90px 110px 1fr 1.3fr 28px">
-      <AmountInput label={`Event ${number}, at`} field={event.at("at")} />
-      <Choice
-        label="Action"
-        value={action}
-        data={family.map((value) => ({ value, label: ACTIONS[value] ?? "Unknown" }))}
-        onChange={(next) => {
-          event.at(next).set(target.value);
-          target.remove();
-        }}
-      />
-      <Suggesting
-        label="Target"
-        field={{ text: target.text, error: target.error, set: aim }}
-        data={suggestions}
-      />
-      <Row columns="1fr">
-        {bySelector && (
-          <Suggesting label="Selector" field={event.at("selector")} data={targets.selectors} />
-        )}
-        {action === "scale" && <AmountInput label="To" field={event.at("replicas")} />}
-        {action === "setImage" && <StringInput label="Image" field={event.at("image")} />}
-        {["patch", "taint", "label"].includes(action) && (
-          <Text size="xs" c="dimmed" mt={31}>
-            The change itself is in the YAML view.
-          </Text>
-        )}
-      </Row>
-      <RemoveButton label={`Remove event ${number}`} onClick={() => event.remove()} />
-    </Row>
   );
 }
 
@@ -160,6 +98,35 @@ function BehaviorRow({ behavior }: { behavior: Field }) {
       <AmountInput label="CPU used" field={behavior.at("usage", "cpu")} />
       <AmountInput label="Memory used" field={behavior.at("usage", "memory")} />
       <RemoveButton label="Remove this behaviour" onClick={() => behavior.remove()} />
+    </Row>
+  );
+}
+
+function LoadCurve({ load, targets }: { load: Field; targets: Targets }) {
+  const curve = load.at("curve");
+  const last = curve.items.at(-1);
+  const next = writeDuration((parseDurationMs(last?.at("at").value) ?? 0) + 1_800_000);
+  return (
+    <Row columns="1fr 2.4fr">
+      <Row columns="1fr 28px">
+        <Suggesting label="Load on" field={load.at("target")} data={targets.workloads} />
+        <RemoveButton label="Remove this load curve" onClick={() => load.remove()} />
+      </Row>
+      <Stack gap={6}>
+        {curve.items.map((point, index) => (
+          <Row key={point.key} columns="1fr 1fr 1fr 28px">
+            <AmountInput label={`Point ${index + 1}, at`} field={point.at("at")} />
+            <AmountInput label="CPU in all" field={point.at("usage", "cpu")} />
+            <AmountInput label="Memory in all" field={point.at("usage", "memory")} />
+            <RemoveButton label={`Remove point ${index + 1}`} onClick={() => point.remove()} />
+          </Row>
+        ))}
+        <AddButton
+          onClick={() => curve.append({ at: next, usage: last?.at("usage").value ?? { cpu: 1 } })}
+        >
+          Add a point
+        </AddButton>
+      </Stack>
     </Row>
   );
 }

@@ -1,6 +1,7 @@
 /** A Scenario's events: what each does, and a sensible first version of each. */
 import { POD_PATHS } from "../../manifests/demand";
 import type { Manifest } from "../../manifests/text";
+import { writeDuration } from "../../manifests/units";
 import { asList, asRecord, asText, dig } from "../../manifests/values";
 import { ZONE_LABEL } from "../cluster/capacity";
 import { isService } from "./templates";
@@ -62,9 +63,7 @@ export function eventPresets(manifests: Manifest[]): Record<string, object> {
   const { nodes, selectors, pools } = findTargets(manifests);
   const zone = selectors.find((each) => each.startsWith(ZONE_LABEL)) ?? `${ZONE_LABEL}=a`;
   const node = nodes[0] ?? "node/general-0";
-  const service = manifests.find(isService);
-  const target = service ? reference(service) : "deployment/web";
-  const namespace = asText(dig(service?.value, "metadata", "namespace")) || undefined;
+  const { service, target, namespace } = firstService(manifests);
   const replicas = 2 * (Number(dig(service?.value, "spec", "replicas")) || 1);
   return {
     "Fail a zone": { fail: "nodes", selector: zone },
@@ -76,4 +75,21 @@ export function eventPresets(manifests: Manifest[]): Record<string, object> {
     "Roll out an image": { setImage: target, image: `${service?.name ?? "web"}:2`, namespace },
     "Restart a service": { restart: target, namespace },
   };
+}
+
+/** A load that rises to a peak halfway through, and falls again. */
+export function newLoad(manifests: Manifest[], endMs: number) {
+  const { target, namespace } = firstService(manifests);
+  const curve = [1, 6, 1].map((cpu, step) => ({
+    at: writeDuration((step * endMs) / 2),
+    usage: { cpu },
+  }));
+  return { target, namespace, curve };
+}
+
+function firstService(manifests: Manifest[]) {
+  const service = manifests.find(isService);
+  const target = service ? reference(service) : "deployment/web";
+  const namespace = asText(dig(service?.value, "metadata", "namespace")) || undefined;
+  return { service, target, namespace };
 }
