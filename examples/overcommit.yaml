@@ -1,9 +1,9 @@
 # What happens when memory requests are cut too far?
 #
-# Report jobs ask for 1Gi, but grow to 4Gi. At night there is room for that. In the morning the
-# scheduler packs more of them in, nodes run out of memory, and the kubelet evicts the pods that
-# are over their request: reports first, but also the cache, whose request was cut as well.
-# The API asks for what it uses, and is never touched. To compare, request 4Gi for the others.
+# Reports ask for 1Gi but grow to 4Gi, and the cache asks for a seventh of what it uses. That
+# works until a rush of reports fills the nodes' memory. The kubelet then evicts the pods that are
+# furthest over their request: the cache, again and again, and then reports. The API asks for what
+# it uses, and is never touched. To compare, request 4Gi for the other two.
 apiVersion: kubesim/v1
 kind: NodePool
 metadata: {name: general}

@@ -108,6 +108,11 @@ class OwningController(Controller[ObjectT]):
         """Whether nothing that it does or reports depends on which of its pods are ready."""
         return not self.keeps_pods_ready
 
+    @property
+    def longest_unheard_loop_ms(self) -> int:
+        """While not at rest, the longest crash loop whose turns it can do without hearing of."""
+        return 0
+
     def replaces(self, pod: LivePod) -> bool:
         """Whether this pod, which has just been cut short, is made up for and so not lost."""
         return self.replaces_pods

@@ -113,6 +113,8 @@ class Pods:
 
     def mark_running(self, pod: LivePod, ready: bool) -> None:
         assert pod.node is not None
+        if (folds := self._cluster.kubelet.folds).trials:
+            folds.before_readiness_changes(pod)
         now_ms = self._clock.now_ms
         pod.running = True
         pod.ready, pod.ready_since_ms = ready, now_ms
@@ -121,6 +123,8 @@ class Pods:
 
     def set_ready(self, pod: LivePod, ready: bool) -> None:
         if pod.ready != ready:
+            if (folds := self._cluster.kubelet.folds).trials:
+                folds.before_readiness_changes(pod)
             pod.ready, pod.ready_since_ms = ready, self._clock.now_ms
             self.record(pod, Kind.POD_READY if ready else Kind.POD_NOT_READY)
             self.notify(pod, Change.READINESS)

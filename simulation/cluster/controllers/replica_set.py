@@ -42,6 +42,11 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
     def at_rest(self) -> bool:
         return self.deployment is None or self.deployment.rolled_out
 
+    @property
+    def longest_unheard_loop_ms(self) -> int:
+        # In a longer one, the rollout would time out and resume with every turn.
+        return self.deployment.obj.progress_deadline_ms if self.deployment else 0
+
     def update(self, obj: ReplicaSet) -> None:
         before = self.obj
         super().update(obj)
