@@ -3,214 +3,232 @@
 It keeps only the cluster's present state, so a chunk costs the same however long the journal is.
 """
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from simulation.journal import NONE, Chunk, Kind
-from simulation.journal.chunk import SUBJECT
+from simulation.journal.chunk import AT, KIND, NODE, SUBJECT, A, B
 from simulation.journal.loops import Loop
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.times import MAX_MS
-from simulation.results.index.amounts import counted, pod_requests
-from simulation.results.index.nodes import HEALTH, STATES, is_cordoned
+from simulation.results.index import nodes, pods
+from simulation.results.index.amounts import AmountTable, counted, pod_requests
+from simulation.results.index.arrays import Floats, Ints
+from simulation.results.index.journal import KIND_COUNT
 from simulation.results.views import Frame, NodeChange, NodeState, PodChange
 
-_Amounts = dict[str, int]
-_SEEN_IN_LOOPS = (Kind.POD_READY, Kind.POD_NOT_READY, Kind.POD_USAGE)
-_CHANGES_A_POD = frozenset(
-    (
-        *_SEEN_IN_LOOPS,
-        Kind.POD_UPDATED,
-        Kind.POD_BOUND,
-        Kind.POD_ADOPTED,
-        Kind.POD_RUNNING,
-        Kind.POD_TERMINATING,
-        Kind.POD_FINISHED,
-        Kind.POD_GONE,
-    )
+# What is kept of each pod. TEMPLATE and USAGE are numbers of values; a cell starts as NONE.
+_FIELDS = range(9)
+_TEMPLATE, _USAGE, _NODE, _STATE, _READY, _CHANGED_MS, _CREATED_MS, _BOUND_MS, _ENDED_MS = _FIELDS
+
+_READINESS = (Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
+_VERSIONS = (Kind.POD_CREATED, Kind.POD_UPDATED)
+_BINDINGS = (Kind.POD_BOUND, Kind.POD_ADOPTED)
+_STATUS = (
+    *_VERSIONS,
+    *_BINDINGS,
+    *_READINESS,
+    Kind.POD_TERMINATING,
+    Kind.POD_FINISHED,
+    Kind.POD_GONE,
 )
+# Fractions are cut to this many parts of the whole, which keeps frames short.
+_PARTS = 10_000
+
+
+def _rows(columns: Ints, *kinds: int) -> Ints:
+    wanted = np.zeros(KIND_COUNT, np.bool_)
+    wanted[list(kinds)] = True
+    return columns.compress(wanted[columns[KIND]], axis=1)
 
 
 @dataclass(slots=True)
 class _Node:
-    id: int
     name: str = ""
     health: NodeState = "ready"
     cordoned: bool = False
-    allocatable: _Amounts = field(default_factory=dict)
-    requested: _Amounts = field(default_factory=dict)
-    used: _Amounts = field(default_factory=dict)
-    pods: int = 0
-    pods_with_usage: int = 0
+    allocatable: dict[str, int] = field(default_factory=dict)
 
-    def change(self) -> NodeChange:
+    def shares(self, sums: dict[str, list[float]], place: int) -> dict[str, float]:
         return {
-            "id": self.id,
-            "name": self.name,
-            "state": "cordoned" if self.cordoned and self.health == "ready" else self.health,
-            "pods": self.pods,
-            "requested": {
-                name: round((self.pods if name == PODS else self.requested.get(name, 0)) / room, 4)
-                for name, room in self.allocatable.items()
-            },
-            "used": {
-                name: round(amount / self.allocatable[name], 4)
-                for name, amount in self.used.items()
-                if name in self.allocatable
-            }
-            if self.pods_with_usage
-            else None,
+            name: sums[name][place] * _PARTS // room / _PARTS
+            for name, room in self.allocatable.items()
+            if name in sums
         }
 
 
-@dataclass(slots=True)
-class _Pod:
-    """`node` is set for as long as it holds its place there."""
+class _Totals:
+    """Each node's sum of the amounts of its pods, which are themselves counted as `pods`."""
 
-    shown: PodChange
-    requests: _Amounts
-    node: _Node | None = None
-    usage: _Amounts | None = None
+    def __init__(self, amounts_of: Callable[[int], Mapping[str, int]]) -> None:
+        self._amounts_of = amounts_of
+        self._sums: dict[str, Floats] = {}
 
+    def add(self, node: Ints, value: Ints, sign: int, node_count: int) -> None:
+        distinct, places = np.unique(value, return_inverse=True)
+        table = AmountTable([{**self._amounts_of(each), PODS: 1} for each in distinct.tolist()])
+        for name in dict.fromkeys([*self._sums, *table.resources()]):
+            before = self._sums.get(name, np.zeros(0))
+            change = np.bincount(node, sign * table[name][places], node_count)
+            self._sums[name] = np.pad(before, (0, node_count - len(before))) + change
 
-def _add(totals: _Amounts, amounts: _Amounts, sign: int) -> None:
-    for name, amount in amounts.items():
-        totals[name] = totals.get(name, 0) + sign * amount
+    def of(self, node: Ints) -> dict[str, list[float]]:
+        return {name: sums[node].tolist() for name, sums in self._sums.items()}
 
 
 class LiveFeed:
     def __init__(self) -> None:
         self._values: list[Any] = []
-        self._templates: dict[int, tuple[str, str | None, _Amounts]] = {}
-        self._pods: dict[int, _Pod] = {}
-        self._nodes: dict[int, _Node] = {}
+        self._names: list[str] = []
+        self._pods = np.full((len(_FIELDS), 0), NONE)
+        self._nodes: defaultdict[int, _Node] = defaultdict(_Node)
+        self._resources: dict[str, int] = {}  # Every resource that some node has, as the keys.
         self._loops: dict[int, Loop] = {}
-        self._changed_pods: dict[int, PodChange] = {}
-        self._changed_nodes: dict[int, _Node] = {}
+        self._requested = _Totals(lambda number: pod_requests(self._values[number]))
+        self._used = _Totals(lambda number: counted(self._values[number]))
 
     def feed(self, chunk: Chunk) -> Frame:
         """Each pod and node that the chunk changed, as it stands at the chunk's end."""
-        self.skip(chunk)
+        changed_pods, changed_nodes = self._take(chunk)
         return {
             "chunk": chunk.index,
             "start_ms": chunk.start_ms,
             "end_ms": chunk.end_ms,
-            "pods": [shown.copy() for shown in self._changed_pods.values()],
-            "nodes": [node.change() for node in self._changed_nodes.values()],
+            "pods": self._pod_changes(changed_pods),
+            "nodes": self._node_changes(changed_nodes),
         }
 
     def skip(self, chunk: Chunk) -> None:
         """Take in a chunk whose frame nobody wants."""
+        self._take(chunk)
+
+    def _take(self, chunk: Chunk) -> tuple[Ints, Ints]:
         self._values += chunk.values
-        self._changed_pods, self._changed_nodes = {}, {}
-        names = iter(chunk.pod_names)
-        for at_ms, kind, subject, node, a, b in zip(*chunk.columns.tolist(), strict=True):
-            if kind == Kind.POD_CREATED:
-                self._create(at_ms, subject, next(names), a)
-            elif kind in _CHANGES_A_POD:
-                self._change(at_ms, kind, subject, node, a, b)
-            elif kind == Kind.POD_LOOP:
-                self._loops[subject] = Loop(at_ms, MAX_MS, a, self._values[b])
-            elif kind == Kind.POD_LOOP_ENDED:
-                self._play(self._loops.pop(subject), at_ms)
-            elif kind == Kind.NODE_PUT:
-                self._put_node(subject, self._values[a])
-            elif kind in HEALTH:
-                self._nodes[subject].health = STATES[HEALTH[kind]]
-                self._changed_nodes[subject] = self._nodes[subject]
-        for loop in self._loops.values():
-            self._play(loop, chunk.end_ms)
+        self._names += chunk.pod_names
+        if len(self._names) > self._pods.shape[1]:
+            self._pods = np.pad(self._pods, ((0, 0), (0, len(self._names))), constant_values=NONE)
+        columns = self._with_loops(chunk)
+        node_rows = _rows(columns, Kind.NODE_PUT, *nodes.HEALTH)
+        for _, kind, node, _, a, _ in node_rows.T.tolist():
+            self._change_node(self._nodes[node], kind, a)
 
-    def _play(self, loop: Loop, until_ms: int) -> None:
-        for row in loop.columns(_SEEN_IN_LOOPS, until_ms - loop.period_ms, until_ms).T.tolist():
-            if row[SUBJECT] in self._pods:
-                self._change(*row)
+        touched = np.unique(_rows(columns, *_STATUS, Kind.POD_USAGE)[SUBJECT])
+        self._count(touched, -1)
+        self._change_pods(columns)
+        self._count(touched, 1)
+        loading = (*_BINDINGS, Kind.POD_UPDATED, Kind.POD_USAGE, Kind.POD_FINISHED, Kind.POD_GONE)
+        loaded = _rows(columns, *loading)[NODE]
+        changed_nodes = np.union1d(node_rows[SUBJECT], loaded[loaded != NONE])
+        return np.unique(_rows(columns, *_STATUS)[SUBJECT]), changed_nodes
 
-    def _template(self, number: int) -> tuple[str, str | None, _Amounts]:
-        if number not in self._templates:
-            value = self._values[number]
-            namespace = value["manifest"]["metadata"].get("namespace", "default")
-            self._templates[number] = namespace, value.get("workload"), pod_requests(value)
-        return self._templates[number]
+    def _with_loops(self, chunk: Chunk) -> Ints:
+        """With the last turn of each loop, which is all of it that shows."""
+        played = []
+        marks = _rows(chunk.columns, Kind.POD_LOOP, Kind.POD_LOOP_ENDED)
+        for at_ms, kind, pod, _, a, b in marks.T.tolist():
+            if kind == Kind.POD_LOOP:
+                self._loops[pod] = Loop(at_ms, MAX_MS, a, self._values[b])
+            else:
+                played.append((self._loops.pop(pod), at_ms))
+        played += [(loop, chunk.end_ms) for loop in self._loops.values()]
+        if not played:
+            return chunk.columns
+        turns = [
+            loop.columns(None, until_ms - loop.period_ms, until_ms) for loop, until_ms in played
+        ]
+        columns = np.concatenate([*turns, chunk.columns], axis=1)
+        return columns[:, np.argsort(columns[AT], kind="stable")]
 
-    def _create(self, at_ms: int, number: int, name: str, template: int) -> None:
-        namespace, workload, requests = self._template(template)
-        shown: PodChange = {
-            "id": number,
-            "namespace": namespace,
-            "name": name,
-            "workload": workload,
-            "node": None,
-            "state": "pending",
-            "ready": False,
-            "at_ms": at_ms,
-            "created_ms": at_ms,
-            "bound_ms": None,
-            "ended_ms": None,
-        }
-        self._changed_pods[number] = shown
-        self._pods[number] = _Pod(shown, requests)
-
-    def _change(self, at_ms: int, kind: int, number: int, node: int, a: int, b: int) -> None:
-        pod = self._pods[number]
-        shown = pod.shown
-        if kind == Kind.POD_USAGE:
-            self._use(pod, counted(self._values[a]))
+    def _change_node(self, node: _Node, kind: int, a: int) -> None:
+        if kind != Kind.NODE_PUT:
+            node.health = nodes.STATES[nodes.HEALTH[kind]]
             return
-        if kind in (Kind.POD_BOUND, Kind.POD_ADOPTED):
-            pod.node = self._nodes[node]
-            shown["node"], shown["bound_ms"] = pod.node.name, at_ms
-            self._hold(pod, 1)
-        elif kind == Kind.POD_RUNNING:
-            shown["state"], shown["ready"] = "running", b == 1
-        elif kind in (Kind.POD_FINISHED, Kind.POD_GONE):
-            self._end(pod, at_ms, node, a if kind == Kind.POD_FINISHED else None)
-            if kind == Kind.POD_GONE:
-                del self._pods[number]
-        elif kind == Kind.POD_TERMINATING:
-            shown["state"] = "terminating"
-        elif kind == Kind.POD_UPDATED:
-            self._hold(pod, -1)
-            _, shown["workload"], pod.requests = self._template(a)
-            self._hold(pod, 1)
-        else:
-            shown["ready"] = kind == Kind.POD_READY
-        shown["at_ms"] = at_ms
-        self._changed_pods[number] = shown
-
-    def _end(self, pod: _Pod, at_ms: int, node: int, exit_code: int | None) -> None:
-        shown = pod.shown
-        if shown["ended_ms"] is not None:
-            return
-        if exit_code is None or shown["state"] == "terminating":
-            shown["state"] = "deleted"
-        else:
-            shown["state"] = "failed" if exit_code else "succeeded"
-        shown["ended_ms"], shown["ready"] = at_ms, False
-        if pod.node is None and node != NONE:
-            shown["node"] = self._nodes[node].name
-        self._use(pod, None)
-        self._hold(pod, -1)
-        pod.node = None
-
-    def _hold(self, pod: _Pod, sign: int) -> None:
-        if node := pod.node:
-            node.pods += sign
-            _add(node.requested, pod.requests, sign)
-            self._changed_nodes[node.id] = node
-
-    def _use(self, pod: _Pod, usage: _Amounts | None) -> None:
-        if (node := pod.node) and usage != pod.usage:
-            for amounts, sign in ((pod.usage, -1), (usage, 1)):
-                if amounts is not None:
-                    node.pods_with_usage += sign
-                    _add(node.used, amounts, sign)
-            pod.usage = usage
-            self._changed_nodes[node.id] = node
-
-    def _put_node(self, number: int, value: Json) -> None:
-        node = self._changed_nodes[number] = self._nodes.setdefault(number, _Node(number))
+        value: Json = self._values[a]
         node.name = value["manifest"]["metadata"]["name"]
-        node.cordoned = is_cordoned(value["manifest"])
+        node.cordoned = nodes.is_cordoned(value["manifest"])
         node.allocatable = {n: room for n, room in counted(value["allocatable"]).items() if room}
+        self._resources |= node.allocatable
+
+    def _change_pods(self, columns: Ints) -> None:
+        """Kind by kind, in the order of a pod's life. Of a pod's alike rows, the last wins."""
+        kept = self._pods
+
+        def note(cell: int, column: int, *kinds: int) -> Ints:
+            rows = _rows(columns, *kinds)
+            kept[cell, rows[SUBJECT]] = rows[column]
+            pod: Ints = rows[SUBJECT]
+            return pod
+
+        note(_CHANGED_MS, AT, *_STATUS)
+        note(_TEMPLATE, A, *_VERSIONS)
+        note(_USAGE, A, Kind.POD_USAGE)
+        note(_NODE, NODE, *_BINDINGS, Kind.POD_FINISHED)
+        note(_BOUND_MS, AT, *_BINDINGS)
+        kept[_STATE, note(_CREATED_MS, AT, Kind.POD_CREATED)] = pods.PENDING
+        rows = _rows(columns, *_READINESS)
+        at_once = (rows[KIND] == Kind.POD_RUNNING) & (rows[B] == 1)
+        kept[_READY, rows[SUBJECT]] = at_once | (rows[KIND] == Kind.POD_READY)
+        kept[_STATE, _rows(rows, Kind.POD_RUNNING)[SUBJECT]] = pods.RUNNING
+        kept[_STATE, _rows(columns, Kind.POD_TERMINATING)[SUBJECT]] = pods.TERMINATING
+        for kind in (Kind.POD_FINISHED, Kind.POD_GONE):
+            rows = _rows(columns, kind)
+            rows = rows[:, kept[_ENDED_MS, rows[SUBJECT]] == NONE]
+            pod = rows[SUBJECT]
+            deleted = (kept[_STATE, pod] == pods.TERMINATING) | (kind == Kind.POD_GONE)
+            outcome = np.where(rows[A] == 0, pods.SUCCEEDED, pods.FAILED)
+            kept[_STATE, pod] = np.where(deleted, pods.DELETED, outcome)
+            kept[_ENDED_MS, pod], kept[_READY, pod] = rows[AT], False
+
+    def _count(self, pod: Ints, sign: int) -> None:
+        kept = self._pods[:, pod]
+        kept = kept[:, (kept[_BOUND_MS] != NONE) & (kept[_ENDED_MS] == NONE)]
+        self._requested.add(kept[_NODE], kept[_TEMPLATE], sign, len(self._nodes))
+        kept = kept[:, kept[_USAGE] != NONE]
+        self._used.add(kept[_NODE], kept[_USAGE], sign, len(self._nodes))
+
+    def _pod_changes(self, changed: Ints) -> list[PodChange]:
+        values, names, known = self._values, self._names, self._nodes
+        cells = zip(changed.tolist(), *self._pods[:, changed].tolist(), strict=True)
+        return [
+            {
+                "id": pod,
+                "namespace": values[template]["manifest"]["metadata"].get("namespace", "default"),
+                "name": names[pod],
+                "workload": values[template].get("workload"),
+                "node": None if node == NONE else known[node].name,
+                "state": pods.STATES[state],
+                "ready": ready == 1,
+                "at_ms": at_ms,
+                "created_ms": created_ms,
+                "bound_ms": None if bound_ms == NONE else bound_ms,
+                "ended_ms": None if ended_ms == NONE else ended_ms,
+            }
+            for pod, template, _, node, state, ready, at_ms, created_ms, bound_ms, ended_ms in cells
+        ]
+
+    def _node_changes(self, changed: Ints) -> list[NodeChange]:
+        requested, used = self._requested.of(changed), self._used.of(changed)
+        nothing = [0.0] * len(changed)
+        requested = dict.fromkeys(self._resources, nothing) | requested
+        held, measured = requested.get(PODS, nothing), used.pop(PODS, nothing)
+        changes: list[NodeChange] = []
+        for place, number in enumerate(changed.tolist()):
+            node = self._nodes[number]
+            changes.append(
+                {
+                    "id": number,
+                    "name": node.name,
+                    "state": "cordoned"
+                    if node.cordoned and node.health == "ready"
+                    else node.health,
+                    "pods": int(held[place]),
+                    "requested": node.shares(requested, place),
+                    "used": node.shares(used, place) if measured[place] else None,
+                }
+            )
+        return changes

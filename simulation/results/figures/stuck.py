@@ -1,5 +1,6 @@
 """What is still stuck at the journal's end, and why, in plain words."""
 
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -26,6 +27,7 @@ _PREDICATES = {
     "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
+_AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate,|preemption:) .*")
 _NO_SANDBOX = "FailedCreatePodSandBox"
 _OTHERWISE = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
@@ -158,6 +160,7 @@ def _grouped(
     keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
     for key, place, count in zip(keys.tolist(), by_age[first], counts.tolist(), strict=True):
         reason, message = texts[key % len(texts)]
+        gist = _AFTERTHOUGHTS.sub("", message)
         example = int(pod[place])
         workload = pods.workload_of(example)
         if count == 1:
@@ -173,7 +176,7 @@ def _grouped(
             "since_seconds": int(since_ms[place]) / SECOND_MS,
             "reason": reason,
             "message": message,
-            "text": f"{subject} {_PREDICATES.get(reason, _OTHERWISE)[count > 1]}: {message}",
+            "text": f"{subject} {_PREDICATES.get(reason, _OTHERWISE)[count > 1]}: {gist}",
         }
 
 

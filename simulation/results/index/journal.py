@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
-from simulation.model.times import DEFAULT_START, timestamp
+from simulation.model.times import DEFAULT_START, SECOND_MS, timestamp
 from simulation.results.index.arrays import Groups, Ints, mapped
 from simulation.results.index.loops import Loops
 
-_KIND_COUNT = 256
+KIND_COUNT = 256
 
 
 class Journal:
@@ -34,7 +34,7 @@ class Journal:
         self.never: int = columns.shape[1]
         # Just past the end, so that what is still going on is there at the last instant.
         self._times: Ints = np.append(self.at, end_ms + 1)
-        self._by_kind = Groups(self.kind, np.arange(self.never), _KIND_COUNT)
+        self._by_kind = Groups(self.kind, np.arange(self.never), KIND_COUNT)
 
     def rows(self, *kinds: int) -> Ints:
         if len(kinds) == 1:
@@ -87,4 +87,6 @@ class Journal:
     def timestamp(self) -> Callable[[int], str]:
         text = self.run.get("start")
         start = datetime.fromisoformat(text) if text else DEFAULT_START
-        return lru_cache(maxsize=4096)(partial(timestamp, start))
+        of_second = lru_cache(maxsize=16_384)(partial(timestamp, start.replace(microsecond=0)))
+        offset_ms = start.microsecond // 1000
+        return lambda at_ms: of_second((at_ms + offset_ms) // SECOND_MS * SECOND_MS)

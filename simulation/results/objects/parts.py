@@ -1,6 +1,8 @@
 """What objects of every kind share."""
 
+from contextlib import suppress
 from hashlib import blake2b
+from ipaddress import ip_address
 from uuid import UUID
 
 from simulation.model.objects import Json, object_key
@@ -38,7 +40,7 @@ def condition(
     name: str, status: bool | str, since: str, reason: str = "", message: str = ""
 ) -> Json:
     entry = {"type": name, "status": str(status), "lastTransitionTime": since}
-    return entry | present(reason=reason, message=message)
+    return entry | present(reason=reason, message=message) if reason or message else entry
 
 
 def present(**fields: object) -> Json:
@@ -47,7 +49,9 @@ def present(**fields: object) -> Json:
 
 
 def internal_address(node: Json) -> str | None:
-    addresses = (node.get("status") or {}).get("addresses") or ()
-    return next(
-        (each.get("address") for each in addresses if each.get("type") == "InternalIP"), None
-    )
+    """The first that is a real address: a dump may have masked them."""
+    for each in (node.get("status") or {}).get("addresses") or ():
+        with suppress(ValueError):
+            if each.get("type") == "InternalIP":
+                return str(ip_address(each.get("address")))
+    return None

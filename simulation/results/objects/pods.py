@@ -6,7 +6,7 @@ from ipaddress import IPv4Address
 from simulation.journal import NONE, Cause
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
-from simulation.results.index import Index
+from simulation.results.index import Index, kept
 from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.objects.life import ContainerLife, Exit, PodLife
 from simulation.results.objects.parts import condition, internal_address, metadata, pod_uid, present
@@ -43,6 +43,11 @@ def kubelet_name(index: Index, pod: int) -> str:
     return f"{index.pods.names[pod]}_{index.pods.namespace_of(pod)}({pod_uid(pod)})"
 
 
+@kept
+def _host_addresses(index: Index) -> list[str | None]:
+    return list(map(internal_address, index.nodes.last_manifests))
+
+
 def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
     nodes = life.index.nodes
     status = present(
@@ -59,7 +64,7 @@ def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
         return status | {"startTime": stamp(life.finished_ms or since_ms)}
     status["startTime"] = stamp(since_ms)
     status["conditions"] = _conditions(life, since_ms, stamp)
-    if life.node != NONE and (host := internal_address(nodes.last_manifests[life.node])):
+    if life.node != NONE and (host := _host_addresses(life.index)[life.node]):
         status |= {"hostIP": host, "hostIPs": [{"ip": host}]}
     if life.address != NONE:
         address = str(IPv4Address(life.address))

@@ -2,12 +2,15 @@
 
 import random
 from collections import Counter
+from itertools import islice
 
+import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
 import simulation
-from simulation.journal import Chunk
+from simulation.journal import Chunk, Kind
+from simulation.journal.chunk import AT, KIND
 from simulation.results import LiveFeed, RunView, views
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 
@@ -103,21 +106,36 @@ def test_the_summary_agrees_with_the_pods_and_the_series(chunks):
     assert summary["cost"] == pytest.approx(shares["idle"] + sum(shares["namespaces"].values()))
 
 
-def test_the_live_feed_ends_where_the_journal_does(chunks):
+def in_small_pieces(chunks, rows=150):
+    """The same journal, cut at the ends of instants, as a bigger run's would be."""
+    columns = np.concatenate([chunk.columns for chunk in chunks], axis=1)
+    values = [value for chunk in chunks for value in chunk.values]
+    names = iter(name for chunk in chunks for name in chunk.pod_names)
+    cuts = np.unique(np.searchsorted(columns[AT], columns[AT, rows::rows]))
+    for index, piece in enumerate(np.split(columns, cuts[cuts > 0], axis=1)):
+        made = list(islice(names, (piece[KIND] == Kind.POD_CREATED).sum()))
+        span = piece[AT, [0, -1]].tolist()
+        yield Chunk(index, *span, piece, [] if index else values, made)
+
+
+def test_the_live_feed_agrees_with_the_journal_after_every_chunk(chunks):
     view, feed, pods, nodes = RunView(), LiveFeed(), {}, {}
-    for chunk in chunks:
+    for chunk in in_small_pieces(chunks):
         view.append(chunk)
         frame = feed.feed(chunk)
         pods |= {each["id"]: each for each in frame["pods"]}
         nodes |= {each["id"]: each for each in frame["nodes"]}
 
-    for row in view.pod_rows(state="all", limit=None)["items"]:
-        shared = row.keys() & pods[row["id"]].keys()
-        assert {key: pods[row["id"]][key] for key in shared} == {key: row[key] for key in shared}
-    for row in view.node_rows(state="all")["items"]:
-        node = nodes[row["id"]]
-        assert (node["state"], node["pods"]) == (row["state"], row["pods"])
-        assert node["requested"]["cpu"] == pytest.approx(row["requested"]["cpu"] / 4000)
+        for row in view.pod_rows(state="all", limit=None)["items"]:
+            shared = row.keys() & pods[row["id"]].keys()
+            assert {k: pods[row["id"]][k] for k in shared} == {k: row[k] for k in shared}
+        for row in view.node_rows(state="all")["items"]:
+            node = nodes[row["id"]]
+            assert (node["state"], node["pods"]) == (row["state"], row["pods"])
+            for what in ("requested", "used"):
+                fed, read = ((each[what] or {}).get("cpu", 0) for each in (node, row))
+                assert fed == pytest.approx(read / 4000)
+    assert view.chunk_count > 2
 
 
 def test_every_answer_has_its_published_shape(chunks):
