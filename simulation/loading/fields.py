@@ -39,6 +39,11 @@ class Remarks:
     warnings: list[str] = field(default_factory=list)
     not_simulated: list[str] = field(default_factory=list)
 
+    def extend(self, other: "Remarks") -> None:
+        self.faults += other.faults
+        self.warnings += other.warnings
+        self.not_simulated += other.not_simulated
+
     def raise_faults(self) -> None:
         if self.faults:
             raise InvalidInput(
@@ -89,7 +94,11 @@ def not_a_string(value: object) -> str:
 def without_nulls(value: Any) -> Any:
     """A copy with no nulls, which to Kubernetes are the same as fields left out."""
     if isinstance(value, dict):
-        return {key: without_nulls(each) for key, each in value.items() if each is not None}
+        return {
+            key: each if type(each) is str else without_nulls(each)
+            for key, each in value.items()
+            if each is not None
+        }
     if isinstance(value, list):
         return [without_nulls(each) for each in value if each is not None]
     return value
@@ -190,6 +199,10 @@ class Fields:
                 self.fail((key, index), not_a_string(value))
         return tuple(value for value in values if isinstance(value, str))
 
+    def texts(self, keys: tuple[str, ...]) -> dict[str, str]:
+        """Those of these fields that are strings. Nothing is asked of the others."""
+        return {key: value for key in keys if type(value := self.data.get(key)) is str}
+
     def string_map(self, key: str) -> dict[str, str]:
         if key not in self:
             return {}
@@ -233,9 +246,11 @@ class Fields:
     def parsed(self, key: str, parse: Callable[[Any], T]) -> T | None:
         """The field through a function that raises ValueError."""
         value = self.data.get(key)
+        if value is None:
+            return None
         if isinstance(value, dict | list):
             self.fail(key, f"must be a single value, not {shown(value)}")
-        elif value is not None:
+        else:
             try:
                 return parse(value)
             except ValueError as error:

@@ -44,9 +44,9 @@ def load(
     """
     inventory = _read(sources, limits or Limits(), _replay(compress_arrivals, window))
     findings = inventory.findings
-    if not inventory.manifests and not findings.skipped:
-        findings.add(Problem("The input is empty: it needs nodes and workloads", REQUIRED))
     findings.raise_problems()
+    if not (partial or inventory.manifests or findings.skipped or findings.warnings()):
+        raise InvalidInput([Problem("The input is empty: it needs nodes and workloads", REQUIRED)])
     inventory.apply_defaults()
     checks.drop_duplicates(inventory)
     checks.check_size(inventory)
@@ -116,7 +116,7 @@ class _SourceReader:
             for path in files_at(source):
                 yield from self._noting_refusal(self._path(path))
         else:
-            parsed = [source] if isinstance(source, Mapping) else source
+            parsed = [dict(source)] if isinstance(source, Mapping) else source
             yield from unwrap(from_python(parsed, self._limits), self._findings)
 
     def _path(self, path: Path) -> Iterator[Document]:

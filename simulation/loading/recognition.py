@@ -26,6 +26,7 @@ POD_METRICS = "PodMetrics"
 _CURRENT = {name: kind.api_version for name, kind in KINDS.items()} | {SCENARIO: OWN_API_VERSION}
 _OWN_KINDS = ("NodePool", "PodStream", SCENARIO)
 _BUILT_IN_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
+_SECRET_FIELDS = frozenset(("data", "stringData", "users", "clusters", "contexts"))
 _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
 
@@ -64,13 +65,30 @@ def recognize(document: Document, findings: Findings) -> Iterator[Document]:
     """The manifests to read for this document, in today's API versions."""
     body, origin = document.body, document.origin
     kind = body.get("kind")
+    for key, line in document.repeated_keys:
+        if key == "kind":
+            message = "A document has kind twice, and the last one counts. Is a --- missing?"
+            findings.warn(message, f"{origin.file}:{line}")
     if not isinstance(kind, str) or body.get("apiVersion") != _CURRENT.get(kind, ()):
         yield from _recognize_unusual(document, findings)
     elif _is_installed(body, findings):
+        yield _as_read(document, findings)
+
+
+def _as_read(document: Document, findings: Findings) -> Document:
+    if all(key != "kind" for key, _ in document.repeated_keys):
         for key, line in document.repeated_keys:
             message = f"The key {shown(key)} is written twice, and the last one counts"
-            findings.warn(message, f"{origin.file}:{line}")
-        yield document
+            findings.warn(message, f"{document.origin.file}:{line}")
+    document.body = without_secret_fields(document.body)
+    return document
+
+
+def without_secret_fields(body: Json) -> Json:
+    """No kind that we read has these. It gets them from a Secret above it, if a --- is missing."""
+    if _SECRET_FIELDS.isdisjoint(body):
+        return body
+    return {key: value for key, value in body.items() if key not in _SECRET_FIELDS}
 
 
 def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Document]:
@@ -92,7 +110,7 @@ def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Docum
         document.body = upgrade(body)
         yield from recognize(document, findings)
     elif kind in (SCHEDULER_CONFIG, POD_METRICS):
-        yield document
+        yield _as_read(document, findings)
     else:
         _refuse_or_skip(document, kind, version, findings)
 

@@ -1,38 +1,50 @@
 """A user's text without its Secrets and kubeconfigs: the only form in which it may be stored.
 
-The text is taken a document at a time. One with no sign of a secret is kept as it is. One that
-has a sign is parsed, and what we would skip anyway is cut down to its kind. One that cannot be
-parsed is cut out whole, and leaves a stub that fails to load.
+The text is taken a document at a time. One with no sign of credentials is kept as it is. One
+with a sign is parsed, and written anew if anything in it has to go. One that cannot be parsed
+is cut out whole, and leaves a stub that fails to load for the same reason.
 """
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
 from simulation.loading.findings import Findings
 from simulation.loading.formats.files import parse
-from simulation.loading.formats.near_misses import REDACTED_KIND, is_kubeconfig
+from simulation.loading.formats.near_misses import (
+    REDACTED_KIND,
+    is_kubeconfig,
+    refuse_kubectl_output,
+)
 from simulation.loading.formats.parsed import unwrap
 from simulation.loading.formats.positions import Text
-from simulation.loading.recognition import is_read
+from simulation.loading.recognition import is_read, without_secret_fields
 from simulation.loading.sources import Source, check_size, utf8
 from simulation.loading.writing import dump
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
 
-_SIGN = re.compile(
-    rb"""
-    kind\W{0,8}(?:[Ss]ecret|Config\b)
-    | (?:(?<!meta)data|stringData|binaryData|users|token|password)[\\"' ]{0,3}:
-    | PRIVATE\ KEY | current-context | client-key | Data\r?\n====
-    """,
-    re.VERBOSE,
+_COLON = rb"""[\\"' ]{0,3}:"""
+# Patterns of their own, because one that begins with a literal is found ten times as fast.
+_SURE_SIGNS = tuple(
+    map(re.compile, (rb"kind\W{0,8}(?:[Ss]ecret|Config\b)", b"PRIVATE KEY", b"client-key-data"))
+)
+_SIGNS = _SURE_SIGNS + tuple(
+    re.compile(sign)
+    for sign in (
+        rb"data(?<!metadata)" + _COLON,
+        *(word + _COLON for word in (b"stringData", b"users", b"token", b"password")),
+        rb"current-context",
+        rb"Data\r?\n====",
+    )
 )
 _BEFORE_SEPARATOR = re.compile(rb"(?<=\n)(?=---(?:\s|$))")
+_COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _WORD = re.compile(r"[\w./-]{1,100}")
-_NOTE = "# Cut out, because it held or may have held credentials.\n"
+_NOTE = "# Credentials were cut out of this document.\n"
 _LARGEST_YAML_BYTES = 1 << 20
 
 
@@ -45,46 +57,77 @@ def redact(source: Source, limits: Limits | None = None) -> str:
     return "".join(_redact_piece(piece, limits) for piece in pieces)
 
 
+def _has(signs: tuple[re.Pattern[bytes], ...], data: bytes) -> bool:
+    return any(sign.search(data) for sign in signs)
+
+
 def _redact_piece(piece: bytes, limits: Limits) -> str:
-    if not _SIGN.search(piece):
+    if not _has(_SIGNS, piece):
         return piece.decode()
-    findings = Findings()
+    if b"#" in piece and _has(_SURE_SIGNS, b"".join(_COMMENT_LINE.findall(piece))):
+        piece = _COMMENT_LINE.sub(b"#", piece)
     try:
         # Read twice, so that a large dump with nothing to cut is never in memory whole.
-        is_clean = all(_redacted(body) is body for body in _bodies(piece, limits, findings))
-        findings.raise_problems()
-        if is_clean:
+        if all(_redacted(body) == body for body in _bodies(piece, limits)):
             return piece.decode()
-        kept = [orjson.dumps(_redacted(body)).decode() for body in _bodies(piece, limits, findings)]
-        findings.raise_problems()
-    except InvalidInput:
-        kept = [orjson.dumps({"kind": REDACTED_KIND}).decode()]
-    return _in_place_of(piece, kept)
+        kept = [orjson.dumps(_redacted(body)).decode() for body in _bodies(piece, limits)]
+    except InvalidInput as error:
+        problem = error.problems[0]
+        stub = orjson.dumps({"kind": REDACTED_KIND, "fault": problem.message}).decode()
+        return _in_place_of(piece, stub + "\n", problem.line or 1)
+    if len(piece) > _LARGEST_YAML_BYTES:
+        items = ",\n".join(kept)
+        return _in_place_of(
+            piece, f'{{"apiVersion": "v1", "kind": "List", "items": [\n{items}]}}\n'
+        )
+    return _in_place_of(piece, _NOTE + dump(map(orjson.loads, kept)))
 
 
-def _bodies(piece: bytes, limits: Limits, findings: Findings) -> Iterator[Json]:
-    return (document.body for document in unwrap(parse(Text("", piece), limits), findings))
+def _bodies(piece: bytes, limits: Limits) -> Iterator[Json]:
+    text, findings = Text("", piece), Findings()
+    refuse_kubectl_output(text)
+    yield from (document.body for document in unwrap(parse(text, limits), findings))
+    findings.raise_problems()
 
 
 def _redacted(body: Json) -> Json:
-    """The same object if nothing in it has to go."""
     if is_kubeconfig(body):
         return {"apiVersion": "v1", "kind": "Config"}
-    if is_read(body) or not _SIGN.search(orjson.dumps(body)):
-        return body
-    identity = {key: body[key] for key in ("apiVersion", "kind") if _is_word(body.get(key))}
-    return body if identity == body else identity or {"kind": REDACTED_KIND}
+    if is_read(body):
+        return without_secret_fields(body)
+    if not _is_word(body.get("kind")):
+        is_suspect = _has(_SIGNS, orjson.dumps(body))
+        return {"kind": REDACTED_KIND, "fault": "it has no kind"} if is_suspect else body
+    if _holds_secret_data(body) or body["kind"] == "Secret":
+        return {key: body[key] for key in ("apiVersion", "kind") if _is_word(body.get(key))}
+    return {key: _without_embedded(value) for key, value in body.items()}
+
+
+def _holds_secret_data(body: Json) -> bool:
+    kind = body.get("kind")
+    if kind == "ConfigMap":
+        # A Secret above it, with no --- between, leaves these behind.
+        return "stringData" in body or "type" in body
+    return kind is not None and ("data" in body or "stringData" in body)
+
+
+def _without_embedded(value: Any) -> Any:
+    """Other kinds carry Secrets and kubeconfigs inside them, as objects or as text."""
+    if isinstance(value, list):
+        return [_without_embedded(each) for each in value]
+    if isinstance(value, dict):
+        if is_kubeconfig(value) or _holds_secret_data(value):
+            return {}
+        return {key: _without_embedded(each) for key, each in value.items()}
+    return "" if isinstance(value, str) and _has(_SURE_SIGNS, value.encode()) else value
 
 
 def _is_word(value: object) -> bool:
     return isinstance(value, str) and bool(_WORD.fullmatch(value))
 
 
-def _in_place_of(piece: bytes, manifests: list[str]) -> str:
-    """The manifests on as many lines as the piece had, so that later messages keep their lines."""
+def _in_place_of(piece: bytes, text: str, line: int = 1) -> str:
+    """`text` from `line` on, padded to the piece's lines, so that messages keep their lines."""
     opening = "---\n" if piece.startswith(b"---") else ""
-    if len(piece) > _LARGEST_YAML_BYTES:
-        items = ",\n".join(manifests)
-        return f'{opening}{{"apiVersion": "v1", "kind": "List", "items": [\n{items}\n]}}\n'
-    text = opening + _NOTE + dump(map(orjson.loads, manifests))
+    text = opening + "\n" * (line - 1 - opening.count("\n")) + text
     return text + "\n" * (piece.count(b"\n") - text.count("\n"))

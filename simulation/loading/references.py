@@ -1,16 +1,15 @@
 """Checks that what the input names exists, or could come to exist during the run."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import islice
 
-from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, shown
+from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
+from simulation.loading.kinds.catalog import WITH_PODS
 from simulation.loading.kinds.reading import ObjectReader
 from simulation.loading.patching import strategic_merge
-from simulation.loading.summary_paths import steps_of
 from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.expectations import check_path
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject
@@ -20,11 +19,11 @@ from simulation.model.workloads import PodStream, Workload
 
 # Controllers make objects of these kinds, under names that cannot be told in advance.
 _MADE_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
-_MAKERS = {"Job": ("CronJob",), "ReplicaSet": ("Deployment",)}
-_MAKERS["Pod"] = (
-    *("CronJob", "DaemonSet", "Deployment", "Job"),
-    *("ReplicaSet", "ReplicationController", "StatefulSet"),
-)
+_MAKERS = {
+    "Job": ("CronJob",),
+    "Pod": WITH_PODS,
+    "ReplicaSet": ("Deployment",),
+}
 _CONTROLLERS_LABELS = ("hash", "job-name", "controller-uid", "-index", "pod-name")
 _MOST_NAMES_COMPARED = 2000
 
@@ -62,12 +61,9 @@ class _References:
         if not self._named["Node"] and not self._named["NodePool"]:
             self._findings.warn("There are no nodes, so no pod can run: add a NodePool or Nodes")
         for obj in objects:
-            if isinstance(obj, Node) and (pool := self._numbered_by("NodePool", obj.name)):
-                if (
-                    isinstance(pool, NodePool)
-                    and _number_of(obj.name) < pool.count
-                    and not obj.at_ms
-                ):
+            if isinstance(obj, Node) and not obj.at_ms:
+                pool = self._numbered_by("NodePool", obj.name)
+                if isinstance(pool, NodePool) and _number_of(obj.name) < pool.count:
                     message = f"{obj.name} is also a node of the NodePool {pool.meta.name}"
                     origin = self._inventory.origin_of(obj)
                     self._findings.fail(origin, ("metadata", "name"), message, DUPLICATE)
@@ -132,7 +128,7 @@ class _References:
             for other in named
             if kind == target.kind or other == name
         ]
-        return _hint_among(str(target), known)
+        return did_you_mean(str(target), known[:_MOST_NAMES_COMPARED])
 
     def _check_event(self, event: ScenarioEvent, path: Path) -> None:
         until_ms = self._settings.until_ms
@@ -180,19 +176,17 @@ class _References:
                 self._findings.warn("A behavior's selector matches no pod", str(selector))
 
     def _check_expectations(self) -> None:
-        workloads = [obj.meta.key for obj in self._inventory.objects if isinstance(obj, Workload)]
+        objects = self._inventory.objects
+        names = {
+            "workloads": [obj.meta.key for obj in objects if isinstance(obj, Workload)],
+            "services": [obj.meta.key for obj in objects if obj.meta.kind == "Service"],
+        }
         for index, expectation in enumerate(self._settings.expectations):
-            section, *keys = steps_of(expectation.metric)
-            if section == "workloads" and keys[0] not in workloads:
-                alike = [key for key in workloads if key.endswith(f"/{keys[0]}")]
-                hint = f". Did you mean {alike[0]}?" if alike else _hint_among(keys[0], workloads)
-                message = f"there is no workload {shown(keys[0])}{hint}"
-                self._fail(("spec", "expect", index, "metric"), message)
+            try:
+                check_path(expectation.metric, names)
+            except ValueError as error:
+                self._fail(("spec", "expect", index, "metric"), str(error))
 
 
 def _number_of(name: str) -> int:
     return int(name.rpartition("-")[2])
-
-
-def _hint_among(word: str, known: Iterable[str]) -> str:
-    return did_you_mean(word, islice(known, _MOST_NAMES_COMPARED))

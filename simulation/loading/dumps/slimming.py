@@ -3,19 +3,22 @@
 import re
 
 from simulation.loading.fields import dig, maps
-from simulation.loading.kinds.metadata import MIRROR, SIM_SPEC
 from simulation.loading.kinds.placement import REQUIRED
 from simulation.model.objects import Json
 
-_TOKEN_VOLUME = re.compile(r"(?:kube-api-access|.+-token)-[b-df-hj-np-tv-z2-9]{5}")
-_MEANINGFUL_ANNOTATIONS = (
-    "kubesim/",
-    SIM_SPEC,
-    MIRROR,
-    "batch.kubernetes.io/",
-    "cluster-autoscaler.kubernetes.io/",
-    "controller.kubernetes.io/pod-deletion-cost",
-    "kubectl.kubernetes.io/restartedAt",
+_SUFFIX = "[b-df-hj-np-tv-z2-9]{5}"
+_TOKEN_VOLUME = re.compile(f"(?:kube-api-access|.+-token)-{_SUFFIX}")
+_TOKEN_IN_JSON = re.compile(f'"name":"kube-api-access-{_SUFFIX}"'.encode())
+# Network plugins and the kubelet write each pod's own addresses and times under these.
+_PER_POD_ANNOTATIONS = (
+    "cni.projectcalico.org/",
+    "k8s.ovn.org/",
+    "k8s.v1.cni.cncf.io/network-status",
+    "k8s.v1.cni.cncf.io/networks-status",
+    "kubernetes.io/config.hash",
+    "kubernetes.io/config.seen",
+    "ovn.kubernetes.io/",
+    "vpc.amazonaws.com/pod-eni",
 )
 
 
@@ -24,10 +27,14 @@ def is_dumped(metadata: Json) -> bool:
     return bool(metadata.get("uid") or metadata.get("creationTimestamp"))
 
 
+def without_token_names(json: bytes) -> bytes:
+    """Makes the JSON of sibling pods equal, without the cost of slimming each."""
+    return _TOKEN_IN_JSON.sub(b"", json)
+
+
 def slim_annotations(annotations: dict[str, str]) -> dict[str, str]:
-    """Network plugins and the like annotate each pod with its own addresses."""
     return {
-        key: value for key, value in annotations.items() if key.startswith(_MEANINGFUL_ANNOTATIONS)
+        key: text for key, text in annotations.items() if not key.startswith(_PER_POD_ANNOTATIONS)
     }
 
 

@@ -19,10 +19,7 @@ _KUBECONFIG = (
     "this is a kubeconfig. It holds credentials, so nothing of it was kept, and the simulator "
     f"never connects to a cluster. Bring a dump instead: {DUMP_COMMAND}"
 )
-_REDACTED = (
-    "this document was cut out, because it could not be parsed and may have held a Secret or a "
-    "kubeconfig. Correct its syntax, or leave it out: the simulator needs neither"
-)
+_REDACTED = "this document was cut out of the stored text, because it may have held credentials"
 _KUSTOMIZATION = "this is a kustomization. Build it first: kustomize build FOLDER > all.yaml"
 _RENDER = "Render the chart first: helm template NAME CHART > all.yaml"
 _AS_YAML = (
@@ -69,7 +66,7 @@ def help_for(body: Json, file: str | None) -> str | None:
     if is_kubeconfig(body):
         return _KUBECONFIG
     if kind == REDACTED_KIND:
-        return _REDACTED
+        return f"{_REDACTED}. Its fault: {str(body.get('fault'))[:1000]}"
     if str(body.get("apiVersion")).startswith("kustomize.config.k8s.io"):
         return _KUSTOMIZATION
     if kind is not None:

@@ -15,7 +15,7 @@ _V1_METRICS = "autoscaling.alpha.kubernetes.io/metrics"
 
 def upgrade(manifest: Json) -> Json:
     kind, version = manifest["kind"], manifest["apiVersion"]
-    manifest = without_nulls(manifest) | {"apiVersion": KINDS[kind].api_version}
+    manifest = dict(without_nulls(manifest), apiVersion=KINDS[kind].api_version)
     spec = dig(manifest, "spec")
     if not spec:
         return manifest

@@ -1,7 +1,9 @@
 """Parsed values as documents: lists are unwrapped, and only plain JSON gets through."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import date
+from math import isfinite
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from simulation.loading.environment import past_limit
@@ -39,8 +41,10 @@ def too_many_aliases(limits: Limits, origin: Origin) -> InvalidInput:
     return refuse(message, origin.file, origin.line)
 
 
-def number(value: float) -> int | float:
+def number(value: float) -> int | float | str:
     """A whole number as an integer, which is how kubectl passes 2.0 or 1e3 on."""
+    if not isfinite(value):
+        return str(value)
     return int(value) if value.is_integer() and int(value) in _INT64 else value
 
 
@@ -112,36 +116,46 @@ def from_python(values: Iterable[Any], limits: Limits) -> Iterator[Parsed]:
 
 
 class _Copier:
+    """A parser gives each alias as the same object again. It is copied once, and counted whole."""
+
     def __init__(self, limits: Limits, origin: Origin) -> None:
         self._limits = limits
         self._origin = origin
-        self._seen: set[int] = set()
-        self._repeated_values = 0
+        self._copies: dict[tuple[int, int], tuple[Any, int]] = {}
+        self._size = 0
+        self._aliased = 0
 
     def copy(self, value: Any, depth: int) -> Any:
+        self._size += 1
+        if not isinstance(value, dict | list | tuple):
+            return self._scalar(value)
+        if depth > self._limits.nesting_depth:
+            raise too_deep(self._limits, self._origin)
+        if known := self._copies.get((id(value), depth)):
+            copy, size = known
+            self._size += size
+            self._aliased += size
+            if self._aliased > self._limits.alias_nodes:
+                raise too_many_aliases(self._limits, self._origin)
+            return copy
+        size_before = self._size
+        if isinstance(value, dict):
+            copy = {self._scalar(str(key)): self.copy(value[key], depth + 1) for key in value}
+        else:
+            copy = [self.copy(each, depth + 1) for each in value]
+        self._copies[id(value), depth] = copy, self._size - size_before
+        return copy
+
+    def _scalar(self, value: Any) -> Any:
         if isinstance(value, str):
             return str(value) if value.isascii() else value.encode(errors="replace").decode()
         if value is None or isinstance(value, bool):
             return value
-        if isinstance(value, int) and int(value) in _INT64:
+        if isinstance(value, Integral) and int(value) in _INT64:
             return int(value)
         if isinstance(value, float):
             return number(float(value))
         if isinstance(value, date):
             return value.isoformat()
-        if not isinstance(value, Mapping | list | tuple):
-            message = f"holds a Python {type(value).__name__} that JSON has no form for"
-            raise refuse(message, self._origin.file)
-        if depth > self._limits.nesting_depth:
-            raise too_deep(self._limits, self._origin)
-        if id(value) in self._seen:
-            self._repeated_values += len(value)
-            if self._repeated_values > self._limits.alias_nodes:
-                raise too_many_aliases(self._limits, self._origin)
-        self._seen.add(id(value))
-        if isinstance(value, Mapping):
-            return {
-                self.copy(str(key), depth): self.copy(each, depth + 1)
-                for key, each in value.items()
-            }
-        return [self.copy(each, depth + 1) for each in value]
+        message = f"holds a Python {type(value).__name__} that JSON has no form for"
+        raise refuse(message, self._origin.file)

@@ -56,6 +56,9 @@ KINDS = {
     "StorageClass": _global("storage.k8s.io/v1", "storageclasses", "sc"),
 }
 
+SCALABLE = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+WITH_PODS = (*SCALABLE, "DaemonSet", "Job", "CronJob")
+
 SPELLINGS = {
     spelling: name
     for name, kind in KINDS.items()

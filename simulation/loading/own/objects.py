@@ -179,7 +179,7 @@ def _read_pool(fields: Fields, base: Base) -> NodePool | None:
         if resource not in (*STANDARD, PODS) and "/" not in resource and "-" not in resource:
             hint = resource_hint(resource)
             fields.warn(f"No pod can request {shown(resource)}, which has no domain{hint}")
-    autoscale = spec.autoscale and Autoscale(spec.autoscale.min, spec.autoscale.max)
+    autoscale = Autoscale(spec.autoscale.min, spec.autoscale.max) if spec.autoscale else None
     return NodePool(
         **base,
         count=autoscale.min if autoscale and spec.count is None else spec.count or 0,
@@ -200,12 +200,14 @@ def _read_stream(fields: Fields, base: Base) -> workloads.PodStream | None:
     if not isinstance(fields.data.get("template"), dict):
         return None
     template = read_template(fields, base["meta"].namespace, ("Always", "OnFailure", "Never"))
-    return spec and workloads.PodStream(
+    if spec is None:
+        return None
+    return workloads.PodStream(
         **base,
         template=template,
         count=spec.count,
         until_ms=spec.until,
-        arrivals=spec.arrivals and spec.arrivals.to_model(),
-        runtime=spec.runtime and spec.runtime.to_model(),
+        arrivals=spec.arrivals.to_model() if spec.arrivals else None,
+        runtime=spec.runtime.to_model() if spec.runtime else None,
         resubmit=spec.resubmit,
     )

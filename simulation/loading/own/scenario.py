@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
 from simulation.loading.fields import Fields, Remarks, dig, without_nulls
+from simulation.loading.kinds.catalog import WITH_PODS
 from simulation.loading.own.events import (
-    WITH_PODS,
     EventSpec,
     TargetField,
     Targeting,
@@ -26,7 +26,7 @@ from simulation.loading.own.values import (
     single,
     validate,
 )
-from simulation.loading.summary_paths import check_summary_path
+from simulation.model.expectations import check_path
 from simulation.model.objects import Json
 from simulation.model.scenario import (
     AutoscalerSettings,
@@ -107,10 +107,15 @@ class LoadSpec(Targeting):
         return Load(self.narrowed(self.target), tuple((point.at, point.usage) for point in points))
 
 
+def _checked_path(path: str) -> str:
+    check_path(path)
+    return path
+
+
 class ExpectationSpec(Model):
     """A bound on a figure of the summary. A run that misses one ends with status 1."""
 
-    metric: Annotated[str, AfterValidator(check_summary_path)]
+    metric: Annotated[str, AfterValidator(_checked_path)]
     at_least: float | None = None
     at_most: float | None = None
 

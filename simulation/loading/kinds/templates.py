@@ -1,0 +1,102 @@
+"""Alike pods share one template, which is checked once and held once."""
+
+from typing import NamedTuple
+
+import orjson
+
+from simulation.loading.dumps import slimming
+from simulation.loading.fields import Fields, Remarks, without_nulls
+from simulation.loading.kinds.metadata import (
+    AT,
+    GPU_MILLI,
+    RUNTIME,
+    SIM_SPEC,
+    USAGE,
+    read_labels,
+    read_name,
+    read_owner,
+)
+from simulation.loading.kinds.pod_spec import read_pod
+from simulation.model.objects import Json, OwnerRef
+from simulation.model.pods import PodTemplate
+
+_EACH_PODS_OWN = (AT, RUNTIME, USAGE)
+
+
+class _Known(NamedTuple):
+    template: PodTemplate
+    owner: OwnerRef | None
+    remarks: Remarks
+
+
+def _key(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+class Templates:
+    def __init__(self) -> None:
+        self._as_written: dict[bytes, _Known] = {}
+        self._templates: dict[bytes, PodTemplate] = {}
+        self._specs: dict[bytes, tuple[Json, Remarks]] = {}
+
+    def of(
+        self, metadata: Fields, spec: Fields, annotations: dict[str, str]
+    ) -> tuple[PodTemplate, OwnerRef | None]:
+        """A pod's template and its owner."""
+        is_dumped = slimming.is_dumped(metadata.data)
+        shared = {key: value for key, value in annotations.items() if key not in _EACH_PODS_OWN}
+        if is_dumped:
+            shared = slimming.slim_annotations(shared)
+        get = metadata.data.get
+        unplaced = spec.data | {"nodeName": "nodeName" in spec}
+        key = orjson.dumps(
+            [is_dumped, get("namespace"), get("labels"), get("ownerReferences"), shared, unplaced]
+        )
+        if is_dumped:
+            key = slimming.without_token_names(key)
+        known = self._as_written.get(key)
+        if known is None:
+            known = self._as_written[key] = self._read(metadata.data, spec.data, shared)
+        metadata.remarks.extend(known.remarks)
+        return known.template, known.owner
+
+    def _read(self, written: Json, spec: Json, annotations: dict[str, str]) -> _Known:
+        remarks = Remarks()
+        metadata = Fields(written, remarks, ("metadata",))
+        owner = read_owner(metadata)
+        owners = [
+            each.texts(("apiVersion", "kind", "name")) | {"controller": True}
+            for each in metadata.children("ownerReferences")
+            if each.data.get("controller") is True
+        ]
+        parts = {
+            "namespace": read_name(metadata, "namespace", "default"),
+            "labels": read_labels(metadata),
+            "annotations": annotations,
+            "ownerReferences": owners,
+        }
+        if slimming.is_dumped(written):
+            is_daemon = owner is not None and owner.kind == "DaemonSet"
+            spec = slimming.slim_spec(
+                spec, is_bound_daemon=is_daemon and bool(spec.get("nodeName"))
+            )
+        manifest = {
+            "metadata": {key: value for key, value in parts.items() if value},
+            "spec": self._checked(spec, annotations, remarks),
+        }
+        return _Known(
+            self._templates.setdefault(_key(manifest), PodTemplate(manifest)), owner, remarks
+        )
+
+    def _checked(self, spec: Json, annotations: dict[str, str], remarks: Remarks) -> Json:
+        """The pods of a StatefulSet differ in labels and hostname, and can share the rest."""
+        common = {key: value for key, value in spec.items() if key not in ("nodeName", "hostname")}
+        annotations = {key: annotations[key] for key in (GPU_MILLI, SIM_SPEC) if key in annotations}
+        key = _key([annotations, common])
+        if key not in self._specs:
+            found = Remarks()
+            read_pod(Fields({"metadata": {"annotations": annotations}, "spec": common}, found))
+            self._specs[key] = without_nulls(common), found
+        clean, found = self._specs[key]
+        remarks.extend(found)
+        return clean | {"hostname": spec["hostname"]} if spec.get("hostname") else clean
