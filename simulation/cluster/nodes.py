@@ -15,6 +15,7 @@ from simulation.model.errors import SimulationError
 from simulation.model.nodes import Node
 from simulation.model.objects import merge_patch
 from simulation.model.taints import (
+    MEMORY_PRESSURE_TAINT,
     NO_SCHEDULE,
     NOT_READY_TAINT,
     UNREACHABLE_TAINT,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 # unlikely to meet a subnet that the user gives to pods or Services.
 _FIRST_ADDRESS = int(IPv4Address("100.64.0.1"))
 _CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
+_HEALTH_TAINTS = (NOT_READY_TAINT, UNREACHABLE_TAINT, MEMORY_PRESSURE_TAINT)
 
 
 class Nodes:
@@ -66,9 +68,7 @@ class Nodes:
     def reconfigure(self, node: LiveNode, spec: Node) -> None:
         """Take a new description of the node, but keep its health and the taints for that."""
         live = node.spec
-        system = tuple(
-            taint for taint in live.taints if taint.key in (NOT_READY_TAINT, UNREACHABLE_TAINT)
-        )
+        system = tuple(taint for taint in live.taints if taint.key in _HEALTH_TAINTS)
         taints = _retainted(spec.taints, system + (_CORDON,) * spec.unschedulable, (_CORDON,))
         self.update(node, _with_taints(replace(spec, ready=live.ready), taints, spec.unschedulable))
 

@@ -121,7 +121,9 @@ def test_a_node_keeps_pods_away_for_five_minutes_after_it_ran_short():
     pinned = {"at": 20, "nodeName": "general-0"}
     pods = pod("next", at=20), user("best-effort", 1, **pinned), pod("burstable", **pinned)
 
-    result = simulate(pool(memory="4Gi"), user("p", "1Gi", "5Gi"), *pods)
+    relabelled = pool(memory="4Gi", at=30, labels={"team": "a"})
+
+    result = simulate(pool(memory="4Gi"), relabelled, user("p", "1Gi", "5Gi"), *pods)
 
     nodes = [result.get("nodes", at=f"{at_ms}ms")[0] for at_ms in (9999, 10_000, 309_999, 310_000)]
     statuses = [condition(node, "MemoryPressure")["status"] for node in nodes]
