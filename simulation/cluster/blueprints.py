@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from simulation.cluster.admission import Admission, Admitted
 from simulation.cluster.live import Blueprint, LivePod, PodWatcher
 from simulation.journal import JournalWriter
-from simulation.loading import read_pod_spec
+from simulation.loading import read_pod_spec, read_variant
 from simulation.model.objects import Json, OwnerRef, merge_patch
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Operator, Selector
@@ -41,6 +41,7 @@ class Blueprints:
         self._adopted: dict[tuple[Blueprint, PodOwner | None], Blueprint] = {}
         self._buckets: defaultdict[_Bucket, list[Blueprint]] = defaultdict(list)
         self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
+        self._watching_all: tuple[PodWatcher, ...] = ()
         # Each is called with the pods whose watchers are about to change.
         self.before_watching: list[Callable[[Iterable[LivePod]], None]] = []
 
@@ -56,7 +57,7 @@ class Blueprints:
             return shared
         manifest = merge_patch(shared.manifest, patch)
         patch_value = self._journal.value(patch)
-        spec = read_pod_spec(manifest)
+        spec = read_variant(shared.spec, manifest, patch)
         return self._index(Blueprint(template, patch, manifest, spec, shared.value, patch_value))
 
     def with_owner(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
@@ -93,6 +94,14 @@ class Blueprints:
             self._prepare(blueprint)
             blueprint.watchers += (watcher,)
 
+    def watch_all(self, watcher: PodWatcher) -> None:
+        """Tell `watcher` of every later change to any pod."""
+        self._watching_all += (watcher,)
+        for (_, key, _), blueprints in self._buckets.items():
+            for blueprint in () if key else blueprints:
+                self._prepare(blueprint)
+                blueprint.watchers += (watcher,)
+
     def unwatch(self, namespace: str, selector: Selector, watcher: PodWatcher) -> None:
         del self._watches[_bucket_of(namespace, selector)][watcher]
         for blueprint in self.matching(namespace, selector):
@@ -120,6 +129,7 @@ class Blueprints:
 
     def _index(self, blueprint: Blueprint) -> Blueprint:
         shape = blueprint.spec.shape
+        blueprint.watchers = self._watching_all
         if shape.owner is not None:
             self._buckets[_owner_bucket(shape.namespace, shape.owner)].append(blueprint)
         for key, value in (("", ""), *shape.labels.items()):

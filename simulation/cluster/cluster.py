@@ -5,8 +5,10 @@ from simulation.cluster.admission import Admission
 from simulation.cluster.blueprints import Blueprints
 from simulation.cluster.clock import Clock
 from simulation.cluster.controllers import CONTROLLER_TYPES
+from simulation.cluster.controllers.autoscaler import ClusterAutoscaler
 from simulation.cluster.controllers.budgets import Budgets
 from simulation.cluster.controllers.drain import Drains
+from simulation.cluster.controllers.loads import Loads
 from simulation.cluster.controllers.node_health import NodeHealth
 from simulation.cluster.controllers.quotas import Quotas
 from simulation.cluster.controllers.refusals import Refusals
@@ -59,3 +61,5 @@ class Cluster:
         self.taint_eviction = TaintEviction(self)
         self.node_health = NodeHealth(self)
         self.drains = Drains(self)
+        self.loads = Loads(self)
+        self.autoscaler = ClusterAutoscaler(self)

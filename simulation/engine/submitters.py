@@ -70,6 +70,7 @@ class ClusterAccess:
 
     def pods(self, selector: str = "", namespace: str = "default") -> list[PodInfo]:
         found = self._cluster.blueprints.pods(namespace, Selector.parse(selector))
+        self._cluster.kubelet.folds.unfold_pods(found)
         return [_pod_info(pod) for pod in found]
 
     def submit(self, manifest: Json) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from simulation.model.limits import Limits
-from simulation.model.objects import ApiObject, Json
+from simulation.model.objects import ApiObject, Json, Meta
 from simulation.model.quantities import Amounts
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.selectors import Selector
@@ -65,6 +65,14 @@ class Target:
     name: str | None = None
     selector: Selector = Selector()
     namespace: str | None = None
+
+    def matches(self, meta: Meta) -> bool:
+        return (
+            meta.kind == self.kind
+            and self.name in (None, meta.name)
+            and self.namespace in (None, meta.namespace)
+            and self.selector.matches(meta.labels)
+        )
 
     def __str__(self) -> str:
         if self.name:

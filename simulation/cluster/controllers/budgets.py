@@ -160,7 +160,7 @@ class Budgets:
         """Why the eviction API would refuse to evict the pod now, if it would."""
         if not pod.running or pod.terminating:
             return None
-        budgets = self._covering(pod)
+        budgets = self.covering(pod)
         if not budgets:
             return None
         if len(budgets) > 1:
@@ -187,14 +187,14 @@ class Budgets:
         return f"{subject}: it needs {needed} and has {standing.healthy:,}"
 
     def owner_changed(self, pod: LivePod) -> None:
-        for budget in self._covering(pod):
+        for budget in self.covering(pod):
             budget.pod_changed(pod, Change.ADDED)
 
     def tell_watchers(self) -> None:
         for watcher in tuple(self.watchers):
             watcher()
 
-    def _covering(self, pod: LivePod) -> list[BudgetController]:
+    def covering(self, pod: LivePod) -> list[BudgetController]:
         budgets = self.by_namespace.get(pod.shape.namespace, {})
         return [budget for budget in budgets.values() if budget.covers(pod)]
 

@@ -15,6 +15,8 @@ from simulation.cluster.controllers.workload import BURST, SelectingController
 from simulation.cluster.live import Change, LiveNode, LivePod, NodePhase
 from simulation.journal import Cause
 from simulation.loading import read_pod_spec
+from simulation.model.nodes import Node
+from simulation.model.shapes import PodShape
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.model.workloads import DaemonSet
 
@@ -76,10 +78,17 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self.cluster.nodes.watchers.remove(self._node_changed)
         super().stop()
 
+    def shape_on(self, node: Node) -> PodShape | None:
+        """The pod that it would make for a new node, if any. Raises Refused."""
+        if daemon_pods.welcome(self._spec, node) is not Welcome.RUN:
+            return None
+        return self.cluster.admission.admit(self._template).spec.shape
+
     def pod_changed(self, pod: LivePod, change: int) -> None:
-        if change in (Change.BOUND, Change.RESTARTED):
+        if change == Change.RESTARTED or (change == Change.BOUND and pod.id in self._targets):
             return
-        if change == Change.ADDED and (target := daemon_pods.target_of(pod)):
+        # An adopted pod may have no node until it is bound.
+        if change in (Change.ADDED, Change.BOUND) and (target := daemon_pods.target_of(pod)):
             self._targets[pod.id] = target
             self._on_node.setdefault(target, []).append(pod)
         name = self._targets.get(pod.id)

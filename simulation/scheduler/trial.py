@@ -1,0 +1,118 @@
+"""Asks what would fit if nodes were added or emptied, and leaves no trace."""
+
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
+from types import TracebackType
+
+import numpy as np
+
+from simulation.model.nodes import Node
+from simulation.model.pods import Pod
+from simulation.scheduler.framework.kube import KubeScheduler
+from simulation.scheduler.state.cache import Cache
+
+
+class Trial:
+    """A context manager. Nothing else may use the dispatcher until it exits.
+
+    Only kube-scheduler's filters are asked, as an autoscaler asks them: there is no scoring,
+    sampling or preemption.
+    """
+
+    def __init__(self, scheduler: KubeScheduler, cache: Cache) -> None:
+        self._scheduler = scheduler
+        self._cache = cache
+        self._undo = ExitStack()
+        self._closed: list[str] = []
+
+    def __enter__(self) -> "Trial":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._undo.close()
+
+    def add_node(self, node: Node, pods: Iterable[Pod] = ()) -> None:
+        """Suppose a node of a new name, with pods on it whether or not they fit."""
+        if node.name in self._cache.nodes:
+            raise ValueError(f"there is already a node called {node.name}")
+        self._cache.put_node(node)
+        self._undo.callback(self._cache.remove_node, node.name)
+        for pod in pods:
+            self._suppose(pod, node.name)
+
+    def add_node_for(self, pod: Pod, node: Node, daemons: Iterable[Pod]) -> list[str]:
+        """Suppose a new node with this pod on it, or else say why the pod would not fit there."""
+        with self._step() as step:
+            step.add_node(node, daemons)
+            if step.place(pod, [node.name]) is None:
+                return step.reasons(pod, node.name)
+            self._keep(step)
+        return []
+
+    def evacuate(self, node_name: str, staying: Collection[int]) -> Pod | None:
+        """Move a node's pods elsewhere, or move none and give the first that fits nowhere.
+
+        The pods whose ids are in `staying` go down with the node.
+        """
+        with self._step() as step:
+            for pod in step.vacate(node_name):
+                if pod.id not in staying and step.place(pod) is None:
+                    return pod
+            self._keep(step)
+        return None
+
+    def vacate(self, node_name: str) -> list[Pod]:
+        """Take every pod off a node, oldest first, and let none be placed there."""
+        info = self._cache.nodes[node_name]
+        pods = sorted(info.pods, key=lambda pod: pod.id)
+        self._undo.enter_context(self._cache.supposing([(p, info) for p in pods], placed=False))
+        self._closed.append(node_name)
+        return pods
+
+    def place(self, pod: Pod, among: Collection[str] | None = None) -> str | None:
+        """Put a pod on the first node that would take it, if any would."""
+        cache = self._cache
+        if not len(cache.snapshot()) or pod.shape.scheduler_name not in self._scheduler.profiles:
+            return None
+        plan = self._scheduler.plan(pod.shape, cache)
+        if plan.refusal(pod):
+            return None
+        is_open = np.full(len(cache.nodes), among is None)
+        is_open[[cache.nodes[name].row for name in among or ()]] = True
+        is_open[[cache.nodes[name].row for name in self._closed]] = False
+        rows = (is_open & ~plan.blocked(pod)).nonzero()[0]
+        if not len(rows):
+            return None
+        name: str = cache.columns.names[rows[0]]
+        self._suppose(pod, name)
+        return name
+
+    def reasons(self, pod: Pod, node_name: str) -> list[str]:
+        """Why a node would not take a pod."""
+        cache = self._cache
+        cache.snapshot()
+        if pod.shape.scheduler_name not in self._scheduler.profiles:
+            return [f"no scheduler is called {pod.shape.scheduler_name}"]
+        plan, row = self._scheduler.plan(pod.shape, cache), cache.nodes[node_name].row
+        if refusal := plan.refusal(pod):
+            return [refusal]
+        verdict = plan.verdict(pod, cache.used_before(pod))
+        return [each.reason for each in verdict.rejections if each.where[row]]
+
+    def _step(self) -> "Trial":
+        """A trial within this one, which is undone on exit unless it is kept."""
+        step = Trial(self._scheduler, self._cache)
+        step._closed = self._closed.copy()
+        return step
+
+    def _keep(self, step: "Trial") -> None:
+        self._undo.push(step._undo.pop_all())
+        self._closed = step._closed
+
+    def _suppose(self, pod: Pod, node_name: str) -> None:
+        # A copy, which has none of the GPUs that the pod holds where it really is.
+        copy = Pod(pod.id, pod.name, pod.shape, pod.created_ms)
+        placement = [(copy, self._cache.nodes[node_name])]
+        self._undo.enter_context(self._cache.supposing(placement, placed=True))
