@@ -17,6 +17,10 @@ def names(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
+def paths(name: str) -> list[str]:
+    return [path for path in text(name).split(os.pathsep) if path]
+
+
 def number(name: str, default: int) -> int:
     value = text(name, str(default))
     if not value.isdecimal() or int(value) < 1:

@@ -5,6 +5,7 @@ DATABASE_URL and REDIS_URL replace each of those. docs/server.md lists every var
 """
 
 import sys
+import warnings
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ KUBESIM_RUN_MEMORY_BYTES = env.number("KUBESIM_RUN_MEMORY_MB", 4096) * MEGABYTE
 KUBESIM_LEASE_SECONDS = env.number("KUBESIM_LEASE_SECONDS", 15)
 KUBESIM_MAX_ATTEMPTS = env.number("KUBESIM_MAX_ATTEMPTS", 5)
 KUBESIM_RESULT_CACHE_BYTES = env.number("KUBESIM_RESULT_CACHE_MB", 512) * MEGABYTE
+KUBESIM_PLUGINS = env.paths("KUBESIM_PLUGINS")
 REDIS_URL = env.text("REDIS_URL")
 
 # Django
@@ -148,7 +150,6 @@ if REDIS_URL:
     # Together these keep a busy worker from taking wake-ups that an idle one could use.
     CELERY_TASK_ACKS_LATE = True
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-    CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
         # The layer blocks on a read for 5 s, which is also redis-py's default timeout.
@@ -156,7 +157,7 @@ if REDIS_URL:
     }
 else:
     CELERY_BROKER_TRANSPORT = "kubesimweb.workers.broker:Transport"
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(KUBESIM_HOME / "broker")}
     # On a polled transport a worker at its prefetch limit looks again only every two seconds.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
@@ -209,6 +210,9 @@ if KUBESIM_BEHIND_TLS_PROXY:
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Containers often have no other user, and the advice to pass --uid does not apply to `serve`.
+warnings.filterwarnings("ignore", "You're running the worker with superuser")
 
 LOGGING = {
     "version": 1,

@@ -24,9 +24,18 @@ import click
     show_default="one per core, from 2 to 4",
     help="How many runs compute at once.",
 )
-def command(port: int, host: str, workers: int) -> None:
+@click.option(
+    "--plugin",
+    "plugins",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+    multiple=True,
+    envvar="KUBESIM_PLUGINS",
+    help="A Python file with scheduling plugins of your own.",
+)
+def command(port: int, host: str, workers: int, plugins: tuple[str, ...]) -> None:
     """Run the dashboard, the API and the workers."""
     # Imported here, since `kubesim --help` loads every command and must stay quick.
     from kubesimweb.serving.launcher import serve
 
+    os.environ["KUBESIM_PLUGINS"] = os.pathsep.join(plugins)
     serve(host=host, port=port, workers=workers)

@@ -16,22 +16,23 @@ Json = dict[str, Any]
 
 class Cluster(SavedInput):
     @classmethod
-    def content_of(cls, sources: Sequence[Source]) -> tuple[list[bytes], int]:
-        # As text, a big dump takes a fraction of the memory and crosses to the worker quickly.
-        manifests = [orjson.dumps(manifest) for manifest in reading.documents(sources)]
-        return manifests, sum(map(len, manifests))
+    def content_of(cls, sources: Sequence[Source]) -> tuple[list[tuple[str, str, str]], int]:
+        """Each object's kind, name and JSON. As text, a big dump is small and quick to store."""
+        objects = [
+            (each["kind"], paths.get(each, "metadata.name") or "", orjson.dumps(each).decode())
+            for each in reading.documents(sources)
+        ]
+        return objects, sum(len(text) for _, _, text in objects)
 
-    def store(self, content: list[bytes]) -> None:
+    def store(self, content: list[tuple[str, str, str]]) -> None:
         pools, nodes, others = [], [], []
-        for position, text in enumerate(content):
-            manifest = orjson.loads(text)
-            kind, name = manifest["kind"], paths.get(manifest, "metadata.name")
+        for position, (kind, name, text) in enumerate(content):
             if kind == "NodePool":
-                pools.append(Pool.of(manifest, cluster=self, position=position))
+                pools.append(Pool.of(orjson.loads(text), cluster=self, position=position))
             elif kind == "Node":
-                nodes.append(Node.of(manifest, cluster=self, position=position))
+                nodes.append(Node.of(orjson.loads(text), cluster=self, position=position))
             else:
-                others.append((self.pk, position, kind, str(name or ""), text.decode()))
+                others.append((self.pk, position, kind, name, text))
         for rows in (self.pools, self.nodes, self.others):
             rows.all().delete()
         Pool.objects.bulk_create(pools)

@@ -71,8 +71,11 @@ class BodyParser(Parser):
         if request.content_type != "multipart/form-data":
             body: dict[str, Any] = orjson.loads(request.body)
             return body
-        # Django fills request.FILES for a POST only.
-        fields, uploads = request.parse_file_upload(request.META, BytesIO(request.body))
+        fields, uploads = (
+            (request.POST, request.FILES)
+            if request.method == "POST"
+            else request.parse_file_upload(request.META, BytesIO(request.body))
+        )
         files = [
             {"name": upload.name, "text": upload.read()}
             for field in uploads

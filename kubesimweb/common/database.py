@@ -1,6 +1,7 @@
 """Database helpers that hide the differences between SQLite and PostgreSQL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 import orjson
@@ -11,7 +12,8 @@ from django.db import connection, models
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_ROWS_PER_STATEMENT = 10_000
+_SQLITE_PARAMETERS = 999
+_POSTGRES_ROWS = 10_000
 
 DISK_FULL = "The server's disk is full. Delete old runs or free some space, then try again."
 
@@ -52,13 +54,20 @@ def insert(
         tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"{head} VALUES ({', '.join(['%s'] * len(columns))}) {tail}", rows)
-            return
-        types = {field.column: field.db_type(connection) for field in model._meta.fields}
-        arrays = ", ".join(f"%s::{types[column]}[]" for column in columns)
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            batch = zip(*rows[start : start + _ROWS_PER_STATEMENT], strict=True)
-            cursor.execute(f"{head} SELECT * FROM unnest({arrays}) {tail}", [*map(list, batch)])
+            one_row = f"({', '.join(['%s'] * len(columns))})"
+            for batch in _batches(rows, _SQLITE_PARAMETERS // len(columns)):
+                values = ", ".join([one_row] * len(batch))
+                cursor.execute(f"{head} VALUES {values} {tail}", [*chain.from_iterable(batch)])
+        else:
+            types = {field.column: field.db_type(connection) for field in model._meta.fields}
+            arrays = ", ".join(f"%s::{types[column]}[]" for column in columns)
+            for batch in _batches(rows, _POSTGRES_ROWS):
+                by_column = [list(column) for column in zip(*batch, strict=True)]
+                cursor.execute(f"{head} SELECT * FROM unnest({arrays}) {tail}", by_column)
+
+
+def _batches(rows: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 class DocumentField(models.TextField[Any, Any]):

@@ -1,5 +1,6 @@
 """A worker's attempt at a run."""
 
+import gc
 import logging
 from collections.abc import Iterator
 from contextlib import closing
@@ -68,12 +69,16 @@ def execute_next_run(worker: str, queue: Queue) -> bool:
 
 def _attempt(run: Run) -> None:
     recorder = Recorder(run)
+    # Storing makes millions of objects and no cycles: looking for some took a fifth of its time.
+    gc.disable()
     try:
         summary = _record(run, recorder)
     except JournalDiffers:
         logger.warning("run %s differs from its stored journal, which begins again", run.pk)
         recorder.begin_again()
         summary = _record(run, recorder)
+    finally:
+        gc.enable()
     end_run(
         run,
         Run.Status.SUCCEEDED,

@@ -130,7 +130,7 @@ class RunPod(models.Model):
     number = models.IntegerField()
     namespace = models.TextField()
     name = models.TextField()
-    node = models.TextField(blank=True)
+    node = models.TextField(null=True)  # noqa: DJ001
     state = models.TextField()
     created_ms = models.BigIntegerField()
     bound_ms = models.BigIntegerField(null=True)

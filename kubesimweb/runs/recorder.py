@@ -1,6 +1,7 @@
 """Stores a run's journal, one chunk to a transaction, behind the lease's fence."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Self
 
 from django.db import transaction
@@ -14,10 +15,8 @@ from simulation.results import LiveFeed
 from simulation.results.views import PodChange
 from simulation.version import ENGINE_VERSION
 
-_POD_COLUMNS = (
-    *("run_id", "number", "namespace", "name", "node", "state"),
-    *("created_ms", "bound_ms", "ended_ms"),
-)
+_POD_FIELDS = ("namespace", "name", "node", "state", "created_ms", "bound_ms", "ended_ms")
+_POD_COLUMNS = ("run_id", "number", *_POD_FIELDS)
 
 
 class JournalDiffers(Exception):
@@ -72,7 +71,7 @@ class Recorder:
         run = self._run
         frame = self._feed.feed(chunk)
         messages = pack_frame(frame, epoch=run.epoch)
-        pod_rows = [_pod_row(run.pk, pod) for pod in frame["pods"]]
+        pod_rows = _pod_rows(run.pk, frame["pods"])
         with transaction.atomic():
             run.renew(
                 chunk_count=chunk.index + 1,
@@ -87,8 +86,7 @@ class Recorder:
         notify_viewers(run.pk)
 
 
-def _pod_row(run_id: int, pod: PodChange) -> tuple[object, ...]:
-    return (
-        *(run_id, pod["id"], pod["namespace"], pod["name"], pod["node"] or "", pod["state"]),
-        *(pod["created_ms"], pod["bound_ms"], pod["ended_ms"]),
-    )
+def _pod_rows(run_id: int, pods: list[PodChange]) -> list[tuple[object, ...]]:
+    # In the index's order, so that neighbouring rows touch the same pages.
+    rows = sorted(map(itemgetter("id", *_POD_FIELDS), pods), key=itemgetter(0))
+    return [(run_id, *row) for row in rows]

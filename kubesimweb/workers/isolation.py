@@ -5,6 +5,7 @@ cancellation, enforce the limits and say what happened. It also stores one chunk
 is being computed.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -116,6 +117,9 @@ def _explain_exit(code: int | None) -> NoReturn:
 def _serve(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # Collecting the parent's objects would copy their pages, and could close its connections.
+        gc.freeze()
+        gc.enable()
         threading.Thread(target=_exit_with_parent, args=[pipe], daemon=True).start()
         try:
             for item in compute():

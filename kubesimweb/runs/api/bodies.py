@@ -3,7 +3,6 @@
 import hashlib
 from typing import Annotated, Any
 
-from django.db import transaction
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt
 
 from kubesimweb.clusters.models import Cluster
@@ -101,13 +100,12 @@ def _ready(kind: type[SavedInput], pk: int) -> SavedInput:
     return saved
 
 
-@transaction.atomic
 def _snapshot(saved: SavedInput) -> Source:
-    """A cluster is several tables, which an edit must not change while they are read."""
-    locked = type(saved)._default_manager.select_for_update().filter(pk=saved.pk).first()
-    if locked is None:
-        raise Refusal(409, f"{saved.name} was deleted meanwhile.")
-    return locked.source()
+    """A cluster is several tables, so an edit while they are read would give a mix of two."""
+    source = saved.source()
+    if not type(saved)._default_manager.filter(pk=saved.pk, version=saved.version).exists():
+        raise Refusal(409, f"{saved.name} was being changed just then. Try again.")
+    return source
 
 
 def _example(name: str) -> Source:

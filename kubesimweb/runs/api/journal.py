@@ -8,7 +8,14 @@ from ninja import Query, Router
 
 from kubesimweb.common.replies import ERRORS, download, download_spec, plain_json
 from kubesimweb.common.status import cause, invalid
-from kubesimweb.runs.api.queries import At, PageQuery, SeriesQuery, Span, TimelineQuery
+from kubesimweb.runs.api.queries import (
+    At,
+    ExplainQuery,
+    PageQuery,
+    SeriesQuery,
+    Span,
+    TimelineQuery,
+)
 from kubesimweb.runs.results import result_of
 from simulation.explaining.views import ExplanationView
 from simulation.results import EXPORTS, views
@@ -124,10 +131,11 @@ def read_story(
 
 @_view(f"{_POD}/explain", ExplanationView)
 def explain_pod(
-    request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
+    request: HttpRequest, id: int, namespace: str, name: str, query: Query[ExplainQuery]
 ) -> HttpResponse:
     """Why the pod is where it is, or why it is pending."""
-    return plain_json(result_of(id).explain(f"{namespace}/{name}", query.at).to_dict())
+    explanation = result_of(id).explain(f"{namespace}/{name}", query.at)
+    return plain_json(explanation.to_dict(limit=query.limit))
 
 
 @router.get(

@@ -17,6 +17,10 @@ class At(Schema):
     at: Phrase | None = Field(None, description="A duration such as 90s. Default: the end")
 
 
+class ExplainQuery(At):
+    limit: int | None = Field(None, ge=1, description="List this many nodes. Default: all")
+
+
 class PageQuery(Paging, At):
     selector: Phrase | None = Field(None, alias="labelSelector")
     namespace: Phrase | None = None

@@ -1,0 +1,120 @@
+import json
+import re
+
+import pytest
+from pydantic import TypeAdapter
+
+import simulation
+from kubesimweb.runs import display
+from simulation import Source
+from simulation.explaining.views import ExplanationView
+from simulation.results import EXPORTS, views
+from tests.support.manifests import ENDLESS, WEB, jobs, joined
+from tests.support.servers import eventually
+
+INPUT = joined(jobs(200), WEB)
+
+
+@pytest.fixture(scope="module")
+def run(server):
+    return server.wait(server.launch(INPUT))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return simulation.run(simulation.load(Source("manifests", INPUT.encode())))
+
+
+VIEWS = [
+    ("summary", views.SummaryView, lambda r: r.summary().to_dict()),
+    ("overview", views.Overview, lambda r: r.overview()),
+    (
+        "timeline?end_ms=8192&first=1&last=3&buckets=64",
+        views.Timeline,
+        lambda r: r.timeline(0, 8192, nodes=(1, 3), buckets=64),
+    ),
+    (
+        "timeline?node_ids=2&node_ids=0&mode=density",
+        views.Timeline,
+        lambda r: r.timeline(node_ids=[2, 0], mode="density"),
+    ),
+    ("series?buckets=8&workloads=", views.Series, lambda r: r.series(buckets=8, workloads=())),
+    ("statistics?end_ms=5000", views.RangeStatistics, lambda r: r.statistics(0, 5000)),
+    ("utilization?at=5s", views.Utilization, lambda r: r.node_utilization("5s")),
+    (
+        "pods?labelSelector=app%3Dweb&limit=2&offset=1",
+        views.Page,
+        lambda r: r.page("pods", selector="app=web", limit=2, offset=1),
+    ),
+    ("nodes", views.Page, lambda r: r.page("nodes")),
+    ("events?at=2s", views.Page, lambda r: r.page("events", at="2s")),
+    ("objects/deploy", views.Page, lambda r: r.page("deployments")),
+    ("rows/pods?sort=-created", views.PodRows, lambda r: r.pod_rows(sort="-created")),
+    ("rows/nodes", views.NodeRows, lambda r: r.node_rows()),
+    ("rows/events", views.EventRows, lambda r: r.event_rows()),
+    ("metrics/pods?at=5s", views.PodMetricsPage, lambda r: r.pod_metrics_page(at="5s")),
+    ("metrics/nodes", views.NodeMetricsPage, lambda r: r.node_metrics_page()),
+    ("metrics/queue?at=5s", views.QueueMetrics, lambda r: r.queue_metrics("5s")),
+    ("pods/default/job-3/story", views.Story, lambda r: r.story("default/job-3")),
+    ("pods/default/job-3/explain", ExplanationView, lambda r: r.explain("default/job-3").to_dict()),
+]
+
+
+@pytest.mark.parametrize(("route", "shape", "view"), VIEWS, ids=[row[0] for row in VIEWS])
+def test_a_route_gives_what_the_library_gives_in_the_documented_shape(
+    server, run, result, route, shape, view
+):
+    reply = server.api.get(f"/runs/{run['id']}/{route}")
+
+    assert reply.json() == json.loads(json.dumps(view(result)))
+    TypeAdapter(shape).validate_json(reply.content, strict=True)
+
+
+def test_a_run_has_its_documented_shape(run):
+    assert TypeAdapter(display.Run).validate_python(run).keys() == run.keys()
+
+
+def test_every_view_of_a_run_that_has_not_started_is_empty_rather_than_an_error(editor, queue_run):
+    run = queue_run()
+
+    codes = {route: editor.get(f"/api/v1/runs/{run.pk}/{route}").status_code for route, *_ in VIEWS}
+
+    assert {code for route, code in codes.items() if not re.search("job-3|node_ids", route)} == {
+        200
+    }
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_exports_are_downloads(server, run, result, export):
+    reply = server.api.get(f"/runs/{run['id']}/export", params={"format": export})
+
+    assert reply.content == b"".join(result.export(export))
+    assert reply.headers["Content-Disposition"].startswith("attachment")
+
+
+@pytest.mark.parametrize(
+    ("route", "code"),
+    [
+        pytest.param("pods?at=soon", 422, id="a bad time"),
+        pytest.param("pods?labelSelector=a in (", 422, id="a bad selector"),
+        pytest.param("timeline?buckets=0", 422, id="no buckets"),
+        pytest.param("export?format=pdf", 422, id="an unknown format"),
+        pytest.param("pods/default/nobody/explain", 404, id="an unknown pod"),
+    ],
+)
+def test_a_bad_question_gets_a_status(server, run, route, code):
+    assert server.api.get(f"/runs/{run['id']}/{route}").json()["code"] == code
+
+
+def test_the_views_of_a_live_run_grow_with_it(server):
+    run = server.launch(ENDLESS)
+
+    def end_ms():
+        return server.api.get(f"/runs/{run['id']}/overview").json()["end_ms"]
+
+    try:
+        first = eventually(end_ms)
+        assert eventually(lambda: end_ms() > first)
+    finally:
+        server.api.delete(f"/runs/{run['id']}")
+    assert server.api.get(f"/runs/{run['id']}/overview").status_code == 404

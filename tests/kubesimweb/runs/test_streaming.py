@@ -1,0 +1,101 @@
+import json
+from contextlib import suppress
+from itertools import islice
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from kubesimweb.runs.streaming.consumer import UNACKNOWLEDGED_BYTES
+from tests.support.manifests import ENDLESS, LONG
+from tests.support.servers import messages_of
+
+
+def frames(messages):
+    return [message for message in messages if "cursor" in message]
+
+
+def close_code(websocket):
+    with pytest.raises(ConnectionClosed) as closed:
+        list(messages_of(websocket))
+    return closed.value.rcvd.code
+
+
+@pytest.fixture(scope="module")
+def run(server):
+    return server.launch(LONG)
+
+
+@pytest.fixture(scope="module")
+def seen_live(server, run):
+    return list(server.stream(run))
+
+
+def test_a_viewer_sees_every_pod_and_node_and_then_the_end(seen_live):
+    states = {pod["name"]: pod["state"] for m in seen_live for pod in m.get("pods", ())}
+    nodes = {node["name"] for message in seen_live for node in message.get("nodes", ())}
+    chunks = [frame["chunk"] for frame in frames(seen_live)]
+
+    assert states == {f"job-{n}": "succeeded" for n in range(8000)}
+    assert nodes == {"general-0", "general-1", "general-2"}
+    assert (seen_live[0]["type"], seen_live[-1]["run"]["status"]) == ("status", "succeeded")
+    assert chunks == sorted(chunks)
+    assert set(chunks) == set(range(seen_live[-1]["run"]["chunks"]))
+
+
+def test_a_late_viewer_gets_the_same(server, run, seen_live):
+    assert frames(server.stream(run)) == frames(seen_live)
+
+
+@pytest.mark.parametrize("handled", [1, 7, -1])
+def test_a_viewer_that_reconnects_gets_the_rest_once(server, run, seen_live, handled):
+    everything = frames(seen_live)
+
+    rest = frames(server.stream(run, f"after={everything[:handled][-1]['cursor']}"))
+
+    assert rest == everything[handled:]
+
+
+def test_latest_skips_what_is_stored(server, run, seen_live):
+    assert [message["type"] for message in server.stream(run, "after=latest")] == ["status", "end"]
+
+
+def test_a_window_narrows_the_messages_but_keeps_their_cursors(server, run, seen_live):
+    narrow = frames(server.stream(run, "nodes=general-1&end_ms=0"))
+
+    assert [frame["cursor"] for frame in narrow] == [f["cursor"] for f in frames(seen_live)]
+    assert {(f["chunk"], pod["node"]) for f in narrow for pod in f.get("pods", ())} == {
+        (0, "general-1")
+    }
+
+
+def test_the_server_waits_for_a_viewer_that_does_not_acknowledge(server, run, seen_live):
+    with server.socket(run) as websocket:
+        texts = [websocket.recv(60), websocket.recv(60)]
+        with suppress(TimeoutError):
+            while True:
+                texts.append(websocket.recv(0.5))
+        assert sum(map(len, texts[1:-1])) < UNACKNOWLEDGED_BYTES
+
+        websocket.send(json.dumps({"subscribe": {"nodes": []}}))
+        websocket.send(json.dumps({"ack": json.loads(texts[-1])["cursor"]}))
+        rest = frames(messages_of(websocket))
+
+    assert len(texts[1:]) + len(rest) == len(frames(seen_live))
+    assert not any(frame.get("pods") for frame in rest[-3:])
+
+
+def test_frames_arrive_while_the_run_computes_and_deleting_it_closes_the_socket(server):
+    run = server.launch(ENDLESS)
+
+    with server.socket(run) as websocket:
+        assert list(islice((m for m in messages_of(websocket) if m.get("pods")), 2))
+        status = server.read(run)["status"]
+        server.api.delete(f"/runs/{run['id']}").raise_for_status()
+
+        assert (status, close_code(websocket)) == ("running", 4404)
+
+
+@pytest.mark.parametrize("query", ["after=nonsense", "start_ms=soon"])
+def test_a_bad_query_closes_the_socket(server, run, query):
+    with server.socket(run, query) as websocket:
+        assert close_code(websocket) == 4400

@@ -1,0 +1,79 @@
+"""The same server on real PostgreSQL and Redis."""
+
+import psycopg
+import pytest
+import redis
+
+import simulation
+from simulation import Source
+from tests.support.manifests import LONG, POOL, SHOP, WEB, padded
+from tests.support.servers import eventually, messages_of, serve
+
+PLUGIN = """
+from simulation.scheduler import Plugin
+
+class Picky(Plugin):
+    def filter(self, pod, nodes):
+        if pod.name == "job-50":
+            raise ValueError("not this one")
+        return ()
+"""
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory, postgres_server, redis_server):
+    settings = {"DATABASE_URL": postgres_server.url, "REDIS_URL": redis_server.url}
+    folder = tmp_path_factory.mktemp("team")
+    (folder / "plugin.py").write_text(PLUGIN)
+    with serve(folder, workers=1, KUBESIM_PLUGINS=folder / "plugin.py", **settings) as server:
+        yield server
+
+
+def test_a_run_streams_through_redis_and_postgresql(team, postgres_server, redis_server):
+    run = team.launch(LONG)
+
+    with team.socket(run) as websocket, redis.from_url(redis_server.url) as broker:
+        eventually(lambda: broker.keys(f"asgi:group:run-{run['id']}"))
+        messages = list(messages_of(websocket))
+
+    expected = simulation.run(simulation.load(Source("manifests", LONG.encode())))
+    states = {pod["name"]: pod["state"] for m in messages for pod in m.get("pods", ())}
+    assert messages[-1]["run"]["summary"] == expected.summary().to_dict()
+    assert list(states.values()) == ["succeeded"] * 8000
+    assert team.api.get(f"/runs/{run['id']}/rows/pods").json() == expected.pod_rows()
+    with psycopg.connect(postgres_server.url) as database:
+        rows = database.execute("SELECT state, count(*) FROM runs_runpod GROUP BY state")
+        assert rows.fetchall() == [("succeeded", 8000)]
+    assert not (team.home / "kubesim.sqlite3").exists()
+
+
+def test_saved_input_and_big_uploads(team):
+    cluster = team.api.post("/clusters", json={"name": "shop", "manifests": SHOP}).json()
+    again = team.api.post("/clusters", json={"name": "shop", "manifests": POOL})
+    big = {"name": "api", "manifests": padded(WEB.replace("web", "api"))}
+    workload = team.api.post("/workloads", json=big).json()
+    team.api.get(f"/workloads/{workload['id']}?wait=60")
+
+    run = team.api.post("/runs", json={"cluster": cluster["id"], "workload": workload["id"]}).json()
+
+    assert again.json()["reason"] == "AlreadyExists"
+    assert team.wait(run)["summary"]["pods"]["total"] == 10
+
+
+def test_a_run_whose_plugin_raises_fails_once_and_keeps_its_results_so_far(team):
+    run = team.wait(team.launch(LONG, scheduler="Picky"))
+
+    assert (run["status"], run["attempt"]) == ("failed", 1)
+    assert "Picky" in run["message"]
+    assert "not this one" in run["message"]
+    assert team.api.get(f"/runs/{run['id']}/summary").json()["pods"]["total"] == 51
+
+
+def test_a_run_launched_while_redis_is_down_runs_when_it_is_back(team, redis_server):
+    redis_server.stop()
+    try:
+        run = team.launch(SHOP)
+    finally:
+        redis_server.start()
+
+    assert team.wait(run)["status"] == "succeeded"
