@@ -82,7 +82,9 @@ class RunView:
     @property
     def nbytes(self) -> int:
         """Roughly how much memory this takes once its indexes are built."""
-        return sum(columns.shape[1] for columns in self._columns) * _BYTES_PER_ROW
+        latest = self._latest
+        rows = latest.journal.never if latest else sum(each.shape[1] for each in self._columns)
+        return rows * _BYTES_PER_ROW
 
     @property
     def _index(self) -> Index:

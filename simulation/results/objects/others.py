@@ -80,6 +80,8 @@ class Listing:
             if kind.kind in _REPLICATED and "replicas" not in body["spec"]:
                 desired = self._census.desired(number)
                 body["spec"] = body["spec"] | {"replicas": 1 if desired is None else desired}
+            if kind.kind == "ReplicationController" and not body["spec"].get("selector"):
+                body["spec"] = body["spec"] | {"selector": labels_of(body["spec"]["template"])}
         meta = metadata(
             body["metadata"],
             uid(object_key(kind.kind, namespace, name)),

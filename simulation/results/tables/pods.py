@@ -50,7 +50,7 @@ def pod_status(pod: Json) -> str:
         return "Terminating"
     if _condition(pod, "PodScheduled").get("reason") == "SchedulingGated":
         return "SchedulingGated"
-    # The real kubelet forgets an evicted pod's containers, and so its reason shows.
+    # kubectl would show the containers' `Error` over a reason such as `Evicted`, which says more.
     if word := dig(pod, "status.reason") or _initializing(pod):
         return str(word)
     _, _, mains = _statuses(pod)
