@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from simulation.loading import read_pod_spec
+from simulation.loading import read_pod_spec, read_variant
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.pods import PodSpec, PodTemplate
@@ -44,6 +44,7 @@ class Admission:
         self._limit_ranges: dict[str, dict[str, LimitRange]] = {}
         self._storage_classes: dict[str, StorageClass] = {}
         self._admitted: dict[PodTemplate, Admitted] = {}
+        self._first_with_spec: dict[int, PodTemplate] = {}
 
     def put(self, obj: ApiObject) -> None:
         name = obj.meta.name
@@ -80,7 +81,10 @@ class Admission:
     def admit(self, template: PodTemplate) -> Admitted:
         """The pod as it would be stored. Raises Refused."""
         admitted = self._admitted.get(template)
+        if admitted is None and (admitted := self._like_sibling(template)):
+            self._admitted[template] = admitted
         if admitted is None:
+            self._first_with_spec[id(template.manifest["spec"])] = template
             manifest = {**template.manifest, "spec": self._admit_spec(template)}
             try:
                 admitted = Admitted(manifest, read_pod_spec(manifest))
@@ -97,6 +101,19 @@ class Admission:
         name = min(defaults, key=lambda each: (-each.at_ms, each.meta.name)).meta.name
         manifest = merge_patch(claim.manifest, {"spec": {"storageClassName": name}})
         return replace(claim, storage_class=name, manifest=manifest)
+
+    def _like_sibling(self, template: PodTemplate) -> Admitted | None:
+        """The Jobs of a CronJob share one spec, and differ in their labels and owner alone."""
+        sibling = self._first_with_spec.get(id(template.manifest["spec"]))
+        known = sibling and self._admitted.get(sibling)
+        if not known:
+            return None
+        mine, theirs = template.manifest["metadata"], known.manifest["metadata"]
+        if any(mine.get(key) != theirs.get(key) for key in ("namespace", "annotations")):
+            return None
+        manifest = {**template.manifest, "spec": known.manifest["spec"]}
+        patch = {"metadata": {key: mine.get(key) for key in ("labels", "ownerReferences")}}
+        return Admitted(manifest, read_variant(known.spec, manifest, patch))
 
     def _admit_spec(self, template: PodTemplate) -> Json:
         spec = _with_defaults(template.manifest["spec"])

@@ -36,8 +36,8 @@ class Explanation:
 
     def __str__(self) -> str:
         view = self._view
-        opening = [view["headline"], view.get("message"), view.get("preemption_text")]
-        parts = [[*opening, view.get("note")], list(_score_table(view)), list(_misses(view))]
+        opening = [view["headline"], view.get("message", ""), view.get("preemption_text", "")]
+        parts = [[*opening, view.get("note", "")], list(_score_table(view)), list(_misses(view))]
         return "\n\n".join("\n".join(filter(None, lines)) for lines in parts if lines)
 
 

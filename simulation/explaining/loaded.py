@@ -24,17 +24,15 @@ def explain(scenario: Scenario, pod: str) -> Explanation:
     """
     subject = _find(scenario, pod)
     key = f"{subject.meta.namespace}/{subject.meta.name}"
-    dispatcher, admission = _stage(scenario, subject)
-    view = blank(key, dispatcher.name, subject.at_ms, len(dispatcher.cache.nodes))
     try:
-        shape = admission.admit(subject.template).spec.shape
+        dispatcher, incoming = stage(scenario, key)
     except Refused as refusal:
+        view = blank(key, scenario.settings.scheduler, subject.at_ms, 0)
         view["headline"] = f"{key} would not be created."
         view["message"] = f'pods "{subject.meta.name}" is forbidden: {refusal}'
         return Explanation(view)
-    incoming = Pod(len(scenario.objects), subject.meta.name, shape, subject.at_ms)
-    _nominate(dispatcher, incoming, subject)
-    if hold := dispatcher.policy.hold(shape):
+    view = blank(key, dispatcher.name, subject.at_ms, len(dispatcher.cache.nodes))
+    if hold := dispatcher.policy.hold(incoming.shape):
         view["message"] = hold[0]
     elif not hear(dispatcher, incoming, None, view):
         view["note"] = f"The {dispatcher.name} scheduler does not show its working."
@@ -64,8 +62,9 @@ def _find(scenario: Scenario, pod: str) -> PodObject:
     return min(found, key=lambda each: each.at_ms)
 
 
-def _stage(scenario: Scenario, subject: PodObject) -> tuple[Dispatcher, Admission]:
-    """The cluster as the input has it by the time that the pod is applied."""
+def stage(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:
+    """The cluster as the input has it when a pod is applied, and that pod. Raises Refused."""
+    subject = _find(scenario, pod)
     applied = sorted(
         (o for o in scenario.objects if o.at_ms <= subject.at_ms), key=lambda o: o.at_ms
     )
@@ -93,7 +92,10 @@ def _stage(scenario: Scenario, subject: PodObject) -> tuple[Dispatcher, Admissio
                 dispatcher.add_pod(other)
             else:
                 _nominate(dispatcher, other, obj)
-    return dispatcher, admission
+    shape = admission.admit(subject.template).spec.shape
+    incoming = Pod(len(objects), subject.meta.name, shape, subject.at_ms)
+    _nominate(dispatcher, incoming, subject)
+    return dispatcher, incoming
 
 
 def _nodes(obj: ApiObject) -> Iterator[Node]:

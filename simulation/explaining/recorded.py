@@ -21,7 +21,7 @@ def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Expl
     else:
         view["node"] = decision.node
         _explain_placed(decision, facts, view)
-    if getattr(decision, "preempted", None):
+    if decision.preempted is not None:
         describe_preemption(*decision.preempted, view)
     return Explanation(view)
 

@@ -20,6 +20,7 @@ from simulation.scheduler.interfaces import (
     Scheduler,
     Unschedulable,
 )
+from simulation.scheduler.ranking import RankingScheduler
 from simulation.scheduler.registry import load_plugin_file, register
 from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.verdicts import Rejection
@@ -36,6 +37,7 @@ __all__ = [
     "Pod",
     "PodLister",
     "QueueOrder",
+    "RankingScheduler",
     "Rejection",
     "Scheduler",
     "Unplaced",

@@ -23,7 +23,9 @@ def scheduler_names() -> list[str]:
 
 def scheduler_named(name: str) -> type[Scheduler]:
     """A plugin's name stands for the default scheduler with that plugin added."""
-    kind = BUILT_IN_SCHEDULERS.get(name) or find_extension(name)
+    if name in BUILT_IN_SCHEDULERS:
+        return BUILT_IN_SCHEDULERS[name]
+    kind = find_extension(name)
     if kind is None:
         message = f"there is no scheduler {name!r}: use one of {', '.join(scheduler_names())}"
         raise InvalidInput([Problem(message, "FieldValueNotSupported", "scheduler")])

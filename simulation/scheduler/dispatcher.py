@@ -22,6 +22,7 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.images import with_tag
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.objects import claim_key, claim_keys
+from simulation.scheduler.trial import Trial
 from simulation.scheduler.waits import Failure
 
 HELD_UP = "waiting behind a pod that cannot be placed, because the queue is strict"
@@ -174,6 +175,9 @@ class Dispatcher:
         """When `attempt` will next have something to do, if nothing else happens first."""
         return self._queue.next_attempt_ms()
 
+    def trial(self) -> Trial:
+        return Trial(self.policy.filters, self.cache)
+
     def _refuse(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
         cache, queue, pod = self.cache, self._queue, entry.pod
         unplaced, preemption = Unplaced(0, failure.message), failure.preemption
@@ -206,7 +210,7 @@ class Dispatcher:
         if info is not None and (self._queue.listening or info.nominees):
             self._freed(info, pod.shape)
         if pod.shape.claims and self.cache.storage.withdraw(pod):
-            self._wake(lambda other: bool(other.shape.claims))
+            self._wake(_has_volumes)
 
     def _freed(self, info: NodeInfo, shape: PodShape) -> None:
         if self._queue.listening:
@@ -232,7 +236,7 @@ class Dispatcher:
             key = claim_key(obj) if isinstance(obj, VolumeClaim) else None
             if isinstance(obj, PersistentVolume):
                 key = obj.claim
-            self._wake(lambda pod: key in claim_keys(pod) if key else bool(pod.shape.claims))
+            self._wake(lambda pod: key in claim_keys(pod) if key else _has_volumes(pod))
         elif self.cache.set_object(obj, exists=exists):
             self._wake()
 
@@ -255,3 +259,7 @@ class Dispatcher:
         if hold not in self._held_labels:
             self._held_labels[hold] = next(self._queue.labels)
         return self._held_labels[hold]
+
+
+def _has_volumes(pod: Pod) -> bool:
+    return bool(pod.shape.claims or pod.shape.disks)

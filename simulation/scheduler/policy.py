@@ -1,6 +1,7 @@
 """Any scheduler, built in or a user's, in the one form that the dispatcher needs."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ class Policy:
     def __init__(self, kind: type[Scheduler], context: Context, cache: Cache) -> None:
         self._cache = cache
         self._warn = context.warn
+        self._config = context.config
         try:
             self.scheduler = kind()
             self.scheduler.start(context)
@@ -121,6 +123,15 @@ class Policy:
                 verdict = failure.verdict or Verdict.of(len(nodes), everywhere)
                 return Examination(verdict=verdict, examined=len(nodes), failure=failure)
         return found
+
+    @cached_property
+    def filters(self) -> KubeScheduler:
+        """The scheduler whose filters say what fits, whichever one places the pods."""
+        if self._kube:
+            return self._kube
+        standby = KubeScheduler()
+        standby.start(Context(config=self._config))
+        return standby
 
     def _wait(self, shape: PodShape) -> Wait:
         if not self.scheduler.needs_room:

@@ -114,8 +114,9 @@ class _Attempt:
         allowances = tuple(budgets())
         victims = VictimSearch(plan, self._pod, self._used, allowances)
         memo = VictimMemo((plan.key(self._pod), allowances))
-        # A claim's filters also read the volumes, which a node's version does not cover.
-        if not (plan.is_wide or plan.shape.claims or self._pod in self._cache.nominated):
+        # Some filters also read the volumes, which a node's version does not cover.
+        has_volumes = plan.shape.claims or plan.shape.disks
+        if not (plan.is_wide or has_volumes or self._pod in self._cache.nominated):
             if plan.victim_memo is None or plan.victim_memo.signature != memo.signature:
                 plan.victim_memo = memo
             memo = plan.victim_memo

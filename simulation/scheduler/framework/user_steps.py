@@ -108,9 +108,9 @@ class _UserFilter(_UserStep, FilterStep):
             return [
                 Rejection(
                     str(each.reason),
-                    _per_node(each.where, np.bool_, len(nodes)),
+                    per_node(each.where, np.bool_, len(nodes)),
                     each.preemption_may_help is True
-                    or _per_node(each.preemption_may_help, np.bool_, len(nodes)),
+                    or per_node(each.preemption_may_help, np.bool_, len(nodes)),
                     each.detail,
                 )
                 for each in self._plugin.filter(pod, nodes) or ()
@@ -126,7 +126,7 @@ class _UserScore(_UserStep, ScoreStep):
                 raw = self._ask(pod, NodeTable(self._cache, rows))
             else:
                 raw = self._column(pod, self._local.cache_key(pod), self._ask)[rows]
-            scores: Ints = _per_node(self._plugin.normalize(raw), np.int64, len(rows))
+            scores: Ints = per_node(self._plugin.normalize(raw), np.int64, len(rows))
         except Exception as error:
             raise blame(self._plugin.name, pod, error) from error
         # As unsigned numbers, negative scores are the largest of all.
@@ -140,10 +140,10 @@ class _UserScore(_UserStep, ScoreStep):
         return scores
 
     def _ask(self, pod: Pod, nodes: NodeTable) -> Ints:
-        return _per_node(self._plugin.score(pod, nodes), np.int64, len(nodes))
+        return per_node(self._plugin.score(pod, nodes), np.int64, len(nodes))
 
 
-def _per_node(answer: Any, dtype: type[np.generic], count: int) -> NDArray[Any]:
+def per_node(answer: Any, dtype: type[np.generic], count: int) -> NDArray[Any]:
     """An array of our own. One value stands for every node."""
     values = np.array(answer, dtype)
     if values.shape == ():

@@ -35,4 +35,5 @@ class _Held(ScoreStep):
             worth = int(image.size_bytes * (len(image.holders) / self._topology.size))
             total += image.where(self._topology)[rows] * min(worth, self._most_bytes)
         above = np.minimum(np.maximum(total, _LEAST_BYTES), self._most_bytes) - _LEAST_BYTES
-        return MAX_SCORE * above // (self._most_bytes - _LEAST_BYTES)
+        scores: Ints = MAX_SCORE * above // (self._most_bytes - _LEAST_BYTES)
+        return scores

@@ -17,6 +17,7 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.columns import SCORED, Columns
 from simulation.scheduler.verdicts import Rejection
 
+_DEFAULT_ARGS = FitArgs()
 _MAX_SHAPE_SCORE = 10
 _BYTE_UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10))
 
@@ -56,7 +57,7 @@ def is_scored(resource: str, request: int) -> bool:
 class Fit(FilterStep):
     """Plain arithmetic, so that it can be asked about any `used`, real or supposed."""
 
-    def __init__(self, cache: Cache, shape: PodShape, args: FitArgs = FitArgs()) -> None:
+    def __init__(self, cache: Cache, shape: PodShape, args: FitArgs = _DEFAULT_ARGS) -> None:
         self._cache = cache
         asked = {name: n for name, n in shape.requests.items() if not _is_ignored(name, args)}
         self._asked = {**asked, PODS: 1}
@@ -79,7 +80,7 @@ class Fit(FilterStep):
     def short(self, used: Ints) -> Mask:
         allocatable = self._cache.columns.allocatable
         (index, amount), *others = self.need
-        short = allocatable[index] - used[index] < amount
+        short: Mask = allocatable[index] - used[index] < amount
         for index, amount in others:
             short |= allocatable[index] - used[index] < amount
         return short

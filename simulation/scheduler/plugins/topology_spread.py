@@ -45,12 +45,16 @@ class _Siblings(PodQuery):
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """One constraint. `counted` is `domains` without the nodes whose pods do not count."""
+    """One constraint. `counted` is `domains` without the nodes whose pods do not count.
+
+    `unlabelled` are the nodes that lack the label, if there are any.
+    """
 
     constraint: SpreadConstraint
     domains: Domains
     counted: Domains
     tally: Tally
+    unlabelled: Mask | None
 
 
 class PodTopologySpread(Planner):
@@ -88,6 +92,11 @@ class PodTopologySpread(Planner):
     ) -> Spread:
         topology = self.cache.topology
         domains = topology.domains(constraint.topology_key)
+        unlabelled = None if domains.covers_all else domains.outside
+        if not needed and "" in domains.values:
+            # Where the label is not needed, a node without it is in the domain of the empty value.
+            codes = np.where(domains.outside, domains.values[""], domains.codes)
+            domains = Domains(domains.values, codes)
 
         def eligible() -> Domains:
             lacking = self._lacking(needed)
@@ -109,7 +118,7 @@ class PodTopologySpread(Planner):
             )
             counted = topology.remember(key, eligible)
         tally = self.cache.census.tally(_Siblings(constraint.selector, shape.namespace), counted)
-        return Spread(constraint, domains, counted, tally)
+        return Spread(constraint, domains, counted, tally, unlabelled)
 
 
 class _Skew(FilterStep):
@@ -193,8 +202,8 @@ class Evenness(ScoreStep):
                 domain_count = int(np.count_nonzero(np.bincount(codes)))
             points = spread.tally.counts[codes] * log(domain_count + 2)
             points += spread.constraint.max_skew - 1
-            if not spread.domains.covers_all:
-                points[spread.domains.outside[rows]] = 0
+            if spread.unlabelled is not None:
+                points[spread.unlabelled[rows]] = 0
             crowding += points
         rounded = (crowding + 0.5).astype(np.int64)
         least, most = int(rounded.min()), int(rounded.max())

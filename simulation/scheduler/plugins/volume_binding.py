@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from simulation.model.objects import OwnerRef
 from simulation.model.pods import Pod
 from simulation.model.selectors import NodeSelector, Selector
 from simulation.model.shapes import PodShape
@@ -36,6 +37,10 @@ class VolumeBinding(Planner):
             if claim.phase == "Lost":
                 return (
                     f'{quoted} bound to non-existent persistentvolume "{claim.volume_name or ""}"'
+                )
+            if volume.ephemeral and claim.meta.owner != OwnerRef("Pod", pod.name):
+                return (
+                    f"PVC {claim_key(claim)} was not created for pod {pod.key} (pod is not owner)"
                 )
             claims.append(claim)
         for claim in claims:
@@ -89,7 +94,7 @@ class _Bindable(FilterStep):
             yield Rejection(_MISSING_VOLUME, ~elsewhere, False)
 
     def volumes(self, pod: Pod, row: int) -> VolumeBindings:
-        waiting = [claim for claim in self._claims(pod) if not claim.bound]
+        waiting = [claim for claim in dict.fromkeys(self._claims(pod)) if not claim.bound]
         return tuple(
             (claim, None if chosen[row] == _NO_VOLUME else volumes[chosen[row]])
             for claim, _, volumes, chosen in self._match(waiting)
@@ -97,7 +102,8 @@ class _Bindable(FilterStep):
 
     def _claims(self, pod: Pod) -> list[VolumeClaim]:
         known = self._storage.claims
-        return [known[key] for key in dict.fromkeys(claim_keys(pod)) if key in known]
+        # A claim that is mounted twice is listed twice, so a node needs two volumes for it.
+        return [known[key] for key in claim_keys(pod) if key in known]
 
     def _match(
         self, claims: list[VolumeClaim]

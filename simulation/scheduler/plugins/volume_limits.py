@@ -10,18 +10,19 @@ from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.framework.steps import FilterStep, Planner
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.columns import CLAIMS
+from simulation.scheduler.state.columns import VOLUMES
 from simulation.scheduler.state.objects import claim_keys
 from simulation.scheduler.verdicts import Rejection
 
 _UNLIMITED = 2**31
+_DRIVERS = {"awsElasticBlockStore": "ebs.csi.aws.com", "gcePersistentDisk": "pd.csi.storage.gke.io"}
 
 
 class NodeVolumeLimits(Planner):
     points = ("filter",)
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
-        return _Attachments(self.cache) if shape.claims else None
+        return _Attachments(self.cache) if shape.claims or shape.disks else None
 
 
 class _Attachments(FilterStep):
@@ -35,16 +36,16 @@ class _Attachments(FilterStep):
         full: dict[int, str] = {}
         for driver in dict.fromkeys(driver for driver, _ in wanted):
             limits = self._limits(driver)
-            # Only a node with this many claims of any kind can be at its limit.
+            # Only a node with this many volumes of any kind can be at its limit.
             for row in np.flatnonzero(
-                columns.used[columns.resources[CLAIMS]] + len(wanted) > limits
+                columns.used[columns.resources[VOLUMES]] + len(wanted) > limits
             ):
                 pods = columns.infos[row].pods
                 held = {each for other in pods for each in self._attachments(other)}
                 attached = sum(owner == driver for owner, _ in held)
                 new = sum(each[0] == driver and each not in held for each in wanted)
                 if new and attached + new > limits[row]:
-                    full[row] = f"needs {new} more of {driver}, has {attached} of {limits[row]}"
+                    full[int(row)] = f"needs {new} more of {driver}, has {attached} of {limits[row]}"
         where = np.zeros(len(columns.infos), np.bool_)
         where[list(full)] = True
         yield Rejection(
@@ -52,12 +53,13 @@ class _Attachments(FilterStep):
         )
 
     def concerns(self, other: PodShape) -> bool:
-        return bool(other.claims and self._cache.storage.attach_limits)
+        return bool((other.claims or other.disks) and self._cache.storage.attach_limits)
 
     def _attachments(self, pod: Pod) -> dict[tuple[str, str], None]:
         """The driver and handle of each volume, or of the one that a claim will be given."""
         storage = self._cache.storage
-        found: dict[tuple[str, str], None] = {}
+        inline = (disk for disk in pod.shape.disks if disk.kind in _DRIVERS)
+        found = {(_DRIVERS[disk.kind], disk.identity): None for disk in inline}
         for key in claim_keys(pod) if pod.shape.claims else ():
             if claim := storage.claims.get(key):
                 if volume := storage.volumes.get(claim.volume_name or ""):

@@ -29,8 +29,12 @@ class Entry:
         self.label: int | None = None
         self.group: Any = None
 
+    def __lt__(self, other: "Entry") -> bool:
+        # Reached only between a pod's entry and one that it has replaced.
+        return False
 
-# The order's key, then the number of its arrival, which no two share.
+
+# The order's key, then the number of the pod's arrival.
 Item = tuple[Any, int, Entry]
 
 

@@ -117,7 +117,7 @@ class Needs:
             needs = shelf.needs[:, : len(shelf.groups)]
             # Needing none of a resource is fine even where it is overcommitted.
             offer = np.maximum([gpu_room_milli, *room[: len(needs) - 1].tolist()], 0)
-            for slot in (needs <= offer[:, None]).all(axis=0).nonzero()[0].tolist():
+            for slot in np.flatnonzero((needs <= offer[:, None]).all(axis=0)).tolist():
                 group = shelf.groups[slot]
                 if group.wait.ruled_out is None or group.awake or not group.wait.ruled_out[row]:
                     yield group

@@ -276,4 +276,4 @@ class Cache:
 
 
 def _as_scheduled(node: Node) -> tuple[object, ...]:
-    return node.labels, node.taints, node.unschedulable, node.allocatable, node.meta.annotations
+    return node.meta, node.taints, node.unschedulable, node.allocatable, node.ready

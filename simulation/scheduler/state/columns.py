@@ -8,9 +8,9 @@ from simulation.scheduler.arrays import Ints
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
-# Counted beside the real resources: requests as NodeResourcesFit scores them, and claims.
+# Counted beside the real resources: requests as NodeResourcesFit scores them, and volumes.
 SCORED = {CPU: "scored cpu", MEMORY: "scored memory"}
-CLAIMS = "volume claims"
+VOLUMES = "mounted volumes"
 PODS_INDEX = 0
 
 Deltas = tuple[tuple[int, int], ...]
@@ -27,7 +27,7 @@ class Columns:
         self.infos: list[NodeInfo] = []
         self.names: list[str] = []
         self.clock = 0
-        names = (PODS, CPU, MEMORY, *SCORED.values(), CLAIMS)
+        names = (PODS, CPU, MEMORY, *SCORED.values(), VOLUMES)
         self.resources = {name: index for index, name in enumerate(names)}
         self.allocatable: Ints = np.zeros((len(names), 0), np.int64)
         self.used: Ints = np.zeros((len(names), 0), np.int64)
@@ -46,7 +46,7 @@ class Columns:
 
     def deltas_of(self, shape: PodShape) -> Deltas:
         """What one pod of this shape adds to `used`."""
-        amounts = {**shape.requests, PODS: 1, CLAIMS: len(shape.claims)}
+        amounts = {**shape.requests, PODS: 1, VOLUMES: len(shape.claims) + len(shape.disks)}
         for resource, scored in SCORED.items():
             amounts[scored] = shape.bound_scoring_requests.get(resource, 0)
         return tuple((self.index_of(name), amount) for name, amount in amounts.items() if amount)

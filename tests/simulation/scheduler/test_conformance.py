@@ -1,0 +1,83 @@
+"""Answers recorded from kube-scheduler 1.34.3. Never edit a recording: record it again."""
+
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+import simulation
+from simulation.explaining.loaded import stage
+from simulation.scheduler import Placed
+from tests.support.scheduling import scheduler_config
+
+RECORDINGS = Path(__file__).with_name("recordings")
+KEYS = ("feasible", "scores", "best", "message", "preemption")
+
+
+def recorded(name):
+    with lzma.open(RECORDINGS / name, "rt") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def decided(scenario, key):
+    """What a real cycle does, in the terms of a recording."""
+    dispatcher, pod = stage(scenario, key)
+    dispatcher.enqueue(pod)
+    decision = dispatcher.attempt(0)
+    if isinstance(decision, Placed):
+        return decision.node_name, decision.ties
+    if decision.nominated is None:
+        return decision.message, None
+    victims = sorted(victim.key for victim in decision.victims)
+    return decision.message, {"node": decision.nominated[1], "victims": victims}
+
+
+def differences(case):
+    config = [scheduler_config(**case["config"])] if case["config"] else []
+    scenario = simulation.load([*case["objects"], case["pod"], *config])
+    metadata, expect = case["pod"]["metadata"], case["expect"]
+    key = f"{metadata.get('namespace', 'default')}/{metadata['name']}"
+    explained = simulation.explain(scenario, key).to_dict()
+    for field in KEYS:
+        if explained.get(field) != expect.get(field):
+            yield case["name"], field, explained.get(field), expect.get(field)
+    allowed = [(node, len(expect["best"])) for node in expect["best"]]
+    outcome = decided(scenario, key)
+    if outcome not in (allowed or [(expect["message"], expect.get("preemption"))]):
+        yield case["name"], "the compiled cycle", outcome, expect
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("first", 625), ("seed-101", 1125), ("seed-202", 1000), ("odd-corners", 45)]
+)
+def test_every_recorded_answer_is_matched(name, count, compile_after):
+    compile_after(0)
+    cases = recorded(f"{name}.jsonl.xz")
+
+    assert len(cases) == count
+    assert [each for case in cases for each in differences(case)] == []
+
+
+@pytest.mark.parametrize("nodes_until_compiled", [0, 10**12], ids=["compiled", "plain"])
+def test_a_large_cluster_is_sampled_as_recorded(nodes_until_compiled, compile_after):
+    """Pods placed in turn on 330 nodes in uneven zones, with the default percentage to score."""
+    compile_after(nodes_until_compiled)
+    (recording,) = recorded("sampling.json.xz")
+    cluster = simulation.load([*recording["nodes"], recording["steps"][0]["pod"]])
+    dispatcher, _ = stage(cluster, "p0")
+    cache, scheduler = dispatcher.cache, dispatcher.policy.scheduler
+
+    for step in recording["steps"]:
+        _, pod = stage(
+            simulation.load([step["pod"]], partial=True), step["pod"]["metadata"]["name"]
+        )
+        found = scheduler.examine(pod, cache.snapshot(), scheduler.offset)
+        choice = scheduler.schedule(pod, cache.snapshot(), cache)
+        cache.add_pod(pod, step["node"])
+
+        names = [cache.columns.names[row] for row in found.scored]
+        totals = dict(zip(names, sum(found.scores.values()), strict=True)) if found.scores else {}
+        assert (found.examined, totals) == (step["evaluated"], step["totals"])
+        best = [name for name in totals if totals[name] == totals[step["node"]]] or [step["node"]]
+        assert (choice.node_name in best, choice.ties) == (True, len(best))
