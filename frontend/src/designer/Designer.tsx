@@ -1,7 +1,7 @@
 import { Button, Paper, Select } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { FileWarning } from "lucide-react";
-import { lazy, Suspense, useMemo, useState } from "react";
+import { lazy, Suspense, useMemo, useRef, useState } from "react";
 import { usePreview } from "../api/preview";
 import { SAVED, type Saved, type SavedKind, savedListQuery, savedQuery } from "../api/saved";
 import { useParam } from "../lib/useParam";
@@ -70,6 +70,7 @@ export function Designer({ kind, saved }: { kind: SavedKind; saved?: Saved }) {
     setView("yaml");
     setReveal({ line });
   };
+  const browse = useRef<() => void>(null);
   const [added, setAdded] = useState<number>();
   const add = (manifest: object) => {
     setAdded(manifests.length);
@@ -125,12 +126,14 @@ export function Designer({ kind, saved }: { kind: SavedKind; saved?: Saved }) {
         saving={saving}
         view={view === "yaml" ? view : "form"}
         onView={(next) => setView(next === "yaml" ? next : null)}
+        onImport={() => browse.current?.()}
         launchPath={launchPath}
       />
       <Columns aside={aside}>
         {editor()}
         <ImportFiles
           title={importTitle}
+          openRef={browse}
           design={{
             text: text === start ? "" : text,
             replace: (next) => draft.editText(() => next),

@@ -1,9 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { ApiError } from "../api/client";
-import { SAVED, type SavedKind, savedQuery } from "../api/saved";
+import { SAVED, type Saved, type SavedKind, savedQuery } from "../api/saved";
+import { readManifests } from "../manifests/text";
 import { ErrorState, Loading } from "../ui/states";
 import { Designer } from "./Designer";
-import { LargeDesign } from "./LargeDesign";
+import { Upload } from "./Upload";
 
 /** A cluster or a workload: `id` is its number, or "new". */
 export default function DesignerPage({ kind, id }: { kind: SavedKind; id: string }) {
@@ -13,7 +14,13 @@ export default function DesignerPage({ kind, id }: { kind: SavedKind; id: string
   if (!exists)
     return <ErrorState error={new ApiError(`There is no such ${SAVED[kind].noun}.`, 404)} />;
   if (!data) return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
-  if (data.manifests == null || data.status !== "ready")
-    return <LargeDesign kind={kind} saved={data} />;
+  if (!isEditable(data)) return <Upload kind={kind} saved={data} />;
   return <Designer kind={kind} saved={data} />;
+}
+
+/** Not if it is too large to have been sent, or a trace: objects, but no manifests in its text. */
+function isEditable({ status, manifests: text, description }: Saved): boolean {
+  if (status !== "ready" || text == null) return false;
+  const empty = Object.keys(description?.understood ?? {}).length === 0;
+  return empty || readManifests(text).manifests.length > 0;
 }

@@ -1,16 +1,14 @@
 import { Button, Group, Modal, Stack } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import type { ComponentProps } from "react";
 import { preview } from "../api/preview";
-import { joinTexts } from "../manifests/text";
+import { joinTexts, MOST_CHARACTERS } from "../manifests/text";
 import { FileDrop } from "../ui/FileDrop";
 import { ErrorAlert, ProblemList } from "../ui/states";
 import { Caveats, Finding } from "./Checks";
 import { Contents } from "./Contents";
 
-interface Props {
-  title: string;
-  children: ReactNode;
+interface Props extends Omit<ComponentProps<typeof FileDrop>, "onFiles"> {
   /** What the designer holds. Absent where that is too large to be edited. */
   design?: { text: string; replace: (text: string) => void };
   /** For files too large for the designer, which can only be saved as they are. */
@@ -18,19 +16,18 @@ interface Props {
 }
 
 /** Takes files, shows what the server made of them, and only then puts them in the design. */
-export function ImportFiles({ title, children, design, onUpload }: Props) {
+export function ImportFiles({ design, onUpload, ...drop }: Props) {
   const reading = useMutation({ mutationFn: (files: File[]) => preview({ files, partial: true }) });
   const { data, variables: files = [], reset } = reading;
-  const imported = design && data?.manifests;
+  const tooLarge = data?.too_large || (data?.manifests?.length ?? 0) > MOST_CHARACTERS;
+  const imported = !tooLarge && design && data?.manifests;
   const closing = (action: () => void) => () => {
     action();
     reset();
   };
   return (
     <>
-      <FileDrop title={title} loading={reading.isPending} onFiles={reading.mutate}>
-        {children}
-      </FileDrop>
+      <FileDrop {...drop} loading={reading.isPending} onFiles={reading.mutate} />
       <ErrorAlert error={reading.error} title="The files could not be read" />
       <Modal
         opened={data !== undefined}
@@ -39,8 +36,8 @@ export function ImportFiles({ title, children, design, onUpload }: Props) {
         title={`Import ${files.length === 1 ? files[0]?.name : `${files.length} files`}`}
       >
         <Stack>
-          {data?.too_large && (
-            <Finding look="info" title="Too large to preview or edit in the browser">
+          {tooLarge && (
+            <Finding look="info" title="Too large to edit in the browser">
               It can be saved as it is, in place of what is here. A worker then reads it.
             </Finding>
           )}

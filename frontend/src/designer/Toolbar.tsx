@@ -11,7 +11,7 @@ import {
   VisuallyHidden,
 } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
-import { Download, GitCompareArrows, Play, Undo2 } from "lucide-react";
+import { Download, GitCompareArrows, Play, Undo2, Upload } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { useCanEdit } from "../api/queries";
 import { SAVED, type Saved, type SavedKind } from "../api/saved";
@@ -28,10 +28,11 @@ interface Props {
   saving: Saving;
   view: string;
   onView: (view: string) => void;
+  onImport: () => void;
   launchPath: (saved: Saved) => string;
 }
 
-export function Toolbar({ kind, saved, draft, saving, view, onView, launchPath }: Props) {
+export function Toolbar({ kind, saved, draft, saving, view, onView, onImport, launchPath }: Props) {
   const [, navigate] = useLocation();
   const { name, text } = draft.design;
   const canEdit = useCanEdit();
@@ -93,6 +94,9 @@ export function Toolbar({ kind, saved, draft, saving, view, onView, launchPath }
             <Undo2 size={16} />
           </ActionIcon>
         </Tooltip>
+        <Button variant="default" leftSection={<Upload size={15} />} onClick={onImport}>
+          Import
+        </Button>
         <Button
           variant="default"
           leftSection={<Download size={15} />}

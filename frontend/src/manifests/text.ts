@@ -20,6 +20,9 @@ import { asList, asText, dig, isRecord, type Path } from "./values";
 const OPTIONS = { compat: "yaml-1.1", merge: true, uniqueKeys: false } as const;
 const STYLE = { lineWidth: 0, indentSeq: false, flowCollectionPadding: false } as const;
 
+/** Parsing more than this would freeze the page for seconds. */
+export const MOST_CHARACTERS = 2_000_000;
+
 export interface Manifest {
   kind: string;
   name: string;

@@ -54,7 +54,7 @@ export function HomePage() {
 
       <Title order={2}>Start with a question</Title>
       {examples.error && <ErrorState error={examples.error} onRetry={examples.refetch} />}
-      <div className={classes.examples}>
+      <div className={classes.examples} data-thirds={(examples.data?.count ?? 1) % 3 === 0}>
         {examples.isPending && [1, 2, 3, 4].map((key) => <Skeleton key={key} h={180} radius={8} />)}
         {examples.data?.items.map((example) => (
           <ExampleCard key={example.name} {...example} />
@@ -103,7 +103,7 @@ function ExampleCard({ name, question, description }: Schemas["ExampleItem"]) {
           {question}
         </Title>
       </Group>
-      <Text size="xs" lh={1.5} c="dimmed" flex={1}>
+      <Text size="xs" lh={1.5} c="dimmed" lineClamp={3} mb="auto" title={description}>
         {description}
       </Text>
       <ErrorAlert error={launch.error} title="It did not start" />

@@ -125,7 +125,7 @@ export function RunTable({ runs, selection }: Props) {
 
 function RunCells({ run }: { run: Run }) {
   const { summary } = run;
-  const about = [`Run ${run.id}`, summary?.scheduler ?? run.scheduler, ...run.changes];
+  const about = [`Run ${run.id}`, summary?.scheduler ?? run.scheduler, `seed ${run.seed ?? 0}`];
   const figures = {
     nodes: formatNumber(summary?.nodes.peak, "–"),
     pods: formatNumber(summary?.pods.total, "–"),

@@ -3,6 +3,7 @@ import { useQueries } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { api, unwrap } from "../api/client";
 import { plural } from "../lib/format";
+import { MOST_CHARACTERS } from "../manifests/text";
 import { Panel } from "../ui/Page";
 import { ErrorState, Loading } from "../ui/states";
 import { Keyed } from "./Delta";
@@ -10,8 +11,6 @@ import { inputRows } from "./inputRows";
 import type { Line } from "./OverlaidCharts";
 
 const ROWS_SHOWN = 200;
-/** Parsing more than this would freeze the page for seconds. */
-const MOST_CHARACTERS = 2_000_000;
 
 export function InputDifferences({ lines }: { lines: Line[] }) {
   const [everything, setEverything] = useState(false);

@@ -123,7 +123,7 @@ function Overlay({ measure, all, lines }: { measure: Measure; all: Series[]; lin
   const count = all.length;
   const options = useMemo(
     (): ChartOptions => ({
-      padding: [8, 16, 0, 0],
+      padding: [8, 22, 0, 0],
       cursor: { y: false, sync: { key: "overlay" }, drag: { x: false } },
       scales: { x: { time: false }, y: { range: (_plot, _min, max) => [0, max * 1.08 || 1] } },
       axes: [

@@ -80,5 +80,10 @@ export const cssVariables: CSSVariablesResolver = () => ({
   dark: {
     ...paletteVariables(PALETTES.dark),
     ...statusVariables("#5FD3A0", "#F5C542", "#FF8F66"),
+    "--mantine-color-gray-light": "#2B2E34",
+    "--mantine-color-gray-light-hover": "#34373E",
+    "--mantine-color-brand-light": "#1B3050",
+    "--mantine-color-brand-light-hover": "#203A61",
+    "--mantine-color-brand-light-color": "#A9CBF5",
   },
 });

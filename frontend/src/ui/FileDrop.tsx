@@ -1,20 +1,23 @@
 import { Group, Text, ThemeIcon } from "@mantine/core";
 import { Dropzone } from "@mantine/dropzone";
 import { FileUp } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ReactNode, RefObject } from "react";
 
 interface Props {
   title: string;
   children: ReactNode;
   onFiles: (files: File[]) => void;
   loading?: boolean;
+  /** Is given a function that opens the file chooser. */
+  openRef?: RefObject<(() => void) | null>;
 }
 
-export function FileDrop({ title, children, onFiles, loading }: Props) {
+export function FileDrop({ title, children, onFiles, loading, openRef }: Props) {
   return (
     <Dropzone
       onDrop={onFiles}
       loading={loading}
+      openRef={openRef}
       radius={8}
       useFsAccessApi={false}
       inputProps={{ "aria-label": title }}

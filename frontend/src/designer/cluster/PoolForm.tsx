@@ -1,6 +1,7 @@
 import { Switch } from "@mantine/core";
-import { formatMoney, plural } from "../../lib/format";
+import { formatBytes, formatMoney, plural } from "../../lib/format";
 import type { Field } from "../../manifests/field";
+import { parseQuantity } from "../../manifests/units";
 import { asNumber, asRecord, asText } from "../../manifests/values";
 import { AmountInput, ListInput, PairsInput, Row, StringInput, TaintsInput } from "../forms/inputs";
 import { GPU } from "./machines";
@@ -32,7 +33,7 @@ export function PoolForm({ field }: { field: Field }) {
       </Row>
       <Row columns={SIX}>
         <Switch
-          mt={29}
+          mt={27}
           label="Autoscale"
           checked={autoscale.value != null}
           onChange={({ currentTarget: { checked } }) =>
@@ -53,7 +54,12 @@ export function PoolForm({ field }: { field: Field }) {
 
 export function describeResources(resources: unknown): string {
   const { cpu, memory, [GPU]: gpus } = asRecord(resources);
-  return [cpu && `${asText(cpu)} CPU`, asText(memory), gpus && `${asText(gpus)} GPU`]
+  const bytes = parseQuantity(memory);
+  return [
+    cpu && `${asText(cpu)} CPU`,
+    bytes ? formatBytes(bytes) : asText(memory),
+    gpus && `${asText(gpus)} GPU`,
+  ]
     .filter(Boolean)
     .join(", ");
 }

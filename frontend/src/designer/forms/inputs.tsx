@@ -107,7 +107,7 @@ function Tags(props: TagsProps & { tags: string[]; write: (tags: string[]) => un
     <TagsInput
       size="xs"
       label={label}
-      placeholder={tags.length ? undefined : placeholder}
+      placeholder={tags.length ? undefined : `e.g. ${placeholder}`}
       splitChars={[",", " "]}
       value={tags}
       error={field.error}
@@ -172,7 +172,7 @@ export function Row({ columns, children }: { columns?: string; children: ReactNo
 /** Ends a `Row` of labelled inputs, level with their boxes. */
 export function RemoveButton({ label, onClick }: { label: string; onClick: () => void }) {
   return (
-    <ActionIcon variant="subtle" color="gray" mt={25} aria-label={label} onClick={onClick}>
+    <ActionIcon variant="subtle" color="gray" mt={23} aria-label={label} onClick={onClick}>
       <X size={15} />
     </ActionIcon>
   );

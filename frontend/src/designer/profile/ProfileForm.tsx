@@ -20,7 +20,7 @@ export function ProfileForm({ field }: { field: Field }) {
           placeholder={field.at("percentageOfNodesToScore").text || "Adaptive"}
         />
         <Switch
-          mt={29}
+          mt={27}
           label="Preempt lower priorities"
           checked={weightOf(profile.value, "postFilter", "DefaultPreemption") > 0}
           onChange={({ currentTarget }) =>

@@ -28,7 +28,10 @@ export function DemandChart({ manifests: latest, cluster }: Props) {
     () => expectedDemand(manifests, resource, { endMs: horizonMs(manifests), nodeCount }),
     [manifests, resource, nodeCount],
   );
-  const [unit, format] = resource === "memory" ? [GIB, formatBytes] : [1, formatNumber];
+  const [unit, format] =
+    resource === "memory"
+      ? [GIB, formatBytes]
+      : [1, (amount: number) => `${formatNumber(amount)} ${resourceLabel(resource)}`];
   const demand = useMemo(
     (): uPlot.AlignedData => [
       timesMs,
@@ -81,7 +84,7 @@ function useOptions(): ChartOptions {
   return useMemo(
     () => ({
       cursor: { show: false },
-      padding: [8, 14, 0, 0],
+      padding: [8, 22, 0, 0],
       scales: { x: { time: false }, y: { range: (_plot, _min, max) => [0, max * 1.1 || 1] } },
       axes: [
         axis(palette, formatDuration, { incrs: TIME_STEPS_MS, size: 22, space: 70 }),

@@ -83,7 +83,7 @@ export function StreamForm({ spec }: { spec: Field }) {
           <AmountInput key={key} label={label} field={runtime.at(running, key)} />
         ))}
         <Switch
-          mt={29}
+          mt={27}
           label="Resubmit if evicted"
           checked={spec.at("resubmit").value === true}
           onChange={({ currentTarget }) =>

@@ -12,8 +12,8 @@ import { Contents } from "./Contents";
 import { ImportFiles } from "./ImportFiles";
 import { Totals } from "./Totals";
 
-/** An upload too large for the designer: what is in it, and how to replace it. */
-export function LargeDesign({ kind, saved }: { kind: SavedKind; saved: Saved }) {
+/** An upload that the designer cannot open: what is in it, and how to replace it. */
+export function Upload({ kind, saved }: { kind: SavedKind; saved: Saved }) {
   const { id, name, status, description, resourceVersion } = saved;
   const upload = useMutation({
     mutationFn: (files: File[]) => save(kind, { id, name, files, resourceVersion }),
@@ -41,7 +41,7 @@ export function LargeDesign({ kind, saved }: { kind: SavedKind; saved: Saved }) 
   );
   const lead =
     status === "ready" &&
-    `At ${formatBytes(saved.size_bytes)}, this ${SAVED[kind].noun} is too large to edit in the browser.`;
+    `Kept as it was uploaded (${formatBytes(saved.size_bytes)}). Traces and very large files are not edited in the browser.`;
   return (
     <Page title={name} lead={lead} actions={actions}>
       <Columns
