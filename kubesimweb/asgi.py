@@ -15,7 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kubesimweb.settings")
 # connection per process, and fork, which a pool's threads would not survive.
 if settings.DATABASES["default"]["ENGINE"].endswith("postgresql"):
     _options = settings.DATABASES["default"]["OPTIONS"]
-    _options.setdefault("pool", {"min_size": 2, "max_size": 20, "timeout": 10})
+    _options.setdefault("pool", {"min_size": 2, "max_size": 20, "timeout": 5})
 
 bound_request_bodies()
 

@@ -3,12 +3,14 @@ from collections.abc import Callable
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.views import redirect_to_login
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.encoding import escape_uri_path
 from django.utils.http import escape_leading_slashes
 
 from kubesimweb.accounts.tokens import bearer_user, local_user
+from kubesimweb.common.errors import database_failed
 from kubesimweb.common.middleware import is_api
 from kubesimweb.common.status import status_response
 
@@ -21,6 +23,12 @@ class AccessMiddleware(MiddlewareMixin):
     def process_view(
         self, request: HttpRequest, view: Callable[..., object], *_: object
     ) -> HttpResponse | None:
+        try:
+            return self._refusal(request, view)
+        except OperationalError as error:
+            return database_failed(request, error)
+
+    def _refusal(self, request: HttpRequest, view: Callable[..., object]) -> HttpResponse | None:
         if not is_api(request) and request.method == "GET" and "token" in request.GET:
             return _sign_in_by_link(request)
         if not getattr(view, "login_required", True):

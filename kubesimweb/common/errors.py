@@ -34,7 +34,7 @@ def install_handlers(api: NinjaAPI) -> None:
         Http404: lambda request, error: status_response(404, str(error)),
         NotFound: lambda request, error: status_response(404, str(error)),
         RequestDataTooBig: lambda request, error: too_large(),
-        OperationalError: _database_failed,
+        OperationalError: database_failed,
     }
     for kind, handler in handlers.items():
         api.add_exception_handler(kind, handler)
@@ -62,7 +62,7 @@ def _cause(error: dict[str, Any]) -> Cause:
     return cause(field.lstrip(".") or source, error["msg"].removeprefix("Value error, "), reason)
 
 
-def _database_failed(request: HttpRequest, error: OperationalError) -> HttpResponse:
+def database_failed(request: HttpRequest, error: OperationalError) -> HttpResponse:
     logger.error("the database failed: %s", error)
     if is_disk_full(error):
         return status_response(507, DISK_FULL)

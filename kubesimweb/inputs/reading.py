@@ -8,8 +8,11 @@ from django.conf import settings
 from simulation import Scenario, Source, loading
 
 
-def load(sources: Sequence[Source | list[Any]], *, partial: bool = False) -> Scenario:
-    return loading.load(*sources, limits=settings.KUBESIM_LIMITS, partial=partial)
+def load(
+    sources: Sequence[Source | list[Any]], *, partial: bool = False, fold_nodes: bool = False
+) -> Scenario:
+    limits = settings.KUBESIM_LIMITS
+    return loading.load(*sources, limits=limits, partial=partial, fold_nodes=fold_nodes)
 
 
 def documents(sources: Sequence[Source | list[Any]]) -> list[dict[str, Any]]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from kubesimweb.inputs.reading import documents, redact
+from kubesimweb.inputs.reading import documents, load, redact
 from simulation import InvalidInput, Source
-from simulation.loading import dump
+from simulation.loading import dump, scenario_documents
 
 _BLOCK_MANIFEST = re.compile(r"^kind:", re.MULTILINE)
 _LIST_OR_OLD = re.compile(r"""^(items:|apiVersion: *["']?v1beta1)""", re.MULTILINE)
@@ -34,6 +34,13 @@ def as_editable_text(sources: Sequence[Source]) -> str:
         with suppress(InvalidInput):
             return dump(documents(sources))
     return _joined(texts)
+
+
+def as_folded_text(sources: Sequence[Source]) -> str:
+    """YAML in which alike nodes have become pools."""
+    scenario = load(sources, partial=True, fold_nodes=True)
+    has_settings = scenario.manifest is not None
+    return dump(m for m in scenario_documents(scenario) if has_settings or m["kind"] != "Scenario")
 
 
 def _joined(texts: Sequence[str]) -> str:

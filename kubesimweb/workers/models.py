@@ -2,7 +2,7 @@ from datetime import timedelta
 from typing import Self, TypeVar
 
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.db.models import F
 from django.db.models.functions import Now
 
@@ -90,5 +90,12 @@ class Job(models.Model):
         )
 
     def renew(self, **changes: object) -> None:
+        if connection.vendor == "postgresql" and connection.in_atomic_block:
+            # A worker that freezes in this transaction must not keep the row locked for ever.
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",
+                    [f"{settings.KUBESIM_LEASE_SECONDS}s"],
+                )
         if not self.held().update(lease_expires_at=_lease_end(), **changes):
             raise LeaseLost

@@ -84,6 +84,7 @@ class WhatIfIn(TextIn, OptionsIn):
 
 class PreviewIn(InputIn):
     partial: bool | None = Field(None, description="It is only a cluster, or only a workload")
+    fold_nodes: bool | None = Field(None, description="In `manifests`, alike nodes become pools")
 
 
 class RenameIn(Body):

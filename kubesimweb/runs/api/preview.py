@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import HttpRequest
 from ninja import Router, Schema
 from pydantic import Field
@@ -7,13 +9,28 @@ from kubesimweb.common.bodies import FORM_WITH_FILES
 from kubesimweb.common.replies import ERRORS
 from kubesimweb.common.status import Cause, causes_of
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.text import as_editable_text
+from kubesimweb.inputs.text import as_editable_text, as_folded_text
 from kubesimweb.runs.api.bodies import PreviewIn
-from simulation import InvalidInput
+from simulation import InvalidInput, Scenario
 from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
+from simulation.model.nodes import NodePool
+from simulation.model.times import format_duration
 
 router = Router()
+
+
+class PreviewSettings(Schema):
+    """What the input's Scenario says, or the defaults."""
+
+    scheduler: str
+    seed: int
+    until: str | None
+
+
+class PreviewPool(Schema):
+    name: str
+    count: int
 
 
 class Preview(Schema):
@@ -21,6 +38,8 @@ class Preview(Schema):
     too_large: bool = Field(description="It was not looked at: save or launch it instead")
     problems: list[Cause]
     description: Description | None
+    settings: PreviewSettings | None
+    pools: list[PreviewPool] | None
     unfit: list[Unfit] = Field(description="Pods that not even an empty node could hold")
     manifests: str | None = Field(description="What was sent, as YAML to edit, less Secrets")
 
@@ -28,21 +47,40 @@ class Preview(Schema):
 @router.post(
     "/preview", response={200: Preview, **ERRORS}, auth=ANY_ROLE, openapi_extra=FORM_WITH_FILES
 )
-def preview(request: HttpRequest, body: PreviewIn) -> Preview:
+def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     """Checks input and stores nothing. Bad input answers 200 too, with its `problems`."""
-    answer = Preview(
-        valid=False, too_large=False, problems=[], description=None, unfit=[], manifests=None
-    )
+    answer: dict[str, Any] = dict.fromkeys(Preview.model_fields)
+    answer |= {"valid": False, "too_large": False, "problems": [], "unfit": []}
     sent = body.sources()
     saved_bytes = sum(saved.size_bytes for saved in body.saved_inputs().values())
     if not reading.is_small(saved_bytes + reading.size_of(sent)):
-        answer.too_large = True
-        return answer
+        return answer | {"too_large": True}
     try:
-        answer.manifests = as_editable_text(sent) if sent else None
+        answer["manifests"] = as_editable_text(sent) if sent else None
         scenario = reading.load(body.recipe().sources, partial=bool(body.partial))
+        if sent and body.fold_nodes:
+            answer["manifests"] = as_folded_text(sent)
     except InvalidInput as error:
-        answer.problems = causes_of(error)
-        return answer
-    answer.valid, answer.description, answer.unfit = True, describe(scenario), unfit_pods(scenario)
-    return answer
+        return answer | {"problems": causes_of(error)}
+    return answer | {
+        "valid": True,
+        "description": describe(scenario),
+        "settings": _settings(scenario),
+        "pools": _pools(scenario),
+        "unfit": unfit_pods(scenario),
+    }
+
+
+def _settings(scenario: Scenario) -> PreviewSettings:
+    settings = scenario.settings
+    until = None if settings.until_ms is None else format_duration(settings.until_ms)
+    return PreviewSettings(scheduler=settings.scheduler, seed=settings.seed, until=until)
+
+
+def _pools(scenario: Scenario) -> list[PreviewPool]:
+    """Each pool as it first appears."""
+    counts: dict[str, int] = {}
+    for obj in sorted(scenario.objects, key=lambda obj: obj.at_ms):
+        if isinstance(obj, NodePool):
+            counts.setdefault(obj.meta.name, obj.count)
+    return [PreviewPool(name=name, count=count) for name, count in counts.items()]

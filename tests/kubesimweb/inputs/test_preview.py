@@ -1,6 +1,10 @@
+import json
+
 import pytest
+import yaml
 
 from kubesimweb.examples import all_examples
+from tests.support.documents import scenario
 from tests.support.manifests import POOL, SECRET, SHOP, WEB, joined, padded
 
 
@@ -25,6 +29,30 @@ def test_bad_input_comes_back_with_its_problems_for_the_editor(preview):
     assert not answer["valid"]
     assert [(p["file"], p["line"]) for p in answer["problems"]] == [("pool.yaml", 6)]
     assert answer["manifests"] == text
+
+
+def test_it_gives_what_a_launch_form_starts_from(preview):
+    answer = preview(manifests=joined(SHOP, json.dumps(scenario(seed=3, until=90))))
+
+    assert answer["settings"] == {"scheduler": "default", "seed": 3, "until": "1m30s"}
+    assert answer["pools"] == [{"name": "general", "count": 3}]
+
+
+@pytest.mark.parametrize(
+    ("fold_nodes", "kinds"),
+    [
+        pytest.param(False, ["Node", "Node"], id="a JSON list becomes a document per object"),
+        pytest.param(True, ["NodePool"], id="alike nodes fold into a pool"),
+    ],
+)
+def test_a_dump_comes_back_as_yaml_to_edit(preview, fold_nodes, kinds):
+    status = {"allocatable": {"cpu": "4", "pods": "110"}}
+    nodes = [{"metadata": {"name": name}, "status": status} for name in "ab"]
+    dump = json.dumps({"apiVersion": "v1", "kind": "NodeList", "items": nodes})
+
+    text = preview(manifests=dump, partial=True, fold_nodes=fold_nodes)["manifests"]
+
+    assert [document["kind"] for document in yaml.safe_load_all(text)] == kinds
 
 
 def test_big_input_is_not_looked_at(preview):

@@ -77,3 +77,15 @@ def test_a_run_launched_while_redis_is_down_runs_when_it_is_back(team, redis_ser
         redis_server.start()
 
     assert team.wait(run)["status"] == "succeeded"
+
+
+def test_while_the_database_is_down_the_api_says_so_and_then_recovers(team, postgres_server):
+    postgres_server.stop()
+    try:
+        status = team.api.get("/runs").json()
+    finally:
+        postgres_server.start()
+
+    assert status["reason"] == "ServiceUnavailable"
+    eventually(lambda: team.api.get("/runs").is_success)
+    assert team.wait(team.launch(SHOP))["status"] == "succeeded"
