@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { ApiError } from "../api/client";
 import { ErrorState, Loading } from "../ui/states";
-import type { Run } from "./data/types";
 import { useLiveRun } from "./data/useLiveRun";
 import { SidePanel } from "./details/SidePanel";
+import { greet } from "./opening";
 import { Figures } from "./panels/Figures";
 import { Findings } from "./panels/Findings";
 import { Header } from "./panels/Header";
@@ -13,14 +13,6 @@ import { openSession, RunContext, type Session } from "./session";
 import { Drawer } from "./tables/Drawer";
 import { Timeline } from "./timeline/Timeline";
 import { drivePlayback, keepInAddress } from "./view/effects";
-
-const FRESH_MS = 60_000;
-
-/** A run that was just launched plays by itself, as a small one is over before it can be seen. */
-function playsOnOpening(run: Run, query: string): boolean {
-  const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
-  return fresh && !query && !matchMedia("(prefers-reduced-motion: reduce)").matches;
-}
 
 export function RunPage({ id }: { id: string }) {
   if (/^\d{1,15}$/.test(id)) return <OpenRun key={id} id={Number(id)} />;
@@ -64,7 +56,7 @@ function OpenRun({ id }: { id: number }) {
 
   useLayoutEffect(() => {
     if (begun || !run || !overview) return;
-    if (playsOnOpening(run, opening)) store.play(0);
+    if (!opening) greet(session, run);
     session.moment.force(Math.floor(store.playheadMs));
     setBegun(true);
   }, [begun, run, overview, opening, store, session]);

@@ -18,11 +18,11 @@ export const Dimmed = ({ children }: { children: ReactNode }) => (
   <span className={classes.dimmed}>{children}</span>
 );
 
-export function Swatch({ color, fill }: { color: string; fill?: Look["fill"] }) {
+export function Swatch({ color, fill }: { color: string; fill?: Look["fill"] | "dot" }) {
   return <span className={classes.swatch} style={{ color }} data-fill={fill} />;
 }
 
-export function StateLabel(look: { label: string; color: PodState; fill?: Look["fill"] }) {
+export function StateLabel(look: { label: string; color: PodState; fill?: Look["fill"] | "dot" }) {
   return (
     <span className={classes.state}>
       <Swatch color={`var(--pod-${look.color})`} fill={look.fill} />

@@ -21,7 +21,7 @@ export function openSession(id: number, query: string) {
     /** The playhead, as far as the panels have caught up with it. */
     moment: new Pacer(0, () => fetching("at"), 1),
     /** Counts the journal's changes. The long rests leave the processor to the simulation. */
-    revision: new Pacer(0, () => fetching("whole") || timeline.source.busy, 3),
+    revision: new Pacer(0, () => fetching() || timeline.source.busy, 3),
   };
 }
 

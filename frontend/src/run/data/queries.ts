@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
+import { useRef, useSyncExternalStore } from "react";
 import { isActive } from "../../ui/StatusBadge";
 import { useMoment, useRun } from "../session";
 import type { RunApi } from "./runApi";
@@ -25,6 +25,11 @@ export function useKept<Data>(queryKey: unknown[], queryFn: () => Promise<Data>,
 
 export type Kept<Data> = ReturnType<typeof useKept<Data>>;
 
+function useTimelineAnswered(): boolean {
+  const { timeline } = useRun();
+  return useSyncExternalStore(timeline.subscribe, () => timeline.source.answered);
+}
+
 /** Something about the run as a whole. `key` holds whatever else the answer depends on. */
 export function useWhole<Data>(
   key: unknown[],
@@ -32,14 +37,22 @@ export function useWhole<Data>(
   enabled = true,
 ) {
   const { api, version } = useRun();
-  return useKept(["run", api.id, "whole", version, ...key], () => ask(api), enabled);
+  return useKept(
+    ["run", api.id, "whole", version, ...key],
+    () => ask(api),
+    useTimelineAnswered() && enabled,
+  );
 }
 
 /** Something about the run at the playhead. */
 export function useAt<Data>(key: unknown[], ask: (api: RunApi, atMs: number) => Promise<Data>) {
   const { api, version } = useRun();
   const atMs = useMoment();
-  return useKept(["run", api.id, "at", version, atMs, ...key], () => ask(api, atMs));
+  return useKept(
+    ["run", api.id, "at", version, atMs, ...key],
+    () => ask(api, atMs),
+    useTimelineAnswered(),
+  );
 }
 
 export const useUtilization = () => useAt(["utilization"], (api, atMs) => api.utilization(atMs));

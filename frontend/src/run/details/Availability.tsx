@@ -15,12 +15,17 @@ type Figures = Series["availability"][string];
 
 /** The whole run as a band: each column is as tall as the share of pods that was ready. */
 export const AvailabilityBand = memo(({ figures }: { figures: Figures | undefined }) => {
-  const paths = { full: "", partial: "", none: "" };
+  const paths = { starting: "", full: "", partial: "", none: "" };
+  // As in the summary, a workload cannot be down before it has first been up.
+  const upFrom =
+    figures?.ready.max.findIndex((ready, at) => ready && ready >= (figures.desired.max[at] ?? 0)) ??
+    -1;
   figures?.ready.min.forEach((ready, bucket) => {
     const desired = figures.desired.min[bucket];
     if (!desired) return;
     const share = Math.min(1, (ready ?? 0) / desired);
-    const level = share === 1 ? "full" : share ? "partial" : "none";
+    const short = bucket <= upFrom ? "starting" : share ? "partial" : "none";
+    const level = share === 1 ? "full" : short;
     paths[level] += `M${bucket} 1h1v-${share || 1}h-1z`;
   });
   return (
@@ -31,6 +36,7 @@ export const AvailabilityBand = memo(({ figures }: { figures: Figures | undefine
       shapeRendering="crispEdges"
       aria-hidden="true"
     >
+      <path d={paths.starting} fill="var(--pod-starting)" opacity={0.25} />
       <path d={paths.full} fill="var(--pod-running)" opacity={0.45} />
       <path d={paths.partial} fill="var(--pod-pending)" />
       <path d={paths.none} fill="var(--pod-failed)" />

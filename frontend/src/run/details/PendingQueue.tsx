@@ -37,7 +37,7 @@ export function PendingQueue() {
                     <span>{plural(count, "pod")}</span>
                   </div>
                   <Meter value={count / pending} color="var(--pod-pending)" />
-                  <p title={message}>{message}</p>
+                  <p title={message}>{message.split(". ")[0]}</p>
                   <div>
                     <Dimmed>
                       {whoWaits(workloads, pod)}, for {formatDuration(at_ms - since_ms)}

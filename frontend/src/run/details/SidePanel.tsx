@@ -1,9 +1,12 @@
 import { formatClock } from "../../lib/format";
+import { isActive } from "../../ui/StatusBadge";
 import shared from "../run.module.css";
-import { useMoment, useView } from "../session";
+import { useMoment, useRun, useView } from "../session";
+import { SMALL_RUN } from "../timeline/model";
 import { Availability } from "./Availability";
 import classes from "./details.module.css";
 import { HeatMap } from "./HeatMap";
+import { LatestEvents } from "./LatestEvents";
 import { NodeDetails } from "./NodeDetails";
 import { PendingQueue } from "./PendingQueue";
 import { PodDetails } from "./PodDetails";
@@ -11,11 +14,15 @@ import { RangeDetails } from "./RangeDetails";
 import { WorkloadDetails } from "./WorkloadDetails";
 
 function Cluster() {
+  const { run, overview } = useRun();
+  // Indexing a large run's events anew for every chunk would slow the run itself.
+  const hurried = isActive(run.status) && overview.pod_count > SMALL_RUN.pods;
   return (
     <>
       <HeatMap title={`Nodes at ${formatClock(useMoment())}`} />
       <PendingQueue />
       <Availability />
+      {!hurried && <LatestEvents />}
     </>
   );
 }

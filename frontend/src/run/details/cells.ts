@@ -25,7 +25,11 @@ export function arrangeCells(
   widthPx: number,
   mostPx: number,
 ): CellGrid {
-  for (let pitchPx = LARGEST_PITCH_PX; ; pitchPx--) {
+  const most = Math.max(...[...groups.values()].map((members) => members.length));
+  // A row that is only just too long shrinks, rather than leave a square or two on the next.
+  const inOneRowPx = Math.floor(widthPx / most);
+  const firstPx = inOneRowPx >= 26 ? Math.min(inOneRowPx, LARGEST_PITCH_PX) : LARGEST_PITCH_PX;
+  for (let pitchPx = firstPx; ; pitchPx--) {
     const columns = Math.max(1, Math.floor(widthPx / pitchPx));
     let heightPx = 0;
     const blocks = [...groups].map(([name, members]) => {

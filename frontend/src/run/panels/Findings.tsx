@@ -1,7 +1,9 @@
+import { useMutation } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { formatClock, plural } from "../../lib/format";
 import { useSummary } from "../data/queries";
+import type { RunApi } from "../data/runApi";
 import { TextButton, useSelectObject } from "../parts";
 import { useRun } from "../session";
 import classes from "./panels.module.css";
@@ -11,21 +13,47 @@ const ICONS = { bad: CircleAlert, warning: TriangleAlert, good: CircleCheck };
 const SHOWN_AT_FIRST = 2;
 const MOST_SHOWN = 100;
 
+/** Narrows the series down to the millisecond of the first disruption. */
+async function firstDisruptionMs(api: RunApi, start_ms: number, end_ms: number): Promise<number> {
+  const series = await api.series({
+    start_ms,
+    end_ms,
+    buckets: 256,
+    resources: [""],
+    workloads: [""],
+  });
+  const counts = Object.values(series.disruptions);
+  const bucket = series.running.max.findIndex((_, at) => counts.some((count) => count[at]));
+  const fromMs = start_ms + Math.max(bucket, 0) * series.bucket_ms;
+  if (bucket < 0 || series.bucket_ms === 1) return fromMs;
+  return firstDisruptionMs(api, fromMs, fromMs + series.bucket_ms);
+}
+
 function FindingLine({ finding }: { finding: Finding }) {
-  const { store } = useRun();
+  const { store, api, overview } = useRun();
   const selectObject = useSelectObject();
-  const { tone, text, atMs, object, workload } = finding;
+  const { tone, text, atMs, object, workload, table } = finding;
   const Icon = ICONS[tone];
   const show = (shownMs: number) => {
     store.seek(shownMs);
     if (object) selectObject(object, shownMs, workload);
   };
+  const first = useMutation({
+    mutationFn: () => firstDisruptionMs(api, 0, overview.end_ms + 1),
+    onSuccess: show,
+  });
   return (
     <li data-tone={tone}>
       <Icon size={15} />
       <span title={text}>{text}</span>
       {atMs !== undefined && (
         <TextButton onClick={() => show(atMs)}>Show at {formatClock(atMs)}</TextButton>
+      )}
+      {finding.disrupted && <TextButton onClick={() => first.mutate()}>Show the first</TextButton>}
+      {table && (
+        <TextButton onClick={() => store.openTab(table.tab, { ...table, scope: "run" })}>
+          List the {table.tab}
+        </TextButton>
       )}
     </li>
   );

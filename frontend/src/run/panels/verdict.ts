@@ -1,6 +1,7 @@
 import { formatNumber, formatSeconds, plural } from "../../lib/format";
 import type { Summary } from "../data/types";
 import { splitKey } from "../looks";
+import type { View } from "../view/state";
 
 /** Something that the page says in plain words, with the moment and the object that show it. */
 export interface Finding {
@@ -10,6 +11,10 @@ export interface Finding {
   /** A key, such as "shop/pod/web-0" or "node/general-1". */
   object?: string;
   workload?: string | null;
+  /** Its moment is the first disruption, which the summary does not give. */
+  disrupted?: boolean;
+  /** The table that lists what it speaks of. */
+  table?: Pick<View, "tab"> & Partial<View>;
 }
 
 type Figures = Summary["workloads"][string];
@@ -57,9 +62,15 @@ function disruptions(summary: Summary): Finding[] {
     lost && plural(lost, "pod lost for good", "pods lost for good"),
   ].filter(Boolean) as string[];
   if (!counted.length) return [];
-  return [
-    { tone: "warning", text: `This run had ${new Intl.ListFormat("en-GB").format(counted)}.` },
-  ];
+  const text = `This run had ${new Intl.ListFormat("en-GB").format(counted)}.`;
+  return [{ tone: "warning", text, disrupted: Object.values(summary.disruptions).some(Boolean) }];
+}
+
+function waiting({ wait_seconds: { p95, max } }: Summary): Finding[] {
+  if (!max) return [];
+  const most = p95 && p95 < max ? `; 95% of pods waited ${formatSeconds(p95)} or less` : "";
+  const text = `The longest wait for a node was ${formatSeconds(max)}${most}.`;
+  return [{ tone: "warning", text, table: { tab: "pods", tableSort: "-wait" } }];
 }
 
 /** The worst first. A partial run is never called well, since its end is not known. */
@@ -73,15 +84,19 @@ export function findings(summary: Summary, complete: boolean): Finding[] {
       atMs: Math.round(since_seconds * 1000),
     }),
   );
-  const bad = [...(complete ? failedExpectations(summary) : []), ...stuck];
-  const all = [...bad, ...lowestAvailability(summary), ...disruptions(summary)];
+  const all = [
+    ...(complete ? failedExpectations(summary) : []),
+    ...stuck,
+    ...lowestAvailability(summary),
+    // The wait of a pod that is stuck would only say the same again.
+    ...(stuck.length ? [] : waiting(summary)),
+    ...disruptions(summary),
+  ];
   if (all.length || !complete) return all;
-  const { expectations, pods, wait_seconds: waits } = summary;
   const sentences = [
     "Nothing is stuck.",
-    expectations.length > 0 && "Every expectation holds.",
-    pods.total > 0 && !pods.pending && waits.max === 0 && "Every pod found a node at once.",
-    Boolean(waits.max) && `The longest wait for a node was ${formatSeconds(waits.max)}.`,
+    summary.pods.total > 0 && !summary.pods.pending && "No pod had to wait for a node.",
+    summary.expectations.length > 0 && "Every expectation holds.",
   ];
   return [{ tone: "good", text: sentences.filter(Boolean).join(" ") }];
 }

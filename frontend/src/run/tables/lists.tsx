@@ -183,7 +183,12 @@ export function NodeTable() {
   );
 }
 
-function EventObject({ event }: { event: EventRow }) {
+export function EventReason({ event: { type, reason } }: { event: EventRow }) {
+  if (type === "Warning") return <StateLabel label={reason} color="failed" />;
+  return <StateLabel label={reason} color="succeeded" fill="dot" />;
+}
+
+export function EventObject({ event }: { event: EventRow }) {
   const { overview, store } = useRun();
   const selectObject = useSelectObject();
   const { kind, name } = splitKey(event.object);
@@ -195,7 +200,7 @@ function EventObject({ event }: { event: EventRow }) {
   };
   return known ? (
     <TextButton title={event.object} onClick={select}>
-      {kind}/{name}
+      {kind === "pod" ? name : `${kind}/${name}`}
     </TextButton>
   ) : (
     <span title={event.object}>{[kind, name].filter(Boolean).join("/")}</span>
@@ -207,12 +212,7 @@ const EVENT_COLUMNS: Column<EventRow>[] = [
   {
     title: "Reason",
     widthPx: 170,
-    cell: ({ type, reason }) =>
-      type === "Warning" ? (
-        <StateLabel label={reason} color="failed" />
-      ) : (
-        <StateLabel label={reason} color="succeeded" fill="hollow" />
-      ),
+    cell: (event) => <EventReason event={event} />,
   },
   { title: "Object", widthPx: 210, cell: (event) => <EventObject event={event} /> },
   {

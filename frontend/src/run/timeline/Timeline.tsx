@@ -76,10 +76,11 @@ function Canvases() {
 }
 
 export function Timeline() {
-  const { timeline } = useRun();
+  const { timeline, run } = useRun();
+  const queued = Boolean(run.summary?.wait_seconds.max ?? true);
   const palette = usePalette();
   const waits = useWaits();
-  useEffect(() => timeline.set({ palette, waits }), [timeline, palette, waits]);
+  useEffect(() => timeline.set({ palette, waits, queued }), [timeline, palette, waits, queued]);
   return (
     <section className={`${shared.panel} ${classes.timeline}`} aria-label="Timeline and playback">
       <Toolbar />

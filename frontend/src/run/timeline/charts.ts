@@ -47,13 +47,19 @@ export function availableCharts(overview: Overview): string[] {
 }
 
 /** The charts that have something to say, the most telling first. */
-export function suggestedCharts(overview: Overview, most: number): string[] {
+export function suggestedCharts(overview: Overview, queued: boolean, most: number): string[] {
   const { added_ms, removed_ms } = overview.nodes;
   const resized = added_ms.some(Boolean) || removed_ms.some((atMs) => atMs !== null);
   const gpu = overview.resources.find((resource) => resource.endsWith("/gpu"));
   const eventful = overview.marks.length > 0;
   const available = availableCharts(overview);
-  const wanted = [gpu ?? "cpu", "pending", resized && "nodes", eventful && "availability", "memory"]
+  const wanted = [
+    gpu ?? "cpu",
+    queued && "pending",
+    eventful && "availability",
+    resized && "nodes",
+    "memory",
+  ]
     .filter((id) => id && available.includes(id))
     .slice(0, most);
   return available.filter((id) => wanted.includes(id));

@@ -3,7 +3,7 @@ import { type Bar, distanceMs, nearest, WAITING } from "./bars";
 import type { Chart } from "./charts";
 import { laneAt } from "./draw/pods";
 import type { ClusterNode, NodeGroup } from "./groups";
-import { CHART_PX, GUTTER_PX, RULER_PX, SCROLLBAR_PX, type TimelineModel } from "./model";
+import { CHART_PX, GUTTER_PX, SCROLLBAR_PX, TICKS_PX, type TimelineModel } from "./model";
 
 type Target =
   | { kind: "ruler" | "scrollbar" | "nothing" }
@@ -21,15 +21,18 @@ const REACH_PX = 4;
 function target(model: TimelineModel, xPx: number, yPx: number, atMs: number | null): Target {
   const { scale, layout, inputs, store } = model;
   const reachMs = REACH_PX / scale.pxPerMs;
-  if (yPx < RULER_PX) {
+  if (yPx < model.rulerPx) {
     if (atMs === null) return { kind: "nothing" };
-    const marks = inputs.overview?.marks.filter(
-      (mark) => Math.abs(mark.at_ms - atMs) < 1.5 * reachMs,
+    // A mark's label stretches to the right of it.
+    const all = inputs.overview?.marks ?? [];
+    const last = all.findLast(
+      (mark) => mark.at_ms < atMs + reachMs && mark.at_ms > atMs - 40 * reachMs,
     );
-    return marks?.length && yPx > RULER_PX / 2 ? { kind: "marks", marks } : { kind: "ruler" };
+    const marks = all.filter((mark) => last && Math.abs(mark.at_ms - last.at_ms) < reachMs);
+    return marks.length && yPx > TICKS_PX ? { kind: "marks", marks } : { kind: "ruler" };
   }
   if (yPx < model.rowsTopPx) {
-    const chart = model.charts[Math.floor((yPx - RULER_PX) / CHART_PX)];
+    const chart = model.charts[Math.floor((yPx - model.rulerPx) / CHART_PX)];
     return chart ? { kind: "chart", chart } : { kind: "nothing" };
   }
   if (xPx >= inputs.widthPx - SCROLLBAR_PX) return { kind: "scrollbar" };

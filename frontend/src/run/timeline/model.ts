@@ -12,7 +12,8 @@ import { RowLayout, rowSizes } from "./rows";
 import { type Sheet, type SheetRequest, subjectOf, TimelineSource } from "./source";
 
 export const GUTTER_PX = 156;
-export const RULER_PX = 26;
+export const TICKS_PX = 22;
+const MARKS_PX = 18;
 export const CHART_PX = 44;
 export const SCROLLBAR_PX = 12;
 const CHART_BUCKETS = 600;
@@ -25,6 +26,8 @@ export interface TimelineInputs {
   /** Changes whenever the journal has. */
   version: string;
   waits: Waits;
+  /** False once it is known that no pod ever waited. */
+  queued: boolean;
   palette: Palette;
   widthPx: number;
   heightPx: number;
@@ -39,6 +42,7 @@ export class TimelineModel extends Observable {
     overview: null,
     version: "",
     waits: NO_WAITS,
+    queued: true,
     palette: PALETTES.light,
     widthPx: 0,
     heightPx: 0,
@@ -70,11 +74,13 @@ export class TimelineModel extends Observable {
     open: memo((groups: RowLayout["groups"]) =>
       groups.flatMap((g) => (g.collapsed ? [] : g.nodes)),
     ),
-    chartIds: memo((overview: Overview | null, chosen: string[] | null, most: number) => {
-      if (!overview) return [];
-      if (!chosen) return suggestedCharts(overview, most);
-      return availableCharts(overview).filter((id) => chosen.includes(id));
-    }),
+    chartIds: memo(
+      (overview: Overview | null, chosen: string[] | null, queued: boolean, most: number) => {
+        if (!overview) return [];
+        if (!chosen) return suggestedCharts(overview, queued, most);
+        return availableCharts(overview).filter((id) => chosen.includes(id));
+      },
+    ),
     charts: memo((ids: string[], series: Series | null, palette: Palette) =>
       series ? ids.map((id) => buildChart(id, series, palette)) : [],
     ),
@@ -112,8 +118,13 @@ export class TimelineModel extends Observable {
   }
 
   get chartIds(): string[] {
-    const most = clamp(Math.floor(this.inputs.heightPx / 3 / CHART_PX), 2, 4);
-    return this.memos.chartIds(this.inputs.overview, this.store.view.charts, most);
+    const most = clamp(Math.floor(this.inputs.heightPx / 3.3 / CHART_PX), 1, 4);
+    return this.memos.chartIds(
+      this.inputs.overview,
+      this.store.view.charts,
+      this.inputs.queued,
+      most,
+    );
   }
 
   get charts(): Chart[] {
@@ -125,8 +136,13 @@ export class TimelineModel extends Observable {
     return new TimeScale(this.store.range, widthPx);
   }
 
+  /** The ruler has a second line for the scenario's events, if there are any. */
+  get rulerPx(): number {
+    return TICKS_PX + (this.inputs.overview?.marks.length ? MARKS_PX : 0);
+  }
+
   get rowsTopPx(): number {
-    return RULER_PX + this.chartIds.length * CHART_PX;
+    return this.rulerPx + this.chartIds.length * CHART_PX;
   }
 
   get rowsHeightPx(): number {
@@ -226,7 +242,7 @@ export class TimelineModel extends Observable {
       resources: overview.resources.filter((id) => this.chartIds.includes(id)),
       workloads: served && view.workload ? [view.workload] : undefined,
     };
-    this.source.series.want(JSON.stringify([version, series]), series);
+    if (this.source.answered) this.source.series.want(JSON.stringify([version, series]), series);
 
     const small = this.nodes.length <= SMALL_RUN.nodes && overview.pod_count <= SMALL_RUN.pods;
     const shared = {

@@ -119,6 +119,11 @@ export class TimelineSource {
     return [this.rows, this.bands, this.series];
   }
 
+  /** The rows come first: the server works on one thing at a time, and they are the picture. */
+  get answered(): boolean {
+    return this.rows.answer !== null || this.rows.error !== null;
+  }
+
   get busy(): boolean {
     return this.loaders.some((loader) => loader.busy);
   }

@@ -1,4 +1,4 @@
-import { writeView } from "./state";
+import { readView, writeView } from "./state";
 import type { ViewStore } from "./store";
 
 // Safari refuses more than 100 changes of address in 30 seconds.
@@ -13,6 +13,10 @@ export function keepInAddress(store: ViewStore): () => void {
   const write = () => {
     timer = undefined;
     const query = writeView(store.view);
+    // Playing alone is not written down until it stops: each new address asks for the icon again.
+    const { atMs, range } = readView(location.search);
+    if (store.playing && writeView({ ...store.view, atMs, range }) === location.search.slice(1))
+      return;
     if (location.pathname === path && location.search.slice(1) !== query) {
       history.replaceState(history.state, "", query ? `${path}?${query}` : path);
     }

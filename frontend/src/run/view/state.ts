@@ -17,7 +17,7 @@ export interface View {
   range: TimeRange | null;
   /** The playhead. Null keeps it at the run's end, which is how a live run is followed. */
   atMs: number | null;
-  /** Simulated time per real time. Null picks a speed that suits the run's length. */
+  /** Simulated time per real time. Null picks a speed that suits the range on view. */
   speed: number | null;
   brush: TimeRange | null;
   /** The selected pod, as "namespace/name". */

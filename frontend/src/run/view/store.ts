@@ -67,7 +67,7 @@ export class ViewStore extends Observable {
   }
 
   get speed(): number {
-    const wanted = this.bounds.endMs / PLAYBACK_MS;
+    const wanted = spanMs(this.range) / PLAYBACK_MS;
     return this.view.speed ?? SPEEDS.find((speed) => speed >= wanted) ?? Math.round(wanted);
   }
 

@@ -2,7 +2,7 @@ import { withAlpha } from "../../../theme/colors";
 import type { Series } from "../../data/types";
 import { type TimeScale, ticks } from "../../view/range";
 import { bucketAt, type Chart, chartTitle, type Figures } from "../charts";
-import { CHART_PX, GUTTER_PX, RULER_PX, type TimelineModel } from "../model";
+import { CHART_PX, GUTTER_PX, type TimelineModel } from "../model";
 import type { Pen } from "./pen";
 
 export interface ChartFrame {
@@ -87,10 +87,11 @@ export function drawCharts(pen: Pen, model: TimelineModel): void {
   const series = model.source.series.answer;
   const grid = ticks(scale);
   model.chartIds.forEach((id, index) => {
-    const topPx = RULER_PX + index * CHART_PX;
+    const topPx = model.rulerPx + index * CHART_PX;
     const chart = charts[index];
     pen.box(palette.border, 0, topPx + CHART_PX - 1, inputs.widthPx, 1);
-    const top = chart ? chart.format(chart.top) : "";
+    const anything = chart?.traces.some(({ values }) => values.some(Boolean));
+    const top = chart && anything ? chart.format(chart.top) : "";
     const topStyle = { color: palette.dimmed, align: "right" } as const;
     const maxPx = GUTTER_PX - 22 - pen.text(top, GUTTER_PX - 6, topPx + 13, topStyle);
     pen.text(chart?.title ?? chartTitle(id), 10, topPx + 13, { bold: true, maxPx });

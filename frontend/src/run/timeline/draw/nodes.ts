@@ -188,14 +188,14 @@ function drawLabels(pen: Pen, model: TimelineModel, rows: Row[]): void {
       const y = Math.min(Math.max(topPx, scrollPx) + halfPx, topPx + heightPx - halfPx);
       if (row.kind === "waiting") pen.text(waitingTitle, 10, y, { bold: true });
       else pen.text(row.node.name, 24, y, { maxPx, keepEnd: true, bold: selected });
-      if (row.kind === "node" && row.node.zone && heightPx >= 36 && store.view.groupBy !== "zone") {
+      if (row.kind === "node" && row.node.zone && heightPx >= 34 && store.view.groupBy !== "zone") {
         const zone = `zone ${row.node.zone}`;
         if (y + 22 < topPx + heightPx) pen.text(zone, 24, y + 14, { maxPx, color: palette.dimmed });
       }
-    } else if (topPx >= freePx + 2) {
+    } else if (topPx >= freePx - 0.01 && layout.rowAt(topPx + 14)?.kind === "node") {
       // Thin rows get a name here and there, as an axis would.
       pen.box(palette.border, GUTTER_PX - 6, Math.round(topPx), 6, 1);
-      pen.text(row.node.name, 24, topPx + 7, { maxPx, keepEnd: true, color: palette.dimmed });
+      pen.text(row.node.name, 24, topPx + 8, { maxPx, keepEnd: true, color: palette.dimmed });
       freePx = topPx + 30;
     }
   }

@@ -1,9 +1,9 @@
 import { formatClock } from "../../../lib/format";
 import { withAlpha } from "../../../theme/colors";
-import { clamp, preciseClock, spanMs } from "../../view/range";
+import { clamp, preciseClock, spanMs, ticks } from "../../view/range";
 import { type Bar, WAITING } from "../bars";
 import type { Hit } from "../hit";
-import { GUTTER_PX, RULER_PX, SCROLLBAR_PX, type TimelineModel } from "../model";
+import { GUTTER_PX, SCROLLBAR_PX, TICKS_PX, type TimelineModel } from "../model";
 import type { Pen } from "./pen";
 import { barBox } from "./pods";
 
@@ -43,13 +43,24 @@ function drawPlayhead(pen: Pen, model: TimelineModel): void {
     // What is still to come fades, so that pods are seen to land.
     const left = Math.max(0, x);
     const veil = withAlpha(palette.surface, 0.78);
-    pen.box(veil, left, RULER_PX, Math.max(0, scale.widthPx - left), inputs.heightPx);
+    pen.box(
+      veil,
+      left,
+      model.rulerPx,
+      clamp(scale.x(store.extent.endMs) + 2 - left, 0, scale.widthPx),
+      inputs.heightPx,
+    );
   }
   if (x < -1 || x > scale.widthPx + 1) return;
-  pen.box(palette.text, x - 0.75, RULER_PX - 8, 1.5, inputs.heightPx);
+  pen.box(palette.text, x - 0.75, TICKS_PX - 4, 1.5, inputs.heightPx);
   const label = (spanMs(scale.range) < 10_000 ? preciseClock : formatClock)(store.playheadMs);
   const widthPx = pen.measure(label.replace(/\d/g, "0"), true) + 12;
   const left = clamp(x - widthPx / 2, -1, scale.widthPx + SCROLLBAR_PX - 2 - widthPx);
+  for (const tick of ticks(scale)) {
+    const [tickX, tickPx] = [scale.x(tick.atMs) + 3, pen.measure(tick.label) + 2];
+    const underneath = tickX < left + widthPx && tickX + tickPx > left;
+    if (underneath) pen.box(palette.surface, tickX, 2, tickPx, TICKS_PX - 5);
+  }
   pen.pill(palette.text, left, 2, widthPx, 17);
   pen.text(label, left + widthPx / 2, 10, { color: palette.surface, bold: true, align: "center" });
 }

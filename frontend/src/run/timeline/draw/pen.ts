@@ -5,8 +5,9 @@ import type { Cap } from "../../looks";
 interface TextStyle {
   color?: string;
   bold?: boolean;
+  sizePx?: number;
   align?: CanvasTextAlign;
-  /** Longer text is cut short, at its start if `keepEnd`: names differ at their ends. */
+  /** Longer text is cut short, in its middle if `keepEnd`: names differ at their ends. */
   maxPx?: number;
   keepEnd?: boolean;
 }
@@ -115,11 +116,11 @@ export class Pen {
     return pattern;
   }
 
-  measure(text: string, bold = false): number {
-    const font = `${bold ? 600 : 450} 11px ${FONT_FAMILY}`;
+  measure(text: string, bold = false, sizePx = 11): number {
+    const font = `${bold ? 600 : 450} ${sizePx}px ${FONT_FAMILY}`;
     if (font !== this.font) this.context.font = font;
     this.font = font;
-    const key = (bold ? "b" : "r") + text;
+    const key = `${bold} ${sizePx} ${text}`;
     let widthPx = this.widths.get(key);
     if (widthPx === undefined) {
       if (this.widths.size > MOST_MEASURED) this.widths.clear();
@@ -132,12 +133,13 @@ export class Pen {
   /** Writes a line, centred on `y`, and says how wide it came out. */
   text(text: string, x: number, y: number, style: TextStyle = {}): number {
     const { maxPx = Infinity } = style;
-    const widthPx = this.measure(text, style.bold);
+    const widthPx = this.measure(text, style.bold, style.sizePx);
     let shown = text;
     if (widthPx > maxPx) {
       const kept = Math.floor((text.length * maxPx) / widthPx) - 2;
-      if (kept < 2) return 0;
-      shown = style.keepEnd ? `…${text.slice(-kept)}` : `${text.slice(0, kept)}…`;
+      if (kept < 4) return 0;
+      const endLength = style.keepEnd ? Math.min(kept, Math.max(5, kept >> 1)) : 0;
+      shown = `${text.slice(0, kept - endLength)}…${text.slice(text.length - endLength)}`;
     }
     this.context.fillStyle = style.color ?? this.palette.text;
     this.context.textAlign = style.align ?? "left";

@@ -6,7 +6,7 @@ import { lanePx, ROW_PADDING_PX, type Row } from "../rows";
 import { GLYPHS, type Pen } from "./pen";
 
 const NARROWEST_PX = 2;
-const LABELLED = { widthPx: 40, heightPx: 10 };
+const LABELLED = { widthPx: 40, heightPx: 8 };
 const CAP_PX = 13;
 const FADED = 0.28;
 
@@ -71,7 +71,7 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
       };
 
       const outcome = bar.outcome && bar.endMs <= nowMs ? OUTCOME_LOOKS[bar.outcome] : null;
-      const roomy = height >= 9 && width >= 2 * CAP_PX;
+      const roomy = height >= 8 && width >= 2 * CAP_PX;
       const bad = outcome !== null && outcome.color !== "succeeded";
       const capPx = !outcome?.cap ? 0 : roomy ? CAP_PX : bad ? 3 : width > 12 ? 2 : 0;
       if (outcome?.cap && capPx) {
@@ -109,8 +109,9 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
       });
       if (widest.widthPx >= LABELLED.widthPx && height >= LABELLED.heightPx) {
         const color = widest.solid ? palette.surface : palette.text;
-        const style = { color, maxPx: widest.widthPx - 8, keepEnd: true };
-        finish.push(() => pen.text(podName(bar.key), widest.left + 5, y + height / 2, style));
+        const sizePx = height < 10 ? 9 : height < 13 ? 10 : 11;
+        const style = { color, sizePx, maxPx: widest.widthPx - 8, keepEnd: true };
+        finish.push(() => pen.text(podName(bar.key), widest.left + 5, y + (height - 1) / 2, style));
       }
     }
   }

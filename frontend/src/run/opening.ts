@@ -1,0 +1,45 @@
+import type { Run, Series } from "./data/types";
+import type { Session } from "./session";
+
+const FRESH_MS = 60_000;
+// A few stragglers can stretch a batch to many times the length of its busy part.
+const STRAGGLERS = 0.005;
+
+/** When the cluster held the most pods, and when all but the stragglers had left. */
+export function busyPart(series: Pick<Series, "start_ms" | "bucket_ms" | "running" | "pending">) {
+  const pods = series.running.min.map(
+    (running, at) => (running ?? 0) + (series.pending.min[at] ?? 0),
+  );
+  const most = Math.max(0, ...pods);
+  const timeOf = (bucket: number) => series.start_ms + bucket * series.bucket_ms;
+  if (!most) return null;
+  return {
+    peakMs: timeOf(pods.indexOf(most) + 0.5),
+    endMs: timeOf(pods.findLastIndex((count) => count > most * STRAGGLERS) + 2),
+  };
+}
+
+async function showBusyPart({ api, store }: Session): Promise<void> {
+  const busy = busyPart(await api.series({ buckets: 256, resources: [""], workloads: [""] }));
+  // The user may have got there first.
+  if (!busy || store.view.range) return;
+  if (busy.endMs < store.extent.endMs / 3) store.show({ startMs: 0, endMs: busy.endMs });
+  if (store.view.atMs === null) store.seek(busy.peakMs);
+}
+
+/**
+ * What a plain link opens on. A run that was just launched plays, since a small one is over before
+ * it can be seen. An older one stands at its end, unless the cluster is empty by then.
+ */
+export function greet(session: Session, run: Run): void {
+  const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
+  if (fresh && !matchMedia("(prefers-reduced-motion: reduce)").matches) session.store.play(0);
+  const left = run.summary?.pods;
+  if (!left || left.running || left.pending) return;
+  const stopWaiting = session.timeline.subscribe(() => {
+    if (!session.timeline.source.answered) return;
+    stopWaiting();
+    // If this fails the view stays as it is, and the panels say what is wrong.
+    showBusyPart(session).catch(() => {});
+  });
+}
