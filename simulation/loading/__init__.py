@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from simulation.loading.kinds.catalog import KINDS as KINDS
     from simulation.loading.kinds.catalog import kind_named as kind_named
     from simulation.loading.kinds.pod_spec import read_pod_spec as read_pod_spec
+    from simulation.loading.kinds.pod_variants import read_variant as read_variant
     from simulation.loading.kinds.reading import read_object as read_object
     from simulation.loading.loader import documents as documents
     from simulation.loading.loader import load as load
@@ -53,6 +54,7 @@ _HOMES = {
     "read_pod_spec": "kinds.pod_spec",
     "read_sources": "sources",
     "read_value": "writing",
+    "read_variant": "kinds.pod_variants",
     "redact": "redaction",
     "scenario_documents": "archive",
     "strategic_merge": "patching",

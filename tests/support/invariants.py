@@ -12,6 +12,10 @@ import simulation
 from simulation.cluster.kubelet.worker import PodWorker
 from simulation.journal import NONE, Kind
 from simulation.journal.chunk import KIND, SUBJECT
+from tests.support.controller_invariants import (
+    Witness,
+    a_quiet_cluster_has_the_pods_that_its_controllers_want,
+)
 from tests.support.pod_status import is_ready, restart_count
 
 
@@ -57,7 +61,10 @@ EVERY_STEP = [
     no_pod_address_is_held_twice_or_leaked,
 ]
 # These hold once all that is due at an instant has happened.
-EVERY_INSTANT = [no_node_is_left_short_of_memory]
+EVERY_INSTANT = [
+    no_node_is_left_short_of_memory,
+    a_quiet_cluster_has_the_pods_that_its_controllers_want,
+]
 
 _ON_A_NODE = {Kind.POD_TERMINATING: "terminating", Kind.POD_FINISHED: "finished"}
 _CONTAINER_ROWS = (
@@ -160,6 +167,7 @@ class CheckedRun:
     chunks: list
     result: object
     states: dict
+    witness: Witness
 
     def assert_journal_agrees_with_engine(self):
         for at_ms, pods in self.states.items():
@@ -171,6 +179,7 @@ def run_checked(documents, *, fold=False, **options):
     run = simulation.Simulation(simulation.load(list(documents)), **options)
     cluster, states, latest = run.cluster, {}, None
     cluster.kubelet.folds.enabled = fold
+    witness = Witness(cluster)
     while not run.done:
         at_ms = run.now_ms
         run.advance(1)
@@ -181,4 +190,4 @@ def run_checked(documents, *, fold=False, **options):
             states[at_ms] = latest = pods
     chunks = [run.flush()]
     assert_legal_transitions(chunks)
-    return CheckedRun(cluster, chunks, simulation.Result(chunks), states)
+    return CheckedRun(cluster, chunks, simulation.Result(chunks), states, witness)

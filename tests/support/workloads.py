@@ -85,7 +85,10 @@ def creation_seconds(objects):
 
 def as_dumped(obj, **status):
     """The object with the marks that an API server leaves on it."""
-    metadata = {"uid": f"uid-{obj['metadata']['name']}", "creationTimestamp": "2024-12-01T00:00:00Z"}
+    metadata = {
+        "uid": f"uid-{obj['metadata']['name']}",
+        "creationTimestamp": "2024-12-01T00:00:00Z",
+    }
     return merge_patch(obj, {"metadata": metadata, "status": status})
 
 

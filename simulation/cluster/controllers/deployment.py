@@ -39,7 +39,7 @@ class DeploymentController(Controller[Deployment]):
     @property
     def rolled_out(self) -> bool:
         """Whether it has nothing left to do that depends on which pods are ready."""
-        return not any(each.replicas for each in self.old) and self._status.is_final
+        return self.new is not None and self._status.is_final
 
     def start(self) -> None:
         self._adopt_sets()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from simulation.cluster.controllers.conditions import Conditions
 from simulation.cluster.controllers.revisions import REVISION
-from simulation.cluster.controllers.stalls import counted, why_not_ready
+from simulation.cluster.controllers.stalls import StallWatch, counted, why_not_ready
 from simulation.model.objects import Json
 from simulation.model.times import format_duration
 
@@ -28,6 +29,7 @@ class DeploymentStatus:
         self._conditions = Conditions(deployment.cluster, "lastUpdateTime")
         self._progressed_ms = deployment.cluster.clock.now_ms
         self._deadline_ms: int | None = None
+        self._stall = StallWatch(deployment)
         self._counts = (0, 0, 0, 0)
         self._revision: str | None = None
 
@@ -66,7 +68,12 @@ class DeploymentStatus:
         before, self._counts = self._counts, (updated, updated - pods, ready, available)
         revision = new.obj.meta.annotations.get(REVISION) if new else self._revision
         if revision != self._revision:
-            before = (0, -pods, ready, available)
+            before = (0, before[1] - before[0], *before[2:])  # Every pod is an old one now.
+        # While Recreate waits, Kubernetes still shows the last rollout's success: no deadline runs.
+        if new is None and self.is_final and not deployment.obj.paused:
+            self._stall.waiting(0, self._why_recreate_waits)
+        else:
+            self._stall.clear()
         if deployment.obj.paused:
             self._pause(unfinished=new is None or updated != pods)
         elif conditions.reason("Progressing") != _COMPLETE or (
@@ -109,6 +116,8 @@ class DeploymentStatus:
             self._progressing("ReplicaSetUpdated", f"{subject} is progressing.")
         elif reason == _PAUSED:
             self._progressing("DeploymentResumed", "Deployment is resumed", status=None)
+        unheard_ms = self._cluster.kubelet.folds.last_ready_ms(deployment.key)
+        self._progressed_ms = max(self._progressed_ms, unheard_ms)
         allowed_ms = deployment.obj.progress_deadline_ms
         due_ms = self._progressed_ms + allowed_ms
         if allowed_ms >= _NO_DEADLINE_MS:
@@ -144,10 +153,8 @@ class DeploymentStatus:
                 sentences.append(why_not_ready(self._cluster, pod))
             if new.refusal:
                 sentences.append("The API server refuses further pods.")
-        if obj.recreate:
-            if leaving := next((pod for each in old for pod in each.terminating.values()), None):
-                sentences.append("Recreate waits until every old pod has gone.")
-                sentences.append(why_not_ready(self._cluster, leaving))
+        if obj.recreate and new is None:
+            sentences.append(self._why_recreate_waits())
         elif kept := sum(each.replicas for each in old):
             limit = obj.max_unavailable
             rounded = f" ({limit.value}% of {bounds.replicas}, rounded down)" * limit.percent
@@ -156,3 +163,8 @@ class DeploymentStatus:
                 f"because maxUnavailable is {bounds.unavailable}{rounded}."
             )
         return " ".join(sentences)
+
+    def _why_recreate_waits(self) -> str:
+        leaving = (pod for each in self._deployment.old for pod in each.terminating.values())
+        reasons = [why_not_ready(self._cluster, pod) for pod in islice(leaving, 1)]
+        return " ".join(["Recreate waits until every old pod has gone.", *reasons])

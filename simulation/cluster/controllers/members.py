@@ -25,7 +25,8 @@ class Members:
         self._owner = owner
         self._cluster = owner.cluster
         self._prefix = f"{owner.obj.meta.name}-"
-        self._with_claims: dict[int, None] = {}
+        # The ordinals whose claims go with the StatefulSet.
+        self._doomed: dict[int, None] = {}
         self._namesake: LivePod | None = None
 
     def ordinal(self, pod: LivePod) -> int | None:
@@ -42,6 +43,7 @@ class Members:
             fault = f'Invalid value: "{revision}": must be no more than {_LONGEST_LABEL} characters'
             owner.note_refusal("pods", name, f'Pod "{name}" is invalid: metadata.labels: {fault}')
             return False
+        self.apply_retention(ordinal)
         volumes = []
         for claim, claim_name in self._claims(ordinal):
             try:
@@ -75,8 +77,15 @@ class Members:
         for _, name in self._claims(ordinal):
             self._cluster.store.delete(object_key(CLAIM, self._owner.namespace, name))
 
+    def apply_retention(self, ordinal: int) -> None:
+        """The policy reaches a claim only through its pod, and so misses those left earlier."""
+        if self._owner.obj.delete_claims_when_deleted:
+            self._doomed[ordinal] = None
+        else:
+            self._doomed.pop(ordinal, None)
+
     def delete_claims_except(self, in_use: Container[int]) -> None:
-        for ordinal in list(self._with_claims):
+        for ordinal in self._doomed:
             if ordinal not in in_use:
                 self.delete_claims(ordinal)
 
@@ -97,7 +106,6 @@ class Members:
     def _claims(self, ordinal: int) -> Iterator[tuple[Json, str]]:
         obj = self._owner.obj
         for claim in obj.claim_templates:
-            self._with_claims[ordinal] = None
             labels = obj.manifest["spec"]["selector"].get("matchLabels") or {}
             labelled = merge_patch(claim, {"metadata": {"labels": labels}})
             yield labelled, f"{claim['metadata']['name']}-{self._prefix}{ordinal}"

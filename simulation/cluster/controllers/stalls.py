@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Only a Deployment has a progress deadline. The other kinds are given its default.
 _PATIENCE_MS = 10 * MINUTE_MS
+_AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate|preemption:).*")
 
 
 def counted(count: int, noun: str) -> str:
@@ -28,7 +30,7 @@ def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
         message = cluster.placement.wait_message(pod)
         if message is None:
             return f"Pod {pod.name} has not been scheduled."
-        return f"Pod {pod.name} fits no node: {message.partition(' preemption: ')[0].rstrip('.')}."
+        return f"Pod {pod.name} fits no node: {_AFTERTHOUGHTS.sub('', message).rstrip('.')}."
     if node.failed:
         state = "cannot finish terminating" if pod.terminating else "is not ready"
         return f"Pod {pod.name} {state}, because its node {node.name} has failed."

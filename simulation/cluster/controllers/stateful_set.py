@@ -61,8 +61,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
     def stop(self) -> None:
         self._stall.clear()
         super().stop()
-        if self.obj.delete_claims_when_deleted:
-            self._members.delete_claims_except(self._by_ordinal)
+        self._members.delete_claims_except(self._by_ordinal)
 
     def may_adopt(self, pod: LivePod) -> bool:
         return self._members.ordinal(pod) is not None
@@ -225,6 +224,8 @@ class StatefulSetController(SelectingController[StatefulSet]):
         self._surplus = sorted(each for each in members if each not in self._wanted)
         self._outdated = [-each for each in members if self._needs_update(each)]
         heapify(self._outdated)
+        for ordinal in members:
+            self._members.apply_retention(ordinal)
 
     def _new_template(self) -> PodTemplate:
         label = {REVISION_HASH_LABEL: self._history.latest}

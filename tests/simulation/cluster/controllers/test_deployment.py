@@ -97,7 +97,7 @@ def test_recreate_says_that_a_failed_node_holds_it_up():
         pool(2), web(2, cpu=3, strategy={"type": "Recreate"}), scenario(*events, until="30m")
     )
 
-    assert "its node general-0 has failed" in stuck(result)["ProgressDeadlineExceeded"]
+    assert "its node general-0 has failed" in stuck(result)["RolloutStalled"]
 
 
 def test_a_deleted_replica_set_is_made_again():

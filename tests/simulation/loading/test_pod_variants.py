@@ -1,0 +1,36 @@
+from dataclasses import asdict
+
+import pytest
+
+from simulation.cluster.controllers.daemon_pods import pinned_to
+from simulation.loading import read_pod_spec, read_variant
+from simulation.model.objects import merge_patch
+from tests.support.documents import template
+
+SPREAD = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+BY_SHARD = {"labelSelector": {}, "matchLabelKeys": ["shard"]}
+CLAIM = {"name": "data", "persistentVolumeClaim": {"claimName": "data-0"}}
+
+
+@pytest.mark.parametrize("spec", [{}, {"topologySpreadConstraints": [SPREAD | BY_SHARD]}])
+@pytest.mark.parametrize(
+    "patch",
+    [
+        pytest.param({"metadata": {"labels": {"shard": "1"}}}, id="a label"),
+        pytest.param({"spec": {"hostname": "db-0", "volumes": [CLAIM]}}, id="a claim"),
+        pytest.param(pinned_to("node-1"), id="a node"),
+        pytest.param(
+            {"metadata": {"ownerReferences": [{"kind": "Job", "name": "a", "controller": True}]}},
+            id="an owner",
+        ),
+        pytest.param({"metadata": {"annotations": {"kubesim/runtime": "5s"}}}, id="a runtime"),
+        pytest.param({"spec": {"priority": 5}}, id="anything else"),
+    ],
+)
+def test_a_variant_is_what_a_full_reading_gives(spec, patch):
+    base = template("web", **spec)
+    manifest = merge_patch(base, patch)
+
+    variant = read_variant(read_pod_spec(base), manifest, patch)
+
+    assert asdict(variant) == asdict(read_pod_spec(manifest)) != asdict(read_pod_spec(base))
