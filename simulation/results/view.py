@@ -63,7 +63,8 @@ class RunView:
         self._columns: list[Ints] = [np.empty((COLUMNS, 0), np.int64)]
         self._values: list[Any] = []
         self._pod_names: list[str] = []
-        self._latest: Index | None = None
+        self._has_loops = False
+        self._indexes: dict[bool, Index] = {}
         for chunk in chunks:
             self.append(chunk)
 
@@ -74,27 +75,37 @@ class RunView:
             self._columns.append(chunk.columns)
             self._values += chunk.values
             self._pod_names += chunk.pod_names
-            self._latest = None
+            self._indexes = {}
+            self._has_loops |= Kind.POD_LOOP in chunk.columns[KIND]
             self.chunk_count += 1
             self.end_ms = chunk.end_ms
-            self.ended = self.ended or bool((chunk.columns[KIND] == Kind.RUN_ENDED).any())
+            self.ended = self.ended or Kind.RUN_ENDED in chunk.columns[KIND]
 
     @property
     def nbytes(self) -> int:
         """Roughly how much memory this takes once its indexes are built."""
-        latest = self._latest
+        latest = self._indexes.get(False)
         rows = latest.journal.never if latest else sum(each.shape[1] for each in self._columns)
         return rows * _BYTES_PER_ROW
 
     @property
     def _index(self) -> Index:
+        return self._index_now(skip_lulls=False)
+
+    @property
+    def _lean_index(self) -> Index:
+        """Far smaller where pods loop for long, but has their readiness and usage only in sum."""
+        return self._index_now(skip_lulls=self._has_loops)
+
+    def _index_now(self, *, skip_lulls: bool) -> Index:
         """Of the journal as it is now. Later chunks leave it as it is, and get a new one."""
         with self._lock:
-            if self._latest is None:
-                self._columns = [np.concatenate(self._columns, axis=1)]
-                journal = Journal(self._columns[0], self._values, self._pod_names, self.end_ms)
-                self._latest = Index(journal)
-            return self._latest
+            if skip_lulls not in self._indexes:
+                if len(self._columns) > 1:
+                    self._columns = [np.concatenate(self._columns, axis=1)]
+                parts = (self._columns[0], self._values, self._pod_names, self.end_ms)
+                self._indexes[skip_lulls] = Index(Journal(*parts, skip_lulls))
+            return self._indexes[skip_lulls]
 
     def _ask(self, options: QueryOptions) -> tuple[Index, Query]:
         index = self._index
@@ -102,11 +113,11 @@ class RunView:
 
     def timestamp(self, at: Duration | None = None) -> str:
         """A time of the run as the date that objects show."""
-        journal = self._index.journal
+        journal = self._lean_index.journal
         return journal.timestamp(instant(journal, at))
 
     def summary(self) -> Summary:
-        return summarize(self._index)
+        return summarize(self._lean_index)
 
     def get(
         self,
@@ -124,7 +135,9 @@ class RunView:
     def page(self, kind: str, **options: Unpack[QueryOptions]) -> views.Page:
         """Like `get`, with more filters. Only the objects of the page are built."""
         wanted = resolve(kind)
-        index, query = self._ask(options)
+        # These play their own loops through, and so need none of them unfolded.
+        index = self._lean_index if wanted.kind in ("Pod", "Node", "Event") else self._index
+        query = Query.of(index.journal, options)
         items: Iterable[Json]
         if wanted.kind == "Pod":
             lives, count = _lives(index, query)

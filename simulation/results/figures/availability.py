@@ -24,7 +24,7 @@ def workload_tallies(index: Index) -> Tallies:
     ready = pods.readiness[wanted[pods.readiness.owner]].within(pods.created, pods.deleted)
     lost, _ = ready.overlaps(pods.node[ready.owner], index.nodes.outages)
     return Tallies(
-        index.journal.end_ms,
+        index.journal,
         [(ready, owner[ready.owner], 1), (lost, owner[lost.owner], -1)],
         [(objects.desired, objects.desired.owner, objects.desired.value)],
     )
@@ -72,7 +72,7 @@ def service_figures(index: Index) -> dict[str, ServiceFigures]:
     services = services[journal.each_value(services.value, _has_endpoints, np.bool_)]
     given, given_to = _given_endpoints(index)
     tallies = Tallies(
-        journal.end_ms,
+        journal,
         [(services, services.owner, 1)],
         [
             (objects.endpoints, objects.endpoints.owner, 1),

@@ -43,10 +43,12 @@ def cluster_load(index: Index, resource: str) -> Load:
 
 
 def resource_figures(index: Index, start_ms: int, end_ms: int) -> dict[str, ResourceFigures]:
-    return {name: _figures(cluster_load(index, name), start_ms, end_ms) for name in index.resources}
+    return {name: _figures(index, name, start_ms, end_ms) for name in index.resources}
 
 
-def _figures(load: Load, start_ms: int, end_ms: int) -> ResourceFigures:
+def _figures(index: Index, resource: str, start_ms: int, end_ms: int) -> ResourceFigures:
+    load = cluster_load(index, resource)
+    used = load.used and Steps(index.journal.loops.weighed_ms(load.used.times), load.used.values)
     offered = load.allocatable.mean(start_ms, end_ms)
     times = np.concatenate([load.requested.times, load.allocatable.times]).clip(start_ms, end_ms)
     room = load.allocatable.at(times)
@@ -55,7 +57,7 @@ def _figures(load: Load, start_ms: int, end_ms: int) -> ResourceFigures:
         "requested_mean": _fraction(load.requested.mean(start_ms, end_ms), offered),
         "requested_peak": _fraction(shares.max(), 1) if len(shares) else None,
         "requested_final": _fraction(load.requested.at(end_ms), load.allocatable.at(end_ms)),
-        "used_mean": _fraction(load.used.mean(start_ms, end_ms), offered) if load.used else None,
+        "used_mean": _fraction(used.mean(start_ms, end_ms), offered) if used else None,
     }
 
 

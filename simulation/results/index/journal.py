@@ -24,8 +24,10 @@ KIND_COUNT = 256
 class Journal:
     """`values` and `pod_names` may have more entries than these rows use."""
 
-    def __init__(self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int) -> None:
-        self.loops = Loops(columns, values, end_ms)
+    def __init__(
+        self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int, skip_lulls: bool
+    ) -> None:
+        self.loops = Loops(columns, values, end_ms, skip_lulls)
         columns = self.loops.unfold(columns)
         self.at, self.kind, self.subject, self.node, self.a, self.b = columns
         self.values = values

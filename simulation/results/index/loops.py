@@ -1,6 +1,7 @@
 """Puts back as many of the rows that steady loops leave out as the indexes need."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from simulation.journal.chunk import AT, COLUMNS, KIND, SUBJECT, A, B
 from simulation.journal.loops import Loop
 from simulation.model.times import format_duration
 from simulation.results.index.arrays import Flags, Ints, following, ints
+from simulation.results.index.lulls import find_lulls, kept_ms, outside, weighed_ms
 
 # These change a figure over time, so every turn of them is put back. Rows of any other kind are
 # only counted, so their first turn stands for them all.
@@ -25,7 +27,9 @@ MOST_UNFOLDED_ROWS = 8_000_000
 
 
 class Loops:
-    def __init__(self, columns: Ints, values: list[Any], end_ms: int) -> None:
+    """With `skip_lulls`, readiness, usage and endpoints serve only totals and the end."""
+
+    def __init__(self, columns: Ints, values: list[Any], end_ms: int, skip_lulls: bool) -> None:
         kind = columns[KIND]
         marks = columns[:, (kind == Kind.POD_LOOP) | (kind == Kind.POD_LOOP_ENDED)]
         ends = following(marks[SUBJECT], marks[AT], end_ms)
@@ -37,6 +41,10 @@ class Loops:
         self._all = list(self._by_start.values())
         self._loop_of_row = np.broadcast_to(np.int32(NONE), columns.shape[1])
         self._columns = columns
+        changing = [
+            each for each in self._all if any(row[KIND] in _EVERY_TURN for row in each.turn)
+        ]
+        self._lulls = find_lulls(columns[AT], end_ms, changing) if skip_lulls and changing else []
         self._horizon_ms = self._find_horizon(end_ms)
         self.warnings: list[str] = []
         if self._horizon_ms < end_ms:
@@ -52,20 +60,31 @@ class Loops:
     def unfold(self, columns: Ints) -> Ints:
         if not self._all:
             return columns
-        parts = []
-        for loop in self._all:
-            turn = loop.columns(until_ms=loop.start_ms + loop.period_ms)
-            later = loop.columns(_EVERY_TURN, loop.start_ms + loop.period_ms + 1, self._horizon_ms)
-            parts.append(np.concatenate([turn, later], axis=1))
-        loop_of_row = np.repeat(np.arange(len(parts), dtype=np.int32), [p.shape[1] for p in parts])
+        parts = [np.concatenate(list(self._rows_of(loop)), axis=1) for loop in self._all]
+        sizes = [part.shape[1] for part in parts]
+        loop_of_row = np.repeat(np.arange(len(parts), dtype=np.int32), sizes)
         # At one instant, the rows of loops come before the written ones.
         columns = np.concatenate([*parts, columns], axis=1)
+        del parts
         order = np.argsort(columns[AT], kind="stable")
         self._loop_of_row = np.concatenate([loop_of_row, self._loop_of_row])[order]
         for column in range(COLUMNS):
             columns[column] = columns[column][order]
         self._columns = columns
         return columns
+
+    def _rows_of(self, loop: Loop) -> Iterator[Ints]:
+        second_ms = loop.start_ms + loop.period_ms + 1
+        yield loop.columns(until_ms=second_ms - 1)
+        if any(row[KIND] in _EVERY_TURN for row in loop.turn):
+            for from_ms, until_ms in outside(
+                self._lulls, second_ms, min(loop.end_ms, self._horizon_ms)
+            ):
+                yield loop.columns(_EVERY_TURN, from_ms, until_ms)
+
+    def weighed_ms(self, times: Ints) -> Ints:
+        """The clock by which to sum anything that a loop can change."""
+        return weighed_ms(self._lulls, times)
 
     def unfolded(self, rows: Ints) -> Flags:
         """Which of these rows were put back, rather than written."""
@@ -91,9 +110,10 @@ class Loops:
         end = ints(loop.end_ms for loop in self._all)
         period = ints(loop.period_ms for loop in self._all)
         per_turn = ints(sum(row[KIND] in _EVERY_TURN for row in loop.turn) for loop in self._all)
+        before = kept_ms(self._lulls, start)
 
         def too_many(until_ms: int) -> bool:
-            turns = (np.clip(until_ms, start, end) - start) // period
+            turns = (kept_ms(self._lulls, np.clip(until_ms, start, end)) - before) // period
             return bool((turns * per_turn).sum() > MOST_UNFOLDED_ROWS)
 
         return (

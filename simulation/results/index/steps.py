@@ -129,7 +129,8 @@ class Tallies:
     group and time, and `counts[k][i]` holds for `duration_ms[i]` from `at_ms[i]`.
     """
 
-    def __init__(self, end_ms: int, *counts: list[tuple[Stretches, Ints, Ints | int]]) -> None:
+    def __init__(self, journal: Journal, *counts: list[tuple[Stretches, Ints, Ints | int]]) -> None:
+        end_ms = journal.end_ms
         span = end_ms + 2
         parts = [part for count in counts for part in count]
         keys = [group * span + ms for s, group, _ in parts for ms in (s.start_ms, s.end_ms)]
@@ -147,7 +148,8 @@ class Tallies:
             # Every stretch ends, so each group's count is back at 0 before the next one's.
             self.counts.append(np.cumsum(sums(mine, changes, len(distinct)))[real].astype(np.int64))
         self.first, self.last = firsts(self.group), lasts(self.group)
-        self.duration_ms: Ints = np.where(self.last, end_ms, np.roll(self.at_ms, -1)) - self.at_ms
+        clock = journal.loops.weighed_ms(self.at_ms)
+        self.duration_ms: Ints = np.where(self.last, end_ms, np.roll(clock, -1)) - clock
 
     def steps(self, count: int, group: int) -> Steps:
         own = slice(*np.searchsorted(self.group, [group, group + 1]))
