@@ -23,7 +23,7 @@ def command(
     output: str,
 ) -> None:
     """Say why a pod is where it is, or why it is pending."""
-    result = simulate(given.load(), scheduler=scheduler, seed=seed, until=until, at=at)
+    result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
     warn(result.summary().to_dict()["warnings"])
     explanation = result.explain(pod, at)
     if output == "json":

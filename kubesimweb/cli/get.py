@@ -40,7 +40,7 @@ def command(
     if name is None and "/" in kind:
         kind, name = kind.split("/", 1)
     api_kind = resolve(kind)
-    result = simulate(given.load(), scheduler=scheduler, seed=seed, until=until, at=at)
+    result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
     warn(result.summary().to_dict()["warnings"])
     items = result.get(kind, at, selector, namespace, name=name)
     if name and not items:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import simulation
-from kubesimweb.cli.output import fail
+from kubesimweb.cli.output import fail, warn
 from simulation.model.times import parse_duration
 
 Command = Callable[..., None]
@@ -109,19 +109,28 @@ class Input:
     window: tuple[str | None, str | None] | None
     fold_nodes: bool
 
-    def load(self) -> "simulation.Scenario":
+    def load(self, *schedulers: str | None) -> "simulation.Scenario":
+        """`schedulers` are those that the command will run besides the input's own."""
         from simulation.loading import limits_from_environment
         from simulation.scheduler import load_plugin_file
 
-        for path in self.plugins:
-            load_plugin_file(path)
-        return simulation.load(
+        offered = {path: load_plugin_file(path) for path in self.plugins}
+        scenario = simulation.load(
             *sources(self.files),
             limits=limits_from_environment(os.environ),
             compress_arrivals=self.compress_arrivals,
             window=self.window,
             fold_nodes=self.fold_nodes,
         )
+        profiles = scenario.scheduler_config.profiles if scenario.scheduler_config else ()
+        enabled = (name for p in profiles for each in p.plugins.values() for name in each.enabled)
+        used = {scenario.settings.scheduler, *schedulers, *enabled}
+        warn(
+            f"nothing in {path} is used: add --scheduler {names[0]}, or enable it in a profile"
+            for path, names in offered.items()
+            if used.isdisjoint(names)
+        )
+        return scenario
 
 
 def reports_errors(command: Command) -> Command:

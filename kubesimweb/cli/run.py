@@ -60,7 +60,7 @@ def command(
 
     Exits with 1 if one of the Scenario's expectations fails.
     """
-    scenario = given.load()
+    scenario = given.load(scheduler)
     result = simulate(scenario, scheduler=scheduler, seed=seed, until=until)
     summary = result.summary()
     figures = summary.to_dict()

@@ -54,7 +54,7 @@ def test_bad_input_lists_every_problem_with_its_place():
     done = kubesim("run", documents=[pool(cpu="lots"), deployment("web", "three")])
 
     assert done.exit_code == 2
-    assert "<stdin>:8: spec.allocatable.cpu" in done.stderr
+    assert "<stdin>:7: spec.allocatable.cpu" in done.stderr
     assert "spec.replicas" in done.stderr
 
 
@@ -116,6 +116,27 @@ def test_explain_gives_the_numbers():
     done = kubesim("explain", "big", documents=[pool(cpu=1), pod("big", cpu=2)])
 
     assert "asks 2 cpu" in done.stdout
+
+
+@pytest.mark.parametrize(("options", "placed"), [([], 1), (["--scheduler", "Picky"], 0)])
+def test_a_plugin_file_is_used_when_named_and_otherwise_warned_of(tmp_path, options, placed):
+    (tmp_path / "picky.py").write_text(
+        "from simulation.scheduler import Plugin, Rejection\n"
+        "class Picky(Plugin):\n"
+        "    def filter(self, pod, nodes):\n"
+        "        yield Rejection('too small', where=nodes.allocatable('cpu') < 99_000)\n"
+    )
+    command = [sys.executable, "-m", "kubesimweb", "run", "-f", "-", "-o", "json", *options]
+
+    done = subprocess.run(
+        [*command, "--plugin", tmp_path / "picky.py"],
+        input=yaml.safe_dump_all([pool(), pod("p")]),
+        capture_output=True,
+        text=True,
+    )
+
+    assert json.loads(done.stdout)["pods"]["running"] == placed
+    assert ("--scheduler Picky" in done.stderr) is bool(placed)
 
 
 def test_the_exported_input_reproduces_the_run(tmp_path):
