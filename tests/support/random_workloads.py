@@ -15,7 +15,12 @@ _SCALABLE = ("deployment", "statefulset", "replicaset", "replicationcontroller")
 
 
 def _options(draft, name):
-    pod = pod_options(draft, name)
+    if draft.chance(0.6):
+        # Mostly sound pods, or few rollouts and evictions would have anything to lose.
+        draft.behaviors.append({"selector": f"app={name}", "startup": draft.pick(0, 20)})
+        pod = {"container": {"readinessProbe": {"tcpSocket": {"port": 80}}}}
+    else:
+        pod = pod_options(draft, name)
     container = pod.pop("container")
     container["resources"] = {"requests": {"cpu": draft.pick("100m", "250m", "500m")}}
     if draft.chance(0.7):
@@ -25,7 +30,11 @@ def _options(draft, name):
 
 def _add_guarded(draft, kind, name, **spec):
     spec |= _options(draft, name)
-    draft.add(workload(kind, name, minReadySeconds=draft.pick(0, 0, 15), **spec))
+    spec["minReadySeconds"] = draft.pick(0, 0, 15)
+    draft.add(workload(kind, name, **spec))
+    if draft.chance(0.6):
+        update = {"container": spec["container"] | {"image": draft.pick("app:3", "slow:1")}}
+        draft.add(workload(kind, name, **spec | update | {"at": spec["at"] + 10 + draft.time()}))
     if draft.chance(0.6):
         limit = draft.pick("minAvailable", "maxUnavailable")
         draft.add(budget(name, **{limit: draft.pick(1, 2, "30%", "60%")}))

@@ -9,7 +9,7 @@ from tests.support.invariants import run_checked
 from tests.support.random_scenarios import scenario_of
 from tests.support.random_workloads import EVENTS, WORKLOADS
 
-SEEDS = range(80)
+SEEDS = range(60)
 
 
 def checked(seed):
@@ -33,7 +33,7 @@ def test_controllers_keep_their_promises(seed):
 def test_the_scenarios_put_every_promise_to_the_test():
     seen = sum(map(judged, SEEDS), Counter())
 
-    assert min(seen[kind] for kind in ("eviction", "quota", "surge", "unavailability")) >= 5
+    assert min(seen[kind] for kind in ("eviction", "quota", "surge", "unavailability")) >= 10
 
 
 @pytest.mark.parametrize(
