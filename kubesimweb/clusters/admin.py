@@ -1,8 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.widgets import AdminTextInputWidget
-from django.db import models
 from django.http import HttpRequest, HttpResponse
 
 from kubesimweb.clusters.forms import ColumnRowForm, OtherObjectForm
@@ -18,35 +16,37 @@ MOST_INLINE_ROWS = 200
 _PROBLEMS = "kubesim.cluster_problems"
 
 
-class RowInline(admin.TabularInline[Any, Cluster]):
+def _yaml_boxes(*, rows: int, cols: int) -> Any:
+    return {DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows, cols)}}
+
+
+class RowInline(admin.StackedInline[Any, Cluster]):
     extra = 0
-    formfield_overrides = {
-        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=3, cols=18)},
-        models.CharField: {"widget": AdminTextInputWidget({"style": "width: 10em"})},
-    }
+    formfield_overrides = _yaml_boxes(rows=3, cols=32)
 
 
 class PoolInline(RowInline):
     model = Pool
     form = ColumnRowForm
-    fields = [*Pool.PATHS, "rest"]
+    fields = [
+        ("name", "count"),
+        ("allocatable", "zones"),
+        ("labels", "taints"),
+        ("autoscale", "boot_time"),
+        ("rest", "price_per_hour"),
+    ]
 
 
 class NodeInline(RowInline):
     model = Node
     form = ColumnRowForm
-    fields = [*Node.PATHS, "rest"]
-    formfield_overrides = {
-        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=4, cols=36)}
-    }
+    fields = ["name", ("allocatable", "labels"), ("taints", "rest")]
 
 
 class OtherObjectInline(RowInline):
     model = OtherObject
     form = OtherObjectForm
-    formfield_overrides = {
-        DocumentField: {"form_class": YamlField, "widget": ManifestWidget(rows=8, cols=100)}
-    }
+    formfield_overrides = _yaml_boxes(rows=10, cols=90)
 
 
 @admin.register(Cluster)

@@ -46,7 +46,7 @@ class Cluster(SavedInput):
             data = dump([orjson.loads(text) for text in texts]).encode()
         else:
             data = b'{"apiVersion": "v1", "kind": "List", "items": [\n%s\n]}\n' % b",\n".join(texts)
-        return Source(f"cluster {self.name}", data)
+        return Source(self.source_name, data)
 
     def manifest_texts(self) -> list[bytes]:
         return [text for _, text in sorted(self._placed_texts(), key=lambda placed: placed[0])]

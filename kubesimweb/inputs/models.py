@@ -62,6 +62,11 @@ class SavedInput(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def source_name(self) -> str:
+        """Quoted, so that a name such as `nodes.csv` is not taken for the content's format."""
+        return f'{self._meta.verbose_name} "{self.name}"'
+
     @classmethod
     def content_of(cls, sources: Sequence[Source]) -> tuple[Any, int]:
         """What `store` keeps of valid sources, Secrets left out, and its size. No database."""

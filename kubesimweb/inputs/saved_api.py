@@ -116,9 +116,10 @@ def saved_input_router(kind: type[SavedInput]) -> Router:
         **named("download"),
     )
     def download_text(request: HttpRequest, id: int) -> StreamingHttpResponse:
-        source = found(rows.all(), id).source()
+        saved = found(rows.all(), id)
+        filename = saved.name if "." in saved.name else f"{saved.name}.yaml"
         return download(
-            [source.data], filename=source.name, content_type="text/plain; charset=utf-8"
+            [saved.source().data], filename=filename, content_type="text/plain; charset=utf-8"
         )
 
     return router

@@ -38,9 +38,7 @@ def as_editable_text(sources: Sequence[Source]) -> str:
 
 def as_folded_text(sources: Sequence[Source]) -> str:
     """YAML in which alike nodes have become pools."""
-    scenario = load(sources, partial=True, fold_nodes=True)
-    has_settings = scenario.manifest is not None
-    return dump(m for m in scenario_documents(scenario) if has_settings or m["kind"] != "Scenario")
+    return dump(scenario_documents(load(sources, partial=True, fold_nodes=True)))
 
 
 def _joined(texts: Sequence[str]) -> str:

@@ -32,7 +32,8 @@ class Recipe:
             return _also_warning(reading.load(self.sources), self.not_simulated)
         base = thaw(self.base)
         changed = overlay.changed(base, self.sources, self.pools, self.events)
-        return _also_warning(changed, base.not_simulated)
+        # What was skipped or inferred at the first reading leaves no trace in the objects.
+        return _also_warning(changed, base.warnings)
 
     def seal(self) -> bytes:
         return seal(**vars(self))
@@ -49,11 +50,7 @@ def _also_warning(scenario: Scenario, earlier: Sequence[str]) -> Scenario:
 
     given = set(map(gist, scenario.warnings))
     missing = [warning for warning in earlier if gist(warning) not in given]
-    return replace(
-        scenario,
-        warnings=(*scenario.warnings, *missing),
-        not_simulated=(*scenario.not_simulated, *missing),
-    )
+    return replace(scenario, warnings=(*scenario.warnings, *missing))
 
 
 def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput:

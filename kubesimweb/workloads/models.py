@@ -18,7 +18,7 @@ class Workload(SavedInput):
 
     def source(self) -> Source:
         texts = WorkloadText.objects.filter(workload=self).values_list("text", flat=True)
-        return Source(f"workload {self.name}", (texts.first() or "").encode())
+        return Source(self.source_name, (texts.first() or "").encode())
 
 
 class WorkloadText(models.Model):

@@ -67,12 +67,21 @@ def test_files_as_windows_saves_them_keep_their_comments(server, name):
     )
 
 
-def test_a_trace_saved_beside_manifests_still_runs(server, name):
+@pytest.mark.parametrize(
+    ("beside", "suffix"),
+    [
+        pytest.param([], "", id="alone"),
+        pytest.param(
+            [("files", ("web.yaml", WEB))], ".csv", id="beside manifests, named like a file"
+        ),
+    ],
+)
+def test_a_saved_trace_still_runs(server, name, beside, suffix):
     trace = "name,arrival,runtime,cpu,memory\na,0,10,1,1Gi\nb,5,10,1,1Gi\n"
-    files = [("files", ("trace.csv", trace)), ("files", ("pool.yaml", POOL))]
-    saved = server.api.post("/workloads", data={"name": name}, files=files).json()
+    files = [("files", ("trace.csv", trace)), *beside]
+    saved = server.api.post("/workloads", data={"name": name + suffix}, files=files).json()
 
-    run = server.wait(server.api.post("/runs", json={"workload": saved["id"]}).json())
+    run = server.wait(server.launch(POOL, workload=saved["id"]))
 
     assert run["summary"]["pods"]["succeeded"] == 2
 
