@@ -137,7 +137,8 @@ class Fields:
             self.remarks.faults.append(Fault(path, message, reason))
 
     def require(self, key: str, hint: str = "") -> bool:
-        if self.data.get(key) in (None, "", []):
+        value = self.data.get(key)
+        if value in (None, "") or (isinstance(value, list) and value.count(None) == len(value)):
             near = get_close_matches(key, [each for each in self.data if each != key], 1, 0.8)
             hint = f"is {shown(near[0])} a misspelling of it?" if near else hint
             self.fail(key, f"is required: {hint}" if hint else "is required", REQUIRED)

@@ -92,6 +92,8 @@ def _read(sources: Iterable[AnySource], limits: Limits, replay: Replay) -> Inven
         for document in reader.read(source):
             for manifest in recognize(document, findings):
                 inventory.add(manifest)
+    for name in reader.empty_files if inventory.manifests else ():
+        findings.warn("A file is empty, as after a command that failed", name)
     if replay != Replay() and not reader.files.has_read_a_trace:
         findings.warn("Only a CSV trace's arrivals are compressed or windowed, and there is none")
     return inventory
@@ -102,6 +104,7 @@ class _SourceReader:
 
     def __init__(self, limits: Limits, replay: Replay, findings: Findings) -> None:
         self.files = FileReader(limits, replay, findings)
+        self.empty_files: list[str] = []
         self._limits = limits
         self._findings = findings
         self._room_bytes = limits.input_bytes
@@ -125,6 +128,8 @@ class _SourceReader:
     def _file(self, source: Source) -> Iterator[Document]:
         check_size(source.name, len(source.data), self._room_bytes, self._limits)
         self._room_bytes -= len(source.data)
+        if not source.data:
+            self.empty_files.append(source.name)
         yield from self.files.read(Text(source.name, utf8(source)))
 
     def _noting_refusal(self, found: Iterator[Document]) -> Iterator[Document]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from simulation.loading.fields import (
+    INVALID,
     NOT_SUPPORTED,
     REQUIRED,
     Fields,
@@ -104,8 +105,9 @@ def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Docum
             yield from recognize(Document(manifest, origin), findings)
     elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
         if body:
-            message = "is required: each document is an object such as a Deployment or a NodePool"
-            findings.fail(origin, ("kind",), message, REQUIRED)
+            fault = "is required" if kind is None else "must be one word"
+            message = f"{fault}: each document is an object such as a Deployment or a NodePool"
+            findings.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
     elif kind in KINDS and version in KINDS[kind].older:
         document.body = upgrade(body)
         yield from recognize(document, findings)

@@ -24,7 +24,6 @@ _MAKERS = {
     "Pod": WITH_PODS,
     "ReplicaSet": ("Deployment",),
 }
-_CONTROLLERS_LABELS = ("hash", "job-name", "controller-uid", "-index", "pod-name")
 _MOST_NAMES_COMPARED = 2000
 
 
@@ -49,7 +48,6 @@ class _References:
             self._check_event(event, ("spec", "events", index))
         for index, load in enumerate(self._settings.loads):
             self._check_target(load.target, ("spec", "loads", index, "target"))
-        self._check_behaviors()
         self._check_expectations()
 
     def _fail(self, path: Path, message: str, reason: str = NOT_FOUND) -> None:
@@ -161,19 +159,6 @@ class _References:
             self._fail(path + fault.path, fault.message, fault.reason)
         remarks.faults.clear()
         self._findings.absorb(remarks, Origin(), obj.meta.key)
-
-    def _check_behaviors(self) -> None:
-        if any(event.action in ("label", "patch") for event in self._settings.events):
-            return
-        objects = self._inventory.objects
-        templates = {obj.template: None for obj in objects if isinstance(obj, Workload | PodObject)}
-        for selector in (behavior.selector for behavior in self._settings.behaviors):
-            if not selector or any(
-                r.key.endswith(_CONTROLLERS_LABELS) for r in selector.requirements
-            ):
-                continue
-            if not any(selector.matches(template.labels) for template in templates):
-                self._findings.warn("A behavior's selector matches no pod", str(selector))
 
     def _check_expectations(self) -> None:
         objects = self._inventory.objects

@@ -104,7 +104,8 @@ def _with_kind_of(envelope: Json, item: Json) -> Json:
     kind = envelope.get("kind")
     if not isinstance(kind, str) or ("kind" in item and "apiVersion" in item):
         return item
-    inherited = {"kind": kind.removesuffix("List"), "apiVersion": envelope.get("apiVersion")}
+    item_kind = kind.removesuffix("List") if kind.endswith("List") else None
+    inherited = {"kind": item_kind, "apiVersion": envelope.get("apiVersion")}
     return {key: value for key, value in inherited.items() if value} | item
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
@@ -22,8 +23,10 @@ _DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 30
 _MANIFEST_LINE = re.compile(r"\s*(?:---|[\[{]|(?:- )?(?:apiVersion|kind|items|cluster|id):)")
+_TOTALS = ("total", "totals", "grand total")
 _NO_VALUE = ("", "-", "na", "n/a", "nan", "none", "null")
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:([,.' \u00a0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
+_NUMBER = re.compile(r"[0-9]+(?:[,.' ][0-9]+)+")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}([,.' ])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[,.]([0-9]+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +49,11 @@ class Table:
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
                 origin = Origin(self.text.name, self.header_line + reader.line_num)
-                if not any(cells) or cells[0].startswith("#"):
+                if not any(cells) or cells[0].startswith(("#", "```")):
                     continue
-                if any(cells[len(self.columns) :]):
+                if cells[0].lower().rstrip(":") in _TOTALS:
+                    findings.warn("A row of totals is left out", str(origin))
+                elif any(cells[len(self.columns) :]):
                     findings.fail(origin, (), self._too_many_cells(cells))
                 elif _column_names(cells[:2]) != self.columns[:2]:
                     yield Row(self, dict(zip(self.columns, cells, strict=False)), origin, findings)
@@ -81,31 +86,39 @@ class Row:
         text = self.text(column)
         try:
             if text.lower() not in _NO_VALUE:
-                return parse(_with_decimal_point(text, self.table.delimiter))
+                return parse(_plain(text, self.table.delimiter))
             if required:
                 self.fail(column, "is required", REQUIRED)
+            elif text:
+                message = f"{shown(text)} in the column {column} is taken as no value"
+                self.findings.warn(message, str(self.origin))
         except ValueError as error:
             self.fail(column, str(error))
         return None
 
 
-def _with_decimal_point(text: str, delimiter: str) -> str:
-    """A number with a decimal comma or grouped thousands, in the plain form."""
-    if text.isdecimal():
+def _plain(cell: str, delimiter: str) -> str:
+    """The cell with ASCII signs and digits, decimal points, and no grouping of thousands."""
+    if cell.isascii() and cell.isdecimal():
+        return cell
+    text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return _NUMBER.sub(lambda number: _plain_number(number[0], delimiter), text)
+
+
+def _plain_number(text: str, delimiter: str) -> str:
+    grouped = _GROUPED.fullmatch(text)
+    if not grouped:
+        return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text
+    whole, mark, decimals = grouped.groups()
+    if decimals or text.count(mark) > 1 or mark not in ",.":
+        return whole.replace(mark, "") + (f".{decimals}" if decimals else "")
+    if mark == "." and delimiter != ";":
         return text
-    if grouped := _GROUPED.fullmatch(text):
-        mark = grouped[1]
-        is_one_mark = text.count(mark) == 1
-        if is_one_mark and mark == "." and delimiter != ";":
-            return text
-        if is_one_mark and mark in ",.":
-            whole, fraction = text.replace(mark, ""), text.replace(mark, ".").rstrip("0")
-            raise ValueError(
-                f"{text} could be {whole} or {fraction.rstrip('.')}: write it with no thousands "
-                "separator, and with more or fewer than three decimals"
-            )
-        return text.replace(mark, "")
-    return re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text) if text.count(",") == 1 else text
+    fraction = text.replace(mark, ".").rstrip("0").rstrip(".")
+    raise ValueError(
+        f"{text} could be {text.replace(mark, '')} or {fraction}: write it with no thousands "
+        "separator, and with more or fewer than three decimals"
+    )
 
 
 def _column_names(cells: list[str]) -> tuple[str, ...]:

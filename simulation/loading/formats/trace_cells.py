@@ -26,7 +26,7 @@ def _number(text: str) -> Decimal:
             return number
     except ArithmeticError:
         pass
-    raise ValueError(f"must be a number up to {_LARGEST:,}, not {shown(text)}")
+    raise ValueError(f"must be a plain number such as 12, not {shown(text)}")
 
 
 def count(text: str) -> int:

@@ -1,6 +1,7 @@
 """CSV traces, as Nodes and Pods: Alibaba's GPU trace of 2023, and a plain form of our own."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -85,7 +86,8 @@ def _header_is_sound(table: Table, findings: Findings) -> bool:
 
 def _name(row: Row, column: str) -> str:
     written = row.text(column)
-    name = re.sub(r"[^A-Za-z0-9_.:-]+", "-", written).strip("-.:")[:253]
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", written))
+    name = re.sub(r"[^A-Za-z0-9_.:-]+", "-", unaccented).strip("-.:")[:253]
     if name != written:
         message = "Characters that a name cannot have are replaced with '-'"
         row.findings.warn(message, str(row.origin))
@@ -140,8 +142,9 @@ def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document
             at_ms = round(min((arrival_ms - replay.from_ms) / replay.compression, MAX_MS))
             kept += 1
             yield Document(_manifest(pod, at_ms), pod.origin)
-    if pods and not kept:
-        findings.warn("No pod of the trace arrives within the window", table.text.name)
+    if not kept:
+        reason = "none arrives within the window" if pods else "it has no rows"
+        findings.warn(f"A trace gives no pods: {reason}", table.text.name)
 
 
 def _read_pod(row: Row, index: int) -> _TracedPod:

@@ -44,13 +44,13 @@ class YamlReader:
 
     def parse(self, text: Text) -> Iterator[Parsed]:
         """The documents, with the items of a List one by one."""
-        with _refusing_bad_syntax(text):
+        with _refusing_bad_syntax(text, self._limits):
             for event in self._first_events(text):
                 yield from self._document(event)
 
     def values(self, text: Text) -> list[Any]:
         """The documents, each one whole."""
-        with _refusing_bad_syntax(text):
+        with _refusing_bad_syntax(text, self._limits):
             return [self._value(event, 1) for event in self._first_events(text)]
 
     def _first_events(self, text: Text) -> Iterator[Any]:
@@ -170,11 +170,15 @@ def parse_embedded(source: str) -> Any:
 
 
 @contextmanager
-def _refusing_bad_syntax(text: Text) -> Iterator[None]:
+def _refusing_bad_syntax(text: Text, limits: Limits) -> Iterator[None]:
     try:
         yield
     except yaml.YAMLError as error:
-        raise _syntax_error(error, text) from None
+        refusal = _syntax_error(error, text)
+        # libyaml looks ahead along a line, and so may reach its own limit before we reach ours.
+        if "nesting depth" in str(refusal):
+            refusal = too_deep(limits, Origin(text.name, refusal.problems[0].line))
+        raise refusal from None
 
 
 def _syntax_error(error: yaml.YAMLError, text: Text) -> InvalidInput:
@@ -186,6 +190,11 @@ def _syntax_error(error: yaml.YAMLError, text: Text) -> InvalidInput:
     message = f"is not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line != index:
         message += f", {error.context} that begins on line {error.context_mark.line + 1}"
-    if index < len(text.lines) and text.lines[index].lstrip(b" ").startswith(b"\t"):
+    line_text = b"".join(text.lines[index : index + 1]).lstrip(b" ")
+    if line_text.startswith(b"\t"):
         message += ". Indent with spaces, not tabs"
+    elif line_text.startswith(b"```"):
+        message += ". Remove the ``` lines"
+    elif "\N{NO-BREAK SPACE}".encode() in b"".join(text.lines[: index + 1]):
+        message += ". The text has no-break spaces, as a copy from a web page may: use plain ones"
     return refuse(message, text.name, min(index + 1, len(text.lines)))

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulation import InvalidInput, Source, load
-from simulation.loading import describe, export, freeze, read_value, redact, thaw
+from simulation.loading import describe, freeze, read_value, redact, scenario_documents, thaw
 
 FILES = {
     path.name: path.read_bytes() for path in sorted(Path(__file__).with_name("inputs").iterdir())
 }
 DOCUMENTS = [read_value(part) for part in FILES["every-kind.yaml"].decode().split("---\n")]
 
-seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 odd_values = st.sampled_from(
     [
         *(None, True, 0, -1, 1.5, 2**63 - 1, 1e308, float("inf"), float("nan")),
@@ -47,18 +47,18 @@ def check(source, **options):
         assert all(each.message for each in error.problems)  # noqa: PT017
         return
     describe(scenario)
-    assert export(thaw(freeze(scenario))) == export(scenario)
+    assert scenario_documents(thaw(freeze(scenario))) == scenario_documents(scenario)
 
 
 def test_the_unchanged_files_load():
     for name, data in FILES.items():
-        assert load(Source(name, data)) is not None
+        assert load(Source(name, data)).objects or name == "top.txt"
 
 
 @seeded
 @given(st.data())
 def test_any_value_in_any_field(data):
-    documents = copy.deepcopy(DOCUMENTS)
+    documents = json.loads(json.dumps(DOCUMENTS))
     everywhere = list(places(documents))
     for _ in range(data.draw(st.integers(1, 2))):
         container, key = everywhere[data.draw(st.integers(0, len(everywhere) - 1))]

@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from simulation import load, run
-from simulation.loading import describe
+from simulation.loading import DUMP_COMMAND, KINDS, describe, kind_named
 from tests.support.documents import deployment, document, names, pool, scenario
 from tests.support.inputs import dumped_pod, node, of_kind, text
 
@@ -178,3 +180,11 @@ def test_a_description_counts_each_pod_once():
         "pods": 5,
         "requested": {"cpu": 3200},
     }
+
+
+def test_the_documented_command_dumps_every_kind_that_a_cluster_holds():
+    manual = Path(__file__).parents[3] / "docs" / "formats.md"
+    dumped = set(map(kind_named, DUMP_COMMAND.split()[2].split(",")))
+
+    assert DUMP_COMMAND in manual.read_text()
+    assert set(KINDS) - dumped == {"Binding", "NodePool", "PodStream"}

@@ -1,94 +1,14 @@
 import pytest
 
 from simulation import load
-from simulation.loading import read_pod_spec, strategic_merge
+from simulation.loading import strategic_merge
 from simulation.model.autoscaling import MetricTarget
 from simulation.model.objects import merge_patch
 from simulation.model.workloads import Portion
 from tests.support.documents import deployment, document, pod, pool, template
 from tests.support.inputs import problem, read, warnings
 
-MI = 2**20
-
-
-def asks(name="c", sidecar=False, **requests):
-    policy = {"restartPolicy": "Always"} if sidecar else {}
-    return {"name": name, "image": "i", "resources": {"requests": requests}, **policy}
-
-
-def spec_of(*containers, annotations=None, **spec):
-    metadata = {"labels": {"app": "web", "rev": "7"}, "annotations": annotations}
-    return read_pod_spec({"metadata": metadata, "spec": {"containers": list(containers), **spec}})
-
-
-@pytest.mark.parametrize(
-    ("containers", "spec", "requests"),
-    [
-        pytest.param([asks("a", cpu="0.0005"), asks("b", cpu="0.0005")], {}, {"cpu": 2}, id="each quantity rounds up"),
-        pytest.param([asks("a", memory="0.5"), asks("b", memory="0.5")], {}, {"memory": 1}, id="only the total of bytes rounds"),
-        pytest.param([asks(cpu=1)], {"initContainers": [asks("i", cpu=3)]}, {"cpu": 3000}, id="a larger init container counts"),
-        pytest.param([asks(cpu=1)], {"initContainers": [asks("s", True, cpu=1), asks("i", cpu=3)]}, {"cpu": 4000}, id="with the sidecars before it"),
-        pytest.param([asks(cpu=1)], {"initContainers": [asks("i", cpu=3), asks("s", True, cpu=1)]}, {"cpu": 3000}, id="and not those after it"),
-        pytest.param([asks(cpu=1)], {"resources": {"requests": {"cpu": 2}}, "overhead": {"cpu": "250m"}}, {"cpu": 2250}, id="pod level replaces and overhead adds"),
-        pytest.param([asks(cpu=0)], {}, {}, id="zeros are left out"),
-    ],
-)  # fmt: skip
-def test_a_pods_request(containers, spec, requests):
-    assert spec_of(*containers, **spec).shape.requests == requests
-
-
-@pytest.mark.parametrize(
-    ("container", "spec", "incoming", "bound"),
-    [
-        pytest.param(asks(), {}, (100, 200 * MI), (100, 200 * MI), id="omitted requests get stand-ins"),
-        pytest.param(asks(cpu=0), {}, (None, 200 * MI), (None, 200 * MI), id="an explicit zero stays"),
-        pytest.param(asks(), {"resources": {"requests": {"cpu": 2}}}, (100, 200 * MI), (2000, 200 * MI), id="pod level counts only once bound"),
-    ],
-)  # fmt: skip
-def test_scoring_requests(container, spec, incoming, bound):
-    shape = spec_of(container, **spec).shape
-
-    assert tuple(map(shape.incoming_scoring_requests.get, ("cpu", "memory"))) == incoming
-    assert tuple(map(shape.bound_scoring_requests.get, ("cpu", "memory"))) == bound
-
-
-@pytest.mark.parametrize(("milli", "share", "whole"), [("250", 250, None), ("1000", 0, 1)])
-def test_a_gpu_share_replaces_the_request(milli, share, whole):
-    shape = spec_of(asks(**{"nvidia.com/gpu": 1}), annotations={"kubesim/gpu-milli": milli}).shape
-
-    assert (shape.gpu_milli, shape.requests.get("nvidia.com/gpu")) == (share, whole)
-
-
-def test_label_keys_join_the_selector():
-    term = {"topologyKey": "z", "labelSelector": {}, "mismatchLabelKeys": ["rev", "absent"]}
-    affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-
-    (read_term,) = spec_of(asks(), affinity=affinity).shape.required_affinity
-
-    assert (str(read_term.selector), read_term.namespaces) == ("rev!=7", ("default",))
-
-
-def test_usage_phases_come_from_sim_spec():
-    phases = "- {seconds: 5, resourceUsage: {cpu: 1}}\n- {seconds: 2, resourceUsage: {memory: 1Mi}}"
-
-    found = spec_of(asks(), annotations={"simSpec": phases}).phases
-
-    assert [(each.duration_ms, each.usage) for each in found] == [
-        (5000, {"cpu": 1000}),
-        (2000, {"memory": MI}),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("hook", "ms"),
-    [
-        pytest.param({"sleep": {"seconds": 5}}, 5000, id="the sleep action"),
-        pytest.param({"exec": {"command": ["/bin/sh", "-c", "sleep 10"]}}, 10_000, id="a shell"),
-        pytest.param({"exec": {"command": ["nginx", "-s", "quit"]}}, 0, id="another command"),
-    ],
-)
-def test_a_pre_stop_sleep(hook, ms):
-    assert spec_of(asks() | {"lifecycle": {"preStop": hook}}).containers[0].pre_stop_ms == ms
+MAIN = {"name": "main", "image": "i"}
 
 
 def job(**spec):
@@ -117,24 +37,106 @@ def with_resources(**resources):
 @pytest.mark.parametrize(
     ("manifest", "field", "reason", "words"),
     [
-        pytest.param(web(selector={"matchLabels": {"app": "api"}}), "spec.selector", "Invalid", "app=api does not match", id="a selector misses its template"),
+        pytest.param(
+            web(selector={"matchLabels": {"app": "api"}}),
+            "spec.selector",
+            "Invalid",
+            "app=api does not match",
+            id="a selector misses its template",
+        ),
         pytest.param(web(selector=None), "spec.selector", "Required", "required", id="no selector"),
-        pytest.param(web(selector={"app": "web"}), "spec.selector.app", "Invalid", "under matchLabels", id="a selector without matchLabels"),
-        pytest.param(web(replicas="3"), "spec.replicas", "Invalid", "remove the quotes", id="quoted replicas"),
-        pytest.param(web(strategy={"type": "Rolling"}), "spec.strategy.type", "NotSupported", "RollingUpdate, Recreate", id="an unknown strategy"),
-        pytest.param(web(strategy={"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}}), "spec.strategy.rollingUpdate.maxUnavailable", "Invalid", "may not be 0", id="a rollout that cannot move"),
-        pytest.param(pod("p", containers=[]), "spec.containers", "Required", "at least one", id="no containers"),
-        pytest.param(pod("p", containers=[asks(), asks()]), "spec.containers[1].name", "Duplicate", "twice", id="two containers of one name"),
-        pytest.param(pod("a b", image="i", containers=[asks()]), "metadata.name", "Invalid", "not a valid name", id="a name with a space"),
-        pytest.param(pod("p", at="soon"), "metadata.annotations[kubesim/at]", "Invalid", "90s", id="a time that is none"),
-        pytest.param(with_resources(requests={"memory": "1GB"}), "spec.containers[0].resources.requests.memory", "Invalid", "Did you mean 1Gi?", id="GB"),
-        pytest.param(with_resources(requests={"gpu": 1}), "spec.containers[0].resources.requests.gpu", "NotSupported", "nvidia.com/gpu", id="a resource with no domain"),
-        pytest.param(with_resources(requests={"cpu": 2}, limits={"cpu": 1}), "spec.containers[0].resources.requests.cpu", "Invalid", "limit of 1", id="a request above its limit"),
-        pytest.param(job(template=template("j")), "spec.template.spec.restartPolicy", "NotSupported", "OnFailure or Never", id="a Job that restarts for ever"),
-        pytest.param(cron("61 * * * *"), "spec.schedule", "Invalid", "bad minute", id="a bad schedule"),
-        pytest.param(cron("@daily", timeZone="Mars/Base"), "spec.timeZone", "Invalid", "Europe/Paris", id="a bad zone"),
+        pytest.param(
+            web(selector={"app": "web"}),
+            "spec.selector.app",
+            "Invalid",
+            "under matchLabels",
+            id="a selector without matchLabels",
+        ),
+        pytest.param(
+            web(replicas="3"), "spec.replicas", "Invalid", "remove the quotes", id="quoted replicas"
+        ),
+        pytest.param(
+            web(strategy={"type": "Rolling"}),
+            "spec.strategy.type",
+            "NotSupported",
+            "RollingUpdate, Recreate",
+            id="an unknown strategy",
+        ),
+        pytest.param(
+            web(strategy={"rollingUpdate": {"maxSurge": 0, "maxUnavailable": "0%"}}),
+            "spec.strategy.rollingUpdate.maxUnavailable",
+            "Invalid",
+            "may not be 0",
+            id="a rollout that cannot move",
+        ),
+        pytest.param(
+            pod("p", containers=[]),
+            "spec.containers",
+            "Required",
+            "at least one",
+            id="no containers",
+        ),
+        pytest.param(
+            pod("p", containers=[MAIN, MAIN]),
+            "spec.containers[1].name",
+            "Duplicate",
+            "twice",
+            id="two containers of one name",
+        ),
+        pytest.param(
+            pod("a b", containers=[MAIN]),
+            "metadata.name",
+            "Invalid",
+            "not a valid name",
+            id="a name with a space",
+        ),
+        pytest.param(
+            pod("p", at="soon"),
+            "metadata.annotations[kubesim/at]",
+            "Invalid",
+            "90s",
+            id="a time that is none",
+        ),
+        pytest.param(
+            with_resources(requests={"memory": "1GB"}),
+            "spec.containers[0].resources.requests.memory",
+            "Invalid",
+            "Did you mean 1Gi?",
+            id="GB",
+        ),
+        pytest.param(
+            with_resources(requests={"gpu": 1}),
+            "spec.containers[0].resources.requests.gpu",
+            "NotSupported",
+            "nvidia.com/gpu",
+            id="a resource with no domain",
+        ),
+        pytest.param(
+            with_resources(requests={"cpu": 2}, limits={"cpu": 1}),
+            "spec.containers[0].resources.requests.cpu",
+            "Invalid",
+            "limit of 1",
+            id="a request above its limit",
+        ),
+        pytest.param(
+            job(template=template("j")),
+            "spec.template.spec.restartPolicy",
+            "NotSupported",
+            "OnFailure or Never",
+            id="a Job that restarts for ever",
+        ),
+        pytest.param(
+            cron("61 * * * *"), "spec.schedule", "Invalid", "bad minute", id="a bad schedule"
+        ),
+        pytest.param(
+            cron("@daily", timeZone="Mars/Base"),
+            "spec.timeZone",
+            "Invalid",
+            "Europe/Paris",
+            id="a bad zone",
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_the_api_server_refuses(manifest, field, reason, words):
     found = problem([manifest])
 
@@ -145,16 +147,40 @@ def test_what_the_api_server_refuses(manifest, field, reason, words):
 @pytest.mark.parametrize(
     ("manifest", "words"),
     [
-        pytest.param(with_resources(requests={"memory": "512m"}), "Did you mean 512Mi?", id="millibytes"),
-        pytest.param(with_resources(requests={"cpu": "500Mi"}), "Did you mean 500m?", id="mebicores"),
-        pytest.param(with_resources(request={"cpu": 1}), "Did you mean requests?", id="a misspelt field"),
-        pytest.param(web(nodeSelector={"a": "b"}), "'nodeSelector' is not a field of a Deployment's", id="a misplaced field"),
-        pytest.param(job(successPolicy={"rules": []}), "successPolicy is not simulated", id="successPolicy"),
-        pytest.param(autoscaler("v2", metrics=[{"type": "External"}]), "External metric is not simulated", id="an external metric"),
-        pytest.param(document("postgresql.cnpg.io/v1", "Cluster", "db", spec={"instances": 3}), "Cluster is not simulated", id="an operator's pods"),
-        pytest.param(document("serving.knative.dev/v1", "Service", "s", spec={"template": template("s")}), "Service.serving.knative.dev is not", id="a namesake of a built-in kind"),
+        pytest.param(
+            with_resources(requests={"memory": "512m"}), "Did you mean 512Mi?", id="millibytes"
+        ),
+        pytest.param(
+            with_resources(requests={"cpu": "500Mi"}), "Did you mean 500m?", id="mebicores"
+        ),
+        pytest.param(
+            with_resources(request={"cpu": 1}), "Did you mean requests?", id="a misspelt field"
+        ),
+        pytest.param(
+            web(nodeSelector={"a": "b"}),
+            "'nodeSelector' is not a field of a Deployment's",
+            id="a misplaced field",
+        ),
+        pytest.param(
+            job(successPolicy={"rules": []}), "successPolicy is not simulated", id="successPolicy"
+        ),
+        pytest.param(
+            autoscaler("v2", metrics=[{"type": "External"}]),
+            "External metric is not simulated",
+            id="an external metric",
+        ),
+        pytest.param(
+            document("postgresql.cnpg.io/v1", "Cluster", "db", spec={"instances": 3}),
+            "Cluster is not simulated",
+            id="an operator's pods",
+        ),
+        pytest.param(
+            document("serving.knative.dev/v1", "Service", "s", spec={"template": template("s")}),
+            "Service.serving.knative.dev is not",
+            id="a namesake of a built-in kind",
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_is_warned_of(manifest, words):
     assert words in warnings([manifest])
 
@@ -196,10 +222,15 @@ def test_an_old_deployment_keeps_the_defaults_of_its_version():
     "manifest",
     [
         autoscaler("v1", targetCPUUtilizationPercentage=60),
-        autoscaler("v2beta1", metrics=[{"type": "Resource", "resource": {"name": "cpu", "targetAverageUtilization": 60}}]),
+        autoscaler(
+            "v2beta1",
+            metrics=[
+                {"type": "Resource", "resource": {"name": "cpu", "targetAverageUtilization": 60}}
+            ],
+        ),
     ],
     ids=["v1", "v2beta1"],
-)  # fmt: skip
+)
 def test_older_autoscalers(manifest):
     assert read([manifest]).metrics == (MetricTarget("cpu", utilization=60),)
 
@@ -217,11 +248,17 @@ def test_generated_names_differ_and_repeat():
     ("patch", "merged"),
     [
         pytest.param([{"name": "b", "image": "2"}], [("a", "1"), ("b", "2")], id="by name"),
-        pytest.param([{"name": "c", "image": "2"}], [("c", "2"), ("a", "1"), ("b", "1")], id="a new one goes first"),
+        pytest.param(
+            [{"name": "c", "image": "2"}],
+            [("c", "2"), ("a", "1"), ("b", "1")],
+            id="a new one goes first",
+        ),
         pytest.param([{"name": "a", "$patch": "delete"}], [("b", "1")], id="delete"),
-        pytest.param([{"$patch": "replace"}, {"name": "c", "image": "2"}], [("c", "2")], id="replace"),
+        pytest.param(
+            [{"$patch": "replace"}, {"name": "c", "image": "2"}], [("c", "2")], id="replace"
+        ),
     ],
-)  # fmt: skip
+)
 def test_containers_merge(patch, merged):
     before = {"containers": [{"name": name, "image": "1"} for name in "ab"], "gone": 1}
 

@@ -32,7 +32,7 @@ CLUSTER_OF_2014 = """
           manifest:
             containers: [{name: web, image: web, ports: [{containerPort: 80, hostPort: 80}]}]
     ---
-    {kind: Service, apiVersion: v1beta1, id: web, port: 8000, containerPort: 80, selector: {name: web}}
+    {kind: Service, apiVersion: v1beta1, id: web, port: 80, selector: {name: web}}
     ---
     {kind: Endpoints, apiVersion: v1beta1, id: db, endpoints: ["10.0.0.1:5432"]}
     ---

@@ -23,11 +23,13 @@ EVERYTHING = scenario(
     bindingDelay="20ms",
     podSubnet="10.1.0.0/16",
     autoscaler={"unneededTime": "5m"},
-    behaviors=[{"selector": {"matchLabels": {"app": "web"}}, "startup": "never", "usage": {"cpu": 1}}],
+    behaviors=[
+        {"selector": {"matchLabels": {"app": "web"}}, "startup": "never", "usage": {"cpu": 1}}
+    ],
     images=[{"name": "web:1", "pullTime": "40s", "size": "1Gi"}],
     loads=[{"target": "deployment/web", "curve": [{"at": "1h", "usage": {"cpu": 8}}]}],
     expect=[{"metric": 'workloads["shop/deployment/web"].ready_min', "atLeast": 1}],
-)  # fmt: skip
+)
 
 
 def test_a_scenario_sets_everything():
@@ -80,33 +82,131 @@ def expects(metric):
 @pytest.mark.parametrize(
     ("manifest", "field", "words"),
     [
-        pytest.param(pool(name="p", zone=["a"]), "spec.zone", "Did you mean zones?", id="a misspelt field"),
-        pytest.param(pool(name="p", autoscale={"max": 3, "minimum": 1}), "spec.autoscale.minimum", "Did you mean min?", id="a misspelt inner field"),
+        pytest.param(
+            pool(name="p", zone=["a"]), "spec.zone", "Did you mean zones?", id="a misspelt field"
+        ),
+        pytest.param(
+            pool(name="p", autoscale={"max": 3, "minimum": 1}),
+            "spec.autoscale.minimum",
+            "Did you mean min?",
+            id="a misspelt inner field",
+        ),
         pytest.param(pool(name="p") | {"count": 1}, "count", "under spec", id="a field above spec"),
-        pytest.param(pool(True, name="p"), "spec.count", "whole number, not true", id="a count that is a boolean"),
-        pytest.param(pool(name="p", memory="512m"), "spec.allocatable.memory", "512Mi", id="millibytes"),
-        pytest.param(pool(name="p", taints=[{"key": "a"}]), "spec.taints[0].effect", "NoSchedule", id="a taint without effect"),
+        pytest.param(
+            pool(True, name="p"),
+            "spec.count",
+            "whole number, not true",
+            id="a count that is a boolean",
+        ),
+        pytest.param(
+            pool(name="p", memory="512m"), "spec.allocatable.memory", "512Mi", id="millibytes"
+        ),
+        pytest.param(
+            pool(name="p", taints=[{"key": "a"}]),
+            "spec.taints[0].effect",
+            "NoSchedule",
+            id="a taint without effect",
+        ),
         pytest.param(stream("s"), "spec.count", "required", id="endless pods at once"),
-        pytest.param(stream("s", arrivals={"every": 0}), "spec.arrivals.every", "1ms or more", id="no interval"),
-        pytest.param(stream("s", count=1, runtime="long"), "spec.runtime", "not a duration", id="a bad runtime"),
-        pytest.param(stream("s", count=1, runtime={}), "spec.runtime", "exactly one of", id="no distribution"),
+        pytest.param(
+            stream("s", arrivals={"every": 0}),
+            "spec.arrivals.every",
+            "1ms or more",
+            id="no interval",
+        ),
+        pytest.param(
+            stream("s", count=1, runtime="long"),
+            "spec.runtime",
+            "not a duration",
+            id="a bad runtime",
+        ),
+        pytest.param(
+            stream("s", count=1, runtime={}), "spec.runtime", "exactly one of", id="no distribution"
+        ),
         pytest.param(scenario(queue="lifo"), "spec.queue", "'fifo'", id="an unknown queue"),
-        pytest.param(event(drian="node/general-0"), "spec.events[0].drian", "Did you mean drain?", id="a misspelt action"),
-        pytest.param(event(scale="deployment/web"), "spec.events[0].replicas", "required with scale", id="a missing argument"),
-        pytest.param(event(cordon="nodes", replicas=1), "spec.events[0].replicas", "does not go with", id="a stray argument"),
-        pytest.param(event(drain="deployment/web"), "spec.events[0].drain", "applies to node", id="the wrong kind"),
-        pytest.param(event(fail="node"), "spec.events[0].fail", "node/NAME", id="a singular without a name"),
-        pytest.param(event(restart="deployment/wbe"), "spec.events[0].restart", "Did you mean deployment/web?", id="a target that never exists"),
-        pytest.param(event(restart="deployment/web", namespace="x"), "spec.events[0].restart", "it is in shop", id="the wrong namespace"),
-        pytest.param(event(drain="node/general-3"), "spec.events[0].drain", "has 3 nodes", id="past the pool's end"),
-        pytest.param(event(delete="pod/ci-5"), "spec.events[0].delete", "never exists", id="past the stream's end"),
-        pytest.param(event(setImage="deploy/web", image="a", container="x"), "spec.events[0].container", "it has main", id="no such container"),
-        pytest.param(event(patch="deploy/web", **{"with": {"spec": {"replicas": -1}}}), "spec.events[0].with.spec.replicas", "from 0", id="a patch that would be refused"),
-        pytest.param(expects("wait_second.p95"), "spec.expect[0].metric", "wait_seconds", id="an unknown figure"),
-        pytest.param(expects('workloads["shop/deployment/wbe"].ready_min'), "spec.expect[0].metric", "shop/deployment/web", id="an unknown workload"),
-        pytest.param(document("v1", "Node", "general-1"), "metadata.name", "also a node of", id="a node that a pool makes too"),
+        pytest.param(
+            event(drian="node/general-0"),
+            "spec.events[0].drian",
+            "Did you mean drain?",
+            id="a misspelt action",
+        ),
+        pytest.param(
+            event(scale="deployment/web"),
+            "spec.events[0].replicas",
+            "required with scale",
+            id="a missing argument",
+        ),
+        pytest.param(
+            event(cordon="nodes", replicas=1),
+            "spec.events[0].replicas",
+            "does not go with",
+            id="a stray argument",
+        ),
+        pytest.param(
+            event(drain="deployment/web"),
+            "spec.events[0].drain",
+            "applies to node",
+            id="the wrong kind",
+        ),
+        pytest.param(
+            event(fail="node"), "spec.events[0].fail", "node/NAME", id="a singular without a name"
+        ),
+        pytest.param(
+            event(restart="deployment/wbe"),
+            "spec.events[0].restart",
+            "Did you mean deployment/web?",
+            id="a target that never exists",
+        ),
+        pytest.param(
+            event(restart="deployment/web", namespace="x"),
+            "spec.events[0].restart",
+            "it is in shop",
+            id="the wrong namespace",
+        ),
+        pytest.param(
+            event(drain="node/general-3"),
+            "spec.events[0].drain",
+            "has 3 nodes",
+            id="past the pool's end",
+        ),
+        pytest.param(
+            event(delete="pod/ci-5"),
+            "spec.events[0].delete",
+            "never exists",
+            id="past the stream's end",
+        ),
+        pytest.param(
+            event(setImage="deploy/web", image="a", container="x"),
+            "spec.events[0].container",
+            "it has main",
+            id="no such container",
+        ),
+        pytest.param(
+            event(patch="deploy/web", **{"with": {"spec": {"replicas": -1}}}),
+            "spec.events[0].with.spec.replicas",
+            "from 0",
+            id="a patch that would be refused",
+        ),
+        pytest.param(
+            expects("wait_second.p95"),
+            "spec.expect[0].metric",
+            "wait_seconds",
+            id="an unknown figure",
+        ),
+        pytest.param(
+            expects('workloads["shop/deployment/wbe"].ready_min'),
+            "spec.expect[0].metric",
+            "shop/deployment/web",
+            id="an unknown workload",
+        ),
+        pytest.param(
+            document("v1", "Node", "general-1"),
+            "metadata.name",
+            "also a node of",
+            id="a node that a pool makes too",
+        ),
     ],
-)  # fmt: skip
+)
 def test_mistakes(manifest, field, words):
     found = problem([*CLUSTER, manifest])
 

@@ -26,17 +26,26 @@ EMBEDDED = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"config": KUBECONF
         pytest.param(SECRET.replace("kind: ", "kind "), id="with a broken kind"),
         pytest.param(SECRET.replace("kind: Secret\n", ""), id="with no kind"),
         pytest.param(SECRET.replace("Secret", "secrets"), id="with a misspelt kind"),
-        pytest.param(POOL + "".join(f"# {line}\n" for line in SECRET.split("\n")), id="commented out"),
+        pytest.param(
+            POOL + "".join(f"# {line}\n" for line in SECRET.split("\n")), id="commented out"
+        ),
         pytest.param(json.dumps({"kind": "List", "items": [pool(), AS_OBJECT]}), id="in a List"),
-        pytest.param(json.dumps({"kind": "List", "items": [AS_OBJECT]})[:-3], id="in a List cut short"),
-        pytest.param(json.dumps({"items": [{"data": {"k": PASSWORD}}], "kind": "SecretList"}), id="a SecretList"),
-        pytest.param(json.dumps({"kind": "Template", "objects": [AS_OBJECT]}), id="inside another kind"),
+        pytest.param(
+            json.dumps({"kind": "List", "items": [AS_OBJECT]})[:-3], id="in a List cut short"
+        ),
+        pytest.param(
+            json.dumps({"items": [{"data": {"k": PASSWORD}}], "kind": "SecretList"}),
+            id="a SecretList",
+        ),
+        pytest.param(
+            json.dumps({"kind": "Template", "objects": [AS_OBJECT]}), id="inside another kind"
+        ),
         pytest.param(json.dumps(EMBEDDED), id="as text in a ConfigMap"),
         pytest.param(f"Name: db\nNamespace: a\n\nData\n====\ntoken: {PASSWORD}\n", id="described"),
         pytest.param(KUBECONFIG, id="a kubeconfig"),
         pytest.param(KUBECONFIG.replace("}", ""), id="a broken kubeconfig"),
     ],
-)  # fmt: skip
+)
 def test_credentials_reach_no_scenario_message_or_stored_text(content):
     source = text(content)
     try:

@@ -141,22 +141,40 @@ def test_of_repeated_keys_the_last_counts_with_a_warning():
 @pytest.mark.parametrize(
     ("content", "advice"),
     [
-        pytest.param("kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "helm template", id="a Helm value"),
-        pytest.param("{{- if .Values.on }}\nkind: Pod\n{{- end }}\n", "helm template", id="a Helm condition"),
+        pytest.param(
+            "kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n",
+            "helm template",
+            id="a Helm value",
+        ),
+        pytest.param(
+            "{{- if .Values.on }}\nkind: Pod\n{{- end }}\n", "helm template", id="a Helm condition"
+        ),
         pytest.param("resources:\n- app.yaml\n", "kustomize build", id="a kustomization"),
         pytest.param("Name:         web\nNamespace:    shop\n", "kubectl describe", id="describe"),
-        pytest.param("NAME   READY   STATUS\nweb    1/1     Running\n", "-o json", id="a kubectl table"),
+        pytest.param(
+            "NAME   READY   STATUS\nweb    1/1     Running\n", "-o json", id="a kubectl table"
+        ),
         pytest.param("apiVersion: v1\nkind: Config\n", "kubectl get nodes,", id="a kubeconfig"),
-        pytest.param("apiVersion: apps/v1\nkind: Deploymnet\n", "Did you mean Deployment?", id="a misspelt kind"),
+        pytest.param(
+            "apiVersion: apps/v1\nkind: Deploymnet\n",
+            "Did you mean Deployment?",
+            id="a misspelt kind",
+        ),
         pytest.param("apiVersion: v1\nkind: Deployment\n", "must be apps/v1", id="a wrong version"),
-        pytest.param("apiVersion: kubesim/v1\nkind: Pool\n", "Did you mean NodePool?", id="not our kind"),
+        pytest.param(
+            "apiVersion: kubesim/v1\nkind: Pool\n", "Did you mean NodePool?", id="not our kind"
+        ),
         pytest.param("metadata: {name: a}\n", "kind: is required", id="no kind"),
+        pytest.param("```yaml\nkind: Pod\n```\n", "Remove the ```", id="a Markdown fence"),
+        pytest.param("kind: NODELIST\nitems: [{spec: {}}]\n", "kind: is required", id="no List"),
         pytest.param("a:\n\tb: 1\n", "spaces, not tabs", id="tabs"),
-        pytest.param('{"kind": "Pod",\n"spec": [1, }', "input.yaml:2: is not valid JSON", id="broken JSON"),
+        pytest.param(
+            '{"kind": "Pod",\n"spec": [1, }', "input.yaml:2: is not valid JSON", id="broken JSON"
+        ),
         pytest.param(b"caf\xe9: 1", "save it as UTF-8", id="another encoding"),
         pytest.param("# nothing\n", "empty", id="nothing"),
     ],
-)  # fmt: skip
+)
 def test_near_misses_get_help(content, advice):
     assert advice in str(problem(text(content)))
 
@@ -172,3 +190,7 @@ def test_helm_output_loads_without_its_tests_and_with_braces_in_strings():
     assert [obj.meta.name for obj in scenario.objects] == ["general", "web"]
     assert scenario.skipped == {"ConfigMap": 1, "Pod": 1}
     assert "web-test" in scenario.warnings[0]
+
+
+def test_an_empty_file_among_others_is_named():
+    assert "empty" in warnings(text(POOL), text("", "dump.json"))

@@ -55,9 +55,13 @@ def test_arrivals_are_windowed_then_compressed():
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("2024-03-01 23:59:00", "2024-03-02T00:01:00Z"), ("1700000000", "1700000120"), ("0:00:00", "0:02:00")],
+    [
+        ("2024-03-01 23:59:00", "2024-03-02T00:01:00Z"),
+        ("1700000000", "1700000120"),
+        ("0:00:00", "0:02:00"),
+    ],
     ids=["dates", "Unix times", "a spreadsheet's durations"],
-)  # fmt: skip
+)
 def test_other_ways_to_give_arrivals(first, second):
     found = times(f"name,arrival,cpu\na,{first},1\nb,{second},1\n")
 
@@ -75,6 +79,10 @@ HEADER, *ROWS = PLAIN.splitlines(keepends=True)
         pytest.param(PLAIN.replace(",", " , "), id="spaces around cells"),
         pytest.param(HEADER.upper() + "".join(ROWS), id="a header in capitals"),
         pytest.param("Jobs: March, all teams\n\n" + PLAIN, id="a title"),
+        pytest.param(PLAIN + "Total,,,3,,2.5,\n", id="a row of totals"),
+        pytest.param(PLAIN.replace("1h", '"3,600.0"'), id="grouped thousands"),
+        pytest.param(PLAIN.replace(",", ";").replace("1h", "3.600,0"), id="grouped with points"),
+        pytest.param(PLAIN.replace("a,0", "\xe4,0"), id="an accent in a name"),
         pytest.param("sep=,\n" + PLAIN, id="Excel's hint"),
         pytest.param(PLAIN.replace("\n", "\n,,,,,,\n\n"), id="empty rows"),
         pytest.param(PLAIN.replace("\n", ",,\n"), id="empty columns"),
@@ -89,7 +97,12 @@ def test_as_people_save_it(saved):
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
-        pytest.param("name;cpu;runtime\na;1;1.500\n", 2, "could be 1500 or 1.5", id="a point among semicolons"),
+        pytest.param(
+            "name;cpu;runtime\na;1;1.500\n",
+            2,
+            "could be 1500 or 1.5",
+            id="a point among semicolons",
+        ),
         pytest.param('name,cpu\na,"1,500"\n', 2, "could be 1500 or 1.5", id="a comma among commas"),
         pytest.param("name,memory\na,512\n", 2, "512Mi or 512Gi", id="memory with no unit"),
         pytest.param("name,cpu\na,0,5\n", 2, "has 3 cells", id="a decimal comma among commas"),
@@ -99,7 +112,7 @@ def test_as_people_save_it(saved):
         pytest.param("name,arrival\na,1\n", 1, "needs one of the columns", id="no requests"),
         pytest.param("job,cores\na,1\n", 1, "name, arrival, runtime", id="other columns"),
     ],
-)  # fmt: skip
+)
 def test_what_is_ambiguous_or_wrong_is_named(content, line, words):
     found = problem(trace(content))
 
@@ -111,3 +124,7 @@ def test_an_unknown_column_is_named():
     assert "'runtme' is not used. Did you mean runtime?" in warnings(
         trace("name,cpu,runtme\na,1,2")
     )
+
+
+def test_a_missing_figure_is_named():
+    assert "'NaN' in the column cpu" in warnings(trace("name,cpu,gpu\na,NaN,1"))
