@@ -5,6 +5,7 @@ from simulation.cluster.admission import Admission
 from simulation.cluster.blueprints import Blueprints
 from simulation.cluster.clock import Clock
 from simulation.cluster.controllers import CONTROLLER_TYPES
+from simulation.cluster.controllers.attachments import Attachments
 from simulation.cluster.controllers.autoscaler import ClusterAutoscaler
 from simulation.cluster.controllers.budgets import Budgets
 from simulation.cluster.controllers.drain import Drains
@@ -58,6 +59,7 @@ class Cluster:
         self.budgets: Budgets = Budgets(self)
         self.quotas = Quotas(self)
         self.volumes = Volumes(self)
+        self.attachments = Attachments(self)
         self.taint_eviction = TaintEviction(self)
         self.node_health = NodeHealth(self)
         self.drains = Drains(self)

@@ -6,6 +6,7 @@ from datetime import datetime
 from simulation.model.objects import merge_patch
 from simulation.model.times import DEFAULT_START
 from tests.support.documents import document, template
+from tests.support.pod_status import is_ready
 
 _API_VERSIONS = {"ReplicationController": "v1", "Job": "batch/v1", "CronJob": "batch/v1"}
 
@@ -49,11 +50,6 @@ def state_of(pod):
         return "terminating"
     phase = pod["status"]["phase"].lower()
     return "unready" if phase == "running" and not is_ready(pod) else phase
-
-
-def is_ready(pod):
-    conditions = pod["status"].get("conditions", ())
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
 
 
 def census(pods):

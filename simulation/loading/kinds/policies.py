@@ -88,6 +88,8 @@ def read_limit_range(doc: Fields, base: Base) -> LimitRange:
         )
         for rule in doc.child("spec").children("limits")
     )
+    if any(rule.type == "PersistentVolumeClaim" for rule in rules):
+        doc.not_simulated("A LimitRange on PersistentVolumeClaims", "claims may be of any size")
     return LimitRange(**base, rules=rules)
 
 

@@ -22,6 +22,8 @@ def judged(seed):
     last_ms = max(run.states, default=0)
     run.states = {at_ms: run.states[at_ms] for at_ms in run.states if at_ms == last_ms}
     run.assert_journal_agrees_with_engine()
+    addresses = [each["spec"]["clusterIP"] for each in run.result.get("services")]
+    assert len(set(addresses)) == len(addresses)
     return run.witness.seen
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import simulation
 from tests.support.documents import condition, names, terminating
-from tests.support.workloads import is_ready
+from tests.support.pod_status import is_ready
 
 FOLDER = Path(__file__).with_name("scenarios")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
