@@ -20,7 +20,9 @@ def daemon(node_name):
     field = {"key": "metadata.name", "operator": "In", "values": [node_name]}
     terms = {"nodeSelectorTerms": [{"matchFields": [field]}]}
     affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
-    return dumped_pod(f"agent-{node_name}", node_name, owner="DaemonSet/agent", affinity=affinity)
+    return dumped_pod(
+        f"agent-{node_name}", node_name, owner="DaemonSet/agent", app="agent", affinity=affinity
+    )
 
 
 def test_alike_pods_share_one_template():
