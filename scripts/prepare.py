@@ -26,6 +26,8 @@ def main() -> None:
         venv.create(VENV, with_pip=True, clear=True, symlinks=True)
     when_changed(VENV / ".installed", [ROOT / "requirements.txt", ROOT / "pyproject.toml"], install)
     subprocess.run([PYTHON, ROOT / "scripts" / "dashboard_build.py"], check=True)
+    # As pip does for a wheel. Compiling on the first run would double the time of a small one.
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "simulation", "kubesimweb"], cwd=ROOT)
 
 
 if __name__ == "__main__":
