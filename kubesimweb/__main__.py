@@ -1,3 +1,4 @@
-from kubesimweb.cli import main
+from kubesimweb.cli import start
 
-main(prog_name="kubesim")
+if __name__ == "__main__":
+    start()

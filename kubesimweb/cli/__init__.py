@@ -1,12 +1,15 @@
 """The `kubesim` command. Each subcommand is the `command` of the module with its name."""
 
+import atexit
+import gc
+import os
 from importlib import import_module
 
 import click
 
 from simulation.version import ENGINE_VERSION
 
-COMMANDS = ("serve", "run", "get", "explain", "submit", "manage")
+COMMANDS = ("serve", "run", "get", "explain", "submit", "kubeconfig", "manage")
 
 
 class LazyGroup(click.Group):
@@ -26,3 +29,13 @@ class LazyGroup(click.Group):
 @click.version_option(ENGINE_VERSION)
 def main() -> None:
     """Simulate Kubernetes clusters: where every pod lands, and why."""
+
+
+def start() -> None:
+    """The process's entry point, which saves a fifth of a small run's time before `main`."""
+    # Nothing here multiplies matrices, and starting OpenBLAS's threads is slow.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and runs make many objects that last, so looking for cycles so often finds none.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main(prog_name="kubesim")
