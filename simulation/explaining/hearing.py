@@ -1,5 +1,6 @@
 """Puts one pod to a scheduler, and writes down what it says."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -81,7 +82,7 @@ def _add_rejections(verdict: Verdict, pod: Pod, nodes: NodeTable, view: Explanat
             rejected[names[row]].append(each.reason)
             details[names[row]].append((each.detail and each.detail(row)) or each.reason)
     view["rejected"], view["details"] = rejected, details
-    counts = verdict.counts().most_common()
+    counts = Counter(verdict.counts()).most_common()
     view["reasons"] = [{"reason": reason, "count": count} for reason, count in counts if count]
     if order:
         view["nearest_miss"] = {"node": order[0], "text": "; ".join(details[order[0]])}

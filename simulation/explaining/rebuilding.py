@@ -52,8 +52,10 @@ def rebuild(facts: ClusterFacts, subject: PodFacts) -> tuple[Dispatcher, Pod]:
             dispatcher.put_object(read_object(manifest))
     for each in facts.pods:
         if each.node in state.nodes and each.id != subject.id:
-            state.add_pod(pod_of(each), each.node)
-    state.preempted.update(pod for pod in state.placed if pod.terminating)
+            other = pod_of(each)
+            info = state.add_pod(other, each.node)
+            if other.terminating:
+                info.preempted[other] = None
     for each in facts.nominated:
         if each.nominated in state.nodes:
             nominee = incoming if each.id == subject.id else pod_of(each)

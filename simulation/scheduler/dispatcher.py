@@ -50,7 +50,7 @@ class Dispatcher:
         self.name = self.policy.scheduler.name
         order = self.policy.queue_key(settings.queue)
         self._queue: Queue = (
-            DefaultQueue(order, config, self.cache)
+            DefaultQueue(order, config, self.cache, by_arrival=self.policy.order is None)
             if settings.queue == "default"
             else StrictQueue(order, config)
         )
@@ -189,7 +189,7 @@ class Dispatcher:
             cache.nominate(pod, node)
             unplaced.nominated = (pod, node.name)
             unplaced.victims = [each for each in preemption.victims if not each.terminating]
-            cache.preempted.update(preemption.victims)
+            node.preempted.update(dict.fromkeys(preemption.victims))
         elif former is not None:
             dropped.append(pod)
         unplaced.group = queue.refuse(entry, self.policy.wait_key(pod), failure.wait, now_ms)
@@ -222,12 +222,15 @@ class Dispatcher:
         """Retry those whose victims have all gone, or that have room on their node already."""
         cache, columns = self.cache, self.cache.columns
         for info in self._nominees_to_check:
+            row = info.row
             for pod in info.nominees:
-                kept = cache.reserved.at(pod.shape.priority)[:, info.row]
-                free = columns.allocatable[:, info.row] - columns.used[:, info.row] - kept
-                spare, resources = free.tolist(), columns.resources
-                has_room = all(spare[resources[name]] >= 0 for name in pod.shape.requests)
-                if has_room or not awaits_victims(cache, pod, info):
+                kept = cache.reserved.cells_at(pod.shape.priority)
+                has_room = all(
+                    columns.cells[index][row] + kept[index][row]
+                    <= columns.allocatable_cells[index][row]
+                    for index in map(columns.resources.__getitem__, pod.shape.requests)
+                )
+                if has_room or not awaits_victims(pod, info):
                     self._queue.retry(pod)
         self._nominees_to_check.clear()
 

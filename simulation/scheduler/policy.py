@@ -45,10 +45,11 @@ class Policy:
         self.scheduler_names = tuple(
             self._kube.profiles if self._kube else [DEFAULT_SCHEDULER_NAME]
         )
+        self.order = self._kube.queue_order() if self._kube else None
         self._absent: set[str] = set()
 
     def queue_key(self, queue: str) -> Callable[[Pod], Any]:
-        order = self._kube.queue_order() if self._kube else None
+        order = self.order
         if queue == "fifo":
             return lambda pod: 0
         if order is None:

@@ -1,6 +1,5 @@
 """Why nodes turn a pod down, and kube-scheduler's way of saying so."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -67,11 +66,11 @@ class Verdict:
                     merged[each.reason] = Rejection(each.reason, where, detail=each.detail)
         self.rejections = list(merged.values())
 
-    def counts(self, among: Mask | None = None) -> Counter[str]:
-        counts = Counter[str]()
+    def counts(self, among: Mask | None = None) -> dict[str, int]:
+        counts: dict[str, int] = {}
         for each in self.rejections:
             where = each.where if among is None else each.where & among
-            counts[each.reason] += int(np.count_nonzero(where))
+            counts[each.reason] = counts.get(each.reason, 0) + int(np.count_nonzero(where))
         return counts
 
     def message(self) -> str:

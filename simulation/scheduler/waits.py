@@ -35,7 +35,6 @@ FOR_ANYTHING = Wait(watches=lambda _: True)
 class Preemption:
     node: NodeInfo
     victims: Sequence[Pod]
-    broken_budgets: int = 0
 
 
 @dataclass(slots=True, kw_only=True)

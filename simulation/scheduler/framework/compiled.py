@@ -38,15 +38,19 @@ class CompiledSearch:
         curve: list[int] = []
         header[0] = len(need)
         for step, weight in plan.deciding:
-            if isinstance(step, Fullness):
+            if isinstance(step, Fullness) and self._is_exact(step):
                 header[[1, 3, 4]] = len(step.terms), _STRATEGIES[step.strategy], weight
                 fullness, curve = list(chain(*step.terms)), step.curve.tolist()
-            elif isinstance(step, Balance):
+            elif isinstance(step, Balance) and len(step.terms) == 2:
                 header[[2, 5]] = len(step.terms), weight
                 balance = list(chain(*step.terms))
             else:
                 self._others.append((step, weight))
         self._recipe = np.array([*header, *chain(*need), *fullness, *balance, *curve], np.int64)
+
+    def _is_exact(self, step: Fullness) -> bool:
+        largest = self._cache.topology.remember(Fullness, lambda: self._columns.allocatable.max(1))
+        return all(i >= len(largest) or largest[i] < kernels.MAX_CAPACITY for i, _, _ in step.terms)
 
     def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many were used up."""

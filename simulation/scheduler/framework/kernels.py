@@ -3,16 +3,20 @@
 Importing this takes most of a second, so only a long run does.
 """
 
-from math import sqrt
-
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from simulation.scheduler.arrays import Ints, Mask, Rows
 
 LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
 HEADER = 6
+# Floats divide several at a time. Below this capacity, the floor of a float percentage is exact.
+MAX_CAPACITY = 2**45
 
+Floats = NDArray[np.float64]
+
+_BLOCK = 128
 _compiled = njit(cache=True, error_model="numpy")
 
 
@@ -73,19 +77,36 @@ def choose(rows: Rows, totals: Ints, draw: float) -> tuple[int, int]:
 def _sample(
     allocatable: Ints, used: Ints, need: Ints, blocked: Mask, offset: int, limit: int, rows: Rows
 ) -> tuple[int, int]:
-    """`Fit.short` and `sampling.sample`."""
-    size, count, row = len(blocked), 0, offset
-    for seen in range(size):
-        passes = not blocked[row]
-        for at in range(0, len(need), 2):
-            passes &= allocatable[need[at], row] - used[need[at], row] >= need[at + 1]
-        if passes:
-            if count == limit:
-                return count, seen
-            rows[count] = row
-            count += 1
-        row = row + 1 if row + 1 < size else 0
+    """`Fit.short` and `sampling.sample`, a block of nodes at a time."""
+    size, count, seen, start = len(blocked), 0, 0, offset
+    fails = np.empty(_BLOCK, np.int64)
+    while seen < size:
+        width = min(_BLOCK, size - start, size - seen)
+        refused = blocked[start : start + width]
+        for at in range(width):
+            fails[at] = -np.int64(refused[at])
+        for pair in range(0, len(need), 2):
+            room, taken = allocatable[need[pair], start:], used[need[pair], start:]
+            amount = need[pair + 1]
+            for at in range(width):
+                fails[at] |= room[at] - taken[at] - amount
+        for at in range(width):
+            rows[np.uint64(count)] = start + at
+            count += fails[at] >= 0
+        if count > limit:
+            return limit, (rows[limit] - offset) % size
+        seen, start = seen + width, (start + width) % size
     return count, size
+
+
+@_compiled
+def _gather(allocatable: Ints, used: Ints, request: int, rows: Rows, out: Floats) -> None:
+    """One resource of the sampled nodes: what each has, and what would be taken of that."""
+    capacity, taken = out[0], out[1]
+    for at in range(len(rows)):
+        row = np.uint64(rows[at])
+        capacity[at] = allocatable[row]
+        taken[at] = min(used[row] + request, allocatable[row])
 
 
 @_compiled
@@ -100,43 +121,37 @@ def _fullness(
     totals: Ints,
 ) -> None:
     """`Fullness.scores`."""
-    for place, row in enumerate(rows):
-        total, weights = 0, 0
-        for at in range(0, len(terms), 3):
-            capacity = allocatable[terms[at], row]
-            if capacity > 0:
-                taken = min(used[terms[at], row] + terms[at + 1], capacity)
-                counted = capacity - taken if strategy == LEAST_ALLOCATED else taken
-                score = int(np.uint64(counted * 100) // np.uint64(capacity))
-                if strategy == BY_CURVE:
-                    score = curve[score]
-                if score > 0 or strategy != BY_CURVE:
-                    total += score * terms[at + 2]
-                    weights += terms[at + 2]
+    count = len(rows)
+    scratch = np.zeros((4, count))
+    capacity, score, total, weights = scratch[0], scratch[1], scratch[2], scratch[3]
+    for term in range(0, len(terms), 3):
+        _gather(allocatable[terms[term]], used[terms[term]], terms[term + 1], rows, scratch)
+        weight = float(terms[term + 2])
+        for at in range(count):
+            counted = capacity[at] - score[at] if strategy == LEAST_ALLOCATED else score[at]
+            score[at] = np.floor(counted * 100 / max(capacity[at], 1.0))
         if strategy == BY_CURVE:
-            total += weights // 2
-        totals[place] += plugin_weight * (total // 2 if weights == 2 else total // max(weights, 1))
+            for at in range(count):
+                score[at] = curve[int(score[at])] if capacity[at] > 0 else 0
+                capacity[at] = score[at]
+        for at in range(count):
+            total[at] += score[at] * weight
+            weights[at] += min(capacity[at], 1.0) * weight
+    rounding = 0.5 if strategy == BY_CURVE else 0.0
+    for at in range(count):
+        mean = (total[at] + rounding * weights[at]) / max(weights[at], 1.0)
+        totals[at] += plugin_weight * np.int32(mean)
 
 
 @_compiled
 def _balance(
     allocatable: Ints, used: Ints, terms: Ints, plugin_weight: int, rows: Rows, totals: Ints
 ) -> None:
-    """`Balance.scores`."""
-    fractions = np.empty(len(terms) // 2)
-    for place, row in enumerate(rows):
-        count, total, deviation = 0, 0.0, 0.0
-        for at in range(0, len(terms), 2):
-            capacity = allocatable[terms[at], row]
-            if capacity > 0:
-                fractions[count] = min(used[terms[at], row] + terms[at + 1], capacity) / capacity
-                total += fractions[count]
-                count += 1
-        if count == 2:
-            deviation = abs(fractions[0] - fractions[1]) / 2
-        elif count > 2:
-            mean, squares = total / count, 0.0
-            for at in range(count):
-                squares += (fractions[at] - mean) * (fractions[at] - mean)
-            deviation = sqrt(squares / count)
-        totals[place] += plugin_weight * int((1 - deviation) * 100)
+    """`Balance.scores`, for two resources."""
+    first, second = np.empty((2, len(rows))), np.empty((2, len(rows)))
+    _gather(allocatable[terms[0]], used[terms[0]], terms[1], rows, first)
+    _gather(allocatable[terms[2]], used[terms[2]], terms[3], rows, second)
+    for at in range(len(rows)):
+        gap = first[1, at] / max(first[0, at], 1.0) - second[1, at] / max(second[0, at], 1.0)
+        deviation = abs(gap) / 2 * min(first[0, at], second[0, at], 1.0)
+        totals[at] += plugin_weight * np.int32((1 - deviation) * 100)

@@ -12,7 +12,6 @@ from simulation.scheduler.arrays import Ints, Mask
 from simulation.scheduler.framework.plan import Placement, Plan
 from simulation.scheduler.framework.victims import Candidate, VictimMemo, VictimSearch
 from simulation.scheduler.interfaces import Budgets
-from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.columns import PODS_INDEX
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.verdicts import Verdict, summary
@@ -24,10 +23,9 @@ NOT_HELPFUL = "Preemption is not helpful for scheduling"
 NO_VICTIMS = "No preemption victims found for incoming pod"
 
 
-def awaits_victims(cache: Cache, pod: Pod, info: NodeInfo) -> bool:
+def awaits_victims(pod: Pod, info: NodeInfo) -> bool:
     """Whether a less important pod on the node has been preempted and has yet to leave."""
-    leaving = cache.preempted.intersection(info.pods)
-    return any(other.shape.priority < pod.shape.priority for other in leaving)
+    return any(other.shape.priority < pod.shape.priority for other in info.preempted)
 
 
 def preempt(
@@ -38,7 +36,7 @@ def preempt(
     if not pod.shape.may_preempt:
         return NEVER
     own = cache.nominated.get(pod)
-    if own and not verdict.hopeless[own.row] and awaits_victims(cache, pod, own):
+    if own and not verdict.hopeless[own.row] and awaits_victims(pod, own):
         return STILL_LEAVING
     size, hopeless = len(verdict.hopeless), int(np.count_nonzero(verdict.hopeless))
     if hopeless == size or cache.lowest_priority is None or cache.lowest_priority >= priority:
@@ -46,7 +44,8 @@ def preempt(
     attempt = _Attempt(plan, pod, ~verdict.hopeless)
     candidates = attempt.candidates(budgets, random)
     if candidates:
-        return min(candidates, key=attrgetter("cost")).preemption
+        best = min(candidates, key=attrgetter("cost"))
+        return Preemption(best.node, best.victims)
     tried = int(np.count_nonzero(attempt.worth_trying))
     reasons = attempt.emptied.counts(attempt.worth_trying).items()
     return summary(size, [(NOT_HELPFUL, hopeless), (NO_VICTIMS, size - hopeless - tried), *reasons])

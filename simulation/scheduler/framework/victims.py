@@ -1,32 +1,31 @@
 """Which pods must leave one node for a more important pod to fit there."""
 
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.framework.plan import Plan
 from simulation.scheduler.state.census import LANE_BITS
+from simulation.scheduler.state.line import Line
 from simulation.scheduler.state.node_info import NodeInfo
-from simulation.scheduler.waits import Preemption
 
 Allowances = Sequence[tuple[DisruptionBudget, int]]
 
-# A pod that is only assumed has not started, which counts as later than any that has.
-_NOT_STARTED_MS = 2**62
 # Makes every priority positive, so that each further victim adds to their sum.
 _PRIORITY_SHIFT = 2**31
 _GUARD = 1 << (LANE_BITS - 1)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Candidate:
     """Of several nodes, the one with the lowest `cost` is chosen."""
 
     cost: tuple[int, ...]
-    preemption: Preemption
+    node: NodeInfo
+    victims: list[Pod]
     version: int
 
 
@@ -44,6 +43,7 @@ class VictimSearch:
     def __init__(self, plan: Plan, pod: Pod, used: Ints, allowances: Allowances) -> None:
         self._plan = plan
         self._pod = pod
+        self._lesser = (1 - pod.shape.priority,)
         self._allowances = allowances
         self._free = plan.cache.columns.allocatable - used
         self._need = plan.fit.need if plan.fit else ()
@@ -55,38 +55,46 @@ class VictimSearch:
 
         They are put back one by one, the most worth keeping first, while it still does.
         """
-        priority, plan = self._plan.shape.priority, self._plan
-        lower = sorted([_importance(p) for p in info.pods if p.shape.priority < priority])
-        ordered: list[Pod] = [each[-1] for each in lower]
-        protected = self._protected(ordered) if self._allowances else {}
-        if protected:
-            ordered = [*protected, *(pod for pod in ordered if pod not in protected)]
+        line = Line.of(info)
+        standings, sizes = line.standings, line.sizes
+        places: Sequence[int] = range(bisect_left(standings, self._lesser), len(sizes))
+        protected: dict[Pod, None] = {}
+        if self._allowances:
+            protected = self._protected([standings[place][3] for place in places])
+            places = sorted(places, key=lambda place: standings[place][3] not in protected)
+        tangled: dict[int, Pod] = {}
+        if self._plan.live:
+            pods = ((place, standings[place][3]) for place in places)
+            tangled = {place: pod for place, pod in pods if self._plan.concerns(pod.shape)}
+            for pod in tangled.values():
+                self._plan.cache.lift(pod, info)
         # The room to spare, as a lane of bits per resource under a guard bit. One subtraction
         # takes a pod from every lane, and a lane that runs out loses its guard.
         spare, guards = self._lanes, self._guards
         for index, amount in self._need:
             spare += (self._free.item(index, info.row) - amount) << index * LANE_BITS
-        sizes = [info.pods[pod].packed for pod in ordered]
-        tangled = {pod: None for pod in ordered if plan.concerns(pod.shape)} if plan.live else {}
-        victims = []
-        for pod in tangled:
-            plan.cache.lift(pod, info)
-        for pod, size in zip(ordered, sizes, strict=True):
-            left = spare - size
-            if left & guards == guards and (pod not in tangled or self._may_stay(pod, info)):
+        evicted = []
+        for place in places:
+            left = spare - sizes[place]
+            fits = left & guards == guards
+            if fits and (place not in tangled or self._may_stay(tangled[place], info)):
                 spare = left
             else:
-                victims.append(pod)
-        for pod in victims:
-            if pod in tangled:
-                plan.cache.lower(pod, info)
+                evicted.append(place)
+        victims, broken, total = [], 0, 0
+        for place in evicted:
+            negated_priority, _, _, pod = standings[place]
+            victims.append(pod)
+            broken += pod in protected
+            total += _PRIORITY_SHIFT - negated_priority
+            if place in tangled:
+                self._plan.cache.lower(pod, info)
         if not victims:
             return None
-        broken = sum(pod in protected for pod in victims) if protected else 0
-        top = min(map(_importance, victims))
-        total = sum([pod.shape.priority + _PRIORITY_SHIFT for pod in victims])
-        cost = (broken, -top[0], total, len(victims), -top[1])
-        return Candidate(cost, Preemption(info, victims, broken), info.version)
+        top = standings[min(evicted)]
+        return Candidate(
+            (broken, -top[0], total, len(victims), -top[1]), info, victims, info.version
+        )
 
     def _may_stay(self, other: Pod, info: NodeInfo) -> bool:
         self._plan.cache.lower(other, info)
@@ -110,8 +118,3 @@ class VictimSearch:
                     if left[number] < 0:
                         protected[pod] = None
         return protected
-
-
-def _importance(pod: Pod) -> tuple[int, int, int, Any]:
-    started_ms = pod.started_ms
-    return -pod.shape.priority, _NOT_STARTED_MS if started_ms is None else started_ms, pod.id, pod

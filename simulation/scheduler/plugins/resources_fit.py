@@ -69,13 +69,20 @@ class Fit(FilterStep):
     def shortages(self, used: Ints) -> Iterator[Rejection]:
         allocatable = self._cache.columns.allocatable
         for name, (index, amount) in zip(self._asked, self.need, strict=True):
-            free = allocatable[index] - used[index]
-            detail = partial(_shortage, name, amount, free, allocatable[index])
-            if name == PODS:
-                yield Rejection("Too many pods", free < 1, True, detail)
-            else:
-                large_enough = allocatable[index] >= amount
-                yield Rejection(f"Insufficient {name}", free < amount, large_enough, detail)
+            room = allocatable[index]
+            free = room - used[index]
+            short = free < amount
+            if np.count_nonzero(short):
+                reason = "Too many pods" if name == PODS else f"Insufficient {name}"
+                detail = partial(_shortage, name, amount, free, room)
+                yield Rejection(reason, short, self._large_enough[name], detail)
+
+    @cached_property
+    def _large_enough(self) -> dict[str, Mask | bool]:
+        """The nodes that would have enough of each resource if they were empty."""
+        columns = self._cache.columns
+        masks = {n: columns.allocatable[columns.resources[n]] >= a for n, a in self._asked.items()}
+        return {name: name == PODS or bool(mask.all()) or mask for name, mask in masks.items()}
 
     def short(self, used: Ints) -> Mask:
         allocatable = self._cache.columns.allocatable

@@ -45,7 +45,9 @@ class _Attachments(FilterStep):
                 attached = sum(owner == driver for owner, _ in held)
                 new = sum(each[0] == driver and each not in held for each in wanted)
                 if new and attached + new > limits[row]:
-                    full[int(row)] = f"needs {new} more of {driver}, has {attached} of {limits[row]}"
+                    full[int(row)] = (
+                        f"needs {new} more of {driver}, has {attached} of {limits[row]}"
+                    )
         where = np.zeros(len(columns.infos), np.bool_)
         where[list(full)] = True
         yield Rejection(

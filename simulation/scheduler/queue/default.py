@@ -4,8 +4,9 @@ Upstream, each pod that leaves has every waiting pod tried again. Here pods wait
 a group is tried only if the node that was left could now take one of its pods.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from heapq import heappop, heappush
+from operator import itemgetter
 from typing import Any
 
 from simulation.model.pods import Pod
@@ -25,17 +26,30 @@ _MOST_OPENINGS = 8
 _MOST_REFRESHES = 256
 _EXITS_PER_REFRESH = 16
 
+# When a pod's backoff ends, or _NOW if it has, and then its place in line.
+Turn = tuple[int, Item]
+_NOW = -1
+
 
 class DefaultQueue(Queue):
-    def __init__(self, order: Callable[[Pod], Any], config: SchedulerConfig, cache: Cache) -> None:
+    def __init__(
+        self,
+        order: Callable[[Pod], Any],
+        config: SchedulerConfig,
+        cache: Cache,
+        *,
+        by_arrival: bool,
+    ) -> None:
+        """`by_arrival` says that `order` is the same for all pods of one priority."""
         super().__init__(order, config)
         self._cache = cache
+        self._by_arrival = by_arrival
         # Those that have gone longest without a try come first.
         self._groups: dict[Hashable, Group] = {}
         self._needs = Needs(cache)
         self._watchers: dict[Group, None] = {}
         self._sociable: dict[Group, None] = {}
-        self._backing_off: list[tuple[int, Item]] = []
+        self._backing_off: list[Turn] = []
         self._openings: dict[NodeInfo, None] = {}
         self._changed_shapes: dict[PodShape, None] = {}
         self._concerns: list[Callable[[Pod], bool] | None] = []
@@ -82,6 +96,8 @@ class DefaultQueue(Queue):
         if group.scout is item:
             group.scout, group.awake = None, False
         heappush(group.members, item)
+        if item[1] < group.first:
+            self._needs.set_first(group, item[1])
         group.failed_round = self._round
         self.listening = True
         # Each nominee has a message of its own.
@@ -118,7 +134,7 @@ class DefaultQueue(Queue):
             heappush(ready, heappop(backing_off)[1])
         while ready and not ready[0][2].live:
             heappop(ready)
-        in_line = (-1, ready[0]) if ready else backing_off[0] if backing_off else None
+        in_line = (_NOW, ready[0]) if ready else backing_off[0] if backing_off else None
         if self._openings and (opened := self._best_for_openings()):
             turn, group = opened
             if in_line is None or turn < in_line:
@@ -127,19 +143,34 @@ class DefaultQueue(Queue):
             return (heappop(ready) if ready else heappop(backing_off)[1])[2]
         return self._refresh() if self._refreshed_round != self._round else None
 
-    def _best_for_openings(self) -> tuple[tuple[int, Item], Group] | None:
+    def _best_for_openings(self) -> tuple[Turn, Group] | None:
         best = None
         for info in tuple(self._openings):
-            useful = False
-            for group in self._needs.met_by(info.row):
-                if not group.awake and group.failed_round != self._round:
-                    useful, head = True, group.head()
-                    backoff_ms = head[2].backoff_ms
-                    turn = (backoff_ms if backoff_ms >= self._window_ms else -1, head)
-                    if best is None or turn < best[0]:
-                        best = turn, group
-            if not useful:
+            offers = [self._best_of(groups, info.row) for groups in self._needs.met_by(info)]
+            found = min(filter(None, offers), key=itemgetter(0), default=None)
+            if found is None:
                 del self._openings[info]
+            elif best is None or found[0] < best[0]:
+                best = found
+        return best
+
+    def _best_of(self, groups: Iterator[Group], row: int) -> tuple[Turn, Group] | None:
+        """`groups` are of one priority, in order of `first`."""
+        best, unbeaten_after = None, None
+        for group in groups:
+            if unbeaten_after is not None and group.first > unbeaten_after:
+                break
+            if group.awake or group.failed_round == self._round:
+                continue
+            if group.wait.ruled_out is not None and group.wait.ruled_out[row]:
+                continue
+            head = group.head()
+            backs_off = head[2].backoff_ms >= self._window_ms
+            turn = (head[2].backoff_ms if backs_off else _NOW, head)
+            if best is None or turn < best[0]:
+                best = turn, group
+                if self._by_arrival and not backs_off:
+                    unbeaten_after = head[1]
         return best
 
     def _refresh(self) -> Entry | None:
@@ -187,6 +218,8 @@ class DefaultQueue(Queue):
     def _scout(self, group: Group) -> Item:
         group.head()
         group.scout = heappop(group.members)
+        if self._by_arrival:
+            self._needs.set_first(group, group.scout[1])
         return group.scout
 
     def _make_ready(self, item: Item) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from heapq import heappop
+from operator import attrgetter, le
 
 import numpy as np
 
@@ -9,10 +10,13 @@ from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.queue.base import Item
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.columns import PODS_INDEX
+from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.waits import Wait
 
 _UNLIMITED = 2**62
+# Stands among the indexes of resources for the largest piece of GPU.
+_GPU_ROOM = -1
+_FEW = 32
 
 
 class Group:
@@ -20,6 +24,7 @@ class Group:
 
     While it is awake, its `scout` is in line, and on leaving is followed by the next.
     `size` counts the scout too. The key's second part says whether its pods are nominated.
+    None of them arrived before `first`.
     """
 
     def __init__(self, key: tuple[Hashable, bool], label: int, wait: Wait, priority: int) -> None:
@@ -34,6 +39,8 @@ class Group:
         self.awake = False
         self.failed_round = -1
         self.slot = -1
+        self.column: list[int] = []
+        self.first = _UNLIMITED
         self._watched: dict[PodShape, bool] = {}
 
     @property
@@ -57,33 +64,63 @@ class Group:
 
 
 class _Shelf:
-    """Groups of one rank, with a column of `needs` for each: GPU thousandths, then resources."""
+    """Groups of one rank, with a column of `needs` for each.
+
+    `rows` gives the row of each resource that any of them needs, and `least` is no more than
+    what the least needy needs of it. `firsts` has each group's `first`.
+    """
 
     def __init__(self) -> None:
         self.groups: list[Group] = []
-        self.needs: Ints = np.zeros((1, 4), np.int64)
+        self.rows: dict[int, int] = {}
+        self.least: list[int] = []
+        self.needs: Ints = np.zeros((0, 4), np.int64)
+        self.firsts: Ints = np.zeros(4, np.int64)
 
     def put(self, group: Group) -> None:
-        if group.slot < 0:
-            group.slot = len(self.groups)
-            self.groups.append(group)
-        height, width = self.needs.shape
-        taller = max((index + 2 - height for index, _ in group.wait.need), default=0)
-        if taller > 0 or group.slot == width:
-            self.needs = np.pad(
-                self.needs, ((0, max(taller, 0)), (0, width * (group.slot == width)))
-            )
-        self.needs[:, group.slot] = 0
-        self.needs[0, group.slot] = group.wait.gpu_milli
-        for index, amount in group.wait.need:
-            self.needs[index + 1, group.slot] = amount
+        need = dict(group.wait.need)
+        if group.wait.gpu_milli:
+            need[_GPU_ROOM] = group.wait.gpu_milli
+        for index, amount in need.items():
+            if index not in self.rows:
+                self.rows[index] = len(self.rows)
+                self.least.append(0 if self.groups else amount)
+                self.needs = np.pad(self.needs, ((0, 1), (0, 0)))
+        slot = group.slot = len(self.groups)
+        if slot == len(self.firsts):
+            self.needs = np.pad(self.needs, ((0, 0), (0, slot)))
+            self.firsts = np.pad(self.firsts, (0, slot))
+        self.groups.append(group)
+        self.needs[:, slot] = group.column = [need.get(index, 0) for index in self.rows]
+        self.least = list(map(min, self.least, group.column))
+        self.firsts[slot] = group.first
 
     def remove(self, group: Group) -> None:
         last = self.groups.pop()
         if last is not group:
             self.needs[:, group.slot] = self.needs[:, last.slot]
+            self.firsts[group.slot] = last.first
             self.groups[group.slot], last.slot = last, group.slot
         group.slot = -1
+
+    def within(self, offer: list[int]) -> Iterator[Group]:
+        """The groups that need no more than is offered, in order of `first`."""
+        if len(self.groups) <= _FEW:
+            in_order = sorted(self.groups, key=attrgetter("first"))
+            return (group for group in in_order if all(map(le, group.column, offer)))
+        return self._many_within(offer)
+
+    def _many_within(self, offer: list[int]) -> Iterator[Group]:
+        fits = np.ones(len(self.groups), np.bool_)
+        for need, amount in zip(self.needs[:, : len(fits)], offer, strict=True):
+            fits &= need <= amount
+        slots = fits.nonzero()[0]
+        firsts = self.firsts[slots]
+        if len(slots) > _FEW:
+            # The search nearly always ends among the earliest few.
+            early = firsts.argpartition(_FEW)[:_FEW]
+            yield from map(self.groups.__getitem__, slots[early[firsts[early].argsort()]].tolist())
+        yield from map(self.groups.__getitem__, slots[firsts.argsort()].tolist())
 
 
 class Needs:
@@ -94,7 +131,9 @@ class Needs:
         self._shelves: dict[tuple[int, bool], _Shelf] = {}
 
     def put(self, group: Group) -> None:
-        self._shelves.setdefault(group.rank, _Shelf()).put(group)
+        if group.rank not in self._shelves:
+            self._shelves[group.rank] = _Shelf()
+        self._shelves[group.rank].put(group)
 
     def remove(self, group: Group) -> None:
         shelf = self._shelves[group.rank]
@@ -102,22 +141,28 @@ class Needs:
         if not shelf.groups:
             del self._shelves[group.rank]
 
-    def met_by(self, row: int) -> Iterator[Group]:
-        cache, columns = self._cache, self._cache.columns
-        free = columns.allocatable[:, row] - columns.used[:, row]
-        has_nominees = bool(columns.infos[row].nominees)
+    def set_first(self, group: Group, arrival: int) -> None:
+        group.first = self._shelves[group.rank].firsts[group.slot] = arrival
+
+    def met_by(self, info: NodeInfo) -> Iterator[Iterator[Group]]:
+        """For each rank, the groups that the node has room for."""
+        cache, columns, row = self._cache, self._cache.columns, info.row
+        allocatable, used, lowest = columns.allocatable_cells, columns.cells, cache.lowest_priority
         for (priority, preempts), shelf in self._shelves.items():
-            room, gpu_room_milli = free, columns.gpu_room_milli[row]
-            if has_nominees:
-                room = room - cache.reserved.at(priority)[:, row]
-            if preempts and cache.lowest_priority is not None and cache.lowest_priority < priority:
-                evictable = cache.evictable.at(priority)[:, row]
-                room = room + evictable
-                gpu_room_milli = _UNLIMITED if evictable[PODS_INDEX] else gpu_room_milli
-            needs = shelf.needs[:, : len(shelf.groups)]
-            # Needing none of a resource is fine even where it is overcommitted.
-            offer = np.maximum([gpu_room_milli, *room[: len(needs) - 1].tolist()], 0)
-            for slot in np.flatnonzero((needs <= offer[:, None]).all(axis=0)).tolist():
-                group = shelf.groups[slot]
-                if group.wait.ruled_out is None or group.awake or not group.wait.ruled_out[row]:
-                    yield group
+            reserved = cache.reserved.cells_at(priority) if info.nominees else None
+            may_evict = preempts and lowest is not None and lowest < priority
+            evictable = cache.evictable.cells_at(priority) if may_evict else None
+            offer = []
+            for index, least in zip(shelf.rows, shelf.least, strict=True):
+                if index == _GPU_ROOM:
+                    room = _UNLIMITED if evictable else int(columns.gpu_room_milli[row])
+                else:
+                    room = allocatable[index][row] - used[index][row]
+                    room -= reserved[index][row] if reserved else 0
+                    room += evictable[index][row] if evictable else 0
+                if room < least and least:
+                    break
+                # Needing none of a resource is fine even where it is overcommitted.
+                offer.append(max(room, 0))
+            else:
+                yield shelf.within(offer)

@@ -44,7 +44,6 @@ class Cache:
         self.nodes: dict[str, NodeInfo] = {}
         self.placed: dict[Pod, NodeInfo] = {}
         self.nominated: dict[Pod, NodeInfo] = {}
-        self.preempted: set[Pod] = set()
         self.table = NodeTable(self)
         self.epoch = 0
         self.stale = False
@@ -140,6 +139,7 @@ class Cache:
         info.pods[pod] = footprint
         footprint.holders[pod] = info
         info.version += 1
+        info.line = info.line and info.line.noting(pod)
         self._count(pod, info, footprint, 1)
         return info
 
@@ -149,7 +149,9 @@ class Cache:
 
     def confirm(self, pod: Pod) -> None:
         self._assumed.remove(pod)
-        self.placed[pod].version += 1
+        info = self.placed[pod]
+        info.version += 1
+        info.line = info.line and info.line.noting(pod)
 
     def is_assumed(self, pod: Pod) -> bool:
         return pod in self._assumed
@@ -183,10 +185,11 @@ class Cache:
         info = self.placed.pop(pod, None)
         if info is not None:
             self._assumed.discard(pod)
-            self.preempted.discard(pod)
+            info.preempted.pop(pod, None)
             footprint = info.pods.pop(pod)
             del footprint.holders[pod]
             info.version += 1
+            info.line = info.line and info.line.noting(pod)
             self._count(pod, info, footprint, -1)
         return info
 

@@ -99,37 +99,51 @@ class Columns:
     def _expose(self) -> None:
         # Changing one element through a memoryview takes half the time that NumPy needs.
         self.cells = [resource.data for resource in self.used]
+        self.allocatable_cells = [resource.data for resource in self.allocatable]
         self.generation_cells = self.generation.data
 
 
 class PriorityTotals:
-    """What some pods use on each node, summed over those below, or at and above, a priority."""
+    """What nominees of a priority or more are promised on each node, or what pods below it use.
+
+    A total is made when it is first asked for, and kept up for as long as it is in use.
+    """
 
     _MOST_KEPT = 32
+    _MOST_UNREAD_CHANGES = 20_000
 
     def __init__(self, columns: Columns, *, nominees: bool) -> None:
         self._columns = columns
         self._nominees = nominees
-        self.totals: dict[int, Ints] = {}
+        self._unread_changes = 0
+        self.totals: dict[int, tuple[Ints, list[memoryview]]] = {}
 
     def at(self, priority: int) -> Ints:
-        """Nominees of this priority or more, or else pods of a lower one."""
-        total = self.totals.get(priority)
-        if total is None or total.shape != self._columns.used.shape:
-            if len(self.totals) >= self._MOST_KEPT:
-                self.totals.clear()
-            total = self.totals[priority] = np.zeros_like(self._columns.used)
-            cells = [resource.data for resource in total]
-            for row, info in enumerate(self._columns.infos):
-                for footprint in (info.nominees if self._nominees else info.pods).values():
-                    if (footprint.shape.priority >= priority) == self._nominees:
-                        for index, amount in footprint.deltas:
-                            cells[index][row] += amount
-        return total
+        self.cells_at(priority)
+        return self.totals[priority][0]
+
+    def cells_at(self, priority: int) -> list[memoryview]:
+        self._unread_changes = 0
+        kept = self.totals.get(priority)
+        if kept is not None and len(kept[1]) == len(self._columns.cells):
+            return kept[1]
+        if len(self.totals) >= self._MOST_KEPT:
+            self.totals.clear()
+        total = np.zeros_like(self._columns.used)
+        cells = [resource.data for resource in total]
+        self.totals[priority] = total, cells
+        for row, info in enumerate(self._columns.infos):
+            for footprint in (info.nominees if self._nominees else info.pods).values():
+                if (footprint.shape.priority >= priority) == self._nominees:
+                    for index, amount in footprint.deltas:
+                        cells[index][row] += amount
+        return cells
 
     def count(self, row: int, priority: int, deltas: Deltas, sign: int) -> None:
-        for level, total in self.totals.items():
-            if (priority >= level) == self._nominees and len(total) == len(self._columns.used):
-                cells = total.data
+        self._unread_changes += 1
+        if self._unread_changes > self._MOST_UNREAD_CHANGES:
+            self.totals.clear()
+        for level, (_, cells) in self.totals.items():
+            if (priority >= level) == self._nominees and len(cells) == len(self._columns.cells):
                 for index, amount in deltas:
-                    cells[index, row] += sign * amount
+                    cells[index][row] += sign * amount

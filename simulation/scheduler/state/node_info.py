@@ -11,6 +11,7 @@ from simulation.model.selectors import REGION_LABEL, ZONE_LABEL
 
 if TYPE_CHECKING:
     from simulation.scheduler.state.census import Footprint
+    from simulation.scheduler.state.line import Line
 
 BETA_ZONE_LABEL = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION_LABEL = "failure-domain.beta.kubernetes.io/region"
@@ -23,7 +24,7 @@ class NodeInfo:
     `version` rises with each lasting change to its pods or nominees.
     """
 
-    __slots__ = ("name", "node", "nominees", "pods", "row", "version")
+    __slots__ = ("line", "name", "node", "nominees", "pods", "preempted", "row", "version")
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -32,6 +33,8 @@ class NodeInfo:
         self.version = 0
         self.pods: dict[Pod, Footprint] = {}
         self.nominees: dict[Pod, Footprint] = {}
+        self.preempted: dict[Pod, None] = {}
+        self.line: Line | None = None
 
 
 class SearchOrder:

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from operator import attrgetter
 
 import pytest
 
@@ -197,7 +198,8 @@ class World:
                 assert pod.gpu_devices == devices
         for pod, name in self.nominated.items():
             fresh.cache.nominate(pod, fresh.cache.nodes[name])
-        fresh.cache.preempted = {pod for pod in self.bound if pod.terminating}
+        for pod in filter(attrgetter("terminating"), self.bound):
+            fresh.cache.placed[pod].preempted[pod] = None
         return fresh
 
 

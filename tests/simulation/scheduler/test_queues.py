@@ -171,3 +171,14 @@ class TestPreemption:
         result = simulate(*CLASSES, pool(2), pod("old", cpu=4), *guarded, self.urgent)
 
         assert result.explain("urgent").to_dict()["preemption"]["victims"] == ["default/old"]
+
+
+def test_pods_of_many_shapes_take_freed_room_in_order_of_arrival():
+    """Only one of them fits at a time, so they must run strictly one after another."""
+    sizes = [2100 + number * 37 % 1000 for number in range(90)]
+    pods = [pod(f"p{n}", cpu=f"{size}m", at=n, runtime="5m") for n, size in enumerate(sizes)]
+
+    result = simulate(pool(1), *pods)
+
+    starts = {p["metadata"]["name"]: p["status"]["startTime"] for p in result.get("pods")}
+    assert sorted(starts, key=starts.get) == [f"p{n}" for n in range(90)]

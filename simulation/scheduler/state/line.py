@@ -1,0 +1,54 @@
+"""One node's pods in the order in which preemption tries to spare them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from simulation.model.pods import Pod
+
+if TYPE_CHECKING:
+    from simulation.scheduler.state.node_info import NodeInfo
+
+# The pod's priority negated, its start and its number: so the most important comes first.
+Standing = tuple[int, int, int, Pod]
+
+# A pod that is only assumed has not started, which counts as later than any that has.
+_NOT_STARTED_MS = 2**62
+_MOST_CHANGES = 64
+
+
+class Line:
+    """Made when preemption first looks at the node. `sizes` are the pods' packed footprints."""
+
+    __slots__ = ("_by_pod", "_changed", "sizes", "standings")
+
+    def __init__(self, info: NodeInfo) -> None:
+        self.standings: list[Standing] = []
+        self.sizes: list[int] = []
+        self._by_pod: dict[Pod, Standing] = {}
+        self._changed = list(info.pods)
+
+    @classmethod
+    def of(cls, info: NodeInfo) -> Line:
+        line = info.line = info.line or cls(info)
+        for pod in line._changed:
+            line._update(pod, info)
+        line._changed.clear()
+        return line
+
+    def noting(self, pod: Pod) -> Line | None:
+        """Itself, told that a pod has changed, or `None` if it would be quicker to start anew."""
+        self._changed.append(pod)
+        return self if len(self._changed) <= _MOST_CHANGES else None
+
+    def _update(self, pod: Pod, info: NodeInfo) -> None:
+        if old := self._by_pod.pop(pod, None):
+            place = bisect_left(self.standings, old)
+            del self.standings[place], self.sizes[place]
+        if footprint := info.pods.get(pod):
+            started_ms = _NOT_STARTED_MS if pod.started_ms is None else pod.started_ms
+            standing = self._by_pod[pod] = (-pod.shape.priority, started_ms, pod.id, pod)
+            place = bisect_left(self.standings, standing)
+            self.standings.insert(place, standing)
+            self.sizes.insert(place, footprint.packed)
