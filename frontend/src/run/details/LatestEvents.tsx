@@ -8,11 +8,13 @@ import classes from "./details.module.css";
 import { Section } from "./parts";
 
 const SHOWN = 8;
+// Every pod that is scheduled has these too, and they would crowd out the rest.
+const ROUTINE = ["SuccessfulCreate", "Pulling", "Pulled", "Created", "Started"];
 
 export function LatestEvents() {
   const { store } = useRun();
   const events = useAt(["latest events"], (api, atMs) =>
-    api.events({ at: duration(atMs), sort: "-time", limit: SHOWN }),
+    api.events({ at: duration(atMs), sort: "-time", limit: SHOWN * (ROUTINE.length + 1) }),
   );
   return (
     <Section
@@ -22,13 +24,16 @@ export function LatestEvents() {
       <Loaded query={events}>
         {({ items }) => (
           <ul className={classes.events}>
-            {items.map((event) => (
-              <li key={`${event.object} ${event.at_ms} ${event.message}`} title={event.message}>
-                <Dimmed>{formatClock(event.at_ms)}</Dimmed>
-                <EventReason event={event} />
-                <EventObject event={event} />
-              </li>
-            ))}
+            {items
+              .filter(({ reason }) => !ROUTINE.includes(reason))
+              .slice(0, SHOWN)
+              .map((event) => (
+                <li key={`${event.object} ${event.at_ms} ${event.message}`} title={event.message}>
+                  <Dimmed>{formatClock(event.at_ms)}</Dimmed>
+                  <EventReason event={event} />
+                  <EventObject event={event} />
+                </li>
+              ))}
             {!items.length && (
               <li>
                 <Dimmed>None yet.</Dimmed>

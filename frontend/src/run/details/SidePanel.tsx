@@ -1,3 +1,4 @@
+import type { KeyboardEvent } from "react";
 import { formatClock } from "../../lib/format";
 import { isActive } from "../../ui/StatusBadge";
 import shared from "../run.module.css";
@@ -31,6 +32,13 @@ function Cluster() {
 export function SidePanel() {
   const [pod, podAtMs] = [useView("pod"), useView("podAtMs")];
   const [node, workload, brush] = [useView("node"), useView("workload"), useView("brush")];
+  const { store } = useRun();
+  const leave = ({ key, target, currentTarget }: KeyboardEvent) => {
+    // A dialog's keys come this way too.
+    if (key !== "Escape" || !currentTarget.contains(target as Node)) return;
+    store.clear();
+    document.querySelector<HTMLElement>("[data-drawn]")?.focus();
+  };
   const selected = pod ?? node ?? workload;
   return (
     <section
@@ -39,6 +47,7 @@ export function SidePanel() {
       data-details
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
       tabIndex={0}
+      onKeyDown={leave}
     >
       <span className={shared.unseen} role="status">
         {selected && `Selected ${selected}`}

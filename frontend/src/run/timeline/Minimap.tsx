@@ -7,7 +7,7 @@ import { useRun, useView } from "../session";
 import { memo } from "../view/memo";
 import { between, clamp, contains, shift, spanMs, TimeScale } from "../view/range";
 import type { ViewStore } from "../view/store";
-import { buildChart, type Chart } from "./charts";
+import { buildChart, type Chart, greatest } from "./charts";
 import { drawTraces } from "./draw/charts";
 import { Pen } from "./draw/pen";
 import { markColor } from "./draw/scene";
@@ -30,7 +30,11 @@ const outlineCharts = memo((series: Series, resource: string, palette: Palette):
   const requested = load.traces.filter(({ style }) => style === "line");
   const pending = buildChart("pending", series, palette);
   return [
-    { ...load, traces: requested.map((trace) => ({ ...trace, style: "area" })) },
+    {
+      ...load,
+      top: greatest(series.resources[resource]?.requested.max ?? []) || 1,
+      traces: requested.map((trace) => ({ ...trace, style: "area" })),
+    },
     { ...pending, traces: series.pending.max.some(Boolean) ? pending.traces.slice(-1) : [] },
   ];
 });

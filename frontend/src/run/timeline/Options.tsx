@@ -74,7 +74,7 @@ export function MeasureSelect({ label, visible }: { label: string; visible?: boo
   };
   return (
     <NativeSelect
-      {...(visible ? { label } : { "aria-label": label, maw: 170 })}
+      {...(visible ? { label } : { "aria-label": label, maw: 138 })}
       size="xs"
       value={value}
       data={data}

@@ -77,7 +77,7 @@ function Canvases() {
 
 export function Timeline() {
   const { timeline, run } = useRun();
-  const queued = Boolean(run.summary?.wait_seconds.max ?? true);
+  const queued = !run.summary || Boolean(run.summary.wait_seconds.max || run.summary.pods.pending);
   const palette = usePalette();
   const waits = useWaits();
   useEffect(() => timeline.set({ palette, waits, queued }), [timeline, palette, waits, queued]);

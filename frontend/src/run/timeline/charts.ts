@@ -25,6 +25,8 @@ export interface Chart {
   format(value: number): string;
 }
 
+export const ALL_PENDING = "All pending";
+
 const PLAIN_TITLES: Record<string, string> = {
   pending: "Pending",
   availability: "Availability",
@@ -65,7 +67,7 @@ export function suggestedCharts(overview: Overview, queued: boolean, most: numbe
   return available.filter((id) => wanted.includes(id));
 }
 
-const greatest = (values: Figures) =>
+export const greatest = (values: Figures) =>
   values.reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
 
 function resourceChart(id: string, series: Series, palette: Palette): Omit<Chart, "title"> {
@@ -82,10 +84,12 @@ function resourceChart(id: string, series: Series, palette: Palette): Omit<Chart
     const color = seriesColor(palette, 2);
     traces.unshift({ label: "Used", style: "area", color, values: used.mean, extreme: used.max });
   }
-  const top = Math.max(
-    1,
-    ...[allocatable, requested, used].map((band) => greatest(band?.max ?? [])),
-  );
+  const [load, room] = [
+    greatest([...requested.max, ...(used?.max ?? [])]),
+    greatest(allocatable.max),
+  ];
+  // In a cluster that is all but idle, the load would be a flat line under what there is to have.
+  const top = (load && load < room / 8 ? 2 * load : Math.max(load, room)) || 1;
   return { traces, top, format };
 }
 
@@ -101,7 +105,7 @@ function pendingChart(series: Series, palette: Palette): Omit<Chart, "title"> {
     return trace;
   });
   const { mean: values, max: extreme } = series.pending;
-  traces.push({ label: "All pending", style: "line", color: pod.pending, values, extreme });
+  traces.push({ label: ALL_PENDING, style: "line", color: pod.pending, values, extreme });
   return { traces, top: Math.max(1, greatest(extreme)), format: formatNumber };
 }
 

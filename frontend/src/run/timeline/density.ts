@@ -102,9 +102,9 @@ export class DensityTile {
   }
 }
 
-/** From the page's own colour to that of a running pod, as the bars would blur into. */
-export const shade = (palette: Palette, fraction: number) =>
-  mix(rgb(palette.surface), rgb(palette.pod.running), fraction && 0.06 + 0.94 * fraction);
+/** From the page's own colour to that of a running pod. Even a little load is told from none. */
+const shade = (palette: Palette, fraction: number) =>
+  mix(rgb(palette.surface), rgb(palette.pod.running), fraction && 0.1 + 0.9 * fraction ** 0.8);
 
 const word = (color: number[]) =>
   new Uint32Array(Uint8ClampedArray.from([...color, 255]).buffer)[0] as number;

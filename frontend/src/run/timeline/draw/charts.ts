@@ -1,7 +1,7 @@
 import { withAlpha } from "../../../theme/colors";
 import type { Series } from "../../data/types";
 import { type TimeScale, ticks } from "../../view/range";
-import { bucketAt, type Chart, chartTitle, type Figures } from "../charts";
+import { ALL_PENDING, bucketAt, type Chart, chartTitle, type Figures } from "../charts";
 import { CHART_PX, GUTTER_PX, type TimelineModel } from "../model";
 import type { Pen } from "./pen";
 
@@ -67,7 +67,10 @@ export function drawTraces(pen: Pen, chart: Chart, frame: ChartFrame): void {
 
 function drawKey(pen: Pen, chart: Chart, y: number): void {
   const { dimmed } = pen.palette;
-  const keyed = chart.traces.filter((trace) => !trace.base && trace.label !== "All pending");
+  const stacked = chart.traces.some(({ base }) => base);
+  const keyed = chart.traces.filter(
+    ({ label, values }) => label !== ALL_PENDING && !stacked && (values[0] ?? 0) <= chart.top,
+  );
   let x = 10;
   for (const { label, style, color } of keyed.slice(0, 2)) {
     if (style === "area") pen.box(withAlpha(color, 0.5), x, y - 3, 8, 7);
@@ -77,7 +80,7 @@ function drawKey(pen: Pen, chart: Chart, y: number): void {
       18 + pen.text(label.toLowerCase(), x + 11, y, { color: dimmed, maxPx: GUTTER_PX - x - 12 });
   }
   if (!keyed.length) {
-    pen.text(chart.traces.length > 1 ? "by reason" : "none", x, y, { color: dimmed });
+    pen.text(stacked ? "by reason" : "none", x, y, { color: dimmed });
   }
 }
 

@@ -108,7 +108,7 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
         }
       });
       if (widest.widthPx >= LABELLED.widthPx && height >= LABELLED.heightPx) {
-        const color = widest.solid ? palette.surface : palette.text;
+        const color = widest.solid && !faded ? palette.surface : palette.text;
         const sizePx = height < 10 ? 9 : height < 13 ? 10 : 11;
         const style = { color, sizePx, maxPx: widest.widthPx - 8, keepEnd: true };
         finish.push(() => pen.text(podName(bar.key), widest.left + 5, y + (height - 1) / 2, style));
@@ -129,6 +129,7 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
         if (fill !== "solid") context.strokeRect(x + 0.5, y + 0.5, width - 1, height - 1);
       }
     }
+    context.globalAlpha = faded ? 2 * FADED : 1;
     for (const step of finish) step();
   }
   context.globalAlpha = 1;

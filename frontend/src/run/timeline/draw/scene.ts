@@ -37,7 +37,11 @@ function drawMarks(pen: Pen, model: TimelineModel): void {
     if (placed.length > MOST_MARK_LINES) return;
     for (let y = rulerPx; y < bottomPx; y += 6) pen.box(withAlpha(color, 0.7), x, y, 1, 3);
     const maxPx = Math.min((placed[index + 1]?.x ?? scale.widthPx + 10) - x - 14, 300);
-    const text = mark.text.replace(/[\w.]*kubernetes\.io\//g, "");
+    // Room is short, and the tooltip has the kind and the label's prefix.
+    const text = mark.text.replace(
+      /[\w.]*kubernetes\.io\/|\b(deployment|\w+set|node(pool)?)\//g,
+      "",
+    );
     const widthPx = pen.text(text, x + 6, TICKS_PX + 1 + heightPx / 2, { color, maxPx });
     if (widthPx) pen.box(withAlpha(color, 0.1), x, TICKS_PX + 1, widthPx + 11, heightPx);
   });

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import type { Summary } from "../data/types";
+import { findings } from "./verdict";
+
+const summaryWith = (parts: Partial<Summary>) =>
+  ({
+    simulated_seconds: 600,
+    pods: { total: 6, pending: 0, failed: 0 },
+    disruptions: { preemptions: 0, evictions: 0, oom_kills: 0, restarts: 0, lost: 0 },
+    wait_seconds: { p95: 0, max: 0 },
+    workloads: {},
+    stuck: [],
+    expectations: [],
+    ...parts,
+  }) as Summary;
+
+const web = (ready_min: number, desired_at_min: number) => ({
+  "shop/deployment/web": {
+    ...{ desired: 6, ready_final: 6, ready_min, desired_at_min },
+    ...{ ready_min_at_seconds: 90, unavailable_seconds: 0 },
+  },
+});
+
+test("a failed expectation comes first, and points at the moment that failed it", () => {
+  const metric = 'workloads["shop/deployment/web"].ready_min';
+  const expectation = {
+    metric,
+    at_least: 5,
+    at_most: null,
+    value: 2,
+    passed: false,
+    text: "It was 2.",
+  };
+  expect(
+    findings(summaryWith({ workloads: web(2, 6), expectations: [expectation] }), true),
+  ).toMatchObject([
+    { tone: "bad", text: "Expectation failed: It was 2.", atMs: 90_000 },
+    { tone: "warning", text: "Lowest availability: web fell to 2 of 6 pods ready.", atMs: 90_000 },
+  ]);
+});
+
+test("a workload that began small and was scaled up has had no dip", () => {
+  expect(findings(summaryWith({ workloads: web(2, 2) }), true)).toMatchObject([{ tone: "good" }]);
+});
+
+test("a run that was cut short is not called well", () => {
+  expect(findings(summaryWith({}), false)).toEqual([]);
+});
