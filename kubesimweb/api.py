@@ -10,6 +10,7 @@ from kubesimweb.common import errors
 from kubesimweb.common.bodies import BodyParser
 from kubesimweb.inputs import api as inputs
 from kubesimweb.inputs.saved_api import saved_input_router
+from kubesimweb.kubeapi import api as kubeapi
 from kubesimweb.runs.api import journal, preview, runs
 from kubesimweb.workloads.models import Workload
 from simulation.version import ENGINE_VERSION
@@ -33,6 +34,7 @@ errors.install_handlers(api)
 
 api.add_router("", runs.router, tags=["runs"])
 api.add_router("/runs", journal.router, tags=["results"])
+api.add_router("/runs", kubeapi.router, tags=["results"])
 api.add_router("/clusters", saved_input_router(Cluster), tags=["clusters"])
 api.add_router("/workloads", saved_input_router(Workload), tags=["workloads"])
 api.add_router("", preview.router, tags=["input"])

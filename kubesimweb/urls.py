@@ -8,6 +8,7 @@ from django.urls import path, re_path
 from kubesimweb import pages
 from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
 from kubesimweb.api import api
+from kubesimweb.kubeapi import views as kubeapi
 from kubesimweb.runs.streaming.consumer import RunConsumer
 
 admin.autodiscover()
@@ -20,6 +21,7 @@ urlpatterns = [
     path("admin/login/", pages.admin_login),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
+    path("api/kube/<int:run_id>/<at>/<path:path>", kubeapi.serve, name="kubeapi"),
     re_path(r"^(?!(?:api|admin|static|ws)(?:/|$))", pages.dashboard, name="dashboard"),
 ]
 

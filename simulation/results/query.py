@@ -1,7 +1,8 @@
 """The arguments with which a list is asked for, and their checks."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.selectors import Labels, Selector
 from simulation.model.times import Duration, parse_duration
+from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.journal import Journal
 
@@ -17,7 +19,7 @@ _Items = TypeVar("_Items", Ints, list[Any])
 
 
 class QueryOptions(TypedDict, total=False):
-    """`about` is an object's key and `since` a duration; both are for events."""
+    """`phases` is for pods. For events, `about` is an object's key and `since` a duration."""
 
     at: Duration | None
     selector: str | None
@@ -25,6 +27,7 @@ class QueryOptions(TypedDict, total=False):
     name: str | None
     search: str | None
     state: str | None
+    phases: Sequence[str] | None
     node: str | None
     workload: str | None
     about: str | None
@@ -69,6 +72,7 @@ class Query:
     name: str
     search: str
     state: str
+    phases: tuple[str, ...] | None
     node: str
     workload: str
     about: str
@@ -89,6 +93,7 @@ class Query:
             if number < 0:
                 raise invalid(field, f"{number} is negative: it must be 0 or more")
         at_ms = instant(journal, options.get("at"))
+        phases = options.get("phases")
         return cls(
             at_ms=at_ms,
             stop=journal.stop(at_ms),
@@ -98,6 +103,7 @@ class Query:
             name=options.get("name") or "",
             search=(options.get("search") or "").strip().lower(),
             state=options.get("state") or "",
+            phases=None if phases is None else tuple(phases),
             node=options.get("node") or "",
             workload=options.get("workload") or "",
             about=options.get("about") or "",
@@ -120,6 +126,20 @@ class Query:
 
     def page(self, items: _Items) -> _Items:
         return items[self.offset : None if self.limit is None else self.offset + self.limit]
+
+
+def kept_while_paging(select: Callable[[Index, Query], Ints]) -> Callable[[Index, Query], Ints]:
+    """Remember the latest selection, so that a long list is not selected again for each page."""
+
+    @wraps(select)
+    def remembering(index: Index, query: Query) -> Ints:
+        whole = replace(query, limit=None, offset=0)
+        latest: tuple[Query, Ints] | None = index.kept.get((select,))
+        if latest is None or latest[0] != whole:
+            latest = index.kept[select,] = whole, select(index, whole)
+        return latest[1]
+
+    return remembering
 
 
 def is_among(places: Ints, names: Sequence[str], wanted: str) -> NDArray[np.bool_]:

@@ -13,19 +13,25 @@ from simulation.results.figures.load import NodeLoads
 from simulation.results.index import Index, kept, nodes, pods
 from simulation.results.index.arrays import Flags, Ints, flags
 from simulation.results.index.nodes import labels_of
-from simulation.results.query import Query, is_among, one_of
+from simulation.results.query import Query, is_among, kept_while_paging, one_of
 
 POD_SORTS = ("name", "created", "node", "state", "restarts", "wait", "priority", CPU, MEMORY)
 NODE_SORTS = ("name", "pods", "state", CPU, MEMORY)
+PHASES = ("Pending", "Running", "Succeeded", "Failed")
 ALL = "all"
 
 
+@kept_while_paging
 def select_pods(index: Index, query: Query) -> Ints:
     """Without a `state`, the pods that exist. With one, those that are gone count too."""
     table, stop = index.pods, query.stop
     chosen = table.created < stop if query.state else table.exists(stop)
     if query.state and one_of("state", query.state, (*pods.STATES, ALL)) != ALL:
         chosen &= np.equal(table.states(stop), pods.STATES.index(query.state))
+    if query.phases is not None:
+        ended = np.where(table.exit_code == 0, PHASES.index("Succeeded"), PHASES.index("Failed"))
+        phase = np.where(table.finished < stop, ended, table.running < stop)
+        chosen &= np.isin(phase, [PHASES.index(one_of("phases", p, PHASES)) for p in query.phases])
     if query.node:
         chosen &= is_among(table.node, index.nodes.names, query.node) & (table.placed < stop)
     found = np.flatnonzero(chosen & matching_pods(index, query))

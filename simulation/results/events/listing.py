@@ -14,7 +14,7 @@ from simulation.results.index.arrays import Flags, Ints, flags, sums
 from simulation.results.index.objects import split_key
 from simulation.results.kinds import lookup
 from simulation.results.objects.parts import pod_uid, present, uid
-from simulation.results.query import Query, is_among, one_of
+from simulation.results.query import Query, is_among, kept_while_paging, one_of
 from simulation.results.selection import matching_pods
 from simulation.results.views import EventRow
 
@@ -34,11 +34,16 @@ _LAST_MS = Folded._fields.index("last_ms")
 def select_events(index: Index, query: Query) -> tuple[list[Folded], int]:
     """A page of events, and how many there are in all."""
     query.sort_key(("time",))
-    events = events_of(index)
-    folded = fold(events, np.flatnonzero(_matching(events, query)), query.at_ms)
+    folded = _folded(index, query)
     found = np.flatnonzero(folded[_LAST_MS] >= query.since_ms)
     page = query.page(found[::-1] if query.sort.startswith("-") else found)
     return [Folded(*cells) for cells in folded[:, page].T.tolist()], len(found)
+
+
+@kept_while_paging
+def _folded(index: Index, query: Query) -> Ints:
+    events = events_of(index)
+    return fold(events, np.flatnonzero(_matching(events, query)), query.at_ms)
 
 
 def fold(events: Events, which: Ints, at_ms: int) -> Ints:

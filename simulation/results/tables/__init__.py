@@ -11,7 +11,7 @@ from simulation.results.tables.cluster import CLUSTER_COLUMNS
 from simulation.results.tables.pods import POD_COLUMNS
 from simulation.results.tables.workloads import WORKLOAD_COLUMNS
 
-_COLUMNS = {"Pod": POD_COLUMNS, **WORKLOAD_COLUMNS, **CLUSTER_COLUMNS}
+COLUMNS = {"Pod": POD_COLUMNS, **WORKLOAD_COLUMNS, **CLUSTER_COLUMNS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,6 @@ class Table:
 
 def table(kind: str, objects: Iterable[Json], now: str, *, wide: bool = False) -> Table:
     """Ages are counted up to `now`, which is a timestamp."""
-    columns = [column for column in _COLUMNS[resolve(kind).kind] if wide or not column.wide]
+    columns = [column for column in COLUMNS[resolve(kind).kind] if wide or not column.wide]
     moment = datetime.fromisoformat(now)
     return Table(columns, [[column.cell(obj, moment) for column in columns] for obj in objects])

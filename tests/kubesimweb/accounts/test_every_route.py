@@ -10,6 +10,7 @@ from kubesimweb.api import api
 
 PUBLIC_PAGES = {"/healthz", "/login"}
 SIGNED_IN_PAGES = {"/logout", "/dashboard", "/api/v1/", "/api/v1/docs", "/api/v1/openapi.json"}
+KUBECTL_PAGES = {"/api/kube/1/1/1"}  # These take only a kubeconfig's credential.
 SOCKETS = {"ws/runs/<int:run_id>", ""}  # test_sockets.py opens each.
 
 VIEWER_MAY = """
@@ -21,7 +22,7 @@ VIEWER_MAY = """
     GET /runs/{id}/summary | GET /runs/{id}/overview | GET /runs/{id}/timeline
     GET /runs/{id}/series | GET /runs/{id}/statistics | GET /runs/{id}/utilization
     GET /runs/{id}/pods | GET /runs/{id}/nodes | GET /runs/{id}/events
-    GET /runs/{id}/objects/{kind}
+    GET /runs/{id}/objects/{kind} | POST /runs/{id}/kubeconfig
     GET /runs/{id}/rows/pods | GET /runs/{id}/rows/nodes | GET /runs/{id}/rows/events
     GET /runs/{id}/metrics/pods | GET /runs/{id}/metrics/nodes | GET /runs/{id}/metrics/queue
     GET /runs/{id}/pods/{namespace}/{name}/story | GET /runs/{id}/pods/{namespace}/{name}/explain
@@ -71,7 +72,9 @@ def test_every_route_is_listed_here():
     api_pages = {"/api/v1" + re.sub(r"{\w+}", "1", entry.split()[1]) for entry in OPERATIONS}
 
     assert sorted(documented) == OPERATIONS
-    assert set(PAGES) - set(ADMIN_PAGES) - api_pages == PUBLIC_PAGES | SIGNED_IN_PAGES
+    assert set(PAGES) - set(ADMIN_PAGES) - api_pages == (
+        PUBLIC_PAGES | SIGNED_IN_PAGES | KUBECTL_PAGES
+    )
     assert {str(route.pattern) for route in urls.socket_urlpatterns} == SOCKETS
 
 

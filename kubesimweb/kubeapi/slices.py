@@ -1,0 +1,73 @@
+"""EndpointSlices, which say again what Endpoints say."""
+
+from dataclasses import replace
+
+from kubesimweb.common.status import Refusal
+from kubesimweb.kubeapi.discovery import ENDPOINT_SLICES
+from kubesimweb.kubeapi.fields import FieldSelector
+from kubesimweb.kubeapi.listing import Wanted, chunk
+from kubesimweb.kubeapi.snapshot import Snapshot
+from simulation.model.objects import Json
+from simulation.model.selectors import Selector
+from simulation.results.kinds import resolve
+from simulation.results.objects.parts import uid
+from simulation.results.tables.cells import AGE, NAME, derived, field, joined
+
+_SERVICE_LABEL = "kubernetes.io/service-name"
+_ADDRESSES_SHOWN = 3
+
+
+def _addresses(obj: Json) -> str:
+    every = [each["addresses"][0] for each in obj["endpoints"]]
+    more = len(every) - _ADDRESSES_SHOWN
+    return joined(every[:_ADDRESSES_SHOWN], "<unset>") + (f" + {more} more..." if more > 0 else "")
+
+
+SLICE_COLUMNS = (
+    NAME,
+    field("AddressType", "addressType"),
+    derived("Ports", lambda obj: joined((each["port"] for each in obj["ports"]), "<unset>")),
+    derived("Endpoints", _addresses),
+    AGE,
+)
+
+
+def endpoint_slices(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
+    try:
+        selector = Selector.parse(wanted.labels)
+    except ValueError as error:
+        raise Refusal(400, str(error)) from None
+    every = replace(wanted, kind=resolve("endpoints"), labels="", fields=FieldSelector())
+    slices = (
+        _slice(endpoints["metadata"], number, subset)
+        for endpoints in chunk(snapshot, every)[0]
+        for number, subset in enumerate(endpoints.get("subsets") or [{}])
+    )
+    return [
+        each
+        for each in slices
+        if selector.matches(each["metadata"]["labels"]) and wanted.fields.matches(each)
+    ]
+
+
+def _slice(metadata: Json, number: int, subset: Json) -> Json:
+    return {
+        "apiVersion": ENDPOINT_SLICES.api_version,
+        "kind": ENDPOINT_SLICES.kind,
+        "metadata": {
+            **metadata,
+            "name": f"{metadata['name']}-{number}",
+            "uid": uid(f"slice {metadata['uid']} {number}"),
+            "labels": {**metadata.get("labels", {}), _SERVICE_LABEL: metadata["name"]},
+        },
+        "addressType": "IPv4",
+        "ports": [{"name": "", "protocol": "TCP", **each} for each in subset.get("ports") or ()],
+        "endpoints": [
+            {
+                "addresses": [address["ip"]],
+                "conditions": {"ready": True},
+                **{key: address[key] for key in ("nodeName", "targetRef") if key in address},
+            }
+            for address in subset.get("addresses") or ()
+        ],
+    }

@@ -1,0 +1,117 @@
+# One object of every kind that is simulated, written as briefly as Kubernetes allows.
+apiVersion: kubesim/v1
+kind: NodePool
+metadata: {name: general}
+spec: {count: 3, allocatable: {cpu: 4, memory: 16Gi}, zones: [a, b, c]}
+---
+apiVersion: kubesim/v1
+kind: Scenario
+metadata: {name: tour}
+spec:
+  until: 1h
+  behaviors:
+  - {selector: app=web, usage: {cpu: 300m, memory: 200Mi}}
+  events:
+  - {at: 10m, scale: deployment/web, replicas: 5, namespace: shop}
+  - {at: 15m, cordon: node/general-2}
+  - {at: 1190s, delete: pod/leaving}
+---
+apiVersion: kubesim/v1
+kind: PodStream
+metadata: {name: ci}
+spec:
+  count: 4
+  runtime: 1m
+  template: {spec: {containers: [{name: job, image: ci}]}}
+---
+apiVersion: v1
+kind: List
+items:
+- {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata: {name: web, namespace: shop}
+  spec:
+    replicas: 2
+    selector: {matchLabels: {app: web}}
+    template:
+      metadata: {labels: {app: web}}
+      spec:
+        volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token}}]}}]
+        containers:
+        - name: main
+          image: web:1
+          ports: [{containerPort: 8080}]
+          readinessProbe: {httpGet: {path: /, port: 8080}}
+          resources: {requests: {cpu: 500m, memory: 1Gi}}
+- apiVersion: v1
+  kind: Service
+  metadata: {name: web, namespace: shop}
+  spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}
+- apiVersion: policy/v1
+  kind: PodDisruptionBudget
+  metadata: {name: web, namespace: shop}
+  spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}
+- apiVersion: apps/v1
+  kind: StatefulSet
+  metadata: {name: db, namespace: shop}
+  spec:
+    serviceName: db
+    selector: {matchLabels: {app: db}}
+    template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: db}]}}
+    volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+- apiVersion: autoscaling/v2
+  kind: HorizontalPodAutoscaler
+  metadata: {name: db, namespace: shop}
+  spec: {maxReplicas: 1, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}}
+- apiVersion: apps/v1
+  kind: DaemonSet
+  metadata: {name: agent, namespace: system}
+  spec:
+    selector: {matchLabels: {app: agent}}
+    template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: main, image: agent}]}}
+- apiVersion: v1
+  kind: ReplicationController
+  metadata: {name: old, namespace: system}
+  spec:
+    template: {metadata: {labels: {app: old}}, spec: {containers: [{name: main, image: old}]}}
+- apiVersion: batch/v1
+  kind: CronJob
+  metadata: {name: report, namespace: system}
+  spec:
+    schedule: "*/15 * * * *"
+    jobTemplate:
+      spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: report}]}}}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: huge, annotations: {kubesim/at: 5m}}
+  spec: {containers: [{name: main, image: huge, resources: {requests: {cpu: 64}}}]}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: leaving}
+  spec: {containers: [{name: main, image: leaving}]}
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: mirror
+    namespace: system
+    annotations: {kubernetes.io/config.mirror: 0a1b2c3d0a1b2c3d0a1b2c3d0a1b2c3d}
+  spec: {nodeName: general-0, containers: [{name: main, image: mirror}]}
+- apiVersion: v1
+  kind: LimitRange
+  metadata: {name: most, namespace: quiet}
+  spec: {limits: [{type: Container, max: {cpu: 2}}]}
+- apiVersion: v1
+  kind: ResourceQuota
+  metadata: {name: pods, namespace: shop}
+  spec: {hard: {pods: 20}}
+- apiVersion: storage.k8s.io/v1
+  kind: StorageClass
+  metadata: {name: fast}
+  provisioner: disk.example.org
+  volumeBindingMode: WaitForFirstConsumer
+- {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: general-0}, spec: {drivers: []}}
+- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}
+- {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: runsc}
