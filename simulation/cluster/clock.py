@@ -1,7 +1,7 @@
 """Simulated time: a heap of timers, so that an idle month costs nothing."""
 
 from collections.abc import Callable
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import Any, NewType, TypeVar
 
@@ -11,6 +11,9 @@ T = TypeVar("T")
 Timer = NewType("Timer", list[Any])
 
 _PHASE_BITS = 3
+# Timers wait unsorted in spans of about four seconds, and only the nearest span is a heap. One
+# heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
+_SPAN_BITS = 12
 
 
 class Phase:
@@ -35,6 +38,9 @@ class Clock:
         self.one_offs_due = 0
         self.last_one_off_ms = 0
         self._heap: list[Timer] = []
+        self._heap_span = 0
+        self._later: dict[int, list[Timer]] = {}
+        self._later_spans: list[int] = []
         self._sequence = count()
 
     def call_at(
@@ -45,7 +51,14 @@ class Clock:
         One-off means an arrival, an exit or an event that does not come round for ever.
         """
         timer: Timer = [at_ms << _PHASE_BITS | phase, next(self._sequence), callback, arg, one_off]  # type: ignore[assignment]
-        heappush(self._heap, timer)
+        span = at_ms >> _SPAN_BITS
+        if span <= self._heap_span:
+            heappush(self._heap, timer)
+        elif span in self._later:
+            self._later[span].append(timer)
+        else:
+            self._later[span] = [timer]
+            heappush(self._later_spans, span)
         self.one_offs_due += one_off
         return timer
 
@@ -56,8 +69,13 @@ class Clock:
             self.one_offs_due -= timer[4]
 
     def next_due_ms(self) -> int | None:
+        """Move `now_ms` only to what this gives, since it is what readies those timers."""
         heap = self._heap
-        while heap:
+        while heap or self._later_spans:
+            if not heap:
+                self._heap_span = heappop(self._later_spans)
+                heap += self._later.pop(self._heap_span)
+                heapify(heap)
             if heap[0][2] is not None:
                 key: int = heap[0][0]
                 return key >> _PHASE_BITS

@@ -1,5 +1,6 @@
 """Collects rows and cuts them into chunks."""
 
+from array import array
 from collections.abc import Callable
 from typing import Any
 
@@ -51,7 +52,7 @@ class JournalWriter:
 
     def cut(self, now_ms: int) -> Chunk:
         """Everything written since the last cut."""
-        columns = np.array(self._cells, dtype=np.int64).reshape(-1, COLUMNS).T.copy()
+        columns = np.asarray(array("q", self._cells), np.int64).reshape(-1, COLUMNS).T.copy()
         chunk = Chunk(
             self._chunks, self._cut_ms, now_ms, columns, self._new_values, self.pod_names.copy()
         )
