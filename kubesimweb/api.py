@@ -12,6 +12,7 @@ from kubesimweb.inputs import api as inputs
 from kubesimweb.inputs.saved_api import saved_input_router
 from kubesimweb.kubeapi import api as kubeapi
 from kubesimweb.runs.api import journal, preview, runs
+from kubesimweb.studies import api as studies
 from kubesimweb.workloads.models import Workload
 from simulation.version import ENGINE_VERSION
 
@@ -35,6 +36,7 @@ errors.install_handlers(api)
 api.add_router("", runs.router, tags=["runs"])
 api.add_router("/runs", journal.router, tags=["results"])
 api.add_router("/runs", kubeapi.router, tags=["results"])
+api.add_router("/studies", studies.router, tags=["studies"])
 api.add_router("/clusters", saved_input_router(Cluster), tags=["clusters"])
 api.add_router("/workloads", saved_input_router(Workload), tags=["workloads"])
 api.add_router("", preview.router, tags=["input"])

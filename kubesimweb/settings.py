@@ -15,6 +15,7 @@ import django_stubs_ext
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
 from kubesimweb import environment as env
+from kubesimweb.common.logs import mark_run
 from kubesimweb.home import kept_secret, make_home
 
 django_stubs_ext.monkeypatch()
@@ -63,6 +64,8 @@ INSTALLED_APPS = [
     "kubesimweb.clusters",
     "kubesimweb.workloads",
     "kubesimweb.runs",
+    "kubesimweb.operations",
+    "kubesimweb.studies",
 ]
 # The app only gives `manage.py runserver` its websockets. Importing it starts Twisted's reactor,
 # which a worker that forks must not have.
@@ -207,7 +210,7 @@ KUBESIM_BEHIND_TLS_PROXY = env.flag("KUBESIM_BEHIND_TLS_PROXY")
 if KUBESIM_BEHIND_TLS_PROXY:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -217,8 +220,10 @@ warnings.filterwarnings("ignore", "You're running the worker with superuser")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s%(run)s: %(message)s"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [mark_run]}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "kubesimweb": {"level": env.text("KUBESIM_LOG_LEVEL", "INFO").upper()},

@@ -10,6 +10,9 @@ from kubesimweb.inputs import saving
 from kubesimweb.inputs.models import Upload
 from kubesimweb.runs import execution, lifecycle
 from kubesimweb.runs.models import Run
+from kubesimweb.studies.advancing import advance_next_study
+from kubesimweb.studies.lifecycle import recover_studies
+from kubesimweb.studies.models import Study
 from kubesimweb.workers.models import Worker
 from kubesimweb.workers.upkeep import Upkeep, upkeep_due
 from kubesimweb.workers.waking import WORK_TASK, Queue, wake_worker
@@ -22,13 +25,24 @@ def work(task: "Task[[str], None]", queue: str) -> None:
     So an upload or a single run waits for one of a study's runs at most, never for all of them.
     """
     worker = str(task.request.hostname)
-    if saving.parse_next_upload(worker) or execution.execute_next_run(worker, Queue(queue)):
+    if (
+        saving.parse_next_upload(worker)
+        or execution.execute_next_run(worker, Queue.RUNS)
+        or (queue == Queue.STUDIES and _work_for_studies(worker))
+    ):
         _wake_if_work_waits()
+
+
+def _work_for_studies(worker: str) -> bool:
+    """A step comes first, since it may find that more runs can begin."""
+    return advance_next_study(worker) or execution.execute_next_run(worker, Queue.STUDIES)
 
 
 def _wake_if_work_waits() -> None:
     if saving.waiting_uploads().exists():
         wake_worker(Queue.RUNS)
+    if Study.objects.due().exists():
+        wake_worker(Queue.STUDIES)
     for queue in Queue:
         if Run.objects.queued().filter(queue=queue).exists():
             wake_worker(queue)
@@ -38,11 +52,14 @@ def retire_worker(name: str, *, lost: bool) -> None:
     """Queues again what a worker held, once it is known to be gone. `lost` if it crashed."""
     Worker.objects.filter(name=name).delete()
     uploads, runs = Upload.objects.held_by(name), Run.objects.held_by(name)
+    studies = Study.objects.held_by(name)
     if lost:
         saving.recover_uploads(uploads)
         lifecycle.recover_runs(runs)
+        recover_studies(studies)
     else:
         uploads.release(lost=False)
+        studies.release(lost=False)
         runs.release(lost=False, status=Run.Status.QUEUED)
 
 
@@ -55,6 +72,7 @@ class UpkeepStep(bootsteps.StartStopStep):
         def look_after_queue() -> None:
             saving.recover_uploads(Upload.objects.expired())
             lifecycle.recover_runs(Run.objects.expired())
+            recover_studies(Study.objects.expired())
             upkeep_due.send_robust(sender=None)
             # Makes up for wake-ups that were lost, or that a broker which was down never got.
             if len(state.reserved_requests) < worker.concurrency:

@@ -9,7 +9,19 @@ import click
 
 from simulation.version import ENGINE_VERSION
 
-COMMANDS = ("serve", "run", "get", "explain", "submit", "kubeconfig", "manage")
+COMMANDS = (
+    "serve",
+    "run",
+    "get",
+    "explain",
+    "plan",
+    "headroom",
+    "compare",
+    "submit",
+    "kubeconfig",
+    "schema",
+    "manage",
+)
 
 
 class LazyGroup(click.Group):

@@ -94,7 +94,7 @@ def output_option(*formats: str) -> Decorator:
     return click.option("-o", "--output", type=choice, default="text", show_default=True)
 
 
-def sources(files: tuple[str, ...]) -> list["str | simulation.Source"]:
+def sources(files: tuple["str | simulation.Source", ...]) -> list["str | simulation.Source"]:
     return [
         simulation.Source("<stdin>", sys.stdin.buffer.read()) if name == STANDARD_INPUT else name
         for name in files
@@ -103,7 +103,7 @@ def sources(files: tuple[str, ...]) -> list["str | simulation.Source"]:
 
 @dataclass(frozen=True)
 class Input:
-    files: tuple[str, ...]
+    files: tuple["str | simulation.Source", ...]
     plugins: tuple[Path, ...]
     compress_arrivals: float
     window: tuple[str | None, str | None] | None

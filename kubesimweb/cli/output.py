@@ -1,7 +1,9 @@
 """Printing: answers to standard output, and everything else to standard error."""
 
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
@@ -12,6 +14,7 @@ import orjson
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _BAR_AFTER_SECONDS = 0.5
+_WIDEST_PARAGRAPH = 100
 
 
 def inert(text: object) -> str:
@@ -21,6 +24,15 @@ def inert(text: object) -> str:
 
 def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+
+
+def print_paragraph(text: str) -> None:
+    """Wrapped on a terminal. Anywhere else it stays one line, which is easier to search."""
+    text = inert(text)
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, _WIDEST_PARAGRAPH)
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    click.echo(text)
 
 
 def table_lines(rows: Sequence[Sequence[object]], indent: str = "") -> list[str]:

@@ -36,6 +36,7 @@ class Run(TypedDict):
     workload: int | None
     example: str | None
     parent: int | None
+    study: int | None
     changes: list[str]
     launched_by: str | None
     created_at: datetime
@@ -81,6 +82,7 @@ def _show(run: models.Run, queue_position: int, workers: int) -> Run:
         "workload": run.workload_id,
         "example": run.example or None,
         "parent": run.parent_id,
+        "study": run.study_id,
         "changes": run.changes,
         "launched_by": run.launched_by.username if run.launched_by else None,
         "created_at": run.created_at,

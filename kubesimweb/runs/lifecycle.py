@@ -30,7 +30,7 @@ def end_run(run: Run, status: Run.Status, *, among: QuerySet[Run], **changes: ob
         return False
     if not Run.objects.unfinished().filter(input=run.input_id).exists():
         RunInput.objects.filter(pk=run.input_id, sealed__isnull=False).update(sealed=None)
-    logger.info("run %s %s", run.pk, status.value)
+    logger.info("%s", status.value, extra={"run_id": run.pk})
     transaction.on_commit(partial(notify_viewers, run.pk))
     transaction.on_commit(partial(run_ended.send_robust, sender=Run, run_id=run.pk))
     return True
@@ -46,7 +46,7 @@ def delete_run(run: Run) -> None:
     cancel_run(run)
     run_id = run.pk
     Run.objects.filter(pk=run_id).delete()
-    RunInput.objects.filter(pk=run.input_id, runs=None).only("pk").delete()
+    RunInput.objects.filter(pk=run.input_id, runs=None, studies=None).only("pk").delete()
     transaction.on_commit(partial(notify_viewers, run_id))
 
 
@@ -60,4 +60,4 @@ def recover_runs(abandoned: JobQuerySet[Run]) -> None:
         end_run(run, Run.Status.FAILED, among=abandoned, message=message)
     for run_id in abandoned.values_list("pk", flat=True):
         if abandoned.filter(pk=run_id).release(lost=True, status=Run.Status.QUEUED):
-            logger.warning("run %s lost its worker and is queued again", run_id)
+            logger.warning("lost its worker and is queued again", extra={"run_id": run_id})

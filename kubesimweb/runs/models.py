@@ -38,7 +38,8 @@ class RunQuerySet(JobQuerySet["Run"]):
         return self.filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING])
 
     def for_display(self) -> Self:
-        return self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
+        shown = self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
+        return shown.annotate(study_id=models.F("trial__study"))
 
 
 class Run(Job):
@@ -83,6 +84,7 @@ class Run(Job):
     finished_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
+    study_id: int | None  # Only in a run that was read `for_display`.
 
     class Meta:
         ordering = ["-id"]

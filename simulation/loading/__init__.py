@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from simulation.loading.archive import export as export
     from simulation.loading.archive import freeze as freeze
+    from simulation.loading.archive import frozen_documents as frozen_documents
     from simulation.loading.archive import scenario_documents as scenario_documents
     from simulation.loading.archive import thaw as thaw
     from simulation.loading.describing import Description as Description
@@ -45,6 +46,7 @@ _HOMES = {
     "dump_value": "writing",
     "export": "archive",
     "freeze": "archive",
+    "frozen_documents": "archive",
     "json_schema": "own.schema",
     "kind_named": "kinds.catalog",
     "limits_from_environment": "environment",

@@ -4,6 +4,7 @@ Both hold manifests, which every later release can read, and never the model its
 """
 
 import io
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 import orjson
@@ -75,15 +76,25 @@ def freeze(scenario: Scenario) -> bytes:
     return b"".join([*parts, compressor.flush()])
 
 
-def thaw(frozen: bytes) -> Scenario:
+def _unfrozen(frozen: bytes) -> tuple[Json, Iterator[Json]]:
     lines = io.TextIOWrapper(zstandard.open(io.BytesIO(frozen), "rb"), "utf-8", newline="\n")
     header = orjson.loads(next(lines))
     if header["version"] > FORMAT_VERSION:
         raise refuse("This input was stored by a later release of kubesim: upgrade to open it")
+    return header, map(orjson.loads, lines)
+
+
+def frozen_documents(frozen: bytes) -> Iterator[Json]:
+    """The manifests alone, in a fraction of the time that `thaw` takes."""
+    return _unfrozen(frozen)[1]
+
+
+def thaw(frozen: bytes) -> Scenario:
+    header, manifests = _unfrozen(frozen)
     inventory = Inventory(Limits(**header["limits"]), Findings())
     origin = Origin("stored input")
-    for line in lines:
-        inventory.add(Document(orjson.loads(line), origin))
+    for manifest in manifests:
+        inventory.add(Document(manifest, origin))
     inventory.findings.raise_problems()
     return replace(
         inventory.to_scenario(),

@@ -16,6 +16,7 @@ from simulation.results import views
 from simulation.results.events.listing import event_object, event_row, select_events
 from simulation.results.events.table import events_of
 from simulation.results.exports import EXPORTS
+from simulation.results.figures.capacity import Capacity
 from simulation.results.figures.overview import overview, utilization
 from simulation.results.figures.queue import queue_metrics
 from simulation.results.figures.series import series
@@ -263,7 +264,10 @@ class RunView:
         index = self._index
         return utilization(index, instant(index.journal, at))
 
-    # -- For explanations
+    # -- For plans and explanations
+
+    def capacity(self) -> Capacity:
+        return Capacity(self._index)
 
     def decision(self, pod: str, at: Duration | None = None) -> Decision:
         return decision(*self._find(pod, at))

@@ -105,7 +105,10 @@ class PlanCandidate(TypedDict):
 
 
 class Plan(TypedDict):
-    """`pool` and the five fields after it repeat those of the chosen candidate."""
+    """`pool` and the five fields after it repeat those of the chosen candidate.
+
+    `enough` says whether the count in the input meets the goal, if that was to be checked.
+    """
 
     sentence: str
     pool: str | None
@@ -114,6 +117,7 @@ class Plan(TypedDict):
     minimum: Minimum | None
     limit: str | None
     one_fewer: PlanTrial | None
+    enough: bool | None
     goal: list[str]
     survive: Survive | None
     candidates: list[PlanCandidate]

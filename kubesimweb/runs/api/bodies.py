@@ -22,6 +22,9 @@ def _check_duration(value: str | float) -> str | float:
     return value
 
 
+DurationIn = Annotated[str | StrictInt | StrictFloat, AfterValidator(_check_duration)]
+
+
 class InputIn(TextIn):
     """Whatever is given is used together."""
 
@@ -53,7 +56,7 @@ class OptionsIn(Body):
     name: Name | None = None
     scheduler: Phrase | None = None
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
-    until: Annotated[str | StrictInt | StrictFloat, AfterValidator(_check_duration)] | None = None
+    until: DurationIn | None = None
 
     def options(self) -> Options:
         until_ms = None if self.until is None else parse_duration(self.until)

@@ -42,6 +42,7 @@ class RunQuery(Paging):
     status: display.RunStatus | None = None
     search: Phrase = ""
     parent: Id | None = None
+    study: Id | None = None
 
 
 class Server(Schema):
@@ -79,12 +80,12 @@ def launch_run(
 
 @router.get("/runs", response={200: RunList, **ERRORS})
 def list_runs(request: HttpRequest, query: Query[RunQuery]) -> HttpResponse:
-    """Newest first. `search` is part of a name, or an id."""
+    """Newest first. `search` is part of a name, or an id. A study's runs need `study`."""
     wanted = query.model_dump(include={"status", "parent"}, exclude_none=True)
     matches = Q(name__icontains=query.search)
     if query.search.isdecimal():
         matches |= Q(pk=int(query.search))
-    runs = Run.objects.filter(matches, **wanted)
+    runs = Run.objects.filter(matches, trial__study=query.study, **wanted)
     items = display.show_runs(query.cut(runs.for_display()))
     return plain_json({"items": items, "count": runs.count()})
 

@@ -10,6 +10,7 @@ from kubesimweb.api import api
 
 PUBLIC_PAGES = {"/healthz", "/login"}
 SIGNED_IN_PAGES = {"/logout", "/dashboard", "/api/v1/", "/api/v1/docs", "/api/v1/openapi.json"}
+MONITORING_PAGES = {"/readyz", "/metrics"}
 KUBECTL_PAGES = {"/api/kube/1/1/1"}  # These take only a kubeconfig's credential.
 SOCKETS = {"ws/runs/<int:run_id>", ""}  # test_sockets.py opens each.
 
@@ -26,8 +27,12 @@ VIEWER_MAY = """
     GET /runs/{id}/rows/pods | GET /runs/{id}/rows/nodes | GET /runs/{id}/rows/events
     GET /runs/{id}/metrics/pods | GET /runs/{id}/metrics/nodes | GET /runs/{id}/metrics/queue
     GET /runs/{id}/pods/{namespace}/{name}/story | GET /runs/{id}/pods/{namespace}/{name}/explain
+    GET /studies | GET /studies/{id} | GET /studies/{id}/cluster | GET /studies/{id}/export
+    GET /studies/runs | POST /studies/choices
 """
 ONLY_EDITORS_MAY = """
+    POST /studies/compare | POST /studies/plan | POST /studies/headroom
+    POST /studies/{id}/cancel | DELETE /studies/{id}
     POST /clusters | PUT /clusters/{id} | DELETE /clusters/{id}
     POST /workloads | PUT /workloads/{id} | DELETE /workloads/{id}
     POST /runs | PATCH /runs/{id} | DELETE /runs/{id}
@@ -73,7 +78,7 @@ def test_every_route_is_listed_here():
 
     assert sorted(documented) == OPERATIONS
     assert set(PAGES) - set(ADMIN_PAGES) - api_pages == (
-        PUBLIC_PAGES | SIGNED_IN_PAGES | KUBECTL_PAGES
+        PUBLIC_PAGES | SIGNED_IN_PAGES | MONITORING_PAGES | KUBECTL_PAGES
     )
     assert {str(route.pattern) for route in urls.socket_urlpatterns} == SOCKETS
 
@@ -89,7 +94,7 @@ def test_a_stranger_is_turned_away_from_every_other_page(client, db, method):
     for page in set(PAGES) - PUBLIC_PAGES:
         response = client.generic(method, page)
 
-        if page.startswith("/api/"):
+        if page.startswith("/api/") or page in MONITORING_PAGES:
             assert response.status_code == 401, page
         else:
             assert response.status_code == 302, page

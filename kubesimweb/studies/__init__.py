@@ -1,0 +1,1 @@
+"""Comparisons, plans and headroom, made of ordinary runs."""

@@ -1,0 +1,187 @@
+"""Starting, following and ending studies."""
+
+from typing import Annotated, Literal
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja import Query, Router
+from typing_extensions import TypedDict
+
+from kubesimweb.accounts.auth import ANY_ROLE, actor
+from kubesimweb.common.bodies import FORM_WITH_FILES, Phrase
+from kubesimweb.common.database import off_thread
+from kubesimweb.common.replies import (
+    ERRORS,
+    Paging,
+    WaitSeconds,
+    download,
+    download_spec,
+    found,
+    plain_json,
+    wait_until_gone,
+)
+from kubesimweb.common.status import Refusal
+from kubesimweb.inputs import reading
+from kubesimweb.runs.display import RunStatus
+from kubesimweb.studies import display, lifecycle
+from kubesimweb.studies.bodies import CompareIn, HeadroomIn, PlanIn, StudyIn
+from kubesimweb.studies.models import Study
+from kubesimweb.studies.preparing import scenario_of
+from simulation.model.workloads import Replicated
+from simulation.studies.compare.tables import as_csv, as_markdown
+from simulation.studies.editing import pools_of
+from simulation.studies.plan import with_pools
+from simulation.studies.plan.goal import expectation_in_words
+
+router = Router()
+
+_A_STUDY = {200: display.Study, **ERRORS}
+_A_NEW_STUDY = {202: display.Study, **ERRORS}
+_EXPORTS = {"csv": (as_csv, "csv", "text/csv"), "markdown": (as_markdown, "md", "text/markdown")}
+
+
+class StudyList(TypedDict):
+    items: list[display.StudyRow]
+    count: int
+
+
+class StudyQuery(Paging):
+    kind: display.StudyKind | None = None
+    status: RunStatus | None = None
+    search: Phrase = ""
+
+
+class PoolChoice(TypedDict):
+    name: str
+    count: int
+    price_per_hour: float | None
+    zones: list[str]
+
+
+class StudyChoices(TypedDict):
+    """`goal` is empty if the input has no expectations. A `too_large` one is not looked at."""
+
+    pools: list[PoolChoice]
+    workloads: list[str]
+    goal: list[str]
+    too_large: bool
+
+
+@router.post("/compare", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
+def start_comparison(request: HttpRequest, body: CompareIn) -> HttpResponse:
+    """Variants side by side, over the same seeds and for the same time."""
+    return _accepted(body.start(actor(request)))
+
+
+@router.post("/plan", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
+def start_plan(request: HttpRequest, body: PlanIn) -> HttpResponse:
+    """The fewest nodes that meet the goal. Finding that no count does is a success too."""
+    return _accepted(body.start(actor(request)))
+
+
+@router.post("/headroom", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
+def start_headroom(request: HttpRequest, body: HeadroomIn) -> HttpResponse:
+    """How many more replicas of a workload fit, and what stops the next one."""
+    return _accepted(body.start(actor(request)))
+
+
+@router.post(
+    "/choices", response={200: StudyChoices, **ERRORS}, auth=ANY_ROLE, openapi_extra=FORM_WITH_FILES
+)
+def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
+    """What a study of this input could be about. Nothing is stored."""
+    asked, (recipe,) = body.request({})
+    if not reading.is_small(sum(asked["size_bytes"])):
+        return {"pools": [], "workloads": [], "goal": [], "too_large": True}
+    scenario = with_pools(scenario_of(recipe, asked))
+    scalable = (o for o in scenario.objects if isinstance(o, Replicated) and not o.meta.owner)
+    return {
+        "pools": [
+            {
+                "name": name,
+                "count": p.count,
+                "price_per_hour": p.price_per_hour,
+                "zones": [*p.zones],
+            }
+            for name, p in pools_of(scenario).items()
+        ],
+        "workloads": sorted({obj.meta.key for obj in scalable}),
+        "goal": list(map(expectation_in_words, scenario.settings.expectations)),
+        "too_large": False,
+    }
+
+
+@router.get("", response={200: StudyList, **ERRORS})
+def list_studies(request: HttpRequest, query: Query[StudyQuery]) -> HttpResponse:
+    """Newest first. `search` is part of a name, or an id."""
+    wanted = query.model_dump(include={"kind", "status"}, exclude_none=True)
+    matches = Q(name__icontains=query.search)
+    if query.search.isdecimal():
+        matches |= Q(pk=int(query.search))
+    studies = Study.objects.filter(matches, **wanted)
+    items = display.show_rows(query.cut(studies.for_display().defer("answer", "differences")))
+    return plain_json({"items": items, "count": studies.count()})
+
+
+@router.get("/runs", response={200: display.RunComparison, **ERRORS})
+def compare_existing_runs(
+    request: HttpRequest, ids: Annotated[str, Query(pattern=r"^[0-9]{1,18}(,[0-9]{1,18}){0,19}$")]
+) -> HttpResponse:
+    """Up to 20 runs, finished or not, against the first. Nothing is stored."""
+    return plain_json(display.show_run_comparison(list(dict.fromkeys(map(int, ids.split(","))))))
+
+
+@router.get("/{int:id}", response=_A_STUDY)
+async def read_study(request: HttpRequest, id: int, wait: WaitSeconds = 0) -> HttpResponse:
+    await wait_until_gone(Study.objects.unfinished().filter(pk=id), wait)
+    return plain_json(await off_thread(display.show_study, id))
+
+
+@router.delete("/{int:id}", response={204: None, **ERRORS})
+def delete_study(request: HttpRequest, id: int) -> HttpResponse:
+    """Its runs go with it."""
+    lifecycle.delete_study(_study(id))
+    return HttpResponse(status=204)
+
+
+@router.post("/{int:id}/cancel", response=_A_STUDY)
+def cancel_study(request: HttpRequest, id: int) -> HttpResponse:
+    """Its finished runs and its partial answer are kept. One that has ended stays as it is."""
+    lifecycle.cancel_study(_study(id))
+    return plain_json(display.show_study(id))
+
+
+@router.get("/{int:id}/cluster", response={200: display.PlannedCluster, **ERRORS})
+def read_planned_cluster(request: HttpRequest, id: int) -> HttpResponse:
+    """The cluster that a plan has chosen, ready to be saved."""
+    return plain_json(display.show_planned_cluster(id))
+
+
+@router.get(
+    "/{int:id}/export",
+    response={200: None, **ERRORS},
+    openapi_extra=download_spec("text/csv", "text/markdown"),
+)
+def export_comparison(
+    request: HttpRequest, id: int, format: Literal["csv", "markdown"]
+) -> StreamingHttpResponse:
+    comparison = display.show_study(id)["comparison"]
+    if comparison is None:
+        raise Refusal(409, "Only a comparison that has begun can be exported.")
+    write, extension, media_type = _EXPORTS[format]
+    return download(
+        [write(comparison).encode()],
+        filename=f"study-{id}.{extension}",
+        content_type=f"{media_type}; charset=utf-8",
+    )
+
+
+def _study(study_id: int) -> Study:
+    return found(Study.objects.only("pk"), study_id)
+
+
+def _accepted(study: Study) -> HttpResponse:
+    response = plain_json(display.show_study(study.pk))
+    response.status_code = 202
+    response["Location"] = f"/api/v1/studies/{study.pk}"
+    return response

@@ -1,0 +1,145 @@
+"""A study as the API shows it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Literal, cast
+
+from typing_extensions import TypedDict
+
+from kubesimweb.common.replies import found
+from kubesimweb.common.status import Cause, Refusal
+from kubesimweb.runs.display import RunStatus, show_runs
+from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.runs.recipes import frozen_bytes
+from kubesimweb.studies import models
+from kubesimweb.workers.models import Worker
+from simulation.loading import dump, frozen_documents
+from simulation.studies.compare import PastRun, compare_runs
+from simulation.studies.differences import MOST_SHOWN, differences, with_run_options
+from simulation.studies.plan.cluster import planned_cluster
+from simulation.studies.views import Comparison, Headroom, InputDifference, Plan
+
+StudyKind = Literal["compare", "plan", "headroom"]
+
+
+class StudyRow(TypedDict):
+    """`sentence` is set once it has succeeded, and `message` if it was stopped by something."""
+
+    id: int
+    kind: StudyKind
+    name: str
+    status: RunStatus
+    progress: float
+    sentence: str
+    message: str
+    problems: list[Cause]
+    runs_total: int
+    runs_finished: int
+    workers: int
+    cluster: int | None
+    workload: int | None
+    example: str | None
+    launched_by: str | None
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class Study(StudyRow):
+    """The answer of its kind grows as its runs finish. The other two are null."""
+
+    comparison: Comparison | None
+    plan: Plan | None
+    headroom: Headroom | None
+    differences: list[InputDifference]
+
+
+class RunComparison(TypedDict):
+    """`differences` are the first of `differences_count`."""
+
+    comparison: Comparison
+    differences: list[InputDifference]
+    differences_count: int
+
+
+class PlannedCluster(TypedDict):
+    name: str
+    manifests: str
+
+
+def show_study(study_id: int) -> Study:
+    study = found(models.Study.objects.for_display(), study_id)
+    return {
+        **show_rows([study])[0],
+        "comparison": study.answer if study.kind == study.Kind.COMPARE else None,
+        "plan": study.answer if study.kind == study.Kind.PLAN else None,
+        "headroom": study.answer if study.kind == study.Kind.HEADROOM else None,
+        "differences": study.differences,
+    }
+
+
+def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
+    """Takes studies that were read `for_display`."""
+    workers = Worker.objects.live().count()
+    return [
+        {
+            "id": study.pk,
+            "kind": cast(StudyKind, study.kind),
+            "name": study.name,
+            "status": cast(RunStatus, study.status),
+            "progress": study.progress,
+            "sentence": study.sentence,
+            "message": study.message,
+            "problems": study.problems,
+            "runs_total": study.runs_total,
+            "runs_finished": study.runs_finished,
+            "workers": workers,
+            "cluster": study.cluster_id,
+            "workload": study.workload_id,
+            "example": study.example or None,
+            "launched_by": study.launched_by.username if study.launched_by else None,
+            "created_at": study.created_at,
+            "finished_at": study.finished_at,
+        }
+        for study in studies
+    ]
+
+
+def show_run_comparison(ids: Sequence[int]) -> RunComparison:
+    rows = [found(Run.objects.for_display(), run_id) for run_id in ids]
+    runs = show_runs(rows)
+    comparison = compare_runs([PastRun(r["id"], r["name"], r["seed"], r["summary"]) for r in runs])
+    inputs = RunInput.objects.defer("sealed").in_bulk({row.input_id for row in rows})
+    if any(row.input_id not in inputs or inputs[row.input_id].frozen is None for row in rows):
+        comparison["warnings"].append("The inputs cannot be compared until a worker has read them")
+        return {"comparison": comparison, "differences": [], "differences_count": 0}
+    # Where all share one input, only their options can differ.
+    manifests = {
+        pk: list(frozen_documents(frozen_bytes(each))) if len(inputs) > 1 else []
+        for pk, each in inputs.items()
+    }
+    differing = differences(
+        [
+            with_run_options(
+                manifests[row.input_id],
+                scheduler=run["scheduler"],
+                seed=run["seed"],
+                until=run["until"],
+            )
+            for row, run in zip(rows, runs, strict=True)
+        ]
+    )
+    shown = list(islice(differing, MOST_SHOWN))
+    count = len(shown) + sum(1 for _ in differing)
+    return {"comparison": comparison, "differences": shown, "differences_count": count}
+
+
+def show_planned_cluster(study_id: int) -> PlannedCluster:
+    study = found(models.Study.objects.all(), study_id)
+    if study.kind != study.Kind.PLAN or not study.answer or study.answer["count"] is None:
+        raise Refusal(409, "Only a plan that has found a count has a cluster to show.")
+    plan: Plan = study.answer
+    run_input = found(RunInput.objects.all(), study.inputs.values_list("input", flat=True)[0])
+    manifests = planned_cluster(frozen_documents(frozen_bytes(run_input)), plan)
+    stem = f"{study.cluster.name[:150]} with " if study.cluster else ""
+    return {"name": f"{stem}{plan['count']} of {plan['pool']}"[:200], "manifests": dump(manifests)}

@@ -1,0 +1,114 @@
+"""How a study begins, ends, goes back to the queue or is deleted."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import msgpack
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from kubesimweb.common.bodies import NAME_LENGTH
+from kubesimweb.common.status import Refusal
+from kubesimweb.inputs import reading
+from kubesimweb.runs.lifecycle import cancel_run, delete_run
+from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.runs.recipes import Recipe
+from kubesimweb.studies.models import Study, StudyInput
+from kubesimweb.studies.preparing import Json, Preparation, prepare
+from kubesimweb.workers.models import JobQuerySet
+from kubesimweb.workers.waking import Queue, wake_worker
+
+logger = logging.getLogger(__name__)
+
+
+def launch_study(
+    kind: Study.Kind,
+    request: Json,
+    recipes: Sequence[Recipe],
+    *,
+    copies: int = 1,
+    actor: User | None,
+    name: str,
+    **origin: Any,
+) -> Study:
+    """Raises InvalidInput, unless there is so much to read that it is left to a worker.
+
+    Each recipe is read `copies` times, and `request["size_bytes"]` is the size of each.
+    """
+    study = Study(kind=kind, name=name[:NAME_LENGTH], request=request, launched_by=actor, **origin)
+    preparation = None
+    if reading.is_small(sum(request["size_bytes"]) * copies):
+        preparation = prepare(kind, request, recipes)
+    else:
+        study.sealed = msgpack.packb([recipe.seal() for recipe in recipes])
+    try:
+        with transaction.atomic():
+            study.save()
+            if preparation:
+                store_preparation(study, preparation)
+            transaction.on_commit(partial(wake_worker, Queue.STUDIES))
+    except IntegrityError:
+        raise Refusal(409, "Something that the study refers to was deleted meanwhile.") from None
+    return study
+
+
+def unsealed(sealed: bytes) -> list[Recipe]:
+    return list(map(Recipe.unseal, msgpack.unpackb(sealed)))
+
+
+def store_preparation(study: Study, preparation: Preparation) -> None:
+    size_bytes = max(study.request["size_bytes"])
+    for number, fields in enumerate(preparation.inputs):
+        run_input = RunInput.objects.create(size_bytes=size_bytes, **fields)
+        StudyInput.objects.create(study=study, number=number, input=run_input)
+    study.question = preparation.question
+    Study.objects.filter(pk=study.pk).update(
+        question=preparation.question, differences=preparation.differences, sealed=None
+    )
+
+
+@transaction.atomic
+def end_study(
+    study: Study, status: Run.Status, *, among: QuerySet[Study], **changes: object
+) -> bool:
+    """Ends it, and the runs that it has going, if it is still `among` those rows."""
+    ended = among.filter(pk=study.pk).update(
+        status=status, finished_at=Now(), lease_expires_at=None, sealed=None, **changes
+    )
+    if ended:
+        for run in Run.objects.unfinished().filter(trial__study=study.pk):
+            cancel_run(run)
+        logger.info("study %s %s", study.pk, status.value)
+    return bool(ended)
+
+
+def cancel_study(study: Study) -> bool:
+    """False if it had ended already. Its runs and its partial answer are kept."""
+    return end_study(study, Run.Status.CANCELLED, among=Study.objects.unfinished())
+
+
+def delete_study(study: Study) -> None:
+    """A run at a time, so that no transaction keeps others from the database for long."""
+    cancel_study(study)
+    for run in Run.objects.filter(trial__study=study.pk).defer("summary"):
+        delete_run(run)
+    with transaction.atomic():
+        inputs = list(StudyInput.objects.filter(study=study.pk).values_list("input", flat=True))
+        Study.objects.filter(pk=study.pk).delete()
+        RunInput.objects.filter(pk__in=inputs, runs=None).only("pk").delete()
+
+
+def recover_studies(abandoned: JobQuerySet[Study]) -> None:
+    """Frees the studies whose worker vanished, or gives up on those that keep losing it."""
+    message = (
+        f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
+        "The machine may be running out of memory."
+    )
+    for study in abandoned.on_last_attempt().only("pk"):
+        end_study(study, Run.Status.FAILED, among=abandoned, message=message)
+    abandoned.release(lost=True)

@@ -1,0 +1,113 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Count, Exists, OuterRef, Q
+
+from kubesimweb.clusters.models import Cluster
+from kubesimweb.common.bodies import NAME_LENGTH
+from kubesimweb.common.database import DocumentField
+from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.workers.models import Job, JobQuerySet
+from kubesimweb.workloads.models import Workload
+
+_ACTIVE = [Run.Status.QUEUED, Run.Status.RUNNING]
+
+
+class StudyQuerySet(JobQuerySet["Study"]):
+    def unfinished(self) -> Self:
+        return self.filter(status__in=_ACTIVE)
+
+    def due(self) -> Self:
+        """Those that have not begun, or that have yet to look at a run which has ended.
+
+        It follows from the rows alone, so there is no message whose loss could stall a study.
+        """
+        unread = StudyTrial.objects.filter(study=OuterRef("pk"), reading=None)
+        ended = unread.exclude(run__status__in=_ACTIVE)
+        return self.unfinished().filter(Exists(ended) | ~Exists(unread), lease_expires_at=None)
+
+    def for_display(self) -> Self:
+        read = Count("trials", filter=Q(trials__reading__isnull=False))
+        shown = self.select_related("launched_by").defer("sealed", "request", "question")
+        return shown.annotate(runs_finished=read).order_by("-id")
+
+
+class Study(Job):
+    """A worker holds it only for one step: reading the runs that have ended, and launching more.
+
+    A large one starts out as a `request` with `sealed` inputs. Preparing it gives the `question`.
+    """
+
+    class Kind(models.TextChoices):
+        COMPARE = "compare"
+        PLAN = "plan"
+        HEADROOM = "headroom"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=NAME_LENGTH)
+    request = DocumentField()
+    sealed = models.BinaryField(null=True)
+    question = DocumentField(null=True)
+
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="+")
+    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="+")
+    example = models.CharField(max_length=NAME_LENGTH, blank=True)
+    launched_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+
+    status = models.CharField(
+        max_length=10, choices=Run.Status, default=Run.Status.QUEUED, db_index=True
+    )
+    progress = models.FloatField(default=0)
+    runs_total = models.PositiveIntegerField(default=0, help_text="As far as is known yet.")
+    answer = DocumentField(null=True)
+    sentence = models.TextField(blank=True)
+    differences = DocumentField(default=list)
+    message = models.TextField(blank=True)
+    problems = DocumentField(default=list)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = StudyQuerySet.as_manager()
+    runs_finished: int  # Only in a study that was read `for_display`.
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return f"study {self.pk}: {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return f"/studies/{self.pk}"
+
+
+class StudyInput(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="inputs", db_index=False)
+    number = models.PositiveIntegerField()
+    input = models.ForeignKey(RunInput, models.PROTECT, related_name="studies")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="input_once")]
+
+    def __str__(self) -> str:
+        return f"input {self.number} of study {self.study_id}"
+
+
+class StudyTrial(models.Model):
+    """One of a study's runs. Once there is a `reading`, the study no longer needs the run."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="trials")
+    trial = DocumentField()
+    run = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="trial")
+    reading = DocumentField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.trial["name"])

@@ -1,0 +1,214 @@
+"""What a run says about the room that its pods need. Plans are made of these figures."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.objects import Json
+from simulation.model.quantities import PODS
+from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.results.index import Index
+from simulation.results.index.arrays import Flags, Floats, Groups, flags, sums
+from simulation.results.index.nodes import labels_of
+from simulation.results.index.objects import split_key
+from simulation.results.index.pods import CUT_SHORT, controller_key
+from simulation.results.index.steps import Steps
+
+# By resource, with GPUs in thousandths.
+Demand = dict[str, float]
+
+_MIRROR = "kubernetes.io/config.mirror"
+
+
+class Occupant(NamedTuple):
+    """A node at one instant. Losing either of two with equal `likeness` comes to the same.
+
+    `share` is the largest part of any of the cluster's resources that its pods request.
+    """
+
+    name: str
+    zone: str | None
+    share: float
+    likeness: object
+
+
+class Newcomers(NamedTuple):
+    """`placed` pods found a node before the first that did not, for which `refusal` says why."""
+
+    placed: int
+    refusal: str | None
+    preempts: bool
+
+
+def _kind(key: str | None) -> str | None:
+    return split_key(key)[1] if key else None
+
+
+def _is_daemon(template: Json) -> bool:
+    return _kind(controller_key(template["manifest"])) == "daemonset"
+
+
+def _is_mirror(template: Json) -> bool:
+    return _MIRROR in (template["manifest"]["metadata"].get("annotations") or ())
+
+
+class Capacity:
+    """Pods that come and go with their node, a DaemonSet's and mirror pods, are not demand."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._journal, self._pods, self._nodes = index.journal, index.pods, index.nodes
+        templates = self._pods.templates
+        self._requests = templates.requests
+        self._daemon = flags(map(_is_daemon, templates.values))
+        self._movable = ~self._daemon & ~flags(map(_is_mirror, templates.values))
+        self._resources = self._requests.resources()
+
+    @cached_property
+    def _demand(self) -> dict[str, Steps]:
+        pods = self._pods
+        wanting = pods.versions.within(pods.created, pods.ending)
+        wanting = wanting[self._movable[wanting.value]]
+        return {
+            name: wanting.total(self._requests[name][wanting.value]) for name in self._resources
+        }
+
+    def peak_demand(self) -> Demand:
+        """The most of each resource that was wanted at once, by pods that waited too."""
+        return {name: float(steps.values.max()) for name, steps in self._demand.items()}
+
+    def peak_ms(self) -> tuple[int, int | None]:
+        """When the demand for the scarcest resource first peaks, and when it next changes."""
+        members = self._nodes.members
+
+        def scarcity(name: str) -> tuple[bool, float]:
+            room = members.total(self._nodes.allocatable[name][members.value]).values.max()
+            wanted = self._demand[name].values.max()
+            return bool(name != PODS and wanted > 0), wanted / room if room else 0
+
+        if not self._resources:
+            return 0, None
+        steps = self._demand[max(self._resources, key=scarcity)]
+        top = int(steps.values.argmax())
+        after = steps.times[top:][steps.values[top:] < steps.values[top]]
+        return int(steps.times[top]), int(after[0]) if len(after) else None
+
+    def replicated_demand(self, replicas: dict[str, int]) -> Demand:
+        """That of so many pods of each workload, each as small as the smallest that it had."""
+        templates = self._pods.templates
+        counts = np.array([replicas.get(key, 0) for key in templates.workloads], np.float64)
+        own = self._movable & (templates.workload != NONE)
+
+        def total(amounts: Floats) -> float:
+            least = np.full(len(counts), np.inf)
+            np.minimum.at(least, templates.workload[own], amounts[own])
+            return float(np.where(np.isfinite(least), least, 0) @ counts)
+
+        return {name: total(self._requests[name]) for name in self._resources}
+
+    def lasting_demand(self) -> Demand:
+        """That of the pods with no controller that never waited and are still there at the end."""
+        pods, journal = self._pods, self._journal
+        alone = flags(
+            _kind(each["workload"]) in (None, "podstream") for each in pods.templates.values
+        )
+        at_once = journal.ms(pods.bound) == journal.ms(pods.created)
+        lasting = (alone & self._movable)[pods.template] & at_once & (pods.ending == journal.never)
+        chosen = pods.template[lasting]
+        return {name: float(self._requests[name][chosen].sum()) for name in self._resources}
+
+    def daemon_overhead(self, pool: str) -> Demand:
+        """What DaemonSets take of even the least burdened of the pool's nodes, at the end."""
+        never = self._journal.never
+        members = self._members(pool) & self._nodes.exists(never)
+        if not members.any():
+            return {}
+        held = self._pods.holdings.current(never)
+        held = held[self._daemon[held.value] & (self._pods.ending[held.owner] == never)]
+        on = self._pods.node[held.owner]
+        return {
+            name: float(sums(on, self._requests[name][held.value], len(members))[members].min())
+            for name in self._resources
+        }
+
+    def unused_nodes(self, pool: str) -> list[str | None]:
+        """The zone of each of the pool's nodes that never got a pod but its own."""
+        pods, unused = self._pods, self._members(pool)
+        unused[pods.node[self._movable[pods.template] & (pods.node != NONE)]] = False
+        return [self._nodes.zones[node] for node in np.flatnonzero(unused).tolist()]
+
+    def _members(self, pool: str) -> Flags:
+        nodes = self._nodes
+        members: Flags = nodes.pool == (nodes.pools.index(pool) if pool in nodes.pools else NONE)
+        return members
+
+    def occupants(self, at_ms: int) -> list[Occupant]:
+        pods, nodes, stop = self._pods, self._nodes, self._journal.stop(at_ms)
+        members = nodes.members.current(stop)
+        held = pods.holdings.current(stop)
+        held = held[self._movable[held.value]]
+        on = pods.node[held.owner]
+        share = np.zeros(nodes.count)
+        for name in self._resources:
+            if room := nodes.allocatable[name][members.value].sum():
+                requested = sums(on, self._requests[name][held.value], nodes.count)
+                share = np.maximum(share, requested / room)
+        # A StatefulSet's pods share a template, but each has volumes of its own.
+        named = flags(_kind(each["workload"]) == "statefulset" for each in pods.templates.values)
+        contents = Groups(on, np.where(named[held.value], -1 - held.owner, held.value), nodes.count)
+
+        def occupant(node: int, version: int) -> Occupant:
+            value = nodes.values[version]
+            labels = {**labels_of(value["manifest"]), HOSTNAME_LABEL: ""}
+            machine = labels, value["allocatable"], value["manifest"].get("spec")
+            likeness = repr(machine), *sorted(contents.of(node).tolist())
+            return Occupant(nodes.names[node], nodes.zones[node], float(share[node]), likeness)
+
+        return list(map(occupant, members.owner.tolist(), members.value.tolist()))
+
+    def unplaced(self) -> int:
+        """How many pods have no node at the end."""
+        return int((np.minimum(self._pods.bound, self._pods.ending) == self._journal.never).sum())
+
+    def was_crowded(self) -> bool:
+        """Whether any pod ever found no node, or was cut short."""
+        return len(self._index.waiting.members) > 0 or bool(
+            np.isin(self._pods.cause, CUT_SHORT).any()
+        )
+
+    def was_misplaced(self) -> bool:
+        """Whether a node refused a pod that it was sent."""
+        return bool((self._pods.cause == Cause.REFUSED).any())
+
+    def longest_obstacle(self) -> str | None:
+        """The scheduler's message under which pods spent the most time waiting."""
+        waiting = self._index.waiting
+        members = waiting.members
+        if not len(members):
+            return None
+        rows, places = np.unique(
+            waiting.message_rows(members.value, members.end), return_inverse=True
+        )
+        return waiting.text(int(rows[sums(places, members.duration_ms, len(rows)).argmax()]))[1]
+
+    def newcomers(self, workload: str, since_ms: int) -> Newcomers:
+        """How the workload's pods that were made from then on fared, in their order."""
+        pods, journal, waiting = self._pods, self._journal, self._index.waiting
+        own = flags(each["workload"] == workload for each in pods.templates.values)
+        new = np.flatnonzero(own[pods.template] & (journal.ms(pods.created) >= since_ms))
+        failed = journal.first(journal.rows(Kind.POD_UNSCHEDULABLE), pods.count)[new]
+        refused = pods.cause[new] == Cause.REFUSED
+        stopped = np.flatnonzero((failed < journal.never) | refused)
+        if not len(stopped):
+            return Newcomers(int((pods.bound[new] < journal.never).sum()), None, False)
+        first = int(stopped[0])
+        if refused[first]:
+            return Newcomers(
+                first, "the node that it is sent to has no room, and refuses it", False
+            )
+        row = int(failed[first])
+        nominated = journal.first(journal.rows(Kind.POD_NOMINATED), pods.count)[new[first]]
+        _, message = waiting.text_at(int(journal.a[row]), row + 1)
+        return Newcomers(first, message, bool(nominated < journal.never))

@@ -1,0 +1,177 @@
+"""The figures that a comparison shows, and how each is estimated over seeds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from simulation.model.expectations import look_up, parse_path
+from simulation.model.summary import SummaryView
+from simulation.studies.statistics import Estimate, estimate
+from simulation.studies.views import ComparedMetric, MetricEstimate, PairedDifference, Unit, Verdict
+
+_DIGITS = 9
+
+
+def _metric(path: str, title: str, unit: Unit, lower_is_better: bool | None) -> ComparedMetric:
+    return {"path": path, "title": title, "unit": unit, "lower_is_better": lower_is_better}
+
+
+PENDING, LOST, FAILED, CREATED = "pods.pending", "disruptions.lost", "pods.failed", "pods.total"
+SUCCEEDED, COST, P95 = "pods.succeeded", "cost", "wait_seconds.p95"
+STANDARD = (
+    _metric(PENDING, "pending pods", "count", True),
+    _metric(LOST, "lost pods", "count", True),
+    _metric(FAILED, "failed pods", "count", True),
+    _metric(SUCCEEDED, "succeeded pods", "count", False),
+    _metric(CREATED, "pods created", "count", None),
+    _metric(COST, "cost", "money", True),
+    _metric(P95, "p95 wait", "seconds", True),
+    _metric("wait_seconds.mean", "mean wait", "seconds", True),
+    _metric("makespan_seconds", "makespan", "seconds", True),
+    _metric("disruptions.evictions", "evictions", "count", True),
+    _metric("disruptions.preemptions", "preemptions", "count", True),
+    _metric("disruptions.oom_kills", "OOM kills", "count", True),
+    _metric("nodes.peak", "peak nodes", "count", True),
+    _metric("resources.cpu.requested_mean", "CPU requested", "fraction", None),
+    _metric("resources.memory.requested_mean", "memory requested", "fraction", None),
+    _metric('resources["nvidia.com/gpu"].requested_mean', "GPUs requested", "fraction", None),
+)
+# Shown even where they are 0 throughout, so that dropping work never looks like a win.
+ALWAYS_SHOWN = (PENDING, LOST, P95, "disruptions.evictions")
+
+_AVAILABILITY: dict[str, tuple[str, Unit, bool]] = {
+    "unavailable_seconds": ("downtime of {}", "seconds", True),
+    "ready_final": ("ready pods of {} at the end", "count", False),
+    "ready_min": ("ready pods of {} at worst", "count", False),
+}
+_MOST_OF_AVAILABILITY = 8
+
+
+class CompareReading(TypedDict):
+    end_ms: int
+    figures: dict[str, float | None]
+    failed_expectations: list[str]
+    warnings: list[str]
+
+
+def metrics_with(paths: Sequence[str]) -> list[ComparedMetric]:
+    return distinct([*STANDARD, *map(_described, paths)])
+
+
+def distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
+    """One path can be spelled in several ways."""
+    first: dict[tuple[str, ...], ComparedMetric] = {}
+    for metric in metrics:
+        first.setdefault(tuple(parse_path(metric["path"])), metric)
+    return list(first.values())
+
+
+def _described(path: str) -> ComparedMetric:
+    section, *steps = parse_path(path)
+    if section == "workloads" and steps[-1] in _AVAILABILITY:
+        title, unit, lower_is_better = _AVAILABILITY[steps[-1]]
+        return _metric(path, title.format(steps[0]), unit, lower_is_better)
+    if any("seconds" in step for step in (section, *steps[-1:])):
+        return _metric(path, path, "seconds", None)
+    if section.startswith("cost"):
+        return _metric(path, path, "money", None)
+    return _metric(path, path, "fraction" if section == "resources" else "count", None)
+
+
+def availability_that_differs(
+    seeds: Iterable[Sequence[CompareReading]],
+) -> list[ComparedMetric]:
+    """The workloads' figures that differ the most between variants, given each seed's readings."""
+    spreads: dict[str, float] = {}
+    for readings in seeds:
+        for path in (each for each in readings[0]["figures"] if each.startswith("workloads")):
+            values = [each["figures"].get(path) for each in readings]
+            if known := [value for value in values if value is not None]:
+                spread = (max(known) - min(known)) / (max(known) or 1)
+                spreads[path] = max(spreads.get(path, 0), spread)
+    differing = sorted(filter(spreads.__getitem__, spreads), key=lambda path: -spreads[path])
+    return list(map(_described, differing[:_MOST_OF_AVAILABILITY]))
+
+
+def read(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareReading:
+    def figure(path: str) -> float | None:
+        try:
+            return look_up(summary, path)
+        except ValueError:
+            return None  # This variant has no such workload or resource.
+
+    workloads: dict[str, Any] = summary["workloads"]
+    availability = {
+        f'workloads["{key}"].{name}': figures[name]
+        for key, figures in workloads.items()
+        for name in _AVAILABILITY
+    }
+    return {
+        "end_ms": round(summary["simulated_seconds"] * 1000),
+        "figures": {each["path"]: figure(each["path"]) for each in metrics} | availability,
+        "failed_expectations": [e["text"] for e in summary["expectations"] if not e["passed"]],
+        "warnings": summary["warnings"],
+    }
+
+
+def estimated(
+    metric: ComparedMetric,
+    own: Sequence[CompareReading | None],
+    baseline: Sequence[CompareReading | None] | None,
+) -> MetricEstimate:
+    """Each has a reading per seed, or `None` for a run that has not finished."""
+    path = metric["path"]
+    found = _estimate([each["figures"].get(path) for each in own if each])
+    mean, low, high = found or (None, None, None)
+    pairs = [
+        (mine["figures"].get(path), theirs["figures"].get(path))
+        for mine, theirs in zip(own, baseline or (), strict=False)
+        if mine and theirs
+    ]
+    return {
+        "mean": mean,
+        "low": low,
+        "high": high,
+        "values": [each["figures"].get(path) if each else None for each in own],
+        "difference": _difference(pairs, metric["lower_is_better"]),
+    }
+
+
+def _estimate(samples: Sequence[float | None]) -> Estimate | None:
+    """Unknown if any sample is: the mean makespan of only the runs that finished would flatter."""
+    known = [sample for sample in samples if sample is not None]
+    if not known or len(known) < len(samples):
+        return None
+    mean, low, high = estimate(known)
+    if low is None or high is None:
+        return Estimate(round(mean, _DIGITS), None, None)
+    return Estimate(round(mean, _DIGITS), round(low, _DIGITS), round(high, _DIGITS))
+
+
+def _difference(
+    pairs: Sequence[tuple[float | None, float | None]], lower_is_better: bool | None
+) -> PairedDifference | None:
+    gaps = [None if a is None or b is None else round(a - b, _DIGITS) for a, b in pairs]
+    gap, base = _estimate(gaps), _estimate([b for _, b in pairs])
+    if gap is None or base is None:
+        return None
+    verdict: Verdict
+    if not any(gaps):
+        verdict = "same"
+    elif gap.low is None or gap.high is None:
+        verdict = "unknown"
+    elif gap.low <= 0 <= gap.high:
+        verdict = "noise"
+    elif lower_is_better is None:
+        verdict = "lower" if gap.mean < 0 else "higher"
+    else:
+        verdict = "better" if (gap.mean < 0) == lower_is_better else "worse"
+    relative = round(gap.mean / base.mean, _DIGITS) if base.mean else None
+    return {
+        "mean": gap.mean,
+        "low": gap.low,
+        "high": gap.high,
+        "relative": relative,
+        "verdict": verdict,
+    }

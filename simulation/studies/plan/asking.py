@@ -1,0 +1,97 @@
+"""Checks a plan's question against its input, and fills in what was left open."""
+
+from collections.abc import Iterator, Sequence
+
+from simulation.loading.fields import NOT_FOUND, REQUIRED, maps
+from simulation.model.nodes import Node
+from simulation.model.quantities import CPU
+from simulation.model.scenario import Scenario
+from simulation.model.selectors import ZONE_LABEL
+from simulation.model.workloads import Workload
+from simulation.studies.editing import folded, pools_of
+from simulation.studies.plan.goal import DEFAULT_MAX_WAIT_MS
+from simulation.studies.plan.trials import PlanQuestion
+from simulation.studies.study import Prepared, refuse
+from simulation.studies.views import Survive
+
+
+def with_pools(scenario: Scenario) -> Scenario:
+    """A dump has only Nodes, and it takes a pool to be resized."""
+    return scenario if pools_of(scenario) else folded(scenario)
+
+
+def prepare_plan(
+    scenario: Scenario,
+    pools: Sequence[str] = (),
+    *,
+    survive: Survive | None = None,
+    max_wait_ms: int | None = None,
+    check: bool = False,
+) -> Prepared:
+    """Without `pools`, it is for the pool that has the most CPU."""
+    scenario = with_pools(scenario)
+    known = pools_of(scenario)
+    if not known:
+        message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
+        raise refuse("pools", message, REQUIRED)
+    for name in pools:
+        if name not in known:
+            message = f"there is no NodePool {name}: choose from {', '.join(known)}"
+            raise refuse("pools", message, NOT_FOUND)
+    largest = max(known.values(), key=lambda pool: pool.count * pool.allocatable.get(CPU, 0))
+    chosen = list(dict.fromkeys(pools)) or [largest.meta.name]
+    if check and len(chosen) > 1:
+        raise refuse("check", "it judges the count of one pool, so name only one")
+    nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
+    zoned = any(pool.zones for pool in known.values()) or any(ZONE_LABEL in n.labels for n in nodes)
+    if survive == "zone" and not zoned:
+        raise refuse("survive", "no node is in a zone: give the pool `zones`, such as [a, b, c]")
+    if max_wait_ms is None and not scenario.settings.expectations:
+        max_wait_ms = DEFAULT_MAX_WAIT_MS
+
+    warnings = list(_caveats(scenario, chosen, survive))
+    if not pools and (others := [name for name in known if name not in chosen]):
+        warnings.append(
+            f"The largest pool is sized, and these stay as they are: {', '.join(others)}"
+        )
+    question = PlanQuestion(
+        pools=chosen, survive=survive, max_wait_ms=max_wait_ms, check=check, warnings=warnings
+    )
+    return Prepared(question, [scenario])
+
+
+def _caveats(scenario: Scenario, chosen: list[str], survive: Survive | None) -> Iterator[str]:
+    pools = pools_of(scenario)
+    for name, pool in pools.items():
+        resized_later = any(
+            event.action == "scale" and event.target.matches(pool.meta)
+            for event in scenario.settings.events
+        ) or any(
+            obj.meta.key == pool.meta.key and obj.manifest["spec"].get("count", 1) != pool.count
+            for obj in scenario.objects
+            if obj.at_ms > pool.at_ms
+        )
+        if name in chosen and pool.autoscale:
+            yield f"{name} is planned as a pool of fixed size, without its autoscaling"
+        if name in chosen and resized_later:
+            yield f"The input resizes {name} during the run, so the count is only its first size"
+        if name in chosen and len(chosen) > 1 and pool.price_per_hour is None:
+            yield f"{name} has no pricePerHour, so it is ranked last, and by its number of nodes"
+        if name not in chosen and pool.autoscale and survive == "zone":
+            yield f"The autoscaler may regrow {name} in the lost zone, unlike in a real outage"
+    if survive == "zone" and (strict := _spread_strictly_by_zone(scenario)):
+        yield (
+            f"{strict} is spread strictly over zones. Its pods are replaced once the lost zone's "
+            "Nodes are removed, as here, but may stay pending while those are only unreachable"
+        )
+
+
+def _spread_strictly_by_zone(scenario: Scenario) -> str | None:
+    for obj in scenario.objects:
+        if isinstance(obj, Workload):
+            for rule in maps(obj.template.manifest["spec"].get("topologySpreadConstraints")):
+                strict = rule.get("whenUnsatisfiable") != "ScheduleAnyway"
+                counts_dead_nodes = rule.get("nodeTaintsPolicy") != "Honor"
+                if rule.get("topologyKey") == ZONE_LABEL and strict and counts_dead_nodes:
+                    return obj.meta.key
+    return None

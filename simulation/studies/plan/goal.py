@@ -1,0 +1,93 @@
+"""What a plan must achieve, and how a run falls short of it."""
+
+from typing import NamedTuple
+
+from simulation.model.scenario import Expectation
+from simulation.model.summary import CheckedExpectation, SummaryView
+from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.studies.views import Survive
+from simulation.studies.wording import counted, duration
+
+DEFAULT_MAX_WAIT_MS = MINUTE_MS
+RECOVERY_MS = 15 * MINUTE_MS
+
+_MOST_WORKLOADS_NAMED = 3
+
+
+class Shortfall(NamedTuple):
+    """More nodes might cure `too_few`, and can only worsen `too_many`, such as a cost.
+
+    `wants_idle_nodes` if even nodes that stay empty would help, as with a bound on utilization.
+    """
+
+    too_few: list[str]
+    too_many: list[str]
+    wants_idle_nodes: bool = False
+
+
+def in_words(
+    expectations: tuple[Expectation, ...], max_wait_ms: int | None, survive: Survive | None
+) -> list[str]:
+    goal = list(map(expectation_in_words, expectations)) or [
+        "every workload is fully ready at the end",
+        "no pod is pending or lost",
+    ]
+    if max_wait_ms is not None:
+        goal.append(f"the p95 wait is at most {duration(max_wait_ms / SECOND_MS)}")
+    if survive:
+        goal.append(
+            f"every workload is fully ready again {RECOVERY_MS // MINUTE_MS} minutes after any "
+            f"one {survive} is removed at the peak of demand"
+        )
+    return goal
+
+
+def expectation_in_words(expectation: Expectation) -> str:
+    bounds = (("at least", expectation.at_least), ("at most", expectation.at_most))
+    wanted = " and ".join(f"{words} {bound:.10g}" for words, bound in bounds if bound is not None)
+    return f"{expectation.metric} is {wanted or 'known'}"
+
+
+def shortfall(summary: SummaryView, unplaced: int, max_wait_ms: int | None) -> Shortfall:
+    """By the Scenario's expectations if it has any. `unplaced` pods have no node at the end."""
+    failed = [each for each in summary["expectations"] if not each["passed"]]
+    too_many = [each for each in failed if _favours(each) == "fewer"]
+    too_few = [each["text"] for each in failed if each not in too_many]
+    if not summary["expectations"]:
+        too_few += unready(summary)
+        # A pod that has a node and is just starting when the run is cut off is not held up.
+        pending = summary["pods"]["pending"] if summary["stuck"] else unplaced
+        for count, state in ((pending, "pending"), (summary["disruptions"]["lost"], "lost")):
+            if count:
+                too_few.append(f"{counted(count, 'pod')} {'is' if count == 1 else 'are'} {state}")
+    p95 = summary["wait_seconds"]["p95"]
+    if max_wait_ms is not None and p95 is not None and p95 > max_wait_ms / SECOND_MS:
+        too_few.append(f"the p95 wait is {duration(p95)}")
+    wants_idle_nodes = any(_favours(each) == "more" for each in failed)
+    return Shortfall(too_few, [each["text"] for each in too_many], wants_idle_nodes)
+
+
+def unready(summary: SummaryView) -> list[str]:
+    short = [
+        f"{key} has {each['ready_final']:,} of {counted(each['desired'], 'pod')} ready"
+        for key, each in summary["workloads"].items()
+        if each["ready_final"] < each["desired"]
+    ]
+    if len(short) <= _MOST_WORKLOADS_NAMED:
+        return short
+    return [short[0], f"{len(short) - 1:,} more workloads are short"]
+
+
+def _favours(failed: CheckedExpectation) -> str | None:
+    """`fewer` or `more`, if the figure follows the number of nodes whatever the pods do."""
+    metric, value, at_most = failed["metric"].strip(), failed["value"], failed["at_most"]
+    if metric.startswith("cost") and value is None:
+        return "fewer"
+    if value is None:
+        return None
+    too_high = at_most is not None and value > at_most
+    if metric.startswith(("cost", "nodes")) or "/daemonset/" in metric:
+        return "fewer" if too_high else "more"
+    if metric.startswith("resources"):
+        return "more" if too_high else "fewer"
+    return None

@@ -1,0 +1,44 @@
+"""The distinct ways in which a cluster can lose one node, or one zone."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from simulation.model.objects import Json
+from simulation.model.selectors import ZONE_LABEL
+from simulation.model.times import MINUTE_MS
+from simulation.results.figures.capacity import Capacity
+from simulation.studies.views import Survive
+
+
+class Outages(NamedTuple):
+    """`places` are nodes or zones, those that hold the most first: they are likeliest to fail."""
+
+    at_ms: int
+    places: list[str]
+
+
+def outages(capacity: Capacity, survive: Survive) -> Outages:
+    # Events come before the scheduling of their instant, so at the peak's very beginning its pods
+    # would have no node to lose.
+    begins_ms, ends_ms = capacity.peak_ms()
+    at_ms = begins_ms + MINUTE_MS
+    if ends_ms is not None:
+        at_ms = max(min(at_ms, ends_ms - 1), begins_ms + 1)
+    nodes = sorted(capacity.occupants(at_ms - 1), key=lambda node: -node.share)
+    if survive == "node":
+        distinct: dict[object, str] = {}
+        for node in nodes:
+            distinct.setdefault(node.likeness, node.name)
+        return Outages(at_ms, list(distinct.values()))
+    sizes = Counter(node.zone for node in nodes)
+    shares: dict[str, float] = {}
+    for node in nodes:
+        if node.zone is not None:
+            shares[node.zone] = shares.get(node.zone, 0) + node.share
+    return Outages(at_ms, sorted(shares, key=lambda z: (-sizes[z], -round(shares[z], 9), z)))
+
+
+def removal(survive: Survive, place: str, at_ms: int) -> Json:
+    if survive == "node":
+        return {"at": f"{at_ms}ms", "delete": f"node/{place}"}
+    return {"at": f"{at_ms}ms", "delete": "nodes", "selector": f"{ZONE_LABEL}={place}"}
