@@ -17,6 +17,7 @@ COMMANDS = (
     "plan",
     "headroom",
     "compare",
+    "fill",
     "submit",
     "kubeconfig",
     "schema",

@@ -15,6 +15,7 @@ from simulation.cluster.controllers.quotas import Quotas
 from simulation.cluster.controllers.refusals import Refusals
 from simulation.cluster.controllers.taint_eviction import TaintEviction
 from simulation.cluster.controllers.volumes import Volumes
+from simulation.cluster.demand import gpu_pod_mix
 from simulation.cluster.kubelet import Kubelet
 from simulation.cluster.nodes import Nodes
 from simulation.cluster.placement import Placement
@@ -43,11 +44,13 @@ class Cluster:
 
         self.admission = Admission()
         self.blueprints = Blueprints(self.admission, self.journal)
+        self.pod_mix = gpu_pod_mix(scenario)
         self.dispatcher = Dispatcher(
             self.settings,
             scenario.scheduler_config,
             budgets=lambda: self.budgets.allowances(),
             warn=self.reports.warn,
+            pod_mix=self.pod_mix,
         )
         self.store = Store(self, CONTROLLER_TYPES)
         self.nodes = Nodes(self)

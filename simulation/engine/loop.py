@@ -11,6 +11,7 @@ from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.journal import Chunk, Kind
+from simulation.model.pod_mix import mix_to_json
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, Duration
 from simulation.model.workloads import CronJob
@@ -140,6 +141,8 @@ class Simulation:
             ],
             "scheduler_config": config.manifest if config else None,
         }
+        if self.cluster.pod_mix:
+            header["pod_mix"] = mix_to_json(self.cluster.pod_mix)
         reports.record_for_run(Kind.RUN_STARTED, header)
         for warning in scenario.warnings:
             reports.warn(warning)

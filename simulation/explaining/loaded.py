@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from simulation.cluster.admission import Admission, Refused
+from simulation.cluster.demand import gpu_pod_mix
 from simulation.explaining.explanation import Explanation
 from simulation.explaining.hearing import blank, hear
 from simulation.model.errors import NotFound
@@ -70,7 +71,12 @@ def stage(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:
     )
     objects = list({obj.meta.key: obj for obj in applied}.values())
     budgets = [(b, b.disruptions_allowed) for b in objects if isinstance(b, DisruptionBudget)]
-    dispatcher = Dispatcher(scenario.settings, scenario.scheduler_config, budgets=lambda: budgets)
+    dispatcher = Dispatcher(
+        scenario.settings,
+        scenario.scheduler_config,
+        budgets=lambda: budgets,
+        pod_mix=gpu_pod_mix(scenario),
+    )
     admission = Admission()
     for obj in objects:
         admission.put(obj)

@@ -30,7 +30,8 @@ class Kind:
 
     # -- The run. No subject.
     # a: <{engine_version, scheduler, seed, start, until_ms, metrics_tick_ms, name, skipped,
-    #      expectations: [{metric, at_least, at_most}], scheduler_config: manifest or null}>
+    #      expectations: [{metric, at_least, at_most}], scheduler_config: manifest or null,
+    #      pod_mix: only where there are GPUs; see `model/pod_mix.py`}>
     RUN_STARTED = 0
     RUN_ENDED = 1
     WARNING = 2  # a: <text>

@@ -3,6 +3,7 @@
 from simulation.model.errors import InvalidInput, Problem
 from simulation.scheduler.classic import RandomFit, RandomNode, ResourceFit, RoundRobin
 from simulation.scheduler.framework.kube import BinPacking, KubeScheduler
+from simulation.scheduler.gpu import BestFit, Fgd, GpuPack
 from simulation.scheduler.interfaces import Scheduler
 from simulation.scheduler.registry import extension_names, find_extension
 
@@ -13,6 +14,9 @@ _IN_ORDER: tuple[type[Scheduler], ...] = (
     RoundRobin,
     RandomFit,
     ResourceFit,
+    BestFit,
+    Fgd,
+    GpuPack,
 )
 BUILT_IN_SCHEDULERS = {"default": KubeScheduler, **{kind.name: kind for kind in _IN_ORDER}}
 

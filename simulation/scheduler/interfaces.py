@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulation.model.pod_mix import PodMix
 from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.selectors import Selector
-from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.state.objects import VolumeBindings
 from simulation.scheduler.state.table import NodeTable
@@ -21,7 +21,6 @@ from simulation.scheduler.verdicts import Rejection, Verdict
 MAX_SCORE = 100
 
 Budgets = Callable[[], Iterable[tuple[DisruptionBudget, int]]]
-PodMix = Callable[[], Iterable[tuple[PodShape, int]]]
 
 
 class Extension:
@@ -110,10 +109,10 @@ class Unschedulable:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """What a run gives its scheduler. `pod_mix` counts the input's pods by shape."""
+    """What a run gives its scheduler. `pod_mix` counts the input's pods, if it has GPUs."""
 
     random: Random = field(default_factory=lambda: Random(0))
-    pod_mix: PodMix = tuple
+    pod_mix: PodMix = field(default_factory=dict)
     config: SchedulerConfig = field(default_factory=SchedulerConfig)
     budgets: Budgets = tuple
     warn: Callable[[str], None] = lambda _: None

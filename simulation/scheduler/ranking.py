@@ -1,5 +1,6 @@
 """A base for packing policies, which score every node themselves and choose the device."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,12 @@ from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.waits import Failure
 
 
+def savings(costs: Ints) -> Ints:
+    """Costs as scores: how much less each is than the greatest."""
+    saved: Ints = costs.max() - costs
+    return saved
+
+
 class RankingScheduler(KubeScheduler):
     """Keeps kube-scheduler's filters, without its sampling, scores or preemption.
 
@@ -30,6 +37,10 @@ class RankingScheduler(KubeScheduler):
     def choose_devices(self, pod: Pod, nodes: NodeTable, position: int) -> int:
         """A bit for each GPU to take on the chosen node. 0 means the fullest that fits."""
         return 0
+
+    def score_parts(self, pod: Pod, nodes: NodeTable) -> Mapping[str, ArrayLike]:
+        """What explanations show. The parts' sums must rank the nodes as `score` does."""
+        return {self.name: self.score(pod, nodes)}
 
     def start(self, context: Context) -> None:
         super().start(context)
@@ -54,15 +65,20 @@ class RankingScheduler(KubeScheduler):
             devices = int(self.choose_devices(pod, passed, position))
         except Exception as error:
             raise blame(self.name, pod, error) from error
-        return Choice(passed[position].name, len(best), gpu_devices=devices)
+        choice = Choice(passed[position].name, len(best), gpu_devices=devices)
+        if pod.shape.claims:
+            row = int(rows[position])
+            choice.volumes = tuple(each for step in plan.live for each in step.volumes(pod, row))
+        return choice
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
         found = super().examine(pod, nodes, None)
         if found.failure:
             return found
         passed = NodeTable(nodes.cache, found.scored)
-        scores = per_node(self.score(pod, passed), np.int64, len(passed))
-        return replace(found, scores={self.name: scores}, weights={self.name: 1})
+        parts = self.score_parts(pod, passed)
+        scores = {name: per_node(part, np.int64, len(passed)) for name, part in parts.items()}
+        return replace(found, scores=scores, weights=dict.fromkeys(scores, 1))
 
     def _tie_order(self, nodes: NodeTable) -> Ints:
         return nodes.cache.topology.remember(

@@ -7,10 +7,11 @@ from math import isnan
 
 import numpy as np
 
-from simulation.model.quantities import CPU, MEMORY, PODS, is_bytes
+from simulation.model.quantities import CPU, GPU, MEMORY, PODS, is_bytes
 from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results.exports.pieces import pieces, ticks
 from simulation.results.figures.cost import hourly_cost
+from simulation.results.figures.fragmentation import gpu_waste
 from simulation.results.figures.load import cluster_load
 from simulation.results.figures.queue import pod_counts
 from simulation.results.index import Index
@@ -110,6 +111,9 @@ def series_csv(index: Index) -> Iterator[bytes]:
         load, (suffix, divisor) = cluster_load(index, name), _unit(name)
         for what in ("allocatable", "requested", "used"):
             columns[f"{name}_{what}{suffix}"] = (getattr(load, what), divisor)
+    if waste := gpu_waste(index):
+        for what in ("idle", "fragmented", "stranded"):
+            columns[f"{GPU}_{what}"] = (getattr(waste, what), scale(GPU))
     columns["cost_per_hour"] = (hourly, 1)
     yield _lines([[as_text(name) for name in ("time", "seconds", *columns, "cost")]])
     for times in ticks(journal):

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from simulation.model.errors import NotFound
+from simulation.model.quantities import GPU
 from simulation.model.times import HOUR_MS
 from simulation.results.figures import availability
 from simulation.results.figures.cost import MONEY_DIGITS, hourly_cost
+from simulation.results.figures.fragmentation import gpu_waste
 from simulation.results.figures.load import cluster_load, load_of
 from simulation.results.figures.queue import pending_by_reason, pod_counts
 from simulation.results.figures.summary import disruptions
@@ -18,7 +20,7 @@ from simulation.results.index.arrays import Flags
 from simulation.results.index.nodes import CORDONED, READY
 from simulation.results.index.steps import Steps
 from simulation.results.query import is_among, one_of
-from simulation.results.views import Availability, Band, ResourceSeries, Series
+from simulation.results.views import Availability, Band, GpuSeries, ResourceSeries, Series
 
 _WORST_OFF = 20
 
@@ -30,7 +32,7 @@ def series(
     workloads: Sequence[str] | None,
     pool: str | None,
 ) -> Series:
-    """With a `pool`, resources, nodes and cost are that pool's."""
+    """With a `pool`, resources, GPUs, nodes and cost are that pool's."""
     nodes = index.nodes
     chosen = np.ones(nodes.count, np.bool_)
     if pool:
@@ -48,6 +50,7 @@ def series(
             name: _resource(index, window, name, chosen if pool else None)
             for name in (index.resources if resources is None else resources)
         },
+        "gpu": _gpu(index, window, chosen),
         "running": _band(running, window),
         "pending": _band(pending, window),
         "pending_by_reason": {
@@ -82,6 +85,17 @@ def _resource(index: Index, window: Window, name: str, nodes: Flags | None) -> R
         "allocatable": _band(load.allocatable, window, scale(name)),
         "requested": _band(load.requested, window, scale(name)),
         "used": _band(load.used, window, scale(name)) if load.used else None,
+    }
+
+
+def _gpu(index: Index, window: Window, nodes: Flags) -> GpuSeries | None:
+    waste = gpu_waste(index, None if nodes.all() else nodes)
+    if waste is None:
+        return None
+    return {
+        "idle": _band(waste.idle, window, scale(GPU)),
+        "fragmented": _band(waste.fragmented, window, scale(GPU)),
+        "stranded": _band(waste.stranded, window, scale(GPU)),
     }
 
 

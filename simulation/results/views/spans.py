@@ -156,6 +156,17 @@ class ResourceSeries(TypedDict):
     used: Band | None
 
 
+class GpuSeries(TypedDict):
+    """In GPUs: those not allocated, and the part of them that a pod could not use, on average.
+
+    `fragmented` is for the run's typical pods, and `stranded` for all its pods that need a GPU.
+    """
+
+    idle: Band
+    fragmented: Band
+    stranded: Band
+
+
 class Availability(TypedDict):
     desired: Band
     ready: Band
@@ -172,6 +183,7 @@ class Series(TypedDict):
     bucket_ms: int
     buckets: int
     resources: dict[str, ResourceSeries]
+    gpu: GpuSeries | None
     running: Band
     pending: Band
     pending_by_reason: dict[str, Band]

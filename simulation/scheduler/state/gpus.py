@@ -25,13 +25,16 @@ class Devices:
     def of(cls, info: NodeInfo) -> "Devices":
         count = info.node.allocatable.get(GPU, 0)
         free = [GPU_MILLI_PER_DEVICE] * min(count, MAX_TRACKED_DEVICES)
+        tracked = (1 << len(free)) - 1
         homeless = []
         for pod, footprint in info.pods.items():
             if pod.gpu_devices:
                 share = footprint.shape.gpu_milli or GPU_MILLI_PER_DEVICE
-                for device in range(min(len(free), pod.gpu_devices.bit_length())):
-                    if pod.gpu_devices >> device & 1:
-                        free[device] -= share
+                bits = pod.gpu_devices & tracked
+                while bits:
+                    device = bits.bit_length() - 1
+                    free[device] -= share
+                    bits ^= 1 << device
             elif footprint.uses_gpus:
                 homeless.append(footprint.shape)
         untracked = count - len(free)

@@ -1,0 +1,86 @@
+"""Nodes' idle GPU as pieces, and what placing a pod does to their fragmentation."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulation.model.fragmentation import Fragmentation
+from simulation.model.pod_mix import NodeRules, PodClass, PodMix
+from simulation.model.quantities import CPU, GPU_MILLI_PER_DEVICE, MEMORY
+from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.state.table import NodeTable
+from simulation.scheduler.state.topology import Topology
+
+#: In place of a device's number: take idle devices, whichever they are.
+IDLE = -1
+
+_NEVER = np.iinfo(np.int64).max
+
+
+class Room(NamedTuple):
+    """What some nodes have free. `pieces` has a row for each: what is left of each shared device,
+    and last its idle devices together.
+    """
+
+    rows: Rows
+    cpu_milli: Ints
+    memory_bytes: Ints
+    pieces: Ints
+
+    @classmethod
+    def of(cls, nodes: NodeTable) -> "Room":
+        # Straight from the columns: this runs for every pod, mostly on a handful of nodes.
+        columns = nodes.cache.columns
+        rows = np.arange(len(nodes)) if nodes.rows is None else nodes.rows
+        free = columns.allocatable.take(rows, 1) - columns.used.take(rows, 1)
+        devices = columns.gpu_free_milli.take(rows, 0)
+        devices[devices == GPU_MILLI_PER_DEVICE] = 0
+        idle = columns.gpu_room_milli.take(rows)
+        idle[idle < GPU_MILLI_PER_DEVICE] = 0
+        pieces = np.concatenate([devices, idle[:, None]], 1)
+        return cls(rows, free[columns.resources[CPU]], free[columns.resources[MEMORY]], pieces)
+
+
+def fragmentation_on(topology: Topology, mix: PodMix) -> Fragmentation:
+    def accepted(rules: NodeRules) -> Mask:
+        selected = topology.matching(rules.selector) & topology.matching_any(rules.required)
+        return selected & ~topology.count_taints(rules.is_repelled_by).astype(np.bool_)
+
+    return Fragmentation(mix, topology.size, accepted)
+
+
+class Growth(NamedTuple):
+    """How much each node's expected fragmentation would grow, and on which device it is least."""
+
+    milli: NDArray[np.float64]
+    device: Ints
+
+
+def growth(measure: Fragmentation, pod: PodClass, room: Room) -> Growth:
+    kind, pieces = measure.kind.take(room.rows), room.pieces
+    before = measure.lost(kind, room.cpu_milli, pieces).sum(1)
+    free_cpu = room.cpu_milli - pod.cpu_milli
+    share, width = pod.gpu_milli % GPU_MILLI_PER_DEVICE, pieces.shape[1]
+    if not share:
+        left = pieces.copy()
+        left[:, -1] -= pod.gpu_milli
+        after = measure.lost(kind, free_cpu, left).sum(1)
+        return Growth((after - before) / measure.pods, np.full(len(pieces), IDLE))
+
+    # The pieces as they are, each as it would be, and what an idle device would be left with.
+    cases = np.empty((len(pieces), 2 * width + 1), np.int64)
+    cases[:, :width] = pieces
+    cases[:, width:-1] = pieces - share
+    cases[:, -2] -= GPU_MILLI_PER_DEVICE - share
+    cases[:, -1] = GPU_MILLI_PER_DEVICE - share
+    lost = measure.lost(kind, free_cpu, cases)
+    change = lost[:, width:-1] - lost[:, :width]
+    change[:, -1] += lost[:, -1]
+    # Of devices that do equally well, the fullest.
+    rank = change * (GPU_MILLI_PER_DEVICE + 1) + np.minimum(pieces, GPU_MILLI_PER_DEVICE)
+    rank[pieces < share] = _NEVER
+    device = rank.argmin(1)
+    after = lost[:, :width].sum(1) + change[np.arange(len(pieces)), device]
+    device[device == width - 1] = IDLE
+    return Growth((after - before) / measure.pods, device)
