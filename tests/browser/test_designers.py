@@ -1,5 +1,6 @@
 """Designing clusters and workloads, by form and by YAML."""
 
+import json
 import re
 
 import pytest
@@ -84,7 +85,7 @@ def test_a_cluster_and_a_workload_are_designed_and_launched_with_no_yaml(page, s
     assert_accessible(page)
     press(page, "Save and launch")
 
-    expect(page.get_by_role("region", name="This run")).to_contain_text("Nodes7")
+    expect(page.get_by_role("region", name="Summary")).to_contain_text("Nodes7")
     assert_accessible(page)
     press(page, "Launch")
     expect(page.get_by_role("heading", name="designed on designed")).to_be_visible()
@@ -200,3 +201,17 @@ def test_an_edit_in_the_admin_shows_in_the_dashboard(page, cluster):
 
     page.goto(f"/clusters/{cluster['id']}")
     expect(page.get_by_label("Nodes", exact=True)).to_have_value("17")
+
+
+def test_imported_nodes_fold_into_a_pool(page):
+    node = {"apiVersion": "v1", "kind": "Node", "status": {"allocatable": {"cpu": 4, "pods": 9}}}
+    nodes = [node | {"metadata": {"name": name}} for name in "ab"]
+    dump = json.dumps({"apiVersion": "v1", "kind": "List", "items": nodes})
+    page.goto("/clusters/new")
+    file = {"name": "nodes.json", "mimeType": "application/json", "buffer": dump.encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    press(page, "Add to the design")
+    press(page, "Fold into pools")
+
+    expect(page.get_by_label("Nodes", exact=True)).to_have_value("2")
+    expect(page.get_by_label("CPU", exact=True)).to_have_value("4")

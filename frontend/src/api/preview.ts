@@ -21,10 +21,15 @@ export function usePreview(request: PreviewRequest | undefined) {
   const [settledKey] = useDebouncedValue(key, TYPING_PAUSE_MS);
   const { data, error, isPlaceholderData, refetch } = useQuery({
     queryKey: ["preview", key],
-    queryFn: async ({ signal }) => ({ ...(await preview(request ?? {}, signal)), request }),
+    queryFn: async ({ signal }) => ({
+      ...(await preview({ ...request, check_only: true }, signal)),
+      request,
+    }),
     enabled: request !== undefined && key === settledKey,
     placeholderData: (previous) => previous,
     gcTime: 0,
+    // A saved input may have been edited elsewhere meanwhile; text and files cannot have been.
+    refetchOnWindowFocus: Boolean(request?.cluster ?? request?.workload),
   });
   return {
     data: request && data,

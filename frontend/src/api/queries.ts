@@ -49,13 +49,21 @@ export const runsQuery = (query: ListQuery & { status?: Run["status"] }) =>
       state.data?.items.some(({ status }) => isActive(status)) ? POLL_MS : 10 * POLL_MS,
   });
 
+export const runQuery = (id: number) =>
+  queryOptions({
+    queryKey: ["runs", id, "polled"],
+    queryFn: () => unwrap(api.GET("/api/v1/runs/{id}", { params: { path: { id } } })),
+    refetchInterval: ({ state }) => isActive(state.data?.status ?? "") && POLL_MS / 2,
+  });
+
 /** Options for a request with files, which go as bytes so that the server does the decoding. */
 export function withFiles<Body extends object>(body: Body, files: readonly File[] = []) {
   if (files.length === 0) return { body };
   const bodySerializer = () => {
     const form = new FormData();
-    for (const [name, value] of Object.entries(body))
-      if (value != null) form.set(name, String(value));
+    for (const [name, value] of Object.entries(body)) {
+      if (value != null) form.set(name, typeof value === "string" ? value : JSON.stringify(value));
+    }
     for (const file of files) form.append("files", file);
     return form;
   };

@@ -143,7 +143,7 @@ export interface paths {
         };
         /**
          * List Runs
-         * @description Newest first. `search` is part of a name, or an id.
+         * @description Newest first. `search` is part of a name, or an id. A study's runs need `study`.
          */
         get: operations["list_runs"];
         put?: never;
@@ -248,6 +248,26 @@ export interface paths {
         get: operations["download_input"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/kubeconfig": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create Kubeconfig
+         * @description A file with which kubectl reads this run, and no other, as it stood at `at`.
+         */
+        post: operations["create_kubeconfig"];
         delete?: never;
         options?: never;
         head?: never;
@@ -643,6 +663,204 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/studies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Studies
+         * @description Newest first. `search` is part of a name, or an id.
+         */
+        get: operations["list_studies"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read Study */
+        get: operations["read_study"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete Study
+         * @description Its runs go with it.
+         */
+        delete: operations["delete_study"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel Study
+         * @description Its finished runs and its partial answer are kept. One that has ended stays as it is.
+         */
+        post: operations["cancel_study"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/{id}/cluster": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read Planned Cluster
+         * @description The cluster that a plan has chosen, ready to be saved.
+         */
+        get: operations["read_planned_cluster"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Comparison */
+        get: operations["export_comparison"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * List Study Choices
+         * @description What a study of this input could be about. Nothing is stored.
+         */
+        post: operations["list_study_choices"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Comparison
+         * @description Variants side by side, over the same seeds and for the same time.
+         */
+        post: operations["start_comparison"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/headroom": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Headroom
+         * @description How many more replicas of a workload fit, and what stops the next one.
+         */
+        post: operations["start_headroom"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start Plan
+         * @description The fewest nodes that meet the goal. Finding that no count does is a success too.
+         */
+        post: operations["start_plan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/studies/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Existing Runs
+         * @description Up to 20 runs, finished or not, against the first. Nothing is stored.
+         */
+        get: operations["compare_existing_runs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tokens": {
         parameters: {
             query?: never;
@@ -839,6 +1057,124 @@ export interface components {
             text: string;
             /** Value */
             value: number | null;
+        };
+        /** ComparedMetric */
+        ComparedMetric: {
+            /** Lower Is Better */
+            lower_is_better: boolean | null;
+            /** Path */
+            path: string;
+            /** Title */
+            title: string;
+            /**
+             * Unit
+             * @enum {string}
+             */
+            unit: "count" | "seconds" | "fraction" | "money";
+        };
+        /** ComparedVariant */
+        ComparedVariant: {
+            /** Choices */
+            choices: {
+                [key: string]: string;
+            };
+            /** Failed Expectations */
+            failed_expectations: string[];
+            /** Metrics */
+            metrics: {
+                [key: string]: components["schemas"]["MetricEstimate"];
+            };
+            /** Name */
+            name: string;
+            /** Runs */
+            runs: components["schemas"]["VariantRun"][];
+            /** Sentence */
+            sentence: string;
+        };
+        /**
+         * CompareIn
+         * @description Every combination is a variant. That of each list's first item is the baseline.
+         */
+        CompareIn: {
+            /** Cluster */
+            cluster?: number | null;
+            /** Clusters */
+            clusters?: number[] | null;
+            /** Example */
+            example?: string | null;
+            /** Files */
+            files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description Turn alike Nodes into NodePools
+             */
+            fold_nodes?: boolean | null;
+            /**
+             * Manifests
+             * @description YAML or JSON text
+             */
+            manifests?: string | null;
+            /**
+             * Metrics
+             * @description More paths into the summary
+             */
+            metrics?: string[] | null;
+            /** Name */
+            name?: string | null;
+            /** Run */
+            run?: number | null;
+            /** Scheduler */
+            scheduler?: string | null;
+            /** Schedulers */
+            schedulers?: string[] | null;
+            /** Seed */
+            seed?: number | null;
+            /**
+             * Seeds
+             * @description 5 if not given
+             */
+            seeds?: number | null;
+            /** Until */
+            until?: string | number | null;
+            /**
+             * Vary
+             * @description Values for each parameter
+             * @example {
+             *       "nodepool/general:count": [
+             *         3,
+             *         4
+             *       ],
+             *       "plugin/NodeResourcesFit:weight": [
+             *         1,
+             *         5
+             *       ]
+             *     }
+             */
+            vary?: {
+                [key: string]: components["schemas"]["JsonValue"][];
+            } | null;
+            /** Workload */
+            workload?: number | null;
+            /** Workloads */
+            workloads?: number[] | null;
+        };
+        /**
+         * Comparison
+         * @description The first variant is the baseline.
+         */
+        Comparison: {
+            /** Horizon Seconds */
+            horizon_seconds: number | null;
+            /** Metrics */
+            metrics: components["schemas"]["ComparedMetric"][];
+            /** Seeds */
+            seeds: number;
+            /** Sentence */
+            sentence: string;
+            /** Variants */
+            variants: components["schemas"]["ComparedVariant"][];
+            /** Warnings */
+            warnings: string[];
         };
         /**
          * CostBreakdown
@@ -1053,6 +1389,138 @@ export interface components {
             /** Text */
             text: string;
         };
+        /**
+         * GpuSeries
+         * @description In GPUs: those not allocated, and the part of them that a pod could not use, on average.
+         *
+         *     `fragmented` is for the run's typical pods, and `stranded` for all its pods that need a GPU.
+         */
+        GpuSeries: {
+            fragmented: components["schemas"]["Band"];
+            idle: components["schemas"]["Band"];
+            stranded: components["schemas"]["Band"];
+        };
+        /**
+         * Headroom
+         * @description `more` replicas fit beside the `replicas` that there are. `limit` stops the next one.
+         */
+        Headroom: {
+            /** At Seconds */
+            at_seconds: number | null;
+            /** Limit */
+            limit: string | null;
+            /** More */
+            more: number | null;
+            /** Replicas */
+            replicas: number | null;
+            /** Run */
+            run: number | null;
+            /** Sentence */
+            sentence: string;
+            /** Warnings */
+            warnings: string[];
+            /** Workload */
+            workload: string;
+        };
+        /** HeadroomIn */
+        HeadroomIn: {
+            /**
+             * At
+             * @description Default: the peak of demand
+             */
+            at?: string | number | null;
+            /** Cluster */
+            cluster?: number | null;
+            /** Example */
+            example?: string | null;
+            /** Files */
+            files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description Turn alike Nodes into NodePools
+             */
+            fold_nodes?: boolean | null;
+            /**
+             * Manifests
+             * @description YAML or JSON text
+             */
+            manifests?: string | null;
+            /** Name */
+            name?: string | null;
+            /** Run */
+            run?: number | null;
+            /** Scheduler */
+            scheduler?: string | null;
+            /** Seed */
+            seed?: number | null;
+            /**
+             * Target
+             * @description KIND/NAME or NAMESPACE/KIND/NAME
+             */
+            target: string;
+            /** Until */
+            until?: string | number | null;
+            /** Workload */
+            workload?: number | null;
+        };
+        /**
+         * InputDifference
+         * @description `values` has one for each variant: `None` where it lacks the field or the object.
+         */
+        InputDifference: {
+            /** Field */
+            field: string;
+            /** Object */
+            object: string;
+            /** Values */
+            values: (string | null)[];
+        };
+        JsonValue: unknown;
+        /** Kubeconfig */
+        Kubeconfig: {
+            /**
+             * Apiversion
+             * @constant
+             */
+            apiVersion: "v1";
+            /** Clusters */
+            clusters: {
+                [key: string]: unknown;
+            }[];
+            /** Contexts */
+            contexts: {
+                [key: string]: unknown;
+            }[];
+            /** Current-Context */
+            "current-context": string;
+            /**
+             * Kind
+             * @constant
+             */
+            kind: "Config";
+            /** Users */
+            users: {
+                [key: string]: unknown;
+            }[];
+        };
+        /** KubeconfigIn */
+        KubeconfigIn: {
+            /**
+             * At
+             * @description A duration such as 20m. Default: as far as the run has come
+             */
+            at?: string | number | null;
+            /**
+             * Url
+             * @description Where kubectl reaches this server. Default: as this request did
+             */
+            url?: string | null;
+            /**
+             * Valid For
+             * @description Default: 12h
+             */
+            valid_for?: string | number | null;
+        };
         /** LaunchIn */
         LaunchIn: {
             /** Cluster */
@@ -1102,6 +1570,21 @@ export interface components {
             role: components["schemas"]["Role"];
             /** Username */
             username: string;
+        };
+        /**
+         * MetricEstimate
+         * @description `low` and `high` bound the mean with 95% confidence. `values` has one figure per seed.
+         */
+        MetricEstimate: {
+            difference: components["schemas"]["PairedDifference"] | null;
+            /** High */
+            high: number | null;
+            /** Low */
+            low: number | null;
+            /** Mean */
+            mean: number | null;
+            /** Values */
+            values: (number | null)[];
         };
         /** NearestMiss */
         NearestMiss: {
@@ -1329,6 +1812,158 @@ export interface components {
              */
             workload?: string | null;
         };
+        /**
+         * PairedDifference
+         * @description This variant minus the baseline, seed by seed. `relative` is a share of the baseline.
+         */
+        PairedDifference: {
+            /** High */
+            high: number | null;
+            /** Low */
+            low: number | null;
+            /** Mean */
+            mean: number;
+            /** Relative */
+            relative: number | null;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "better" | "worse" | "higher" | "lower" | "same" | "noise" | "unknown";
+        };
+        /**
+         * Plan
+         * @description `pool` and the five fields after it repeat those of the chosen candidate.
+         *
+         *     `enough` says whether the count in the input meets the goal, if that was to be checked.
+         */
+        Plan: {
+            /** Candidates */
+            candidates: components["schemas"]["PlanCandidate"][];
+            /** Cost Per Hour */
+            cost_per_hour: number | null;
+            /** Count */
+            count: number | null;
+            /** Enough */
+            enough: boolean | null;
+            /** Goal */
+            goal: string[];
+            /** Limit */
+            limit: string | null;
+            /** Minimum */
+            minimum: ("proven" | "local") | null;
+            one_fewer: components["schemas"]["PlanTrial"] | null;
+            /** Pool */
+            pool: string | null;
+            /** Sentence */
+            sentence: string;
+            /** Survive */
+            survive: ("node" | "zone") | null;
+            /** Warnings */
+            warnings: string[];
+        };
+        /**
+         * PlanCandidate
+         * @description `cost_per_hour` is that of the whole cluster with `count` nodes in this pool.
+         */
+        PlanCandidate: {
+            /** Cost Per Hour */
+            cost_per_hour: number | null;
+            /** Count */
+            count: number | null;
+            /** Limit */
+            limit: string | null;
+            /** Lower Bound */
+            lower_bound: number | null;
+            /** Minimum */
+            minimum: ("proven" | "local") | null;
+            one_fewer: components["schemas"]["PlanTrial"] | null;
+            /** Pool */
+            pool: string;
+            /** Sentence */
+            sentence: string;
+            /** Trials */
+            trials: components["schemas"]["PlanTrial"][];
+        };
+        /** PlanIn */
+        PlanIn: {
+            /**
+             * Check
+             * @description Also say whether the count given is `enough`
+             */
+            check?: boolean | null;
+            /** Cluster */
+            cluster?: number | null;
+            /** Example */
+            example?: string | null;
+            /** Files */
+            files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description Turn alike Nodes into NodePools
+             */
+            fold_nodes?: boolean | null;
+            /**
+             * Manifests
+             * @description YAML or JSON text
+             */
+            manifests?: string | null;
+            /**
+             * Max Wait
+             * @description The most that the p95 wait may be
+             */
+            max_wait?: string | number | null;
+            /** Name */
+            name?: string | null;
+            /**
+             * Pools
+             * @description Alternatives, each sized with the others empty. Default: the largest
+             */
+            pools?: string[] | null;
+            /** Run */
+            run?: number | null;
+            /** Scheduler */
+            scheduler?: string | null;
+            /** Seed */
+            seed?: number | null;
+            /** Survive */
+            survive?: ("node" | "zone") | null;
+            /** Until */
+            until?: string | number | null;
+            /** Workload */
+            workload?: number | null;
+        };
+        /** PlannedCluster */
+        PlannedCluster: {
+            /** Manifests */
+            manifests: string;
+            /** Name */
+            name: string;
+        };
+        /**
+         * PlanTrial
+         * @description One run. `case` is what it loses, if anything. `passed` is `None` until it has finished.
+         */
+        PlanTrial: {
+            /** Case */
+            case: string | null;
+            /** Cost */
+            cost: number | null;
+            /** Count */
+            count: number;
+            /** Failures */
+            failures: string[];
+            /** Lost */
+            lost: number | null;
+            /** Passed */
+            passed: boolean | null;
+            /** Pending */
+            pending: number | null;
+            /** Run */
+            run: number | null;
+            /** Wait P95 Seconds */
+            wait_p95_seconds: number | null;
+        };
         /** PodCounts */
         PodCounts: {
             /** Deleted */
@@ -1447,6 +2082,17 @@ export interface components {
             /** Name */
             name: string;
         };
+        /** PoolChoice */
+        PoolChoice: {
+            /** Count */
+            count: number;
+            /** Name */
+            name: string;
+            /** Price Per Hour */
+            price_per_hour: number | null;
+            /** Zones */
+            zones: string[];
+        };
         /** PreemptionView */
         PreemptionView: {
             /** Node */
@@ -1462,8 +2108,11 @@ export interface components {
              * @description What was sent, as YAML to edit, less Secrets
              */
             manifests: string | null;
+            /** Pools */
+            pools: components["schemas"]["PreviewPool"][] | null;
             /** Problems */
             problems: components["schemas"]["Cause"][];
+            settings: components["schemas"]["PreviewSettings"] | null;
             /**
              * Too Large
              * @description It was not looked at: save or launch it instead
@@ -1479,12 +2128,22 @@ export interface components {
         };
         /** PreviewIn */
         PreviewIn: {
+            /**
+             * Check Only
+             * @description Leave out `manifests`, which is slow to write
+             */
+            check_only?: boolean | null;
             /** Cluster */
             cluster?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
             files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description In `manifests`, alike nodes become pools
+             */
+            fold_nodes?: boolean | null;
             /**
              * Manifests
              * @description YAML or JSON text
@@ -1497,6 +2156,25 @@ export interface components {
             partial?: boolean | null;
             /** Workload */
             workload?: number | null;
+        };
+        /** PreviewPool */
+        PreviewPool: {
+            /** Count */
+            count: number;
+            /** Name */
+            name: string;
+        };
+        /**
+         * PreviewSettings
+         * @description What the input's Scenario says, or the defaults.
+         */
+        PreviewSettings: {
+            /** Scheduler */
+            scheduler: string;
+            /** Seed */
+            seed: number;
+            /** Until */
+            until: string | null;
         };
         /**
          * QueueMetrics
@@ -1650,6 +2328,8 @@ export interface components {
              * @enum {string}
              */
             status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+            /** Study */
+            study: number | null;
             summary: components["schemas"]["SummaryView"] | null;
             /** Until */
             until: string | null;
@@ -1657,6 +2337,17 @@ export interface components {
             workers: number;
             /** Workload */
             workload: number | null;
+        };
+        /**
+         * RunComparison
+         * @description `differences` are the first of `differences_count`.
+         */
+        RunComparison: {
+            comparison: components["schemas"]["Comparison"];
+            /** Differences */
+            differences: components["schemas"]["InputDifference"][];
+            /** Differences Count */
+            differences_count: number;
         };
         /** RunList */
         RunList: {
@@ -1686,6 +2377,8 @@ export interface components {
             search?: string;
             /** Status */
             status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
+            /** Study */
+            study?: number | null;
         };
         /** Saved */
         Saved: {
@@ -1830,6 +2523,7 @@ export interface components {
             };
             /** End Ms */
             end_ms: number;
+            gpu: components["schemas"]["GpuSeries"] | null;
             nodes: components["schemas"]["Band"];
             pending: components["schemas"]["Band"];
             /** Pending By Reason */
@@ -1988,6 +2682,186 @@ export interface components {
             text: string;
             /** Workload */
             workload: string | null;
+        };
+        /**
+         * Study
+         * @description The answer of its kind grows as its runs finish. The other two are null.
+         */
+        Study: {
+            /** Cluster */
+            cluster: number | null;
+            comparison: components["schemas"]["Comparison"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Differences */
+            differences: components["schemas"]["InputDifference"][];
+            /** Example */
+            example: string | null;
+            /** Finished At */
+            finished_at: string | null;
+            headroom: components["schemas"]["Headroom"] | null;
+            /** Id */
+            id: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "compare" | "plan" | "headroom";
+            /** Launched By */
+            launched_by: string | null;
+            /** Message */
+            message: string;
+            /** Name */
+            name: string;
+            plan: components["schemas"]["Plan"] | null;
+            /** Problems */
+            problems: components["schemas"]["Cause"][];
+            /** Progress */
+            progress: number;
+            /** Runs Finished */
+            runs_finished: number;
+            /** Runs Total */
+            runs_total: number;
+            /** Sentence */
+            sentence: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+            /** Workers */
+            workers: number;
+            /** Workload */
+            workload: number | null;
+        };
+        /**
+         * StudyChoices
+         * @description `goal` is empty if the input has no expectations. A `too_large` one is not looked at.
+         */
+        StudyChoices: {
+            /** Goal */
+            goal: string[];
+            /** Pools */
+            pools: components["schemas"]["PoolChoice"][];
+            /** Too Large */
+            too_large: boolean;
+            /** Workloads */
+            workloads: string[];
+        };
+        /**
+         * StudyIn
+         * @description The input of a run, or in its place a `run` whose frozen input and options are used.
+         */
+        StudyIn: {
+            /** Cluster */
+            cluster?: number | null;
+            /** Example */
+            example?: string | null;
+            /** Files */
+            files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description Turn alike Nodes into NodePools
+             */
+            fold_nodes?: boolean | null;
+            /**
+             * Manifests
+             * @description YAML or JSON text
+             */
+            manifests?: string | null;
+            /** Name */
+            name?: string | null;
+            /** Run */
+            run?: number | null;
+            /** Scheduler */
+            scheduler?: string | null;
+            /** Seed */
+            seed?: number | null;
+            /** Until */
+            until?: string | number | null;
+            /** Workload */
+            workload?: number | null;
+        };
+        /** StudyList */
+        StudyList: {
+            /** Count */
+            count: number;
+            /** Items */
+            items: components["schemas"]["StudyRow"][];
+        };
+        /** StudyQuery */
+        StudyQuery: {
+            /** Kind */
+            kind?: ("compare" | "plan" | "headroom") | null;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /**
+             * Offset
+             * @default 0
+             */
+            offset?: number;
+            /**
+             * Search
+             * @default
+             */
+            search?: string;
+            /** Status */
+            status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
+        };
+        /**
+         * StudyRow
+         * @description `sentence` is set once it has succeeded, and `message` if it was stopped by something.
+         */
+        StudyRow: {
+            /** Cluster */
+            cluster: number | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Example */
+            example: string | null;
+            /** Finished At */
+            finished_at: string | null;
+            /** Id */
+            id: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "compare" | "plan" | "headroom";
+            /** Launched By */
+            launched_by: string | null;
+            /** Message */
+            message: string;
+            /** Name */
+            name: string;
+            /** Problems */
+            problems: components["schemas"]["Cause"][];
+            /** Progress */
+            progress: number;
+            /** Runs Finished */
+            runs_finished: number;
+            /** Runs Total */
+            runs_total: number;
+            /** Sentence */
+            sentence: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
+            /** Workers */
+            workers: number;
+            /** Workload */
+            workload: number | null;
         };
         /** SummaryView */
         SummaryView: {
@@ -2186,6 +3060,15 @@ export interface components {
             };
             /** State */
             state: ("booting" | "ready" | "cordoned" | "failed" | "not_ready" | "unreachable" | "removed")[];
+        };
+        /** VariantRun */
+        VariantRun: {
+            /** Finished */
+            finished: boolean;
+            /** Run */
+            run: number | null;
+            /** Seed */
+            seed: number | null;
         };
         /**
          * WaitingGroup
@@ -3546,6 +4429,7 @@ export interface operations {
                 parent?: number | null;
                 search?: string;
                 status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
+                study?: number | null;
             };
             header?: never;
             path?: never;
@@ -4564,6 +5448,131 @@ export interface operations {
                 };
                 content: {
                     "application/yaml": string;
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    create_kubeconfig: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["KubeconfigIn"] | null;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Kubeconfig"];
                 };
             };
             /** @description Bad Request */
@@ -7431,6 +8440,1372 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Server"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    list_studies: {
+        parameters: {
+            query?: {
+                kind?: ("compare" | "plan" | "headroom") | null;
+                limit?: number;
+                offset?: number;
+                search?: string;
+                status?: ("queued" | "running" | "succeeded" | "failed" | "cancelled") | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyList"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    read_study: {
+        parameters: {
+            query?: {
+                wait?: number;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Study"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    delete_study: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    cancel_study: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Study"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    read_planned_cluster: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlannedCluster"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    export_comparison: {
+        parameters: {
+            query: {
+                format: "csv" | "markdown";
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A file */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                    "text/markdown": string;
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    list_study_choices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StudyIn"];
+                "multipart/form-data": {
+                    files?: string[];
+                } & {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StudyChoices"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    start_comparison: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CompareIn"];
+                "multipart/form-data": {
+                    files?: string[];
+                } & {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Study"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    start_headroom: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HeadroomIn"];
+                "multipart/form-data": {
+                    files?: string[];
+                } & {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Study"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    start_plan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanIn"];
+                "multipart/form-data": {
+                    files?: string[];
+                } & {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Study"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    compare_existing_runs: {
+        parameters: {
+            query: {
+                ids: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunComparison"];
                 };
             };
             /** @description Bad Request */

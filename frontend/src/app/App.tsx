@@ -16,7 +16,9 @@ import { KeyboardHelp } from "./KeyboardHelp";
 
 const RunPage = lazy(async () => ({ default: (await import("../run")).RunPage }));
 const LaunchPage = lazy(() => import("../launch/LaunchPage"));
-const ComparePage = lazy(() => import("../studies/ComparePage"));
+const ComparePage = lazy(() => import("../studies/compare/ComparePage"));
+const PlanPage = lazy(() => import("../studies/plan/PlanPage"));
+const StudyPage = lazy(() => import("../studies/StudyPage"));
 const DesignerPage = lazy(() => import("../designer/DesignerPage"));
 
 export function App() {
@@ -60,6 +62,8 @@ function Routes() {
         </Route>,
       ])}
       <Route path="/compare" component={ComparePage} />
+      <Route path="/plan" component={PlanPage} />
+      <Route path="/studies/:id">{({ id }) => <StudyPage id={Number(id)} />}</Route>
       <Route path="/account" component={AccountPage} />
       <Route component={NotFound} />
     </Switch>

@@ -22,6 +22,14 @@ import { SECTIONS, THEMES } from "./Header";
 const isTyping = ({ target }: KeyboardEvent) =>
   target instanceof HTMLElement && (target.isContentEditable || target.matches("input, textarea"));
 
+/** Spotlight selects its first action at a keystroke, which is before the server has answered. */
+function takeFirstUnlessSelected({ key, currentTarget }: React.KeyboardEvent) {
+  const dialog = currentTarget.closest("[role=dialog]");
+  if (key === "Enter" && !dialog?.querySelector("[data-selected]")) {
+    dialog?.querySelector<HTMLElement>("[data-action]")?.click();
+  }
+}
+
 export function CommandPalette({ onHelp }: { onHelp: () => void }) {
   const [, navigate] = useLocation();
   const { setColorScheme } = useMantineColorScheme();
@@ -108,6 +116,7 @@ export function CommandPalette({ onHelp }: { onHelp: () => void }) {
         leftSection: <Search size={18} />,
         placeholder: "Search runs, clusters, workloads and commands",
         "aria-label": "Search everything",
+        onKeyDown: takeFirstUnlessSelected,
       }}
     />
   );

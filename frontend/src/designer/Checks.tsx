@@ -66,7 +66,7 @@ export function Checks({ preview: { data, error, checking }, idle, onShowLine }:
           )}
           {data?.valid && unfit.length === 0 && <Finding look="good" title="No problems found" />}
           {unfit.length > 0 && (
-            <Finding look="warning" title="Pods that fit no node, even an empty one">
+            <Finding look="warning" title="Pods that would never start">
               {unfit.map(({ object, message }) => (
                 <div key={object}>
                   <b>{object}</b>: {message}

@@ -38,27 +38,35 @@ const KINDS = {
   },
 } as const;
 
+interface Props {
+  kind: SavedKind;
+  saved?: Saved;
+  /** What a new design starts from, and the query that keeps its draft apart from others. */
+  proposal?: { name: string; manifests: string; query: string };
+}
+
 /** Form and YAML as two views of one text, beside what the server makes of that text. */
-export function Designer({ kind, saved }: { kind: SavedKind; saved?: Saved }) {
+export function Designer({ kind, saved, proposal }: Props) {
   const { other: otherKind, start, importTitle, importHint } = KINDS[kind];
   const siblings = useQuery({ ...savedListQuery(kind), enabled: !saved }).data?.items ?? [];
-  const draft = useDraft(`/${kind}/${saved?.id ?? "new"}`, {
+  const draft = useDraft(`/${kind}/${saved?.id ?? "new"}${proposal?.query ?? ""}`, {
     name:
       saved?.name ??
       unusedName(
-        `my-${SAVED[kind].noun}`,
+        proposal?.name ?? `my-${SAVED[kind].noun}`,
         siblings.map(({ name }) => name),
       ),
-    text: saved?.manifests ?? start,
+    text: (saved ?? proposal)?.manifests ?? start,
     version: saved?.resourceVersion,
   });
   const { text, name } = draft.design;
   const saving = useSave(kind, saved, draft);
   const { other, select } = useCounterpart(otherKind);
-  const withOther = other && { [SAVED[otherKind].noun]: other.id };
+  // With a counterpart too large to be checked, this design is checked alone.
+  const withOther = other?.manifests != null && { [SAVED[otherKind].noun]: other.id };
 
   const preview = usePreview(
-    text.trim() ? { manifests: text, partial: !other, ...withOther } : undefined,
+    text.trim() ? { manifests: text, partial: !withOther, ...withOther } : undefined,
   );
   const { fields, manifests, brokenLine, problems } = useFields(text, draft.editText, preview);
   const otherText = (kind === "workloads" && other?.manifests) || "";
@@ -104,7 +112,7 @@ export function Designer({ kind, saved }: { kind: SavedKind; saved?: Saved }) {
       );
     }
     if (brokenLine) return <NotYaml line={brokenLine} onShow={() => showLine(brokenLine)} />;
-    if (kind === "clusters") return <ClusterForm {...form} />;
+    if (kind === "clusters") return <ClusterForm {...form} text={text} editText={draft.editText} />;
     return (
       <WorkloadForm
         {...form}

@@ -4,7 +4,7 @@ import type { ComponentProps } from "react";
 import { preview } from "../api/preview";
 import { joinTexts, MOST_CHARACTERS } from "../manifests/text";
 import { FileDrop } from "../ui/FileDrop";
-import { ErrorAlert, ProblemList } from "../ui/states";
+import { ErrorAlert, Loading, ProblemList } from "../ui/states";
 import { Caveats, Finding } from "./Checks";
 import { Contents } from "./Contents";
 
@@ -27,15 +27,16 @@ export function ImportFiles({ design, onUpload, ...drop }: Props) {
   };
   return (
     <>
-      <FileDrop {...drop} loading={reading.isPending} onFiles={reading.mutate} />
+      <FileDrop {...drop} onFiles={reading.mutate} />
       <ErrorAlert error={reading.error} title="The files could not be read" />
       <Modal
-        opened={data !== undefined}
+        opened={reading.isPending || reading.isSuccess}
         onClose={reset}
         size="lg"
         title={`Import ${files.length === 1 ? files[0]?.name : `${files.length} files`}`}
       >
         <Stack>
+          {reading.isPending && <Loading label="Reading" />}
           {tooLarge && (
             <Finding look="info" title="Too large to edit in the browser">
               It can be saved as it is, in place of what is here. A worker then reads it.
@@ -63,10 +64,10 @@ export function ImportFiles({ design, onUpload, ...drop }: Props) {
               </Button>
             ) : (
               <Button
-                disabled={Boolean(data?.problems.length)}
+                disabled={!data || data.problems.length > 0}
                 onClick={closing(() => onUpload(files))}
               >
-                Save in place of this
+                {data ? "Save as it is" : "Add to the design"}
               </Button>
             )}
           </Group>

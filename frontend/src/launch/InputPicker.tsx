@@ -1,9 +1,10 @@
-import { Anchor, Button, Group, NumberInput, Pill, Select, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
-import { PencilRuler } from "lucide-react";
+import { Anchor, Button, Group, Menu, NumberInput, Pill, Select, Stack, Text } from "@mantine/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Lightbulb, PencilRuler } from "lucide-react";
 import { Link } from "wouter";
 import { queryClient } from "../api/client";
-import { useCanEdit } from "../api/queries";
+import { preview } from "../api/preview";
+import { examplesQuery, useCanEdit } from "../api/queries";
 import { type SavedKind, save } from "../api/saved";
 import { Contents } from "../designer/Contents";
 import { belongsToCluster } from "../designer/cluster/ClusterForm";
@@ -56,6 +57,7 @@ export function InputPicker({ input }: { input: Input }) {
       <FileDrop title="Drop files here, or browse" onFiles={addFiles}>
         Manifests, a cluster dump or a trace. Secrets are cut out and never stored.
       </FileDrop>
+      {!brought && <ExampleMenu input={input} />}
       {brought && (
         <Group gap={6}>
           {exampleName && (
@@ -77,6 +79,36 @@ export function InputPicker({ input }: { input: Input }) {
       {description && <Contents description={description} />}
       {description && <SaveAsDesigns input={input} />}
     </Panel>
+  );
+}
+
+function ExampleMenu({ input }: { input: Input }) {
+  const examples = useQuery(examplesQuery).data?.items ?? [];
+  const use = (name: string) => {
+    input.cluster.choose(null);
+    input.workload.choose(null);
+    input.setExample(name);
+  };
+  return (
+    <Menu position="bottom-start" shadow="md">
+      <Menu.Target>
+        <Button
+          variant="subtle"
+          size="compact-xs"
+          leftSection={<Lightbulb size={13} />}
+          style={{ alignSelf: "flex-start" }}
+        >
+          Use an example
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown>
+        {examples.map(({ name, question }) => (
+          <Menu.Item key={name} onClick={() => use(name)}>
+            {question}
+          </Menu.Item>
+        ))}
+      </Menu.Dropdown>
+    </Menu>
   );
 }
 
@@ -161,7 +193,8 @@ function SaveAsDesigns({ input }: { input: Input }) {
   const { example, files, broughtPreview } = input;
   const saving = useMutation({
     mutationFn: async () => {
-      const text = joinTexts(example?.manifests ?? "", broughtPreview.data?.manifests ?? "");
+      const dropped = files.length ? await preview({ files, partial: true }) : undefined;
+      const text = joinTexts(example?.manifests ?? "", dropped?.manifests ?? "");
       const [nodes, rest] = partition(text, belongsToCluster);
       const base = example?.name ?? files[0]?.name.replace(/\.\w+$/, "") ?? "imported";
       const saveHalf = async (kind: SavedKind, manifests: string, choice: Input["cluster"]) => {

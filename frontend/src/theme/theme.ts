@@ -33,7 +33,10 @@ export const theme = createTheme({
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 560 } },
     Paper: { defaultProps: { radius: 8 } },
     Tooltip: { defaultProps: { openDelay: 300, fz: "xs" } },
-    Modal: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
+    Modal: {
+      defaultProps: { closeButtonProps: { "aria-label": "Close" } },
+      styles: { title: { fontWeight: 620, fontSize: 15 } },
+    },
     Select: { defaultProps: { allowDeselect: false, checkIconPosition: "right" } },
   },
 });

@@ -7,16 +7,14 @@ interface Props {
   title: string;
   children: ReactNode;
   onFiles: (files: File[]) => void;
-  loading?: boolean;
   /** Is given a function that opens the file chooser. */
   openRef?: RefObject<(() => void) | null>;
 }
 
-export function FileDrop({ title, children, onFiles, loading, openRef }: Props) {
+export function FileDrop({ title, children, onFiles, openRef }: Props) {
   return (
     <Dropzone
       onDrop={onFiles}
-      loading={loading}
       openRef={openRef}
       radius={8}
       useFsAccessApi={false}

@@ -55,10 +55,11 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     saved_bytes = sum(saved.size_bytes for saved in body.saved_inputs().values())
     if not reading.is_small(saved_bytes + reading.size_of(sent)):
         return answer | {"too_large": True}
+    wants_text = sent and not body.check_only
     try:
-        answer["manifests"] = as_editable_text(sent) if sent else None
+        answer["manifests"] = as_editable_text(sent) if wants_text else None
         scenario = reading.load(body.recipe().sources, partial=bool(body.partial))
-        if sent and body.fold_nodes:
+        if wants_text and body.fold_nodes:
             answer["manifests"] = as_folded_text(sent)
     except InvalidInput as error:
         return answer | {"problems": causes_of(error)}

@@ -55,6 +55,12 @@ def test_a_dump_comes_back_as_yaml_to_edit(preview, fold_nodes, kinds):
     assert [document["kind"] for document in yaml.safe_load_all(text)] == kinds
 
 
+def test_a_check_alone_does_not_send_the_text_back(preview):
+    answer = preview(manifests=SHOP, check_only=True)
+
+    assert (answer["valid"], answer["manifests"]) == (True, None)
+
+
 def test_big_input_is_not_looked_at(preview):
     assert preview(manifests=padded(SHOP))["too_large"]
 

@@ -1,20 +1,27 @@
 import { Button, Paper, Text } from "@mantine/core";
 import { Server, SlidersHorizontal } from "lucide-react";
 import { formatMoney } from "../../lib/format";
+import type { EditText } from "../../manifests/field";
 import type { Manifest } from "../../manifests/text";
 import { unusedName } from "../../manifests/values";
-import { EmptyState } from "../../ui/states";
+import { EmptyState, ErrorAlert } from "../../ui/states";
 import { AddMenu } from "../forms/AddMenu";
 import { type FormProps, ManifestList } from "../forms/ManifestList";
 import { NEW_PROFILE, PROFILE_KIND } from "../profile/profile";
 import { describeMachine, MACHINES, newPool } from "./machines";
+import { useFoldNodes } from "./useFoldNodes";
 
 const is = (wanted: string) => (manifest: Manifest) => manifest.kind === wanted;
 
 export const belongsToCluster = ({ kind }: Manifest) =>
   ["NodePool", "Node", PROFILE_KIND].includes(kind);
 
-export function ClusterForm(form: FormProps) {
+export function ClusterForm({
+  text,
+  editText,
+  ...form
+}: FormProps & { text: string; editText: EditText }) {
+  const fold = useFoldNodes(text, editText);
   const { manifests, add } = form;
   const names = manifests.filter(is("NodePool")).map(({ name }) => name);
   const addPool = (
@@ -43,7 +50,13 @@ export function ClusterForm(form: FormProps) {
         actions={addPool}
         empty={noNodes}
       />
-      <ManifestList title="Single nodes" form={form} shows={is("Node")} />
+      <ErrorAlert error={fold.error} title="The nodes were not folded" />
+      <ManifestList
+        title="Single nodes"
+        form={form}
+        shows={is("Node")}
+        actions={!noNodes && fold.button}
+      />
       <ProfileSection {...form} />
       <ManifestList title="Other objects" form={form} shows={(each) => !belongsToCluster(each)} />
     </>

@@ -2,27 +2,26 @@ import { Group, SimpleGrid, Text } from "@mantine/core";
 import { useQueries } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import type uPlot from "uplot";
-import { api, type Schemas, unwrap } from "../api/client";
+import { api, type Schemas, unwrap } from "../../api/client";
 import {
   formatDuration,
   formatMoney,
   formatNumber,
   formatPercent,
   resourceLabel,
-} from "../lib/format";
-import { seriesColor, usePalette } from "../theme/colors";
-import { axis, Chart, type ChartOptions, TIME_STEPS_MS } from "../ui/Chart";
-import { Panel } from "../ui/Page";
-import { ErrorState, Loading } from "../ui/states";
-import { dashOf, Keyed } from "./Delta";
-import type { Metric } from "./metrics";
+} from "../../lib/format";
+import { seriesColor, usePalette } from "../../theme/colors";
+import { axis, Chart, type ChartOptions, TIME_STEPS_MS } from "../../ui/Chart";
+import { Panel } from "../../ui/Page";
+import { ErrorState, Loading } from "../../ui/states";
+import { dashOf, Keyed } from "./Keyed";
 
 type Series = Schemas["Series"];
 type Values = (number | null)[];
 
 interface Measure {
   title: string;
-  format: Metric["format"];
+  format: typeof formatNumber;
   read: (series: Series) => Values | null | undefined;
   whole?: boolean;
 }
@@ -74,20 +73,18 @@ function measuresFor(all: Series[]): Measure[] {
 export interface Line {
   runId: number;
   label: string;
-  /** How far the run has got. */
-  endMs: number;
 }
 
 /** Several runs over the same time axis, a chart for each measure. */
-export function OverlaidCharts({ lines }: { lines: Line[] }) {
+export function OverlaidCharts({ lines, endMs }: { lines: Line[]; endMs: number }) {
   const query = {
-    end_ms: Math.max(1000, ...lines.map(({ endMs }) => endMs)),
+    end_ms: Math.max(1000, Math.ceil(endMs)),
     buckets: BUCKETS,
     workloads: [""],
   };
   const { all, error } = useQueries({
-    queries: lines.map(({ runId: id, endMs }) => ({
-      queryKey: ["runs", id, "overlay", endMs, query.end_ms],
+    queries: lines.map(({ runId: id }) => ({
+      queryKey: ["runs", id, "overlay", endMs],
       queryFn: () =>
         unwrap(api.GET("/api/v1/runs/{id}/series", { params: { path: { id }, query } })),
       staleTime: Infinity,

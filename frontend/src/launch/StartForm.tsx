@@ -1,0 +1,58 @@
+import { Button, Text } from "@mantine/core";
+import type { UseMutationResult } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import type { ReactNode } from "react";
+import { useCanEdit } from "../api/queries";
+import { Checks } from "../designer/Checks";
+import { Totals } from "../designer/Totals";
+import { Columns, Panel } from "../ui/Page";
+import { ErrorAlert } from "../ui/states";
+import { InputPicker } from "./InputPicker";
+import type { Input } from "./useInput";
+
+interface Props {
+  input: Input;
+  start: Pick<UseMutationResult<unknown, Error, void>, "mutate" | "error" | "isPending">;
+  /** The button's label. */
+  verb: string;
+  /** Something in the page's own panels is not filled in right. */
+  blocked: boolean;
+  /** How much work it is, in words. */
+  size?: string;
+  children: ReactNode;
+}
+
+/** What starting a run and starting a study share: the input, its checks, and the button. */
+export function StartForm({ input, start, verb, blocked, size, children }: Props) {
+  const canEdit = useCanEdit();
+  const description = input.preview.data?.description;
+  const note = canEdit ? size : "Your account can look at runs, but not start them.";
+  const aside = (
+    <>
+      <Panel title="Summary" hint={!description && "Nodes and pods are counted here."}>
+        {description && <Totals description={description} />}
+        <Button
+          leftSection={<Play size={15} />}
+          disabled={!canEdit || !input.ready || blocked}
+          loading={start.isPending}
+          onClick={() => start.mutate()}
+        >
+          {verb}
+        </Button>
+        {note && (
+          <Text size="xs" c="dimmed" ta="center">
+            {note}
+          </Text>
+        )}
+        <ErrorAlert error={start.error} title="It did not start" />
+      </Panel>
+      <Checks preview={input.preview} idle="Choose a workload or an example, or drop files." />
+    </>
+  );
+  return (
+    <Columns aside={aside}>
+      <InputPicker input={input} />
+      {children}
+    </Columns>
+  );
+}

@@ -1,0 +1,133 @@
+import { MultiSelect, SegmentedControl, Select, Text } from "@mantine/core";
+import { api, unwrap } from "../../api/client";
+import { withFiles } from "../../api/queries";
+import { Row } from "../../designer/forms/inputs";
+import { DurationInput, isDuration } from "../../launch/DurationInput";
+import { StartForm } from "../../launch/StartForm";
+import { useInput } from "../../launch/useInput";
+import { useParam } from "../../lib/useParam";
+import { Page, Panel } from "../../ui/Page";
+import { useChoices, useStart } from "../api";
+import { StudyList } from "../StudyList";
+
+const OUTAGES = [
+  { value: "none", label: "No outage" },
+  { value: "node", label: "Losing any one node" },
+  { value: "zone", label: "Losing any one zone" },
+];
+
+export default function PlanPage() {
+  const input = useInput();
+  const choices = useChoices(input);
+  const [question, setQuestion] = useParam("question");
+  const [poolsParam, setPools] = useParam("pools");
+  const [surviveParam, setSurvive] = useParam("survive");
+  const [maxWait, setMaxWait] = useParam("wait");
+  const [targetParam, setTarget] = useParam("target");
+  const [at, setAt] = useParam("at");
+
+  const headroom = question === "headroom";
+  const poolNames = choices?.pools.map(({ name }) => name) ?? [];
+  const pools = poolsParam.split(",").filter((name) => poolNames.includes(name));
+  const largest = choices?.pools.toSorted((a, b) => b.count - a.count)[0];
+  const survive = (["node", "zone"] as const).find((each) => each === surviveParam);
+  const targets = choices?.workloads ?? [];
+  const target = targets.includes(targetParam) ? targetParam : (targets[0] ?? "");
+  const expectations = choices?.goal ?? [];
+
+  const start = useStart(() => {
+    const { files, ...rest } = input.request;
+    const common = { ...rest, name: input.name };
+    if (headroom) {
+      const body = { ...common, target, at: at || undefined };
+      return unwrap(api.POST("/api/v1/studies/headroom", withFiles(body, files)));
+    }
+    const body = {
+      ...common,
+      pools: pools.length ? pools : undefined,
+      survive,
+      max_wait: maxWait || undefined,
+    };
+    return unwrap(api.POST("/api/v1/studies/plan", withFiles(body, files)));
+  });
+
+  const questions = (
+    <SegmentedControl
+      size="xs"
+      aria-label="Question"
+      value={headroom ? "headroom" : "plan"}
+      onChange={(value) => setQuestion(value === "plan" ? null : value)}
+      data={[
+        { value: "plan", label: "How few nodes?" },
+        { value: "headroom", label: "How many more replicas?" },
+      ]}
+    />
+  );
+  const goal = expectations.length
+    ? `The Scenario sets the goal: ${expectations.join("; ")}.`
+    : "Every workload is ready at the end, no pod is pending or lost, and waits stay short.";
+  return (
+    <Page title="Capacity plan" lead="State a goal, and get the fewest nodes that meet it.">
+      <StartForm
+        input={input}
+        start={start}
+        verb={headroom ? "Find the headroom" : "Plan"}
+        blocked={headroom ? !target || !isDuration(at) : !isDuration(maxWait)}
+      >
+        <Panel title="Goal" actions={questions}>
+          {headroom ? (
+            <Row columns="2fr 1fr">
+              <Select
+                label="Of"
+                searchable
+                data={targets}
+                value={target || null}
+                onChange={setTarget}
+                placeholder="The input has no service"
+              />
+              <DurationInput label="At" placeholder="The end" value={at} onChange={setAt} />
+            </Row>
+          ) : (
+            <Row columns="1.4fr 1.2fr 1fr">
+              <MultiSelect
+                label="Pools to size"
+                data={poolNames}
+                value={pools}
+                placeholder={pools.length ? undefined : (largest?.name ?? "The largest")}
+                onChange={(names) => setPools(names.join())}
+              />
+              <Select
+                label="It must survive"
+                data={OUTAGES}
+                value={survive ?? "none"}
+                onChange={(value) => setSurvive(value === "none" ? null : value)}
+              />
+              <DurationInput
+                label="p95 wait, at most"
+                placeholder={expectations.length ? "As in the Scenario" : "60s"}
+                disabled={expectations.length > 0}
+                value={maxWait}
+                onChange={setMaxWait}
+              />
+            </Row>
+          )}
+          <Text size="sm" c="dimmed">
+            {headroom
+              ? "Replicas are added until one does not fit. The answer says what stops it."
+              : goal}
+            {!headroom &&
+              pools.length > 1 &&
+              " The pools are alternatives: each is sized with the others empty, and the cheapest wins."}
+            {!headroom &&
+              survive &&
+              ` All must be ready again 15 minutes after any one ${survive} is lost at the peak.`}
+          </Text>
+        </Panel>
+      </StartForm>
+      <StudyList
+        title={headroom ? "Earlier answers" : "Earlier plans"}
+        kind={headroom ? "headroom" : "plan"}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,226 @@
+import { Anchor, Badge, Button, Group, SimpleGrid, Table, Text } from "@mantine/core";
+import { Check, PencilRuler, X } from "lucide-react";
+import { Link } from "wouter";
+import type { Schemas } from "../../api/client";
+import { Finding } from "../../designer/Checks";
+import { formatMoney, formatNumber, formatSeconds, plural } from "../../lib/format";
+import { useParam } from "../../lib/useParam";
+import { Figures, Panel } from "../../ui/Page";
+import { Answer } from "../Answer";
+import type { Study } from "../api";
+import { describeFailure, type Outcome, outcomesOf } from "./outcomes";
+import { TradeOff } from "./TradeOff";
+
+type Candidate = Schemas["PlanCandidate"];
+
+export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"] }) {
+  const [shownPool, showPool] = useParam("pool");
+  const { candidates } = plan;
+  const shown = candidates.find(({ pool }) => pool === (shownPool || plan.pool)) ?? candidates[0];
+  const outcomes = shown ? outcomesOf(shown) : [];
+  return (
+    <>
+      {study.sentence && (
+        <Answer sentence={study.sentence} warnings={plan.warnings}>
+          {plan.count !== null && (
+            <div>
+              <Button
+                component={Link}
+                href={`/clusters/new?plan=${study.id}`}
+                leftSection={<PencilRuler size={15} />}
+              >
+                Open in the cluster designer
+              </Button>
+            </div>
+          )}
+        </Answer>
+      )}
+      {candidates.length > 1 && <Candidates plan={plan} shown={shown} onShow={showPool} />}
+      {shown && (
+        <SimpleGrid cols={{ base: 1, md: 2 }}>
+          {outcomes.length > 0 && <TradeOff outcomes={outcomes} chosen={shown.count} />}
+          <Reasons candidate={shown} goal={plan.goal} />
+        </SimpleGrid>
+      )}
+      {outcomes.length > 0 && <Trials outcomes={outcomes} chosen={shown?.count} />}
+    </>
+  );
+}
+
+function Reasons({ candidate, goal }: { candidate: Candidate; goal: string[] }) {
+  const { pool, count, cost_per_hour, limit, one_fewer, minimum } = candidate;
+  return (
+    <Panel title={`Pool ${pool}`}>
+      {count !== null && (
+        <Figures
+          figures={[
+            ["Nodes", formatNumber(count)],
+            ["Cluster, per hour", formatMoney(cost_per_hour)],
+          ]}
+        />
+      )}
+      <Finding look="info" title="The goal">
+        {goal.map((part) => (
+          <div key={part}>{part}</div>
+        ))}
+      </Finding>
+      {limit && (
+        <Finding look="info" title="What limits it">
+          {limit}
+        </Finding>
+      )}
+      {one_fewer && (
+        <Finding look="bad" title="With one node fewer">
+          <div>
+            {describeFailure(one_fewer)}{" "}
+            <Anchor component={Link} href={`/runs/${one_fewer.run}`} inherit underline="always">
+              See it happen
+            </Anchor>
+          </div>
+        </Finding>
+      )}
+      {minimum === "proven" && <Finding look="good" title="No smaller count meets the goal" />}
+      {minimum === "local" && (
+        <Finding look="warning" title="A local minimum">
+          One node fewer fails, but not every smaller count was tried.
+        </Finding>
+      )}
+    </Panel>
+  );
+}
+
+function Candidates(props: {
+  plan: Schemas["Plan"];
+  shown?: Candidate;
+  onShow: (pool: string) => void;
+}) {
+  const { plan, shown, onShow } = props;
+  return (
+    <Panel title="Pools" hint="Each is sized with the others empty. Choose one to see its trials.">
+      <Table>
+        <Table.Thead>
+          <Table.Tr>
+            <Table.Th>Pool</Table.Th>
+            <Table.Th ta="right">Nodes</Table.Th>
+            <Table.Th ta="right">Cluster, per hour</Table.Th>
+            <Table.Th>Answer</Table.Th>
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {plan.candidates.map(({ pool, count, cost_per_hour, sentence }) => (
+            <Table.Tr key={pool} bg={pool === shown?.pool ? "var(--sunken)" : undefined}>
+              <Table.Td>
+                <Group gap={8} wrap="nowrap">
+                  <Anchor
+                    component="button"
+                    size="sm"
+                    fw={560}
+                    aria-pressed={pool === shown?.pool}
+                    onClick={() => onShow(pool)}
+                  >
+                    {pool}
+                  </Anchor>
+                  {pool === plan.pool && <Badge miw="max-content">Chosen</Badge>}
+                </Group>
+              </Table.Td>
+              <Table.Td ta="right">{formatNumber(count, "–")}</Table.Td>
+              <Table.Td ta="right">{count === null ? "–" : formatMoney(cost_per_hour)}</Table.Td>
+              <Table.Td c="dimmed">{sentence}</Table.Td>
+            </Table.Tr>
+          ))}
+        </Table.Tbody>
+      </Table>
+    </Panel>
+  );
+}
+
+function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | null }) {
+  return (
+    <Panel title="What was tried" hint="Figures are those of the run with no outage.">
+      <Table highlightOnHover>
+        <Table.Thead>
+          <Table.Tr>
+            <Table.Th w={120}>Run</Table.Th>
+            {["Cost", "p95 wait", "Pending", "Lost"].map((label) => (
+              <Table.Th key={label} ta="right" w={110}>
+                {label}
+              </Table.Th>
+            ))}
+            <Table.Th pl="xl">Goal</Table.Th>
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {outcomes.map((outcome) => {
+            const { run, count, cost, wait_p95_seconds, pending, lost, passed } =
+              outcome.undisturbed;
+            return (
+              <Table.Tr key={count} fw={count === chosen ? 600 : undefined}>
+                <Table.Td>
+                  {run === null ? (
+                    plural(count, "node")
+                  ) : (
+                    <Anchor component={Link} href={`/runs/${run}`} inherit>
+                      {plural(count, "node")}
+                    </Anchor>
+                  )}
+                </Table.Td>
+                <Table.Td ta="right">{passed === null ? "–" : formatMoney(cost)}</Table.Td>
+                <Table.Td ta="right">{formatSeconds(wait_p95_seconds, "–")}</Table.Td>
+                <Table.Td ta="right">{formatNumber(pending, "–")}</Table.Td>
+                <Table.Td ta="right">{formatNumber(lost, "–")}</Table.Td>
+                <Table.Td pl="xl">
+                  <Verdict {...outcome} />
+                </Table.Td>
+              </Table.Tr>
+            );
+          })}
+        </Table.Tbody>
+      </Table>
+    </Panel>
+  );
+}
+
+function Verdict({ failure, finished, outages }: Outcome) {
+  if (!failure && !finished) {
+    return (
+      <Text size="sm" c="dimmed">
+        Not finished
+      </Text>
+    );
+  }
+  const Icon = failure ? X : Check;
+  return (
+    <Group gap={6} wrap="nowrap" align="flex-start">
+      <Icon
+        size={15}
+        color={failure ? "var(--bad)" : "var(--good)"}
+        style={{ flex: "none", marginTop: 3 }}
+      />
+      {failure
+        ? describeFailure(failure)
+        : `Met${outages ? `, and in ${plural(outages, "outage")}` : ""}`}
+    </Group>
+  );
+}
+
+export function HeadroomResult({ headroom }: { headroom: Schemas["Headroom"] }) {
+  const { sentence, warnings, replicas, more, at_seconds, run } = headroom;
+  return (
+    <Answer sentence={sentence} warnings={warnings}>
+      <Figures
+        figures={[
+          ["Replicas", formatNumber(replicas, "–")],
+          ["More that fit", formatNumber(more, "–")],
+          ["At", formatSeconds(at_seconds, "–")],
+        ]}
+      />
+      {run !== null && (
+        <div>
+          <Button component={Link} href={`/runs/${run}`} variant="default">
+            See where they land
+          </Button>
+        </div>
+      )}
+    </Answer>
+  );
+}
