@@ -1,11 +1,15 @@
 """A scheduler's picture of the cluster, made again from the journal."""
 
+from collections.abc import Callable
 from functools import cache
+
+import numpy as np
 
 from simulation.loading import read_object, read_pod_spec
 from simulation.loading.scheduler_config import read_scheduler_config
 from simulation.model.nodes import Node
 from simulation.model.objects import Json, Meta
+from simulation.model.pod_mix import mix_from_json
 from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
 from simulation.model.scenario import Settings
@@ -13,19 +17,29 @@ from simulation.model.shapes import PodShape
 from simulation.model.taints import Taint
 from simulation.results.moment import ClusterFacts, NodeFacts, PodFacts
 from simulation.scheduler import Dispatcher
+from simulation.scheduler.framework.kube import KubeScheduler
+from simulation.scheduler.state.census import Footprint
+from simulation.scheduler.state.node_info import NO_ROW
+
+Shapes = dict[int, PodShape]
 
 _STORAGE_KINDS = ("PersistentVolumeClaim", "PersistentVolume", "StorageClass", "CSINode")
 
 
-def rebuild(facts: ClusterFacts, subject: PodFacts) -> tuple[Dispatcher, Pod]:
-    """Raises InvalidInput if the run's scheduler is not known here."""
-    shapes: dict[int, PodShape] = {}
+def rebuild(
+    facts: ClusterFacts, subject: PodFacts, shapes: Shapes, *, may_preempt: bool
+) -> tuple[Dispatcher, Pod]:
+    """`shapes` is filled in as templates are read.
+
+    Raises InvalidInput if the run's scheduler is not known here.
+    """
+    manifests = {each.template: each.manifest for each in (*facts.pods, *facts.nominated, subject)}
+    for template, manifest in manifests.items():
+        if template not in shapes:
+            shapes[template] = read_pod_spec(manifest).shape
 
     def pod_of(each: PodFacts) -> Pod:
-        shape = shapes.get(each.template)
-        if shape is None:
-            shape = shapes[each.template] = read_pod_spec(each.manifest).shape
-        pod = Pod(each.id, each.name, shape, each.created_ms)
+        pod = Pod(each.id, each.name, shapes[each.template], each.created_ms)
         pod.node_name, pod.started_ms = each.node, each.started_ms
         pod.terminating, pod.gpu_devices = each.terminating, each.gpu_devices
         return pod
@@ -41,6 +55,7 @@ def rebuild(facts: ClusterFacts, subject: PodFacts) -> tuple[Dispatcher, Pod]:
         Settings(scheduler=facts.run["scheduler"], seed=facts.run["seed"]),
         config and read_scheduler_config(config),
         budgets=budgets,
+        pod_mix=mix_from_json(facts.run.get("pod_mix")),
     )
     state, incoming = dispatcher.cache, pod_of(subject._replace(gpu_devices=0))
     for node in facts.nodes:
@@ -50,17 +65,44 @@ def rebuild(facts: ClusterFacts, subject: PodFacts) -> tuple[Dispatcher, Pod]:
     for manifest in facts.objects:
         if _bears_on(manifest, incoming.shape):
             dispatcher.put_object(read_object(manifest))
-    for each in facts.pods:
-        if each.node in state.nodes and each.id != subject.id:
-            other = pod_of(each)
-            info = state.add_pod(other, each.node)
-            if other.terminating:
-                info.preempted[other] = None
+    footprints = [state.census.footprint(shapes[template]) for template in manifests]
+    state.snapshot()
+    matters = _matters(dispatcher, incoming.shape, may_preempt=may_preempt)
+    kind_of = {template: kind for kind, template in enumerate(manifests)}
+    row_of = {name: info.row for name, info in state.nodes.items()}
+    kinds = np.array([kind_of[each.template] for each in facts.pods], np.intp)
+    rows = np.array([row_of.get(each.node or "", NO_ROW) for each in facts.pods], np.intp)
+    is_listed = np.array([matters(footprint) for footprint in footprints])[kinds]
+    is_ballast = (rows != NO_ROW) & ~is_listed
+    deltas = [footprint.deltas for footprint in footprints]
+    state.columns.add_ballast(deltas, kinds[is_ballast], rows[is_ballast])
+    for place in np.flatnonzero((rows != NO_ROW) & is_listed).tolist():
+        other = pod_of(facts.pods[place])
+        info = state.add_pod(other, state.columns.names[rows[place]])
+        if other.terminating:
+            info.preempted[other] = None
     for each in facts.nominated:
         if each.nominated in state.nodes:
             nominee = incoming if each.id == subject.id else pod_of(each)
             state.nominate(nominee, state.nodes[each.nominated])
     return dispatcher, incoming
+
+
+def _matters(
+    dispatcher: Dispatcher, shape: PodShape, *, may_preempt: bool
+) -> Callable[[Footprint], bool]:
+    """Whether more counts of another shape's pods than their requests. Of most, nothing does."""
+    scheduler = dispatcher.policy.scheduler
+    is_stock = isinstance(scheduler, KubeScheduler) and scheduler.is_stock
+    if not is_stock or shape.scheduler_name not in dispatcher.policy.scheduler_names:
+        return lambda _: True
+    plan = dispatcher.policy.filters.plan(shape, dispatcher.cache)
+    return lambda other: (
+        bool(other.tallies)
+        or other.uses_gpus
+        or plan.concerns(other.shape)
+        or (may_preempt and other.shape.priority < shape.priority)
+    )
 
 
 def _node(facts: NodeFacts) -> Node:

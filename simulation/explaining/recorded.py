@@ -1,32 +1,41 @@
 """A decision of a past run. The journal has its facts, and the scheduler is asked for the rest."""
 
+from weakref import WeakKeyDictionary
+
 from simulation.explaining.explanation import Explanation
 from simulation.explaining.hearing import blank, describe_preemption, hear
-from simulation.explaining.rebuilding import rebuild
+from simulation.explaining.rebuilding import Shapes, rebuild
 from simulation.explaining.views import ExplanationView
+from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, SimulationError
 from simulation.model.times import Duration, format_duration
 from simulation.results import RunView
 from simulation.results.moment import ClusterFacts, Decision
 
+# Reading a large run's templates is most of the work, and people ask about one pod after another.
+_shapes: WeakKeyDictionary[RunView, Shapes] = WeakKeyDictionary()
 
+
+@collector_paused()
 def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Explanation:
     """A pod that has a node by `at` is explained as of its decision, and any other as of `at`."""
     decision = run.decision(pod, at)
-    facts = run.cluster_before(decision.row)
+    facts, shapes = run.cluster_before(decision.row), _shapes.setdefault(run, {})
     key = f"{decision.pod.namespace}/{decision.pod.name}"
     view = blank(key, facts.run["scheduler"], decision.at_ms, len(facts.nodes))
     if decision.node is None:
-        _explain_pending(decision, facts, view)
+        _explain_pending(decision, facts, shapes, view)
     else:
         view["node"] = decision.node
-        _explain_placed(decision, facts, view)
+        _explain_placed(decision, facts, shapes, view)
     if decision.preempted is not None:
         describe_preemption(*decision.preempted, view)
     return Explanation(view)
 
 
-def _explain_placed(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> None:
+def _explain_placed(
+    decision: Decision, facts: ClusterFacts, shapes: Shapes, view: ExplanationView
+) -> None:
     lead = f"{view['pod']} went to {decision.node} at {format_duration(decision.at_ms)}"
     view["headline"] = f"{lead}."
     if not decision.by_scheduler:
@@ -34,7 +43,7 @@ def _explain_placed(decision: Decision, facts: ClusterFacts, view: ExplanationVi
         return
     ties = view["ties"] = decision.ties or 1
     working = view.copy()
-    heard = _hear_again(decision, facts, working)
+    heard = _hear_again(decision, facts, shapes, working)
     agrees = decision.node in working["best"] and len(working["best"]) == ties
     if agrees or not heard:
         view.update(working)
@@ -53,9 +62,11 @@ def _explain_placed(decision: Decision, facts: ClusterFacts, view: ExplanationVi
         view["headline"] = f"{lead}, the node with the highest score."
 
 
-def _explain_pending(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> None:
+def _explain_pending(
+    decision: Decision, facts: ClusterFacts, shapes: Shapes, view: ExplanationView
+) -> None:
     view["headline"] = f"{view['pod']} has no node at {format_duration(decision.at_ms)}."
-    heard = _hear_again(decision, facts, view)
+    heard = _hear_again(decision, facts, shapes, view)
     now = view.pop("message", None)
     if view.pop("preemption", None):
         view["preemption_text"] = "Preemption could make room when it is next tried."
@@ -67,9 +78,11 @@ def _explain_pending(decision: Decision, facts: ClusterFacts, view: ExplanationV
         view["note"] = "The message is from the pod's last try. The nodes are as they are now."
 
 
-def _hear_again(decision: Decision, facts: ClusterFacts, view: ExplanationView) -> bool:
+def _hear_again(
+    decision: Decision, facts: ClusterFacts, shapes: Shapes, view: ExplanationView
+) -> bool:
     try:
-        dispatcher, pod = rebuild(facts, decision.pod)
+        dispatcher, pod = rebuild(facts, decision.pod, shapes, may_preempt=decision.node is None)
         if decision.node is None and (hold := dispatcher.policy.hold(pod.shape)):
             view["message"] = hold[0]
             return False

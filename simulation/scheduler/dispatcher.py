@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject
+from simulation.model.pod_mix import PodMix
 from simulation.model.pods import Pod
 from simulation.model.randomness import random_stream
 from simulation.model.scenario import Settings
@@ -12,8 +13,9 @@ from simulation.model.shapes import PodShape
 from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Placed, Unplaced
+from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.preemption import awaits_victims
-from simulation.scheduler.interfaces import Budgets, Context, PodMix
+from simulation.scheduler.interfaces import Budgets, Context
 from simulation.scheduler.policy import Policy
 from simulation.scheduler.queue.base import Entry, Queue
 from simulation.scheduler.queue.default import DefaultQueue
@@ -40,11 +42,12 @@ class Dispatcher:
         *,
         budgets: Budgets = tuple,
         warn: Callable[[str], None] = lambda _: None,
-        pod_mix: PodMix = tuple,
+        pod_mix: PodMix | None = None,
     ) -> None:
         config = config or SchedulerConfig()
         random = random_stream(settings.seed, "scheduler")
-        context = Context(random=random, pod_mix=pod_mix, config=config, budgets=budgets, warn=warn)
+        mix = pod_mix or {}
+        context = Context(random=random, pod_mix=mix, config=config, budgets=budgets, warn=warn)
         self.cache = Cache()
         self.policy = Policy(scheduler_named(settings.scheduler), context, self.cache)
         self.name = self.policy.scheduler.name
@@ -61,6 +64,11 @@ class Dispatcher:
         self._unnominated: list[Pod] = []
         self._nominees_to_check: dict[NodeInfo, None] = {}
         self._cycles = 0
+
+    def expect(self, pod_count: int) -> None:
+        """About how many pods the run will place. It changes the speed, and no decision."""
+        if isinstance(self.policy.scheduler, KubeScheduler):
+            self.policy.scheduler.expect(pod_count)
 
     def put_node(self, node: Node) -> None:
         if self.cache.put_node(node):

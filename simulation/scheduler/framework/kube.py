@@ -30,6 +30,7 @@ from simulation.scheduler.interfaces import (
     QueueOrder,
     Scheduler,
 )
+from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.verdicts import Rejection, Verdict, summary, unavailable
@@ -37,7 +38,7 @@ from simulation.scheduler.waits import Failure, Preemption, Wait
 
 # Loading the compiled loops costs as much as some thousands of plain cycles, and a cycle costs
 # as much as this many nodes besides those that it has.
-COMPILE_AFTER_NODES = 20_000_000
+COMPILE_AFTER_NODES = 30_000_000
 _CYCLE_IN_NODES = 1000
 _MOST_PLANS = 4096
 
@@ -64,7 +65,8 @@ class KubeScheduler(Scheduler):
         self._preemption_random = Random(context.random.getrandbits(64))
         self._next_draw = context.random.random
         self._draw = self._next_draw()
-        self._nodes_until_compiled = COMPILE_AFTER_NODES
+        self._compile_after = COMPILE_AFTER_NODES
+        self._searched_pods = self._expected_pods = 0
 
     def adapt(self, profile: Profile) -> Profile:
         """The profile as this scheduler runs it."""
@@ -72,6 +74,16 @@ class KubeScheduler(Scheduler):
         extra = {kind.name: getattr(kind, "weight", 1) for kind in self.extra_plugins}
         everywhere = replace(written, enabled=extra | dict(written.enabled))
         return replace(profile, plugins={**profile.plugins, MULTI_POINT: everywhere})
+
+    def expect(self, pod_count: int) -> None:
+        self._expected_pods = pod_count
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether it is sure to read the pods on nodes only through its plans' steps."""
+        listed = [each for p in self.profiles.values() for each in p.plugins.values()]
+        names = {name for each in listed for name in each.enabled}
+        return type(self) in (KubeScheduler, BinPacking) and names <= BUILT_IN.keys()
 
     def queue_order(self) -> QueueOrder | None:
         return queue_order(next(iter(self.profiles.values())))
@@ -149,8 +161,10 @@ class KubeScheduler(Scheduler):
 
     def _search(self, plan: Plan, pod: Pod) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many were used up."""
-        self._nodes_until_compiled -= plan.cache.topology.size + _CYCLE_IN_NODES
-        if self._nodes_until_compiled < 0 and plan.named_rows is None and self._compile(plan):
+        self._searched_pods += 1
+        pods = max(self._searched_pods, self._expected_pods)
+        is_long = pods * (plan.cache.topology.size + _CYCLE_IN_NODES) > self._compile_after
+        if is_long and plan.named_rows is None and self._compile(plan):
             assert plan.compiled is not None
             return plan.compiled.search(pod, self.offset, self._draw)
         rows, used_up = self._sample(plan, pod, self.offset)
@@ -172,7 +186,7 @@ class KubeScheduler(Scheduler):
             from simulation.scheduler.framework.compiled import CompiledSearch
         except ImportError:
             # Numba has no wheels for some machines. They get the same decisions, more slowly.
-            self._nodes_until_compiled = 2**62
+            self._compile_after = 2**100
             return False
         plan.compiled = CompiledSearch(plan)
         return True

@@ -46,7 +46,7 @@ class FixedFilter(FilterStep):
     """An answer that depends on the nodes alone, and not on their pods."""
 
     def __init__(self, rejections: Iterable[Rejection]) -> None:
-        self._rejections = [each for each in rejections if each.where.any()]
+        self._rejections = [each for each in rejections if np.count_nonzero(each.where)]
         self.mask = union(each.where for each in self._rejections)
 
     def rejections(self, pod: Pod) -> Iterable[Rejection]:
@@ -68,7 +68,7 @@ class FixedScore(ScoreStep):
     def __init__(self, points: Ints, *, fewer_is_better: bool = False) -> None:
         self._points = points
         self._fewer_is_better = fewer_is_better
-        if not points.any():
+        if not np.count_nonzero(points):
             self.constant = MAX_SCORE if fewer_is_better else 0
 
     def scores(self, pod: Pod, rows: Rows) -> Ints:

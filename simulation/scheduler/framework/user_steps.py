@@ -12,7 +12,7 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
+from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep
 from simulation.scheduler.interfaces import MAX_SCORE, NodeLocalPlugin, Plugin
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
@@ -64,7 +64,7 @@ class _UserStep:
         clock = cache.columns.clock
         column = cache.topology.remember((self, key), lambda: _Column(ask(pod, cache.table), clock))
         if column.clock != clock:
-            changed = (cache.columns.generation > column.clock).nonzero()[0]
+            changed = cache.columns.changed_since(column.clock)
             if len(changed):
                 column.values[changed] = ask(pod, NodeTable(cache, changed))
             column.clock = clock
@@ -99,9 +99,13 @@ class _UserFilter(_UserStep, FilterStep):
         return True
 
     def _blocked(self, pod: Pod, nodes: NodeTable) -> Mask:
-        nowhere = np.zeros(len(nodes), np.bool_)
-        blocked = union((each.where for each in self._ask(pod, nodes)), nowhere)
-        return nowhere if blocked is None else blocked
+        blocked = np.zeros(len(nodes), np.bool_)
+        try:
+            for each in self._plugin.filter(pod, nodes) or ():
+                blocked |= per_node(each.where, np.bool_, len(blocked))
+        except Exception as error:
+            raise blame(self._plugin.name, pod, error) from error
+        return blocked
 
     def _ask(self, pod: Pod, nodes: NodeTable) -> list[Rejection]:
         try:
@@ -126,7 +130,9 @@ class _UserScore(_UserStep, ScoreStep):
                 raw = self._ask(pod, NodeTable(self._cache, rows))
             else:
                 raw = self._column(pod, self._local.cache_key(pod), self._ask)[rows]
-            scores: Ints = per_node(self._plugin.normalize(raw), np.int64, len(rows))
+            scores: Ints = raw
+            if type(self._plugin).normalize is not Plugin.normalize:
+                scores = per_node(self._plugin.normalize(raw), np.int64, len(rows))
         except Exception as error:
             raise blame(self._plugin.name, pod, error) from error
         # As unsigned numbers, negative scores are the largest of all.

@@ -1,6 +1,7 @@
 """A pod goes only where its bound volumes are, and where its other claims can be given one."""
 
 from collections.abc import Hashable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -136,15 +137,14 @@ class _Bindable(FilterStep):
 
     def _suitable(self, claim: VolumeClaim) -> list[PersistentVolume]:
         """The volumes that would do, best first. One that is kept for the claim is the only one."""
-        suitable = []
-        for name, volume in self._storage.unbound.get(claim.storage_class or "", {}).items():
-            if (
-                volume.capacity_bytes < claim.request_bytes
-                or volume.volume_mode != claim.volume_mode
-            ):
+        key, storage, suitable = claim_key(claim), self._storage, []
+        offers = (storage.offered.get((claim.storage_class or "", to), {}) for to in (key, None))
+        for name, volume in chain.from_iterable(each.items() for each in offers):
+            is_large_enough = volume.capacity_bytes >= claim.request_bytes
+            if not is_large_enough or volume.volume_mode != claim.volume_mode:
                 continue
-            kept_for = volume.claim or self._storage.promised_volumes.get(name)
-            if kept_for == claim_key(claim):
+            kept_for = volume.claim or storage.promised_volumes.get(name)
+            if kept_for == key:
                 return [volume]
             if (
                 not kept_for

@@ -4,7 +4,7 @@ import numpy as np
 
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY, PODS
 from simulation.model.shapes import PodShape
-from simulation.scheduler.arrays import Ints
+from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
@@ -72,6 +72,15 @@ class Columns:
                         self.cells[index][row] += amount
                 self.read_node(info)
 
+    def add_ballast(self, kinds: list[Deltas], kind_of_pod: Rows, row_of_pod: Rows) -> None:
+        """Count pods in `used` alone, all at once. They can never be listed or removed."""
+        amounts = np.zeros((len(self.resources), len(kinds)), np.int64)
+        for kind, deltas in enumerate(kinds):
+            for index, amount in deltas:
+                amounts[index, kind] = amount
+        for used, by_kind in zip(self.used, amounts, strict=True):
+            np.add.at(used, row_of_pod, by_kind[kind_of_pod])
+
     def read_node(self, info: NodeInfo) -> None:
         room = info.node.allocatable
         amounts = {self.index_of(name): amount for name, amount in room.items()}
@@ -92,6 +101,12 @@ class Columns:
         ]
         self.gpu_room_milli[info.row] = min(devices.room_milli, 2**50 * GPU_MILLI_PER_DEVICE)
 
+    def changed_since(self, clock: int) -> Rows:
+        """The array is shared: a plugin's filter and score usually ask the same thing in turn."""
+        if self._changed[:2] != (clock, self.clock):
+            self._changed = clock, self.clock, (self.generation > clock).nonzero()[0]
+        return self._changed[2]
+
     def touch(self, row: int) -> None:
         self.clock += 1
         self.generation_cells[row] = self.clock
@@ -101,6 +116,7 @@ class Columns:
         self.cells = [resource.data for resource in self.used]
         self.allocatable_cells = [resource.data for resource in self.allocatable]
         self.generation_cells = self.generation.data
+        self._changed: tuple[int, int, Rows] = (-1, -1, np.zeros(0, np.intp))
 
 
 class PriorityTotals:

@@ -77,8 +77,8 @@ class Storage:
         self.classes: dict[str, StorageClass] = {}
         self.attach_limits: dict[str, CsiNode] = {}
         self.limits_version = 0
-        # The volumes that a claim could still be given, by class.
-        self.unbound: dict[str, dict[str, PersistentVolume]] = {}
+        # The volumes by their class, and by the claim that they are kept for if there is one.
+        self.offered: dict[tuple[str, str | None], dict[str, PersistentVolume]] = {}
         # What was promised to assumed pods: the claim of a volume, and the node of a claim.
         self.promised_volumes: dict[str, str] = {}
         self.promised_nodes: dict[str, str] = {}
@@ -94,13 +94,10 @@ class Storage:
                     del self.claims[claim_key(obj)]
             case PersistentVolume():
                 if old := self.volumes.pop(name, None):
-                    self.unbound[old.storage_class].pop(name, None)
+                    del self.offered[old.storage_class, old.claim][name]
                 if exists:
                     self.volumes[name] = obj
-                    in_class = self.unbound.setdefault(obj.storage_class, {})
-                    owner = self.claims.get(obj.claim or "")
-                    if obj.phase != "Bound" or owner is None or not owner.bound:
-                        in_class[name] = obj
+                    self.offered.setdefault((obj.storage_class, obj.claim), {})[name] = obj
             case StorageClass():
                 self.classes[name] = obj
                 if not exists:

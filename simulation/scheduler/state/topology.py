@@ -49,7 +49,9 @@ class Domains:
             by_code[listed] = requirement.operator is Operator.IN
         else:
             return ~self.outside if requirement.operator is Operator.EXISTS else self.outside
-        return by_code[self.codes]
+        # Codes are dealt in order, so with a domain to each node they are the nodes' own rows.
+        is_own = self.covers_all and self.size == len(self.codes)
+        return by_code[:-1] if is_own else by_code.take(self.codes)
 
 
 class Topology:

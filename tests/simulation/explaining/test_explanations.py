@@ -93,6 +93,7 @@ def test_every_decision_of_a_busy_run_is_reached_again(scheduler):
         pool(130, cpu=1, zones=["a", "b", "c"]),
         deployment("web", 20, cpu="300m"),
         deployment("api", 8, at="20s", topologySpreadConstraints=spread("api")),
+        deployment("db", 5, at="10s", affinity={"podAntiAffinity": {REQUIRED: [term("web")]}}),
         stream("job", cpu="600m", count=150, arrivals={"every": "500ms"}, runtime="100s"),
         stream("rush", cpu="900m", count=6, at="80s", pod_spec=urgent),
         scheduler=scheduler,
