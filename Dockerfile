@@ -1,22 +1,22 @@
-FROM node:22-slim AS dashboard
-WORKDIR /src/frontend
-COPY frontend/package.json frontend/package-lock.json ./
-RUN npm ci
-COPY frontend/ ./
-RUN npm run build
-
-FROM python:3.11-slim
-ENV PYTHONUNBUFFERED=1 KUBESIM_HOME=/data
-RUN useradd --system --uid 10001 kubesim && install -d -o kubesim /data
-WORKDIR /app
-COPY requirements.txt ./
-RUN pip install --no-cache-dir -r requirements.txt
-COPY manage.py ./
+# Building the wheel also builds the dashboard, with a Node.js that it fetches.
+FROM python:3.11-slim AS wheel
+WORKDIR /src
+COPY pyproject.toml README.md ./
+COPY scripts/ scripts/
+COPY frontend/ frontend/
 COPY examples/ examples/
 COPY simulation/ simulation/
 COPY kubesimweb/ kubesimweb/
-COPY --from=dashboard /src/kubesimweb/static/dashboard/ kubesimweb/static/dashboard/
-RUN python -m compileall -q simulation kubesimweb
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
+
+FROM python:3.11-slim
+ENV PYTHONUNBUFFERED=1 KUBESIM_HOME=/data NUMBA_CACHE_DIR=/data/numba
+RUN useradd --uid 10001 kubesim && install -d -o kubesim /data
+WORKDIR /app
+COPY requirements.txt manage.py ./
+COPY --from=wheel /wheels/ /wheels/
+# As constraints, the pins bring none of the development tools.
+RUN pip install --no-cache-dir --constraint requirements.txt /wheels/*.whl
 USER kubesim
 EXPOSE 8000
-CMD ["python", "-m", "kubesimweb", "serve", "--host", "0.0.0.0"]
+CMD ["kubesim", "serve", "--host", "0.0.0.0"]

@@ -1,9 +1,8 @@
 """The few pages that are neither the API nor the admin."""
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import DisallowedHost, PermissionDenied
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
@@ -12,12 +11,6 @@ from django.views.decorators.http import require_safe
 from kubesimweb.common.status import status_response
 
 DASHBOARD_PAGE = settings.PACKAGE / "static" / "dashboard" / "index.html"
-
-
-@login_not_required
-@require_safe
-def healthz(request: HttpRequest) -> HttpResponse:
-    return JsonResponse({"status": "ok"})
 
 
 @require_safe

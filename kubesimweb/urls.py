@@ -9,13 +9,16 @@ from kubesimweb import pages
 from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
 from kubesimweb.api import api
 from kubesimweb.kubeapi import views as kubeapi
+from kubesimweb.operations import views as operations
 from kubesimweb.runs.streaming.consumer import RunConsumer
 
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "kubesim admin"
 
 urlpatterns = [
-    path("healthz", pages.healthz),
+    path("healthz", operations.healthz),
+    path("readyz", operations.readyz),
+    path("metrics", operations.metrics),
     path("login", auth_views.LoginView.as_view(template_name="kubesim/login.html"), name="login"),
     path("logout", auth_views.LogoutView.as_view(), name="logout"),
     path("admin/login/", pages.admin_login),

@@ -42,6 +42,10 @@ def is_signed_in(scope: Any) -> bool:
     return _is_our_page(headers.get("origin", ""), host) and _has_session(headers.get("cookie", ""))
 
 
+def has_credentials(authorization: str, cookies: str) -> bool:
+    return bearer_user(authorization) is not None or _has_session(cookies)
+
+
 def _is_our_page(origin: str, host: str) -> bool:
     # The port counts: browsers send our cookies from any other page on localhost too.
     return origin in settings.CSRF_TRUSTED_ORIGINS or origin.partition("://")[2] == host

@@ -26,6 +26,12 @@ def is_disk_full(error: DatabaseError) -> bool:
     )
 
 
+def drop_dead_connections() -> None:
+    """After PostgreSQL restarts, the pool would find them one by one, with a pause after each."""
+    if pool := getattr(connection, "pool", None):
+        pool.check()
+
+
 async def off_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Calls ORM code from a coroutine, and gives the connection back afterwards."""
     result: T = await database_sync_to_async(function)(*args, **kwargs)

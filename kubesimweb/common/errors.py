@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from kubesimweb.common.database import DISK_FULL, is_disk_full
+from kubesimweb.common.database import DISK_FULL, drop_dead_connections, is_disk_full
 from kubesimweb.common.status import Cause, Refusal, cause, causes_of, invalid, status_response
 from simulation import InvalidInput, NotFound
 
@@ -66,4 +66,5 @@ def database_failed(request: HttpRequest, error: OperationalError) -> HttpRespon
     logger.error("the database failed: %s", error)
     if is_disk_full(error):
         return status_response(507, DISK_FULL)
+    drop_dead_connections()
     return status_response(503, "The database is not available. Try again in a moment.")

@@ -11,7 +11,8 @@ from kubesimweb.common.status import status_response
 
 
 def is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
+    """For programs: it takes a token, and its errors are a `Status`."""
+    return request.path_info.startswith("/api/") or request.path_info in ("/readyz", "/metrics")
 
 
 class StatusMiddleware(MiddlewareMixin):

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.models.functions import Coalesce, Now
 
 from kubesimweb.common.database import DISK_FULL, is_disk_full
+from kubesimweb.common.logs import about_run
 from kubesimweb.runs.lifecycle import end_run, recover_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe, frozen_fields
@@ -45,26 +46,31 @@ def execute_next_run(worker: str, queue: Queue) -> bool:
     )
     if run is None:
         return False
-    logger.info("run %s started, attempt %s", run.pk, run.attempt)
+    with about_run(run.pk):
+        _execute(run, worker)
+    return True
+
+
+def _execute(run: Run, worker: str) -> None:
+    logger.info("started on %s, attempt %s", worker, run.attempt)
     notify_viewers(run.pk)
     try:
         _attempt(run)
     except LeaseLost:
-        logger.info("run %s was cancelled, deleted or given to another worker", run.pk)
+        logger.info("stopped: it was cancelled, deleted or given to another worker")
     except ProcessKilled:
         recover_runs(run.held())
     except JobFailed as failure:
         _fail(run, failure)
     except DatabaseError as error:
-        logger.warning("run %s could not be stored: %s", run.pk, error)
+        logger.warning("could not be stored: %s", error)
         connection.close()
         # After any other error the lease runs out, and the run is tried again.
         if is_disk_full(error):
             _fail(run, JobFailed(DISK_FULL))
     except Exception:
-        logger.exception("run %s met an internal error", run.pk)
+        logger.exception("met an internal error")
         _fail(run, JobFailed("An internal error stopped it. The server's log has the details."))
-    return True
 
 
 def _attempt(run: Run) -> None:
@@ -74,7 +80,7 @@ def _attempt(run: Run) -> None:
     try:
         summary = _record(run, recorder)
     except JournalDiffers:
-        logger.warning("run %s differs from its stored journal, which begins again", run.pk)
+        logger.warning("differs from its stored journal, which begins again")
         recorder.begin_again()
         summary = _record(run, recorder)
     finally:

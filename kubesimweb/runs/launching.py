@@ -1,5 +1,6 @@
 """Every way to start a run. The API, the admin and studies all end at `launch_run`."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,8 @@ from kubesimweb.runs.recipes import Recipe, frozen_bytes, prepare_input
 from kubesimweb.workers.waking import Queue, wake_worker
 from simulation import Source, scheduler_names
 from simulation.model.times import format_duration
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def launch_run(
         if idempotency and (earlier := idempotency.earlier_run(actor)):
             return earlier
         raise Refusal(409, "Something that the run refers to was deleted meanwhile.") from None
+    logger.info("queued by %s", actor or "the server", extra={"run_id": run.pk})
     return run
 
 

@@ -85,8 +85,6 @@ def _listen(host: str, port: int) -> socket.socket:
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
         ) from None
     listener.setblocking(False)
-    # Inherited by each connection. Without it, a reply's second packet waits 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

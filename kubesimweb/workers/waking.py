@@ -19,6 +19,15 @@ class Queue(models.TextChoices):
     STUDIES = "studies"
 
 
+def broker_is_up() -> bool:
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except (KombuError, OSError):
+        return False
+    return True
+
+
 def wake_worker(queue: Queue) -> None:
     try:
         with app.connection_for_write() as connection:

@@ -165,7 +165,7 @@ class Postgres:
         initdb = require("initdb", install="PostgreSQL (apt install postgresql)", path=path)
         self.programs = Path(initdb).resolve().parent
         self.port = free_port()
-        self.url = f"postgresql://kubesim@127.0.0.1:{self.port}/postgres"
+        self.url = self.url_of("postgres")
         self.process = None
         # PostgreSQL refuses to run as root.
         user = "nobody" if os.geteuid() == 0 else None
@@ -174,6 +174,9 @@ class Postgres:
         self._options = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
         arguments = ["--username=kubesim", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         subprocess.run([initdb, *arguments, "--no-sync", "data"], check=True, **self._options)
+
+    def url_of(self, database):
+        return f"postgresql://kubesim@127.0.0.1:{self.port}/{database}"
 
     def start(self):
         address = ["-h", "127.0.0.1", "-p", str(self.port)]

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from kubesimweb.accounts.sockets import is_signed_in
 from kubesimweb.common.database import off_thread
+from kubesimweb.common.logs import about_run
 from kubesimweb.runs import display
 from kubesimweb.runs.streaming.messages import Cursor, Window
 from kubesimweb.runs.streaming.tailer import Tailer, tailing
@@ -57,7 +58,9 @@ class RunConsumer(AsyncWebsocketConsumer):
         except ValueError:
             await self.close(BAD_MESSAGE, "The cursor or the window is not valid.")
             return
-        self._sender = asyncio.create_task(self._send_all())
+        run_id = self.scope["url_route"]["kwargs"]["run_id"]
+        with about_run(run_id):
+            self._sender = asyncio.create_task(self._send_all(run_id))
 
     async def disconnect(self, code: int) -> None:
         if self._sender:
@@ -88,9 +91,9 @@ class RunConsumer(AsyncWebsocketConsumer):
             window["nodes"] = nodes.split(",")
         self._window = Window(**window)
 
-    async def _send_all(self) -> None:
+    async def _send_all(self, run_id: int) -> None:
         try:
-            with tailing(self.scope["url_route"]["kwargs"]["run_id"], self._wake) as tailer:
+            with tailing(run_id, self._wake) as tailer:
                 code = await self._stream(tailer)
         except Exception:
             logger.exception("a viewer's stream failed")

@@ -31,7 +31,7 @@ def notify_viewers(run_id: int) -> None:
     try:
         async_to_sync(send)()
     except (RedisError, OSError) as error:
-        logger.debug("run %s: no notice was sent: %s", run_id, error)
+        logger.debug("no notice was sent: %s", error, extra={"run_id": run_id})
 
 
 async def listen(run_id: int, on_notice: Callable[[], None]) -> None:
@@ -50,7 +50,7 @@ async def listen(run_id: int, on_notice: Callable[[], None]) -> None:
             finally:
                 await layer.group_discard(_group(run_id), channel)
         except (RedisError, OSError) as error:
-            logger.debug("run %s: no notices for now: %s", run_id, error)
+            logger.debug("no notices for now: %s", error)
             if (task := asyncio.current_task()) and task.cancelling():
                 return
             await asyncio.sleep(_RETRY_SECONDS)

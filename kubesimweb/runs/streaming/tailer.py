@@ -80,7 +80,7 @@ class Tailer:
         except Refusal:
             self.deleted = True
         except DatabaseError as error:
-            logger.warning("run %s: the database is not available: %s", self._run_id, error)
+            logger.warning("the database is not available: %s", error)
             return
         else:
             if run == self.run:
@@ -91,6 +91,11 @@ class Tailer:
 
 
 _tailers: dict[int, Tailer] = {}
+
+
+def viewer_count() -> int:
+    # A copy, since this is asked from another thread than the one that viewers come and go in.
+    return sum(len(tailer.viewers) for tailer in list(_tailers.values()))
 
 
 @contextmanager

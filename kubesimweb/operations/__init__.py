@@ -1,0 +1,1 @@
+"""What an operator needs: readiness, metrics and pruning."""

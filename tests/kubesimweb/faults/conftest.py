@@ -1,0 +1,5 @@
+import pytest
+
+pytest.register_assert_rewrite(
+    "tests.kubesimweb.faults.in_either_setup", "tests.kubesimweb.faults.rig"
+)

@@ -1,0 +1,95 @@
+"""Faults of the team set-up: two web processes and a worker, on PostgreSQL and Redis."""
+
+from contextlib import contextmanager
+
+import pytest
+import redis
+
+from tests.kubesimweb.faults.in_either_setup import InEitherSetUp
+from tests.kubesimweb.faults.rig import MANIFESTS, Rig, database_of, fault_settings, has_ended
+from tests.support.servers import eventually
+from tests.support.team import running_team
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory, postgres_server, redis_server):
+    folder = tmp_path_factory.mktemp("team")
+    settings = fault_settings(folder)
+    with running_team(folder, postgres_server, redis_server, webs=2, **settings) as team:
+        # Runs are launched through one web process and, at first, watched through the other.
+        yield Rig(team, ports=[web.port for web in reversed(team.webs)])
+
+
+@contextmanager
+def down(server):
+    server.stop()
+    try:
+        yield
+    finally:
+        server.start()
+
+
+def launch(rig):
+    return rig.server.launch(MANIFESTS, scheduler="Gated")
+
+
+class TestTeam(InEitherSetUp):
+    def test_the_worker_is_killed_and_another_starts_while_redis_is_down(self, rig, redis_server):
+        with rig.half_way() as run:
+            rig.server.workers[0].kill()
+            with down(redis_server):
+                rig.server.start()
+                eventually(lambda: rig.server.read(run)["status"] == "queued")
+
+            assert rig.ends_as_if_undisturbed()["attempt"] > 1
+
+    def test_a_worker_freezes_in_a_transaction_that_has_locked_the_run(self, rig):
+        with rig.half_way(), database_of(rig.server) as database:
+            holder = rig.computing.parent()
+            with database.transaction():
+                database.execute("LOCK runs_journalchunk IN EXCLUSIVE MODE")
+                rig.open_gate()
+                blocked = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation IS NOT NULL"
+                eventually(lambda: database.execute(blocked).fetchall())
+                holder.suspend()
+            try:
+                assert rig.finish()["attempt"] > 1
+            finally:
+                holder.resume()
+            eventually(lambda: has_ended(rig.computing))
+
+            rig.ends_as_if_undisturbed()
+
+    def test_redis_is_flushed(self, rig, redis_server):
+        with rig.half_way(), redis.from_url(redis_server.url) as broker:
+            # The worker has two slots, so the second of these waits in Redis.
+            others = [launch(rig), launch(rig)]
+            assert broker.keys("asgi:group:run-*")
+            broker.flushall()
+
+            rig.ends_as_if_undisturbed()
+        for run in others:
+            rig.assert_stored_as_if_undisturbed(run)
+
+    def test_redis_is_restarted_and_a_run_is_launched_while_it_is_down(self, rig, redis_server):
+        with rig.half_way(), down(redis_server):
+            launched_meanwhile = launch(rig)
+
+            rig.ends_as_if_undisturbed()
+
+        rig.assert_stored_as_if_undisturbed(launched_meanwhile)
+
+    def test_postgresql_is_restarted(self, rig, postgres_server):
+        with rig.half_way():
+            with down(postgres_server):
+                status = rig.server.api.get("/runs").json()
+
+            assert (status["code"], status["reason"]) == (503, "ServiceUnavailable")
+            eventually(lambda: rig.server.api.get("/runs").is_success)
+            rig.ends_as_if_undisturbed()
+
+    def test_a_web_process_is_killed_and_its_viewer_goes_on_at_the_other(self, rig):
+        with rig.half_way():
+            rig.server.webs[1].kill()
+
+            rig.ends_as_if_undisturbed()
