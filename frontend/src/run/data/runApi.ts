@@ -55,6 +55,10 @@ export function runApi(id: number) {
           aboutPod(key, atMs, { limit }),
         ),
       ),
+    kubeconfig: (atMs: number) => {
+      const body = { at: duration(atMs), url: location.origin, valid_for: "12h" };
+      return unwrap(api.POST("/api/v1/runs/{id}/kubeconfig", { ...plain, body }));
+    },
     cancel: () => unwrap(api.POST("/api/v1/runs/{id}/cancel", plain)),
     rerun: () => unwrap(api.POST("/api/v1/runs/{id}/rerun", plain)),
     whatIf: (body: WhatIf) => unwrap(api.POST("/api/v1/runs/{id}/what-if", { ...plain, body })),

@@ -13,6 +13,7 @@ import type { Utilization } from "../data/types";
 import { Dimmed } from "../parts";
 import shared from "../run.module.css";
 import { useRun } from "../session";
+import { gpuOf } from "../timeline/charts";
 import classes from "./panels.module.css";
 
 const LOADING = "…";
@@ -60,7 +61,7 @@ export function Figures() {
   ).data;
   const soFar = useAt(["so far"], (api, atMs) => api.statistics(0, Math.max(atMs, 1))).data;
   const ready = nodes?.state.filter((state) => state === "ready" || state === "cordoned").length;
-  const gpu = overview.resources.find((name) => name.endsWith("/gpu"));
+
   return (
     <section className={`${shared.panel} ${classes.figures}`} aria-label="At the playhead">
       <dl>
@@ -76,7 +77,7 @@ export function Figures() {
           {soFar ? formatSeconds(soFar.wait_seconds.p95, "–") : LOADING}
         </Figure>
         <ResourceFigure name="cpu" nodes={nodes} />
-        <ResourceFigure name={gpu ?? "memory"} nodes={nodes} />
+        <ResourceFigure name={gpuOf(overview) ?? "memory"} nodes={nodes} />
         <Figure label="Cost so far" note={!overview.priced && NOT_PROVIDED}>
           {overview.priced && formatMoney(soFar?.cost, LOADING)}
         </Figure>

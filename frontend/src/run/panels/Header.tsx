@@ -1,7 +1,7 @@
-import { Anchor, Button, CloseButton, Kbd, Menu, TextInput } from "@mantine/core";
+import { Anchor, Button, CloseButton, Kbd, TextInput } from "@mantine/core";
 import { useDebouncedCallback, useDisclosure } from "@mantine/hooks";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Ban, Columns2, Download, GitBranch, RotateCw, Search } from "lucide-react";
+import { Ban, Columns2, GitBranch, RotateCw, Search } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { queryClient } from "../../api/client";
@@ -13,16 +13,8 @@ import type { Run } from "../data/types";
 import { useRun, useView } from "../session";
 import { nodesNamed } from "../timeline/groups";
 import { WhatIfDialog } from "../whatif/WhatIfDialog";
+import { ExportMenu } from "./ExportMenu";
 import classes from "./panels.module.css";
-
-const EXPORTS = [
-  ["input", "The input, to run again", "YAML"],
-  ["export?format=pods", "Pods", "CSV"],
-  ["export?format=series", "Time series", "CSV"],
-  ["export?format=events", "Events", "JSON Lines"],
-  ["export?format=perfetto", "Trace for Perfetto", "JSON"],
-  ["export?format=pfnet", "Metrics in pfnet's format", "JSON Lines"],
-];
 
 const BUTTON = { size: "xs", variant: "default", px: 10 } as const;
 
@@ -76,31 +68,6 @@ function WhatIfButton() {
   );
 }
 
-function ExportMenu({ id }: { id: number }) {
-  return (
-    <Menu position="bottom-end" shadow="md">
-      <Menu.Target>
-        <Button {...BUTTON} leftSection={<Download size={14} />}>
-          Export
-        </Button>
-      </Menu.Target>
-      <Menu.Dropdown>
-        {EXPORTS.map(([path, label, format]) => (
-          <Menu.Item
-            key={path}
-            component="a"
-            href={`/api/v1/runs/${id}/${path}`}
-            download
-            rightSection={<span className={classes.format}>{format}</span>}
-          >
-            {label}
-          </Menu.Item>
-        ))}
-      </Menu.Dropdown>
-    </Menu>
-  );
-}
-
 function Title({ run }: { run: Run }) {
   const examples = useQuery({ ...examplesQuery, enabled: Boolean(run.example) }).data?.items;
   const example = examples?.find(({ name }) => name === run.example && name === run.name);
@@ -117,6 +84,14 @@ function Title({ run }: { run: Run }) {
       </div>
       <p>
         {facts.filter(Boolean).join(" · ")}
+        {run.study !== null && (
+          <>
+            {" · part of "}
+            <Anchor component={Link} href={`/studies/${run.study}`} inherit underline="always">
+              study {run.study}
+            </Anchor>
+          </>
+        )}
         {run.parent !== null && (
           <>
             {" · from "}
@@ -159,7 +134,7 @@ export function Header({ run, api, hasResults }: { run: Run; api: RunApi; hasRes
         >
           Compare
         </Button>
-        {hasResults && <ExportMenu id={run.id} />}
+        {hasResults && <ExportMenu />}
         {canEdit && (
           <Button
             {...BUTTON}

@@ -31,16 +31,21 @@ const PLAIN_TITLES: Record<string, string> = {
   pending: "Pending",
   availability: "Availability",
   nodes: "Nodes",
+  fragmentation: "GPU fragmentation",
   cost: "Cost per hour",
 };
 
 export const chartTitle = (id: string) => PLAIN_TITLES[id] ?? resourceLabel(id);
+
+export const gpuOf = (overview: Overview) =>
+  overview.resources.find((name) => name.endsWith("/gpu"));
 
 /** A chart's id is a resource, or one of the plain titles' keys. */
 export function availableCharts(overview: Overview): string[] {
   const serves = overview.workloads.some((workload) => workload.service);
   return [
     ...overview.resources,
+    ...(gpuOf(overview) ? ["fragmentation"] : []),
     "pending",
     ...(serves ? ["availability"] : []),
     "nodes",
@@ -52,12 +57,13 @@ export function availableCharts(overview: Overview): string[] {
 export function suggestedCharts(overview: Overview, queued: boolean, most: number): string[] {
   const { added_ms, removed_ms } = overview.nodes;
   const resized = added_ms.some(Boolean) || removed_ms.some((atMs) => atMs !== null);
-  const gpu = overview.resources.find((resource) => resource.endsWith("/gpu"));
+
   const eventful = overview.marks.length > 0;
   const available = availableCharts(overview);
   const wanted = [
-    gpu ?? "cpu",
+    gpuOf(overview) ?? "cpu",
     queued && "pending",
+    "fragmentation",
     eventful && "availability",
     resized && "nodes",
     "memory",
@@ -140,6 +146,24 @@ export function buildChart(id: string, series: Series, palette: Palette): Chart 
       { label: "All", style: "dashed", color: palette.dimmed, values: series.nodes.max },
     ];
     return { title, traces, top: Math.max(1, greatest(series.nodes.max)), format: formatNumber };
+  }
+  if (id === "fragmentation") {
+    const [stranded = [], fragmented = [], idle = []] = [
+      series.gpu?.stranded,
+      series.gpu?.fragmented,
+      series.gpu?.idle,
+    ].map((band) => band?.mean);
+    const traces: Trace[] = [
+      { label: "Idle", style: "area", color: palette.pod.succeeded, values: idle },
+      { label: "Fragmented", style: "line", color: seriesColor(palette, 1), values: fragmented },
+      {
+        label: "Stranded for GPU pods",
+        style: "dashed",
+        color: seriesColor(palette, 3),
+        values: stranded,
+      },
+    ];
+    return { title, traces, top: greatest(idle) || 1, format: formatNumber };
   }
   if (id === "cost") {
     const values = series.cost_per_hour?.mean ?? [];
