@@ -1,6 +1,5 @@
 """Advances a run by a bounded amount of work at a time."""
 
-import gc
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -12,8 +11,9 @@ from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.journal import Chunk, Kind
 from simulation.model.pod_mix import mix_to_json
+from simulation.model.collector import collector_paused
 from simulation.model.scenario import Scenario
-from simulation.model.times import DAY_MS, HOUR_MS, Duration
+from simulation.model.times import DAY_MS, HOUR_MS, Duration, format_duration
 from simulation.model.workloads import CronJob
 from simulation.version import ENGINE_VERSION
 
@@ -48,6 +48,7 @@ class Simulation:
         for submitter in submitters:
             attach_submitter(cluster, applier, submitter)
         self._progress = Progress(cluster)
+        cluster.dispatcher.expect(self._progress.expected_pods)
         self._has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
         self._step_work = _FIRST_STEP_WORK
         self._scheduling = False
@@ -68,13 +69,8 @@ class Simulation:
     def step(self) -> Chunk:
         """Simulate a little further. Raises SimulationError; `flush` then gives what was left."""
         # A step makes little cyclic garbage, and looking for it would take a third of the time.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with collector_paused():
             self.advance(self._step_work)
-        finally:
-            if collecting:
-                gc.enable()
         self._step_work = min(self._step_work * 2, _STEP_WORK)
         return self.flush()
 
@@ -120,8 +116,19 @@ class Simulation:
         assert end_ms is not None
         self.cluster.clock.now_ms = end_ms
         self.cluster.kubelet.end_run()
+        if self.cluster.clock.until_ms is None:
+            self._warn_of_cut_rollouts()
         self.cluster.reports.record_for_run(Kind.RUN_ENDED)
         self.done = True
+
+    def _warn_of_cut_rollouts(self) -> None:
+        controllers = self.cluster.store.controllers.values()
+        if keys := [each.key for each in controllers if each.rolling_out]:
+            others = f" and {len(keys) - 1:,} more" if keys[1:] else ""
+            self.cluster.reports.warn(
+                f"The run ended at {format_duration(self.now_ms)}, in the middle of the rollout "
+                f"of {keys[0]}{others}: set until to see the rest"
+            )
 
     def _record_start(self) -> None:
         scenario, reports = self.scenario, self.cluster.reports

@@ -11,6 +11,7 @@ class Progress:
         self._cluster = cluster
         self._estimate = 0.0
         counts = [_pods_of(obj) for obj in cluster.scenario.objects]
+        self.expected_pods = sum(pods for pods, _ in counts)
         # Every pod is created and placed, and some of them end.
         self._steps = sum(pods * (3 if ends else 2) for pods, ends in counts)
 
