@@ -25,6 +25,8 @@ def differences(inputs: Sequence[Sequence[Json]]) -> Iterator[InputDifference]:
         if None in versions and "/" in key:
             present = ["present" if version else None for version in versions]
             yield {"object": key, "field": "", "values": present}
+        if "/" not in key:
+            versions = [version and version | {"metadata": {}} for version in versions]
         flat = [dict(_leaves(version, "")) if version else {} for version in versions]
         comparable = [each for each in flat if each or "/" not in key]
         for field in dict.fromkeys(field for each in flat for field in each):

@@ -1,7 +1,9 @@
 """Finding the object that a user names as `kind/name` or `namespace/kind/name`."""
 
+from difflib import get_close_matches
+
 from simulation.loading import kind_named
-from simulation.loading.fields import NOT_FOUND, did_you_mean
+from simulation.loading.fields import NOT_FOUND
 from simulation.model.objects import ApiObject
 from simulation.model.scenario import Scenario
 from simulation.studies.study import refuse
@@ -15,13 +17,16 @@ def find_object(scenario: Scenario, target: str, field: str) -> ApiObject:
         message = f"write KIND/NAME or NAMESPACE/KIND/NAME, as in deployment/web, not {target!r}"
         raise refuse(field, message)
     of_kind = [obj for obj in scenario.objects if obj.meta.kind == kind]
-    found = [obj for obj in of_kind if obj.meta.name == name]
     if namespace:
-        found = [obj for obj in found if obj.meta.namespace == namespace[0]]
-    else:
-        found = [obj for obj in found if obj.meta.namespace == "default"] or found
+        of_kind = [obj for obj in of_kind if obj.meta.namespace == namespace[0]]
+    found = [obj for obj in of_kind if obj.meta.name == name]
+    found = [obj for obj in found if obj.meta.namespace == "default"] or found
     if not found:
-        hint = did_you_mean(target, [obj.meta.key for obj in of_kind[:2000]])
+        stem = target.removesuffix(name)
+        names = {obj.meta.name for obj in of_kind[:2000]}
+        hint = "".join(
+            f". Did you mean {stem}{near}?" for near in get_close_matches(name, names, 1)
+        )
         raise refuse(field, f"the input has no {target}{hint}", NOT_FOUND)
     if len(keys := sorted({obj.meta.key for obj in found})) > 1:
         raise refuse(field, f"{target} is in several namespaces: write {' or '.join(keys)}")

@@ -127,7 +127,7 @@ def _comparison(
         metric
         for metric in metrics.metrics_with(asked)
         if parse_path(metric["path"]) in always
-        or any(reading["figures"][metric["path"]] for reading in finished)
+        or any(reading["figures"].get(metric["path"]) for reading in finished)
     ]
     by_seed = ([*filter(None, each)] for each in zip(*(c.readings for c in columns), strict=True))
     shown = metrics.distinct([*shown, *metrics.availability_that_differs(filter(None, by_seed))])

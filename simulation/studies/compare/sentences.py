@@ -77,11 +77,14 @@ def _gap(metric: ComparedMetric, gap: PairedDifference) -> str:
 
 
 def drops_more(variant: ComparedVariant) -> list[str]:
-    """The work that it leaves undone beyond the baseline's, whether or not that may be noise."""
+    """The work that it leaves undone beyond the baseline's."""
     found = []
     for path, state in (_DROPPED | {SUCCEEDED: "succeeded"}).items():
         gap = variant["metrics"][path]["difference"] if path in variant["metrics"] else None
-        if gap and (gap["mean"] < 0 if path == SUCCEEDED else gap["mean"] > 0):
+        # At any horizon some pods are just about to succeed, so there chance alone does not count.
+        if gap is None or (path == SUCCEEDED and gap["verdict"] == "noise"):
+            continue
+        if gap["mean"] < 0 if path == SUCCEEDED else gap["mean"] > 0:
             noise = " (within the noise)" * (gap["verdict"] == "noise")
             direction = "fewer" if path == SUCCEEDED else "more"
             found.append(f"{number(abs(gap['mean']))} {direction} {state} pods{noise}")

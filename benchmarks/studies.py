@@ -1,0 +1,95 @@
+"""How long a plan takes, and what a second worker does for a comparison.
+
+plan     One pool of 500 nodes, and 150 Deployments of 100, beside one run of the same input.
+compare  Two schedulers over 10 seeds, each run with 15,000 jobs on 500 nodes: on the command
+         line and on a server, with one worker and with two.
+"""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import orjson
+
+from benchmarks import scenarios
+from benchmarks.processes import Measured, measure, serving
+from simulation.model.objects import Json
+
+_TENTH = 0.1
+_SCHEDULERS = ("default", "bin-packing")
+_SEEDS = 10
+_UNTIL = "2h"
+
+
+def _as_file(folder: str, documents: list[Json]) -> Path:
+    path = Path(folder, "input.json")
+    path.write_bytes(orjson.dumps({"apiVersion": "v1", "kind": "List", "items": documents}))
+    return path
+
+
+def _services_on_one_pool(scale: float) -> list[Json]:
+    documents = scenarios.documents("services", scale * _TENTH)
+    pool, *_ = (each for each in documents if each["kind"] == "NodePool")
+    size = {"count": round(500 * scale), "allocatable": {"cpu": 24, "memory": "96Gi"}}
+    workloads = [each for each in documents if each["kind"] != "NodePool"]
+    return [pool | {"metadata": {"name": "general"}, "spec": pool["spec"] | size}, *workloads]
+
+
+def _times(measured: Measured) -> str:
+    return f"{measured.wall_seconds:6.1f} s ({measured.cpu_seconds:.1f} s of CPU)"
+
+
+def _plan(folder: str, scale: float) -> None:
+    file = _as_file(folder, _services_on_one_pool(scale))
+    run = measure("run", "-f", file)
+    size = f"{run.answer['nodes']['peak']:,} nodes, {run.answer['pods']['total']:,} pods"
+    click.echo(f"{'one run':22}{_times(run)}  {size}")
+    for options in ([], ["--survive", "zone"]):
+        plan = measure("plan", "-f", file, *options)
+        (found,) = plan.answer["candidates"]
+        click.echo(
+            f"{' '.join(['plan', *options]):22}{_times(plan)}  {found['count']:,} nodes "
+            f"({found['minimum']}; at least {found['lower_bound']:,}) in {len(found['trials'])} runs"
+        )
+
+
+def _compare(folder: str, scale: float) -> None:
+    file = _as_file(folder, scenarios.documents("batch", scale * _TENTH))
+    for place, seconds_with in (("command line", _on_command_line), ("server", _on_server)):
+        one, two = (seconds_with(file, workers) for workers in (1, 2))
+        click.echo(
+            f"{f'compare, {place}':22}{one:6.1f} s with one worker, {two:.1f} s with two: "
+            f"{one / two:.2f} times as fast"
+        )
+
+
+def _on_command_line(file: Path, workers: int) -> float:
+    variants = [word for name in _SCHEDULERS for word in ("--scheduler", name)]
+    options = "--seeds", _SEEDS, "--until", _UNTIL, "--workers", workers
+    return measure("compare", "-f", file, *variants, *options).wall_seconds
+
+
+def _on_server(file: Path, workers: int) -> float:
+    body = {"schedulers": _SCHEDULERS, "seeds": _SEEDS, "until": _UNTIL}
+    with serving(workers) as server:
+        began = time.perf_counter()
+        started = server.api.post("/studies/compare", json=body | {"manifests": file.read_text()})
+        server.finished(f"/studies/{started.raise_for_status().json()['id']}")
+        return time.perf_counter() - began
+
+
+_PARTS = {"plan": _plan, "compare": _compare}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(_PARTS)))
+@click.option("--scale", type=float, default=1, help="A share of the full size.")
+def main(parts: tuple[str, ...], scale: float) -> None:
+    with TemporaryDirectory() as folder:
+        for part in parts or _PARTS:
+            _PARTS[part](folder, scale)
+
+
+if __name__ == "__main__":
+    main()
