@@ -104,3 +104,5 @@ def _fill_in_container(container: Json) -> None:
             container[name] = _PROBE_DEFAULTS | probe
             if probe.get("httpGet"):
                 probe["httpGet"].setdefault("scheme", "HTTP")
+            if probe.get("grpc"):
+                probe["grpc"].setdefault("service", "")

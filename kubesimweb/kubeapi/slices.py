@@ -15,6 +15,8 @@ from simulation.results.tables.cells import AGE, NAME, derived, field, joined
 
 _SERVICE_LABEL = "kubernetes.io/service-name"
 _ADDRESSES_SHOWN = 3
+# A Service with no endpoints still has a slice.
+_NO_SUBSETS: list[Json] = [{}]
 
 
 def _addresses(obj: Json) -> str:
@@ -41,7 +43,7 @@ def endpoint_slices(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
     slices = (
         _slice(endpoints["metadata"], number, subset)
         for endpoints in chunk(snapshot, every)[0]
-        for number, subset in enumerate(endpoints.get("subsets") or [{}])
+        for number, subset in enumerate(endpoints.get("subsets") or _NO_SUBSETS)
     )
     return [
         each

@@ -20,6 +20,7 @@ from kubesimweb.kubeapi.slices import endpoint_slices
 from kubesimweb.kubeapi.snapshot import Snapshot
 from kubesimweb.kubeapi.usage import node_usage, pod_usage
 from simulation import InvalidInput
+from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
 from simulation.results.kinds import ApiKind
 
@@ -64,7 +65,9 @@ def serve(request: HttpRequest, run_id: int, at: str, path: str) -> HttpResponse
             return HttpResponse(content_type="application/octet-stream")
         wanted, name = _parse(request, path)
         snapshot = Snapshot.of(run, at)
-        return _with_warnings(plain_json(_read(request, snapshot, wanted, name)), snapshot.warnings)
+        with collector_paused():
+            response = plain_json(_read(request, snapshot, wanted, name))
+        return _with_warnings(response, snapshot.warnings)
     except Refusal as refusal:
         response = status_response(refusal.code, str(refusal))
         # During discovery, kubectl prints its own words for a 401 in place of the message.

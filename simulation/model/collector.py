@@ -8,7 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     was_enabled = gc.isenabled()
-    gc.disable()
+    # Only a thread that will turn it on again turns it off, so it is never left off.
+    if was_enabled:
+        gc.disable()
     try:
         yield
     finally:

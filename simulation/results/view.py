@@ -9,6 +9,7 @@ import orjson
 
 from simulation.journal import Chunk, Kind
 from simulation.journal.chunk import COLUMNS, KIND
+from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
 from simulation.model.quantities import CPU
 from simulation.model.times import Duration
@@ -153,7 +154,8 @@ class RunView:
         else:
             listed = Listing(index, wanted, query).page()
             items, count = listed["items"], listed["count"]
-        return {"items": list(map(_copy, items)), "count": count}
+        with collector_paused():
+            return {"items": list(map(_copy, items)), "count": count}
 
     def pod_rows(self, **options: Unpack[QueryOptions]) -> views.PodRows:
         lives, count = _lives(*self._ask(options))

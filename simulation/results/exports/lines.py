@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import orjson
 
-from simulation.journal import Cause
+from simulation.journal import Cause, Kind
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.times import SECOND_MS
@@ -14,6 +14,7 @@ from simulation.results.events.table import events_of
 from simulation.results.exports.pieces import pieces, ticks
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
+from simulation.results.index.pods import is_about_pod
 from simulation.results.metrics import PodAt, node_metrics
 from simulation.results.objects.life import PodLife
 
@@ -38,6 +39,7 @@ def event_lines(index: Index) -> Iterator[bytes]:
 def pfnet_lines(index: Index) -> Iterator[bytes]:
     """The metrics log of pfnet's k8s-cluster-simulator, with a line for each metrics tick."""
     journal, pods = index.journal, index.pods
+    listed = _PfnetPods(index)
     for at_ms in (at_ms for times in ticks(journal) for at_ms in times.tolist()):
         stop = journal.stop(at_ms)
         holding = (pods.bound < stop) & (pods.released >= stop)
@@ -46,7 +48,7 @@ def pfnet_lines(index: Index) -> Iterator[bytes]:
         line = {
             "Clock": journal.timestamp(at_ms),
             "Nodes": _pfnet_nodes(index, stop),
-            "Pods": _pfnet_pods(index, np.flatnonzero(holding | refused), at_ms, stop),
+            "Pods": listed.at(np.flatnonzero(holding | refused), at_ms, stop),
             "Queue": {"PendingPodsNum": int(pending.sum())},
         }
         yield _lines([line])
@@ -66,17 +68,42 @@ def _pfnet_nodes(index: Index, stop: int) -> Json:
     }
 
 
-def _pfnet_pods(index: Index, chosen: Ints, at_ms: int, stop: int) -> Json:
-    return {
-        f"{pod['namespace']}/{pod['name']}": {
-            "ResourceRequest": pod["request"],
-            "ResourceLimit": pod["limit"],
-            "ResourceUsage": pod["usage"] or {},
-            "BoundAt": pod["bound_at"],
-            "Node": pod["node"],
-            "ExecutedSeconds": int(pod["executed_seconds"]),
-            "Priority": pod["priority"],
-            "Status": pod["status"],
+class _PfnetPods:
+    """From one tick to the next, most pods only grow older, and their entries are used again."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._stop = 0
+        self._looping = index.journal.subject[index.journal.rows(Kind.POD_LOOP)].tolist()
+        # By pod: its key, its entry, and since when it has been executing, if it is.
+        self._entries: dict[int, tuple[str, Json, int | None]] = {}
+
+    def at(self, chosen: Ints, at_ms: int, stop: int) -> Json:
+        journal, since = self._index.journal, slice(self._stop, stop)
+        changed = journal.subject[since][is_about_pod(journal.kind[since])]
+        for pod in (*np.unique(changed).tolist(), *self._looping):
+            self._entries.pop(pod, None)
+        self._stop = stop
+        self._entries = {
+            pod: self._entries.get(pod) or self._entry(pod, at_ms) for pod in chosen.tolist()
         }
-        for pod in (PodAt(PodLife(index, n, at_ms, stop)).metrics() for n in chosen.tolist())
-    }
+        for _, entry, running_ms in self._entries.values():
+            if running_ms is not None:
+                entry["ExecutedSeconds"] = (at_ms - running_ms) // SECOND_MS
+        return {key: entry for key, entry, _ in self._entries.values()}
+
+    def _entry(self, pod: int, at_ms: int) -> tuple[str, Json, int | None]:
+        life = PodLife(self._index, pod, at_ms, self._stop)
+        figures = PodAt(life).metrics()
+        entry = {
+            "ResourceRequest": figures["request"],
+            "ResourceLimit": figures["limit"],
+            "ResourceUsage": figures["usage"] or {},
+            "BoundAt": figures["bound_at"],
+            "Node": figures["node"],
+            "ExecutedSeconds": int(figures["executed_seconds"]),
+            "Priority": figures["priority"],
+            "Status": figures["status"],
+        }
+        running_ms = life.running_ms if life.finished_ms is None else None
+        return self._index.pods.key(pod), entry, running_ms

@@ -3,13 +3,15 @@
 from contextlib import suppress
 from hashlib import blake2b
 from ipaddress import ip_address
-from uuid import UUID
 
 from simulation.model.objects import Json, object_key
 
 
 def uid(identity: str) -> str:
-    return str(UUID(bytes=blake2b(identity.encode(), digest_size=16).digest(), version=4))
+    """In the form of a version 4 UUID. The `uuid` module would take several times as long."""
+    text = blake2b(identity.encode(), digest_size=16).hexdigest()
+    variant = "89ab"[int(text[16], 16) & 3]
+    return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{variant}{text[17:20]}-{text[20:]}"
 
 
 def pod_uid(pod: int) -> str:

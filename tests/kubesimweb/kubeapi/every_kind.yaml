@@ -43,6 +43,7 @@ items:
           image: web:1
           ports: [{containerPort: 8080}]
           readinessProbe: {httpGet: {path: /, port: 8080}}
+          livenessProbe: {grpc: {port: 8080}}
           resources: {requests: {cpu: 500m, memory: 1Gi}}
 - apiVersion: v1
   kind: Service
