@@ -26,6 +26,7 @@ _UNITS_MS = {
 _NUMBER = r"(?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})"
 _PART = re.compile(rf"({_NUMBER})(ms|us|µs|ns|d|h|m|s)")
 _SECONDS = re.compile(rf"{_NUMBER}(?:[eE][+-]?[0-9]{{1,2}})?")
+_WHOLE = re.compile(r"(?=.)(?:(N)d)?(?:(N)h)?(?:(N)m)?(?:(N)s)?".replace("N", "[0-9]{1,20}"))
 
 Duration = str | int | float
 
@@ -33,7 +34,15 @@ Duration = str | int | float
 def parse_duration(value: object) -> int:
     """Milliseconds in a Go duration, which may also have days, or in a number of seconds."""
     text = str(value).strip().removeprefix("+") if isinstance(value, Duration) else ""
-    if _SECONDS.fullmatch(text):
+    total: int | Decimal
+    # A trace has several times to a row, nearly all of them whole, and decimals are slow.
+    if len(text) <= 20 and text.isascii() and text.isdecimal():
+        total = int(text) * SECOND_MS
+    elif whole := _WHOLE.fullmatch(text):
+        days, hours, minutes, seconds = whole.groups("0")
+        total = int(days) * DAY_MS + int(hours) * HOUR_MS + int(minutes) * MINUTE_MS
+        total += int(seconds) * SECOND_MS
+    elif _SECONDS.fullmatch(text):
         total = Decimal(text) * SECOND_MS
     elif text and not _PART.sub("", text):
         total = sum((Decimal(n) * _UNITS_MS[unit] for n, unit in _PART.findall(text)), Decimal())

@@ -19,6 +19,8 @@ COLUMNS = (
     *("sn", "model", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli", "gpu_spec", "qos"),
     *("pod_phase", "creation_time", "deletion_time", "scheduled_time"),
 )
+_SQUEEZED_COLUMNS = {column.replace("_", ""): column for column in COLUMNS}
+_PUNCTUATION = re.compile(r"[\W_]+")
 _DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 30
@@ -123,9 +125,8 @@ def _plain_number(text: str, delimiter: str) -> str:
 
 def _column_names(cells: list[str]) -> tuple[str, ...]:
     """`Memory (MiB)`, `memory-mib` and `memoryMib` are all `memory_mib`."""
-    known = {column.replace("_", ""): column for column in COLUMNS}
-    squeezed = (re.sub(r"[\W_]+", "", cell.lower()) for cell in cells)
-    return tuple(known.get(name, name) for name in squeezed)
+    squeezed = [_PUNCTUATION.sub("", cell.lower()) for cell in cells]
+    return tuple(map(_SQUEEZED_COLUMNS.get, squeezed, squeezed))
 
 
 def find_table(text: Text) -> Table | None:

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from math import ceil
 
 from simulation.loading.fields import shown
@@ -16,6 +17,7 @@ MIB = 2**20
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = re.compile(r"([0-9]{1,6}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9})?)")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-")
 _LARGEST = 2**35
 
 
@@ -29,6 +31,8 @@ def _number(text: str) -> Decimal:
     raise ValueError(f"must be a plain number such as 12, not {shown(text)}")
 
 
+# A trace repeats the same few amounts on most of its rows.
+@lru_cache(maxsize=1024)
 def count(text: str) -> int:
     number = _number(text)
     if number < 0 or number != int(number):
@@ -43,6 +47,7 @@ def priority(text: str) -> int:
     return int(number)
 
 
+@lru_cache(maxsize=1024)
 def mebibytes(text: str) -> int:
     if (number := _number(text)) < 0:
         raise ValueError(f"must be 0 or more, not {shown(text)}")
@@ -82,6 +87,6 @@ def duration_ms(text: str) -> int:
 
 def instant_ms(text: str) -> int:
     """A time from the start of the trace, or a date, which counts from 1970."""
-    if not re.match(r"[0-9]{4}-[0-9]{2}-", text):
+    if not _DATE.match(text):
         return duration_ms(text)
     return (parse_timestamp(text) - _EPOCH) // timedelta(milliseconds=1)
