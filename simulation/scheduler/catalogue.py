@@ -18,7 +18,10 @@ _IN_ORDER: tuple[type[Scheduler], ...] = (
     Fgd,
     GpuPack,
 )
-BUILT_IN_SCHEDULERS = {"default": KubeScheduler, **{kind.name: kind for kind in _IN_ORDER}}
+BUILT_IN_SCHEDULERS: dict[str, type[Scheduler]] = {
+    "default": KubeScheduler,
+    **{kind.name: kind for kind in _IN_ORDER},
+}
 
 
 def scheduler_names() -> list[str]:

@@ -23,6 +23,8 @@ class Columns:
     when nodes come or go and when a resource is first seen, so do not keep them.
     """
 
+    _changed: tuple[int, int, Rows]
+
     def __init__(self) -> None:
         self.infos: list[NodeInfo] = []
         self.names: list[str] = []
@@ -116,7 +118,7 @@ class Columns:
         self.cells = [resource.data for resource in self.used]
         self.allocatable_cells = [resource.data for resource in self.allocatable]
         self.generation_cells = self.generation.data
-        self._changed: tuple[int, int, Rows] = (-1, -1, np.zeros(0, np.intp))
+        self._changed = (-1, -1, np.zeros(0, np.intp))
 
 
 class PriorityTotals:

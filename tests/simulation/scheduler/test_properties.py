@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import replace
-from operator import attrgetter
 
 import pytest
 
@@ -86,7 +85,7 @@ class World:
             *[self.delete] * 3,
             *[self.put_node] * 2,
             *[self.bind] * 3,
-            *(self.remove_node, self.relabel, self.toggle_service, self.try_out),
+            *(self.remove_node, self.relabel, self.terminate, self.toggle_service, self.try_out),
         )
         self.now_ms += self.random.choice([0, 300, 20_000])
         self.random.choice(changes)()
@@ -100,6 +99,12 @@ class World:
         leaving = [pod for pod in self.bound if pod.terminating]
         if pods := leaving or [*self.pending, *self.assumed, *self.bound]:
             self.remove(self.random.choice(pods))
+
+    def terminate(self):
+        if staying := [pod for pod in self.bound if not pod.terminating]:
+            pod = self.random.choice(staying)
+            pod.terminating = True
+            self.dispatcher.mark_terminating(pod)
 
     def remove(self, pod):
         self.dispatcher.remove_pod(pod)
@@ -198,8 +203,8 @@ class World:
                 assert pod.gpu_devices == devices
         for pod, name in self.nominated.items():
             fresh.cache.nominate(pod, fresh.cache.nodes[name])
-        for pod in filter(attrgetter("terminating"), self.bound):
-            fresh.cache.placed[pod].preempted[pod] = None
+        for name, info in self.dispatcher.cache.nodes.items():
+            fresh.cache.nodes[name].preempted = info.preempted
         return fresh
 
 
