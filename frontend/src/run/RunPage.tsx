@@ -66,9 +66,11 @@ function OpenRun({ id }: { id: number }) {
     [begun, session, run, overview, version],
   );
 
-  const gone = query.error instanceof ApiError && [401, 404].includes(query.error.code);
-  if (query.error && (gone || !run))
-    return <Unavailable error={query.error} onRetry={query.refetch} />;
+  const gone = [query.error, journal.error].find(
+    (error) => error instanceof ApiError && [401, 404].includes(error.code),
+  );
+  const fatal = gone ?? (run ? null : query.error);
+  if (fatal) return <Unavailable error={fatal} onRetry={query.refetch} />;
   if (!run) return <Loading label="Opening the run" />;
   return (
     <RunContext value={context}>
