@@ -94,3 +94,7 @@ export function formatAmount(resource: string, amount: Figure): string {
     ? formatBytes(amount)
     : formatNumber(amount);
 }
+
+/** A phrase as the start of a line. "p95 wait" and "shop/web" stay as they are. */
+export const capitalize = (phrase: string) =>
+  phrase.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());

@@ -3,13 +3,14 @@ import type { ReactNode } from "react";
 import { Finding } from "../designer/Checks";
 
 interface Props {
-  sentence: string;
+  /** The first sentence of each is its headline. */
+  paragraphs: string[];
   warnings?: string[];
   children?: ReactNode;
 }
 
 /** What a page of figures comes to, in words, before the figures. */
-export function Answer({ sentence, warnings = [], children }: Props) {
+export function Answer({ paragraphs, warnings = [], children }: Props) {
   return (
     <Paper
       withBorder
@@ -19,9 +20,19 @@ export function Answer({ sentence, warnings = [], children }: Props) {
       bg="color-mix(in srgb, var(--accent) 6%, var(--surface))"
     >
       <Stack gap="sm">
-        <Text fz={sentence.length > 240 ? 15 : 18} fw={560} lh={1.4} maw={1040} aria-live="polite">
-          {sentence}
-        </Text>
+        <Stack gap="sm" aria-live="polite" maw={1040}>
+          {paragraphs.map((paragraph) => {
+            const [headline, ...details] = paragraph.split(/(?<=\.) (?=[A-Z\d])/);
+            return (
+              <div key={paragraph}>
+                <Text fz={paragraphs.length > 1 ? 16 : 19} fw={600} lh={1.35}>
+                  {headline}
+                </Text>
+                <Text mt={4}>{details.join(" ")}</Text>
+              </div>
+            );
+          })}
+        </Stack>
         {children}
         {warnings.length > 0 && (
           <Finding look="warning" title="Bear in mind">

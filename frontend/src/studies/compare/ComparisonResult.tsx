@@ -11,6 +11,8 @@ import { OverlaidCharts } from "./OverlaidCharts";
 
 /** More lines than there are colours could not be told apart. */
 const CHARTED_VARIANTS = 7;
+/** Up to this many get a paragraph each, above the table. */
+const SPELLED_VARIANTS = 5;
 
 export function ComparisonResult({
   study,
@@ -49,7 +51,14 @@ export function ComparisonResult({
   return (
     <>
       {study.sentence && (
-        <Answer sentence={study.sentence} warnings={warnings}>
+        <Answer
+          paragraphs={
+            variants.length > SPELLED_VARIANTS
+              ? [study.sentence]
+              : variants.slice(1).map(({ sentence }) => sentence)
+          }
+          warnings={warnings}
+        >
           <Text size="sm" c="dimmed">
             {plural(seeds, "seed")} for each variant, with the same arrivals
             {horizon_seconds !== null && `, over ${formatSeconds(horizon_seconds)}`}.

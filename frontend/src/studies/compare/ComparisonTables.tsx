@@ -2,7 +2,14 @@ import { Paper, Table, Text, VisuallyHidden } from "@mantine/core";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "../../api/client";
-import { formatMoney, formatNumber, formatPercent, formatSeconds, plural } from "../../lib/format";
+import {
+  capitalize,
+  formatMoney,
+  formatNumber,
+  formatPercent,
+  formatSeconds,
+  plural,
+} from "../../lib/format";
 import { Panel } from "../../ui/Page";
 import { Keyed } from "./Keyed";
 
@@ -26,7 +33,7 @@ export function MetricsTable({ comparison: { metrics, variants }, heading }: Met
       <Columns label="Results" corner="Metric" headings={variants.map(heading)}>
         {metrics.map((metric) => (
           <Table.Tr key={metric.path}>
-            <Table.Td>{metric.title}</Table.Td>
+            <Table.Td>{capitalize(metric.title)}</Table.Td>
             {variants.map(({ name, metrics: estimates, runs }) => (
               <Table.Td key={name}>
                 <Estimate
@@ -166,7 +173,11 @@ function Columns(props: {
       >
         <Table.Thead>
           <Table.Tr>
-            <Table.Th w={headings.length > 3 ? COLUMN_PX : 320} style={{ verticalAlign: "bottom" }}>
+            <Table.Th
+              w={headings.length > 3 ? COLUMN_PX : 320}
+              style={{ verticalAlign: "bottom" }}
+              py={10}
+            >
               {corner}
             </Table.Th>
             {headings.map((heading, index) => (

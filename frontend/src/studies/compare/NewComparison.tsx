@@ -42,7 +42,6 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
       ...rest,
       ...(clusters ? { clusters } : { cluster }),
       ...(workloads ? { workloads } : { workload }),
-      name: input.name,
       schedulers,
       seeds,
       vary: Object.fromEntries(

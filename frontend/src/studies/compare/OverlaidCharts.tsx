@@ -34,6 +34,17 @@ const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6].flatMap((power) =>
 const ratio = (parts: Values = [], wholes: Values = []) =>
   parts.map((part, index) => (part !== null && wholes[index] ? part / wholes[index] : null));
 
+/** Over the worst-off workloads, which are those that the server sends. */
+function notReady({ availability, buckets }: Series): Values {
+  return Array.from({ length: buckets }, (_, index) =>
+    Object.values(availability).reduce(
+      (sum, { desired, ready }) =>
+        sum + Math.max(0, (desired.mean[index] ?? 0) - (ready.mean[index] ?? 0)),
+      0,
+    ),
+  );
+}
+
 function measuresFor(all: Series[]): Measure[] {
   const gpu = all
     .flatMap(({ resources }) => Object.keys(resources))
@@ -51,12 +62,14 @@ function measuresFor(all: Series[]): Measure[] {
       whole: true,
       read: ({ pending }) => pending.max,
     },
-    {
-      title: "Running pods",
-      format: formatNumber,
-      whole: true,
-      read: ({ running }) => running.mean,
-    },
+    all.some(({ availability }) => Object.keys(availability).length)
+      ? { title: "Replicas not ready", format: formatNumber, whole: true, read: notReady }
+      : {
+          title: "Running pods",
+          format: formatNumber,
+          whole: true,
+          read: ({ running }) => running.mean,
+        },
     requested("cpu"),
     requested(gpu ?? "memory"),
     {
@@ -80,7 +93,6 @@ export function OverlaidCharts({ lines, endMs }: { lines: Line[]; endMs: number 
   const query = {
     end_ms: Math.max(1000, Math.ceil(endMs)),
     buckets: BUCKETS,
-    workloads: [""],
   };
   const { all, error } = useQueries({
     queries: lines.map(({ runId: id }) => ({

@@ -36,8 +36,7 @@ export default function PlanPage() {
   const expectations = choices?.goal ?? [];
 
   const start = useStart(() => {
-    const { files, ...rest } = input.request;
-    const common = { ...rest, name: input.name };
+    const { files, ...common } = input.request;
     if (headroom) {
       const body = { ...common, target, at: at || undefined };
       return unwrap(api.POST("/api/v1/studies/headroom", withFiles(body, files)));

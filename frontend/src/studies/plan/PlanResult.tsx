@@ -3,7 +3,14 @@ import { Check, PencilRuler, X } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 import { Finding } from "../../designer/Checks";
-import { formatMoney, formatNumber, formatSeconds, plural } from "../../lib/format";
+import {
+  capitalize,
+  formatMoney,
+  formatNumber,
+  formatSeconds,
+  plural,
+  resourceLabel,
+} from "../../lib/format";
 import { useParam } from "../../lib/useParam";
 import { Figures, Panel } from "../../ui/Page";
 import { Answer } from "../Answer";
@@ -21,7 +28,7 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
   return (
     <>
       {study.sentence && (
-        <Answer sentence={study.sentence} warnings={plan.warnings}>
+        <Answer paragraphs={[study.sentence]} warnings={plan.warnings}>
           {plan.count !== null && (
             <div>
               <Button
@@ -61,18 +68,18 @@ function Reasons({ candidate, goal }: { candidate: Candidate; goal: string[] }) 
       )}
       <Finding look="info" title="The goal">
         {goal.map((part) => (
-          <div key={part}>{part}</div>
+          <div key={part}>{capitalize(part)}</div>
         ))}
       </Finding>
       {limit && (
         <Finding look="info" title="What limits it">
-          {limit}
+          {capitalize(resourceLabel(limit))}
         </Finding>
       )}
       {one_fewer && (
         <Finding look="bad" title="With one node fewer">
           <div>
-            {describeFailure(one_fewer)}{" "}
+            {describeFailure(one_fewer)}.{" "}
             <Anchor component={Link} href={`/runs/${one_fewer.run}`} inherit underline="always">
               See it happen
             </Anchor>
@@ -206,7 +213,7 @@ function Verdict({ failure, finished, outages }: Outcome) {
 export function HeadroomResult({ headroom }: { headroom: Schemas["Headroom"] }) {
   const { sentence, warnings, replicas, more, at_seconds, run } = headroom;
   return (
-    <Answer sentence={sentence} warnings={warnings}>
+    <Answer paragraphs={[sentence]} warnings={warnings}>
       <Figures
         figures={[
           ["Replicas", formatNumber(replicas, "–")],

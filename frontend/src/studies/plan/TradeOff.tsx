@@ -1,14 +1,14 @@
 import { useElementSize } from "@mantine/hooks";
-import { scaleLinear } from "d3-scale";
+import { scaleLinear, scaleSymlog } from "d3-scale";
 import { Link } from "wouter";
 import { formatMoney, formatNumber, formatSeconds, plural } from "../../lib/format";
-import { TIME_STEPS_MS } from "../../ui/Chart";
 import { Panel } from "../../ui/Page";
 import type { Outcome } from "./outcomes";
 
 const HEIGHT = 280;
 const MARGIN = { top: 28, right: 24, bottom: 40, left: 66 };
 const LABEL_GAP_PX = 22;
+const WAIT_TICKS = [0, 10, 60, 600, 3600, 21_600, 86_400];
 
 /** Cost against wait for each count of nodes that was tried. Each point is a link to its run. */
 export function TradeOff({ outcomes, chosen }: { outcomes: Outcome[]; chosen: number | null }) {
@@ -27,9 +27,15 @@ export function TradeOff({ outcomes, chosen }: { outcomes: Outcome[]; chosen: nu
     [MARGIN.left, width - MARGIN.right],
   );
   const longest = Math.max(10, ...shown.map(wait));
-  const step = (TIME_STEPS_MS.find((ms) => ms * 4 >= longest * 1000) ?? longest * 1000) / 1000;
-  const waits = Array.from({ length: Math.ceil(longest / step) + 1 }, (_, index) => index * step);
-  const y = scaleLinear([0, waits.at(-1) ?? longest], [HEIGHT - MARGIN.bottom - 10, MARGIN.top]);
+  const waits = [
+    ...WAIT_TICKS.filter((tick) => tick < longest),
+    WAIT_TICKS.find((tick) => tick >= longest) ?? longest,
+  ];
+  // Too few nodes mean waits of hours, which would flatten the seconds that the choice turns on.
+  const y = scaleSymlog(
+    [0, waits.at(-1) ?? longest],
+    [HEIGHT - MARGIN.bottom - 10, MARGIN.top],
+  ).constant(5);
   const crowded = (outcome: Outcome) =>
     shown.some(
       (other) =>
@@ -42,7 +48,7 @@ export function TradeOff({ outcomes, chosen }: { outcomes: Outcome[]; chosen: nu
   return (
     <Panel
       title={`p95 wait against ${priced ? "cost" : "nodes"}`}
-      hint="Labelled with the pool's nodes. A dot meets the goal, and a cross misses it."
+      hint="Labelled with the pool's nodes. A dot meets the goal, and a cross misses it. Waits are on a log scale."
     >
       <div ref={ref} style={{ height: HEIGHT }}>
         {width > 0 && (

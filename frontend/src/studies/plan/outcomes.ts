@@ -1,4 +1,5 @@
 import type { Schemas } from "../../api/client";
+import { capitalize } from "../../lib/format";
 
 export type Trial = Schemas["PlanTrial"];
 
@@ -29,4 +30,4 @@ export function outcomesOf({ trials }: Schemas["PlanCandidate"]): Outcome[] {
 }
 
 export const describeFailure = (trial: Trial) =>
-  `${trial.case ? `Without ${trial.case}: ` : ""}${trial.failures.join("; ")}`;
+  capitalize(`${trial.case ? `Without ${trial.case}: ` : ""}${trial.failures.join("; ")}`);
