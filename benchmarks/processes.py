@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 import httpx
 import orjson
@@ -69,7 +69,7 @@ class Server:
 
 
 @contextmanager
-def serving(workers: int, **settings: str) -> Iterator[Server]:
+def serving(workers: int, log: IO[str] | None = None, **settings: str) -> Iterator[Server]:
     """A `kubesim serve` on loopback, with data of its own and its workers up."""
     port, token = free_port(), secrets.token_hex()
     url = f"http://127.0.0.1:{port}"
@@ -85,7 +85,8 @@ def serving(workers: int, **settings: str) -> Iterator[Server]:
         own = {"KUBESIM_HOME": home, "KUBESIM_TOKEN": token, "DATABASE_URL": "", "REDIS_URL": ""}
         command = [*KUBESIM, "serve", "--port", str(port), "--workers", str(workers)]
         environment = os.environ | own | settings
-        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        output = subprocess.DEVNULL
+        with subprocess.Popen(command, env=environment, stdout=output, stderr=log) as process:
             try:
                 wait_until("the server", is_up, 120)
                 yield Server(url, token, Path(home), process.pid, api)

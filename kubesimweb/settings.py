@@ -127,7 +127,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         # A deferred transaction that turns into a write fails at once, without the timeout.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;PRAGMA secure_delete=ON",
+        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;PRAGMA secure_delete=ON;"
+        f"PRAGMA journal_size_limit={32 * MEGABYTE}",
     }
 else:
     _options = {"connect_timeout": 5}

@@ -14,7 +14,7 @@ from kubesimweb.studies.advancing import advance_next_study
 from kubesimweb.studies.lifecycle import recover_studies
 from kubesimweb.studies.models import Study
 from kubesimweb.workers.models import Worker
-from kubesimweb.workers.upkeep import Upkeep, upkeep_due
+from kubesimweb.workers.upkeep import Upkeep
 from kubesimweb.workers.waking import WORK_TASK, Queue, wake_worker
 
 
@@ -73,7 +73,6 @@ class UpkeepStep(bootsteps.StartStopStep):
             saving.recover_uploads(Upload.objects.expired())
             lifecycle.recover_runs(Run.objects.expired())
             recover_studies(Study.objects.expired())
-            upkeep_due.send_robust(sender=None)
             # Makes up for wake-ups that were lost, or that a broker which was down never got.
             if len(state.reserved_requests) < worker.concurrency:
                 _wake_if_work_waits()

@@ -1,15 +1,26 @@
 """Request bodies. Any route takes its fields as JSON or as a form with files."""
 
+from collections.abc import Mapping
 from io import BytesIO
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import orjson
 from django.http import HttpRequest
 from ninja.parser import Parser
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from simulation import Source
+from simulation.loading.fields import did_you_mean
 
 # Databases refuse a NUL, and no other control character belongs in a name either.
 PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
@@ -41,10 +52,37 @@ FORM_WITH_FILES: dict[str, Any] = {
 }
 
 
+def plain_words(error: Mapping[str, Any]) -> str:
+    """pydantic's message, unless that speaks of our classes or patterns."""
+    if error["type"] in ("model_type", "model_attributes_type"):
+        return "must be a JSON object"
+    if error.get("ctx", {}).get("pattern") == PRINTABLE:
+        return "must not hold control characters, such as a line break"
+    return str(error["msg"]).removeprefix("Value error, ")
+
+
 class Body(BaseModel):
     """A misspelt field is an error, since ignoring it would run something else than was meant."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _suggest_fields(cls, value: object, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(value)
+        except ValidationError as error:
+            details = list(map(cls._with_suggestion, error.errors()))
+            raise ValidationError.from_exception_data(error.title, details) from None
+
+    @classmethod
+    def _with_suggestion(cls, error: ErrorDetails) -> InitErrorDetails:
+        message = plain_words(error)
+        if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
+            known = (field.alias or name for name, field in cls.model_fields.items())
+            message = "there is no such field" + did_you_mean(str(error["loc"][0]), known)
+        reworded = PydanticCustomError(error["type"], "{message}", {"message": message})
+        return {"type": reworded, "loc": error["loc"], "input": None}
 
 
 class FileIn(Body):

@@ -15,13 +15,13 @@ T = TypeVar("T")
 _SQLITE_PARAMETERS = 999
 _POSTGRES_ROWS = 10_000
 
-DISK_FULL = "The server's disk is full. Delete old runs or free some space, then try again."
+DISK_FULL = "The server's disk is full. Free some space, then try again."
 
 
 def is_disk_full(error: DatabaseError) -> bool:
     driver_error = error.__cause__
     return (
-        getattr(driver_error, "sqlite_errorname", None) == "SQLITE_FULL"
+        getattr(driver_error, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
         or getattr(driver_error, "sqlstate", None) == "53100"
     )
 

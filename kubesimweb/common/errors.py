@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from json import JSONDecodeError
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
+from kubesimweb.common.bodies import plain_words
 from kubesimweb.common.database import DISK_FULL, drop_dead_connections, is_disk_full
 from kubesimweb.common.status import Cause, Refusal, cause, causes_of, invalid, status_response
 from simulation import InvalidInput, NotFound
@@ -28,9 +30,9 @@ _CAUSE_REASONS = {
 def install_handlers(api: NinjaAPI) -> None:
     handlers: dict[type[Exception], Callable[[HttpRequest, Any], HttpResponse]] = {
         Refusal: _refused,
-        InvalidInput: lambda request, error: _refused(request, invalid(*causes_of(error))),
+        InvalidInput: _invalid_input,
         ValidationError: _malformed,
-        HttpError: lambda request, error: status_response(error.status_code, str(error)),
+        HttpError: _http_error,
         Http404: lambda request, error: status_response(404, str(error)),
         NotFound: lambda request, error: status_response(404, str(error)),
         RequestDataTooBig: lambda request, error: too_large(),
@@ -49,6 +51,23 @@ def _refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return status_response(refusal.code, str(refusal), reason=refusal.reason, causes=refusal.causes)
 
 
+def _invalid_input(request: HttpRequest, error: InvalidInput) -> HttpResponse:
+    causes = causes_of(error)
+    for each in causes:
+        if each.field == "selector" and "labelSelector" in request.GET:
+            each.field = "labelSelector"
+    return _refused(request, invalid(*causes))
+
+
+def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    if isinstance(error.__cause__, RequestDataTooBig):
+        return too_large()
+    if isinstance(error.__cause__, JSONDecodeError):
+        how = 'Send YAML as {"manifests": "..."}, or as files in a form (curl -F files=@app.yaml).'
+        return status_response(400, f"The body is not JSON: {error.__cause__}. {how}")
+    return status_response(error.status_code, str(error))
+
+
 def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return _refused(request, invalid(*map(_cause, error.errors)))
 
@@ -59,7 +78,7 @@ def _cause(error: dict[str, Any]) -> Cause:
     steps = path[1:] if source == "body" else path[-1:]
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     reason = _CAUSE_REASONS.get(error["type"], "FieldValueInvalid")
-    return cause(field.lstrip(".") or source, error["msg"].removeprefix("Value error, "), reason)
+    return cause(field.lstrip(".") or source, plain_words(error), reason)
 
 
 def database_failed(request: HttpRequest, error: OperationalError) -> HttpResponse:

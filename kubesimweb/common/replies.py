@@ -11,17 +11,23 @@ from django.db.models import Model, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Schema
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.status import REASONS, Refusal, Status
+from simulation.model.times import SECOND_MS, parse_duration
 
 M = TypeVar("M", bound=Model)
 
 ERRORS: dict[Any, Any] = {frozenset(REASONS): Status}
-WaitSeconds = Annotated[float, Field(ge=0, le=3600, description="Wait this long for it to finish")]
 _POLL_SECONDS = 0.1
 _BATCH_BYTES = 256 * 1024
+
+WaitSeconds = Annotated[
+    float,
+    Field(ge=0, le=3600, description="Wait this long for it to finish"),
+    BeforeValidator(lambda duration: parse_duration(duration) / SECOND_MS),
+]
 
 
 class Paging(Schema):

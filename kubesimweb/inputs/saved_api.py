@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from django.db import transaction
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router, Schema, Status
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kubesimweb.common.bodies import FORM_WITH_FILES, Name, Phrase, TextIn
 from kubesimweb.common.database import off_thread
@@ -31,6 +31,15 @@ class SavedIn(TextIn):
 
 class ReplacementIn(SavedIn):
     version: Annotated[str | int | None, Field(alias="resourceVersion")] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_what_a_read_adds(cls, body: object) -> object:
+        """So that a reply can be edited and sent back."""
+        if not isinstance(body, dict):
+            return body
+        read_only = SavedItem.model_fields.keys() - {"name", "resourceVersion"}
+        return {field: value for field, value in body.items() if field not in read_only}
 
 
 class SavedItem(Schema):

@@ -29,9 +29,14 @@ class Options:
     until_ms: int | None = None
 
     def __post_init__(self) -> None:
-        if self.scheduler is not None and self.scheduler not in (names := scheduler_names()):
-            message = f"there is no scheduler {self.scheduler}: choose from {', '.join(names)}"
+        if self.scheduler is not None and (message := why_no_scheduler(self.scheduler)):
             raise invalid(cause("scheduler", message, "FieldValueNotSupported"))
+
+
+def why_no_scheduler(name: str) -> str | None:
+    if name in (names := scheduler_names()):
+        return None
+    return f"there is no scheduler {name}: choose from {', '.join(names)}"
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
-from django.dispatch import Signal
 
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.streaming.notices import notify_viewers
 from kubesimweb.workers.models import JobQuerySet
 
 logger = logging.getLogger(__name__)
-
-# Sent with `run_id` once a run's end is committed, whatever the outcome. A crash can lose it,
-# so a receiver that must not miss one also listens to `upkeep_due`.
-run_ended = Signal()
 
 
 @transaction.atomic
@@ -30,9 +25,8 @@ def end_run(run: Run, status: Run.Status, *, among: QuerySet[Run], **changes: ob
         return False
     if not Run.objects.unfinished().filter(input=run.input_id).exists():
         RunInput.objects.filter(pk=run.input_id, sealed__isnull=False).update(sealed=None)
-    logger.info("%s", status.value, extra={"run_id": run.pk})
+    transaction.on_commit(partial(logger.info, status.value, extra={"run_id": run.pk}))
     transaction.on_commit(partial(notify_viewers, run.pk))
-    transaction.on_commit(partial(run_ended.send_robust, sender=Run, run_id=run.pk))
     return True
 
 

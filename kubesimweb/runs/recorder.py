@@ -1,5 +1,6 @@
 """Stores a run's journal, one chunk to a transaction, behind the lease's fence."""
 
+import logging
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Self
@@ -14,6 +15,8 @@ from simulation import Chunk
 from simulation.results import LiveFeed
 from simulation.results.views import PodChange
 from simulation.version import ENGINE_VERSION
+
+logger = logging.getLogger(__name__)
 
 _POD_FIELDS = ("namespace", "name", "node", "state", "created_ms", "bound_ms", "ended_ms")
 _POD_COLUMNS = ("run_id", "number", *_POD_FIELDS)
@@ -83,6 +86,7 @@ class Recorder:
                 run=run, index=chunk.index, digest=step.digest, data=step.data, messages=messages
             )
             insert(RunPod, _POD_COLUMNS, pod_rows, replace_on=("run_id", "number"))
+        logger.debug("stored chunk %s", chunk.index)
         notify_viewers(run.pk)
 
 

@@ -3,9 +3,11 @@ import hashlib
 import os
 import signal
 import socket
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode
@@ -34,6 +36,8 @@ def serve(*, host: str, port: int, workers: int) -> None:
         worker_name = _worker_name(folder)
         _set_environment(token)
         _prepare_database(worker_name)
+        if connection.vendor == "sqlite":
+            stack.enter_context(_keeping_the_log(connection.settings_dict["NAME"]))
         stack.callback(_hand_back_work, worker_name, lost=False)
 
         children = [_start_web(listener)]
@@ -115,6 +119,17 @@ def _prepare_database(worker_name: str) -> None:
     _hand_back_work(worker_name, lost=True)
 
 
+@contextmanager
+def _keeping_the_log(database: Path) -> Iterator[None]:
+    """SQLite deletes its write-ahead log when the last connection closes, as after each request.
+
+    Making it again takes time, and on a full disk it fails, so that nothing could even be read.
+    """
+    with closing(sqlite3.connect(database)) as keeper:
+        keeper.execute("PRAGMA schema_version").fetchall()
+        yield
+
+
 def _hand_back_work(worker_name: str, *, lost: bool) -> None:
     """Spares the next start the wait for this worker's leases to run out."""
     # Models cannot be imported before Django is set up.
@@ -128,13 +143,19 @@ def _hand_back_work(worker_name: str, *, lost: bool) -> None:
 def _start_web(listener: socket.socket) -> Child:
     # No access log, as the sign-in link has the token in it.
     arguments = ["daphne", "--verbosity=0", f"--fd={listener.fileno()}"]
-    return Child("web server", [*arguments, "kubesimweb.asgi:application"], [listener.fileno()])
+    return Child(
+        "web server", [*arguments, "kubesimweb.asgi:application"], pass_fds=[listener.fileno()]
+    )
 
 
 def _start_worker(name: str, slots: int) -> Child:
     arguments = ["celery", "--app=kubesimweb", "--quiet", "worker", f"--hostname={name}"]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    return Child("worker", [*arguments, f"--concurrency={slots}", *alone])
+    return Child(
+        "worker",
+        [*arguments, f"--concurrency={slots}", *alone],
+        before_restart=partial(_hand_back_work, name, lost=True),
+    )
 
 
 def _answers(host: str, port: int) -> bool:

@@ -3,7 +3,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import click
@@ -15,7 +15,15 @@ _MOST_QUICK_EXITS = 3
 class Child:
     """A Python module in a process group of its own, started again whenever it dies."""
 
-    def __init__(self, title: str, arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        title: str,
+        arguments: Sequence[str],
+        *,
+        pass_fds: Sequence[int] = (),
+        before_restart: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._before_restart = before_restart
         self._title = title
         # -P keeps the user's current folder, which may hold a `celery.py`, off the module path.
         self._command = [sys.executable, "-P", "-m", "kubesimweb.serving.child", *arguments]
@@ -43,6 +51,7 @@ class Child:
         if self._quick_exits >= _MOST_QUICK_EXITS:
             raise click.ClickException(f"The {self._title} keeps failing: see the messages above.")
         click.echo(f"The {self._title} stopped; starting it again.", err=True)
+        self._before_restart()
         self._start()
 
     def stop(self) -> None:

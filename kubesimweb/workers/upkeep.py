@@ -9,14 +9,10 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.dispatch import Signal
 
 from kubesimweb.workers.models import Worker
 
 logger = logging.getLogger(__name__)
-
-# Sent by every worker every few seconds: the place to catch up on whatever a crash left undone.
-upkeep_due = Signal()
 
 _LONGEST_PAUSE_SECONDS = 2
 

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from websockets.sync.client import connect
 
@@ -118,6 +119,20 @@ class Server:
         """Every message up to `end`, each acknowledged."""
         with self.socket(run, query) as websocket:
             yield from messages_of(websocket)
+
+
+def child_of(server, module):
+    """The process of `kubesim serve` that runs `daphne` or `celery`."""
+    children = psutil.Process(server.process.pid).children()
+    (found,) = [process for process in children if module in process.cmdline()]
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def messages_of(websocket, seconds=80):

@@ -4,17 +4,24 @@ import hashlib
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt
+from pydantic_core import PydanticCustomError
 
 from kubesimweb.clusters.models import Cluster
 from kubesimweb.common.bodies import Body, Id, Name, Phrase, TextIn
 from kubesimweb.common.status import Refusal, cause, invalid
 from kubesimweb.examples import all_examples
 from kubesimweb.inputs.models import SavedInput
-from kubesimweb.runs.launching import Options
+from kubesimweb.runs.launching import Options, why_no_scheduler
 from kubesimweb.runs.recipes import Recipe
 from kubesimweb.workloads.models import Workload
 from simulation import Source
 from simulation.model.times import parse_duration
+
+
+def _check_scheduler(name: str) -> str:
+    if message := why_no_scheduler(name):
+        raise PydanticCustomError("enum", "{message}", {"message": message})
+    return name
 
 
 def _check_duration(value: str | float) -> str | float:
@@ -54,7 +61,7 @@ class InputIn(TextIn):
 
 class OptionsIn(Body):
     name: Name | None = None
-    scheduler: Phrase | None = None
+    scheduler: Annotated[Phrase, AfterValidator(_check_scheduler)] | None = None
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     until: DurationIn | None = None
 

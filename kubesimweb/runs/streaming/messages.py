@@ -4,7 +4,9 @@ The worker writes them once, ready to send, so that a viewer costs a web process
 """
 
 import re
-from typing import NamedTuple, Self
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 import orjson
 import zstandard
@@ -14,6 +16,8 @@ from simulation.results.views import Frame
 
 # Keeps a message well under the megabyte that websocket clients accept by default.
 _ITEMS_PER_MESSAGE = 1000
+# Two or three big chunks, at about a megabyte for each message.
+_PARSED_MESSAGES = 48
 _CURSOR = re.compile(r"([0-9]{1,9})-([0-9]{1,9})-([0-9]{1,9})")
 
 
@@ -45,16 +49,28 @@ class Window(BaseModel):
         """The message without the items outside the window. Its cursor must still arrive."""
         if self.nodes is None and self.start_ms is None and self.end_ms is None:
             return text
-        message = orjson.loads(text)
+        message, places_by_node = _indexed(text)
         kind = message["type"]
         too_early = self.start_ms is not None and message["end_ms"] < self.start_ms
         too_late = self.end_ms is not None and message["start_ms"] > self.end_ms
         if too_early or too_late:
-            message[kind] = []
-        elif self.nodes is not None:
-            node_field = "node" if kind == "pods" else "name"
-            message[kind] = [item for item in message[kind] if item[node_field] in self.nodes]
-        return orjson.dumps(message).decode()
+            return orjson.dumps(message | {kind: []}).decode()
+        if self.nodes is None:
+            return text
+        wanted = places_by_node.keys() & self.nodes
+        places = sorted(place for node in wanted for place in places_by_node[node])
+        return orjson.dumps(message | {kind: [message[kind][at] for at in places]}).decode()
+
+
+@lru_cache(maxsize=_PARSED_MESSAGES)
+def _indexed(text: str) -> tuple[dict[str, Any], dict[str, list[int]]]:
+    """A message and its items' places by node. Every viewer of a live run asks for the same."""
+    message = orjson.loads(text)
+    node_field = "node" if message["type"] == "pods" else "name"
+    places_by_node = defaultdict(list)
+    for place, item in enumerate(message[message["type"]]):
+        places_by_node[item[node_field]].append(place)
+    return message, places_by_node
 
 
 def pack_frame(frame: Frame, *, epoch: int) -> bytes:

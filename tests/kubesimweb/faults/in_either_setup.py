@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.kubesimweb.faults.rig import MANIFESTS, database_of, frames, has_ended, stored
+from tests.kubesimweb.faults.rig import MANIFESTS, database_of, frames, stored
 from tests.support.manifests import SHOP
-from tests.support.servers import eventually
+from tests.support.servers import eventually, has_ended
 
 
 @contextmanager
@@ -68,6 +68,21 @@ class InEitherSetUp:
             for frame in frames(rig.server.stream(undisturbed))
         ]
         assert stored(rig.server, run) == stored(rig.server, undisturbed)
+
+    def test_a_single_run_does_not_wait_behind_a_study(self, rig):
+        server = rig.server
+        body = {"manifests": MANIFESTS, "schedulers": ["Gated", "Erratic"], "seeds": 6}
+        with rig.half_way() as first:
+            # Its first run takes the other slot and stands at the gate, with more queued behind.
+            study = server.api.post("/studies/compare", json=body).raise_for_status().json()
+            eventually(lambda: server.api.get("/server").json()["running"] == 2)
+            single = server.launch(SHOP)
+            assert server.api.get("/server").json()["queued"] > 1
+
+            server.api.delete(f"/runs/{first['id']}")
+
+            assert server.wait(single)["status"] == "succeeded"
+            server.api.delete(f"/studies/{study['id']}").raise_for_status()
 
     def test_cancelling_ends_the_computation_and_keeps_what_there_is(self, rig):
         with rig.half_way() as run:

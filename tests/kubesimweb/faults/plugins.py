@@ -52,5 +52,5 @@ class Hanging(_AtHalfWay):
 
 class Greedy(_AtHalfWay):
     def act(self):
-        self.hoard = b"x" * 600_000_000
+        self.hoard = b"x" * 350_000_000
         time.sleep(600)

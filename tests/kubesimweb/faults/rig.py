@@ -49,12 +49,6 @@ def stored(server, run):
     return digests, pods, server.api.get(f"/runs/{run['id']}/summary").raise_for_status().json()
 
 
-def has_ended(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
-
-
 def frames(messages):
     return [message for message in messages if "cursor" in message]
 

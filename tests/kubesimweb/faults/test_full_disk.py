@@ -1,6 +1,7 @@
 """The database's disk fills up while a run is being stored. The disk is a small tmpfs."""
 
 import errno
+import secrets
 import shutil
 import subprocess
 import tempfile
@@ -12,7 +13,7 @@ import pytest
 
 from kubesimweb.common.database import DISK_FULL
 from tests.kubesimweb.faults.rig import Rig, database_of, fault_settings, frames, stored
-from tests.support.manifests import SHOP, padded
+from tests.support.manifests import SHOP
 from tests.support.servers import eventually, serve
 from tests.support.team import Team
 
@@ -64,22 +65,23 @@ def team(disk, tmp_path, postgres_server, redis_server):
 def test_a_full_disk_gives_a_clear_error_and_damages_nothing(setup, request, disk):
     server = request.getfixturevalue(setup)
     rig = Rig(server)
-    # Neither database compresses this.
-    big = {"name": "big", "manifests": padded(SHOP, 20_000_000)}
+    # Neither compression nor the room that SQLite's log already has can make this fit.
+    big = {"name": "big", "manifests": f"{SHOP}# {secrets.token_hex(10_000_000)}"}
+
+    with filled(disk):
+        assert stored(server, {"id": 1}) == rig.stored
 
     with rig.half_way() as run:
         with filled(disk):
             refusal = server.api.post("/workloads", json=big).json()
             rig.open_gate()
-            # SQLite writes into the room that its log already has, so a run may still fit.
+            # In that same room a run may still fit. Or not even its failure may, and it waits.
             eventually(lambda: server.read(run)["finished_at"] or "not be stored" in server.log)
-            earlier = stored(server, {"id": 1})
 
         assert rig.close_code.result(120) == 1000
 
     run = server.read(run)
     assert (refusal["code"], refusal["message"]) == (507, DISK_FULL)
-    assert earlier == rig.stored
     assert (run["status"], run["message"]) in [("failed", DISK_FULL), ("succeeded", "")]
     assert stored(server, run)[0] == rig.stored[0][: run["chunks"]]
     assert frames(rig.viewer.messages) == [f for f in rig.frames if f["chunk"] < run["chunks"]]

@@ -7,7 +7,7 @@ from tests.support.manifests import SHOP
 from tests.support.servers import serve
 from tests.support.team import running_team
 
-LIMITS = {"KUBESIM_RUN_SECONDS": 10, "KUBESIM_RUN_MEMORY_MB": 500, "KUBESIM_PLUGINS": PLUGINS}
+LIMITS = {"KUBESIM_RUN_SECONDS": 10, "KUBESIM_RUN_MEMORY_MB": 350, "KUBESIM_PLUGINS": PLUGINS}
 
 
 @pytest.fixture(scope="module", params=["local", "team"])
@@ -24,7 +24,7 @@ def server(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(server):
-    names = ("Hanging", "Raising", "Greedy")
+    names = ("Hanging", "Greedy", "Raising")
     failing = {name: server.launch(MANIFESTS, scheduler=name) for name in names}
     return failing | {"bystander": server.launch(SHOP)}
 
@@ -33,7 +33,7 @@ def runs(server):
     ("scheduler", "words"),
     [
         pytest.param("Raising", "not this one", id="its plugin raises"),
-        pytest.param("Greedy", "more memory than the limit of 500 MB", id="it runs out of memory"),
+        pytest.param("Greedy", "more memory than the limit of 350 MB", id="it runs out of memory"),
         pytest.param("Hanging", "longer than the time limit of 10 s", id="it runs out of time"),
     ],
 )

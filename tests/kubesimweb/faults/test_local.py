@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from tests.kubesimweb.faults.in_either_setup import InEitherSetUp
-from tests.kubesimweb.faults.rig import MANIFESTS, Rig, fault_settings, has_ended
-from tests.support.servers import eventually, serve
+from tests.kubesimweb.faults.rig import MANIFESTS, Rig, fault_settings
+from tests.support.servers import child_of, eventually, has_ended, serve
 
 
 @pytest.fixture(scope="module")
@@ -17,23 +17,17 @@ def rig(tmp_path_factory):
         yield Rig(server)
 
 
-def child(server, module):
-    children = psutil.Process(server.process.pid).children()
-    (found,) = [process for process in children if module in process.cmdline()]
-    return found
-
-
 class TestLocal(InEitherSetUp):
     def test_the_worker_is_killed(self, rig):
         with rig.half_way():
-            child(rig.server, "celery").kill()
+            child_of(rig.server, "celery").kill()
             eventually(lambda: has_ended(rig.computing))
 
             assert rig.ends_as_if_undisturbed()["attempt"] > 1
 
     def test_the_web_process_is_killed(self, rig):
         with rig.half_way():
-            child(rig.server, "daphne").kill()
+            child_of(rig.server, "daphne").kill()
 
             rig.ends_as_if_undisturbed()
 

@@ -6,8 +6,8 @@ import pytest
 import redis
 
 from tests.kubesimweb.faults.in_either_setup import InEitherSetUp
-from tests.kubesimweb.faults.rig import MANIFESTS, Rig, database_of, fault_settings, has_ended
-from tests.support.servers import eventually
+from tests.kubesimweb.faults.rig import MANIFESTS, Rig, database_of, fault_settings
+from tests.support.servers import eventually, has_ended
 from tests.support.team import running_team
 
 

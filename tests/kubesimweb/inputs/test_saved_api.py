@@ -48,6 +48,16 @@ def test_bad_input_lists_every_problem_with_its_place(server, name):
     assert places == [("pool.yaml", 5, "spec.count"), ("pool.yaml", 6, "spec.allocatable.memory")]
 
 
+def test_a_reply_can_be_edited_and_sent_back_once(server, name):
+    read = server.api.post("/workloads", json={"name": name, "manifests": WEB}).json()
+    edited = read | {"manifests": WEB.replace("replicas: 5", "replicas: 6")}
+
+    first, second = (server.api.put(f"/workloads/{read['id']}", json=edited) for _ in range(2))
+
+    assert first.json()["manifests"] == edited["manifests"]
+    assert second.json()["reason"] == "Conflict"
+
+
 def test_a_workload_keeps_its_text(server, name):
     assert save(server, "/workloads", name, WEB).json()["manifests"] == WEB
 

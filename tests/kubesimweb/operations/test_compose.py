@@ -84,13 +84,13 @@ def test_the_image_copies_only_what_exists_and_does_not_run_as_root():
 def test_the_health_checks_of_postgresql_and_redis_pass(services, postgres_server, redis_server):
     require("redis-cli", install="Redis (apt install redis-server)")
     pg_isready, *options = health_check(services, "postgres")
+    ports = {"5432": postgres_server.port, "6379": redis_server.port}
+    on_loopback = partial(re.sub, r"\b(5432|6379)$", lambda port: str(ports[port[0]]))
 
     for command in (
         [postgres_server.programs / pg_isready, *options],
         health_check(services, "redis"),
     ):
-        ports = {"5432": postgres_server.port, "6379": redis_server.port}
-        on_loopback = partial(re.sub, r"\b(5432|6379)$", lambda port: str(ports[port[0]]))
         subprocess.run([command[0], *map(on_loopback, command[1:])], check=True)
 
 

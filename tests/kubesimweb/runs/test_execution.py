@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from kubesimweb.common.database import DISK_FULL
 from kubesimweb.runs.execution import execute_next_run
-from kubesimweb.runs.lifecycle import cancel_run, delete_run, recover_runs, run_ended
+from kubesimweb.runs.lifecycle import cancel_run, delete_run, recover_runs
 from kubesimweb.runs.models import JournalChunk, Run, RunInput, RunPod
 from kubesimweb.runs.recorder import Recorder, Step
 from kubesimweb.workers.models import LeaseLost
@@ -158,21 +158,6 @@ def test_a_single_run_goes_before_the_runs_of_a_study(queue_run):
     assert execute(single).status == "succeeded"
     assert not execute_next_run("worker", Queue.RUNS)
     assert execute(of_study).status == "succeeded"
-
-
-def test_the_end_of_a_run_is_announced_once(queue_run, django_capture_on_commit_callbacks):
-    ended = []
-
-    def receiver(run_id, **_):
-        ended.append(run_id)
-
-    run_ended.connect(receiver)
-    with django_capture_on_commit_callbacks(execute=True):
-        finished, cancelled = execute(queue_run()), queue_run()
-        cancel_run(cancelled)
-        cancel_run(finished)
-
-    assert ended == [finished.pk, cancelled.pk]
 
 
 def test_the_admin_shows_cancels_reruns_and_deletes_but_never_edits(editor, queue_run):

@@ -82,6 +82,34 @@ def test_a_bad_launch_names_the_field(server, body, field, reason):
 
 
 @pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        pytest.param({"json": []}, ["must be a JSON object"], id="a list"),
+        pytest.param({"content": SHOP}, ["not JSON", '{"manifests"'], id="bare YAML"),
+        pytest.param({"json": {"sed": 1}}, ["Did you mean seed?"], id="a misspelt field"),
+        pytest.param({"json": {"name": "a\nb"}}, ["control characters"], id="a line break"),
+        pytest.param(
+            {"json": {"scheduler": "{x}", "until": "soon"}},
+            ["no scheduler {x}", "not a duration"],
+            id="two problems at once",
+        ),
+    ],
+)
+def test_a_bad_body_is_explained_in_plain_words(server, body, words):
+    message = server.api.post("/runs", **body).json()["message"]
+
+    assert [phrase for phrase in words if phrase in message] == words
+
+
+def test_parameters_are_named_and_written_as_elsewhere(server):
+    run = server.launch(SHOP)
+
+    assert server.api.get(f"/runs/{run['id']}?wait=1m").json()["status"] == "succeeded"
+    status = server.api.get(f"/runs/{run['id']}/pods?labelSelector=a in").json()
+    assert [cause["field"] for cause in status["details"]["causes"]] == ["labelSelector"]
+
+
+@pytest.mark.parametrize(
     ("method", "route", "reason"),
     [
         pytest.param("GET", "/nowhere", "NotFound", id="an unknown route"),
@@ -127,7 +155,7 @@ def test_a_cancelled_run_keeps_its_results_so_far(server):
     cancelled = post(server, f"/runs/{run['id']}/cancel")
 
     assert (cancelled["status"], cancelled["summary"]) == ("cancelled", None)
-    eventually(lambda: f"run {run['id']} was cancelled" in server.log)
+    eventually(lambda: f"run={run['id']}: stopped" in server.log)
     assert server.read(run)["chunks"] == cancelled["chunks"]
     assert server.api.get(f"/runs/{run['id']}/summary").json()["pods"]["total"] > 0
 

@@ -1,26 +1,14 @@
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import httpx
 import psutil
 import pytest
 
 from kubesimweb.home import LocalServer, local_server
-from tests.support.manifests import LONG, SHOP
-from tests.support.servers import ROOT, eventually, serve
-
-
-def all_ended(processes):
-    def ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(ended, processes))
+from tests.support.manifests import SHOP
+from tests.support.servers import ROOT, eventually, has_ended, serve
 
 
 def test_a_client_finds_the_local_server(server, monkeypatch):
@@ -56,32 +44,14 @@ def test_a_second_server_says_what_is_in_its_way(server, tmp_path, settings, wor
     assert "Traceback" not in second.stderr
 
 
-def test_a_killed_server_leaves_no_process_and_its_run_goes_on_at_the_next_start(tmp_path):
+def test_a_request_past_the_limit_is_refused_and_ctrl_c_leaves_nothing_behind(tmp_path):
     with serve(tmp_path, workers=1, KUBESIM_MAX_INPUT_BYTES="1Mi") as server:
-        run = server.launch(LONG)
-        eventually(lambda: server.read(run)["chunks"])
-        processes = psutil.Process(server.process.pid).children(recursive=True)
-        server.stop(signal.SIGKILL)
-        eventually(lambda: all_ended(processes))
-        # As if an upgrade had changed what the engine does, so that the retry differs.
-        with closing(sqlite3.connect(server.home / "kubesim.sqlite3")) as database, database:
-            database.execute("UPDATE runs_journalchunk SET digest = 'of an older engine'")
-
-        server.start()
-
-        messages = list(server.stream(run, "after=0-0-0"))
-        kinds = [message["type"] for message in messages]
-        after_reset = [m for m in messages[kinds.index("reset") :] if "cursor" in m]
-        assert after_reset == [message for message in server.stream(run) if "cursor" in message]
-        assert messages[-1]["run"]["attempt"] == 2
-        assert messages[-1]["run"]["summary"]["pods"]["succeeded"] == 8000
-
         too_big = server.api.post("/runs", json={"manifests": SHOP + "#" * 2**20})
         of_unknown_length = server.api.post("/runs", content=iter([b" " * 2**20] * 2))
         assert too_big.json()["code"] == of_unknown_length.json()["code"] == 413
 
         processes = psutil.Process(server.process.pid).children(recursive=True)
         assert server.stop(signal.SIGINT) == 0
-        eventually(lambda: all_ended(processes))
+        eventually(lambda: all(map(has_ended, processes)))
         assert not (server.home / "server.json").exists()
         assert "Traceback" not in server.log

@@ -9,23 +9,12 @@ from simulation import Source
 from tests.support.manifests import LONG, POOL, SHOP, WEB, padded
 from tests.support.servers import eventually, messages_of, serve
 
-PLUGIN = """
-from simulation.scheduler import Plugin
-
-class Picky(Plugin):
-    def filter(self, pod, nodes):
-        if pod.name == "job-50":
-            raise ValueError("not this one")
-        return ()
-"""
-
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory, postgres_server, redis_server):
     settings = {"DATABASE_URL": postgres_server.url, "REDIS_URL": redis_server.url}
     folder = tmp_path_factory.mktemp("team")
-    (folder / "plugin.py").write_text(PLUGIN)
-    with serve(folder, workers=1, KUBESIM_PLUGINS=folder / "plugin.py", **settings) as server:
+    with serve(folder, workers=1, **settings) as server:
         yield server
 
 
@@ -58,34 +47,3 @@ def test_saved_input_and_big_uploads(team):
 
     assert again.json()["reason"] == "AlreadyExists"
     assert team.wait(run)["summary"]["pods"]["total"] == 10
-
-
-def test_a_run_whose_plugin_raises_fails_once_and_keeps_its_results_so_far(team):
-    run = team.wait(team.launch(LONG, scheduler="Picky"))
-
-    assert (run["status"], run["attempt"]) == ("failed", 1)
-    assert "Picky" in run["message"]
-    assert "not this one" in run["message"]
-    assert team.api.get(f"/runs/{run['id']}/summary").json()["pods"]["total"] == 51
-
-
-def test_a_run_launched_while_redis_is_down_runs_when_it_is_back(team, redis_server):
-    redis_server.stop()
-    try:
-        run = team.launch(SHOP)
-    finally:
-        redis_server.start()
-
-    assert team.wait(run)["status"] == "succeeded"
-
-
-def test_while_the_database_is_down_the_api_says_so_and_then_recovers(team, postgres_server):
-    postgres_server.stop()
-    try:
-        status = team.api.get("/runs").json()
-    finally:
-        postgres_server.start()
-
-    assert status["reason"] == "ServiceUnavailable"
-    eventually(lambda: team.api.get("/runs").is_success)
-    assert team.wait(team.launch(SHOP))["status"] == "succeeded"

@@ -1,0 +1,1 @@
+"""The cases of benchmarks/load.py, a file each."""
