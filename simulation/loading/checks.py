@@ -1,17 +1,21 @@
 """Checks on all objects together: each is there once, and they are not too many."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from simulation.loading.environment import past_limit
-from simulation.loading.fields import Path
+from simulation.loading.fields import Path, dig
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
+from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.pods import PodObject
-from simulation.model.scenario import Settings
+from simulation.model.scenario import ScenarioEvent, Settings
 from simulation.model.times import MINUTE_MS
 from simulation.model.workloads import CronJob, Every, Job, PodStream, Poisson, Replicated
+
+_SIZE_FIELDS = ("replicas", "count", "minReplicas")
 
 
 def drop_duplicates(inventory: Inventory) -> None:
@@ -46,25 +50,30 @@ def check_size(inventory: Inventory) -> None:
         if isinstance(obj, Node | NodePool):
             number, path = (obj.count, ("spec", "count")) if isinstance(obj, NodePool) else (1, ())
             count("nodes", obj.meta.key, number, inventory.origin_of(obj), path)
+        elif isinstance(obj, PodAutoscaler):
+            key = object_key(obj.target.kind, obj.meta.namespace, obj.target.name)
+            count("pods", key, obj.min_replicas, inventory.origin_of(obj), ("spec", "minReplicas"))
         # What has an owner is among the pods that the owner asks for.
         elif not obj.meta.owner:
             number, field = pods_asked_by(obj, inventory.settings)
             count("pods", obj.meta.key, number, inventory.origin_of(obj), field)
+    origin = inventory.scenario.origin if inventory.scenario else Origin()
     for index, event in enumerate(inventory.settings.events):
-        if event.replicas and inventory.scenario:
-            target = event.target
-            is_pool = target.kind == "NodePool"
-            key = object_key(
-                target.kind, "" if is_pool else target.namespace or "default", target.name or ""
-            )
-            field = ("spec", "events", index, "replicas")
-            count(
-                "nodes" if is_pool else "pods",
-                key,
-                event.replicas,
-                inventory.scenario.origin,
-                field,
-            )
+        target = event.target
+        is_pool = target.kind == "NodePool"
+        namespace = "" if is_pool else target.namespace or "default"
+        key = object_key(target.kind, namespace, target.name or "")
+        for number, field in _sizes_set_by(event):
+            place = ("spec", "events", index, *field)
+            count("nodes" if is_pool else "pods", key, number, origin, place)
+
+
+def _sizes_set_by(event: ScenarioEvent) -> Iterator[tuple[int, Path]]:
+    if event.replicas:
+        yield event.replicas, ("replicas",)
+    for field in _SIZE_FIELDS:
+        if isinstance(number := dig(event.patch or {}, "spec").get(field), int):
+            yield number, ("with", "spec", field)
 
 
 def pods_asked_by(obj: ApiObject, settings: Settings) -> tuple[int, Path]:

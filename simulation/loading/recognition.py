@@ -30,6 +30,8 @@ _BUILT_IN_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
 _SECRET_FIELDS = frozenset(("data", "stringData", "users", "clusters", "contexts"))
 _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
+# What Helm prints before the manifests of a chart that it fetched from an OCI registry.
+_HELM_PULL_NOTICE = frozenset(("Pulled", "Digest"))
 
 _MAKES_PODS = "the pods that its operator would create are missing"
 _NO_DEVICES = "pods are placed as if they claimed no device"
@@ -104,7 +106,7 @@ def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Docum
         for manifest in () if remarks.faults else manifests:
             yield from recognize(Document(manifest, origin), findings)
     elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
-        if body:
+        if not _HELM_PULL_NOTICE.issuperset(body):
             fault = "is required" if kind is None else "must be one word"
             message = f"{fault}: each document is an object such as a Deployment or a NodePool"
             findings.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
@@ -166,5 +168,6 @@ def _is_installed(body: Json, findings: Findings) -> bool:
         return True
     findings.skipped[body["kind"]] += 1
     message = "Helm hooks that an install does not run, such as tests, are left out"
-    findings.warn(message, shown(body["metadata"].get("name")).strip("'"))
+    name = body["metadata"].get("name") or body["metadata"].get("generateName")
+    findings.warn(message, shown(name).strip("'"))
     return False

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean
+from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, dig
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
 from simulation.loading.kinds.catalog import WITH_PODS
@@ -13,6 +13,7 @@ from simulation.model.expectations import check_path
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject
+from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS
 from simulation.model.scenario import ScenarioEvent, Target
 from simulation.model.times import format_duration
 from simulation.model.workloads import PodStream, Workload
@@ -43,6 +44,7 @@ class _References:
 
     def check(self) -> None:
         self._check_objects()
+        self._check_disk()
         events = sorted(enumerate(self._settings.events), key=lambda entry: entry[1].at_ms)
         for index, event in events:
             self._check_event(event, ("spec", "events", index))
@@ -70,6 +72,18 @@ class _References:
                 if not self._matching(target):
                     message = "A HorizontalPodAutoscaler does nothing: its target is not simulated"
                     self._findings.warn(f"{message}, or not in the input", obj.meta.key)
+
+    def _check_disk(self) -> None:
+        """Many charts ask for a little disk, and few who write a NodePool think of it."""
+        objects = self._inventory.objects
+        machines = [obj for obj in objects if isinstance(obj, Node | NodePool)]
+        if not machines or any(EPHEMERAL_STORAGE in each.allocatable for each in machines):
+            return
+        askers = {obj.template: obj for obj in objects if isinstance(obj, Workload | PodObject)}
+        for template, obj in askers.items():
+            if _asks_for_disk(template.manifest["spec"]):
+                message = "Pods ask for ephemeral-storage, and no node has any"
+                self._findings.warn(f"{message}: add it to allocatable", obj.meta.key)
 
     def _matching(self, target: Target) -> list[ApiObject]:
         namesakes = self._named[target.kind].get(target.name or "", [])
@@ -120,6 +134,10 @@ class _References:
             return f" in {target.namespace}: it is in {namesakes[0].meta.namespace}"
         if isinstance(pool := self._numbered_by("NodePool", name), NodePool):
             return f": the pool has {pool.count} nodes, numbered from 0"
+        if target.kind == "Deployment":
+            for other in self._named["ReplicaSet"]:
+                if other.rpartition("-")[0] == name:
+                    return f": name replicaset/{other}, or add the Deployment to the input"
         known = [
             f"{kind.lower()}/{other}"
             for kind, named in self._named.items()
@@ -166,11 +184,24 @@ class _References:
             "workloads": [obj.meta.key for obj in objects if isinstance(obj, Workload)],
             "services": [obj.meta.key for obj in objects if obj.meta.kind == "Service"],
         }
+        machines = [obj for obj in objects if isinstance(obj, Node | NodePool)]
+        patched = [event.target.kind for event in self._settings.events if event.patch]
+        if "Node" not in patched and "NodePool" not in patched:
+            offered = (resource for each in machines for resource in each.allocatable)
+            names["resources"] = list(dict.fromkeys((CPU, MEMORY, PODS, *offered)))
         for index, expectation in enumerate(self._settings.expectations):
             try:
                 check_path(expectation.metric, names)
             except ValueError as error:
                 self._fail(("spec", "expect", index, "metric"), str(error))
+
+
+def _asks_for_disk(spec: Json) -> bool:
+    return any(
+        EPHEMERAL_STORAGE in dig(container, "resources", side)
+        for container in (*spec["containers"], *spec.get("initContainers", ()))
+        for side in ("requests", "limits")
+    )
 
 
 def _number_of(name: str) -> int:

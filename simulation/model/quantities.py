@@ -53,7 +53,7 @@ def _parse_milli(text: str) -> int:
 
 
 def _not_a_quantity(value: object) -> str:
-    message = f"{value!r} is not a quantity: write a number with an optional suffix"
+    message = f"{value!r:.80} is not a quantity: write a number with an optional suffix"
     near = re.fullmatch(r"([0-9.]+) ?([kmgt])(?:ib?|b|1)?", str(value).lower())
     if near:
         return f"{message}. Did you mean {near[1]}{near[2].upper()}i?"

@@ -48,7 +48,7 @@ def parse_duration(value: object) -> int:
         total = sum((Decimal(n) * _UNITS_MS[unit] for n, unit in _PART.findall(text)), Decimal())
     else:
         raise ValueError(
-            f"{value!r} is not a duration: write 90s, 1h30m, 7d, or a number of seconds"
+            f"{value!r:.80} is not a duration: write 90s, 1h30m, 7d, or a number of seconds"
         )
     if total > MAX_MS:
         raise ValueError(f"{value!r} is too long: the most is 100 years")

@@ -73,6 +73,8 @@ def help_for(body: Json, file: str | None) -> str | None:
         return None
     if {"resources", "bases", "patches"} & {key for key in body if isinstance(body[key], list)}:
         return _KUSTOMIZATION
+    if "LAST DEPLOYED" in body:
+        return f"this is what helm install prints, which is more than manifests. {_RENDER}"
     if (file or "").endswith(("Chart.yaml", "values.yaml")) or "replicaCount" in body:
         return f"this is part of a Helm chart. {_RENDER}"
     if isinstance(body.get("services"), dict):

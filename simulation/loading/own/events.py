@@ -16,6 +16,7 @@ from simulation.loading.fields import (
     shown,
 )
 from simulation.loading.kinds.catalog import KINDS, SCALABLE, SPELLINGS, WITH_PODS, kind_named
+from simulation.loading.own.spellings import tidy_event
 from simulation.loading.own.values import (
     TAINT_SCHEMA,
     Count,
@@ -49,6 +50,28 @@ _ACTIONS: dict[Action, tuple[tuple[str, ...], str | None, tuple[str, ...]]] = {
     "recover": (_NODES, None, ()),
     "delete": (tuple(KINDS), None, ("gracePeriod",)),
 }
+_EXAMPLES = {
+    "scale": "scale: deployment/web, replicas: 5",
+    "setImage": 'setImage: deployment/web, image: "web:2"',
+    "patch": "patch: deployment/web, with: {spec: {replicas: 5}}",
+    "taint": 'taint: node/general-0, taints: ["key=value:NoSchedule"]',
+    "label": "label: node/general-0, labels: {disk: ssd}",
+}
+
+
+def _example(action: str) -> str:
+    return f". For example: {{at: 5m, {_EXAMPLES[action]}}}" if action in _EXAMPLES else ""
+
+
+def _fields_of(action: Action) -> list[str]:
+    _, needed, optional = _ACTIONS[action]
+    return ["at", action, *filter(None, [needed]), *optional, "namespace", "selector"]
+
+
+def _parse_patch(value: Any) -> Json:
+    if not isinstance(value, dict):
+        raise ValueError(f"must be a map to merge, not {shown(value)}{_example('patch')}")
+    return value
 
 
 def _parse_target(value: Any) -> Target:
@@ -75,6 +98,7 @@ def _parse_taint_change(value: Any) -> tuple[Taint, bool]:
 
 
 TargetField = Annotated[Any, PlainValidator(_parse_target), WithJsonSchema({"type": "string"})]
+PatchField = Annotated[Any, PlainValidator(_parse_patch), WithJsonSchema({"type": "object"})]
 TaintChange = Annotated[Any, PlainValidator(_parse_taint_change), WithJsonSchema(TAINT_SCHEMA)]
 
 
@@ -117,11 +141,20 @@ class EventSpec(Targeting):
     replicas: Count | None = None
     image: Name | None = None
     container: Name | None = None
-    with_: dict[str, Any] | None = Field(None, alias="with", description="A strategic merge patch")
+    with_: PatchField = Field(None, alias="with", description="A strategic merge patch")
     taints: list[TaintChange] = Field([], description="key=value:effect adds; a final - removes")
     labels: dict[str, str | None] = Field({}, description="null removes a label")
     grace_period: DurationMs | None = None
     not_ready: bool = Field(False, description="The node reports its failure instead of vanishing")
+
+    @classmethod
+    def help_with(cls, unknown: str, written: Json) -> str:
+        actions = [action for action in _ACTIONS if action in written]
+        if len(actions) != 1:
+            return super().help_with(unknown, written)
+        known = _fields_of(actions[0])
+        listed = f": {actions[0]} takes {', '.join(known)}{_example(actions[0])}"
+        return did_you_mean(unknown, [each for each in known if each not in written]) or listed
 
     @property
     def actions(self) -> list[Action]:
@@ -132,15 +165,17 @@ class EventSpec(Targeting):
         if len(self.actions) != 1:
             raise ValueError(f"an event has exactly one of {', '.join(_ACTIONS)}")
         (action,) = self.actions
-        kinds, needed, optional = _ACTIONS[action]
+        kinds, needed, _ = _ACTIONS[action]
         self.check_target(action, getattr(self, to_snake(action)), kinds)
         fields = EventSpec.model_fields
         written = [fields[name].alias or "" for name in fields if name in self.model_fields_set]
         if needed and needed not in written:
-            raise _refuse(needed, f"is required with {action}", REQUIRED)
+            raise _refuse(needed, f"is required with {action}{_example(action)}", REQUIRED)
         for field in written:
-            if field not in ("at", "namespace", "selector", action, needed, *optional):
+            if field not in _fields_of(action):
                 raise _refuse(field, f"does not go with {action}", NOT_SUPPORTED)
+        if self.delete and "gracePeriod" in written:
+            self.check_target("gracePeriod", self.delete, ("Pod", "Namespace"))
         return self
 
     def to_model(self) -> ScenarioEvent:
@@ -161,17 +196,10 @@ class EventSpec(Targeting):
         )
 
 
-def event_without_nulls(event: Any) -> Any:
-    """Nulls mean something deeper in an event: they remove a label or a patched field."""
-    if not isinstance(event, dict):
-        return event
-    return {key: value for key, value in event.items() if value is not None}
-
-
 def read_event(event: Json) -> ScenarioEvent:
     """One entry of a Scenario's `events`. Raises InvalidInput."""
     remarks = Remarks()
-    spec = validate(EventSpec, Fields(event_without_nulls(event), remarks))
+    spec = validate(EventSpec, Fields(tidy_event(event), remarks))
     remarks.raise_faults()
     assert spec is not None
     return spec.to_model()

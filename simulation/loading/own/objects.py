@@ -180,6 +180,8 @@ def _read_pool(fields: Fields, base: Base) -> NodePool | None:
             hint = resource_hint(resource)
             fields.warn(f"No pod can request {shown(resource)}, which has no domain{hint}")
     autoscale = Autoscale(spec.autoscale.min, spec.autoscale.max) if spec.autoscale else None
+    if autoscale and spec.count is not None and spec.count < autoscale.min:
+        fields.warn("count is under autoscale.min: the pool grows only when pods need it")
     return NodePool(
         **base,
         count=autoscale.min if autoscale and spec.count is None else spec.count or 0,

@@ -10,9 +10,9 @@ from simulation.loading.own.events import (
     EventSpec,
     TargetField,
     Targeting,
-    event_without_nulls,
 )
 from simulation.loading.own.objects import check_top_level
+from simulation.loading.own.spellings import tidy_event
 from simulation.loading.own.values import (
     AmountsField,
     Bytes,
@@ -196,7 +196,7 @@ class ScenarioSpec(Model):
 def tidy_scenario(manifest: Json) -> Json:
     tidy: Json = without_nulls(manifest)
     if isinstance(events := dig(manifest, "spec").get("events"), list):
-        tidy["spec"]["events"] = [event_without_nulls(each) for each in events if each is not None]
+        tidy["spec"]["events"] = [tidy_event(each) for each in events if each is not None]
     return tidy
 
 

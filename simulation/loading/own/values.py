@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
-from functools import partial
+from functools import partial, reduce
 from ipaddress import IPv4Network
+from operator import getitem
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import (
@@ -35,6 +36,7 @@ from simulation.loading.kinds.metadata import parse_timestamp
 from simulation.loading.kinds.resources import unit_mistake
 from simulation.loading.kinds.selectors import EFFECTS, read_selector, read_taint
 from simulation.model.errors import InvalidInput
+from simulation.model.objects import Json
 from simulation.model.quantities import parse_amount
 from simulation.model.selectors import Selector
 from simulation.model.taints import Taint
@@ -49,6 +51,12 @@ class Model(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, allow_inf_nan=False, defer_build=True, extra="forbid", strict=True
     )
+
+    @classmethod
+    def help_with(cls, unknown: str, written: Json) -> str:
+        """What to say after "unknown field". `written` is the map that has it."""
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        return did_you_mean(unknown, known) or f": the fields here are {', '.join(known)}"
 
 
 def single(parse: Callable[[Any], T]) -> Callable[[Any], T]:
@@ -178,12 +186,12 @@ def validate(model: type[M], fields: Fields) -> M | None:
         return model.model_validate(fields.data)
     except ValidationError as error:
         for details in error.errors(include_url=False):
-            for path, message, reason in _faults(model, details):
+            for path, message, reason in _faults(model, fields.data, details):
                 fields.remarks.faults.append(Fault(fields.path + path, message, reason))
         return None
 
 
-def _faults(model: type[Model], details: ErrorDetails) -> list[Fault]:
+def _faults(model: type[Model], data: Any, details: ErrorDetails) -> list[Fault]:
     path, kind, value = details["loc"], details["type"], details["input"]
     cause = details.get("ctx", {}).get("error")
     if isinstance(cause, InvalidInput):
@@ -193,8 +201,8 @@ def _faults(model: type[Model], details: ErrorDetails) -> list[Fault]:
         ]
     reason = INVALID
     if kind == "extra_forbidden":
-        known = _fields_at(model, path[:-1])
-        hint = did_you_mean(str(path[-1]), known) or f": the fields here are {', '.join(known)}"
+        written = reduce(getitem, path[:-1], data)
+        hint = _model_at(model, path[:-1]).help_with(str(path[-1]), written)
         message, reason = f"unknown field{hint}", NOT_SUPPORTED
     elif kind == "missing":
         message, reason = "is required", REQUIRED
@@ -211,12 +219,12 @@ def _faults(model: type[Model], details: ErrorDetails) -> list[Fault]:
     return [Fault(path, message, reason)]
 
 
-def _fields_at(model: type[Model], path: Path) -> list[str]:
+def _model_at(model: type[Model], path: Path) -> type[Model]:
     for step in path:
         for field in model.model_fields.values():
             if field.alias == step:
                 model = _model_in(field.annotation) or model
-    return [field.alias or name for name, field in model.model_fields.items()]
+    return model
 
 
 def _model_in(annotation: Any) -> type[Model] | None:

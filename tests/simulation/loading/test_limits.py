@@ -29,6 +29,14 @@ def python_bomb():
             "NODES",
             id="nodes by an event",
         ),
+        pytest.param(
+            [
+                deployment("web"),
+                scenario({"at": 1, "patch": "deploy/web", "spec": {"replicas": 10**9}}),
+            ],
+            "PODS",
+            id="replicas by a patch",
+        ),
         pytest.param(text(BOMB), "ALIAS_NODES", id="an alias bomb"),
         pytest.param(python_bomb(), "ALIAS_NODES", id="an alias bomb already parsed"),
         pytest.param(text("a: " + "[" * 100_000), "NESTING_DEPTH", id="deep YAML"),

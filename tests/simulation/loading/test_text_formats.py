@@ -179,6 +179,18 @@ def test_near_misses_get_help(content, advice):
     assert advice in str(problem(text(content)))
 
 
+def test_helms_notice_of_a_pulled_chart_is_passed_over():
+    notice = "Pulled: registry.example/charts/web:1.0.0\nDigest: sha256:ab\n---\n"
+
+    assert read(text(notice + POOL)).meta.name == "general"
+
+
+def test_what_helm_install_prints_is_told_from_manifests():
+    printed = "NAME: web\nLAST DEPLOYED: Wed Jan  1 00:00:00 2025\nMANIFEST:\n---\n"
+
+    assert "helm template" in problem(text(printed + POOL)).message
+
+
 def test_helm_output_loads_without_its_tests_and_with_braces_in_strings():
     test_pod = pod("web-test")
     test_pod["metadata"]["annotations"] = {"helm.sh/hook": "test"}
