@@ -1,7 +1,7 @@
 """Runs a scenario in this process, showing progress."""
 
 import simulation
-from kubesimweb.cli.output import progress_bar
+from kubesimweb.cli.output import progress_bar, warn
 from simulation.model.times import SECOND_MS, format_duration, parse_duration
 
 
@@ -13,7 +13,7 @@ def simulate(
     until: str | None,
     at: str | None = None,
 ) -> simulation.Result:
-    """With `at`, stop once that instant is over: nothing later can change it."""
+    """With `at`, stop once that instant is over, or go on to it if no `until` forbids that."""
     run = simulation.Simulation(scenario, scheduler=scheduler, seed=seed, until=until)
     result = simulation.Result()
     with progress_bar() as show:
@@ -22,4 +22,8 @@ def simulate(
             show(run.progress, f"{format_duration(run.now_ms // SECOND_MS * SECOND_MS)} simulated")
             if at is not None and run.now_ms > parse_duration(at):
                 break
+    if at is not None and run.now_ms < parse_duration(at):
+        if run.scenario.settings.until_ms is None:
+            return simulate(scenario, scheduler=scheduler, seed=seed, until=at)
+        warn([f"{at} is after the run's until, so this is its end, {format_duration(run.now_ms)}"])
     return result

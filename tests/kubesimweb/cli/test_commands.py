@@ -89,6 +89,16 @@ def test_users_text_cannot_steer_the_terminal():
     assert "\x1b]" not in done.output
 
 
+@pytest.mark.parametrize(("until", "pods", "warned"), [([], 19, False), (["--until=1h"], 7, True)])
+def test_get_goes_on_to_a_later_time_unless_until_ends_the_run(until, pods, warned):
+    endless = [pool(), stream("ci", arrivals={"every": "10m"})]
+
+    done = kubesim("get", "pods", "--at", "3h", "-o", "json", *until, documents=endless)
+
+    assert len(json.loads(done.stdout)["items"]) == pods
+    assert ("after the run's until" in done.stderr) == warned
+
+
 def test_get_shows_kubectls_columns_at_any_time():
     documents = [pool(), stream("ci", count=2, arrivals={"every": "2m"}, runtime="1m")]
 
