@@ -34,6 +34,11 @@ class Controller(Generic[ObjectT]):
         self._synced_ms = -1
         self._syncs = 0
 
+    @property
+    def rolling_out(self) -> bool:
+        """Whether it has a rollout that is neither complete nor stuck."""
+        return False
+
     def start(self) -> None:
         self.wake()
 

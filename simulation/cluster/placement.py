@@ -93,6 +93,8 @@ class Placement:
             self._pods.record(pod, Kind.POD_DEVICES, pod.gpu_devices)
         self._pods.record(pod, Kind.POD_ADOPTED, started_ms)
         self._pods.notify(pod, Change.BOUND)
+        if pod.shape.claims:
+            self._cluster.volumes.select_node(pod, node)
         kubelet = self._cluster.kubelet
         (kubelet.resume if running else kubelet.start)(pod, node)
         if node.evicts:
@@ -121,6 +123,8 @@ class Placement:
         pod, node = cast(LivePod, placed.pod), self._nodes[placed.node_name]
         if placed.volumes:
             self._cluster.volumes.bind(placed.volumes, node)
+        elif pod.shape.claims:
+            self._cluster.volumes.select_node(pod, node)  # The classic schedulers bind none.
         if not self._binding_delay_ms:
             if self._admit(pod, node, known=True):
                 self._dispatcher.confirm(pod)

@@ -165,6 +165,8 @@ class Pods:
         self._dispatcher.mark_terminating(pod)
         self.notify(pod, Change.TERMINATING)
         self._cluster.kubelet.stop(pod, grace_ms)
+        if pod.node is not None and pod.node.failed:
+            self._cluster.node_health.collect_pods(pod.node)
 
     def remove(self, pod: LivePod, cause: Cause = Cause.DELETED) -> None:
         """The pod is gone at once. A pod that was cut short earlier keeps that cause."""

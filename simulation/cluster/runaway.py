@@ -19,7 +19,10 @@ _SPINS_ALLOWED = 1000
 _SPINS_ALLOWED_PER_POD = 10
 
 _ADVICE = {
-    Cause.REFUSED: "its node refuses each one. Make room there, or let a scheduler place them",
+    Cause.REFUSED: (
+        "its node refuses each one. Make room there, or let a scheduler place them that checks "
+        "all that a node does, as the default one does"
+    ),
     Cause.TAINT_EVICTED: "a taint of its node evicts each one. Tolerate it, or drop nodeName",
     Cause.PRESSURE_EVICTED: "each one is evicted for want of memory. Request what they use",
     Cause.PREEMPTED: "each one is preempted",

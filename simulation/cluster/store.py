@@ -29,8 +29,9 @@ class Store:
         self._statuses: dict[str, Json] = {}
         self._watchers: defaultdict[str, list[Callable[[ApiObject], None]]] = defaultdict(list)
 
-    def of_kind(self, kind: str) -> list[ApiObject]:
-        return list(self._by_kind[kind].values())
+    def of_kind(self, kind: str, namespace: str | None = None) -> list[ApiObject]:
+        found = self._by_kind[kind].values()
+        return [obj for obj in found if obj.meta.namespace == namespace] if namespace else [*found]
 
     def owned(self, kind: str, namespace: str, owner: OwnerRef | None) -> list[ApiObject]:
         """The objects that name this owner as their controller, or that name none."""

@@ -19,6 +19,7 @@ from simulation.model.times import format_duration, timestamp
 from simulation.model.workloads import CronJob, Job, Replicated
 
 _MOST_OBJECTS_IN_A_MARK = 1000
+_PERMANENT_NAMESPACES = ("default", "kube-public", "kube-system")
 
 
 class Actions:
@@ -62,8 +63,14 @@ class Actions:
                 cluster.nodes.retaint(target, add=event.add_taints, remove=event.remove_taints)
             case "delete", LiveNode():
                 cluster.nodes.remove(target)
+            case "delete", LivePod() if target.blueprint.spec.mirror:
+                raise Refused("it mirrors a static pod, which its kubelet keeps running")
+            case "delete", LivePod() if event.grace_ms == 0:
+                cluster.pods.remove(target)  # Forced, so also one that is terminating already.
             case "delete", LivePod():
                 cluster.pods.delete(target, Cause.DELETED, event.grace_ms)
+            case "delete", ApiObject() if target.meta.kind == "Namespace":
+                self._delete_namespace(target, event.grace_ms)
             case "delete", ApiObject():
                 cluster.store.delete(target.meta.key)
             case "scale", ApiObject():
@@ -75,6 +82,16 @@ class Actions:
             case _, ApiObject():
                 template_path = _template_path(target)
                 self._applier.rewrite(target, self._edited(target.manifest, event, template_path))
+
+    def _delete_namespace(self, namespace: ApiObject, grace_ms: int | None) -> None:
+        name, store, pods = namespace.meta.name, self._cluster.store, self._cluster.pods
+        if name in _PERMANENT_NAMESPACES:
+            raise Refused("this namespace may not be deleted")
+        for pod in [pod for pod in pods.by_key.values() if pod.shape.namespace == name]:
+            pods.delete(pod, Cause.DELETED, grace_ms)
+        for obj in [obj for obj in store.objects.values() if obj.meta.namespace == name]:
+            store.delete(obj.meta.key)
+        store.delete(namespace.meta.key)
 
     def _scale(self, obj: ApiObject, size: int) -> None:
         store = self._cluster.store

@@ -11,11 +11,11 @@ from simulation.loading import read_object
 from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.errors import InvalidInput
 from simulation.model.nodes import Node, NodePool
-from simulation.model.objects import ApiObject, Json, apply_over
+from simulation.model.objects import ApiObject, Json, apply_over, merge_patch
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
 from simulation.model.times import format_duration
-from simulation.model.workloads import Workload
+from simulation.model.workloads import Job, Workload
 
 
 def _phase_of(obj: ApiObject) -> int:
@@ -31,6 +31,14 @@ def _phase_of(obj: ApiObject) -> int:
         case Binding():
             return Phase.EVENTS
     return Phase.POLICIES
+
+
+def _with_defaulted_completions(live: Job, job: Job) -> Job:
+    """The API server wrote 1 into a Job that gave no size, and it stays when one is given."""
+    if job.completions is None and live.completions == 1:
+        manifest = merge_patch(job.manifest, {"spec": {"completions": 1}})
+        return replace(job, completions=1, manifest=manifest)
+    return job
 
 
 class Applier:
@@ -85,6 +93,8 @@ class Applier:
         nodes = self._cluster.nodes
         if not isinstance(obj, Node):
             live = self.live_object(obj)
+            if isinstance(live, Job) and isinstance(obj, Job):
+                obj = _with_defaulted_completions(live, obj)
             if why := live and forbidden_change(live, obj):
                 self.refuse(obj.meta.key, why)
             else:

@@ -28,6 +28,11 @@ class InputPods:
                 self.create(obj)
             else:
                 self.update(live, obj)
+                if not live.active:
+                    cluster.reports.warn(
+                        f"{obj.meta.key} was applied again at {format_duration(obj.at_ms)}, which "
+                        "started nothing: the earlier pod of that name had not gone"
+                    )
         except Refused as refusal:
             when = format_duration(cluster.clock.now_ms)
             if live is None:

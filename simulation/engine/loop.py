@@ -10,8 +10,8 @@ from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.journal import Chunk, Kind
-from simulation.model.pod_mix import mix_to_json
 from simulation.model.collector import collector_paused
+from simulation.model.pod_mix import mix_to_json
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, Duration, format_duration
 from simulation.model.workloads import CronJob

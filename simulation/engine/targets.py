@@ -3,6 +3,7 @@
 from simulation.cluster.cluster import Cluster
 from simulation.cluster.controllers.node_pools import PoolController
 from simulation.cluster.live import LiveNode, LivePod
+from simulation.loading import read_object
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.scenario import ScenarioEvent, Target
 from simulation.model.selectors import Labels
@@ -65,4 +66,17 @@ def _of_kind(cluster: Cluster, kind: str) -> list[tuple[Found, str, str, Labels]
         pods = cluster.pods.by_key.values()
         return [(pod, pod.shape.namespace, pod.name, pod.shape.labels) for pod in pods]
     objects = cluster.store.of_kind(kind)
+    if kind == "Namespace":
+        objects += _implied_namespaces(cluster)
     return [(obj, obj.meta.namespace, obj.meta.name, obj.meta.labels) for obj in objects]
+
+
+def _implied_namespaces(cluster: Cluster) -> list[ApiObject]:
+    """A namespace exists as soon as something is in it, whether or not the input declares it."""
+    used = dict.fromkeys(obj.meta.namespace for obj in cluster.store.objects.values())
+    used |= dict.fromkeys(pod.shape.namespace for pod in cluster.pods.by_key.values())
+    return [
+        read_object({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+        for name in used
+        if name and object_key("Namespace", "", name) not in cluster.store.objects
+    ]

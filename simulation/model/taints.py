@@ -10,6 +10,7 @@ NO_EXECUTE = "NoExecute"
 NOT_READY_TAINT = "node.kubernetes.io/not-ready"
 UNREACHABLE_TAINT = "node.kubernetes.io/unreachable"
 UNSCHEDULABLE_TAINT = "node.kubernetes.io/unschedulable"
+OUT_OF_SERVICE_TAINT = "node.kubernetes.io/out-of-service"
 MEMORY_PRESSURE_TAINT = "node.kubernetes.io/memory-pressure"
 
 

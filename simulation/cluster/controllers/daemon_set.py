@@ -52,6 +52,10 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self._outdated: NodeNames = {}
 
     @property
+    def rolling_out(self) -> bool:
+        return self._stall.hopeful
+
+    @property
     def at_rest(self) -> bool:
         return not (self._outdated or self._changed or (self._surges and self._in_flight))
 

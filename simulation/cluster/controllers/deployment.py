@@ -41,6 +41,27 @@ class DeploymentController(Controller[Deployment]):
         """Whether it has nothing left to do that depends on which pods are ready."""
         return self.new is not None and self._status.is_final
 
+    @property
+    def rolling_out(self) -> bool:
+        return self._status.is_under_way
+
+    def selects(self, replica_set: ReplicaSet) -> bool:
+        return self.obj.selector.matches(replica_set.meta.labels)
+
+    def adopt(self, replica_set: ReplicaSet) -> None:
+        """Take a set that has appeared, or come to match, since the Deployment was made."""
+        if replica_set.meta.owner is None:
+            self.cluster.store.put(revisions.adopted(replica_set, self.obj))
+        self._own(replica_set.meta.key, essence(replica_set.template.manifest))
+        self._find_new()
+        self.wake()
+
+    def release(self, replica_set: ReplicaSetController) -> None:
+        self._forget(replica_set)
+        replica_set.deployment = None
+        self.cluster.store.put(revisions.released(replica_set.obj))
+        self.wake()
+
     def start(self) -> None:
         self._adopt_sets()
         self._find_new()
@@ -181,9 +202,9 @@ class DeploymentController(Controller[Deployment]):
 
     def _adopt_sets(self) -> None:
         store, meta = self.cluster.store, self.obj.meta
-        for orphan in store.owned("ReplicaSet", meta.namespace, None):
-            if self.obj.selector.matches(orphan.meta.labels):
-                store.put(revisions.adopted(cast(ReplicaSet, orphan), self.obj))
+        for orphan in cast("list[ReplicaSet]", store.owned("ReplicaSet", meta.namespace, None)):
+            if self.selects(orphan):
+                store.put(revisions.adopted(orphan, self.obj))
         owned = store.owned("ReplicaSet", meta.namespace, OwnerRef(meta.kind, meta.name))
         owned.sort(key=lambda each: str(each.manifest["metadata"].get("creationTimestamp") or ""))
         for each in owned:

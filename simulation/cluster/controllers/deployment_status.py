@@ -37,6 +37,10 @@ class DeploymentStatus:
     def is_final(self) -> bool:
         return self._conditions.reason("Progressing") == _COMPLETE
 
+    @property
+    def is_under_way(self) -> bool:
+        return self._conditions.reason("Progressing") not in (_COMPLETE, _TIMED_OUT, _PAUSED)
+
     def began(self, new: ReplicaSetController) -> None:
         self._progressing("NewReplicaSetCreated", f'Created new replica set "{new.obj.meta.name}"')
 

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 from simulation.cluster.clock import Phase, Timer
 from simulation.cluster.live import LiveNode, NodePhase
 from simulation.journal import Kind
+from simulation.model.nodes import Node
 from simulation.model.selectors import REGION_LABEL, ZONE_LABEL
 from simulation.model.taints import (
     NO_EXECUTE,
     NO_SCHEDULE,
     NOT_READY_TAINT,
+    OUT_OF_SERVICE_TAINT,
     UNREACHABLE_TAINT,
     Taint,
 )
@@ -68,6 +70,22 @@ class NodeHealth:
         self._forget(node)
         cluster.kubelet.recover_node(node)
 
+    def collect_pods(self, node: LiveNode) -> None:
+        """A dead node that is declared out of service loses its terminating pods at once."""
+        if node in self._unhealthy and any(t.key == OUT_OF_SERVICE_TAINT for t in node.spec.taints):
+            clock = self._cluster.clock
+            for pod in node.pods.values():
+                if pod.terminating:
+                    clock.call_at(clock.now_ms, Phase.CONTROLLERS, self._cluster.pods.remove, pod)
+
+    def is_zone_down(self, spec: Node) -> bool:
+        """Whether this node's zone has nodes, and all of them have failed."""
+        if not (self._unhealthy or self._unnoticed) or ZONE_LABEL not in spec.labels:
+            return False
+        zone = _zone(spec)
+        peers = [node for node in self._cluster.nodes.running() if _zone(node.spec) == zone]
+        return bool(peers) and all(node.failed for node in peers)
+
     def _stop_machine(self, node: LiveNode) -> None:
         node.failed = True
         self._cluster.nodes.record(node, Kind.NODE_FAILED)
@@ -91,6 +109,7 @@ class NodeHealth:
 
     def _node_changed(self, node: LiveNode) -> None:
         clock = self._cluster.clock
+        self.collect_pods(node)
         if node.phase is NodePhase.TERMINATED:
             self._forget(node)
         elif node.spec.ready != "True" and not node.failed and node not in self._unnoticed:
@@ -116,8 +135,8 @@ class NodeHealth:
         """Give unhealthy nodes the NoExecute taint, one at a time in each zone."""
         nodes, now_ms = self._cluster.nodes, self._cluster.clock.now_ms
         counted = [node for node in nodes.running() if _NOT_COUNTED_LABEL not in node.spec.labels]
-        sizes = Counter(map(_zone, counted))
-        down = Counter(_zone(node) for node in counted if node in self._unhealthy)
+        sizes = Counter(_zone(node.spec) for node in counted)
+        down = Counter(_zone(node.spec) for node in counted if node in self._unhealthy)
         if down and down == sizes:
             self._cluster.reports.warn(
                 "No node was ready, so Kubernetes took the fault to be its own and evicted no pods"
@@ -127,7 +146,7 @@ class NodeHealth:
             return
         next_turns = []
         for node in self._unhealthy:
-            taint, zone = Taint(_TAINT_KEYS[node.spec.ready], NO_EXECUTE), _zone(node)
+            taint, zone = Taint(_TAINT_KEYS[node.spec.ready], NO_EXECUTE), _zone(node.spec)
             if taint in node.spec.taints:
                 continue
             interval_ms = self._taint_interval_ms(zone, down[zone], sizes[zone])
@@ -159,5 +178,5 @@ class NodeHealth:
         self._cluster.reports.event(node.key, reason, message, source=source)
 
 
-def _zone(node: LiveNode) -> Zone:
-    return node.spec.labels.get(REGION_LABEL, ""), node.spec.labels.get(ZONE_LABEL, "")
+def _zone(node: Node) -> Zone:
+    return node.labels.get(REGION_LABEL, ""), node.labels.get(ZONE_LABEL, "")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from simulation.cluster.controller import Controller
 from simulation.cluster.live import LiveNode, NodePhase
 from simulation.model.nodes import NodePool
+from simulation.model.selectors import ZONE_LABEL
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
@@ -61,7 +62,13 @@ class PoolController(Controller[NodePool]):
         return (number for number in count() if f"{name}-{number}" not in taken)
 
     def add_node(self, number: int, boot_ms: int) -> LiveNode:
-        node = self._members[number] = self.cluster.nodes.add(self.obj.node(number), boot_ms)
+        spec = self.obj.node(number)
+        if self.cluster.node_health.is_zone_down(spec):
+            self.cluster.reports.warn(
+                f"{self.key} got a new, healthy node in zone {spec.labels[ZONE_LABEL]} while all "
+                "that zone's nodes had failed. In a real outage of the zone it would not start"
+            )
+        node = self._members[number] = self.cluster.nodes.add(spec, boot_ms)
         return node
 
     def _refit(self, node: LiveNode, number: int, before: NodePool) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from simulation.cluster.controllers.conditions import Conditions
 from simulation.cluster.controllers.scale_down import deletion_order
@@ -10,6 +10,7 @@ from simulation.cluster.controllers.templates import owned_template
 from simulation.cluster.controllers.workload import BURST, SelectingController
 from simulation.cluster.live import Change, LivePod
 from simulation.journal import Cause
+from simulation.model.objects import object_key
 from simulation.model.workloads import ReplicaSet
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         self._template = owned_template(obj.template.manifest, obj)
         self._next_to_go: list[LivePod] = []
         self._conditions = Conditions(cluster)
+        self._may_change_hands = is_set
 
     @property
     def at_rest(self) -> bool:
@@ -52,12 +54,17 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         super().update(obj)
         self.replicas = 1 if obj.replicas is None else obj.replicas
         self.settled = False
+        if obj.meta.kind == "ReplicaSet" and obj.meta.labels != before.meta.labels:
+            self._may_change_hands = True
+            if self.deployment is not None and not self.deployment.selects(obj):
+                self.deployment.release(self)
+                return
         adopted = obj.meta.owner != before.meta.owner
         if adopted or obj.template.manifest != before.template.manifest:
             self._template = owned_template(obj.template.manifest, obj)
         if adopted:
             self.desire(0)
-            # From now on its pods count under the Deployment.
+            # From now on its pods count under its new owner, or under itself.
             for pod in list(self.pods.values()):
                 self.cluster.pods.set_owner(pod, self)
 
@@ -92,6 +99,10 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
                 self.deployment.wake()
 
     def sync(self) -> None:
+        if self._may_change_hands:
+            self._may_change_hands = False
+            if self.deployment is None and (taker := self._deployment_for_it()):
+                taker.adopt(self.obj)
         self.settle_ownership()
         self.readiness.advance(self.cluster.clock.now_ms)
         if self.deployment is None and self.workload == self.key:
@@ -106,6 +117,20 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         self._publish()
         if self.deployment is not None:
             self.deployment.wake()
+
+    def _deployment_for_it(self) -> DeploymentController | None:
+        store, owner = self.cluster.store, self.obj.meta.owner
+        if owner is None:
+            keys = [each.meta.key for each in store.of_kind("Deployment", self.namespace)]
+        elif owner.kind == "Deployment":
+            keys = [object_key(owner.kind, self.namespace, owner.name)]
+        else:
+            return None
+        for key in keys:
+            deployment = cast("DeploymentController | None", store.controllers.get(key))
+            if deployment is not None and (owner or deployment.selects(self.obj)):
+                return deployment
+        return None
 
     def _scale_up(self, count: int) -> bool:
         prefix = f"{self.obj.meta.name}-"

@@ -56,6 +56,11 @@ def adopted(replica_set: ReplicaSet, deployment: Deployment) -> ReplicaSet:
     )
 
 
+def released(replica_set: ReplicaSet) -> ReplicaSet:
+    manifest = merge_patch(replica_set.manifest, {"metadata": {"ownerReferences": None}})
+    return replace(replica_set, meta=replace(replica_set.meta, owner=None), manifest=manifest)
+
+
 def revised(
     replica_set: ReplicaSet, replicas: int, min_ready_ms: int, numbers: dict[str, int]
 ) -> ReplicaSet:

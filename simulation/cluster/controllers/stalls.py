@@ -38,9 +38,8 @@ def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
         return f"Pod {pod.name} is still terminating."
     if pod.ready:
         return f"Pod {pod.name} has not been ready for minReadySeconds yet."
-    missing = {image.name for image in cluster.settings.images if image.missing}
     for container in pod.blueprint.spec.containers:
-        if container.image in missing:
+        if cluster.kubelet.images.find(container.image).missing:
             return f'Pod {pod.name} cannot pull the image "{container.image}".'
     if pod.restarts:
         return f"Pod {pod.name} keeps being restarted."
@@ -57,6 +56,11 @@ class StallWatch:
         self._awaited: int | None = None
         self._due_ms = 0
         self._timer: Timer | None = None
+
+    @property
+    def hopeful(self) -> bool:
+        """Whether it is waiting, and not yet for too long."""
+        return self._awaited is not None and self._clock.now_ms < self._due_ms
 
     def waiting(self, awaited: int, why: Callable[[], str]) -> None:
         """`awaited` is any number that changes when there is progress."""

@@ -39,6 +39,10 @@ class StatefulSetController(SelectingController[StatefulSet]):
         self._latest = self._current = obj.template
 
     @property
+    def rolling_out(self) -> bool:
+        return self._stall.hopeful
+
+    @property
     def at_rest(self) -> bool:
         return not (self._missing or self._outdated or self._surplus) and (
             self._current is self._latest

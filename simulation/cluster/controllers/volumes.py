@@ -27,18 +27,24 @@ _CLASS = "StorageClass"
 _SOURCE = "persistentvolume-controller"
 
 
+def claim_keys(pod: LivePod) -> list[str]:
+    names = (f"{pod.name}-{v.name}" if v.ephemeral else v.name for v in pod.shape.claims)
+    return [object_key(CLAIM, pod.shape.namespace, name) for name in names]
+
+
 class Volumes:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._store = cluster.store
         given = [obj for obj in cluster.scenario.objects if isinstance(obj, StorageClass)]
-        self._has_classes = bool(given)
+        self.has_classes = bool(given)
         self._due: dict[str, None] = {}
         self._unbound: dict[str, None] = {}
         self._free: defaultdict[str, dict[str, PersistentVolume]] = defaultdict(dict)
         self._reserved: dict[str, str] = {}
         self._users: dict[str, Node] = {}
         self._users_found_ms = -1
+        self._selected: dict[str, Node] = {}
         self._watched_namespaces: set[str] = set()
         self._serials = count()
         self._store.watch(CLAIM, self._claim_changed)
@@ -55,6 +61,14 @@ class Volumes:
                 self._bind(claim, volume)
             elif storage := self._class_of(claim):
                 self._provision(claim, storage, node.spec)
+
+    def select_node(self, pod: LivePod, node: LiveNode) -> None:
+        """Have the pod's claims that wait for a consumer provisioned where it is."""
+        for key in claim_keys(pod):
+            claim = cast("VolumeClaim | None", self._store.objects.get(key))
+            if claim is None or not claim.volume_name:
+                self._selected.setdefault(key, node.spec)
+                self._review(key)
 
     def ensure_claim(self, template: Json, namespace: str, name: str, user: LivePod | None) -> None:
         """Make a claim from a template, unless it exists. Raises Refused."""
@@ -122,10 +136,10 @@ class Volumes:
             return
         storage = self._class_of(claim)
         # A stand-in class must not keep a claim from a volume that the input offers it.
-        waits = bool(storage and storage.wait_for_consumer and self._has_classes)
+        waits = bool(storage and storage.wait_for_consumer and self.has_classes)
         if volume := self._reserved_for(claim) or (None if waits else self._best_free(claim)):
             self._bind(claim, volume)
-        elif storage is None and not self._has_classes:
+        elif storage is None and not self.has_classes:
             self._give_stand_in_class(claim)
         elif storage is None and claim.storage_class:
             message = f'storageclass.storage.k8s.io "{claim.storage_class}" not found'
@@ -169,7 +183,7 @@ class Volumes:
             self._leave_unbound(claim, "VolumeMismatch", message)
 
     def _await_consumer(self, claim: VolumeClaim, storage: StorageClass) -> None:
-        if storage.provisioner != NO_PROVISIONER and (node := self._user_of(claim)):
+        if storage.provisioner != NO_PROVISIONER and (node := self._selected.get(claim.meta.key)):
             self._provision(claim, storage, node)
             return
         self._cluster.reports.unstuck(claim.meta.key, "binding")
@@ -213,6 +227,7 @@ class Volumes:
 
     def _settled(self, key: str) -> None:
         self._unbound.pop(key, None)
+        self._selected.pop(key, None)
         self._cluster.reports.unstuck(key, "binding")
 
     def _reserved_for(self, claim: VolumeClaim) -> PersistentVolume | None:
@@ -244,10 +259,8 @@ class Volumes:
         if claim.at_ms == now_ms != self._users_found_ms:
             self._users_found_ms = now_ms
             for pod in self._cluster.pods.by_key.values():
-                if pod.node is not None:
-                    for volume in pod.shape.claims:
-                        name = f"{pod.name}-{volume.name}" if volume.ephemeral else volume.name
-                        self._users[object_key(CLAIM, pod.shape.namespace, name)] = pod.node.spec
+                if pod.node is not None and pod.shape.claims:
+                    self._users.update(dict.fromkeys(claim_keys(pod), pod.node.spec))
         return self._users.get(claim.meta.key)
 
     def _notice_claims(self, blueprint: Blueprint, _name: str) -> None:

@@ -14,6 +14,7 @@ from simulation.cluster.kubelet.admission import Refusal, is_critical, mismatch,
 from simulation.cluster.kubelet.agent import NodeAgent
 from simulation.cluster.kubelet.folding import Folds
 from simulation.cluster.kubelet.images import Images, canonical_name
+from simulation.cluster.kubelet.mounts import Mounts
 from simulation.cluster.kubelet.plans import Planner, PodPlan
 from simulation.cluster.kubelet.pressure import MemoryPressure, pressure_refusal
 from simulation.cluster.kubelet.steps import Notice, stopping
@@ -38,6 +39,7 @@ class Kubelet:
         self.pressure = MemoryPressure(cluster)
         self.folds = Folds(cluster)
         self._planner = Planner(cluster, self.images)
+        self._mounts = Mounts(cluster, self._mounted)
         self._without_address: dict[int, PodWorker] = {}
         self._removals: dict[int, Timer] = {}
         self._event_values: dict[Notice, int] = {}
@@ -63,6 +65,7 @@ class Kubelet:
 
     def end_run(self) -> None:
         self._planner.warn_of_unused_behaviors()
+        self.images.warn_of_unused()
 
     # -- Pods
 
@@ -83,8 +86,12 @@ class Kubelet:
     def start(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has just been bound."""
         plan: PodPlan = pod.blueprint.plan or self._planner.plan(pod)
-        if not self._take_address(pod, node):
-            self._wait_for_address(pod, node, plan)
+        if pod.shape.claims and self._mounts.fault(pod, node):
+            pod.worker = PodWorker(self, pod, node, plan)
+            self._mounts.wait(pod.worker)
+        elif not self._take_address(pod, node):
+            pod.worker = PodWorker(self, pod, node, plan)
+            self._wait_for_address(pod.worker)
         elif not (plan.plain and not node.failed and self._run_plain(pod, node, plan)):
             worker = pod.worker = PodWorker(self, pod, node, plan)
             worker.begin()
@@ -114,6 +121,7 @@ class Kubelet:
         worker, pod.worker = pod.worker, None
         if isinstance(worker, PodWorker):
             worker.release()
+            self._mounts.forget(worker)
             self._without_address.pop(pod.id, None)
         else:
             self._clock.cancel(worker)
@@ -203,8 +211,14 @@ class Kubelet:
             pod.address = self._addresses.allocate_next() or NONE
         return pod.address != NONE
 
-    def _wait_for_address(self, pod: LivePod, node: LiveNode, plan: PodPlan) -> None:
-        worker = pod.worker = self._without_address[pod.id] = PodWorker(self, pod, node, plan)
+    def _mounted(self, worker: PodWorker) -> None:
+        if self._take_address(worker.pod, worker.node):
+            worker.begin()
+        else:
+            self._wait_for_address(worker)
+
+    def _wait_for_address(self, worker: PodWorker) -> None:
+        self._without_address[worker.pod.id] = worker
         cause = f"no IP addresses available in range {self._addresses.subnet}"
         worker.wait_for_sandbox(f"Failed to create pod sandbox: {cause}")
 

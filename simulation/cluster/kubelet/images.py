@@ -33,6 +33,7 @@ class Images:
         self._cluster = cluster
         self._clock = cluster.clock
         self._listed = {canonical_name(image.name): image for image in cluster.settings.images}
+        self._unused = dict(self._listed)
         self._sizes = {
             canonical_name(name): size_bytes
             for node in cluster.scenario.objects
@@ -43,8 +44,13 @@ class Images:
     def find(self, name: str) -> Image:
         """An image under the name that a pod gives it. A node that holds it knows its size."""
         key = canonical_name(name)
+        self._unused.pop(key, None)
         image = self._listed.get(key) or Image(name)
         return replace(image, name=name, size_bytes=image.size_bytes or self._sizes.get(key, 0))
+
+    def warn_of_unused(self) -> None:
+        for image in self._unused.values():
+            self._cluster.reports.warn(f"images lists {image.name}, which no pod on a node had")
 
     def pull(self, node: LiveNode, image: Image) -> int:
         """Say when the node will have the image. A node pulls one image at a time."""

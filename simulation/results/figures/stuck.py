@@ -28,14 +28,15 @@ _PREDICATES = {
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
 _AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate,|preemption:) .*")
-_NO_SANDBOX = "FailedCreatePodSandBox"
+_HELD_BY = ("FailedCreatePodSandBox", "FailedMount")
+_BEGINNINGS = (Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
 _OTHERWISE = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
 
 
 def stuck(index: Index) -> list[Stuck]:
     found = [*_reported(index), *_unschedulable(index), *_failing(index), *_stranded(index)]
-    found += _without_address(index)
+    found += _not_begun(index)
     return sorted(found, key=lambda each: each["since_seconds"])
 
 
@@ -113,15 +114,19 @@ def _failing(index: Index) -> Iterator[Stuck]:
     return _grouped(index, pod, since_ms[pod], row, text)
 
 
-def _without_address(index: Index) -> Iterator[Stuck]:
+def _not_begun(index: Index) -> Iterator[Stuck]:
+    """Pods that wait on their node for a volume or an address."""
     journal, pods = index.journal, index.pods
     rows = journal.rows(Kind.POD_EVENT)
     rows = rows[np.minimum(pods.running, pods.ending)[journal.subject[rows]] == journal.never]
-    rows = rows[journal.each_value(journal.a[rows], lambda e: e["reason"] == _NO_SANDBOX, np.bool_)]
+    rows = rows[journal.each_value(journal.a[rows], lambda e: e["reason"] in _HELD_BY, np.bool_)]
+    if len(rows):
+        begun = np.concatenate([journal.rows(kind) for kind in _BEGINNINGS])
+        rows = rows[~np.isin(journal.subject[rows], journal.subject[begun])][::-1]
     rows = rows[np.unique(journal.subject[rows], return_index=True)[1]]
 
     def text(number: int) -> tuple[str, str]:
-        return _NO_SANDBOX, journal.values[number]["message"]
+        return journal.values[number]["reason"], journal.values[number]["message"]
 
     return _grouped(index, journal.subject[rows], journal.at[rows], journal.a[rows], text)
 

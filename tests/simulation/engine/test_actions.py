@@ -3,13 +3,16 @@ import pytest
 from tests.support.documents import (
     condition,
     deployment,
+    document,
     names,
     pod,
     pool,
     scenario,
     simulate,
     summary,
+    terminating,
 )
+from tests.support.workloads import workload
 
 
 def images(result, at=None):
@@ -105,3 +108,70 @@ def test_a_name_is_found_in_the_one_namespace_that_has_it():
     plan = scenario({"at": "1m", "delete": "deployment/web"})
 
     assert simulate(pool(), deployment("web", 2, namespace="shop"), plan).get("pods") == []
+
+
+def test_deleting_a_namespace_deletes_what_is_in_it_declared_or_not():
+    declared = document("v1", "Namespace", "a")
+    inside = [deployment("web", 2, namespace="a"), pod("p", namespace="b")]
+    plan = scenario(*({"at": "1m", "delete": f"namespace/{name}"} for name in "ab"))
+
+    result = simulate(pool(), declared, *inside, pod("kept"), plan)
+
+    assert len(terminating(result.get("pods", at="1m"))) == 3
+    assert names(result.get("pods")) == ["kept"]
+    assert result.get("deployments") == result.get("replicasets") == []
+
+
+def mirror_pod():
+    made = pod("etcd", nodeName="general-0")
+    made["metadata"]["annotations"] = {"kubernetes.io/config.mirror": "hash"}
+    return made
+
+
+@pytest.mark.parametrize(
+    ("target", "said"),
+    [
+        pytest.param("pod/etcd", "mirrors a static pod", id="a mirror pod"),
+        pytest.param("namespace/default", "may not be deleted", id="the default namespace"),
+    ],
+)
+def test_what_cannot_be_deleted_stays_with_a_warning(target, said):
+    found = summary(pool(), mirror_pod(), scenario({"at": "1m", "delete": target}))
+
+    assert found["pods"]["running"] == 1
+    assert said in found["warnings"][0]
+
+
+OUT_OF_SERVICE = {"taint": "node/old-0", "taints": "node.kubernetes.io/out-of-service:NoExecute"}
+
+
+@pytest.mark.parametrize(
+    ("remedy", "at_seconds"),
+    [
+        pytest.param({"delete": "pod/db-0", "gracePeriod": 0}, 600, id="a forced delete"),
+        pytest.param(OUT_OF_SERVICE, 600, id="out of service after the eviction"),
+        pytest.param(OUT_OF_SERVICE, 120, id="out of service before the eviction"),
+    ],
+)
+def test_a_member_on_a_dead_node_is_replaced_once_it_is_forced_out(remedy, at_seconds):
+    plan = scenario({"at": 60, "fail": "node/old-0"}, {"at": at_seconds, **remedy})
+
+    found = summary(pool(name="old"), pool(at=1), workload("StatefulSet", "db"), plan)
+
+    assert found["workloads"]["default/statefulset/db"]["unavailable_seconds"] == at_seconds - 60
+    assert found["stuck"] == []
+
+
+def test_a_job_that_gave_no_size_can_be_scaled_and_still_completes_once():
+    plan = scenario({"at": 1, "scale": "job/work", "replicas": 3}, behaviors=[{"runtime": 10}])
+
+    found = summary(pool(), workload("Job", "work"), plan)
+
+    assert (found["pods"]["total"], found["warnings"]) == (1, [])
+
+
+def test_applying_a_pod_over_one_that_has_ended_is_a_warning():
+    found = summary(pool(), pod("p", runtime=10), pod("p", runtime=10, at=60))
+
+    assert found["pods"]["total"] == 1
+    assert "default/pod/p was applied again at 1m" in found["warnings"][0]

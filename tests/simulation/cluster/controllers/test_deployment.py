@@ -151,3 +151,33 @@ def test_a_manifest_that_differs_from_the_dump_is_rolled_out():
     result = simulate(pool(), web(2, tag="2"), *dump(), until="5m")
 
     assert pods_at(result) == {"web:2 running": 2}
+
+
+@pytest.mark.parametrize(
+    ("labels", "events"),
+    [
+        pytest.param({"app": "web"}, [], id="one that comes later"),
+        pytest.param(
+            {},
+            [{"at": "2m", "label": "replicaset/old", "labels": {"app": "web"}}],
+            id="one that comes to match",
+        ),
+    ],
+)
+def test_a_matching_replica_set_is_adopted_and_scaled_away(labels, events):
+    old = workload("ReplicaSet", "web", tag="0", at="1m", replicas=3)
+    old["metadata"] |= {"name": "old", "labels": labels}
+
+    result = simulate(pool(), workload("Deployment", "web", replicas=2), old, scenario(*events))
+
+    assert pods_at(result) == {"web:1 running": 2}
+
+
+def test_a_replica_set_that_stops_matching_is_released_and_replaced():
+    relabel = {"at": "1m", "label": "replicasets", "labels": {"app": "other"}}
+
+    result = simulate(pool(), workload("Deployment", "web", replicas=2), scenario(relabel))
+
+    assert pods_at(result) == {"web:1 running": 4}
+    owned = ["ownerReferences" in each["metadata"] for each in result.get("replicasets")]
+    assert sorted(owned) == [False, True]

@@ -1,0 +1,64 @@
+"""What a run says where its outcome could mislead."""
+
+import pytest
+
+from tests.support.documents import deployment, pod, pool, scenario, summary
+from tests.support.workloads import rolling, workload
+
+ONE_BY_ONE = rolling(maxSurge=1, maxUnavailable=0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [("Deployment", {"strategy": ONE_BY_ONE}), ("StatefulSet", {}), ("DaemonSet", {})],
+)
+def test_a_rollout_that_outlasts_a_run_without_until(kind, fields):
+    size = {} if kind == "DaemonSet" else {"replicas": 10}
+    restart = {"at": "1m", "restart": f"{kind.lower()}/web"}
+    plan = scenario(restart, behaviors=[{"startup": "8m"}])
+    documents = [pool(10), workload(kind, "web", **size, **fields), plan]
+    if kind == "DaemonSet":
+        restart["at"] = "9m"  # Pods that are not ready yet would all be replaced at once.
+
+    (warning,) = summary(*documents)["warnings"]
+
+    assert f"in the middle of the rollout of default/{kind.lower()}/web" in warning
+    assert summary(*documents, until="4h")["warnings"] == []
+
+
+def test_a_rollout_that_is_stuck_was_not_cut_short():
+    found = summary(pool(), deployment("web"), scenario(behaviors=[{"startup": "never"}]))
+
+    assert (found["stuck"][0]["reason"], found["warnings"]) == ("ProgressDeadlineExceeded", [])
+
+
+def test_an_image_that_no_pod_has():
+    images = [{"name": name, "pullTime": 1} for name in ("docker.io/library/p:1", "p:typo")]
+
+    found = summary(pool(), pod("p"), scenario(images=images))
+
+    assert found["warnings"] == ["images lists p:typo, which no pod on a node had"]
+
+
+@pytest.mark.parametrize(("failed", "warnings"), [("general-0", 1), ("general-1", 0)])
+def test_a_new_node_in_a_zone_that_is_down(failed, warnings):
+    grow = {"at": "2m", "scale": "nodepool/general", "replicas": 3}
+
+    found = summary(pool(2, zones=["a", "b"]), scenario({"at": 60, "fail": f"node/{failed}"}, grow))
+
+    assert sum("healthy node in zone a" in each for each in found["warnings"]) == warnings
+
+
+def test_pods_that_ask_for_disk_on_nodes_without_any():
+    web = deployment("web", container={"resources": {"requests": {"ephemeral-storage": "50Mi"}}})
+    with_disk = pool(allocatable={"cpu": 1, "ephemeral-storage": "1Gi"})
+
+    assert "add it to allocatable (default/deployment/web)" in summary(pool(), web)["warnings"][0]
+    assert summary(with_disk, web)["warnings"] == []
+
+
+def test_a_pool_that_starts_under_its_minimum():
+    found = summary(pool(1, autoscale={"min": 3, "max": 5}))
+
+    assert found["nodes"]["final"] == 1
+    assert "count is under autoscale.min" in found["warnings"][0]
