@@ -50,7 +50,7 @@ def _plan(folder: str, scale: float) -> None:
         (found,) = plan.answer["candidates"]
         click.echo(
             f"{' '.join(['plan', *options]):22}{_times(plan)}  {found['count']:,} nodes "
-            f"({found['minimum']}; at least {found['lower_bound']:,}) in {len(found['trials'])} runs"
+            f"({found['minimum']}; bound {found['lower_bound']:,}) in {len(found['trials'])} runs"
         )
 
 

@@ -75,7 +75,8 @@ def _answer(study: Study[Any, Any, Answer], pool: ProcessPoolExecutor) -> Answer
                 if trial.name not in asked:
                     asked.add(trial.name)
                     going[pool.submit(_perform, trial)] = trial.name
-            progress, done = max(progress, step.progress), set()
+            progress = max(progress, step.progress)
+            done: set[Future[Any]] = set()
             while not done:
                 show(progress, f"{len(readings)} done; {step.wanted[0].name}")
                 done, _ = wait(going, timeout=0.5, return_when=FIRST_COMPLETED)

@@ -116,8 +116,8 @@ class CompareIn(StudyIn):
                 raise invalid(cause(many, f"it cannot be given with {'run' if self.run else one}"))
             if len(set(ids)) < len(ids):
                 raise invalid(cause(many, f"a {one} is given twice", "FieldValueDuplicate"))
-        clusters: list[int | None] = [*(self.clusters or [self.cluster])]
-        workloads: list[int | None] = [*(self.workloads or [self.workload])]
+        clusters: list[int | None] = [*self.clusters] if self.clusters else [self.cluster]
+        workloads: list[int | None] = [*self.workloads] if self.workloads else [self.workload]
         inputs = [
             self.model_copy(update={"cluster": cluster, "workload": workload})
             for cluster in clusters

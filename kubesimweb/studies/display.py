@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from kubesimweb.common.replies import found
 from kubesimweb.common.status import Cause, Refusal
+from kubesimweb.runs.display import Run as ShownRun
 from kubesimweb.runs.display import RunStatus, show_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import frozen_bytes
@@ -108,7 +109,7 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
 def show_run_comparison(ids: Sequence[int]) -> RunComparison:
     rows = [found(Run.objects.for_display(), run_id) for run_id in ids]
     runs = show_runs(rows)
-    comparison = compare_runs([PastRun(r["id"], r["name"], r["seed"], r["summary"]) for r in runs])
+    comparison = compare_runs([PastRun(r["id"], _called(r), r["seed"], r["summary"]) for r in runs])
     inputs = RunInput.objects.defer("sealed").in_bulk({row.input_id for row in rows})
     if any(row.input_id not in inputs or inputs[row.input_id].frozen is None for row in rows):
         comparison["warnings"].append("The inputs cannot be compared until a worker has read them")
@@ -132,6 +133,11 @@ def show_run_comparison(ids: Sequence[int]) -> RunComparison:
     shown = list(islice(differing, MOST_SHOWN))
     count = len(shown) + sum(1 for _ in differing)
     return {"comparison": comparison, "differences": shown, "differences_count": count}
+
+
+def _called(run: ShownRun) -> str:
+    """A run's own name is often a question, which no sentence can be built around."""
+    return f"run {run['id']}" + (f" ({'; '.join(run['changes'])})" if run["changes"] else "")
 
 
 def show_planned_cluster(study_id: int) -> PlannedCluster:

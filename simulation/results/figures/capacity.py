@@ -168,9 +168,11 @@ class Capacity:
 
         return list(map(occupant, members.owner.tolist(), members.value.tolist()))
 
-    def unplaced(self) -> int:
-        """How many pods have no node at the end."""
-        return int((np.minimum(self._pods.bound, self._pods.ending) == self._journal.never).sum())
+    def unplaced_demand(self) -> Demand:
+        """That of the pods that have no node at the end. Under `pods` is how many they are."""
+        pods = self._pods
+        waiting = pods.template[np.minimum(pods.bound, pods.ending) == self._journal.never]
+        return {name: float(self._requests[name][waiting].sum()) for name in self._resources}
 
     def was_crowded(self) -> bool:
         """Whether any pod ever found no node, or was cut short."""

@@ -99,10 +99,9 @@ def compare_runs(runs: Sequence[PastRun]) -> Comparison:
     summaries = [run.summary for run in runs if run.summary]
     expected = [each["metric"] for summary in summaries for each in summary["expectations"]]
     shown = metrics.metrics_with(expected)
-    names = [run.name for run in runs]
     columns = [
         _Column(
-            run.name if names.count(run.name) == 1 else f"{run.name} (run {run.id})",
+            run.name,
             {},
             [{"seed": run.seed, "run": run.id, "finished": run.summary is not None}],
             [metrics.read(run.summary, shown) if run.summary else None],

@@ -70,10 +70,12 @@ def prepare_comparison(
             scenario = with_parameter(scenario, parameter, value)
             choices[parameter] = _shown(value)
         scheduler_named(scenario.settings.scheduler)  # It may have been varied.
-        for scheduler in schedulers or [None]:
+        for scheduler in schedulers or [""]:
             all_choices = choices | ({"scheduler": scheduler} if scheduler else {})
             variants.append(
-                Variant(name="", choices=all_choices, input=len(inputs), scheduler=scheduler)
+                Variant(
+                    name="", choices=all_choices, input=len(inputs), scheduler=scheduler or None
+                )
             )
         inputs.append(scenario)
     _name(variants)

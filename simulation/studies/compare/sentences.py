@@ -16,7 +16,7 @@ def figure(value: float, unit: Unit) -> str:
     if unit == "seconds":
         return "-" * (value < 0) + duration(abs(value))
     if unit == "money":
-        return f"{value:,.2f}"
+        return f"${value:,.2f}"
     return f"{number(value * 100)}%" if unit == "fraction" else number(value)
 
 
@@ -29,7 +29,7 @@ def margin(low: float | None, high: float | None, unit: Unit) -> str:
     """` ± 3 s`, or nothing where there is no interval or no spread."""
     if low is None or high is None or low == high:
         return ""
-    return f" ± {figure((high - low) / 2, unit).removesuffix('%')}"
+    return f" ± {figure((high - low) / 2, unit).strip('$%')}"
 
 
 def of_variant(

@@ -43,7 +43,7 @@ class Answers:
         count = candidate["count"] = found.count
         hourly = candidate["cost_per_hour"] = search.plain(count)["cost_per_hour"]
         candidate["minimum"] = "proven" if found.proven else "local"
-        price = "" if hourly is None else f", at {hourly:,.2f} an hour for the cluster"
+        price = "" if hourly is None else f", at ${hourly:,.2f} an hour for the cluster"
         surviving = f" and survive{'s' * (count == 1)} the loss of any {self._survive}"
         sentences = [
             f"{counted(count, 'node')} of {name} meet{'s' * (count == 1)} the goal"

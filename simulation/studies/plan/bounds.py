@@ -100,12 +100,18 @@ class Bounds:
         """Enough for the peak of demand, if nothing were wasted."""
         return max(self.lower(needs), self._surviving(self._holding(needs["peak"], needs)))
 
-    def _holding(self, demand: Demand, needs: Needs) -> int:
+    def more_for(self, unplaced: Demand, needs: Needs, *, after_outage: bool) -> int:
+        """About how many more nodes would take these pods."""
+        count = self._holding(unplaced, needs, beside=Counter())
+        return self._surviving(count) if after_outage and self._survive == "zone" else count
+
+    def _holding(self, demand: Demand, needs: Needs, beside: Counter[str] | None = None) -> int:
+        beside = self._others if beside is None else beside
         allocatable, count = counted(self._pool.allocatable), 0
         for name, wanted in demand.items():
             room = allocatable.get(name, 0) - needs["daemons"].get(name, 0)
             if room > 0:
-                count = max(count, ceil((wanted - self._others[name]) / room))
+                count = max(count, ceil((wanted - beside[name]) / room))
         return count
 
     def _surviving(self, left: int) -> int:

@@ -6,7 +6,7 @@ all the others.
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from simulation.model.scenario import Scenario
 from simulation.studies.editing import pools_of
@@ -23,7 +23,8 @@ _COUNTS_AT_ONCE = 8
 _OUTAGES_AT_ONCE = 32
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     """With no `count`, `witness` is the failure that shows why."""
 
     count: int | None
@@ -132,12 +133,9 @@ class Search:
         ample = self._ample()
         start = min(max(self._bounds.likely(self._needs(ample)), self._floor), ample)
         if likely_enough(start):
-            count = self._descend(start, likely_enough)
+            count = _descend(self._floor - 1, start, max(start // 16, 1), likely_enough)
         else:
-            low, step = start, max(start // 50, 1)
-            while low + step < ample and not likely_enough(low + step):
-                low, step = low + step, step * 2
-            count = _bisect(low, min(low + step, ample), likely_enough)
+            count = self._ascend(start, ample, likely_enough)
         low, step = count - 1, 1
         while failure := self.failure(count):
             self._give_up_if_hopeless(failure)
@@ -160,14 +158,19 @@ class Search:
         if self.reading(failure)["hopeless"] or failure.changes["count"] >= self._ceiling:
             raise _NoCount(failure)
 
-    def _descend(self, high: int, enough: Callable[[int], bool]) -> int:
-        step = max(high // 16, 1)
-        while high > self._floor:
-            count = max(high - step, self._floor)
-            if not enough(count):
-                return _bisect(count, high, enough)
-            high, step = count, step * 2
-        return high
+    def _ascend(self, low: int, ample: int, enough: Callable[[int], bool]) -> int:
+        """By as many nodes as the pods that were left over would fill, or else in growing steps."""
+        needs, step = self._needs(ample), 1
+        while failure := self.failure(low, thorough=False):
+            left_over, outage = self.reading(failure)["unplaced"], "place" in failure.changes
+            estimate = self._bounds.more_for(left_over, needs, after_outage=outage)
+            step = step if estimate else max(step, low // 50)
+            high = min(low + max(estimate, step), ample)
+            if enough(high):
+                close = estimate >= step
+                return _descend(low, high, 1, enough) if close else _bisect(low, high, enough)
+            low, step = high, step * 2
+        return low
 
     def _is_known_to_fail(self, count: int) -> bool:
         """By this search's own earlier questions, so that later runs cannot change its course."""
@@ -188,6 +191,16 @@ class Search:
                 if self.failure(count, strict=strict) is None:
                     return count
         return None
+
+
+def _descend(low: int, high: int, step: int, enough: Callable[[int], bool]) -> int:
+    """Like `_bisect`, for an answer that is probably near `high`."""
+    while high > low + 1:
+        count = max(high - step, low + 1)
+        if not enough(count):
+            return _bisect(count, high, enough)
+        high, step = count, step * 2
+    return high
 
 
 def _bisect(low: int, high: int, enough: Callable[[int], bool]) -> int:

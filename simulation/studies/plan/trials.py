@@ -7,10 +7,11 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from simulation.explaining.unfit import unfit_pods
+from simulation.model.quantities import PODS
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
-from simulation.results.figures.capacity import Capacity
+from simulation.results.figures.capacity import Capacity, Demand
 from simulation.studies.editing import interrupted, pools_of, resized
 from simulation.studies.plan import bounds, goal, outages
 from simulation.studies.study import Trial
@@ -37,6 +38,7 @@ class PlanReading(TypedDict):
     limit: str | None
     why: str | None
     pods: int
+    unplaced: Demand
     cost: float | None
     cost_per_hour: float | None
     wait_p95_seconds: float | None
@@ -85,8 +87,9 @@ def read(
 ) -> PlanReading:
     """`scenario` is the trial's own."""
     plain = "place" not in changes
+    unplaced = capacity.unplaced_demand()
     if plain:
-        short = goal.shortfall(summary, capacity.unplaced(), question["max_wait_ms"])
+        short = goal.shortfall(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"])
     else:
         short = goal.Shortfall(goal.unready(summary), [])
     cost, hours = summary["cost"], summary["simulated_seconds"] * SECOND_MS / HOUR_MS
@@ -97,6 +100,7 @@ def read(
         "limit": None,
         "why": None,
         "pods": summary["pods"]["total"],
+        "unplaced": unplaced,
         "cost": cost,
         "cost_per_hour": round(cost / hours, 4) if cost is not None and hours else None,
         "wait_p95_seconds": summary["wait_seconds"]["p95"],

@@ -68,7 +68,7 @@ def test_a_difference_within_the_noise_is_called_so():
     found = study.step(readings, {}).answer
 
     assert metric(found, "wait_seconds.p95")["difference"]["verdict"] == "noise"
-    assert "lower cost (-0.97 ± 0.14" in found["sentence"]
+    assert "lower cost (-$0.97 ± 0.14" in found["sentence"]
     assert "The difference in p95 wait is within the noise" in found["sentence"]
 
 
@@ -109,7 +109,7 @@ def test_a_matrix_has_every_combination_and_names_the_best_that_does_the_work():
     names = [each["name"] for each in found["variants"]]
     assert names == [f"count={n}, {s}" for n in (3, 2, 1) for s in ("default", "bin-packing")]
     assert "2 leave more work undone" in found["sentence"]
-    assert "count=2, default has the lowest cost (2.00)" in found["sentence"]
+    assert "count=2, default has the lowest cost ($2.00)" in found["sentence"]
 
 
 @pytest.mark.parametrize(("weight", "node"), [(0, "small-0"), (1, "small-0"), (100, "large-0")])
