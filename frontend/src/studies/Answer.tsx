@@ -3,14 +3,14 @@ import type { ReactNode } from "react";
 import { Finding } from "../designer/Checks";
 
 interface Props {
-  /** The first sentence of each is its headline. */
-  paragraphs: string[];
+  headlines: string[];
+  details?: string;
   warnings?: string[];
   children?: ReactNode;
 }
 
 /** What a page of figures comes to, in words, before the figures. */
-export function Answer({ paragraphs, warnings = [], children }: Props) {
+export function Answer({ headlines, details, warnings = [], children }: Props) {
   return (
     <Paper
       withBorder
@@ -20,18 +20,13 @@ export function Answer({ paragraphs, warnings = [], children }: Props) {
       bg="color-mix(in srgb, var(--accent) 6%, var(--surface))"
     >
       <Stack gap="sm">
-        <Stack gap="sm" aria-live="polite" maw={1040}>
-          {paragraphs.map((paragraph) => {
-            const [headline, ...details] = paragraph.split(/(?<=\.) (?=[A-Z\d])/);
-            return (
-              <div key={paragraph}>
-                <Text fz={paragraphs.length > 1 ? 16 : 19} fw={600} lh={1.35}>
-                  {headline}
-                </Text>
-                <Text mt={4}>{details.join(" ")}</Text>
-              </div>
-            );
-          })}
+        <Stack gap={8} aria-live="polite" maw={1040}>
+          {headlines.map((headline) => (
+            <Text key={headline} fz={headlines.join().length > 160 ? 16 : 19} fw={560} lh={1.35}>
+              {headline}
+            </Text>
+          ))}
+          {details && <Text>{details}</Text>}
         </Stack>
         {children}
         {warnings.length > 0 && (
@@ -44,4 +39,13 @@ export function Answer({ paragraphs, warnings = [], children }: Props) {
       </Stack>
     </Paper>
   );
+}
+
+/**
+ * An answer as its first sentence and the evidence for it. Not for a comparison, whose second
+ * sentence may say that the gain in the first came from dropping work.
+ */
+export function headlined(answer: string) {
+  const sentences = answer.split(/(?<=\.) (?=[A-Z\d])/);
+  return { headlines: sentences.slice(0, 1), details: sentences.slice(1).join(" ") };
 }

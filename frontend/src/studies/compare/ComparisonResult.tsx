@@ -52,7 +52,7 @@ export function ComparisonResult({
     <>
       {study.sentence && (
         <Answer
-          paragraphs={
+          headlines={
             variants.length > SPELLED_VARIANTS
               ? [study.sentence]
               : variants.slice(1).map(({ sentence }) => sentence)

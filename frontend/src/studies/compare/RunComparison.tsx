@@ -100,7 +100,7 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
   );
   return (
     <>
-      <Answer paragraphs={[sentence]} warnings={[...cutShort, ...comparison.warnings]} />
+      <Answer headlines={[sentence]} warnings={[...cutShort, ...comparison.warnings]} />
       <InputDifferences
         labels={lines.map(({ label }) => label)}
         differences={differences}
