@@ -1,6 +1,7 @@
 """schemathesis, against a server that has real runs and studies for it to read."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ _CHECKS = (
     "response_headers_conformance",
     "response_schema_conformance",
 )
+_HOOKS = Path(__file__).with_name("fuzzing_hooks.py")
 _PATIENCE_SECONDS = 1800
 
 
@@ -36,9 +38,18 @@ def fuzzing(setting: Setting) -> Iterator[Figure]:
             *("--seed=0", "--max-redirects=0", "--request-timeout=60", "--continue-on-failure"),
             *("--suppress-health-check=all", "--warnings=off", "--report-junit-path=report.xml"),
         ]
-        subprocess.run(
-            list(map(str, command)), cwd=folder, stdout=sys.stderr, timeout=_PATIENCE_SECONDS
+        ended = subprocess.run(
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | {"SCHEMATHESIS_HOOKS": str(_HOOKS)},
+            stdout=sys.stderr,
+            stderr=subprocess.PIPE,
+            text=True,
+            timeout=_PATIENCE_SECONDS,
         )
+        # After a crash in one of its threads it skips operations, and still reports no fault.
+        if "Traceback" in ended.stderr:
+            raise RuntimeError(f"schemathesis crashed:\n{ended.stderr}")
         report = ElementTree.parse(folder / "report.xml").getroot().attrib
     faulty = int(report["failures"]) + int(report["errors"])
     yield Figure(f"schemathesis: faults in {report['tests']} suites", faulty, "", ("at most", 0))

@@ -14,7 +14,7 @@ import psutil
 import simulation
 from benchmarks.processes import Server
 from benchmarks.speed import Figure
-from benchmarks.under_load.setting import Setting, child, jobs
+from benchmarks.under_load.setting import SLOTS, Setting, child, jobs
 
 _CLIENTS = 20
 _MANIFESTS = jobs(100)
@@ -77,11 +77,20 @@ class _Clients:
 def _kill_at_random(server: Server, done: threading.Event) -> int:
     """The whole worker, one of its slots, or a process that simulates: all the server's own."""
     rng, count = Random(0), 0
-    while not done.wait(rng.uniform(1, 5)):
-        with suppress(psutil.NoSuchProcess):
-            worker = child(server, "celery")
-            # One that is still starting holds no run.
-            if parts := worker.children(recursive=True):
-                rng.choice([worker, *parts]).kill()
+    # The pause starts once a run is simulated, or each kill would hit the first after a restart.
+    while _busy_worker(server, done) and not done.wait(rng.uniform(0, 4)):
+        if processes := _busy_worker(server, done):
+            with suppress(psutil.NoSuchProcess):
+                rng.choice(processes).kill()
                 count += 1
     return count
+
+
+def _busy_worker(server: Server, done: threading.Event) -> list[psutil.Process]:
+    """Its processes, as soon as it simulates a run."""
+    while not done.wait(0.05):
+        with suppress(psutil.NoSuchProcess):
+            worker = child(server, "celery")
+            if len(parts := worker.children(recursive=True)) > SLOTS:
+                return [worker, *parts]
+    return []

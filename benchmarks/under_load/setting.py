@@ -34,7 +34,8 @@ class Setting:
             yield server
 
     def batch(self) -> str:
-        return scenarios.as_json("batch", self.scale).decode()
+        """45,000 pods on 1,500 nodes. A bigger run has more chunks, but not bigger ones."""
+        return scenarios.as_json("batch", 0.3 * self.scale).decode()
 
 
 def jobs(count: int) -> str:

@@ -37,7 +37,7 @@ class RunAdmin(ReadOnlyAdmin):
         ("Execution", {"fields": ["queue", "worker", "attempt", "losses", "engine_version"]}),
     ]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         return lookup == "trial__study" or super().lookup_allowed(lookup, value, request)
 
     def done(self, run: Run) -> str:

@@ -81,6 +81,9 @@ class Recorder:
                 progress=step.progress,
                 now_ms=chunk.end_ms,
                 engine_version=ENGINE_VERSION,
+                # A run that gets further is not what kills its workers. After a fresh start,
+                # though, a new chunk is no proof of that.
+                losses=0 if run.epoch == 0 else run.losses,
             )
             JournalChunk.objects.create(
                 run=run, index=chunk.index, digest=step.digest, data=step.data, messages=messages

@@ -126,7 +126,8 @@ def _serve(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
                 pipe.send(item)
             pipe.send(StopIteration())
         except Exception as error:
-            pipe.send(_as_failure(error))
+            if not pipe.poll():  # Else the parent has all that it wanted, and has closed its end.
+                pipe.send(_as_failure(error))
     finally:
         # No clean-up may run: the database connection and the pool's pipes are the parent's.
         os._exit(0)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import orjson
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseError
 from django.http import QueryDict
@@ -51,6 +52,11 @@ class RunConsumer(AsyncWebsocketConsumer):
         self._sender: asyncio.Task[None] | None = None
         self._access_checked = time.monotonic()
 
+    async def dispatch(self, message: Any) -> None:
+        # Channels would first go to a thread, to close connections that a viewer never opens.
+        # For the acknowledgements of many viewers, that is most of the work.
+        await getattr(self, get_handler_name(message))(message)
+
     async def connect(self) -> None:
         await self.accept()
         try:
@@ -75,10 +81,12 @@ class RunConsumer(AsyncWebsocketConsumer):
             return
         if message.subscribe is not None:
             self._window = message.subscribe
+        was_full = self._window_is_full()
         # An acknowledgement covers all that was sent before it.
         while message.ack in self._unacknowledged:
             self._unacknowledged_bytes -= self._unacknowledged.pop(next(iter(self._unacknowledged)))
-        self._wake.set()
+        if was_full or not self._unacknowledged:
+            self._wake.set()
 
     def _read_query(self, query: QueryDict) -> None:
         after = query.get("after")

@@ -1,5 +1,6 @@
 """Faults of the team set-up: two web processes and a worker, on PostgreSQL and Redis."""
 
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -93,3 +94,22 @@ class TestTeam(InEitherSetUp):
             rig.server.webs[1].kill()
 
             rig.ends_as_if_undisturbed()
+
+    def test_a_backup_taken_half_way_is_restored_and_the_run_is_finished(
+        self, rig, postgres_server
+    ):
+        name = rig.server.env["DATABASE_URL"].rpartition("/")[2]
+
+        def run_program(program, *arguments, **options):
+            address = ["--host=127.0.0.1", f"--port={postgres_server.port}", "--username=kubesim"]
+            command = [postgres_server.programs / program, *address, *arguments]
+            return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
+
+        with rig.half_way() as run:
+            dump = run_program("pg_dump", "--format=custom", name)
+            rig.server.stop()
+        run_program("dropdb", name)
+        run_program("pg_restore", "--dbname=postgres", "--create", input=dump)
+        rig.server.start()
+
+        rig.assert_stored_as_if_undisturbed(run)

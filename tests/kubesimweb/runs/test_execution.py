@@ -114,6 +114,17 @@ def test_a_run_that_keeps_losing_its_worker_fails(queue_run, settings):
     assert "KUBESIM_MAX_ATTEMPTS" in run.message
 
 
+def test_getting_further_makes_up_for_lost_workers(queue_run, settings):
+    settings.KUBESIM_MAX_ATTEMPTS = 2
+    run = queue_run(TWO_CHUNKS)
+    claim()
+    lose_worker()
+    Recorder(claim()).record(first_step(run))
+    lose_worker()
+
+    assert (execute(run).status, run.attempt) == ("succeeded", 3)
+
+
 @pytest.mark.parametrize(
     ("setting", "value", "words"),
     [
