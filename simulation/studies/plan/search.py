@@ -18,7 +18,7 @@ from simulation.studies.study import Trial, Unfinished, together
 _MOST_NODES = 5000
 # Skipped counts are all tried if they are this few, and their runs have this few pods in all.
 _SCANNED_COUNTS = 64
-_SCANNED_PODS = 200_000
+_SCANNED_PODS = 100_000
 _COUNTS_AT_ONCE = 8
 _OUTAGES_AT_ONCE = 32
 
