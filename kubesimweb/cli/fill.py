@@ -62,11 +62,13 @@ def _text(found: Fill) -> str:
     shares = [run["allocated"] for run in runs]
     offered = sum(run["pods_offered"] for run in runs) / len(runs)
     placed = sum(run["pods_placed"] for run in runs) / len(runs)
+    capacity = format_amount(resource, found["capacity"])
+    capacity = f"{int(capacity):,}" if capacity.isdecimal() else capacity
     seeds = f"{runs[0]['seed']}"
     if len(runs) > 1:
         seeds += f" to {runs[-1]['seed']}, which gave {min(shares):.2%} to {max(shares):.2%}"
     facts = [
-        ["Nodes", f"{found['nodes']:,}, with {format_amount(resource, found['capacity'])} in all"],
+        ["Nodes", f"{found['nodes']:,}, with {capacity} in all"],
         ["Pods", f"{placed:,.0f} placed of {offered:,.0f} offered"],
         ["Seeds" if len(runs) > 1 else "Seed", seeds],
     ]
