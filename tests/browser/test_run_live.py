@@ -68,7 +68,7 @@ def test_a_newcomer_drops_a_file_and_watches_frames_arrive_while_it_computes(pag
     assert_accessible(page)
     page.get_by_role("button", name="Rerun").click()
     expect(page).not_to_have_url(re.compile(rf"/runs/{run['id']}\b"))
-    expect(page.get_by_role("heading", level=1)).to_have_text("ci.yaml")
+    expect(page.get_by_role("heading", level=1)).to_have_text("ci")
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
 
 

@@ -56,7 +56,7 @@ function OpenRun({ id }: { id: number }) {
 
   useLayoutEffect(() => {
     if (begun || !run || !overview) return;
-    if (!opening) greet(session, run);
+    if (!opening) greet(session, run, overview);
     session.moment.force(Math.floor(store.playheadMs));
     setBegun(true);
   }, [begun, run, overview, opening, store, session]);

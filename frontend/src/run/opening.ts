@@ -1,12 +1,13 @@
-import type { Run, Series } from "./data/types";
+import type { Overview, Run, Series } from "./data/types";
 import type { Session } from "./session";
+import { gpuOf } from "./timeline/charts";
 
 const FRESH_MS = 60_000;
 // A few stragglers can stretch a batch to many times the length of its busy part.
 const STRAGGLERS = 0.005;
 
 /** When the cluster held the most pods, and when all but the stragglers had left. */
-export function busyPart(series: Pick<Series, "start_ms" | "bucket_ms" | "running" | "pending">) {
+function busyPart(series: Series) {
   const pods = series.running.min.map(
     (running, at) => (running ?? 0) + (series.pending.min[at] ?? 0),
   );
@@ -31,7 +32,9 @@ async function showBusyPart({ api, store }: Session): Promise<void> {
  * What a plain link opens on. A run that was just launched plays, since a small one is over before
  * it can be seen. An older one stands at its end, unless the cluster is empty by then.
  */
-export function greet(session: Session, run: Run): void {
+export function greet(session: Session, run: Run, overview: Overview): void {
+  const gpu = gpuOf(overview);
+  if (gpu) session.store.set({ resource: gpu });
   const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
   if (fresh && !matchMedia("(prefers-reduced-motion: reduce)").matches) session.store.play(0);
   const left = run.summary?.pods;

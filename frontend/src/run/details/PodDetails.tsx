@@ -46,7 +46,7 @@ function Steps({ story, atMs }: { story: Story; atMs: number }) {
             <b>{step.reason}</b>
             <TimeLink atMs={step.at_ms} onClick={() => store.set({ podAtMs: step.at_ms })} />
           </div>
-          <p>{step.message}</p>
+          {step.message !== step.reason && <p>{step.message}</p>}
           {step.count > 1 && (
             <Dimmed>
               {formatNumber(step.count)} times, until {formatClock(step.last_ms)}

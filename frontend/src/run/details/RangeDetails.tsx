@@ -54,10 +54,12 @@ export function RangeDetails({ range }: { range: TimeRange }) {
                 waits.p95 !== null &&
                   `p95 ${formatSeconds(waits.p95)}, longest ${formatSeconds(waits.max)}`,
               ],
-              ...Object.entries(resources).map(([name, figures]): [string, string] => [
-                resourceLabel(name),
-                `${formatPercent(figures.requested_mean, "None")} requested${figures.used_mean === null ? "" : `, ${formatPercent(figures.used_mean)} used`}`,
-              ]),
+              ...Object.entries(resources)
+                .filter(([name]) => name !== "pods")
+                .map(([name, figures]): [string, string] => [
+                  resourceLabel(name),
+                  `${formatPercent(figures.requested_mean, "None")} requested${figures.used_mean === null ? "" : `, ${formatPercent(figures.used_mean)} used`}`,
+                ]),
               ["Cost", formatMoney(cost)],
             ]}
           />

@@ -88,9 +88,9 @@ export function findings(summary: Summary, complete: boolean): Finding[] {
     ...(complete ? failedExpectations(summary) : []),
     ...stuck,
     ...lowestAvailability(summary),
+    ...disruptions(summary),
     // The wait of a pod that is stuck would only say the same again.
     ...(stuck.length ? [] : waiting(summary)),
-    ...disruptions(summary),
   ];
   if (all.length || !complete) return all;
   const sentences = [

@@ -70,6 +70,7 @@ function drawNodeStates(pen: Pen, model: TimelineModel, rows: NodeRow[]): void {
   const { scale, layout, store } = model;
   const { palette } = pen;
   const spans = model.source.rows.answer?.spans;
+  if (!layout.detailed && !spans?.size) return;
   for (const { node, topPx, heightPx } of rows) {
     if (layout.detailed) {
       const before = { startMs: 0, endMs: node.addedMs };
@@ -134,10 +135,9 @@ function drawPlot(pen: Pen, model: TimelineModel, rows: Row[]): void {
     }
   }
   drawNodeStates(pen, model, nodeRows);
-  const pods = rows.flatMap((row): [Row, Bar[]][] => {
-    if (row.kind === "waiting") return [[row, model.barsOf(WAITING)]];
-    return row.kind === "node" && layout.detailed ? [[row, model.barsOf(row.node.id)]] : [];
-  });
+  const pods = rows
+    .filter(({ kind }) => kind === "waiting" || (kind === "node" && layout.detailed))
+    .map((row): [Row, Bar[]] => [row, model.barsOf(row.kind === "node" ? row.node.id : WAITING)]);
   const byWorkload = store.view.colorBy === "workload" && inputs.overview?.workloads;
   const workloadPlaces = byWorkload ? new Map(byWorkload.map(({ key }, at) => [key, at])) : null;
   drawPods(pen, pods, { scale, nowMs, workload: store.view.workload, workloadPlaces });
@@ -158,9 +158,10 @@ function drawHeading(pen: Pen, model: TimelineModel, row: Row & { kind: "group" 
   const tiles = group.collapsed ? model.source.bands.answer?.get(group.name)?.tiles : undefined;
   const { scale, store } = model;
   const [, computedPx] = across(scale, { startMs: 0, endMs: store.extent.endMs });
+  if (!tiles) return;
   pen.within([GUTTER_PX, topPx, computedPx, heightPx], [GUTTER_PX, 0], () => {
     let y = topPx + 3;
-    for (const tile of tiles ?? []) {
+    for (const tile of tiles) {
       const sharePx = ((heightPx - 7) * tile.ids.length) / group.nodes.length;
       drawImageRows(pen, scale, tile, [0, tile.first.length], [y, sharePx]);
       y += sharePx;
