@@ -198,7 +198,8 @@ def report(step: str, cpu_seconds: float, note: str = "") -> None:
 
 
 def measure(step: str, path: Path) -> None:
-    from simulation.loading import freeze, load, thaw
+    from simulation.model.pods import PodObject
+from simulation.loading import freeze, load, thaw
 
     frozen = path.with_suffix(".frozen")
     before = time.process_time()
@@ -209,7 +210,7 @@ def measure(step: str, path: Path) -> None:
     elif step == "load":
         scenario = load(path)
         loaded = time.process_time()
-        templates = [obj.template for obj in scenario.objects if obj.meta.kind == "Pod"]
+        templates = [obj.template for obj in scenario.objects if isinstance(obj, PodObject)]
         note = f"{len(templates):,} pods share {len(set(templates)):,} templates"
         report(step, loaded - before, note)
         size = frozen.write_bytes(freeze(scenario))

@@ -1,7 +1,8 @@
 """`kubesim get`"""
 
+from collections.abc import Sequence
+
 import click
-from simulation.results.tables import table
 
 from kubesimweb.cli.options import Input, at_option, output_option, takes_input, takes_run_options
 from kubesimweb.cli.output import print_json, table_lines, warn
@@ -9,6 +10,7 @@ from kubesimweb.cli.simulating import simulate
 from simulation import NotFound
 from simulation.model.objects import Json
 from simulation.results.kinds import ApiKind, resolve
+from simulation.results.tables import table
 
 
 @click.command("get")
@@ -66,7 +68,7 @@ def _print_yaml(listed: Json) -> None:
 
 def _print_table(kind: ApiKind, items: list[Json], now: str, *, wide: bool) -> None:
     shown = table(kind.plural, items, now, wide=wide)
-    rows = [[column.name.upper() for column in shown.columns], *map(list, shown.rows)]
+    rows: list[Sequence[object]] = [[each.name.upper() for each in shown.columns], *shown.rows]
     if kind.namespaced:
         namespaces = ["NAMESPACE", *(item["metadata"]["namespace"] for item in items)]
         rows = [[namespace, *row] for namespace, row in zip(namespaces, rows, strict=True)]

@@ -182,8 +182,8 @@ class Placement:
         for pod in cast("Sequence[LivePod]", unplaced.joined):
             pod.wait_group = group
             self._write((now_ms, Kind.POD_UNSCHEDULABLE, pod.id, NONE, group, NONE))
-        for pod in unplaced.unnominated:
-            self._write((now_ms, Kind.POD_NOMINATED, pod.id, NONE, NONE, NONE))
+        for former in unplaced.unnominated:
+            self._write((now_ms, Kind.POD_NOMINATED, former.id, NONE, NONE, NONE))
         if unplaced.nominated is not None:
             preemptor, node_name = unplaced.nominated
             node = self._nodes[node_name]

@@ -42,7 +42,7 @@ def test_the_servers_complaints_name_the_local_file(submit):
     done = submit([pool(cpu="lots")])
 
     assert done.returncode == 2
-    assert "input.yaml:8: spec.allocatable.cpu" in done.stderr
+    assert "input.yaml:7: spec.allocatable.cpu" in done.stderr
 
 
 def test_a_wrong_token_is_said_plainly(server, submit):

@@ -77,9 +77,9 @@ class ScaleDown:
 
     def _newly_under_used(self, pools: Pools) -> list[LiveNode]:
         nodes, fresh = self._cluster.nodes, []
-        for node in [*self._unneeded_since, *self._kept]:
-            if node.phase is NodePhase.TERMINATED or _pool_name(node) not in pools:
-                self._forget(node)
+        for known in [*self._unneeded_since, *self._kept]:
+            if known.phase is NodePhase.TERMINATED or _pool_name(known) not in pools:
+                self._forget(known)
         touched, self.touched = self.touched, {}
         for name in touched:
             node = nodes.by_name.get(name)
