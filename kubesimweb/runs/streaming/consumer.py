@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 DONE, BAD_MESSAGE, SIGNED_OUT, NOT_FOUND, INTERNAL_ERROR = 1000, 4400, 4401, 4404, 4500
 
 # Daphne buffers without bound for a client that does not read, so we stop sending instead.
-UNACKNOWLEDGED_BYTES = 1024 * 1024
+UNACKNOWLEDGED_BYTES = 512 * 1024
 _RECHECK_ACCESS_SECONDS = 15
 _IDLE_SECONDS = 1
 _LAST_ACK_SECONDS = 3
