@@ -198,8 +198,8 @@ def report(step: str, cpu_seconds: float, note: str = "") -> None:
 
 
 def measure(step: str, path: Path) -> None:
+    from simulation.loading import freeze, load, thaw
     from simulation.model.pods import PodObject
-from simulation.loading import freeze, load, thaw
 
     frozen = path.with_suffix(".frozen")
     before = time.process_time()
