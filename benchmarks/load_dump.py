@@ -8,12 +8,14 @@ Each step runs in a process of its own. The baseline is `json.load` of the same 
 import json
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -220,6 +222,29 @@ def measure(step: str, path: Path) -> None:
         report(step, time.process_time() - before)
 
 
+def through_the_server(path: Path) -> None:
+    """Upload and run the dump, while another client keeps asking for the list of runs."""
+    from benchmarks.processes import serving
+
+    with serving(workers=1) as server, ThreadPoolExecutor(1) as thread, path.open("rb") as file:
+
+        def upload_and_run() -> None:
+            run = server.api.post("/runs", files={"files": file}).raise_for_status().json()
+            server.finished(f"/runs/{run['id']}")
+
+        began, waits = time.perf_counter(), []
+        work = thread.submit(upload_and_run)
+        while not work.done():
+            waits.append(server.api.get("/runs").raise_for_status().elapsed.total_seconds())
+            time.sleep(0.1)
+        work.result()
+        p95 = statistics.quantiles(waits, n=20)[-1]
+        print(
+            f"server     {time.perf_counter() - began:6.1f} s to upload, load and run. "
+            f"Other requests: {p95:.2f} s at p95, {max(waits):.2f} s at worst"
+        )
+
+
 def main(scale: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "dump.json")
@@ -229,6 +254,7 @@ def main(scale: float) -> None:
             subprocess.run(
                 [sys.executable, "-m", "benchmarks.load_dump", step, str(path)], check=True
             )
+        through_the_server(path)
 
 
 if __name__ == "__main__":
