@@ -139,23 +139,24 @@ class RunConsumer(AsyncWebsocketConsumer):
             await self._send_json({"type": "reset"})
 
         while self._next.chunk < run["chunks"]:
-            epoch, chunk, first_part = self._next
+            epoch, chunk, part = self._next
             messages = await tailer.messages(epoch, chunk)
             if messages is None:
                 return False
-            for part in range(first_part, len(messages)):
+            while part < len(messages):
                 if self._window_is_full():
                     return False
-                await self._send_part(self._next, messages[part])
-                self._next = Cursor(epoch, chunk, part + 1)
+                last_part, text = self._window.narrow(messages, part)
+                await self._send_part(Cursor(epoch, chunk, last_part), text)
+                part = last_part + 1
+                self._next = Cursor(epoch, chunk, part)
             self._next = Cursor(epoch, chunk + 1, 0)
         return True
 
     def _window_is_full(self) -> bool:
         return self._unacknowledged_bytes >= UNACKNOWLEDGED_BYTES
 
-    async def _send_part(self, cursor: Cursor, message: str) -> None:
-        text = self._window.narrow(message)
+    async def _send_part(self, cursor: Cursor, text: str) -> None:
         self._unacknowledged[str(cursor)] = len(text)
         self._unacknowledged_bytes += len(text)
         await self.send(text)

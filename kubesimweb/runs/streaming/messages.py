@@ -5,6 +5,7 @@ The worker writes them once, ready to send, so that a viewer costs a web process
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -45,21 +46,33 @@ class Window(BaseModel):
     start_ms: int | None = None
     end_ms: int | None = None
 
-    def narrow(self, text: str) -> str:
-        """The message without the items outside the window. Its cursor must still arrive."""
+    def narrow(self, messages: Sequence[str], part: int) -> tuple[int, str]:
+        """A chunk's next message, from this part on, and the last part that it covers.
+
+        What is left of several parts goes as one: a message costs far more than its few items.
+        """
         if self.nodes is None and self.start_ms is None and self.end_ms is None:
-            return text
+            return part, messages[part]
+        message, items = self._within(messages[part])
+        while part + 1 < len(messages):
+            following, more = self._within(messages[part + 1])
+            if following["type"] != message["type"] or len(items) + len(more) > _ITEMS_PER_MESSAGE:
+                break
+            part, message, items = part + 1, following, items + more
+        return part, orjson.dumps(message | {message["type"]: items}).decode()
+
+    def _within(self, text: str) -> tuple[dict[str, Any], list[Any]]:
         message, places_by_node = _indexed(text)
-        kind = message["type"]
+        items = message[message["type"]]
         too_early = self.start_ms is not None and message["end_ms"] < self.start_ms
         too_late = self.end_ms is not None and message["start_ms"] > self.end_ms
         if too_early or too_late:
-            return orjson.dumps(message | {kind: []}).decode()
+            return message, []
         if self.nodes is None:
-            return text
+            return message, items
         wanted = places_by_node.keys() & self.nodes
         places = sorted(place for node in wanted for place in places_by_node[node])
-        return orjson.dumps(message | {kind: [message[kind][at] for at in places]}).decode()
+        return message, [items[at] for at in places]
 
 
 @lru_cache(maxsize=_PARSED_MESSAGES)

@@ -14,6 +14,11 @@ def frames(messages):
     return [message for message in messages if "cursor" in message]
 
 
+def last_cursors(messages):
+    """Of each chunk's pods, and of its nodes."""
+    return list({(f["chunk"], f["type"]): f["cursor"] for f in frames(messages)}.values())
+
+
 def close_code(websocket):
     with pytest.raises(ConnectionClosed) as closed:
         list(messages_of(websocket))
@@ -59,13 +64,23 @@ def test_latest_skips_what_is_stored(server, run, seen_live):
     assert [message["type"] for message in server.stream(run, "after=latest")] == ["status", "end"]
 
 
-def test_a_window_narrows_the_messages_but_keeps_their_cursors(server, run, seen_live):
+def test_a_window_narrows_a_chunk_to_one_message_of_each_type(server, run, seen_live):
     narrow = frames(server.stream(run, "nodes=general-1&end_ms=0"))
 
-    assert [frame["cursor"] for frame in narrow] == [f["cursor"] for f in frames(seen_live)]
+    assert [frame["cursor"] for frame in narrow] == last_cursors(seen_live)
     assert {(f["chunk"], pod["node"]) for f in narrow for pod in f.get("pods", ())} == {
         (0, "general-1")
     }
+
+
+def test_a_window_loses_nothing_of_its_nodes_and_resumes_where_it_was(server, run, seen_live):
+    narrow = frames(server.stream(run, "nodes=general-1"))
+
+    pods = [pod for frame in seen_live for pod in frame.get("pods", ())]
+    seen = [pod for frame in narrow for pod in frame.get("pods", ())]
+    assert seen == [pod for pod in pods if pod["node"] == "general-1"]
+    assert len(narrow) < len(frames(seen_live))
+    assert frames(server.stream(run, f"nodes=general-1&after={narrow[4]['cursor']}")) == narrow[5:]
 
 
 def test_the_server_waits_for_a_viewer_that_does_not_acknowledge(server, run, seen_live):
@@ -80,7 +95,9 @@ def test_the_server_waits_for_a_viewer_that_does_not_acknowledge(server, run, se
         websocket.send(json.dumps({"ack": json.loads(texts[-1])["cursor"]}))
         rest = frames(messages_of(websocket))
 
-    assert len(texts[1:]) + len(rest) == len(frames(seen_live))
+    before = frames(map(json.loads, texts))
+    assert before == frames(seen_live)[: len(before)]
+    assert [frame["cursor"] for frame in rest] == last_cursors(frames(seen_live)[len(before) :])
     assert not any(frame.get("pods") for frame in rest[-3:])
 
 
