@@ -13,6 +13,7 @@ import zstandard
 from simulation.loading.fields import dig
 from simulation.loading.findings import Document, Findings, Origin, refuse
 from simulation.loading.inventory import EMPTY_SCENARIO, Inventory
+from simulation.model.collector import collector_paused
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
 from simulation.model.scenario import Scenario, Settings
@@ -89,6 +90,7 @@ def frozen_documents(frozen: bytes) -> Iterator[Json]:
     return _unfrozen(frozen)[1]
 
 
+@collector_paused()
 def thaw(frozen: bytes) -> Scenario:
     header, manifests = _unfrozen(frozen)
     inventory = Inventory(Limits(**header["limits"]), Findings())

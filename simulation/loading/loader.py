@@ -17,6 +17,7 @@ from simulation.loading.formats.traces import Replay
 from simulation.loading.inventory import Inventory
 from simulation.loading.recognition import recognize
 from simulation.loading.sources import Source, check_size, files_at, read_file, utf8
+from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
@@ -27,6 +28,7 @@ AnySource = str | os.PathLike[str] | Source | Mapping[str, Any] | Iterable[Mappi
 Window = tuple[Duration | None, Duration | None]
 
 
+@collector_paused()
 def load(
     *sources: AnySource,
     limits: Limits | None = None,
