@@ -1,5 +1,6 @@
 """The web process: `daphne kubesimweb.asgi:application`."""
 
+import gc
 import os
 
 from channels.routing import ProtocolTypeRouter
@@ -23,3 +24,8 @@ application = ProtocolTypeRouter(
 )
 # By name, as the sockets are: models cannot be imported before Django is set up.
 import_string("kubesimweb.serving.receiving.bound_request_bodies")()
+
+# A run's chunks become thousands of short-lived objects each. At Python's usual threshold they set
+# off full collections, for each of which every viewer and request waits.
+gc.freeze()
+gc.set_threshold(100_000)
