@@ -44,7 +44,7 @@ export function Notices({ run, reconnecting, receivedMs }: Props) {
   if (run.status === "failed" && reached) {
     return (
       <Notice tone="bad" icon={<CircleAlert size={15} />}>
-        <b>The run failed.</b> {run.message} {partial}
+        <b>The run failed.</b> {run.message.replace(/\.?$/, ".")} {partial}
       </Notice>
     );
   }
