@@ -1,6 +1,5 @@
 """A worker's attempt at a run."""
 
-import gc
 import logging
 from collections.abc import Iterator
 from contextlib import closing
@@ -23,6 +22,7 @@ from kubesimweb.workers.models import LeaseLost
 from kubesimweb.workers.waking import Queue
 from simulation import Result, Simulation, SimulationError
 from simulation.loading import thaw
+from simulation.model.collector import collector_paused
 from simulation.version import ENGINE_VERSION
 
 logger = logging.getLogger(__name__)
@@ -76,15 +76,13 @@ def _execute(run: Run, worker: str) -> None:
 def _attempt(run: Run) -> None:
     recorder = Recorder(run)
     # Storing makes millions of objects and no cycles: looking for some took a fifth of its time.
-    gc.disable()
-    try:
-        summary = _record(run, recorder)
-    except JournalDiffers:
-        logger.warning("differs from its stored journal, which begins again")
-        recorder.begin_again()
-        summary = _record(run, recorder)
-    finally:
-        gc.enable()
+    with collector_paused():
+        try:
+            summary = _record(run, recorder)
+        except JournalDiffers:
+            logger.warning("differs from its stored journal, which begins again")
+            recorder.begin_again()
+            summary = _record(run, recorder)
     end_run(
         run,
         Run.Status.SUCCEEDED,

@@ -13,19 +13,16 @@ from simulation.cluster.live import LiveNode, NodePhase
 from simulation.journal import Kind
 from simulation.model.nodes import Node
 from simulation.model.scenario import Image
+from simulation.scheduler.state.images import with_tag
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
 
 
-def _tagged(image: str) -> str:
-    return image if ":" in image.rpartition("/")[2] else f"{image}:latest"
-
-
 @lru_cache(maxsize=4096)
 def canonical_name(image: str) -> str:
     """One name for `nginx`, `nginx:latest` and `docker.io/library/nginx:latest`."""
-    return _tagged(image).removeprefix("docker.io/").removeprefix("library/")
+    return with_tag(image).removeprefix("docker.io/").removeprefix("library/")
 
 
 class Images:
@@ -71,7 +68,7 @@ class Images:
             if key in agent.images:
                 continue
             agent.images.add(key)
-            name = _tagged(image.name)
+            name = with_tag(image.name)
             if image.size_bytes or key in self._listed:
                 value = self._cluster.journal.value(name)
                 self._cluster.nodes.record(node, Kind.NODE_IMAGE, value, image.size_bytes)
