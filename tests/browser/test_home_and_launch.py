@@ -116,6 +116,20 @@ def test_a_run_is_found_by_keyboard_and_its_name_stays_text(page, server):
     page.wait_for_url(re.compile(rf"/runs/{run['id']}\b"))
 
 
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_selected_search_result_can_be_read(page, server, scheme):
+    run = server.wait(server.launch(POD, name=f"legible in {scheme}"))
+    page.emulate_media(color_scheme=scheme)
+    page.goto("/runs")
+    expect(page.get_by_role("link", name=f"legible in {scheme}")).to_be_visible()
+    page.keyboard.press("Control+k")
+    page.get_by_label("Search everything").fill(f"legible in {scheme}")
+    expect(page.get_by_role("dialog")).to_contain_text(f"Run {run['id']},")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_role("dialog").locator("[data-selected]")).to_contain_text(f"Run {run['id']},")
+    assert_accessible(page)
+
+
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(page, server):
     page.goto("/account")
     page.get_by_label("What is it for?").fill("nightly")
