@@ -7,6 +7,7 @@ from importlib import import_module
 
 import click
 
+from simulation.model.collector import collect_rarely
 from simulation.version import ENGINE_VERSION
 
 COMMANDS = (
@@ -48,7 +49,6 @@ def start() -> None:
     """The process's entry point, which saves a fifth of a small run's time before `main`."""
     # Nothing here multiplies matrices, and starting OpenBLAS's threads is slow.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports and runs make many objects that last, so looking for cycles so often finds none.
-    gc.set_threshold(100_000)
+    collect_rarely()
     atexit.register(gc.freeze)
     main(prog_name="kubesim")

@@ -17,6 +17,7 @@ import psutil
 from kubesimweb.cli.output import fail, progress_bar
 from simulation import SimulationError
 from simulation.loading import freeze
+from simulation.model.collector import collect_rarely
 from simulation.scheduler import load_plugin_file
 from simulation.studies.catalogue import AnyStudy
 from simulation.studies.study import Prepared, Study, Trial
@@ -104,6 +105,7 @@ def _start_worker(
         load_plugin_file(path)
     _study = kind(question, inputs)
     gc.freeze()
+    collect_rarely()
 
 
 def _exit_with_parent() -> None:

@@ -24,6 +24,7 @@ from django.conf import settings
 from kubesimweb.common.status import Cause, Refusal, causes_of, headline
 from kubesimweb.workers.models import Job, LeaseLost
 from simulation import InvalidInput, SimulationError
+from simulation.model.collector import collect_rarely
 
 logger = logging.getLogger(__name__)
 
@@ -120,6 +121,7 @@ def _serve(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
         # Collecting the parent's objects would copy their pages, and could close its connections.
         gc.freeze()
         gc.enable()
+        collect_rarely()
         threading.Thread(target=_exit_with_parent, args=[pipe], daemon=True).start()
         try:
             for item in compute():

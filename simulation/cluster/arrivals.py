@@ -1,10 +1,11 @@
 """When a PodStream's pods arrive, and how long each runs."""
 
 from collections.abc import Callable, Iterator
-from itertools import count, pairwise, repeat
+from itertools import chain, count, islice, pairwise, repeat
 from math import log, sqrt
 from random import Random
 from statistics import NormalDist
+from typing import TypeVar
 
 from simulation.model.times import MAX_MS, MINUTE_MS
 from simulation.model.workloads import (
@@ -18,6 +19,15 @@ from simulation.model.workloads import (
     Runtime,
     Uniform,
 )
+
+T = TypeVar("T")
+
+_BLOCK = 64
+
+
+def drawn_ahead(draws: Iterator[T]) -> Iterator[T]:
+    """The same draws, made a block at a time, while their generator is in the processor's cache."""
+    return chain.from_iterable(iter(lambda: list(islice(draws, _BLOCK)), []))
 
 
 def arrival_offsets(arrivals: Arrivals | None, rng: Random) -> Iterator[int]:

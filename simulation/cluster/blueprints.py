@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from simulation.cluster.admission import Admission, Admitted
 from simulation.cluster.live import Blueprint, LivePod, PodWatcher
+from simulation.cluster.room import Lanes
 from simulation.journal import JournalWriter
 from simulation.loading import read_pod_spec, read_variant
 from simulation.model.objects import Json, OwnerRef, merge_patch
@@ -34,9 +35,10 @@ def _owner_bucket(namespace: str, owner: OwnerRef) -> _Bucket:
 
 
 class Blueprints:
-    def __init__(self, admission: Admission, journal: JournalWriter) -> None:
+    def __init__(self, admission: Admission, journal: JournalWriter, lanes: Lanes) -> None:
         self._admission = admission
         self._journal = journal
+        self._lanes = lanes
         self._shared: dict[tuple[Admitted, PodOwner | None], Blueprint] = {}
         self._adopted: dict[tuple[Blueprint, PodOwner | None], Blueprint] = {}
         self._buckets: defaultdict[_Bucket, list[Blueprint]] = defaultdict(list)
@@ -58,7 +60,10 @@ class Blueprints:
         manifest = merge_patch(shared.manifest, patch)
         patch_value = self._journal.value(patch)
         spec = read_variant(shared.spec, manifest, patch)
-        return self._index(Blueprint(template, patch, manifest, spec, shared.value, patch_value))
+        size = self._lanes.size(spec.shape.requests)
+        return self._index(
+            Blueprint(template, patch, manifest, spec, size, shared.value, patch_value), owner
+        )
 
     def with_owner(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
         """The same pod under another owner. It is not admitted again."""
@@ -92,7 +97,7 @@ class Blueprints:
         self._watches[_bucket_of(namespace, selector)][watcher] = selector
         for blueprint in self.matching(namespace, selector):
             self._prepare(blueprint)
-            blueprint.watchers += (watcher,)
+            blueprint.add_watcher(watcher)
 
     def watch_all(self, watcher: PodWatcher) -> None:
         """Tell `watcher` of every later change to any pod."""
@@ -100,7 +105,7 @@ class Blueprints:
         for (_, key, _), blueprints in self._buckets.items():
             for blueprint in () if key else blueprints:
                 self._prepare(blueprint)
-                blueprint.watchers += (watcher,)
+                blueprint.add_watcher(watcher)
 
     def unwatch(self, namespace: str, selector: Selector, watcher: PodWatcher) -> None:
         del self._watches[_bucket_of(namespace, selector)][watcher]
@@ -125,11 +130,14 @@ class Blueprints:
             "service": bool(owner and owner.keeps_pods_ready),
         }
         value = self._journal.unique_value(entry)
-        return self._index(Blueprint(template, None, admitted.manifest, spec, value))
+        size = self._lanes.size(spec.shape.requests)
+        return self._index(Blueprint(template, None, admitted.manifest, spec, size, value), owner)
 
-    def _index(self, blueprint: Blueprint) -> Blueprint:
+    def _index(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
         shape = blueprint.spec.shape
-        blueprint.watchers = self._watching_all
+        blueprint.start_is_heard = owner is not None and owner.hears_starts
+        for watcher in self._watching_all:
+            blueprint.add_watcher(watcher)
         if shape.owner is not None:
             self._buckets[_owner_bucket(shape.namespace, shape.owner)].append(blueprint)
         for key, value in (("", ""), *shape.labels.items()):
@@ -137,5 +145,5 @@ class Blueprints:
             self._buckets[bucket].append(blueprint)
             for watcher, selector in self._watches.get(bucket, {}).items():
                 if selector.matches(shape.labels):
-                    blueprint.watchers += (watcher,)
+                    blueprint.add_watcher(watcher)
         return blueprint

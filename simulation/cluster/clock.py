@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
 from itertools import count
-from typing import Any, NewType, TypeVar
+from typing import Any, NewType, Protocol, TypeVar
 
 T = TypeVar("T")
 
@@ -11,9 +11,9 @@ T = TypeVar("T")
 Timer = NewType("Timer", list[Any])
 
 _PHASE_BITS = 3
-# Timers wait unsorted in spans of about four seconds, and only the nearest span is a heap. One
-# heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
-_SPAN_BITS = 12
+# Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
+# One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
+_SPAN_BITS = 8
 
 
 class Phase:
@@ -29,6 +29,10 @@ class Phase:
     CONTROLLERS = 4
     WORKLOADS = 5
     EVENTS = 6
+
+
+class Scheduling(Protocol):
+    idle: bool
 
 
 class Clock:
@@ -59,7 +63,8 @@ class Clock:
         else:
             self._later[span] = [timer]
             heappush(self._later_spans, span)
-        self.one_offs_due += one_off
+        if one_off:
+            self.one_offs_due += 1
         return timer
 
     def cancel(self, timer: Timer | None) -> None:
@@ -71,30 +76,44 @@ class Clock:
     def next_due_ms(self) -> int | None:
         """Move `now_ms` only to what this gives, since it is what readies those timers."""
         heap = self._heap
-        while heap or self._later_spans:
-            if not heap:
+        while not heap or heap[0][2] is None:
+            if heap:
+                heappop(heap)
+            elif self._later_spans:
                 self._heap_span = heappop(self._later_spans)
                 heap += self._later.pop(self._heap_span)
                 heapify(heap)
-            if heap[0][2] is not None:
-                key: int = heap[0][0]
-                return key >> _PHASE_BITS
-            heappop(heap)
-        return None
+            else:
+                return None
+        key: int = heap[0][0]
+        return key >> _PHASE_BITS
 
-    def fire_due(self, most: int) -> int:
-        """Fire up to `most` of the timers that are due now, and say how many that was."""
+    def run(self, most: int, scheduler: Scheduling) -> int:
+        """Fire what is due, and say how many timers and moves of the time that took.
+
+        It goes on to later instants while the scheduler is idle and the run cannot be over.
+        """
         heap = self._heap
         later = (self.now_ms + 1) << _PHASE_BITS
-        fired = 0
-        while fired < most and heap and heap[0][0] < later:
-            timer = heappop(heap)
-            _, _, callback, arg, one_off = timer
-            if callback is not None:
+        steps = 0
+        while steps < most:
+            if heap and heap[0][0] < later:
+                timer = heappop(heap)
+                _, _, callback, arg, one_off = timer
+                if callback is None:
+                    continue
                 timer[2] = timer[3] = None
                 if one_off:
                     self.one_offs_due -= 1
                     self.last_one_off_ms = self.now_ms
                 callback(arg)
-                fired += 1
-        return fired
+            else:
+                due_ms = self.next_due_ms() if scheduler.idle else None
+                if due_ms is None or (
+                    self.one_offs_due == 0 if self.until_ms is None else due_ms > self.until_ms
+                ):
+                    break
+                self.now_ms = due_ms
+                later = (due_ms + 1) << _PHASE_BITS
+            steps += 1
+        return steps

@@ -21,6 +21,7 @@ from simulation.cluster.nodes import Nodes
 from simulation.cluster.placement import Placement
 from simulation.cluster.pods import Pods
 from simulation.cluster.reports import Reports
+from simulation.cluster.room import Lanes
 from simulation.cluster.store import Store
 from simulation.journal import JournalWriter
 from simulation.model.scenario import Scenario
@@ -43,7 +44,8 @@ class Cluster:
         self.service_addresses = AddressPool(self.settings.service_cidr)
 
         self.admission = Admission()
-        self.blueprints = Blueprints(self.admission, self.journal)
+        self.lanes = Lanes()
+        self.blueprints = Blueprints(self.admission, self.journal, self.lanes)
         self.pod_mix = gpu_pod_mix(scenario)
         self.dispatcher = Dispatcher(
             self.settings,
@@ -51,6 +53,7 @@ class Cluster:
             budgets=lambda: self.budgets.allowances(),
             warn=self.reports.warn,
             pod_mix=self.pod_mix,
+            binds_at_once=not self.settings.binding_delay_ms,
         )
         self.store = Store(self, CONTROLLER_TYPES)
         self.nodes = Nodes(self)

@@ -98,6 +98,8 @@ class OwningController(Controller[ObjectT]):
     replaces_pods = True
     # Whether it makes only so many pods, so that a run without `until` waits for their exits.
     one_off = False
+    # Whether it must be told that a pod has been added or bound, or is running.
+    hears_starts = True
 
     def __init__(self, cluster: Cluster, obj: ObjectT) -> None:
         super().__init__(cluster, obj)

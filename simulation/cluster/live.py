@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
+from simulation.cluster.room import Lanes, Size
 from simulation.journal import NONE, Cause
 from simulation.model.nodes import Node
 from simulation.model.objects import Json
 from simulation.model.pods import Pod, PodSpec, PodTemplate
-from simulation.model.quantities import Amounts
+from simulation.model.quantities import PODS, Amounts
 
 if TYPE_CHECKING:
     from simulation.cluster.controller import PodOwner
@@ -39,17 +39,24 @@ class Blueprint:
     """What all the pods that one owner makes from one admitted template share.
 
     `value` and `patch_value` are its entries in the journal. `plan` is the kubelet's to use.
+    Unless `start_is_heard`, nobody need be told that one of its pods is added, bound or running.
     """
 
     template: PodTemplate
     patch: Json | None
     manifest: Json
     spec: PodSpec
+    size: Size
     value: int
     patch_value: int = NONE
     pods: dict[int, LivePod] = field(default_factory=dict)
     watchers: tuple[PodWatcher, ...] = ()
+    start_is_heard: bool = False
     plan: Any = None
+
+    def add_watcher(self, watcher: PodWatcher) -> None:
+        self.watchers += (watcher,)
+        self.start_is_heard = True
 
 
 class LivePod(Pod):
@@ -119,23 +126,27 @@ class NodePhase(Enum):
 class LiveNode:
     """`failed` is the truth about the machine; `spec.ready` is what the control plane believes.
 
-    `evicts` says that it has a NoExecute taint. `agent` is the kubelet's to use.
+    `room` is what it has left, in `lanes`. `evicts` says that it has a NoExecute taint.
+    `agent` is the kubelet's to use.
     """
 
     id: int
+    name: str
     spec: Node
     address: int
+    lanes: Lanes
+    room: int
     phase: NodePhase = NodePhase.PENDING
     failed: bool = False
     evicts: bool = False
     pods: dict[int, LivePod] = field(default_factory=dict)
-    requested: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     agent: Any = None
-
-    @property
-    def name(self) -> str:
-        return self.spec.meta.name
 
     @property
     def key(self) -> str:
         return self.spec.meta.key
+
+    def requested(self) -> dict[str, int]:
+        """What its pods ask for, of every resource that any node has or any pod wants."""
+        allocatable, left = self.spec.allocatable, self.lanes.unpack(self.room)
+        return {name: allocatable.get(name, 0) - n for name, n in left.items() if name != PODS}

@@ -16,6 +16,7 @@ from simulation.model.nodes import Node
 from simulation.model.objects import merge_patch
 from simulation.model.taints import (
     MEMORY_PRESSURE_TAINT,
+    NO_EXECUTE,
     NO_SCHEDULE,
     NOT_READY_TAINT,
     UNREACHABLE_TAINT,
@@ -49,7 +50,9 @@ class Nodes:
         if len(self.by_name) >= limit:
             raise SimulationError(f"{spec.meta.key} took the run past its limit of {limit:,} nodes")
         address = _internal_address(spec) or _FIRST_ADDRESS + self._added
-        node = self.by_name[spec.name] = LiveNode(self._added, spec, address)
+        lanes = self._cluster.lanes
+        node = LiveNode(self._added, spec.name, spec, address, lanes, lanes.pack(spec.allocatable))
+        self.by_name[spec.name] = node
         self._added += 1
         self._record_spec(node)
         if boot_ms:
@@ -60,6 +63,7 @@ class Nodes:
         return node
 
     def update(self, node: LiveNode, spec: Node) -> None:
+        node.room += node.lanes.pack(spec.allocatable) - node.lanes.pack(node.spec.allocatable)
         node.spec = spec
         self._record_spec(node)
         if node.phase is NodePhase.RUNNING:
@@ -113,6 +117,7 @@ class Nodes:
             self._publish(node)
 
     def _publish(self, node: LiveNode) -> None:
+        node.evicts = any(taint.effect == NO_EXECUTE for taint in node.spec.taints)
         self._cluster.dispatcher.put_node(node.spec)
         self._tell_watchers(node)
 

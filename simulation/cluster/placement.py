@@ -44,14 +44,15 @@ class Placement:
 
     def schedule(self, most: int) -> int:
         """Run up to `most` scheduling cycles at this instant, and say how many that was."""
-        now_ms, attempt = self._clock.now_ms, self._dispatcher.attempt
+        now_ms, dispatcher = self._clock.now_ms, self._dispatcher
         for cycles in range(most):
             if self._free_at_ms > now_ms:
                 self._set_alarm(ceil(self._free_at_ms))
                 return cycles
-            decision = attempt(now_ms)
+            decision = None if dispatcher.idle else dispatcher.attempt(now_ms)
             if decision is None:
-                if (retry_ms := self._dispatcher.next_attempt_ms()) != self._alarm_ms:
+                retry_ms = None if dispatcher.idle else dispatcher.next_attempt_ms()
+                if retry_ms != self._alarm_ms:
                     self._set_alarm(retry_ms)
                 return cycles
             if isinstance(decision, Placed):
@@ -127,7 +128,8 @@ class Placement:
             self._cluster.volumes.select_node(pod, node)  # The classic schedulers bind none.
         if not self._binding_delay_ms:
             if self._admit(pod, node, known=True):
-                self._dispatcher.confirm(pod)
+                if placed.volumes:
+                    self._dispatcher.confirm(pod)
                 self._start(pod, node, placed.offset, placed.ties)
             return
         now_ms = self._clock.now_ms
@@ -168,7 +170,8 @@ class Placement:
             self._write((now_ms, Kind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
         self.bound += 1
         self._write((now_ms, Kind.POD_BOUND, pod.id, node.id, offset, ties))
-        self._pods.notify(pod, Change.BOUND)
+        if pod.blueprint.start_is_heard:
+            self._pods.notify(pod, Change.BOUND)
         self._cluster.kubelet.start(pod, node)
         if node.evicts:
             self._cluster.taint_eviction.consider(pod, node)

@@ -28,8 +28,10 @@ class Pods:
         self.by_key: dict[str, LivePod] = {}
         self.created = 0
         self.unfinished = 0
-        # Each may raise Refused to keep a pod of that blueprint and name from being made.
-        self.gates: list[Callable[[Blueprint, str], None]] = []
+        # Each may raise Refused to keep a pod of that blueprint from being made. The second
+        # kind are shown only those that have claims.
+        self.gates: list[Callable[[Blueprint], None]] = []
+        self.claim_gates: list[Callable[[Blueprint], None]] = []
 
     def create(
         self,
@@ -44,14 +46,19 @@ class Pods:
         `patch` is a merge patch for this pod alone, applied after admission.
         """
         blueprint = self._cluster.blueprints.admit(template, owner, patch)
-        for gate in self.gates:
-            gate(blueprint, name)
+        if self.gates or blueprint.spec.shape.claims:
+            self.pass_gates(blueprint)
         pod = self.register(blueprint, name, owner, runtime_ms)
         if blueprint.spec.node_name:
             self._cluster.placement.bind_directly(pod, blueprint.spec.node_name)
         else:
             self._dispatcher.enqueue(pod)
         return pod
+
+    def pass_gates(self, blueprint: Blueprint) -> None:
+        """Raises Refused."""
+        for gate in self.gates + (self.claim_gates if blueprint.spec.shape.claims else []):
+            gate(blueprint)
 
     def register(
         self, blueprint: Blueprint, name: str, owner: PodOwner | None, runtime_ms: int | None
@@ -73,7 +80,8 @@ class Pods:
         self._write(
             (now_ms, Kind.POD_CREATED, number, NONE, blueprint.value, blueprint.patch_value)
         )
-        self.notify(pod, Change.ADDED)
+        if blueprint.start_is_heard:
+            self.notify(pod, Change.ADDED)
         return pod
 
     def set_owner(self, pod: LivePod, owner: PodOwner | None) -> None:
@@ -105,11 +113,9 @@ class Pods:
 
     def hold(self, pod: LivePod, node: LiveNode) -> None:
         """Give the pod its place on a node."""
-        pod.node, pod.node_name = node, node.spec.meta.name
+        pod.node, pod.node_name = node, node.name
         node.pods[pod.id] = pod
-        requested = node.requested
-        for resource, amount in pod.shape.requests.items():
-            requested[resource] += amount
+        node.room -= pod.blueprint.size.packed
 
     def mark_running(self, pod: LivePod, ready: bool) -> None:
         assert pod.node is not None
@@ -119,7 +125,8 @@ class Pods:
         pod.running = True
         pod.ready, pod.ready_since_ms = ready, now_ms
         self._write((now_ms, Kind.POD_RUNNING, pod.id, pod.node.id, pod.address, ready))
-        self.notify(pod, Change.RUNNING)
+        if pod.blueprint.start_is_heard:
+            self.notify(pod, Change.RUNNING)
 
     def set_ready(self, pod: LivePod, ready: bool) -> None:
         if pod.ready != ready:
@@ -131,8 +138,7 @@ class Pods:
 
     def finish(self, pod: LivePod, exit_code: int, node: LiveNode | None = None) -> None:
         """The pod has ended by itself, and holds nothing. `node` is for one that was dumped so."""
-        node = node or pod.node
-        self._finish(pod, exit_code, NONE, NONE if node is None else node.id)
+        self._finish(pod, exit_code, NONE, node)
 
     def fail(
         self,
@@ -145,10 +151,9 @@ class Pods:
         node: LiveNode | None = None,
     ) -> None:
         """The kubelet has refused or stopped the pod. `node` is for one that it never took."""
-        node = node or pod.node
         self._cut_short(pod, cause)
         why = self._journal.value({"cause": int(cause), "reason": reason, "message": message})
-        self._finish(pod, exit_code, why, NONE if node is None else node.id)
+        self._finish(pod, exit_code, why, node)
 
     def delete(self, pod: LivePod, cause: Cause, grace_ms: int | None = None) -> None:
         """Delete a pod as the API does: one that is on a node is terminating until it stops."""
@@ -197,7 +202,10 @@ class Pods:
         for watcher in pod.blueprint.watchers:
             watcher(pod, change)
 
-    def _finish(self, pod: LivePod, exit_code: int, why: int, node_id: int) -> None:
+    def _finish(self, pod: LivePod, exit_code: int, why: int, node: LiveNode | None) -> None:
+        if node is None:
+            node = pod.node
+        node_id = NONE if node is None else node.id
         self._write((self._clock.now_ms, Kind.POD_FINISHED, pod.id, node_id, exit_code, why))
         pod.exit_code = exit_code
         self._release(pod)
@@ -214,14 +222,12 @@ class Pods:
             return
         self._dispatcher.remove_pod(pod)
         del node.pods[pod.id]
-        requested = node.requested
-        for resource, amount in pod.shape.requests.items():
-            requested[resource] -= amount
+        node.room += pod.blueprint.size.packed
         pod.node = None
         cluster.kubelet.release(pod, node)
         if node.evicts:
             cluster.taint_eviction.forget(pod)
-        if node.spec.unschedulable:
+        if cluster.drains.under_way:
             cluster.drains.pod_left(node)
 
     def _cut_short(self, pod: LivePod, cause: Cause) -> None:

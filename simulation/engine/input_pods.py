@@ -47,8 +47,7 @@ class InputPods:
         cluster = self._cluster
         blueprint = cluster.blueprints.admit(obj.template, None)
         if obj.phase is None:
-            for gate in cluster.pods.gates:
-                gate(blueprint, obj.meta.name)
+            cluster.pods.pass_gates(blueprint)
         pod = cluster.pods.register(blueprint, obj.meta.name, None, obj.runtime_ms)
         cluster.reports.unstuck(obj.meta.key, "create")
         pod.usage = obj.usage

@@ -79,25 +79,28 @@ class Simulation:
 
     def advance(self, work: int) -> None:
         """Do about this much work. How the work is divided never changes what happens."""
-        clock, journal = self.cluster.clock, self.cluster.journal
-        fire_due, schedule = clock.fire_due, self.cluster.placement.schedule
+        cluster = self.cluster
+        clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
+        schedule = cluster.placement.schedule
         work += journal.pending_rows
-        while not self.done and work > journal.pending_rows:
+        while not self.done and (left := work - journal.pending_rows) > 0:
             if not self._scheduling:
-                fired = fire_due(_SLICE)
-                work -= fired
-                if fired == _SLICE:
+                most = _SLICE if left > _SLICE else left
+                steps = clock.run(most, dispatcher)
+                work -= steps
+                if steps == most:
                     continue
             # The scheduler empties its queue before controllers see what it has done.
             cycles = schedule(_SLICE)
             work -= cycles
             self._scheduling = cycles == _SLICE
-            if self._scheduling:
+            if self._scheduling or (cycles > 0 and dispatcher.idle):
                 continue
             due_ms = clock.next_due_ms()
             end_ms = self._end_ms(due_ms)
             if due_ms is not None and (end_ms is None or due_ms <= end_ms):
                 clock.now_ms = due_ms
+                work -= 1
             else:
                 self._end(end_ms)
 

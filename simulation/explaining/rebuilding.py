@@ -80,7 +80,7 @@ def rebuild(
         other = pod_of(facts.pods[place])
         info = state.add_pod(other, state.columns.names[rows[place]])
         if other.terminating:
-            info.preempted[other] = None
+            info.preempted |= {other}
     for each in facts.nominated:
         if each.nominated in state.nodes:
             nominee = incoming if each.id == subject.id else pod_of(each)

@@ -14,8 +14,8 @@ Row = tuple[int, int, int, int, int, int]
 
 class JournalWriter:
     def __init__(self) -> None:
-        self._cells: list[int] = []
-        # The list's own method, so that a row costs no Python call.
+        self._cells = array("q")
+        # The array's own method, so that a row costs no Python call.
         self.write: Callable[[Row], None] = self._cells.extend
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
@@ -45,18 +45,18 @@ class JournalWriter:
     def rows_since(self, pending_rows: int) -> list[list[int]]:
         """What has been written since there were that many rows, with no cut in between."""
         starts = range(pending_rows * COLUMNS, len(self._cells), COLUMNS)
-        return [self._cells[start : start + COLUMNS] for start in starts]
+        return [self._cells[start : start + COLUMNS].tolist() for start in starts]
 
     def drop_since(self, pending_rows: int) -> None:
         del self._cells[pending_rows * COLUMNS :]
 
     def cut(self, now_ms: int) -> Chunk:
         """Everything written since the last cut."""
-        columns = np.asarray(array("q", self._cells), np.int64).reshape(-1, COLUMNS).T.copy()
+        columns = np.frombuffer(self._cells, np.int64).reshape(-1, COLUMNS).T.copy()
         chunk = Chunk(
             self._chunks, self._cut_ms, now_ms, columns, self._new_values, self.pod_names.copy()
         )
-        self._cells.clear()
+        del self._cells[:]
         self.pod_names.clear()
         self._new_values = []
         self._chunks += 1

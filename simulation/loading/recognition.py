@@ -79,7 +79,7 @@ def recognize(document: Document, findings: Findings) -> Iterator[Document]:
 
 
 def _as_read(document: Document, findings: Findings) -> Document:
-    if all(key != "kind" for key, _ in document.repeated_keys):
+    if document.repeated_keys and all(key != "kind" for key, _ in document.repeated_keys):
         for key, line in document.repeated_keys:
             message = f"The key {shown(key)} is written twice, and the last one counts"
             findings.warn(message, f"{document.origin.file}:{line}")

@@ -4,6 +4,14 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# A few hundred megabytes of garbage at worst. A run of 150,000 pods keeps a third as many.
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+
+
+def collect_rarely() -> None:
+    """For a process that exists to simulate: what it makes mostly lasts to the end."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:

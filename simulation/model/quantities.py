@@ -20,6 +20,7 @@ Amounts = Mapping[str, int]
 
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", start=1)}
 _DECIMAL = {letter: 1000**power for power, letter in enumerate("kMGTPE", start=1)}
+_LARGEST_FIRST = sorted((_BINARY | _DECIMAL).items(), key=lambda item: -item[1])
 _SUFFIXES: dict[str, Fraction | int] = {
     "n": Fraction(1, 10**9),
     "u": Fraction(1, 10**6),
@@ -81,7 +82,7 @@ def format_amount(resource: str, amount: int) -> str:
     if resource == CPU:
         return f"{amount}m" if amount % 1000 else str(amount // 1000)
     if amount and is_bytes(resource):
-        for suffix, size in sorted((_BINARY | _DECIMAL).items(), key=lambda item: -item[1]):
+        for suffix, size in _LARGEST_FIRST:
             if amount % size == 0:
                 return f"{amount // size}{suffix}"
     return str(amount)

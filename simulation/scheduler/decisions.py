@@ -9,7 +9,7 @@ from simulation.scheduler.state.objects import VolumeBindings
 
 @dataclass(slots=True)
 class Placed:
-    """The pod is assumed on the node, and its `gpu_devices` are set.
+    """The pod counts against the node, and its `gpu_devices` are set.
 
     `offset` is where the search of the nodes began. A claim without a volume is to be
     provisioned.

@@ -15,7 +15,7 @@ from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Placed, Unplaced
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.preemption import awaits_victims
-from simulation.scheduler.interfaces import Budgets, Context
+from simulation.scheduler.interfaces import Budgets, Choice, Context
 from simulation.scheduler.policy import Policy
 from simulation.scheduler.queue.base import Entry, Queue
 from simulation.scheduler.queue.default import DefaultQueue
@@ -33,7 +33,11 @@ _CYCLES_PER_TRIM = 128
 
 
 class Dispatcher:
-    """`budgets` gives each budget with the disruptions that it allows now."""
+    """`budgets` gives each budget with the disruptions that it allows now.
+
+    While it is `idle` it has no pending pod, so `attempt` need not be called. If it
+    `binds_at_once`, a pod that it places is assumed only if it has volumes to bind.
+    """
 
     def __init__(
         self,
@@ -43,6 +47,7 @@ class Dispatcher:
         budgets: Budgets = tuple,
         warn: Callable[[str], None] = lambda _: None,
         pod_mix: PodMix | None = None,
+        binds_at_once: bool = False,
     ) -> None:
         config = config or SchedulerConfig()
         random = random_stream(settings.seed, "scheduler")
@@ -63,7 +68,11 @@ class Dispatcher:
         self._held_labels: dict[tuple[str, str], int] = {}
         self._unnominated: list[Pod] = []
         self._nominees_to_check: dict[NodeInfo, None] = {}
+        self._binds_at_once = binds_at_once
         self._cycles = 0
+        self.idle = True
+        # A pod that finds the dispatcher idle joins the queue only if it turns out to need one.
+        self._alone: Pod | None = None
 
     def expect(self, pod_count: int) -> None:
         """About how many pods the run will place. It changes the speed, and no decision."""
@@ -94,10 +103,15 @@ class Dispatcher:
         shape = pod.shape
         is_plain = not shape.gates and shape.scheduler_name in self.policy.scheduler_names
         if not is_plain and (hold := self.policy.hold(shape)):
+            self._line_up()
             self._held[pod] = hold
             self._unreported[pod] = None
+        elif self.idle and self.policy.order is None:
+            self._alone = pod
         else:
+            self._line_up()
             self._queue.add(pod)
+        self.idle = False
 
     def add_pod(self, pod: Pod) -> None:
         """A pod that was bound without a scheduler."""
@@ -107,7 +121,7 @@ class Dispatcher:
             self._queue.moved(info, pod.shape)
 
     def confirm(self, pod: Pod) -> None:
-        if pod in self.cache.placed:
+        if self.cache.node_of(pod):
             self.cache.confirm(pod)
         else:
             # Its node went, and another of the same name came before the binding.
@@ -117,11 +131,14 @@ class Dispatcher:
 
     def forget(self, pod: Pod, now_ms: int) -> None:
         self._release(pod, self.cache.forget(pod))
+        self._line_up()
         self._queue.add_after_error(pod, now_ms)
+        self.idle = False
 
     def update_pod(self, pod: Pod, old_shape: PodShape) -> None:
-        if pod in self.cache.placed:
-            info = self.cache.update_pod(pod)
+        self._line_up()
+        if self.cache.node_of(pod, old_shape):
+            info = self.cache.update_pod(pod, old_shape)
             self._freed(info, old_shape)
             if self._queue.listening:
                 self._queue.moved(info, pod.shape)
@@ -135,46 +152,63 @@ class Dispatcher:
             self._queue.retry(pod)
 
     def mark_terminating(self, pod: Pod) -> None:
-        self.cache.mark_terminating(pod)
+        info = self.cache.mark_terminating(pod)
         if self._queue.listening:
-            self._queue.moved(self.cache.placed[pod], pod.shape)
+            self._queue.moved(info, pod.shape)
 
     def remove_pod(self, pod: Pod) -> None:
         """A pod that is pending, assumed or bound."""
         info = self.cache.remove_pod(pod)
         if info is None:
+            self._line_up()
             self._queue.remove(pod)
             self._held.pop(pod, None)
             self._unreported.pop(pod, None)
             info = self.cache.unnominate(pod)
-        self._release(pod, info)
+        if not self.idle or pod.shape.claims:
+            self._release(pod, info)
 
     def attempt(self, now_ms: int) -> Placed | Unplaced | None:
         """One cycle, or `None` if no pod is ready to be tried."""
-        cache, queue = self.cache, self._queue
-        if not queue.items or self._unreported:
-            return self._report_held() if self._unreported else None
+        cache, queue, pod = self.cache, self._queue, self._alone
+        if pod is None:
+            if self._unreported:
+                return self._report_held()
+            if not queue.items:
+                self.idle = True
+                return None
         if cache.stale:
             cache.snapshot()
         if self._nominees_to_check:
             self._check_nominees()
-        entry = queue.pop(now_ms)
-        if entry is None:
-            return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
+        entry = None
+        if pod is None:
+            if (entry := queue.pop(now_ms)) is None:
+                return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
+            pod = entry.pod
         self._cycles += 1
-        if not self._cycles % _CYCLES_PER_TRIM:
+        if self._cycles % _CYCLES_PER_TRIM == 0:
             cache.trim()
-        pod = entry.pod
         choice = self.policy.schedule(pod, cache.table, cache)
-        if isinstance(choice, Failure):
+        if not isinstance(choice, Choice):
+            if entry is None:
+                self._line_up()
+                entry = queue.pop(now_ms)
+                assert entry is not None
             return self._refuse(entry, choice, now_ms)
-        queue.remove(pod)
-        if cache.nominated and (nominated := cache.unnominate(pod)):
-            self._freed(nominated, pod.shape)
+        if entry is None:
+            self._alone, self.idle = None, True
+        else:
+            queue.remove(pod)
+            if cache.nominated and (nominated := cache.unnominate(pod)):
+                self._freed(nominated, pod.shape)
         pod.gpu_devices = choice.gpu_devices
-        info = cache.assume(pod, choice.node_name)
-        if choice.volumes:
-            cache.storage.promise(pod, choice.node_name, choice.volumes)
+        if self._binds_at_once and not choice.volumes:
+            info = cache.add_pod(pod, choice.node_name)
+        else:
+            info = cache.assume(pod, choice.node_name)
+            if choice.volumes:
+                cache.storage.promise(pod, choice.node_name, choice.volumes)
         if queue.listening:
             queue.moved(info, pod.shape)
         return Placed(pod, choice.node_name, choice.offset, choice.ties, choice.volumes)
@@ -185,6 +219,11 @@ class Dispatcher:
 
     def trial(self) -> Trial:
         return Trial(self.policy.filters, self.cache)
+
+    def _line_up(self) -> None:
+        if self._alone is not None:
+            self._queue.add(self._alone)
+            self._alone = None
 
     def _refuse(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
         cache, queue, pod = self.cache, self._queue, entry.pod
@@ -197,7 +236,7 @@ class Dispatcher:
             cache.nominate(pod, node)
             unplaced.nominated = (pod, node.name)
             unplaced.victims = [each for each in preemption.victims if not each.terminating]
-            node.preempted.update(dict.fromkeys(preemption.victims))
+            node.preempted = node.preempted.union(preemption.victims)
         elif former is not None:
             dropped.append(pod)
         unplaced.group = queue.refuse(entry, self.policy.wait_key(pod), failure.wait, now_ms)

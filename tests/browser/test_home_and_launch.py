@@ -126,7 +126,9 @@ def test_the_selected_search_result_can_be_read(page, server, scheme):
     page.get_by_label("Search everything").fill(f"legible in {scheme}")
     expect(page.get_by_role("dialog")).to_contain_text(f"Run {run['id']},")
     page.keyboard.press("ArrowDown")
-    expect(page.get_by_role("dialog").locator("[data-selected]")).to_contain_text(f"Run {run['id']},")
+    expect(page.get_by_role("dialog").locator("[data-selected]")).to_contain_text(
+        f"Run {run['id']},"
+    )
     assert_accessible(page)
 
 

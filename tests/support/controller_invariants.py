@@ -145,7 +145,7 @@ class Witness:
             else deployment
         )
 
-    def _creating(self, blueprint, _name):
+    def _creating(self, blueprint):
         shape, cluster = blueprint.spec.shape, self._cluster
         for limits in cluster.store.of_kind("ResourceQuota"):
             pods = cluster.pods.by_key.values()

@@ -26,7 +26,7 @@ def no_node_is_over_its_allocatable(cluster):
             held.update(pod.shape.requests)
         for resource, amount in held.items():
             assert amount <= node.spec.allocatable.get(resource, 0), f"{node.key}: {resource}"
-        assert +Counter(node.requested, pods=len(node.pods)) == +held, node.key
+        assert +Counter(node.requested(), pods=len(node.pods)) == +held, node.key
 
 
 def no_host_port_is_held_twice(cluster):

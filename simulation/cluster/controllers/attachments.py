@@ -20,11 +20,11 @@ class Attachments:
         self._cluster = cluster
         self._watched_namespaces: set[str] = set()
         self._users: defaultdict[str, list[LivePod]] = defaultdict(list)
-        cluster.pods.gates.append(self._notice_claims)
+        cluster.pods.claim_gates.append(self._notice_claims)
 
-    def _notice_claims(self, blueprint: Blueprint, _name: str) -> None:
+    def _notice_claims(self, blueprint: Blueprint) -> None:
         shape, blueprints = blueprint.spec.shape, self._cluster.blueprints
-        if shape.claims and shape.namespace not in self._watched_namespaces:
+        if shape.namespace not in self._watched_namespaces:
             self._watched_namespaces.add(shape.namespace)
             blueprints.watch(shape.namespace, Selector(), self._pod_changed)
             for pod in blueprints.pods(shape.namespace, Selector()):

@@ -39,7 +39,7 @@ def is_drainable(pod: LivePod) -> bool:
 class Drains:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._drains: list[_Drain] = []
+        self.under_way: list[_Drain] = []
         cluster.nodes.watchers.append(self._node_changed)
         cluster.budgets.watchers.append(self._budget_changed)
 
@@ -53,24 +53,24 @@ class Drains:
         for node in nodes:
             self._cluster.nodes.cordon(node, True)
         drain = _Drain(deque(nodes), grace_ms, on_drained)
-        self._drains.append(drain)
+        self.under_way.append(drain)
         self._wake(drain, self._cluster.clock.now_ms)
 
     def pod_left(self, node: LiveNode) -> None:
-        for drain in self._drains:
+        for drain in self.under_way:
             if drain.nodes and drain.nodes[0] is node:
                 self._wake(drain, self._cluster.clock.now_ms)
 
     def _node_changed(self, node: LiveNode) -> None:
         if _called_off(node):
-            for drain in self._drains:
+            for drain in self.under_way:
                 if node in drain.nodes and drain.nodes[0] is not node:
                     drain.nodes.remove(node)
         self.pod_left(node)
 
     def _budget_changed(self) -> None:
         now_ms = self._cluster.clock.now_ms
-        for drain in self._drains:
+        for drain in self.under_way:
             self._wake(drain, now_ms + (drain.began_ms - now_ms) % _RETRY_MS)
 
     def _wake(self, drain: _Drain, at_ms: int) -> None:
@@ -99,7 +99,7 @@ class Drains:
             cluster.clock.last_one_off_ms = cluster.clock.now_ms
             self._wake(drain, cluster.clock.now_ms)
         else:
-            self._drains.remove(drain)
+            self.under_way.remove(drain)
 
     def _evict_from(self, node: LiveNode, drain: _Drain) -> bool:
         """Evict what the budgets allow, and say whether the node is empty."""

@@ -44,7 +44,7 @@ class QuotaController(Controller[ResourceQuota]):
         self._priced: tuple[Blueprint, MilliAmounts, str] | None = None
 
     def start(self) -> None:
-        self.cluster.quotas.by_namespace[self._namespace][self.key] = self
+        self.cluster.quotas.add(self)
         self.cluster.blueprints.watch(self._namespace, Selector(), self._pod_changed)
         self._recount()
 
@@ -158,18 +158,22 @@ class QuotaController(Controller[ResourceQuota]):
 class Quotas:
     def __init__(self, cluster: Cluster) -> None:
         self.by_namespace: defaultdict[str, dict[str, QuotaController]] = defaultdict(dict)
-        cluster.pods.gates.append(self._admit_pod)
+        self._gates = cluster.pods.gates
         cluster.store.watch(CLAIM, self._claim_changed)
+
+    def add(self, quota: QuotaController) -> None:
+        self.by_namespace[quota.obj.meta.namespace][quota.key] = quota
+        if self._admit_pod not in self._gates:
+            self._gates.insert(0, self._admit_pod)
 
     def admit_claim(self, claim: VolumeClaim) -> None:
         """Raises Refused."""
         for quota in self.by_namespace[claim.meta.namespace].values():
             quota.admit_claim(claim)
 
-    def _admit_pod(self, blueprint: Blueprint, _name: str) -> None:
-        if self.by_namespace:
-            for quota in self.by_namespace[blueprint.spec.shape.namespace].values():
-                quota.admit_pod(blueprint)
+    def _admit_pod(self, blueprint: Blueprint) -> None:
+        for quota in self.by_namespace[blueprint.spec.shape.namespace].values():
+            quota.admit_pod(blueprint)
 
     def _claim_changed(self, claim: ApiObject) -> None:
         for quota in self.by_namespace[claim.meta.namespace].values():

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.arrivals import arrival_offsets, runtime_sampler
+from simulation.cluster.arrivals import arrival_offsets, drawn_ahead, runtime_sampler
 from simulation.cluster.clock import Phase, Timer
 from simulation.cluster.controller import OwningController
 from simulation.cluster.live import Change, LivePod
@@ -30,6 +32,10 @@ _MOST_RETRIES = 1000
 _LONGEST_RETRY_DELAY_MS = 5 * MINUTE_MS
 
 
+# When a pod arrives, its name and its runtime.
+_Arrival = tuple[int, str, int | None]
+
+
 class _Submission(NamedTuple):
     name: str
     runtime_ms: int | None
@@ -37,22 +43,23 @@ class _Submission(NamedTuple):
 
 
 class StreamController(OwningController[PodStream]):
+    hears_starts = False
+
     def __init__(self, cluster: Cluster, obj: PodStream) -> None:
         super().__init__(cluster, obj)
         # Two streams, so that a change to the runtimes leaves the arrivals as they were.
         self._arrival_rng = random_stream(cluster.settings.seed, f"arrivals/{self.key}")
         self._runtime_rng = random_stream(cluster.settings.seed, f"runtimes/{self.key}")
+        self._clock = cluster.clock
         self._made = self._refused = 0
         self._next: Timer | None = None
         self._resubmittable: dict[int, _Submission] = {}
 
     def start(self) -> None:
-        obj, clock = self.obj, self.cluster.clock
+        obj = self.obj
         self.one_off = obj.count is not None or obj.until_ms is not None
-        self._start_ms = clock.now_ms
-        self._offsets = arrival_offsets(obj.arrivals, self._arrival_rng)
-        self._runtime = runtime_sampler(obj.runtime, self._runtime_rng)
-        clock.cancel(self._next)
+        self._arrivals = drawn_ahead(self._plan_arrivals(obj, self._clock.now_ms))
+        self._clock.cancel(self._next)
         self._await_next()
 
     def update(self, obj: PodStream) -> None:
@@ -61,7 +68,7 @@ class StreamController(OwningController[PodStream]):
         self.start()
 
     def stop(self) -> None:
-        self.cluster.clock.cancel(self._next)
+        self._clock.cancel(self._next)
         self.cluster.reports.unstuck(self.key, "create")
         super().stop()
 
@@ -69,7 +76,7 @@ class StreamController(OwningController[PodStream]):
         return pod.id in self._resubmittable and pod.cause in _RESUBMITTED_AFTER
 
     def pod_changed(self, pod: LivePod, change: int) -> None:
-        if change < Change.TERMINATING or pod.id not in self._resubmittable:
+        if pod.id not in self._resubmittable or change < Change.TERMINATING:
             return
         name, runtime_ms, retries = self._resubmittable.pop(pod.id)
         if pod.cause not in _RESUBMITTED_AFTER:
@@ -79,27 +86,34 @@ class StreamController(OwningController[PodStream]):
                 f"{self.key} has resubmitted {name} {retries:,} times, and it is cut short "
                 "every time: make room for it, or turn off resubmit"
             )
-        clock, delay_ms = self.cluster.clock, 0
+        clock, delay_ms = self._clock, 0
         if pod.cause is not Cause.PREEMPTED and pod.started_ms in (None, clock.now_ms):
             # It never ran, and at this same instant it would only meet the same end.
             delay_ms = min(SECOND_MS << retries, _LONGEST_RETRY_DELAY_MS)
         again = _Submission(name, runtime_ms, retries + 1)
         clock.call_at(clock.now_ms + delay_ms, Phase.CONTROLLERS, self._resubmit, again)
 
-    def _await_next(self) -> None:
-        obj, clock = self.obj, self.cluster.clock
-        if obj.count is not None and self._made >= obj.count:
-            return
-        offset_ms = next(self._offsets, None)
-        if offset_ms is None or (obj.until_ms is not None and offset_ms >= obj.until_ms):
-            return
-        at_ms = self._start_ms + offset_ms
-        # A burst is made before the next workload of the input is applied.
-        phase = Phase.CONTROLLERS if at_ms == clock.now_ms else Phase.WORKLOADS
-        self._next = clock.call_at(at_ms, phase, StreamController._arrive, self, self.one_off)
+    def _plan_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
+        offsets = arrival_offsets(obj.arrivals, self._arrival_rng)
+        runtime = runtime_sampler(obj.runtime, self._runtime_rng)
+        if (until_ms := obj.until_ms) is not None:
+            offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
+        numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
+        prefix = obj.meta.name
+        return (
+            (start_ms + offset_ms, f"{prefix}-{number}", runtime())
+            for number, offset_ms in zip(numbers, offsets, strict=False)
+        )
 
-    def _arrive(self) -> None:
-        name, runtime_ms = f"{self.obj.meta.name}-{self._made}", self._runtime()
+    def _await_next(self) -> None:
+        if (arrival := next(self._arrivals, None)) is not None:
+            clock, at_ms = self._clock, arrival[0]
+            # A burst is made before the next workload of the input is applied.
+            phase = Phase.CONTROLLERS if at_ms == clock.now_ms else Phase.WORKLOADS
+            self._next = clock.call_at(at_ms, phase, self._arrive, arrival, self.one_off)
+
+    def _arrive(self, arrival: _Arrival) -> None:
+        _, name, runtime_ms = arrival
         self._made += 1
         self._submit(name, runtime_ms, _Submission(name, runtime_ms) if self.obj.resubmit else None)
         self._await_next()

@@ -39,9 +39,7 @@ class TaintEviction:
             self._cluster.clock.cancel(self._countdowns.pop(pod.id)[1])
 
     def _node_changed(self, node: LiveNode) -> None:
-        evicted_before = node.evicts
-        node.evicts = any(taint.effect == NO_EXECUTE for taint in node.spec.taints)
-        if node.evicts or evicted_before:
+        if node.evicts or self._countdowns:
             for pod in node.pods.values():
                 self.consider(pod, node)
 

@@ -50,7 +50,7 @@ class Volumes:
         self._store.watch(CLAIM, self._claim_changed)
         self._store.watch(_VOLUME, self._volume_changed)
         self._store.watch(_CLASS, lambda _: self._review(*self._unbound))
-        cluster.pods.gates.append(self._notice_claims)
+        cluster.pods.claim_gates.append(self._notice_claims)
 
     def bind(
         self, volumes: Sequence[tuple[VolumeClaim, PersistentVolume | None]], node: LiveNode
@@ -263,13 +263,11 @@ class Volumes:
                     self._users.update(dict.fromkeys(claim_keys(pod), pod.node.spec))
         return self._users.get(claim.meta.key)
 
-    def _notice_claims(self, blueprint: Blueprint, _name: str) -> None:
+    def _notice_claims(self, blueprint: Blueprint) -> None:
         """Watch a namespace's pods only from the first that has an ephemeral volume."""
         shape = blueprint.spec.shape
-        if (
-            shape.claims
-            and shape.namespace not in self._watched_namespaces
-            and any(volume.ephemeral for volume in shape.claims)
+        if shape.namespace not in self._watched_namespaces and any(
+            volume.ephemeral for volume in shape.claims
         ):
             self._watched_namespaces.add(shape.namespace)
             self._cluster.blueprints.watch(shape.namespace, Selector(), self._pod_changed)

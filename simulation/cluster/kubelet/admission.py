@@ -1,7 +1,5 @@
 """Whether a node takes a pod, however the pod was bound, in the kubelet's order and words."""
 
-from collections import Counter
-
 from simulation.cluster.live import LiveNode, LivePod
 from simulation.model.quantities import (
     CPU,
@@ -31,14 +29,10 @@ def rejected(reason: str, message: str) -> Refusal:
 
 def shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
     """The first resource of which the node has too little left."""
-    allocatable, requests = node.spec.allocatable, pod.shape.requests
-    if len(node.pods) >= allocatable.get(PODS, 0):
-        return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
-    requested = node.requested
-    for resource, wanted in requests.items():
-        if requested[resource] + wanted > allocatable.get(resource, 0):
-            return _first_shortage(requests, node)
-    return _shared_gpu_shortage(pod, node) if pod.shape.gpu_milli or GPU in requests else None
+    size, shape = pod.blueprint.size, pod.shape
+    if (node.room + size.probe) & size.guards != size.guards:
+        return _first_shortage(shape.requests, node)
+    return _shared_gpu_shortage(pod, node) if shape.gpu_milli or GPU in shape.requests else None
 
 
 def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
@@ -54,7 +48,7 @@ def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
         for wanted in shape.host_ports
     ):
         return _predicate("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-    for taint in spec.taints:
+    for taint in spec.taints if node.evicts else ():
         if taint.effect != NO_EXECUTE or pod.blueprint.spec.mirror:
             continue
         if not is_tolerated(taint, shape.tolerations):
@@ -63,7 +57,9 @@ def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
 
 
 def _first_shortage(requests: Amounts, node: LiveNode) -> Refusal:
-    allocatable, requested = node.spec.allocatable, node.requested
+    allocatable, requested = node.spec.allocatable, node.requested()
+    if len(node.pods) >= allocatable.get(PODS, 0):
+        return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
     return next(
         _out_of(name, requests[name], requested[name], allocatable.get(name, 0))
         for name in (*_FIRST_CHECKED, *sorted(requests))
@@ -73,12 +69,14 @@ def _first_shortage(requests: Amounts, node: LiveNode) -> Refusal:
 
 def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
     """A share must fit on one device, and a whole GPU must be one that nobody shares."""
-    shares: Counter[int] = Counter()
+    shares: dict[int, int] = {}
+    whole = 0
     for other in node.pods.values():
+        whole += other.shape.requests.get(GPU, 0)
         if other.shape.gpu_milli:
-            shares[other.gpu_devices] += other.shape.gpu_milli
+            shares[other.gpu_devices] = shares.get(other.gpu_devices, 0) + other.shape.gpu_milli
     devices, share = node.spec.allocatable.get(GPU, 0), pod.shape.gpu_milli
-    in_use = node.requested[GPU] + len(shares)
+    in_use = whole + len(shares)
     if share and any(taken + share <= GPU_MILLI_PER_DEVICE for taken in shares.values()):
         return None
     wanted = pod.shape.requests.get(GPU, 1)

@@ -68,12 +68,12 @@ class Images:
             if key in agent.images:
                 continue
             agent.images.add(key)
-            name = with_tag(image.name)
             if image.size_bytes or key in self._listed:
+                name = with_tag(image.name)
                 value = self._cluster.journal.value(name)
                 self._cluster.nodes.record(node, Kind.NODE_IMAGE, value, image.size_bytes)
-            if image.size_bytes:
-                self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
+                if image.size_bytes:
+                    self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
             for waiter in agent.image_waiters.pop(key, ()):
                 waiter()
 

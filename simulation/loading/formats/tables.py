@@ -49,7 +49,7 @@ class Table:
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
-                cells = [cell.strip() for cell in cells]
+                cells = list(map(str.strip, cells))
                 origin = Origin(self.text.name, self.header_line + reader.line_num)
                 if not any(cells) or cells[0].startswith(("#", "```")):
                     continue
@@ -57,11 +57,16 @@ class Table:
                     findings.warn("A row of totals is left out", str(origin))
                 elif any(cells[len(self.columns) :]):
                     findings.fail(origin, (), self._too_many_cells(cells))
-                elif _column_names(cells[:2]) != self.columns[:2]:
+                elif not self._repeats_header(cells):
                     yield Row(self, dict(zip(self.columns, cells, strict=False)), origin, findings)
         except csv.Error as error:
             line = self.header_line + reader.line_num
             raise refuse(f"is not valid CSV: {error}", self.text.name, line) from None
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        return _column_name(cells[0]) == self.columns[0] and (
+            tuple(map(_column_name, cells[:2])) == self.columns[:2]
+        )
 
     def _too_many_cells(self, cells: list[str]) -> str:
         counts = f"has {len(cells)} cells, and the header {len(self.columns)}"
@@ -75,6 +80,7 @@ class Row:
     origin: Origin
     findings: Findings
     is_sound: bool = True
+    has_warning: bool = False
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -83,17 +89,22 @@ class Row:
         self.is_sound = False
         self.findings.fail(self.origin, (column,) if column else (), message, reason)
 
+    def warn(self, message: str) -> None:
+        self.has_warning = True
+        self.findings.warn(message, str(self.origin))
+
     def value(self, column: str, parse: Callable[[str], T], *, required: bool = False) -> T | None:
         """The cell through a function that raises ValueError, or `None` if it is empty."""
-        text = self.text(column)
+        text = self.cells.get(column, "")
         try:
+            if text.isdecimal() and text.isascii():
+                return parse(text)
             if text.lower() not in _NO_VALUE:
                 return parse(_plain(text, self.table.delimiter))
             if required:
                 self.fail(column, "is required", REQUIRED)
             elif text:
-                message = f"{shown(text)} in the column {column} is taken as no value"
-                self.findings.warn(message, str(self.origin))
+                self.warn(f"{shown(text)} in the column {column} is taken as no value")
         except ValueError as error:
             self.fail(column, str(error))
         return None
@@ -101,8 +112,6 @@ class Row:
 
 def _plain(cell: str, delimiter: str) -> str:
     """The cell with ASCII signs and digits, decimal points, and no grouping of thousands."""
-    if cell.isascii() and cell.isdecimal():
-        return cell
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
     return _NUMBER.sub(lambda number: _plain_number(number[0], delimiter), text)
 
@@ -123,10 +132,10 @@ def _plain_number(text: str, delimiter: str) -> str:
     )
 
 
-def _column_names(cells: list[str]) -> tuple[str, ...]:
+def _column_name(cell: str) -> str:
     """`Memory (MiB)`, `memory-mib` and `memoryMib` are all `memory_mib`."""
-    squeezed = [_PUNCTUATION.sub("", cell.lower()) for cell in cells]
-    return tuple(map(_SQUEEZED_COLUMNS.get, squeezed, squeezed))
+    squeezed = _PUNCTUATION.sub("", cell.lower())
+    return _SQUEEZED_COLUMNS.get(squeezed, squeezed)
 
 
 def find_table(text: Text) -> Table | None:
@@ -137,7 +146,7 @@ def find_table(text: Text) -> Table | None:
         if _MANIFEST_LINE.match(line) and not line.startswith("----"):
             break
         for delimiter in () if ":" in line or line.startswith("#") else _DELIMITERS:
-            columns = _column_names(line.split(delimiter))
+            columns = tuple(map(_column_name, line.split(delimiter)))
             if len(set(COLUMNS).intersection(columns)) >= 2:
                 return Table(text, delimiter, number, columns)
     else:

@@ -87,6 +87,8 @@ def duration_ms(text: str) -> int:
 
 def instant_ms(text: str) -> int:
     """A time from the start of the trace, or a date, which counts from 1970."""
+    if text.isdecimal():
+        return parse_duration(text)
     if not _DATE.match(text):
         return duration_ms(text)
     return (parse_timestamp(text) - _EPOCH) // timedelta(milliseconds=1)

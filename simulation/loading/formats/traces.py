@@ -31,6 +31,8 @@ _UNLIMITED_PODS = 1_000_000
 # No trace lasts 20 years, so times past that are dates.
 _FIRST_DATE_MS = 20 * 365 * DAY_MS
 _REQUEST_COLUMNS = ("cpu", "cpu_milli", "memory", "memory_mib", "gpu", "num_gpu")
+_DEMAND_COLUMNS = (*_REQUEST_COLUMNS, "gpu_milli", "gpu_spec", "priority")
+_CLEAN_NAME = re.compile(r"(?:[A-Za-z0-9_](?:[A-Za-z0-9_.:-]{0,251}[A-Za-z0-9_])?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +44,18 @@ class Replay:
     to_ms: int | None = None
 
 
+class _Demand(NamedTuple):
+    gpu_share: int
+    spec: Json
+
+
 class _TracedPod(NamedTuple):
     name: str
     namespace: str
     arrival_ms: int
     runtime_ms: int | None
     labels: Json
-    gpu_share: int
-    spec: Json
+    demand: _Demand
     origin: Origin
 
 
@@ -86,11 +92,12 @@ def _header_is_sound(table: Table, findings: Findings) -> bool:
 
 def _name(row: Row, column: str) -> str:
     written = row.text(column)
+    if _CLEAN_NAME.fullmatch(written):
+        return written
     unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", written))
     name = re.sub(r"[^A-Za-z0-9_.:-]+", "-", unaccented).strip("-.:")[:253]
     if name != written:
-        message = "Characters that a name cannot have are replaced with '-'"
-        row.findings.warn(message, str(row.origin))
+        row.warn("Characters that a name cannot have are replaced with '-'")
     return name
 
 
@@ -125,8 +132,14 @@ def _node(row: Row) -> Json:
 def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document]:
     pods = []
     first_lines: dict[tuple[str, str], int | None] = {}
+    # A trace has few different demands, so each that is read without remark is read once.
+    demands: dict[tuple[str | None, ...], _Demand] = {}
     for index, row in enumerate(table.rows(findings)):
-        pod = _read_pod(row, index)
+        written = tuple(map(row.cells.get, _DEMAND_COLUMNS))
+        demand = demands.get(written) or _read_demand(row)
+        if row.is_sound and not row.has_warning:
+            demands[written] = demand
+        pod = _read_pod(row, index, demand)
         first = first_lines.setdefault((pod.namespace, pod.name), row.origin.line)
         if first != row.origin.line:
             row.fail("name", f"{shown(pod.name)} is on line {first} too", DUPLICATE)
@@ -147,7 +160,7 @@ def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document
         findings.warn(f"A trace gives no pods: {reason}", table.text.name)
 
 
-def _read_pod(row: Row, index: int) -> _TracedPod:
+def _read_demand(row: Row) -> _Demand:
     amounts = _amounts(row)
     if not any(row.text(column) for column in _REQUEST_COLUMNS):
         row.fail("", "this row requests nothing: write 0 if that is meant, or remove it", REQUIRED)
@@ -162,6 +175,10 @@ def _read_pod(row: Row, index: int) -> _TracedPod:
         spec["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY: {"nodeSelectorTerms": [term]}}}
     if priority := row.value("priority", cells.priority):
         spec["priority"] = priority
+    return _Demand(share, spec)
+
+
+def _read_pod(row: Row, index: int, demand: _Demand) -> _TracedPod:
     arrival_ms, runtime_ms = _times(row)
     return _TracedPod(
         name=_name(row, "name") or f"pod-{index}",
@@ -169,8 +186,7 @@ def _read_pod(row: Row, index: int) -> _TracedPod:
         arrival_ms=arrival_ms,
         runtime_ms=runtime_ms,
         labels={"qos": qos} if (qos := row.text("qos")) else {},
-        gpu_share=share,
-        spec=spec,
+        demand=demand,
         origin=row.origin,
     )
 
@@ -211,12 +227,12 @@ def _manifest(pod: _TracedPod, at_ms: int) -> Json:
         annotations[AT] = format_duration(at_ms)
     if pod.runtime_ms is not None:
         annotations[RUNTIME] = format_duration(pod.runtime_ms)
-    if pod.gpu_share:
-        annotations[GPU_MILLI] = str(pod.gpu_share)
+    if pod.demand.gpu_share:
+        annotations[GPU_MILLI] = str(pod.demand.gpu_share)
     metadata = {
         "name": pod.name,
         "namespace": pod.namespace,
         "labels": pod.labels,
         "annotations": annotations,
     }
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod.spec}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod.demand.spec}

@@ -26,31 +26,36 @@ class CompiledSearch:
         self._cache = plan.cache
         self._columns = plan.cache.columns
         size = plan.cache.topology.size
-        self._nowhere, self._rows, self._totals = plan.cache.topology.remember(
+        self._nowhere, self._found, self._scratch = plan.cache.topology.remember(
             CompiledSearch,
-            lambda: (np.zeros(size, np.bool_), np.zeros(size, np.intp), np.zeros(size, np.int64)),
+            lambda: (
+                np.zeros(size, np.bool_),
+                np.zeros((kernels.FOUND_HEIGHT, size + kernels.BLOCK), np.int64),
+                np.zeros((kernels.SCRATCH_HEIGHT, kernels.BLOCK)),
+            ),
         )
         self._others: list[tuple[ScoreStep, int]] = []
-        header = np.zeros(kernels.HEADER, np.int64)
         need = plan.fit.need if plan.fit else ()
+        header = [0] * kernels.HEADER
+        header[kernels.LIMIT], header[kernels.NEEDS] = plan.limit, len(need)
         fullness: list[int] = []
-        balance: list[int] = []
+        balance = [0] * 4
         curve: list[int] = []
-        header[0] = len(need)
         for step, weight in plan.deciding:
             if isinstance(step, Fullness) and self._is_exact(step):
-                header[[1, 3, 4]] = len(step.terms), _STRATEGIES[step.strategy], weight
+                header[kernels.STRATEGY] = _STRATEGIES[step.strategy]
+                header[kernels.FULLNESS_TERMS] = len(step.terms)
+                header[kernels.FULLNESS_WEIGHT] = weight
                 fullness, curve = list(chain(*step.terms)), step.curve.tolist()
             elif isinstance(step, Balance) and len(step.terms) == 2:
-                header[[2, 5]] = len(step.terms), weight
-                balance = list(chain(*step.terms))
+                header[kernels.BALANCE_WEIGHT], balance = weight, list(chain(*step.terms))
             else:
                 self._others.append((step, weight))
         self._recipe = np.array([*header, *chain(*need), *fullness, *balance, *curve], np.int64)
 
     def _is_exact(self, step: Fullness) -> bool:
         largest = self._cache.topology.remember(Fullness, lambda: self._columns.allocatable.max(1))
-        return all(i >= len(largest) or largest[i] < kernels.MAX_CAPACITY for i, _, _ in step.terms)
+        return all(i >= len(largest) or largest[i] < kernels.MAX_CAPACITY for i, *_ in step.terms)
 
     def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many were used up."""
@@ -62,17 +67,16 @@ class CompiledSearch:
             self._cache.used_before(pod) if self._cache.nominated else columns.used,
             self._recipe,
             self._nowhere if blocked is None else blocked,
-            offset % len(self._nowhere),
-            plan.limit,
+            offset,
             draw,
-            self._rows,
-            self._totals,
+            self._found,
+            self._scratch,
         )
         if self._others and count > 1:
-            rows, totals = self._rows[:count], self._totals[:count]
+            rows, totals = self._found[kernels.ROWS, :count], self._found[kernels.TOTALS, :count]
             for step, weight in self._others:
                 scores = step.scores(pod, rows)
                 if scores is not None:
                     totals += scores if weight == 1 else scores * weight
-            row, ties = kernels.choose(rows, totals, draw)
+            row, ties = kernels.choose(self._found, count, draw)
         return row, ties, used_up

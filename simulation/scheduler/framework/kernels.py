@@ -1,5 +1,7 @@
 """The inner loops of a cycle, compiled. Each gives exactly what the NumPy code that it names does.
 
+They work on a block of neighbouring nodes at a time, which the processor takes several at once.
+Indexes are unsigned, since the check for a negative one would prevent that.
 Importing this takes most of a second, so only a long run does.
 """
 
@@ -7,16 +9,23 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.arrays import Ints, Mask
+from simulation.scheduler.plugins.resources_fit import NO_COLUMN
 
 LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
-HEADER = 6
-# Floats divide several at a time. Below this capacity, the floor of a float percentage is exact.
+# The places of a recipe's header. The needs, the two plugins' terms and the curve follow it.
+LIMIT, NEEDS, STRATEGY, FULLNESS_TERMS, FULLNESS_WEIGHT, BALANCE_WEIGHT, HEADER = range(7)
+# The rows of `found`, which has a column for each node and one block more.
+ROWS, TOTALS, _WORK, FOUND_HEIGHT = range(4)
+# The rows of `scratch`, which has a column for each node of a block.
+_SUM, _WEIGHTS, SCRATCH_HEIGHT = range(3)
+BLOCK = 256
+# Below this capacity, the floor of a float percentage is exact.
 MAX_CAPACITY = 2**45
 
 Floats = NDArray[np.float64]
 
-_BLOCK = 128
+_unsigned = np.uint64
 _compiled = njit(cache=True, error_model="numpy")
 
 
@@ -28,130 +37,109 @@ def search(
     recipe: Ints,
     blocked: Mask,
     offset: int,
-    limit: int,
     draw: float,
-    rows: Rows,
-    totals: Ints,
+    found: Ints,
+    scratch: Floats,
 ) -> tuple[int, int, int, int]:
-    """Sample the nodes into `rows` and score their resources into `totals`.
+    """`sampling.sample`, with the scores for resources, into `found`.
 
     Gives how many passed, how many were used up, and then what `choose` would.
     `recipe` is laid out by `CompiledSearch`.
     """
-    needs, fullness_terms, balance_terms = recipe[0], recipe[1], recipe[2]
-    fullness_at = HEADER + 2 * needs
-    balance_at = fullness_at + 3 * fullness_terms
-    curve_at = balance_at + 2 * balance_terms
-    need = recipe[HEADER:fullness_at]
-    count, used_up = _sample(allocatable, used_before, need, blocked, offset, limit, rows)
+    size, limit = len(blocked), recipe[LIMIT]
+    rows, totals, work = found[ROWS], found[TOTALS], found[_WORK]
+    count, seen, used_up = 0, 0, size
+    while seen < size:
+        start = (offset + seen) % size
+        width, before = min(BLOCK, size - start, size - seen), count
+        _fit(allocatable, used_before, recipe, blocked, start, width, work)
+        for at in range(width):
+            rows[_unsigned(count)] = start + at
+            count += work[at] >= 0
+        if count > limit:
+            count, used_up, seen = limit, (rows[limit] - offset) % size, size
+        if count > before:
+            first = rows[before]
+            _score(allocatable, used, recipe, first, rows[count - 1] + 1 - first, scratch, work)
+            for at in range(before, count):
+                totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
+        seen += width
     if count == 0:
         return 0, used_up, -1, 0
-    totals[:count] = 0
-    if fullness_terms:
-        terms, curve = recipe[fullness_at:balance_at], recipe[curve_at:]
-        _fullness(allocatable, used, terms, recipe[3], curve, recipe[4], rows[:count], totals)
-    if balance_terms:
-        _balance(allocatable, used, recipe[balance_at:curve_at], recipe[5], rows[:count], totals)
-    row, ties = choose(rows[:count], totals, draw)
+    row, ties = choose(found, count, draw)
     return count, used_up, row, ties
 
 
 @_compiled
-def choose(rows: Rows, totals: Ints, draw: float) -> tuple[int, int]:
+def choose(found: Ints, count: int, draw: float) -> tuple[int, int]:
     """`KubeScheduler._choose`."""
+    rows, totals, tied = found[ROWS], found[TOTALS], found[_WORK]
     best, ties = totals[0], 0
-    for at in range(len(rows)):
-        best = max(best, totals[at])
-    for at in range(len(rows)):
-        ties += totals[at] == best
-    skip = int(draw * ties)
-    for at in range(len(rows)):
-        if totals[at] == best:
-            if skip == 0:
-                return rows[at], ties
-            skip -= 1
-    return -1, 0
-
-
-@_compiled
-def _sample(
-    allocatable: Ints, used: Ints, need: Ints, blocked: Mask, offset: int, limit: int, rows: Rows
-) -> tuple[int, int]:
-    """`Fit.short` and `sampling.sample`, a block of nodes at a time."""
-    size, count, seen, start = len(blocked), 0, 0, offset
-    fails = np.empty(_BLOCK, np.int64)
-    while seen < size:
-        width = min(_BLOCK, size - start, size - seen)
-        refused = blocked[start : start + width]
-        for at in range(width):
-            fails[at] = -np.int64(refused[at])
-        for pair in range(0, len(need), 2):
-            room, taken = allocatable[need[pair], start:], used[need[pair], start:]
-            amount = need[pair + 1]
-            for at in range(width):
-                fails[at] |= room[at] - taken[at] - amount
-        for at in range(width):
-            rows[np.uint64(count)] = start + at
-            count += fails[at] >= 0
-        if count > limit:
-            return limit, (rows[limit] - offset) % size
-        seen, start = seen + width, (start + width) % size
-    return count, size
-
-
-@_compiled
-def _gather(allocatable: Ints, used: Ints, request: int, rows: Rows, out: Floats) -> None:
-    """One resource of the sampled nodes: what each has, and what would be taken of that."""
-    capacity, taken = out[0], out[1]
-    for at in range(len(rows)):
-        row = np.uint64(rows[at])
-        capacity[at] = allocatable[row]
-        taken[at] = min(used[row] + request, allocatable[row])
-
-
-@_compiled
-def _fullness(
-    allocatable: Ints,
-    used: Ints,
-    terms: Ints,
-    strategy: int,
-    curve: Ints,
-    plugin_weight: int,
-    rows: Rows,
-    totals: Ints,
-) -> None:
-    """`Fullness.scores`."""
-    count = len(rows)
-    scratch = np.zeros((4, count))
-    capacity, score, total, weights = scratch[0], scratch[1], scratch[2], scratch[3]
-    for term in range(0, len(terms), 3):
-        _gather(allocatable[terms[term]], used[terms[term]], terms[term + 1], rows, scratch)
-        weight = float(terms[term + 2])
-        for at in range(count):
-            counted = capacity[at] - score[at] if strategy == LEAST_ALLOCATED else score[at]
-            score[at] = np.floor(counted * 100 / max(capacity[at], 1.0))
-        if strategy == BY_CURVE:
-            for at in range(count):
-                score[at] = curve[int(score[at])] if capacity[at] > 0 else 0
-                capacity[at] = score[at]
-        for at in range(count):
-            total[at] += score[at] * weight
-            weights[at] += min(capacity[at], 1.0) * weight
-    rounding = 0.5 if strategy == BY_CURVE else 0.0
     for at in range(count):
-        mean = (total[at] + rounding * weights[at]) / max(weights[at], 1.0)
-        totals[at] += plugin_weight * np.int32(mean)
+        best = max(best, totals[at])
+    for at in range(count):
+        tied[_unsigned(ties)] = at
+        ties += totals[at] == best
+    return rows[tied[int(draw * ties)]], ties
 
 
 @_compiled
-def _balance(
-    allocatable: Ints, used: Ints, terms: Ints, plugin_weight: int, rows: Rows, totals: Ints
+def _fit(
+    allocatable: Ints, used: Ints, recipe: Ints, blocked: Mask, start: int, width: int, out: Ints
 ) -> None:
-    """`Balance.scores`, for two resources."""
-    first, second = np.empty((2, len(rows))), np.empty((2, len(rows)))
-    _gather(allocatable[terms[0]], used[terms[0]], terms[1], rows, first)
-    _gather(allocatable[terms[2]], used[terms[2]], terms[3], rows, second)
-    for at in range(len(rows)):
-        gap = first[1, at] / max(first[0, at], 1.0) - second[1, at] / max(second[0, at], 1.0)
-        deviation = abs(gap) / 2 * min(first[0, at], second[0, at], 1.0)
-        totals[at] += plugin_weight * np.int32((1 - deviation) * 100)
+    """`Fit.short`: below zero for a node that fails."""
+    for at in range(width):
+        out[at] = -np.int64(blocked[_unsigned(start + at)])
+    for pair in range(HEADER, HEADER + 2 * recipe[NEEDS], 2):
+        column, amount = _unsigned(recipe[pair]), recipe[pair + 1]
+        for at in range(width):
+            row = _unsigned(start + at)
+            out[at] |= allocatable[column, row] - used[column, row] - amount
+
+
+@_compiled
+def _score(
+    allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, scratch: Floats, out: Ints
+) -> None:
+    """`Fullness.scores` and `Balance.scores`, weighted and added."""
+    strategy = recipe[STRATEGY]
+    fullness_at = HEADER + 2 * recipe[NEEDS]
+    balance_at = fullness_at + 4 * recipe[FULLNESS_TERMS]
+    curve_at = balance_at + 4
+    for at in range(width):
+        scratch[_SUM, at] = scratch[_WEIGHTS, at] = 0
+    for term in range(fullness_at, balance_at, 4):
+        column, surcharge = _unsigned(recipe[term]), recipe[term + 1]
+        request, weight = recipe[term + 2], float(recipe[term + 3])
+        extra, mask = (column, 0) if surcharge == NO_COLUMN else (_unsigned(surcharge), -1)
+        for at in range(width):
+            row = _unsigned(start + at)
+            capacity = _float(allocatable[column, row])
+            taken = min(_float(used[column, row] + (used[extra, row] & mask) + request), capacity)
+            counted = capacity - taken if strategy == LEAST_ALLOCATED else taken
+            score = np.floor(counted * 100 / max(capacity, 1.0))
+            if strategy == BY_CURVE:
+                capacity = score = float(recipe[curve_at + int(score)]) * min(capacity, 1.0)
+            scratch[_SUM, at] += score * weight
+            scratch[_WEIGHTS, at] += min(capacity, 1.0) * weight
+    rounding, plugin_weight = 0.5 if strategy == BY_CURVE else 0.0, recipe[FULLNESS_WEIGHT]
+    for at in range(width):
+        weights = scratch[_WEIGHTS, at]
+        mean = (scratch[_SUM, at] + rounding * weights) / max(weights, 1.0)
+        out[at] = plugin_weight * np.int32(mean)
+    plugin_weight = recipe[BALANCE_WEIGHT]
+    one, other = _unsigned(recipe[balance_at]), _unsigned(recipe[balance_at + 2])
+    of_one, of_other = recipe[balance_at + 1], recipe[balance_at + 3]
+    for at in range(width if plugin_weight else 0):
+        row = _unsigned(start + at)
+        first, second = _float(allocatable[one, row]), _float(allocatable[other, row])
+        gap = min(_float(used[one, row] + of_one), first) / max(first, 1.0)
+        gap -= min(_float(used[other, row] + of_other), second) / max(second, 1.0)
+        deviation = abs(gap) / 2 * min(first, second, 1.0)
+        out[at] += plugin_weight * np.int32((1 - deviation) * 100)
+
+
+@_compiled
+def _float(amount: int) -> float:
+    """Of the two conversions, only the unsigned one is done several at once."""
+    return np.float64(_unsigned(amount))

@@ -19,7 +19,7 @@ from simulation.scheduler.framework.pipeline import (
     warn_of_unknown_plugins,
 )
 from simulation.scheduler.framework.plan import Plan
-from simulation.scheduler.framework.preemption import NEVER, NOT_HELPFUL, STILL_LEAVING, preempt
+from simulation.scheduler.framework.preemption import STILL_LEAVING, is_futile, preempt, why_futile
 from simulation.scheduler.framework.sampling import nodes_to_find, sample
 from simulation.scheduler.interfaces import (
     Choice,
@@ -33,12 +33,12 @@ from simulation.scheduler.interfaces import (
 from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection, Verdict, summary, unavailable
+from simulation.scheduler.verdicts import Rejection, Verdict, unavailable
 from simulation.scheduler.waits import Failure, Preemption, Wait
 
 # Loading the compiled loops costs as much as some thousands of plain cycles, and a cycle costs
 # as much as this many nodes besides those that it has.
-COMPILE_AFTER_NODES = 30_000_000
+COMPILE_AFTER_NODES = 12_000_000
 _CYCLE_IN_NODES = 1000
 _MOST_PLANS = 4096
 
@@ -123,6 +123,10 @@ class KubeScheduler(Scheduler):
         else:
             row, ties, used_up = self._search(plan, pod)
         names = cache.columns.names
+        if row < 0 and is_futile(pod, cache):
+            message, hopeless = plan.tally(pod)
+            notes = _notes(plan, why_futile(pod.shape, len(names), hopeless))
+            return Failure(message + notes, wait=plan.wait)
         if row < 0:
             return self._failure(plan, pod, plan.verdict(pod, cache.used_before(pod)))
         self.offset = (offset + used_up) % len(names)
@@ -216,25 +220,31 @@ class KubeScheduler(Scheduler):
             # That plugin fails, looking for what its skipped pre-filter would have left it.
             message += " not found"
         elif "DefaultPreemption" in post_filters:
-            why = summary(size, [(NOT_HELPFUL, size)]) if plan.shape.may_preempt else NEVER
-            message += f" preemption: {why}"
+            message += f" preemption: {why_futile(plan.shape, size, size)}"
         return Failure(message, wait=Wait(ruled_out=np.ones(size, np.bool_)))
 
     def _failure(self, plan: Plan, pod: Pod, verdict: Verdict) -> Failure:
-        failure, notes = Failure(verdict.message(), verdict, wait=plan.wait), []
-        for name in plan.pipeline.post_filters:
-            if name == "DynamicResources":
-                notes.append("no new claims to deallocate")
-                continue
+        failure = Failure(verdict.message(), verdict, wait=plan.wait)
+        outcome: Preemption | str = ""
+        if "DefaultPreemption" in plan.pipeline.post_filters:
             outcome = preempt(plan, pod, verdict, self.context.budgets, self._preemption_random)
-            if isinstance(outcome, Preemption):
-                failure.preemption = outcome
-                return failure
+        if isinstance(outcome, Preemption):
+            failure.preemption = outcome
+        else:
             failure.keeps_nomination = outcome == STILL_LEAVING
-            notes.append(f"preemption: {outcome}")
-        if notes:
-            failure.message += f" {', '.join(notes)}"
+            failure.message += _notes(plan, outcome)
         return failure
+
+
+def _notes(plan: Plan, why_no_preemption: str) -> str:
+    """What the post-filters add to a message."""
+    notes = [
+        "no new claims to deallocate"
+        if name == "DynamicResources"
+        else f"preemption: {why_no_preemption}"
+        for name in plan.pipeline.post_filters
+    ]
+    return f" {', '.join(notes)}" if notes else ""
 
 
 class BinPacking(KubeScheduler):

@@ -18,7 +18,7 @@ from simulation.scheduler.plugins.resources_fit import Fit
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.node_info import NodeInfo
-from simulation.scheduler.verdicts import Rejection, Verdict
+from simulation.scheduler.verdicts import Rejection, Verdict, summary
 from simulation.scheduler.waits import Wait
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class Plan:
         self.deciding = [pair for pair in self.scorers.values() if pair[0].constant is None]
         self.compiled: CompiledSearch | None = None
         self.victim_memo: VictimMemo | None = None
+        self._fixed_tally: tuple[list[tuple[str, int]], int] | None = None
 
     def key(self, pod: Pod) -> Hashable:
         """Pods that have the same key pass and fail on the same nodes."""
@@ -107,6 +108,24 @@ class Plan:
                     crowded = self._verdict(pod, used)
                 verdict.overrule(crowded, crowded.blocked & self.mask_of(nominees))
         return verdict
+
+    def tally(self, pod: Pod) -> tuple[str, int]:
+        """The verdict's message, and how many nodes are hopeless.
+
+        A full cluster refuses pod after pod. Where room is the last question, nothing else
+        changes from one to the next, so only that is counted again.
+        """
+        used = self.cache.used_before(pod)
+        if self.live or self.fit is None or self.filters[-1] is not self.fit:
+            verdict = self.verdict(pod, used)
+            return verdict.message(), int(np.count_nonzero(verdict.hopeless))
+        size = self.cache.topology.size
+        if self._fixed_tally is None:
+            fixed = Verdict.of(size, [step.rejections(pod) for step in self.filters[:-1]])
+            hopeless = int(np.count_nonzero(self.verdict(pod, used).hopeless))
+            self._fixed_tally = list(fixed.counts().items()), hopeless
+        counts, hopeless = self._fixed_tally
+        return summary(size, counts + self.fit.count_shortages(used, self.ruled_out)), hopeless
 
     def live_filters_pass(self, pod: Pod, info: NodeInfo) -> bool:
         for nominees in (*self._nominee_batches(pod, info), ()):

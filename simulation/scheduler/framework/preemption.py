@@ -1,17 +1,19 @@
 """DefaultPreemption: the node where a pod could fit at the least cost to less important pods."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from random import Random
 
 import numpy as np
 
 from simulation.model.pods import Pod
+from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask
 from simulation.scheduler.framework.plan import Placement, Plan
-from simulation.scheduler.framework.victims import Candidate, VictimMemo, VictimSearch
+from simulation.scheduler.framework.victims import Allowances, Candidate, VictimMemo, VictimSearch
 from simulation.scheduler.interfaces import Budgets
+from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.columns import PODS_INDEX
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.verdicts import Verdict, summary
@@ -28,19 +30,28 @@ def awaits_victims(pod: Pod, info: NodeInfo) -> bool:
     return any(other.shape.priority < pod.shape.priority for other in info.preempted)
 
 
+def is_futile(pod: Pod, cache: Cache) -> bool:
+    """Whether no pod anywhere could be evicted for this one."""
+    lowest = cache.lowest_priority
+    return not pod.shape.may_preempt or lowest is None or lowest >= pod.shape.priority
+
+
+def why_futile(shape: PodShape, node_count: int, hopeless: int) -> str:
+    if not shape.may_preempt:
+        return NEVER
+    return summary(node_count, [(NOT_HELPFUL, hopeless), (NO_VICTIMS, node_count - hopeless)])
+
+
 def preempt(
     plan: Plan, pod: Pod, verdict: Verdict, budgets: Budgets, random: Random
 ) -> Preemption | str:
     """What to evict, or why nothing is. `verdict` is why no node takes the pod as things are."""
-    cache, priority = plan.cache, pod.shape.priority
-    if not pod.shape.may_preempt:
-        return NEVER
-    own = cache.nominated.get(pod)
+    size, hopeless = len(verdict.hopeless), int(np.count_nonzero(verdict.hopeless))
+    if hopeless == size or is_futile(pod, plan.cache):
+        return why_futile(pod.shape, size, hopeless)
+    own = plan.cache.nominated.get(pod)
     if own and not verdict.hopeless[own.row] and awaits_victims(pod, own):
         return STILL_LEAVING
-    size, hopeless = len(verdict.hopeless), int(np.count_nonzero(verdict.hopeless))
-    if hopeless == size or cache.lowest_priority is None or cache.lowest_priority >= priority:
-        return summary(size, [(NOT_HELPFUL, hopeless), (NO_VICTIMS, size - hopeless)])
     attempt = _Attempt(plan, pod, ~verdict.hopeless)
     candidates = attempt.candidates(budgets, random)
     if candidates:
@@ -49,6 +60,20 @@ def preempt(
     tried = int(np.count_nonzero(attempt.worth_trying))
     reasons = attempt.emptied.counts(attempt.worth_trying).items()
     return summary(size, [(NOT_HELPFUL, hopeless), (NO_VICTIMS, size - hopeless - tried), *reasons])
+
+
+def _enough(candidates: Iterable[Candidate], wanted: int) -> list[Candidate]:
+    """Those that break no budget, if there are any by the time that enough have been seen."""
+    harmless: list[Candidate] = []
+    harmful: list[Candidate] = []
+    for candidate in candidates:
+        if not candidate.cost[0]:
+            harmless.append(candidate)
+        elif len(harmful) < wanted:
+            harmful.append(candidate)
+        if harmless and len(harmless) + len(harmful) >= wanted:
+            break
+    return harmless or harmful
 
 
 class _Attempt:
@@ -94,24 +119,18 @@ class _Attempt:
         state = random.getstate() if self._tangled else None
         start = int(rows.searchsorted(hopeful[int(random.random() * len(hopeful))]))
         in_order: list[int] = rows.tolist()
-        search = self._search(plan, in_order[start:] + in_order[:start], budgets)
-        harmless: list[Candidate] = []
-        harmful: list[Candidate] = []
-        for candidate in search:
-            if not candidate.cost[0]:
-                harmless.append(candidate)
-            elif len(harmful) < wanted:
-                harmful.append(candidate)
-            if harmless and len(harmless) + len(harmful) >= wanted:
-                break
-        if state and not (harmless or harmful):
+        allowances = tuple(budgets())
+        search = self._search(plan, in_order[start:] + in_order[:start], allowances)
+        found = _enough(search, wanted) if allowances else list(islice(search, max(wanted, 1)))
+        if state and not found:
             # How often a hopeless pod is tried must not alter what happens to the others.
             random.setstate(state)
-        return harmless or harmful
+        return found
 
-    def _search(self, plan: Plan, rows: Iterable[int], budgets: Budgets) -> Iterator[Candidate]:
-        allowances = tuple(budgets())
-        victims = VictimSearch(plan, self._pod, self._used, allowances)
+    def _search(
+        self, plan: Plan, rows: Iterable[int], allowances: Allowances
+    ) -> Iterator[Candidate]:
+        victims = VictimSearch(plan, self._pod, allowances)
         memo = VictimMemo((plan.key(self._pod), allowances))
         # Some filters also read the volumes, which a node's version does not cover.
         has_volumes = plan.shape.claims or plan.shape.disks

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
-from simulation.scheduler.arrays import Ints
 from simulation.scheduler.framework.plan import Plan
 from simulation.scheduler.state.census import LANE_BITS
 from simulation.scheduler.state.line import Line
@@ -38,17 +37,17 @@ class VictimMemo:
 
 
 class VictimSearch:
-    """For one attempt. `used` leaves out every pod of a lower priority."""
+    """For one attempt."""
 
-    def __init__(self, plan: Plan, pod: Pod, used: Ints, allowances: Allowances) -> None:
+    def __init__(self, plan: Plan, pod: Pod, allowances: Allowances) -> None:
         self._plan = plan
         self._pod = pod
         self._lesser = (1 - pod.shape.priority,)
         self._allowances = allowances
-        self._free = plan.cache.columns.allocatable - used
+        self._free = plan.cache.columns.allocatable - plan.cache.used_before(pod)
         self._need = plan.fit.need if plan.fit else ()
         self._guards = sum(_GUARD << index * LANE_BITS for index, _ in self._need)
-        self._lanes = sum(_GUARD << index * LANE_BITS for index in range(len(used)))
+        self._lanes = sum(_GUARD << index * LANE_BITS for index in range(len(self._free)))
 
     def on(self, info: NodeInfo) -> Candidate | None:
         """The pod is known to fit once all the less important pods have gone.
@@ -57,7 +56,20 @@ class VictimSearch:
         """
         line = Line.of(info)
         standings, sizes = line.standings, line.sizes
-        places: Sequence[int] = range(bisect_left(standings, self._lesser), len(sizes))
+        # The room to spare, as a lane of bits per resource under a guard bit. One subtraction
+        # takes a pod from every lane, and a lane that runs out loses its guard.
+        spare, guards = self._lanes, self._guards
+        for index, amount in self._need:
+            spare += (self._free.item(index, info.row) - amount) << index * LANE_BITS
+        first = len(sizes)
+        if self._allowances or self._plan.live:
+            first = bisect_left(standings, self._lesser)
+            spare += sum(sizes[first:])
+        # Where only room matters, the pods before the first that cannot stay need no visit.
+        while spare & guards != guards:
+            first -= 1
+            spare += sizes[first]
+        places: Sequence[int] = range(first, len(sizes))
         protected: dict[Pod, None] = {}
         if self._allowances:
             protected = self._protected([standings[place][3] for place in places])
@@ -68,11 +80,6 @@ class VictimSearch:
             tangled = {place: pod for place, pod in pods if self._plan.concerns(pod.shape)}
             for pod in tangled.values():
                 self._plan.cache.lift(pod, info)
-        # The room to spare, as a lane of bits per resource under a guard bit. One subtraction
-        # takes a pod from every lane, and a lane that runs out loses its guard.
-        spare, guards = self._lanes, self._guards
-        for index, amount in self._need:
-            spare += (self._free.item(index, info.row) - amount) << index * LANE_BITS
         evicted = []
         for place in places:
             left = spare - sizes[place]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from simulation.model.pods import Pod
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE
 from simulation.model.shapes import PodShape
+from simulation.scheduler.arrays import Mask
 from simulation.scheduler.framework.steps import FilterStep
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
@@ -29,10 +30,13 @@ class GpuRoom(FilterStep):
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         yield Rejection(
             f"Insufficient {GPU}",
-            self._columns.gpu_room_milli < self._need_milli,
+            self.blocked(pod),
             self._columns.allocatable[self._index] >= self._devices,
             self._detail,
         )
+
+    def blocked(self, pod: Pod) -> Mask:
+        return self._columns.gpu_room_milli < self._need_milli
 
     def concerns(self, other: PodShape) -> bool:
         return gpu_need_milli(other) > 0

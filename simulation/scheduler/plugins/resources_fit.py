@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +15,23 @@ from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.columns import SCORED, Columns
+from simulation.scheduler.state.columns import SURCHARGES, Columns
 from simulation.scheduler.verdicts import Rejection
+
+NO_COLUMN = -1
 
 _DEFAULT_ARGS = FitArgs()
 _MAX_SHAPE_SCORE = 10
 _BYTE_UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10))
+
+
+class Term(NamedTuple):
+    """A resource that is scored. `column` and `surcharge` are indexes in the columns."""
+
+    column: int
+    surcharge: int
+    request: int
+    weight: int
 
 
 class NodeResourcesFit(Planner):
@@ -32,11 +44,16 @@ class NodeResourcesFit(Planner):
         args, columns = self.profile.fit, self.cache.columns
         requests = shape.incoming_scoring_requests
         terms = [
-            (columns.index_of(SCORED.get(name, name)), requests.get(name, 0), weight)
+            Term(columns.index_of(name), self._surcharge(name), requests.get(name, 0), weight)
             for name, weight in args.weights
             if is_scored(name, requests.get(name, 0))
         ]
         return Fullness(columns, args.strategy, terms, self._curve)
+
+    def _surcharge(self, resource: str) -> int:
+        columns = self.cache.columns
+        counts = columns.has_surcharges and resource in SURCHARGES
+        return columns.resources[SURCHARGES[resource]] if counts else NO_COLUMN
 
     @cached_property
     def _curve(self) -> Ints:
@@ -73,9 +90,18 @@ class Fit(FilterStep):
             free = room - used[index]
             short = free < amount
             if np.count_nonzero(short):
-                reason = "Too many pods" if name == PODS else f"Insufficient {name}"
                 detail = partial(_shortage, name, amount, free, room)
-                yield Rejection(reason, short, self._large_enough[name], detail)
+                yield Rejection(_reason(name), short, self._large_enough[name], detail)
+
+    def count_shortages(self, used: Ints, ruled_out: Mask | None) -> list[tuple[str, int]]:
+        """How many of the nodes that are not ruled out have each of the `shortages`."""
+        free = self._cache.columns.allocatable - used
+        counts = []
+        for name, (index, amount) in zip(self._asked, self.need, strict=True):
+            short = free[index] < amount
+            count = np.count_nonzero(short if ruled_out is None else short > ruled_out)
+            counts.append((_reason(name), int(count)))
+        return counts
 
     @cached_property
     def _large_enough(self) -> dict[str, Mask | bool]:
@@ -94,10 +120,8 @@ class Fit(FilterStep):
 
 
 class Fullness(ScoreStep):
-    """`terms` has each resource's index in the columns, the pod's request and the weight."""
-
     def __init__(
-        self, columns: Columns, strategy: Strategy, terms: list[tuple[int, int, int]], curve: Ints
+        self, columns: Columns, strategy: Strategy, terms: list[Term], curve: Ints
     ) -> None:
         self._columns = columns
         self.strategy = strategy
@@ -106,9 +130,11 @@ class Fullness(ScoreStep):
 
     def scores(self, pod: Pod, rows: Rows) -> Ints:
         total, weights = np.zeros((2, len(rows)), np.int64)
-        for index, request, weight in self.terms:
-            capacity = self._columns.allocatable[index][rows]
-            taken = np.minimum(self._columns.used[index][rows] + request, capacity)
+        for index, surcharge, request, weight in self.terms:
+            capacity, used = self._columns.allocatable[index][rows], self._columns.used[index][rows]
+            if surcharge != NO_COLUMN:
+                used += self._columns.used[surcharge][rows]
+            taken = np.minimum(used + request, capacity)
             counted = capacity - taken if self.strategy == "LeastAllocated" else taken
             score = counted * MAX_SCORE // np.maximum(capacity, 1)
             counts = capacity > 0
@@ -121,6 +147,10 @@ class Fullness(ScoreStep):
             total += weights // 2
         mean: Ints = total // np.maximum(weights, 1)
         return mean
+
+
+def _reason(resource: str) -> str:
+    return "Too many pods" if resource == PODS else f"Insufficient {resource}"
 
 
 def _is_ignored(resource: str, args: FitArgs) -> bool:

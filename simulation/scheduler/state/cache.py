@@ -8,6 +8,7 @@ from simulation.model.objects import ApiObject
 from simulation.model.pods import Pod
 from simulation.model.policies import Namespace
 from simulation.model.selectors import Selector
+from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.state.census import Census, Footprint, Labelled
 from simulation.scheduler.state.columns import Columns, PriorityTotals
@@ -42,7 +43,6 @@ class Cache:
         self.evictable = PriorityTotals(self.columns, nominees=False)
         self.reserved = PriorityTotals(self.columns, nominees=True)
         self.nodes: dict[str, NodeInfo] = {}
-        self.placed: dict[Pod, NodeInfo] = {}
         self.nominated: dict[Pod, NodeInfo] = {}
         self.table = NodeTable(self)
         self.epoch = 0
@@ -51,6 +51,8 @@ class Cache:
         self._assumed: set[Pod] = set()
         self._order = SearchOrder()
         self._reordered = False
+        self._last_asked: tuple[object, ...] = ()
+        self._last_used = self.columns.used
         self._sweep_at = _SHAPES_BEFORE_SWEEP
 
     # Nodes
@@ -127,10 +129,14 @@ class Cache:
 
     # Pods
 
+    def node_of(self, pod: Pod, shape: PodShape | None = None) -> NodeInfo | None:
+        """Where a pod is assumed or bound. `shape` is the one it had, if that has just changed."""
+        footprint = self.census.footprints.get(shape or pod.shape)
+        return None if footprint is None else footprint.holders.get(pod)
+
     def add_pod(self, pod: Pod, node_name: str) -> NodeInfo:
         """Count a pod against a node, giving it GPUs there unless it has them."""
-        info = self.placed[pod] = self.nodes[node_name]
-        shape = pod.shape
+        info, shape = self.nodes[node_name], pod.shape
         footprint = self.census.footprints.get(shape) or self.census.footprint(shape)
         if footprint.uses_gpus and not pod.gpu_devices:
             pod.gpu_devices = Devices.of(info).choose(shape)
@@ -139,7 +145,8 @@ class Cache:
         info.pods[pod] = footprint
         footprint.holders[pod] = info
         info.version += 1
-        info.line = info.line and info.line.noting(pod)
+        if info.line is not None:
+            info.line = info.line.noting(pod)
         self._count(pod, info, footprint, 1)
         return info
 
@@ -149,7 +156,7 @@ class Cache:
 
     def confirm(self, pod: Pod) -> None:
         self._assumed.remove(pod)
-        info = self.placed[pod]
+        info = self._node_holding(pod)
         info.version += 1
         info.line = info.line and info.line.noting(pod)
 
@@ -158,39 +165,43 @@ class Cache:
 
     def forget(self, pod: Pod) -> NodeInfo | None:
         """Undo `assume`. The node is `None` if it has been removed meanwhile."""
-        if pod in self.placed and pod not in self._assumed:
+        if self.node_of(pod) and pod not in self._assumed:
             raise ValueError(f"{pod.key} is bound, so it cannot be forgotten")
         info = self.remove_pod(pod)
         pod.gpu_devices = 0
         return info
 
-    def update_pod(self, pod: Pod) -> NodeInfo:
+    def update_pod(self, pod: Pod, old_shape: PodShape) -> NodeInfo:
         """Count a placed pod by the shape that it has now."""
-        info = self.placed[pod]
+        info = self.census.footprints[old_shape].holders[pod]
         self.lift(pod, info)
         return self.add_pod(pod, info.name)
 
-    def mark_terminating(self, pod: Pod) -> None:
+    def mark_terminating(self, pod: Pod) -> NodeInfo:
         """Call once, when a placed pod's `terminating` has become true."""
-        info = self.placed[pod]
+        info = self._node_holding(pod)
         for tally, weight in info.pods[pod].tallies:
             if tally.skips_terminating:
                 tally.cells[tally.codes[info.row]] -= weight
         info.version += 1
         if info.row != NO_ROW:
             self.columns.touch(info.row)
+        return info
 
     def remove_pod(self, pod: Pod) -> NodeInfo | None:
         """The node that the pod was on, or `None` if it was on none."""
-        info = self.placed.pop(pod, None)
-        if info is not None:
+        footprint = self.census.footprints.get(pod.shape)
+        if footprint is None or (info := footprint.holders.pop(pod, None)) is None:
+            return None
+        del info.pods[pod]
+        if self._assumed:
             self._assumed.discard(pod)
-            info.preempted.pop(pod, None)
-            footprint = info.pods.pop(pod)
-            del footprint.holders[pod]
-            info.version += 1
-            info.line = info.line and info.line.noting(pod)
-            self._count(pod, info, footprint, -1)
+        if pod in info.preempted:
+            info.preempted -= {pod}
+        info.version += 1
+        if info.line is not None:
+            info.line = info.line.noting(pod)
+        self._count(pod, info, footprint, -1)
         return info
 
     def list(self, selector: Selector | str = "", namespace: str | None = None) -> list[Pod]:
@@ -213,14 +224,21 @@ class Cache:
         return info
 
     def used_before(self, pod: Pod) -> Ints:
-        """What is used, and what is kept for other pods that matter at least as much."""
+        """What is used, and what is kept for other pods that matter at least as much.
+
+        The array is shared.
+        """
         if not self.nominated:
             return self.columns.used
-        used = self.columns.used + self.reserved.at(pod.shape.priority)
-        if own := self.nominated.get(pod):
-            for index, amount in own.nominees[pod].deltas:
-                used[index, own.row] -= amount
-        return used
+        # A cycle asks several times.
+        asked = pod, pod.shape, self.columns.clock, self.epoch, len(self.columns.cells)
+        if asked != self._last_asked:
+            used = self.columns.used + self.reserved.at(pod.shape.priority)
+            if own := self.nominated.get(pod):
+                for index, amount in own.nominees[pod].deltas:
+                    used[index, own.row] -= amount
+            self._last_asked, self._last_used = asked, used
+        return self._last_used
 
     # Suppositions, which leave no trace
 
@@ -249,14 +267,17 @@ class Cache:
             for pod, info in pairs:
                 undo(pod, info)
 
+    def _node_holding(self, pod: Pod) -> NodeInfo:
+        return self.census.footprints[pod.shape].holders[pod]
+
     def _count(self, pod: Pod, info: NodeInfo, footprint: Footprint, sign: int) -> None:
         row = info.row
         if row == NO_ROW:
             return
         columns = self.columns
         cells = columns.cells
-        for index, amount in footprint.deltas:
-            cells[index][row] += sign * amount
+        for index, amount in footprint.deltas if sign > 0 else footprint.reversed_deltas:
+            cells[index][row] += amount
         columns.generation_cells[row] = columns.clock = columns.clock + 1
         for tally, weight in footprint.tallies:
             if not (pod.terminating and tally.skips_terminating):

@@ -81,11 +81,12 @@ class Footprint:
     `packed` is `deltas` as one integer, with a lane of bits for each resource.
     """
 
-    __slots__ = ("deltas", "holders", "packed", "shape", "tallies", "uses_gpus")
+    __slots__ = ("deltas", "holders", "packed", "reversed_deltas", "shape", "tallies", "uses_gpus")
 
     def __init__(self, shape: PodShape, columns: Columns) -> None:
         self.shape = shape
         self.deltas = columns.deltas_of(shape)
+        self.reversed_deltas = tuple([(index, -amount) for index, amount in self.deltas])
         self.packed = sum(amount << index * LANE_BITS for index, amount in self.deltas)
         self.uses_gpus = gpu_need_milli(shape) > 0
         self.holders: dict[Pod, NodeInfo] = {}
@@ -123,7 +124,9 @@ class Census:
     def footprint(self, shape: PodShape) -> Footprint:
         footprint = self.footprints.get(shape)
         if footprint is None:
+            had_surcharges = self._columns.has_surcharges
             footprint = Footprint(shape, self._columns)
+            self.version += self._columns.has_surcharges != had_surcharges
             self._list(footprint)
         return footprint
 

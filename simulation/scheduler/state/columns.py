@@ -8,8 +8,9 @@ from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
-# Counted beside the real resources: requests as NodeResourcesFit scores them, and volumes.
-SCORED = {CPU: "scored cpu", MEMORY: "scored memory"}
+# Counted beside the real resources: volumes, and how much more than its request NodeResourcesFit
+# scores a pod as. That is nothing for most pods, which so have fewer columns to change.
+SURCHARGES = {CPU: "cpu surcharge", MEMORY: "memory surcharge"}
 VOLUMES = "mounted volumes"
 PODS_INDEX = 0
 
@@ -29,7 +30,8 @@ class Columns:
         self.infos: list[NodeInfo] = []
         self.names: list[str] = []
         self.clock = 0
-        names = (PODS, CPU, MEMORY, *SCORED.values(), VOLUMES)
+        self.has_surcharges = False
+        names = (PODS, CPU, MEMORY, *SURCHARGES.values(), VOLUMES)
         self.resources = {name: index for index, name in enumerate(names)}
         self.allocatable: Ints = np.zeros((len(names), 0), np.int64)
         self.used: Ints = np.zeros((len(names), 0), np.int64)
@@ -49,8 +51,10 @@ class Columns:
     def deltas_of(self, shape: PodShape) -> Deltas:
         """What one pod of this shape adds to `used`."""
         amounts = {**shape.requests, PODS: 1, VOLUMES: len(shape.claims) + len(shape.disks)}
-        for resource, scored in SCORED.items():
-            amounts[scored] = shape.bound_scoring_requests.get(resource, 0)
+        for resource, surcharge in SURCHARGES.items():
+            scored = shape.bound_scoring_requests.get(resource, 0)
+            amounts[surcharge] = scored - shape.requests.get(resource, 0)
+            self.has_surcharges |= amounts[surcharge] != 0
         return tuple((self.index_of(name), amount) for name, amount in amounts.items() if amount)
 
     def lay_out(self, infos: list[NodeInfo]) -> None:
@@ -86,8 +90,6 @@ class Columns:
     def read_node(self, info: NodeInfo) -> None:
         room = info.node.allocatable
         amounts = {self.index_of(name): amount for name, amount in room.items()}
-        for resource, scored in SCORED.items():
-            amounts[self.resources[scored]] = room.get(resource, 0)
         self.allocatable[:, info.row] = [amounts.get(i, 0) for i in range(len(self.resources))]
         missing = min(room.get(GPU, 0), MAX_TRACKED_DEVICES) - self.gpu_free_milli.shape[1]
         if missing > 0:

@@ -1,6 +1,6 @@
 """A node's GPUs, device by device. A pod takes a share of one device, or whole idle ones."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE
 from simulation.model.shapes import PodShape
@@ -14,8 +14,7 @@ def gpu_need_milli(shape: PodShape) -> int:
     return shape.gpu_milli or shape.requests.get(GPU, 0) * GPU_MILLI_PER_DEVICE
 
 
-@dataclass(frozen=True, slots=True)
-class Devices:
+class Devices(NamedTuple):
     """`idle` is how many GPUs nobody uses, counting any that are not tracked."""
 
     free_milli: list[int]
@@ -47,7 +46,9 @@ class Devices:
             for _ in range(min(len(free), 1 if shape.gpu_milli else whole - spare)):
                 fitting = [left for left in free if left >= share]
                 free[free.index(min(fitting) if fitting else max(free))] -= share
-        return cls([max(left, 0) for left in free], untracked + free.count(GPU_MILLI_PER_DEVICE))
+        if free and min(free) < 0:
+            free = [max(left, 0) for left in free]
+        return cls(free, untracked + free.count(GPU_MILLI_PER_DEVICE))
 
     @property
     def room_milli(self) -> int:
@@ -58,5 +59,5 @@ class Devices:
         """A bit for the fullest device that has the share, or for the first idle ones; else 0."""
         share = shape.gpu_milli or GPU_MILLI_PER_DEVICE
         wanted = 1 if shape.gpu_milli else shape.requests.get(GPU, 0)
-        fitting = sorted((left, at) for at, left in enumerate(self.free_milli) if left >= share)
-        return sum(1 << at for _, at in fitting[:wanted]) if len(fitting) >= wanted else 0
+        fitting = sorted([(left, at) for at, left in enumerate(self.free_milli) if left >= share])
+        return sum([1 << at for _, at in fitting[:wanted]]) if len(fitting) >= wanted else 0

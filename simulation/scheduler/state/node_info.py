@@ -17,6 +17,9 @@ BETA_ZONE_LABEL = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION_LABEL = "failure-domain.beta.kubernetes.io/region"
 NO_ROW = -1
 
+# Shared, so that each exit does not have to fetch one more empty set from memory.
+_NOBODY = frozenset[Pod]()
+
 
 class NodeInfo:
     """`row` is the node's place in the columns, or NO_ROW until they are next laid out.
@@ -33,7 +36,7 @@ class NodeInfo:
         self.version = 0
         self.pods: dict[Pod, Footprint] = {}
         self.nominees: dict[Pod, Footprint] = {}
-        self.preempted: dict[Pod, None] = {}
+        self.preempted = _NOBODY
         self.line: Line | None = None
 
 

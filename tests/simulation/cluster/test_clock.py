@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simulation.cluster.clock import Clock
 
-DELAYS = st.integers(0, 3) | st.integers(4000, 4200) | st.integers(0, 10**7)
+DELAYS = st.integers(0, 3) | st.integers(200, 300) | st.integers(0, 10**7)
 
 
 @settings(derandomize=True, deadline=None)
@@ -25,7 +27,7 @@ def test_timers_fire_once_at_their_time_in_order_unless_cancelled(plans):
 
     while (due_ms := clock.next_due_ms()) is not None:
         clock.now_ms = due_ms
-        assert clock.fire_due(1) == 1
+        assert clock.run(1, SimpleNamespace(idle=False)) == 1
 
     assert sorted(fired, key=str) == sorted(expected, key=str)
     assert [at_ms for at_ms, _ in fired] == sorted(at_ms for at_ms, _ in fired)

@@ -37,8 +37,9 @@ def test_an_updated_pod_is_counted_and_listed_as_it_is_now():
     cache = FakeCache([make_node("a")], [pod])
     assert cache.list("app=old") == [pod]
 
-    pod.shape = replace(pod.shape, labels={"app": "new"}, requests={"cpu": 250})
-    cache.update_pod(pod)
+    old_shape = pod.shape
+    pod.shape = replace(old_shape, labels={"app": "new"}, requests={"cpu": 250})
+    cache.update_pod(pod, old_shape)
 
     assert (requested_cpu(cache), cache.list("app=old")) == ({"a": 250}, [])
     assert (cache.list("app=new", "default"), cache.list("app=new", "other")) == ([pod], [])

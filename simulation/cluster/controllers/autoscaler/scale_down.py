@@ -41,7 +41,8 @@ def utilization(node: LiveNode) -> float:
     if room.get(GPU):
         taken_milli = sum(gpu_need_milli(pod.shape) for pod in node.pods.values())
         return taken_milli / (room[GPU] * GPU_MILLI_PER_DEVICE)
-    shares = (node.requested[name] / room[name] for name in (CPU, MEMORY) if room.get(name))
+    requested = node.requested()
+    shares = (requested[name] / room[name] for name in (CPU, MEMORY) if room.get(name))
     return max(shares, default=0)
 
 

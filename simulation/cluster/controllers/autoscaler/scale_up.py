@@ -71,9 +71,7 @@ class ScaleUp:
         return [
             pod
             for pod in pods
-            if placement.wait_message(pod)
-            and pod not in cache.nominated
-            and pod not in cache.placed
+            if placement.wait_message(pod) and pod not in cache.nominated and not cache.node_of(pod)
         ]
 
     def _carry_out(self, option: Option) -> None:
