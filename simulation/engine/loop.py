@@ -81,14 +81,16 @@ class Simulation:
         """Do about this much work. How the work is divided never changes what happens."""
         cluster = self.cluster
         clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
-        schedule = cluster.placement.schedule
-        work += journal.pending_rows
-        while not self.done and (left := work - journal.pending_rows) > 0:
+        schedule, rows = cluster.placement.schedule, journal.fresh
+        journal.pack()
+        while not self.done and (left := work - len(rows)) > 0:
+            if len(rows) > _SLICE:
+                work -= journal.pack()
             if not self._scheduling:
                 most = _SLICE if left > _SLICE else left
                 steps = clock.run(most, dispatcher)
                 work -= steps
-                if steps == most:
+                if steps == most or work <= len(rows):
                     continue
             # The scheduler empties its queue before controllers see what it has done.
             cycles = schedule(_SLICE)

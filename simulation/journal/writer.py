@@ -1,7 +1,8 @@
 """Collects rows and cuts them into chunks."""
 
-from array import array
 from collections.abc import Callable
+from itertools import starmap
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,23 @@ from simulation.journal.chunk import COLUMNS, Chunk
 
 Row = tuple[int, int, int, int, int, int]
 
+_PACKED_ROW = Struct(f"{COLUMNS}q")
+
 
 class JournalWriter:
+    """`fresh` has the rows since the last `pack`. Until then they can be taken back."""
+
     def __init__(self) -> None:
-        self._cells = array("q")
-        # The array's own method, so that a row costs no Python call.
-        self.write: Callable[[Row], None] = self._cells.extend
+        self.fresh: list[Row] = []
+        self._packed = bytearray()
+        # The list's own method, so that a row costs no Python call.
+        self.write: Callable[[Row], None] = self.fresh.append
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
         self._value_count = 0
         self._numbers: dict[bytes, int] = {}
         self._chunks = 0
         self._cut_ms = 0
-
-    @property
-    def pending_rows(self) -> int:
-        return len(self._cells) // COLUMNS
 
     def value(self, value: Any) -> int:
         """The number of a JSON value, which is stored once however often it is used."""
@@ -42,21 +44,21 @@ class JournalWriter:
         self._value_count += 1
         return self._value_count - 1
 
-    def rows_since(self, pending_rows: int) -> list[list[int]]:
-        """What has been written since there were that many rows, with no cut in between."""
-        starts = range(pending_rows * COLUMNS, len(self._cells), COLUMNS)
-        return [self._cells[start : start + COLUMNS].tolist() for start in starts]
-
-    def drop_since(self, pending_rows: int) -> None:
-        del self._cells[pending_rows * COLUMNS :]
+    def pack(self) -> int:
+        """Say how many rows were fresh. It is quickest while they are in the processor's cache."""
+        count = len(self.fresh)
+        self._packed += b"".join(starmap(_PACKED_ROW.pack, self.fresh))
+        self.fresh.clear()
+        return count
 
     def cut(self, now_ms: int) -> Chunk:
         """Everything written since the last cut."""
-        columns = np.frombuffer(self._cells, np.int64).reshape(-1, COLUMNS).T.copy()
+        self.pack()
+        columns = np.frombuffer(self._packed, np.int64).reshape(-1, COLUMNS).T.copy()
         chunk = Chunk(
             self._chunks, self._cut_ms, now_ms, columns, self._new_values, self.pod_names.copy()
         )
-        del self._cells[:]
+        self._packed.clear()
         self.pod_names.clear()
         self._new_values = []
         self._chunks += 1

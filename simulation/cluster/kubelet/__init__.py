@@ -43,6 +43,7 @@ class Kubelet:
         self._without_address: dict[int, PodWorker] = {}
         self._removals: dict[int, Timer] = {}
         self._event_values: dict[Notice, int] = {}
+        self._on_exit = self._exit  # Bound once, and not for each of 100,000 timers.
 
     # -- Nodes
 
@@ -169,7 +170,7 @@ class Kubelet:
                 return False
             clock = self._clock
             at_ms = clock.now_ms + runtime_ms
-            pod.worker = clock.call_at(at_ms, Phase.KUBELET, self._exit, pod, is_awaited(pod))
+            pod.worker = clock.call_at(at_ms, Phase.KUBELET, self._on_exit, pod, is_awaited(pod))
         if not plan.image_names <= node.agent.images:
             self.images.store(node, plan.images)
         self._pods.mark_running(pod, True)

@@ -98,7 +98,7 @@ class Folds:
             watch = self._watches[worker] = _Watch()
             worker.watched = True
         else:
-            watch.rows += self._cluster.journal.rows_since(rows_before)
+            watch.rows += map(list, self._cluster.journal.fresh[rows_before:])
         if not worker.backed_off:
             return
         state, now_ms = worker.fingerprint(), self._clock.now_ms
@@ -189,9 +189,9 @@ class Folds:
         if pod.ready != was_ready:
             # Services catch up too, but the loop already has the rows for that.
             journal = self._cluster.journal
-            rows_before = journal.pending_rows
+            rows_before = len(journal.fresh)
             self._cluster.pods.notify(pod, Change.READINESS)
-            journal.drop_since(rows_before)
+            del journal.fresh[rows_before:]
 
     def _fold(self, worker: PodWorker, period_ms: int, turn: list[list[int]]) -> bool:
         pod = worker.pod

@@ -84,7 +84,7 @@ class PodWorker:
         if self.node.failed:
             self.agent.overdue.append(self.step)
             return
-        rows_before = self._cluster.journal.pending_rows if self.watched else 0
+        rows_before = len(self._cluster.journal.fresh) if self.watched else 0
         self.now_ms, self.backed_off = self._clock.now_ms, False
         self._advance()
         self._publish()

@@ -12,7 +12,7 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep
+from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
 from simulation.scheduler.interfaces import MAX_SCORE, NodeLocalPlugin, Plugin
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
@@ -99,13 +99,13 @@ class _UserFilter(_UserStep, FilterStep):
         return True
 
     def _blocked(self, pod: Pod, nodes: NodeTable) -> Mask:
-        blocked = np.zeros(len(nodes), np.bool_)
+        count = len(nodes)
         try:
-            for each in self._plugin.filter(pod, nodes) or ():
-                blocked |= per_node(each.where, np.bool_, len(blocked))
+            rejections = self._plugin.filter(pod, nodes) or ()
+            blocked = union([per_node(each.where, np.bool_, count) for each in rejections])
         except Exception as error:
             raise blame(self._plugin.name, pod, error) from error
-        return blocked
+        return np.zeros(count, np.bool_) if blocked is None else blocked
 
     def _ask(self, pod: Pod, nodes: NodeTable) -> list[Rejection]:
         try:
@@ -136,8 +136,8 @@ class _UserScore(_UserStep, ScoreStep):
         except Exception as error:
             raise blame(self._plugin.name, pod, error) from error
         # As unsigned numbers, negative scores are the largest of all.
-        worst = int(scores.view(np.uint64).argmax())
-        if not 0 <= scores[worst] <= MAX_SCORE:
+        worst = scores.view(np.uint64).argmax()
+        if not 0 <= scores.item(worst) <= MAX_SCORE:
             raise SimulationError(
                 f"{self._plugin.name} gave node {self._cache.columns.names[rows[worst]]} a score "
                 f"of {scores[worst]} for pod {pod.key}: a score is from 0 to {MAX_SCORE}. "
@@ -152,8 +152,8 @@ class _UserScore(_UserStep, ScoreStep):
 def per_node(answer: Any, dtype: type[np.generic], count: int) -> NDArray[Any]:
     """An array of our own. One value stands for every node."""
     values = np.array(answer, dtype)
-    if values.shape == ():
-        return np.full(count, values)
-    if values.shape != (count,):
+    if values.shape == (count,):
+        return values
+    if values.shape:
         raise ValueError(f"it gave {values.size} values for {count} nodes")
-    return values
+    return np.full(count, values)

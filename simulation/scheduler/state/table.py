@@ -68,7 +68,10 @@ class NodeTable:
         return self._resource(self.cache.columns.used, resource)
 
     def free(self, resource: str) -> Ints:
-        return self.allocatable(resource) - self.requested(resource)
+        columns = self.cache.columns
+        free = self._resource(columns.allocatable, resource)
+        free -= self._resource(columns.used, resource)
+        return free
 
     @property
     def allocatable_gpus(self) -> Ints:
@@ -115,7 +118,10 @@ class NodeTable:
 
     def _resource(self, amounts: Ints, resource: str) -> Ints:
         index = self.cache.columns.resources.get(resource)
-        return np.zeros(len(self), np.int64) if index is None else self.pick(amounts[index])
+        if index is None:
+            return np.zeros(len(self), np.int64)
+        picked: Ints = amounts[index].copy() if self.rows is None else amounts[index][self.rows]
+        return picked
 
     def _infos(self) -> Sequence[NodeInfo]:
         infos = self.cache.columns.infos
