@@ -8,6 +8,8 @@ from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.utils.module_loading import import_string
 
+from kubesimweb.serving.deflating import offer_compression
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kubesimweb.settings")
 
 # Only here: each request has a thread, and so a connection, of its own. Workers keep one
@@ -24,6 +26,7 @@ application = ProtocolTypeRouter(
 )
 # By name, as the sockets are: models cannot be imported before Django is set up.
 import_string("kubesimweb.serving.receiving.bound_request_bodies")()
+offer_compression()
 
 # A run's chunks become thousands of short-lived objects each. At Python's usual threshold they set
 # off full collections, for each of which every viewer and request waits.

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 import orjson
+from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from django.db import Error as DatabaseError
 from django.db import connection, models
@@ -33,8 +34,10 @@ def drop_dead_connections() -> None:
 
 
 async def off_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Calls ORM code from a coroutine, and gives the connection back afterwards."""
-    result: T = await database_sync_to_async(function)(*args, **kwargs)
+    """Calls ORM code from a coroutine, and gives a pool's connection back afterwards."""
+    # All websockets share one thread. It keeps SQLite open, which takes longer than most queries.
+    wrap = sync_to_async if connection.vendor == "sqlite" else database_sync_to_async
+    result: T = await wrap(function)(*args, **kwargs)
     return result
 
 

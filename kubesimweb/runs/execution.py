@@ -6,8 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
 from django.db.models.functions import Coalesce, Now
 
 from kubesimweb.common.database import DISK_FULL, is_disk_full
@@ -26,6 +26,8 @@ from simulation.model.collector import collector_paused
 from simulation.version import ENGINE_VERSION
 
 logger = logging.getLogger(__name__)
+
+_INTERNAL_ERROR = "An internal error stopped it. The server's log has the details."
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,14 @@ def _execute(run: Run, worker: str) -> None:
     except DatabaseError as error:
         logger.warning("could not be stored: %s", error)
         connection.close()
-        # After any other error the lease runs out, and the run is tried again.
+        # After any error but these the lease runs out, and the run is tried again.
         if is_disk_full(error):
             _fail(run, JobFailed(DISK_FULL))
+        elif isinstance(error, DataError | IntegrityError):
+            _fail(run, JobFailed(_INTERNAL_ERROR))  # The same rows would be refused again.
     except Exception:
         logger.exception("met an internal error")
-        _fail(run, JobFailed("An internal error stopped it. The server's log has the details."))
+        _fail(run, JobFailed(_INTERNAL_ERROR))
 
 
 def _attempt(run: Run) -> None:

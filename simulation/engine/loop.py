@@ -20,7 +20,7 @@ from simulation.version import ENGINE_VERSION
 # Work is counted in timers, scheduling cycles and rows, never in seconds, so that a retry cuts
 # the same chunks. The first steps are short, so that a viewer soon has something to see.
 _FIRST_STEP_WORK = 4000
-_STEP_WORK = 40_000
+_STEP_WORK = 25_000
 _SLICE = 128
 
 

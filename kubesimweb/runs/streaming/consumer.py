@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import orjson
 from channels.consumer import get_handler_name
+from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseError
 from django.http import QueryDict
@@ -19,6 +21,7 @@ from kubesimweb.common.logs import about_run
 from kubesimweb.runs import display
 from kubesimweb.runs.streaming.messages import Cursor, Window
 from kubesimweb.runs.streaming.tailer import Tailer, tailing
+from kubesimweb.serving.deflating import deflated_bytes, will_deflate
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +32,7 @@ UNACKNOWLEDGED_BYTES = 512 * 1024
 _RECHECK_ACCESS_SECONDS = 15
 _IDLE_SECONDS = 1
 _LAST_ACK_SECONDS = 3
+_CLOSING_SECONDS = 0.003
 
 
 class _FromClient(BaseModel):
@@ -37,8 +41,7 @@ class _FromClient(BaseModel):
 
 
 class RunConsumer(AsyncWebsocketConsumer):
-    # The tailer listens to the channel layer for all viewers, so a viewer needs no channel.
-    channel_layer_alias = ""
+    """The tailer listens to the channel layer for all viewers, so a viewer needs no channel."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,17 +50,28 @@ class RunConsumer(AsyncWebsocketConsumer):
         self._window = Window()
         self._unacknowledged: dict[str, int] = {}
         self._unacknowledged_bytes = 0
+        self._sent_bytes: Callable[[str], int] = len
         self._shown: display.Run | None = None
         self._wake = asyncio.Event()
         self._sender: asyncio.Task[None] | None = None
         self._access_checked = time.monotonic()
 
-    async def dispatch(self, message: Any) -> None:
-        # Channels would first go to a thread, to close connections that a viewer never opens.
-        # For the acknowledgements of many viewers, that is most of the work.
-        await getattr(self, get_handler_name(message))(message)
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        # For each message, Channels would make two tasks and go to a thread to close connections
+        # that a viewer never opens. For many viewers' acknowledgements, that is most of the work.
+        self.scope, self.base_send = scope, send
+        try:
+            with suppress(StopConsumer):
+                while True:
+                    message = await receive()
+                    await getattr(self, get_handler_name(message))(message)
+        finally:
+            if self._sender:
+                self._sender.cancel()
 
     async def connect(self) -> None:
+        if will_deflate(self.scope["headers"]):
+            self._sent_bytes = deflated_bytes
         await self.accept()
         try:
             self._read_query(QueryDict(self.scope["query_string"]))
@@ -117,6 +131,8 @@ class RunConsumer(AsyncWebsocketConsumer):
             if run and await self._catch_up(tailer, run) and run["finished_at"]:
                 await self._send_json({"type": "end", "run": run})
                 await self._let_the_client_finish()
+                # Closing is work too, which can wait until the others have had the last chunk.
+                await asyncio.sleep(min(len(tailer.viewers) * _CLOSING_SECONDS, _IDLE_SECONDS))
                 return DONE
             with suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_SECONDS):
@@ -157,8 +173,8 @@ class RunConsumer(AsyncWebsocketConsumer):
         return self._unacknowledged_bytes >= UNACKNOWLEDGED_BYTES
 
     async def _send_part(self, cursor: Cursor, text: str) -> None:
-        self._unacknowledged[str(cursor)] = len(text)
-        self._unacknowledged_bytes += len(text)
+        size_bytes = self._unacknowledged[str(cursor)] = self._sent_bytes(text)
+        self._unacknowledged_bytes += size_bytes
         await self.send(text)
 
     async def _send_json(self, message: object) -> None:

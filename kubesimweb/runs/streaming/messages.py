@@ -5,8 +5,9 @@ The worker writes them once, ready to send, so that a viewer costs a web process
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import orjson
@@ -15,10 +16,11 @@ from pydantic import BaseModel, ConfigDict
 
 from simulation.results.views import Frame
 
-# Keeps a message well under the megabyte that websocket clients accept by default.
-_ITEMS_PER_MESSAGE = 1000
-# Two or three big chunks, at about a megabyte for each message.
-_PARSED_MESSAGES = 48
+# Both keep a message under the megabyte that websocket clients accept by default.
+_MESSAGE_BYTES = 750_000
+_MERGED_ITEMS = 700
+# Two or three big chunks, at about three megabytes for each message.
+_PARSED_MESSAGES = 16
 _CURSOR = re.compile(r"([0-9]{1,9})-([0-9]{1,9})-([0-9]{1,9})")
 
 
@@ -56,7 +58,7 @@ class Window(BaseModel):
         message, items = self._within(messages[part])
         while part + 1 < len(messages):
             following, more = self._within(messages[part + 1])
-            if following["type"] != message["type"] or len(items) + len(more) > _ITEMS_PER_MESSAGE:
+            if following["type"] != message["type"] or len(items) + len(more) > _MERGED_ITEMS:
                 break
             part, message, items = part + 1, following, items + more
         return part, orjson.dumps(message | {message["type"]: items}).decode()
@@ -90,11 +92,21 @@ def pack_frame(frame: Frame, *, epoch: int) -> bytes:
     span = {"chunk": frame["chunk"], "start_ms": frame["start_ms"], "end_ms": frame["end_ms"]}
     lines: list[bytes] = []
     for kind, items in (("pods", frame["pods"]), ("nodes", frame["nodes"])):
-        for start in range(0, max(len(items), 1), _ITEMS_PER_MESSAGE):
+        for part in _parts(items):
             cursor = Cursor(epoch, frame["chunk"], len(lines))
-            part = items[start : start + _ITEMS_PER_MESSAGE]
             lines.append(orjson.dumps({"type": kind, "cursor": str(cursor), **span, kind: part}))
     return zstandard.compress(b"\n".join(lines))
+
+
+def _parts(items: Sequence[object]) -> Iterator[orjson.Fragment]:
+    """As few as fit in a message each: for many viewers, a message costs more than its bytes."""
+    encoded = orjson.dumps(items)
+    if len(encoded) <= _MESSAGE_BYTES or len(items) == 1:
+        yield orjson.Fragment(encoded)
+        return
+    size = ceil(len(items) / ceil(len(encoded) / _MESSAGE_BYTES))
+    for start in range(0, len(items), size):
+        yield from _parts(items[start : start + size])
 
 
 def unpack_frame(packed: bytes) -> list[str]:

@@ -17,7 +17,7 @@ from kubesimweb.runs.streaming.messages import unpack_frame
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 _POLL_SECONDS_WITH_NOTICES = 0.5
 _CACHED_CHUNKS = 8
 
@@ -85,6 +85,9 @@ class Tailer:
         else:
             if run == self.run:
                 return
+            if self.run and run["chunks"] > self.run["chunks"]:
+                # Before they wake, so that each sends the status and the chunk in one go.
+                await self.messages(run["epoch"], self.run["chunks"])
             self.run = run
         for viewer in self.viewers:
             viewer.set()

@@ -189,3 +189,17 @@ def test_the_admin_shows_cancels_reruns_and_deletes_but_never_edits(editor, queu
 
     act("delete_selected", Run.objects.all(), post="yes")
     assert not any(model.objects.exists() for model in (Run, RunInput, RunPod, JournalChunk))
+
+
+def test_rows_that_the_database_refuses_fail_the_run_at_once(queue_run):
+    run = queue_run(SHOP)
+    with connection.cursor() as cursor:
+        cursor.execute(f"CREATE UNIQUE INDEX one_pod ON {RunPod._meta.db_table} (run_id)")
+    try:
+        execute(run)
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute("DROP INDEX one_pod")
+
+    assert (run.status, run.attempt) == ("failed", 1)
+    assert run.message.startswith("An internal error")

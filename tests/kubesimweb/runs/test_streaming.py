@@ -4,10 +4,15 @@ from itertools import islice
 
 import pytest
 from websockets.exceptions import ConnectionClosed
+from websockets.extensions.permessage_deflate import ClientPerMessageDeflateFactory
 
 from kubesimweb.runs.streaming.consumer import UNACKNOWLEDGED_BYTES
+from kubesimweb.runs.streaming.messages import pack_frame, unpack_frame
 from tests.support.manifests import ENDLESS, LONG
 from tests.support.servers import messages_of
+
+# So long that a chunk takes several messages.
+JOB = "job" * 60
 
 
 def frames(messages):
@@ -27,7 +32,7 @@ def close_code(websocket):
 
 @pytest.fixture(scope="module")
 def run(server):
-    return server.launch(LONG)
+    return server.launch(LONG.replace("metadata: {name: job}", f"metadata: {{name: {JOB}}}"))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +45,7 @@ def test_a_viewer_sees_every_pod_and_node_and_then_the_end(seen_live):
     nodes = {node["name"] for message in seen_live for node in message.get("nodes", ())}
     chunks = [frame["chunk"] for frame in frames(seen_live)]
 
-    assert states == {f"job-{n}": "succeeded" for n in range(8000)}
+    assert states == {f"{JOB}-{n}": "succeeded" for n in range(8000)}
     assert nodes == {"general-0", "general-1", "general-2"}
     assert (seen_live[0]["type"], seen_live[-1]["run"]["status"]) == ("status", "succeeded")
     assert chunks == sorted(chunks)
@@ -84,7 +89,7 @@ def test_a_window_loses_nothing_of_its_nodes_and_resumes_where_it_was(server, ru
 
 
 def test_the_server_waits_for_a_viewer_that_does_not_acknowledge(server, run, seen_live):
-    with server.socket(run) as websocket:
+    with server.socket(run, compression=None) as websocket:
         texts = [websocket.recv(60), websocket.recv(60)]
         with suppress(TimeoutError):
             while True:
@@ -99,6 +104,45 @@ def test_the_server_waits_for_a_viewer_that_does_not_acknowledge(server, run, se
     assert before == frames(seen_live)[: len(before)]
     assert [frame["cursor"] for frame in rest] == last_cursors(frames(seen_live)[len(before) :])
     assert not any(frame.get("pods") for frame in rest[-3:])
+
+
+@pytest.mark.parametrize(
+    ("extensions", "is_compressed"),
+    [
+        ([], False),
+        ([ClientPerMessageDeflateFactory()], True),
+        ([ClientPerMessageDeflateFactory(server_no_context_takeover=True)], True),
+        ([ClientPerMessageDeflateFactory(server_max_window_bits=9)], False),
+    ],
+)
+def test_a_viewer_gets_the_same_with_or_without_compression(
+    server, run, seen_live, extensions, is_compressed
+):
+    with server.socket(run, compression=None, extensions=extensions) as websocket:
+        assert bool(websocket.protocol.extensions) == is_compressed
+        assert frames(messages_of(websocket)) == frames(seen_live)
+
+
+def test_a_message_that_expands_past_a_megabyte_closes_the_socket(server):
+    run = server.launch(ENDLESS)
+    with server.socket(run, "nodes=") as websocket:
+        piece = json.dumps({"ack": "0-0-0"}).ljust(600_000)
+        with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
+            websocket.send([piece, " " * 600_000])
+            list(islice(messages_of(websocket), 60))
+
+    server.api.delete(f"/runs/{run['id']}").raise_for_status()
+    assert closed.value.rcvd is None
+
+
+def test_no_message_reaches_a_megabyte_however_long_and_uneven_the_names():
+    pods = [{"id": n, "name": "x" * (900 if n < 3000 else 1)} for n in range(20_000)]
+    frame = {"chunk": 0, "start_ms": 0, "end_ms": 0, "pods": pods, "nodes": []}
+
+    texts = unpack_frame(pack_frame(frame, epoch=0))
+
+    assert max(map(len, texts)) < 1_000_000
+    assert [pod for text in texts for pod in json.loads(text).get("pods", ())] == pods
 
 
 def test_frames_arrive_while_the_run_computes_and_deleting_it_closes_the_socket(server):
