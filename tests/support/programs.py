@@ -11,7 +11,10 @@ def require(*names, install, path=None):
     for name in names:
         if found := shutil.which(name, path=path):
             return found
-    message = f"{names[0]} is not installed: install {install}"
+    return missing(f"{names[0]} is not installed: install {install}")
+
+
+def missing(message):
     if os.environ.get("CI") == "true":
         pytest.fail(message, pytrace=False)
     pytest.skip(message)

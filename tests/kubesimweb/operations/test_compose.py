@@ -12,7 +12,7 @@ import psycopg
 import pytest
 
 from tests.support.manifests import SHOP
-from tests.support.programs import require
+from tests.support.programs import missing, require
 from tests.support.servers import ROOT, Server, clean_environment, eventually
 from tests.support.team import Team
 
@@ -30,6 +30,8 @@ FROM_THE_PROXY = {"Host": HOST, "X-Forwarded-Proto": "https"}
 def compose_config(folder, dot_env):
     program = require("docker-compose", "docker", install="Docker Compose")
     compose = [program] if program.endswith("-compose") else [program, "compose"]
+    if subprocess.run([*compose, "version"], capture_output=True).returncode:
+        missing("docker has no compose plugin: install Docker Compose")
     shutil.copy(ROOT / "docker-compose.yml", folder)
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in dot_env.items()))
     env = {name: value for name, value in clean_environment().items() if name not in DOT_ENV}
