@@ -8,6 +8,7 @@ from dashboard_build import NODE_WHEEL, ROOT, has_node, when_changed
 
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+KERNELS = ROOT / "simulation/scheduler/framework/kernels.py"
 
 
 def pip_install(*arguments: str) -> None:
@@ -21,6 +22,12 @@ def install() -> None:
     pip_install("--no-deps", "--no-build-isolation", "--editable", ".")
 
 
+def compile_kernels() -> None:
+    """Or else the first long run would. It may fail: some machines have no Numba."""
+    script = "from simulation.scheduler.framework import kernels; kernels.compile_now()"
+    subprocess.run([PYTHON, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL)
+
+
 def main() -> None:
     if not (PYTHON.exists() and (VENV / "bin" / "pip").exists()):
         venv.create(VENV, with_pip=True, clear=True, symlinks=True)
@@ -28,6 +35,7 @@ def main() -> None:
     subprocess.run([PYTHON, ROOT / "scripts" / "dashboard_build.py"], check=True)
     # As pip does for a wheel. Compiling on the first run would double the time of a small one.
     subprocess.run([PYTHON, "-m", "compileall", "-q", "simulation", "kubesimweb"], cwd=ROOT)
+    when_changed(VENV / ".kernels", [KERNELS, ROOT / "requirements.txt"], compile_kernels)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from daphne import ws_protocol
 
 # Smaller messages are mostly for one viewer alone, and quicker sent than compressed.
 _SMALLEST_COMPRESSED = 32 * 1024
-# The messages of two or three big chunks.
-_REMEMBERED_MESSAGES = 16
+# The messages of several big chunks.
+_REMEMBERED_MESSAGES = 32
 _MOST_RECEIVED_BYTES = 1024 * 1024
 _LEVEL = 4
 _COMPRESSED_BIT = 0x40
@@ -52,7 +52,9 @@ class _Protocol(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
             # A client that asks for a smaller window could not read what the others are sent.
             if isinstance(offer, PerMessageDeflateOffer) and not offer.request_max_window_bits:
                 return PerMessageDeflateOfferAccept(
-                    offer, max_message_size=_MOST_RECEIVED_BYTES + 1
+                    offer,
+                    request_no_context_takeover=offer.accept_no_context_takeover,
+                    max_message_size=_MOST_RECEIVED_BYTES + 1,
                 )
         return None
 
@@ -68,6 +70,12 @@ class _Protocol(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
             self.sendMessage(content if binary else content.encode(), binary, doNotCompress=True)
         else:
             self.sendData(_deflated_frame(content))
+
+    def dataReceived(self, data: bytes) -> None:  # noqa: N802
+        try:
+            super().dataReceived(data)
+        except zlib.error:
+            self._fail_connection(self.CLOSE_STATUS_CODE_INVALID_PAYLOAD, "This is not deflate.")
 
     def onMessageBegin(self, is_binary: bool) -> None:  # noqa: N802
         self._received_bytes = 0

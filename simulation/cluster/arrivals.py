@@ -26,7 +26,7 @@ _BLOCK = 64
 
 
 def drawn_ahead(draws: Iterator[T]) -> Iterator[T]:
-    """The same draws, made a block at a time, while their generator is in the processor's cache."""
+    """Draws a block at a time, while the generator's state is in the processor's cache."""
     return chain.from_iterable(iter(lambda: list(islice(draws, _BLOCK)), []))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -146,7 +147,7 @@ class LiveNode:
     def key(self) -> str:
         return self.spec.meta.key
 
-    def requested(self) -> dict[str, int]:
-        """What its pods ask for, of every resource that any node has or any pod wants."""
-        allocatable, left = self.spec.allocatable, self.lanes.unpack(self.room)
-        return {name: allocatable.get(name, 0) - n for name, n in left.items() if name != PODS}
+    def requested(self) -> Counter[str]:
+        """What its pods ask for."""
+        taken = self.lanes.unpack(self.lanes.pack(self.spec.allocatable) - self.room)
+        return Counter({name: amount for name, amount in taken.items() if amount and name != PODS})

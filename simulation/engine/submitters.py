@@ -63,7 +63,7 @@ class ClusterAccess:
                 dict(node.spec.labels),
                 node.spec.ready == "True",
                 dict(node.spec.allocatable),
-                node.requested(),
+                dict(node.requested()),
             )
             for node in self._cluster.nodes.running()
         ]

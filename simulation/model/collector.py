@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# A few hundred megabytes of garbage at worst. A run of 150,000 pods keeps a third as many.
+# A few hundred megabytes of garbage at worst. A run of 150,000 pods ends before the first.
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 

@@ -35,7 +35,7 @@ _CYCLES_PER_TRIM = 128
 class Dispatcher:
     """`budgets` gives each budget with the disruptions that it allows now.
 
-    While it is `idle` it has no pending pod, so `attempt` need not be called. If it
+    While it is `idle` it has no pod to try or report, so `attempt` need not be called. If it
     `binds_at_once`, a pod that it places is assumed only if it has volumes to bind.
     """
 

@@ -16,8 +16,9 @@ from pydantic import BaseModel, ConfigDict
 
 from simulation.results.views import Frame
 
-# Both keep a message under the megabyte that websocket clients accept by default.
+# Under the megabyte that websocket clients accept by default.
 _MESSAGE_BYTES = 750_000
+# So are this many pods with the longest names that Kubernetes allows.
 _MERGED_ITEMS = 700
 # Two or three big chunks, at about three megabytes for each message.
 _PARSED_MESSAGES = 16

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import Error as DatabaseError
+from zstandard import ZstdError
 
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.status import Refusal
@@ -87,7 +88,8 @@ class Tailer:
                 return
             if self.run and run["chunks"] > self.run["chunks"]:
                 # Before they wake, so that each sends the status and the chunk in one go.
-                await self.messages(run["epoch"], self.run["chunks"])
+                with suppress(ZstdError):  # Each viewer meets it again, and is told.
+                    await self.messages(run["epoch"], self.run["chunks"])
             self.run = run
         for viewer in self.viewers:
             viewer.set()

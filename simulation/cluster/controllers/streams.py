@@ -47,11 +47,8 @@ class StreamController(OwningController[PodStream]):
 
     def __init__(self, cluster: Cluster, obj: PodStream) -> None:
         super().__init__(cluster, obj)
-        # Two streams, so that a change to the runtimes leaves the arrivals as they were.
-        self._arrival_rng = random_stream(cluster.settings.seed, f"arrivals/{self.key}")
-        self._runtime_rng = random_stream(cluster.settings.seed, f"runtimes/{self.key}")
         self._clock = cluster.clock
-        self._made = self._refused = 0
+        self._made = self._refused = self._updates = 0
         self._next: Timer | None = None
         self._resubmittable: dict[int, _Submission] = {}
 
@@ -65,6 +62,7 @@ class StreamController(OwningController[PodStream]):
     def update(self, obj: PodStream) -> None:
         """The arrivals begin again. Pods made so far stay, and count towards `count`."""
         self.obj = obj
+        self._updates += 1
         self.start()
 
     def stop(self) -> None:
@@ -94,8 +92,11 @@ class StreamController(OwningController[PodStream]):
         clock.call_at(clock.now_ms + delay_ms, Phase.CONTROLLERS, self._resubmit, again)
 
     def _plan_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
-        offsets = arrival_offsets(obj.arrivals, self._arrival_rng)
-        runtime = runtime_sampler(obj.runtime, self._runtime_rng)
+        # Two streams, so that a change to the runtimes leaves the arrivals as they were. An
+        # update gets new ones, so that it does not matter how far ahead the old ones were drawn.
+        seed, name = self.cluster.settings.seed, self.key + "+" * self._updates
+        offsets = arrival_offsets(obj.arrivals, random_stream(seed, f"arrivals/{name}"))
+        runtime = runtime_sampler(obj.runtime, random_stream(seed, f"runtimes/{name}"))
         if (until_ms := obj.until_ms) is not None:
             offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
         numbers = count(self._made) if obj.count is None else range(self._made, obj.count)

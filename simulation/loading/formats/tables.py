@@ -64,9 +64,8 @@ class Table:
             raise refuse(f"is not valid CSV: {error}", self.text.name, line) from None
 
     def _repeats_header(self, cells: list[str]) -> bool:
-        return _column_name(cells[0]) == self.columns[0] and (
-            tuple(map(_column_name, cells[:2])) == self.columns[:2]
-        )
+        has_number = any(map(str.isdecimal, cells[1:]))
+        return not has_number and tuple(map(_column_name, cells[:2])) == self.columns[:2]
 
     def _too_many_cells(self, cells: list[str]) -> str:
         counts = f"has {len(cells)} cells, and the header {len(self.columns)}"

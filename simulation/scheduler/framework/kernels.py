@@ -29,6 +29,13 @@ _unsigned = np.uint64
 _compiled = njit(cache=True, error_model="numpy")
 
 
+def compile_now() -> None:
+    """Leave the machine code on disk, where every later process finds it."""
+    amounts, recipe = np.ones((1, 1), np.int64), np.zeros(HEADER + 4, np.int64)
+    found, scratch = np.zeros((FOUND_HEIGHT, BLOCK), np.int64), np.zeros((SCRATCH_HEIGHT, BLOCK))
+    search(amounts, amounts, amounts, recipe, np.ones(1, np.bool_), 0, 0.0, found, scratch)
+
+
 @_compiled
 def search(
     allocatable: Ints,

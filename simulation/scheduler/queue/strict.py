@@ -16,11 +16,15 @@ class StrictQueue(Queue):
     def __init__(self, order: Callable[[Pod], Any], config: SchedulerConfig) -> None:
         super().__init__(order, config)
         self._stuck: Entry | None = None
-        self._unseen: list[Pod] = []
+        self._unseen: dict[Pod, None] = {}
 
     def add(self, pod: Pod) -> None:
         super().add(pod)
-        self._unseen.append(pod)
+        self._unseen[pod] = None
+
+    def add_after_error(self, pod: Pod, now_ms: int) -> None:
+        super().add_after_error(pod, now_ms)
+        self._unseen.pop(pod, None)  # It waits for its backoff, and not behind anyone.
 
     def take_held_up(self) -> list[Pod]:
         """The pods that have joined the line behind a head that is stuck, each of them once."""

@@ -26,7 +26,7 @@ _SHAPES_BEFORE_SWEEP = 4096
 
 
 class Cache:
-    """A pod is assumed at its decision, then confirmed or forgotten; or it is added as bound.
+    """A pod is added as bound or, if its binding may yet fail, assumed and later confirmed.
 
     Changes to pods go straight into the columns. Changes to nodes wait for `snapshot`, which
     must come before any column is read. `epoch` rises whenever something that was worked out
@@ -130,7 +130,7 @@ class Cache:
     # Pods
 
     def node_of(self, pod: Pod, shape: PodShape | None = None) -> NodeInfo | None:
-        """Where a pod is assumed or bound. `shape` is the one it had, if that has just changed."""
+        """Where a pod is, or is supposed to be. `shape` is the one it had before a change."""
         footprint = self.census.footprints.get(shape or pod.shape)
         return None if footprint is None else footprint.holders.get(pod)
 

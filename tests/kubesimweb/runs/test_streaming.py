@@ -135,6 +135,15 @@ def test_a_message_that_expands_past_a_megabyte_closes_the_socket(server):
     assert closed.value.rcvd is None
 
 
+def test_a_frame_that_only_claims_to_be_compressed_closes_the_socket(server, run, seen_live):
+    with server.socket(run) as websocket:
+        websocket.socket.sendall(b"\xc1\x83\0\0\0\0\xff\xff\xff")
+        with pytest.raises(ConnectionClosed):
+            list(iter(lambda: websocket.recv(60), None))
+
+    assert "zlib.error" not in server.log
+
+
 def test_no_message_reaches_a_megabyte_however_long_and_uneven_the_names():
     pods = [{"id": n, "name": "x" * (900 if n < 3000 else 1)} for n in range(20_000)]
     frame = {"chunk": 0, "start_ms": 0, "end_ms": 0, "pods": pods, "nodes": []}

@@ -312,3 +312,44 @@ def test_the_compiled_loops_give_the_same_journal(strategy, compile_after):
         return [chunk.digest() for chunk in chunks]
 
     assert journal(0) == journal(10**12)
+
+
+def test_the_compiled_loops_agree_across_blocks_and_once_a_pod_requests_nothing(compile_after):
+    idle = stream("idle", count=300, at="1m", arrivals={"every": "200ms"}, runtime="1m")
+    del idle["spec"]["template"]["spec"]["containers"][0]["resources"]
+    sized = {"container": {"resources": {"requests": {"cpu": "700m", "memory": "1Gi"}}}}
+    taints = [{"key": "kept", "effect": "NoSchedule"}]
+    scenario = simulation.load(
+        [
+            pool(300, name="small", cpu=1),
+            pool(280, name="kept", taints=taints),
+            pool(90, name="large", cpu=3),
+            stream("batch", pod_spec=sized, count=900, arrivals={"every": "100ms"}, runtime="80s"),
+            idle,
+        ]
+    )
+
+    def journal(nodes_until_compiled):
+        compile_after(nodes_until_compiled)
+        return [chunk.digest() for chunk in simulation.Simulation(scenario)]
+
+    assert journal(0) == journal(10**12)
+
+
+@pytest.mark.parametrize("nodes_until_compiled", [0, 10**12])
+def test_pods_that_request_nothing_weigh_on_a_shape_that_was_placed_before_them(
+    compile_after, nodes_until_compiled
+):
+    compile_after(nodes_until_compiled)
+    sized = {"container": {"resources": {"requests": {"cpu": "100m", "memory": "1Gi"}}}}
+    unsized = {"container": {"resources": {}}, "nodeName": "general-0"}
+    documents = [
+        pool(2),
+        stream("job", pod_spec=sized, count=20, arrivals={"every": "10s"}, runtime="1s"),
+        stream("idle", pod_spec=unsized, count=10, at="5s"),
+    ]
+
+    jobs = simulation.run(simulation.load(documents)).get("pods", selector="app=job")
+
+    later = [job for job in jobs if job["metadata"]["name"] != "job-0"]
+    assert [job["spec"]["nodeName"] for job in later] == ["general-1"] * 19

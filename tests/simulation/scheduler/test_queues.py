@@ -129,6 +129,17 @@ def test_a_pod_whose_node_goes_before_the_binding_is_tried_again_after_its_backo
     assert (placements(result), bound_seconds(result, "p")) == ({"p": "spare-0"}, 8)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_pod_that_backs_off_in_a_strict_queue_is_not_said_to_be_held_up(count):
+    settings = scenario(
+        {"at": "2s", "delete": "node/general-0"}, bindingDelay="5s", queue="fifo", until="5500ms"
+    )
+    result = simulate(settings, pool(1), *[pod(f"p{number}") for number in range(count)])
+
+    assert len(result.get("pods")) == count
+    assert "strict" not in str(result.get("pods"))
+
+
 class TestPreemption:
     urgent = pod("urgent", cpu=3, at="1m", priorityClassName="high")
 

@@ -26,6 +26,17 @@ def test_pods_wait_run_finish_and_free_their_node():
     assert figures["simulated_seconds"] == figures["makespan_seconds"] == 180
 
 
+def test_an_update_draws_afresh_however_far_ahead_the_stream_had_drawn(monkeypatch):
+    def arrivals(block):
+        monkeypatch.setattr("simulation.cluster.arrivals._BLOCK", block)
+        ci = stream("ci", count=9, arrivals={"poisson": {"perMinute": 1}}, runtime="1m")
+        update = {"at": "4m", "label": "podstream/ci", "labels": {"team": "a"}}
+        return creation_times(simulate(pool(), ci, scenario(update)).get("pods"))
+
+    assert len(arrivals(1)) == 9
+    assert arrivals(1) == arrivals(64)
+
+
 def test_arrivals_depend_on_the_seed_and_not_on_the_scheduler_or_other_streams():
     def arrivals(*others, **options):
         ci = stream("ci", count=30, arrivals={"poisson": {"perMinute": 1}}, runtime="1m")
