@@ -12,7 +12,7 @@ export default defineConfig(({ command }) => ({
     emptyOutDir: true,
     // Inlined fonts would need `data:` in the content security policy.
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 800,
+    chunkSizeWarningLimit: 900,
     reportCompressedSize: false,
   },
   server: {

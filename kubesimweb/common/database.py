@@ -63,10 +63,12 @@ def insert(
         tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(updates)}"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            one_row = f"({', '.join(['%s'] * len(columns))})"
+            one_row = f"({', '.join('?' * len(columns))})"
             for batch in _batches(rows, _SQLITE_PARAMETERS // len(columns)):
-                values = ", ".join([one_row] * len(batch))
-                cursor.execute(f"{head} VALUES {values} {tail}", [*chain.from_iterable(batch)])
+                statement = f"{head} VALUES {', '.join([one_row] * len(batch))} {tail}"
+                # Past Django's cursor, whose rewriting of placeholders would add half the time.
+                with connection.wrap_database_errors:
+                    connection.connection.execute(statement, [*chain.from_iterable(batch)])
         else:
             types = {field.column: field.db_type(connection) for field in model._meta.fields}
             arrays = ", ".join(f"%s::{types[column]}[]" for column in columns)

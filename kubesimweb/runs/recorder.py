@@ -94,6 +94,5 @@ class Recorder:
 
 
 def _pod_rows(run_id: int, pods: list[PodChange]) -> list[tuple[object, ...]]:
-    # In the index's order, so that neighbouring rows touch the same pages.
-    rows = sorted(map(itemgetter("id", *_POD_FIELDS), pods), key=itemgetter(0))
-    return [(run_id, *row) for row in rows]
+    run = (run_id,)
+    return [run + row for row in map(itemgetter("id", *_POD_FIELDS), pods)]

@@ -192,15 +192,22 @@ class LiveFeed:
         self._used.add(kept[_NODE], kept[_USAGE], sign, len(self._nodes))
 
     def _pod_changes(self, changed: Ints) -> list[PodChange]:
-        values, names, known = self._values, self._names, self._nodes
-        cells = zip(changed.tolist(), *self._pods[:, changed].tolist(), strict=True)
+        names, kept = self._names, self._pods[:, changed]
+        templates = {n: self._values[n] for n in np.unique(kept[_TEMPLATE]).tolist()}
+        workloads = {n: value.get("workload") for n, value in templates.items()}
+        namespaces = {
+            n: value["manifest"]["metadata"].get("namespace", "default")
+            for n, value in templates.items()
+        }
+        node_names = {n: self._nodes[n].name for n in np.unique(kept[_NODE]).tolist() if n != NONE}
+        cells = zip(changed.tolist(), *kept.tolist(), strict=True)
         return [
             {
                 "id": pod,
-                "namespace": values[template]["manifest"]["metadata"].get("namespace", "default"),
+                "namespace": namespaces[template],
                 "name": names[pod],
-                "workload": values[template].get("workload"),
-                "node": None if node == NONE else known[node].name,
+                "workload": workloads[template],
+                "node": node_names.get(node),
                 "state": pods.STATES[state],
                 "ready": ready == 1,
                 "at_ms": at_ms,

@@ -7,6 +7,7 @@ import { AccountPage } from "../pages/AccountPage";
 import { HomePage } from "../pages/HomePage";
 import { RunsPage } from "../pages/RunsPage";
 import { SavedListPage } from "../pages/SavedListPage";
+import { RunPage } from "../run";
 import { Frame } from "../ui/Page";
 import { EmptyState, ErrorState, Loading } from "../ui/states";
 import classes from "./App.module.css";
@@ -14,7 +15,7 @@ import { CommandPalette } from "./CommandPalette";
 import { Header } from "./Header";
 import { KeyboardHelp } from "./KeyboardHelp";
 
-const RunPage = lazy(async () => ({ default: (await import("../run")).RunPage }));
+// The run's page is not among these: it is what most links open, and would show half a second later.
 const LaunchPage = lazy(() => import("../launch/LaunchPage"));
 const ComparePage = lazy(() => import("../studies/compare/ComparePage"));
 const PlanPage = lazy(() => import("../studies/plan/PlanPage"));
