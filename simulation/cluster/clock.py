@@ -32,6 +32,8 @@ class Phase:
 
 
 class Scheduling(Protocol):
+    """What has its turn at the end of each instant, unless it is `idle`."""
+
     idle: bool
 
 

@@ -1,7 +1,7 @@
 """The inner loops of a cycle, compiled. Each gives exactly what the NumPy code that it names does.
 
-They work on a block of neighbouring nodes at a time, which the processor takes several at once.
-Indexes are unsigned, since the check for a negative one would prevent that.
+They work on blocks of neighbouring nodes, so that the compiler can vectorise them. Indexes are
+unsigned, since the check for a negative one would prevent that.
 Importing this takes most of a second, so only a long run does.
 """
 
@@ -148,5 +148,5 @@ def _score(
 
 @_compiled
 def _float(amount: int) -> float:
-    """Of the two conversions, only the unsigned one is done several at once."""
+    """Of the two conversions, only the unsigned one is vectorised."""
     return np.float64(_unsigned(amount))

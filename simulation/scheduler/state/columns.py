@@ -8,8 +8,8 @@ from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
-# Counted beside the real resources: volumes, and how much more than its request NodeResourcesFit
-# scores a pod as. That is nothing for most pods, which so have fewer columns to change.
+# Counted beside the real resources: volumes, and what NodeResourcesFit adds to a pod's request
+# when it scores. Only the difference is kept, as most pods then have fewer columns to change.
 SURCHARGES = {CPU: "cpu surcharge", MEMORY: "memory surcharge"}
 VOLUMES = "mounted volumes"
 PODS_INDEX = 0
