@@ -16,7 +16,7 @@ apiVersion: kubesim/v1
 kind: PodStream
 metadata: {{name: ci}}
 spec:
-  count: 1000000
+  count: 5000000
   arrivals: {{every: 10s}}
   runtime: 1m
   template: {{spec: {{containers: [{{name: c, image: i, resources: {{requests: {{cpu: 1}}}}}}]}}}}
