@@ -83,9 +83,7 @@ class Plan:
         """The nodes that any filter other than `fit` refuses."""
         blocked = self.ruled_out
         if self.live:
-            for step in self.live:
-                if (mask := step.blocked(pod)) is not None:
-                    blocked = mask if blocked is None else blocked | mask
+            blocked = union([step.blocked(pod) for step in self.live], blocked)
             for nominees in self._nominee_batches(pod) if self.cache.nominated else ():
                 with self.cache.supposing(nominees, placed=True):
                     crowded = union(step.blocked(pod) for step in self.live)
