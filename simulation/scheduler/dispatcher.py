@@ -13,6 +13,7 @@ from simulation.model.shapes import PodShape
 from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Placed, Unplaced
+from simulation.scheduler.dry_run import DryRun
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.preemption import awaits_victims
 from simulation.scheduler.interfaces import Budgets, Choice, Context
@@ -24,7 +25,6 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.images import with_tag
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.objects import claim_key, claim_keys
-from simulation.scheduler.trial import Trial
 from simulation.scheduler.waits import Failure
 
 HELD_UP = "waiting behind a pod that cannot be placed, because the queue is strict"
@@ -217,8 +217,8 @@ class Dispatcher:
         """When `attempt` will next have something to do, if nothing else happens first."""
         return self._queue.next_attempt_ms()
 
-    def trial(self) -> Trial:
-        return Trial(self.policy.filters, self.cache)
+    def dry_run(self) -> DryRun:
+        return DryRun(self.policy.filters, self.cache)
 
     def _line_up(self) -> None:
         if self._alone is not None:

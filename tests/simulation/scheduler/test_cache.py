@@ -78,17 +78,17 @@ class TestTrial:
         return dispatcher
 
     def test_pods_fill_a_new_node_one_after_another(self, dispatcher):
-        with dispatcher.trial() as trial:
-            trial.add_node(make_node("new"), [make_pod(cpu=1)])
-            placed = [trial.place(make_pod(cpu=2), among=["new"]) for _ in range(2)]
+        with dispatcher.dry_run() as dry_run:
+            dry_run.add_node(make_node("new"), [make_pod(cpu=1)])
+            placed = [dry_run.place(make_pod(cpu=2), among=["new"]) for _ in range(2)]
 
             assert placed == ["new", None]
-            assert trial.reasons(make_pod(cpu=2), "new") == ["Insufficient cpu"]
+            assert dry_run.reasons(make_pod(cpu=2), "new") == ["Insufficient cpu"]
         assert requested_cpu(dispatcher.cache) == {"a": 1000, "b": 1000}
 
     def test_a_node_s_pods_must_fit_elsewhere(self, dispatcher):
-        with dispatcher.trial() as trial:
-            (moving,) = trial.vacate("a")
+        with dispatcher.dry_run() as dry_run:
+            (moving,) = dry_run.vacate("a")
 
-            assert (trial.place(moving), trial.place(make_pod(cpu=3))) == (None, "b")
+            assert (dry_run.place(moving), dry_run.place(make_pod(cpu=3))) == (None, "b")
         assert requested_cpu(dispatcher.cache) == {"a": 1000, "b": 1000}

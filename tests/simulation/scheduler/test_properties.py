@@ -158,11 +158,11 @@ class World:
             self.dispatcher.put_object(self.services[app])
 
     def try_out(self):
-        with self.dispatcher.trial() as trial:
-            trial.add_node(make_node("extra", zone="d"))
-            moving = trial.vacate(self.random.choice(list(self.nodes))) if self.nodes else []
+        with self.dispatcher.dry_run() as dry_run:
+            dry_run.add_node(make_node("extra", zone="d"))
+            moving = dry_run.vacate(self.random.choice(list(self.nodes))) if self.nodes else []
             for pod in moving + self.pending:
-                trial.place(pod)
+                dry_run.place(pod)
 
     def settle(self):
         for _ in range(2000):

@@ -18,8 +18,8 @@ from simulation.model.pods import Pod
 from simulation.model.quantities import CPU, GPU, MEMORY
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.shapes import PodShape
+from simulation.scheduler.dry_run import DryRun
 from simulation.scheduler.state.gpus import gpu_need_milli
-from simulation.scheduler.trial import Trial
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
@@ -83,8 +83,8 @@ def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LiveP
             requests.get(name, 0) / room[name] for name in (CPU, MEMORY, GPU) if room.get(name)
         )
 
-    with cluster.dispatcher.trial() as trial:
-        packer = _Packer(cluster, pool, trial)
+    with cluster.dispatcher.dry_run() as dry_run:
+        packer = _Packer(cluster, pool, dry_run)
         for group in sorted(groups, key=size, reverse=True):
             for pod in group:
                 if reasons := packer.place(pod):
@@ -94,10 +94,10 @@ def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LiveP
 
 
 class _Packer:
-    def __init__(self, cluster: Cluster, pool: PoolController, trial: Trial) -> None:
+    def __init__(self, cluster: Cluster, pool: PoolController, dry_run: DryRun) -> None:
         self._cluster = cluster
         self._pool = pool
-        self._trial = trial
+        self._dry_run = dry_run
         self.option = Option(pool)
         members = pool.members().values()
         assert pool.obj.autoscale is not None
@@ -107,7 +107,7 @@ class _Packer:
 
     def place(self, pod: LivePod) -> list[str]:
         """Put the pod on a new node, or say why not."""
-        if self._opened and self._trial.place(pod, self._opened):
+        if self._opened and self._dry_run.place(pod, self._opened):
             self.option.helped.append(pod)
             return []
         if len(self._opened) >= self._allowance:
@@ -116,7 +116,7 @@ class _Packer:
         for number in self._next_in_each_zone():
             node = self._pool.obj.node(number)
             daemons = list(daemons_for(self._cluster, node))
-            if refused := self._trial.add_node_for(pod, node, daemons):
+            if refused := self._dry_run.add_node_for(pod, node, daemons):
                 reasons += refused
                 continue
             self._opened[node.name] = None

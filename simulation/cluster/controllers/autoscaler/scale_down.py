@@ -14,8 +14,8 @@ from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY
 from simulation.model.selectors import POOL_LABEL
 from simulation.model.taints import PREFER_NO_SCHEDULE, Taint
 from simulation.model.times import MINUTE_MS, format_duration
+from simulation.scheduler.dry_run import DryRun
 from simulation.scheduler.state.gpus import gpu_need_milli
-from simulation.scheduler.trial import Trial
 
 if TYPE_CHECKING:
     from simulation.cluster.cluster import Cluster
@@ -98,18 +98,18 @@ class ScaleDown:
         return fresh
 
     def _find_unneeded(self, fresh: list[LiveNode], pools: Pools) -> None:
-        """Empty the nodes one after another in a trial, so that no room is counted twice."""
+        """Empty the nodes one after another in a dry run, so that no room is counted twice."""
         now_ms = self._cluster.clock.now_ms
         leaving = Counter([_pool_name(self._draining[0])] if self._draining else [])
         verdicts: dict[LiveNode, str | None] = {}
-        with self._cluster.dispatcher.trial() as trial:
+        with self._cluster.dispatcher.dry_run() as dry_run:
             for node in [*self._unneeded_since, *sorted(fresh, key=utilization)]:
                 pool = pools[_pool_name(node)]
                 assert pool.obj.autoscale is not None
                 if len(pool.members()) - leaving[_pool_name(node)] <= pool.obj.autoscale.min:
                     verdicts[node] = f"its pool would fall below {pool.obj.autoscale.min} nodes"
                 else:
-                    verdicts[node] = blocker(self._cluster, node) or _evacuate(trial, node)
+                    verdicts[node] = blocker(self._cluster, node) or _evacuate(dry_run, node)
                     leaving[_pool_name(node)] += verdicts[node] is None
         for node, why in verdicts.items():
             if why is None:
@@ -194,7 +194,7 @@ def _pool_name(node: LiveNode) -> str:
     return node.spec.labels.get(POOL_LABEL, "")
 
 
-def _evacuate(trial: Trial, node: LiveNode) -> str | None:
+def _evacuate(dry_run: DryRun, node: LiveNode) -> str | None:
     staying = set(node.pods) - {pod.id for pod in pods_to_move(node)}
-    stranded = trial.evacuate(node.name, staying)
+    stranded = dry_run.evacuate(node.name, staying)
     return None if stranded is None else f"pod {stranded.key} fits on no other node"

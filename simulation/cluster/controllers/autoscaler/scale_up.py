@@ -45,13 +45,13 @@ class ScaleUp:
         if not self._pending:
             return False
         cluster = self._cluster
-        with cluster.dispatcher.trial() as trial:
+        with cluster.dispatcher.dry_run() as dry_run:
             for node in cluster.nodes.by_name.values():
                 if node.phase is NodePhase.PENDING:
-                    trial.add_node(node.spec, daemons_for(cluster, node.spec))
+                    dry_run.add_node(node.spec, daemons_for(cluster, node.spec))
             # What fits a node that is there, or on its way, needs no other.
             unplaced = (
-                list(dropwhile(trial.place, self._unschedulable(pods.values())))
+                list(dropwhile(dry_run.place, self._unschedulable(pods.values())))
                 for pods in self._pending.values()
             )
             groups = [group for group in unplaced if group]

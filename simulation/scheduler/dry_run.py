@@ -12,7 +12,7 @@ from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.state.cache import Cache
 
 
-class Trial:
+class DryRun:
     """A context manager. Nothing else may use the dispatcher until it exits.
 
     Only kube-scheduler's filters are asked, as an autoscaler asks them: there is no scoring,
@@ -25,7 +25,7 @@ class Trial:
         self._undo = ExitStack()
         self._closed: list[str] = []
 
-    def __enter__(self) -> "Trial":
+    def __enter__(self) -> "DryRun":
         return self
 
     def __exit__(
@@ -101,13 +101,13 @@ class Trial:
         verdict = plan.verdict(pod, cache.used_before(pod))
         return [each.reason for each in verdict.rejections if each.where[row]]
 
-    def _step(self) -> "Trial":
-        """A trial within this one, which is undone on exit unless it is kept."""
-        step = Trial(self._scheduler, self._cache)
+    def _step(self) -> "DryRun":
+        """A dry run within this one, which is undone on exit unless it is kept."""
+        step = DryRun(self._scheduler, self._cache)
         step._closed = self._closed.copy()
         return step
 
-    def _keep(self, step: "Trial") -> None:
+    def _keep(self, step: "DryRun") -> None:
         self._undo.push(step._undo.pop_all())
         self._closed = step._closed
 
