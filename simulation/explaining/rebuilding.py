@@ -96,7 +96,7 @@ def _matters(
     is_stock = isinstance(scheduler, KubeScheduler) and scheduler.is_stock
     if not is_stock or shape.scheduler_name not in dispatcher.policy.scheduler_names:
         return lambda _: True
-    plan = dispatcher.policy.filters.plan(shape, dispatcher.cache)
+    plan = dispatcher.policy.filters.prepared_for(shape, dispatcher.cache)
     return lambda other: (
         bool(other.tallies)
         or other.uses_gpus

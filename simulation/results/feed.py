@@ -17,7 +17,7 @@ from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.times import MAX_MS
 from simulation.results.index import nodes, pods
-from simulation.results.index.amounts import AmountTable, counted, pod_requests
+from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
 from simulation.results.index.arrays import Floats, Ints
 from simulation.results.index.journal import KIND_COUNT
 from simulation.results.views import Frame, NodeChange, NodeState, PodChange
@@ -90,7 +90,7 @@ class LiveFeed:
         self._resources: dict[str, int] = {}  # Every resource that some node has, as the keys.
         self._loops: dict[int, Loop] = {}
         self._requested = _Totals(lambda number: pod_requests(self._values[number]))
-        self._used = _Totals(lambda number: counted(self._values[number]))
+        self._used = _Totals(lambda number: in_index_units(self._values[number]))
 
     def feed(self, chunk: Chunk) -> Frame:
         """Each pod and node that the chunk changed, as it stands at the chunk's end."""
@@ -151,7 +151,9 @@ class LiveFeed:
         value: Json = self._values[a]
         node.name = value["manifest"]["metadata"]["name"]
         node.cordoned = nodes.is_cordoned(value["manifest"])
-        node.allocatable = {n: room for n, room in counted(value["allocatable"]).items() if room}
+        node.allocatable = {
+            n: room for n, room in in_index_units(value["allocatable"]).items() if room
+        }
         self._resources |= node.allocatable
 
     def _change_pods(self, columns: Ints) -> None:

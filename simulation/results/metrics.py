@@ -9,7 +9,7 @@ from simulation.model.quantities import GPU
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.load import NodeLoads
 from simulation.results.index import Index
-from simulation.results.index.amounts import counted, pod_requests, quantities
+from simulation.results.index.amounts import in_index_units, pod_requests, quantities
 from simulation.results.index.arrays import Flags, Ints
 from simulation.results.objects.life import PodLife
 from simulation.results.views import NodeMetrics, PodMetrics, PodState
@@ -63,7 +63,7 @@ class PodAt:
         executed_ms = 0 if life.running_ms is None else min([life.at_ms, *ends]) - life.running_ms
         usage: dict[str, str] | None = {}
         if life.bound_ms is not None and not ends:
-            usage = None if life.usage is None else quantities(counted(life.usage))
+            usage = None if life.usage is None else quantities(in_index_units(life.usage))
         limits = {name: amount for name, amount in template["limits"].items() if name != GPU}
         requests = pod_requests(template)
         return {

@@ -76,7 +76,7 @@ class DryRun:
         cache = self._cache
         if not len(cache.snapshot()) or pod.shape.scheduler_name not in self._scheduler.profiles:
             return None
-        plan = self._scheduler.plan(pod.shape, cache)
+        plan = self._scheduler.prepared_for(pod.shape, cache)
         if plan.refusal(pod):
             return None
         is_open = np.full(len(cache.nodes), among is None)
@@ -95,7 +95,7 @@ class DryRun:
         cache.snapshot()
         if pod.shape.scheduler_name not in self._scheduler.profiles:
             return [f"no scheduler is called {pod.shape.scheduler_name}"]
-        plan, row = self._scheduler.plan(pod.shape, cache), cache.nodes[node_name].row
+        plan, row = self._scheduler.prepared_for(pod.shape, cache), cache.nodes[node_name].row
         if refusal := plan.refusal(pod):
             return [refusal]
         verdict = plan.verdict(pod, cache.used_before(pod))

@@ -51,7 +51,7 @@ class RankingScheduler(KubeScheduler):
         return replace(profile, plugins={**profile.plugins, "score": off, "postFilter": off})
 
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
-        plan = self.plan(pod.shape, nodes.cache)
+        plan = self.prepared_for(pod.shape, nodes.cache)
         if refusal := plan.refusal(pod):
             return self._refused(plan, refusal)
         rows = (~plan.blocked(pod)).nonzero()[0]

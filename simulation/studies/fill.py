@@ -178,7 +178,7 @@ class _Experiment:
                 dispatcher.put_object(obj)
         nodes = cache.snapshot()
         for shape in self._daemons:
-            blocked = policy.filters.plan(shape, cache).blocked(Pod(0, "daemon", shape))
+            blocked = policy.filters.prepared_for(shape, cache).blocked(Pod(0, "daemon", shape))
             for name in nodes.where(~blocked).names:
                 _bind(Pod(next(numbers), f"daemon-{name}", shape), name, cache)
 

@@ -87,7 +87,9 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
         }
         stuck = [each for each in summary["stuck"] if each["workload"] == key]
         if trial.changes:
-            reading["placed"], message, preempts = capacity.newcomers(key, trial.changes["at_ms"])
+            reading["placed"], message, preempts = capacity.new_replicas(
+                key, trial.changes["at_ms"]
+            )
             if message is not None:
                 only_by_force = ". It could go only where it preempts other pods" * preempts
                 reading["limit"] = limit_in(message)

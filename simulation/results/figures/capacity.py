@@ -22,8 +22,8 @@ Demand = dict[str, float]
 _MIRROR = "kubernetes.io/config.mirror"
 
 
-class Occupant(NamedTuple):
-    """A node at one instant. Losing either of two with equal `likeness` comes to the same.
+class NodeLoad(NamedTuple):
+    """A node at one instant. Losing either of two with equal `equivalence_key` comes to the same.
 
     `share` is the largest part of any of the cluster's resources that its pods request.
     """
@@ -31,10 +31,10 @@ class Occupant(NamedTuple):
     name: str
     zone: str | None
     share: float
-    likeness: object
+    equivalence_key: object
 
 
-class Newcomers(NamedTuple):
+class NewReplicas(NamedTuple):
     """`placed` pods found a node before the first that did not, for which `refusal` says why."""
 
     placed: int
@@ -108,7 +108,7 @@ class Capacity:
 
         return {name: total(self._requests[name]) for name in self._resources}
 
-    def lasting_demand(self) -> Demand:
+    def standalone_pod_demand(self) -> Demand:
         """That of the pods with no controller that never waited and are still there at the end."""
         pods, journal = self._pods, self._journal
         alone = flags(
@@ -144,7 +144,7 @@ class Capacity:
         members: Flags = nodes.pool == (nodes.pools.index(pool) if pool in nodes.pools else NONE)
         return members
 
-    def occupants(self, at_ms: int) -> list[Occupant]:
+    def node_loads(self, at_ms: int) -> list[NodeLoad]:
         pods, nodes, stop = self._pods, self._nodes, self._journal.stop(at_ms)
         members = nodes.members.current(stop)
         held = pods.holdings.current(stop)
@@ -159,14 +159,16 @@ class Capacity:
         named = flags(_kind(each["workload"]) == "statefulset" for each in pods.templates.values)
         contents = Groups(on, np.where(named[held.value], -1 - held.owner, held.value), nodes.count)
 
-        def occupant(node: int, version: int) -> Occupant:
+        def node_load(node: int, version: int) -> NodeLoad:
             value = nodes.values[version]
             labels = {**labels_of(value["manifest"]), HOSTNAME_LABEL: ""}
             machine = labels, value["allocatable"], value["manifest"].get("spec")
-            likeness = repr(machine), *sorted(contents.of(node).tolist())
-            return Occupant(nodes.names[node], nodes.zones[node], float(share[node]), likeness)
+            equivalence_key = repr(machine), *sorted(contents.of(node).tolist())
+            return NodeLoad(
+                nodes.names[node], nodes.zones[node], float(share[node]), equivalence_key
+            )
 
-        return list(map(occupant, members.owner.tolist(), members.value.tolist()))
+        return list(map(node_load, members.owner.tolist(), members.value.tolist()))
 
     def unplaced_demand(self) -> Demand:
         """That of the pods that have no node at the end. Under `pods` is how many they are."""
@@ -174,17 +176,17 @@ class Capacity:
         waiting = pods.template[np.minimum(pods.bound, pods.ending) == self._journal.never]
         return {name: float(self._requests[name][waiting].sum()) for name in self._resources}
 
-    def was_crowded(self) -> bool:
+    def had_unplaced_or_stopped_pods(self) -> bool:
         """Whether any pod ever found no node, or was cut short."""
         return len(self._index.waiting.members) > 0 or bool(
             np.isin(self._pods.cause, CUT_SHORT).any()
         )
 
-    def was_misplaced(self) -> bool:
+    def had_kubelet_refusals(self) -> bool:
         """Whether a node refused a pod that it was sent."""
         return bool((self._pods.cause == Cause.REFUSED).any())
 
-    def longest_obstacle(self) -> str | None:
+    def longest_waited_message(self) -> str | None:
         """The scheduler's message under which pods spent the most time waiting."""
         waiting = self._index.waiting
         members = waiting.members
@@ -195,7 +197,7 @@ class Capacity:
         )
         return waiting.text(int(rows[sums(places, members.duration_ms, len(rows)).argmax()]))[1]
 
-    def newcomers(self, workload: str, since_ms: int) -> Newcomers:
+    def new_replicas(self, workload: str, since_ms: int) -> NewReplicas:
         """How the workload's pods that were made from then on fared, in their order."""
         pods, journal, waiting = self._pods, self._journal, self._index.waiting
         own = flags(each["workload"] == workload for each in pods.templates.values)
@@ -204,13 +206,13 @@ class Capacity:
         refused = pods.cause[new] == Cause.REFUSED
         stopped = np.flatnonzero((failed < journal.never) | refused)
         if not len(stopped):
-            return Newcomers(int((pods.bound[new] < journal.never).sum()), None, False)
+            return NewReplicas(int((pods.bound[new] < journal.never).sum()), None, False)
         first = int(stopped[0])
         if refused[first]:
-            return Newcomers(
+            return NewReplicas(
                 first, "the node that it is sent to has no room, and refuses it", False
             )
         row = int(failed[first])
         nominated = journal.first(journal.rows(Kind.POD_NOMINATED), pods.count)[new[first]]
         _, message = waiting.text_at(int(journal.a[row]), row + 1)
-        return Newcomers(first, message, bool(nominated < journal.never))
+        return NewReplicas(first, message, bool(nominated < journal.never))

@@ -9,7 +9,7 @@ from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY, 
 from simulation.results.index.arrays import Flags, Floats, flags
 
 
-def counted(amounts: Mapping[str, int], gpu_milli: int = 0) -> dict[str, int]:
+def in_index_units(amounts: Mapping[str, int], gpu_milli: int = 0) -> dict[str, int]:
     result = dict(amounts)
     if gpu_milli or GPU in result:
         result[GPU] = result.get(GPU, 0) * GPU_MILLI_PER_DEVICE + gpu_milli
@@ -17,11 +17,11 @@ def counted(amounts: Mapping[str, int], gpu_milli: int = 0) -> dict[str, int]:
 
 
 def pod_requests(template: Json) -> dict[str, int]:
-    return counted(template["requests"], template.get("gpu_milli") or 0)
+    return in_index_units(template["requests"], template.get("gpu_milli") or 0)
 
 
 def scale(resource: str) -> int:
-    """What to divide a counted amount by, to give the units of the views."""
+    """What to divide an amount in index units by, to give the units of the views."""
     return GPU_MILLI_PER_DEVICE if resource == GPU else 1
 
 

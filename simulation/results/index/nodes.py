@@ -8,7 +8,7 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.selectors import POOL_LABEL, ZONE_LABEL, Labels
-from simulation.results.index.amounts import AmountTable, counted
+from simulation.results.index.amounts import AmountTable, in_index_units
 from simulation.results.index.arrays import (
     Flags,
     Groups,
@@ -71,7 +71,9 @@ class Nodes:
         self.joined: Ints = np.where(booting < first_ready, first_ready, self.added)
 
         self.values: list[Json] = [journal.values[number] for number in journal.a[rows].tolist()]
-        self.allocatable = AmountTable([counted(value["allocatable"]) for value in self.values])
+        self.allocatable = AmountTable(
+            [in_index_units(value["allocatable"]) for value in self.values]
+        )
         self.price = np.array([value.get("price_per_hour") for value in self.values], np.float64)
         ends = following(node, rows, journal.never)
         self._puts = Stretches(journal, node, rows, ends, np.arange(len(rows)))

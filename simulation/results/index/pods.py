@@ -8,7 +8,7 @@ import numpy as np
 from simulation.journal import NONE, Cause, Kind
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.quantities import PODS
-from simulation.results.index.amounts import AmountTable, counted, pod_requests
+from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
 from simulation.results.index.arrays import Flags, Groups, Ints, flags, following, ints, numbered
 from simulation.results.index.journal import Journal
 from simulation.results.index.steps import Stretches
@@ -173,7 +173,9 @@ class Pods:
         rows = journal.rows(Kind.POD_USAGE)
         pod = journal.subject[rows]
         numbers, places = np.unique(journal.a[rows], return_inverse=True)
-        table = AmountTable([counted(journal.value(number) or {}) for number in numbers.tolist()])
+        table = AmountTable(
+            [in_index_units(journal.value(number) or {}) for number in numbers.tolist()]
+        )
         every = Stretches(journal, pod, rows, following(pod, rows, journal.never), places)
         return every.within(self.bound, self.released), table
 

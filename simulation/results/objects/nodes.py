@@ -3,7 +3,7 @@
 from simulation.journal import Kind
 from simulation.model.objects import Json
 from simulation.results.index import Index
-from simulation.results.index.amounts import counted, quantities
+from simulation.results.index.amounts import in_index_units, quantities
 from simulation.results.objects.parts import condition, metadata, present, uid
 
 _UNKNOWN = ("Unknown", "NodeStatusUnknown", "Kubelet stopped posting node status.")
@@ -62,7 +62,7 @@ def node_object(index: Index, node: int, stop: int) -> Json:
     life, stamp = NodeLife(index, node, stop), index.journal.timestamp
     manifest = life.value["manifest"]
     given = manifest.get("status") or {}
-    room = quantities(counted(life.value["allocatable"]))
+    room = quantities(in_index_units(life.value["allocatable"]))
     conditions = [
         ("MemoryPressure", life.pressure_ms, _MEMORY[life.pressure]),
         ("DiskPressure", life.added_ms, _DISK),

@@ -92,9 +92,9 @@ class KubeScheduler(Scheduler):
         return "SchedulingGates" in enabled_at(self.profiles[shape.scheduler_name], "preEnqueue")
 
     def wait_key(self, pod: Pod, cache: Cache) -> Hashable:
-        return self.plan(pod.shape, cache).key(pod)
+        return self.prepared_for(pod.shape, cache).key(pod)
 
-    def plan(self, shape: PodShape, cache: Cache) -> Plan:
+    def prepared_for(self, shape: PodShape, cache: Cache) -> Plan:
         plan = self._plans.get(shape)
         if plan is not None and self._epoch == cache.epoch + cache.census.version:
             return plan
@@ -113,7 +113,7 @@ class KubeScheduler(Scheduler):
 
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
         cache, offset = nodes.cache, self.offset
-        plan = self.plan(pod.shape, cache)
+        plan = self.prepared_for(pod.shape, cache)
         if plan.may_be_refused and (refusal := plan.refusal(pod)):
             return self._refused(plan, refusal)
         if cache.nominated and self._fits_where_nominated(plan, pod):
@@ -139,7 +139,7 @@ class KubeScheduler(Scheduler):
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
         """Without an offset, every node that passes is scored."""
         cache = nodes.cache
-        plan, size = self.plan(pod.shape, cache), len(nodes)
+        plan, size = self.prepared_for(pod.shape, cache), len(nodes)
         if refusal := plan.refusal(pod):
             everywhere = Verdict.of(size, [[Rejection(refusal, np.ones(size, np.bool_), False)]])
             return Examination(verdict=everywhere, examined=0, failure=self._refused(plan, refusal))

@@ -12,7 +12,7 @@ from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.workloads import Replicated
 from simulation.results.figures.capacity import Capacity, Demand
-from simulation.results.index.amounts import counted
+from simulation.results.index.amounts import in_index_units
 from simulation.studies.editing import pools_of
 from simulation.studies.views import Survive
 
@@ -34,7 +34,7 @@ def needs(scenario: Scenario, pool: str, summary: SummaryView, capacity: Capacit
     }
     return {
         "replicated": capacity.replicated_demand(replicas),
-        "lasting": capacity.lasting_demand(),
+        "lasting": capacity.standalone_pod_demand(),
         "peak": capacity.peak_demand(),
         "daemons": capacity.daemon_overhead(pool),
     }
@@ -71,7 +71,9 @@ class Bounds:
         for obj in machines:
             if obj.meta.key != self._pool.meta.key:
                 most = 1 if isinstance(obj, Node) else _most_nodes(obj)
-                self._others.update({r: n * most for r, n in counted(obj.allocatable).items()})
+                self._others.update(
+                    {r: n * most for r, n in in_index_units(obj.allocatable).items()}
+                )
         self._size_is_known = sum(
             obj.meta.key == self._pool.meta.key for obj in machines
         ) == 1 and (
@@ -107,7 +109,7 @@ class Bounds:
 
     def _holding(self, demand: Demand, needs: Needs, beside: Counter[str] | None = None) -> int:
         beside = self._others if beside is None else beside
-        allocatable, count = counted(self._pool.allocatable), 0
+        allocatable, count = in_index_units(self._pool.allocatable), 0
         for name, wanted in demand.items():
             room = allocatable.get(name, 0) - needs["daemons"].get(name, 0)
             if room > 0:

@@ -24,11 +24,11 @@ def outages(capacity: Capacity, survive: Survive) -> Outages:
     at_ms = begins_ms + MINUTE_MS
     if ends_ms is not None:
         at_ms = max(min(at_ms, ends_ms - 1), begins_ms + 1)
-    nodes = sorted(capacity.occupants(at_ms - 1), key=lambda node: -node.share)
+    nodes = sorted(capacity.node_loads(at_ms - 1), key=lambda node: -node.share)
     if survive == "node":
         distinct: dict[object, str] = {}
         for node in nodes:
-            distinct.setdefault(node.likeness, node.name)
+            distinct.setdefault(node.equivalence_key, node.name)
         return Outages(at_ms, list(distinct.values()))
     sizes = Counter(node.zone for node in nodes)
     shares: dict[str, float] = {}

@@ -128,7 +128,7 @@ def _obstacle(summary: SummaryView, capacity: Capacity) -> tuple[str | None, str
         return limit_in(worst["message"]), worst["text"].rstrip(".")
     if summary["stuck"]:
         return None, summary["stuck"][0]["text"].rstrip(".")
-    if message := capacity.longest_obstacle():
+    if message := capacity.longest_waited_message():
         return limit_in(message), f"Pods waited because {without_afterthoughts(message)}"
     return None, None
 
@@ -142,14 +142,14 @@ def _why_hopeless(
 ) -> str | None:
     events = scenario.settings.events
     if not summary["expectations"]:
-        if not capacity.was_crowded():
+        if not capacity.had_unplaced_or_stopped_pods():
             return "no pod ever lacks a node"
         if not any(event.action in ("label", "taint", "patch") for event in events):
             stuck = {each["workload"] or each["object"] for each in summary["stuck"]}
             for unfit in unfit_pods(scenario) if stuck else ():
                 if unfit["object"] in stuck:
                     return f"{unfit['object']} could not run even on an empty node"
-    if capacity.was_misplaced():
+    if capacity.had_kubelet_refusals():
         return None  # The scheduler does not look for room, so empty nodes prove nothing.
     # A node may be unused only because an event took it out of service.
     singled_out = sum(e.target.kind == "Node" and e.target.name is not None for e in events)

@@ -212,7 +212,7 @@ def answer(dispatcher, pod):
     """All that the scheduler says of a pod, with nodes by name."""
     nodes = dispatcher.cache.snapshot()
     found, names = dispatcher.policy.examine(pod, nodes, None), nodes.names
-    plan = dispatcher.policy.scheduler.plan(pod.shape, dispatcher.cache)
+    plan = dispatcher.policy.scheduler.prepared_for(pod.shape, dispatcher.cache)
     assert plan.blocked(pod).tolist() == found.verdict.blocked.tolist()
     preemption = found.failure and found.failure.preemption
     return {
