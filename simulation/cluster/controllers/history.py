@@ -1,6 +1,7 @@
 """Which revision the pods of a StatefulSet or a DaemonSet have."""
 
 from collections.abc import Callable, Iterable
+from itertools import count
 
 from simulation.cluster.controllers.templates import (
     REVISION_HASH_LABEL,
@@ -25,8 +26,8 @@ class History:
         self.latest = ""
         self._prefix = prefix
         self._essence: Json = {}
-        # For each template, by our own hash: its label, and the others that dumped pods have.
-        self._labels: dict[str, list[str]] = {}
+        # By our own hash: each template, with its label and the others that dumped pods have.
+        self._revisions: dict[str, tuple[Json, list[str]]] = {}
         self._up_to_date: list[str] = []
 
     def is_latest(self, pod: LivePod) -> bool:
@@ -35,8 +36,12 @@ class History:
     def put(self, workload: Workload) -> bool:
         """Take the workload's template as the latest, and say whether that is a change."""
         before, self._essence = self.latest, essence(workload.template.manifest)
-        digest = hash_of(self._essence)
-        self._up_to_date = self._labels.setdefault(digest, [self._prefix + digest])
+        for collisions in count():
+            digest = hash_of(self._essence, collisions)
+            new = (self._essence, [self._prefix + digest])
+            template, self._up_to_date = self._revisions.setdefault(digest, new)
+            if template == self._essence:
+                break
         self.latest = self._up_to_date[0]
         return self.latest != before
 

@@ -10,6 +10,7 @@ import orjson
 
 from simulation.cluster.controllers.names import revision_hash
 from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.placeholders import without_hashes
 from simulation.model.pods import PodTemplate
 from simulation.model.quantities import parse_milli
 
@@ -62,7 +63,9 @@ def essence(template: Json) -> Json:
 
 
 def hash_of(reduced: Json, collisions: int = 0) -> str:
-    return revision_hash(orjson.dumps([reduced, collisions], option=orjson.OPT_SORT_KEYS))
+    """Pods get the same names on every server, so templates collide if only placeholders differ."""
+    content = orjson.dumps([reduced, collisions], option=orjson.OPT_SORT_KEYS)
+    return revision_hash(without_hashes(content))
 
 
 def could_make(reduced: Json, pod_manifest: Json) -> bool:
