@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from simulation.cluster.admission import Admission, Refused
 from simulation.cluster.demand import gpu_pod_mix
+from simulation.explaining.evaluation import empty_view, evaluate
 from simulation.explaining.explanation import Explanation
-from simulation.explaining.hearing import blank, hear
 from simulation.model.errors import NotFound
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject
@@ -26,16 +26,16 @@ def explain(scenario: Scenario, pod: str) -> Explanation:
     subject = _find(scenario, pod)
     key = f"{subject.meta.namespace}/{subject.meta.name}"
     try:
-        dispatcher, incoming = stage(scenario, key)
+        dispatcher, incoming = dispatcher_for(scenario, key)
     except Refused as refusal:
-        view = blank(key, scenario.settings.scheduler, subject.at_ms, 0)
+        view = empty_view(key, scenario.settings.scheduler, subject.at_ms, 0)
         view["headline"] = f"{key} would not be created."
         view["message"] = f'pods "{subject.meta.name}" is forbidden: {refusal}'
         return Explanation(view)
-    view = blank(key, dispatcher.name, subject.at_ms, len(dispatcher.cache.nodes))
+    view = empty_view(key, dispatcher.name, subject.at_ms, len(dispatcher.cache.nodes))
     if hold := dispatcher.policy.hold(incoming.shape):
         view["message"] = hold[0]
-    elif not hear(dispatcher, incoming, None, view):
+    elif not evaluate(dispatcher, incoming, None, view):
         view["note"] = f"The {dispatcher.name} scheduler does not show its working."
         choice = dispatcher.policy.schedule(incoming, dispatcher.cache.table, dispatcher.cache)
         view["best"] = [choice.node_name] if isinstance(choice, Choice) else []
@@ -63,7 +63,7 @@ def _find(scenario: Scenario, pod: str) -> PodObject:
     return min(found, key=lambda each: each.at_ms)
 
 
-def stage(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:
+def dispatcher_for(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:
     """The cluster as the input has it when a pod is applied, and that pod. Raises Refused."""
     subject = _find(scenario, pod)
     applied = sorted(

@@ -18,8 +18,8 @@ from simulation.model.taints import Taint
 from simulation.results.moment import ClusterFacts, NodeFacts, PodFacts
 from simulation.scheduler import Dispatcher
 from simulation.scheduler.framework.kube import KubeScheduler
-from simulation.scheduler.state.census import Footprint
 from simulation.scheduler.state.node_info import NO_ROW
+from simulation.scheduler.state.pod_index import Footprint
 
 Shapes = dict[int, PodShape]
 
@@ -63,19 +63,19 @@ def rebuild(
         for image, size_bytes in node.images.items():
             dispatcher.add_image(node.manifest["metadata"]["name"], image, size_bytes)
     for manifest in facts.objects:
-        if _bears_on(manifest, incoming.shape):
+        if _affects_scheduling(manifest, incoming.shape):
             dispatcher.put_object(read_object(manifest))
-    footprints = [state.census.footprint(shapes[template]) for template in manifests]
+    footprints = [state.pod_index.footprint(shapes[template]) for template in manifests]
     state.snapshot()
-    matters = _matters(dispatcher, incoming.shape, may_preempt=may_preempt)
-    kind_of = {template: kind for kind, template in enumerate(manifests)}
+    needs_listing = _needs_listing(dispatcher, incoming.shape, may_preempt=may_preempt)
+    number_of = {template: number for number, template in enumerate(manifests)}
     row_of = {name: info.row for name, info in state.nodes.items()}
-    kinds = np.array([kind_of[each.template] for each in facts.pods], np.intp)
+    numbers = np.array([number_of[each.template] for each in facts.pods], np.intp)
     rows = np.array([row_of.get(each.node or "", NO_ROW) for each in facts.pods], np.intp)
-    is_listed = np.array([matters(footprint) for footprint in footprints])[kinds]
-    is_ballast = (rows != NO_ROW) & ~is_listed
+    is_listed = np.array([needs_listing(footprint) for footprint in footprints])[numbers]
+    is_aggregated = (rows != NO_ROW) & ~is_listed
     deltas = [footprint.deltas for footprint in footprints]
-    state.columns.add_ballast(deltas, kinds[is_ballast], rows[is_ballast])
+    state.columns.add_aggregated_usage(deltas, numbers[is_aggregated], rows[is_aggregated])
     for place in np.flatnonzero((rows != NO_ROW) & is_listed).tolist():
         other = pod_of(facts.pods[place])
         info = state.add_pod(other, state.columns.names[rows[place]])
@@ -88,19 +88,19 @@ def rebuild(
     return dispatcher, incoming
 
 
-def _matters(
+def _needs_listing(
     dispatcher: Dispatcher, shape: PodShape, *, may_preempt: bool
 ) -> Callable[[Footprint], bool]:
     """Whether more counts of another shape's pods than their requests. Of most, nothing does."""
     scheduler = dispatcher.policy.scheduler
-    is_stock = isinstance(scheduler, KubeScheduler) and scheduler.is_stock
-    if not is_stock or shape.scheduler_name not in dispatcher.policy.scheduler_names:
+    is_built_in = isinstance(scheduler, KubeScheduler) and scheduler.is_built_in
+    if not is_built_in or shape.scheduler_name not in dispatcher.policy.scheduler_names:
         return lambda _: True
-    plan = dispatcher.policy.filters.prepared_for(shape, dispatcher.cache)
+    prepared = dispatcher.policy.filters.prepared_for(shape, dispatcher.cache)
     return lambda other: (
-        bool(other.tallies)
+        bool(other.counters)
         or other.uses_gpus
-        or plan.concerns(other.shape)
+        or prepared.concerns(other.shape)
         or (may_preempt and other.shape.priority < shape.priority)
     )
 
@@ -120,10 +120,10 @@ def _node(facts: NodeFacts) -> Node:
     )
 
 
-def _bears_on(manifest: Json, shape: PodShape) -> bool:
+def _affects_scheduling(manifest: Json, shape: PodShape) -> bool:
     kind, metadata = manifest["kind"], manifest["metadata"]
     if kind in _STORAGE_KINDS:
         return bool(shape.claims)
     is_owner = shape.owner and (shape.owner.kind, shape.owner.name) == (kind, metadata["name"])
-    is_near = metadata.get("namespace") == shape.namespace
-    return kind == "Namespace" or (is_near and bool(is_owner or kind == "Service"))
+    in_namespace = metadata.get("namespace") == shape.namespace
+    return kind == "Namespace" or (in_namespace and bool(is_owner or kind == "Service"))

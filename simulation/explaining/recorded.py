@@ -2,8 +2,8 @@
 
 from weakref import WeakKeyDictionary
 
+from simulation.explaining.evaluation import describe_preemption, empty_view, evaluate
 from simulation.explaining.explanation import Explanation
-from simulation.explaining.hearing import blank, describe_preemption, hear
 from simulation.explaining.rebuilding import Shapes, rebuild
 from simulation.explaining.views import ExplanationView
 from simulation.model.collector import collector_paused
@@ -22,7 +22,7 @@ def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Expl
     decision = run.decision(pod, at)
     facts, shapes = run.cluster_before(decision.row), _shapes.setdefault(run, {})
     key = f"{decision.pod.namespace}/{decision.pod.name}"
-    view = blank(key, facts.run["scheduler"], decision.at_ms, len(facts.nodes))
+    view = empty_view(key, facts.run["scheduler"], decision.at_ms, len(facts.nodes))
     if decision.node is None:
         _explain_pending(decision, facts, shapes, view)
     else:
@@ -42,19 +42,19 @@ def _explain_placed(
         view["note"] = "No scheduler chose: the pod named its node, or was there from the start."
         return
     ties = view["ties"] = decision.ties or 1
-    working = view.copy()
-    heard = _hear_again(decision, facts, shapes, working)
-    agrees = decision.node in working["best"] and len(working["best"]) == ties
-    if agrees or not heard:
-        view.update(working)
-    if heard and not agrees:
+    evaluation = view.copy()
+    evaluated = _evaluate_again(decision, facts, shapes, evaluation)
+    agrees = decision.node in evaluation["best"] and len(evaluation["best"]) == ties
+    if agrees or not evaluated:
+        view.update(evaluation)
+    if evaluated and not agrees:
         view["note"] = (
             "Asked again, the scheduler no longer decides as it did, so only the recorded facts "
             "are shown. The engine or a plugin may have changed since the run."
         )
-    elif heard and decision.nominated == decision.node:
+    elif evaluated and decision.nominated == decision.node:
         view["headline"] = f"{lead}, the node that it was nominated to."
-    elif heard and view["feasible_count"] == 1:
+    elif evaluated and view["feasible_count"] == 1:
         view["headline"] = f"{lead}, the only node that would take it."
     elif ties > 1:
         view["headline"] = f"{lead}, drawn by the seed from {ties} nodes that tied."
@@ -66,19 +66,19 @@ def _explain_pending(
     decision: Decision, facts: ClusterFacts, shapes: Shapes, view: ExplanationView
 ) -> None:
     view["headline"] = f"{view['pod']} has no node at {format_duration(decision.at_ms)}."
-    heard = _hear_again(decision, facts, shapes, view)
+    evaluated = _evaluate_again(decision, facts, shapes, view)
     now = view.pop("message", None)
     if view.pop("preemption", None):
         view["preemption_text"] = "Preemption could make room when it is next tried."
     if message := decision.message or now:
         view["message"] = message
-    if heard and view["feasible"]:
+    if evaluated and view["feasible"]:
         view["note"] = "A node would take it, but no scheduler has tried it since that became so."
-    elif heard and decision.message and now != decision.message and not decision.nominated:
+    elif evaluated and decision.message and now != decision.message and not decision.nominated:
         view["note"] = "The message is from the pod's last try. The nodes are as they are now."
 
 
-def _hear_again(
+def _evaluate_again(
     decision: Decision, facts: ClusterFacts, shapes: Shapes, view: ExplanationView
 ) -> bool:
     try:
@@ -86,7 +86,7 @@ def _hear_again(
         if decision.node is None and (hold := dispatcher.policy.hold(pod.shape)):
             view["message"] = hold[0]
             return False
-        if hear(dispatcher, pod, decision.offset, view):
+        if evaluate(dispatcher, pod, decision.offset, view):
             return True
         view["note"] = f"The {dispatcher.name} scheduler does not show its working."
     except (InvalidInput, SimulationError) as error:

@@ -26,18 +26,18 @@ class Unfit(TypedDict):
 
 def unfit_pods(scenario: Scenario) -> list[Unfit]:
     """Pods that no node could hold even if it were empty. Scenario events are not considered."""
-    machines = [obj for obj in scenario.objects if isinstance(obj, Node | NodePool)]
+    nodes_and_pools = [obj for obj in scenario.objects if isinstance(obj, Node | NodePool)]
     admission = Admission()
     for obj in scenario.objects:
         admission.put(obj)
     unfit: list[Unfit] = []
-    for template, key in _templates(scenario).items() if machines else ():
+    for template, key in _templates(scenario).items() if nodes_and_pools else ():
         try:
             shape = admission.admit(template).spec.shape
         except Refused as refusal:
             unfit.append({"object": key, "message": f"It would be refused: {refusal}"})
         else:
-            if obstacles := _obstacles(shape, machines):
+            if obstacles := _obstacles(shape, nodes_and_pools):
                 unfit.append({"object": key, "message": f"It fits no node: {obstacles}"})
         if len(unfit) == _MOST_REPORTED:
             break
@@ -55,41 +55,41 @@ def _templates(scenario: Scenario) -> dict[PodTemplate, str]:
     return templates
 
 
-def _obstacles(shape: PodShape, machines: list[Node | NodePool]) -> str:
+def _obstacles(shape: PodShape, nodes_and_pools: list[Node | NodePool]) -> str:
     """What stops the pod on each pool or node, in words. Empty if one of them could hold it."""
     counts: Counter[str] = Counter()
     first_place: dict[str, str] = {}
-    for machine in machines:
-        obstacle = _obstacle(shape, machine)
+    for node_or_pool in nodes_and_pools:
+        obstacle = _obstacle(shape, node_or_pool)
         if obstacle is None:
             return ""
         counts[obstacle] += 1
-        first_place.setdefault(obstacle, machine.meta.name)
+        first_place.setdefault(obstacle, node_or_pool.meta.name)
     return "; ".join(
         f"{first_place[obstacle]}{f' and {count - 1} more' * (count > 1)}: {obstacle}"
         for obstacle, count in counts.most_common(3)
     )
 
 
-def _obstacle(shape: PodShape, machine: Node | NodePool) -> str | None:
+def _obstacle(shape: PodShape, node_or_pool: Node | NodePool) -> str | None:
     wanted = {GPU: 1, **shape.requests} if shape.gpu_milli else shape.requests
     for resource, amount in wanted.items():
-        if amount > (room := machine.allocatable.get(resource, 0)):
-            asked, offered = format_amount(resource, amount), format_amount(resource, room)
+        if amount > (capacity := node_or_pool.allocatable.get(resource, 0)):
+            asked, offered = format_amount(resource, amount), format_amount(resource, capacity)
             return f"it asks for {asked} {resource}, of {offered}"
-    for taint in machine.taints:
+    for taint in node_or_pool.taints:
         if taint.effect != PREFER_NO_SCHEDULE and not is_tolerated(taint, shape.tolerations):
             return f"it does not tolerate {taint}"
-    if not any(shape.selects_node(node.name, node.labels) for node in _nodes(shape, machine)):
+    if not any(shape.selects_node(node.name, node.labels) for node in _nodes(shape, node_or_pool)):
         return "its node selector or affinity does not match"
     return None
 
 
-def _nodes(shape: PodShape, machine: Node | NodePool) -> Iterator[Node]:
-    if isinstance(machine, Node):
-        yield machine
+def _nodes(shape: PodShape, node_or_pool: Node | NodePool) -> Iterator[Node]:
+    if isinstance(node_or_pool, Node):
+        yield node_or_pool
         return
-    count = max(len(machine.zones), 1)
-    if f"{machine.meta.name}-" in f"{shape.node_selector} {shape.required_nodes}":
-        count = max(count, min(machine.count, _MOST_NAMED_NODES))
-    yield from map(machine.node, range(count))
+    count = max(len(node_or_pool.zones), 1)
+    if f"{node_or_pool.meta.name}-" in f"{shape.node_selector} {shape.required_nodes}":
+        count = max(count, min(node_or_pool.count, _MOST_NAMED_NODES))
+    yield from map(node_or_pool.node, range(count))

@@ -9,6 +9,7 @@ from simulation.scheduler.classic import (
     fits_resources,
 )
 from simulation.scheduler.decisions import Placed, Unplaced
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.dispatcher import Dispatcher
 from simulation.scheduler.interfaces import (
     MAX_SCORE,
@@ -23,7 +24,6 @@ from simulation.scheduler.interfaces import (
 from simulation.scheduler.ranking import RankingScheduler
 from simulation.scheduler.registry import load_plugin_file, register
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection
 
 __all__ = [
     "MAX_SCORE",

@@ -20,7 +20,7 @@ _IN_ORDER: tuple[type[Scheduler], ...] = (
 )
 BUILT_IN_SCHEDULERS: dict[str, type[Scheduler]] = {
     "default": KubeScheduler,
-    **{kind.name: kind for kind in _IN_ORDER},
+    **{extension.name: extension for extension in _IN_ORDER},
 }
 
 
@@ -32,10 +32,10 @@ def scheduler_named(name: str) -> type[Scheduler]:
     """A plugin's name stands for the default scheduler with that plugin added."""
     if name in BUILT_IN_SCHEDULERS:
         return BUILT_IN_SCHEDULERS[name]
-    kind = find_extension(name)
-    if kind is None:
+    extension = find_extension(name)
+    if extension is None:
         message = f"there is no scheduler {name!r}: use one of {', '.join(scheduler_names())}"
         raise InvalidInput([Problem(message, "FieldValueNotSupported", "scheduler")])
-    if issubclass(kind, Scheduler):
-        return kind
-    return type(name, (KubeScheduler,), {"name": name, "extra_plugins": (kind,)})
+    if issubclass(extension, Scheduler):
+        return extension
+    return type(name, (KubeScheduler,), {"name": name, "extra_plugins": (extension,)})

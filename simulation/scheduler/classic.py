@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from simulation.model.pods import Pod
 from simulation.scheduler.arrays import Ints
+from simulation.scheduler.diagnosis import Diagnosis, Rejection
 from simulation.scheduler.interfaces import Choice, Examination, PodLister, Scheduler, Unschedulable
-from simulation.scheduler.plugins.gpu_shares import GpuRoom
+from simulation.scheduler.plugins.gpu_shares import GpuDeviceFit
 from simulation.scheduler.plugins.node_ports import FreePorts
 from simulation.scheduler.plugins.resources_fit import Fit
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection, Verdict
 
 # A predicate is given all the nodes, and a priority those that have passed.
 Predicate = Callable[[Pod, NodeTable], Iterable[Rejection]]
@@ -28,7 +28,7 @@ def fits_ports(pod: Pod, nodes: NodeTable) -> Iterator[Rejection]:
 def fits_resources(pod: Pod, nodes: NodeTable) -> Iterator[Rejection]:
     shortages = list(Fit(nodes.cache, pod.shape).rejections(pod))
     yield from shortages
-    if gpus := GpuRoom.if_needed(nodes.cache, pod.shape):
+    if gpus := GpuDeviceFit.if_needed(nodes.cache, pod.shape):
         for rejection in gpus.rejections(pod):
             for counted in shortages:
                 if counted.reason == rejection.reason:
@@ -57,15 +57,15 @@ class GenericScheduler(Scheduler):
         return Choice(nodes[best[self.random.randrange(len(best))]].name, len(best))
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
-        verdict = Verdict.of(len(nodes), (passes(pod, nodes) for passes in self.predicates))
-        passed = nodes.where(~verdict.blocked)
+        diagnosis = Diagnosis.of(len(nodes), (passes(pod, nodes) for passes in self.predicates))
+        passed = nodes.where(~diagnosis.blocked)
         if not len(passed):
-            failure = Unschedulable(verdict.message(), verdict)
-            return Examination(verdict=verdict, examined=len(nodes), failure=failure)
+            failure = Unschedulable(diagnosis.message(), diagnosis)
+            return Examination(diagnosis=diagnosis, examined=len(nodes), failure=failure)
         return Examination(
-            verdict=verdict,
+            diagnosis=diagnosis,
             examined=len(nodes),
-            scored=(~verdict.blocked).nonzero()[0],
+            scored=(~diagnosis.blocked).nonzero()[0],
             scores={
                 rank.__name__: np.broadcast_to(rank(pod, passed), len(passed)) * weight
                 for rank, weight in self.priorities

@@ -14,6 +14,7 @@ from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Placed, Unplaced
 from simulation.scheduler.dry_run import DryRun
+from simulation.scheduler.failures import Failure
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.preemption import awaits_victims
 from simulation.scheduler.interfaces import Budgets, Choice, Context
@@ -25,7 +26,6 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.images import with_tag
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.objects import claim_key, claim_keys
-from simulation.scheduler.waits import Failure
 
 HELD_UP = "waiting behind a pod that cannot be placed, because the queue is strict"
 
@@ -65,14 +65,14 @@ class Dispatcher:
         # Pods that are kept out of the queue, and those of them that are yet to be reported.
         self._held: dict[Pod, tuple[str, str]] = {}
         self._unreported: dict[Pod, None] = {}
-        self._held_labels: dict[tuple[str, str], int] = {}
+        self._held_message_ids: dict[tuple[str, str], int] = {}
         self._unnominated: list[Pod] = []
         self._nominees_to_check: dict[NodeInfo, None] = {}
         self._binds_at_once = binds_at_once
         self._cycles = 0
         self.idle = True
         # A pod that finds the dispatcher idle joins the queue only if it turns out to need one.
-        self._alone: Pod | None = None
+        self._only_pod: Pod | None = None
 
     def expect(self, pod_count: int) -> None:
         """About how many pods the run will place. It changes the speed, and no decision."""
@@ -103,13 +103,13 @@ class Dispatcher:
         shape = pod.shape
         is_plain = not shape.gates and shape.scheduler_name in self.policy.scheduler_names
         if not is_plain and (hold := self.policy.hold(shape)):
-            self._line_up()
+            self._queue_only_pod()
             self._held[pod] = hold
             self._unreported[pod] = None
         elif self.idle and self.policy.order is None:
-            self._alone = pod
+            self._only_pod = pod
         else:
-            self._line_up()
+            self._queue_only_pod()
             self._queue.add(pod)
         self.idle = False
 
@@ -117,8 +117,8 @@ class Dispatcher:
         """A pod that was bound without a scheduler."""
         assert pod.node_name is not None
         info = self.cache.add_pod(pod, pod.node_name)
-        if self._queue.listening:
-            self._queue.moved(info, pod.shape)
+        if self._queue.has_waiting_pods:
+            self._queue.pod_changed(info, pod.shape)
 
     def confirm(self, pod: Pod) -> None:
         if self.cache.node_of(pod):
@@ -127,21 +127,21 @@ class Dispatcher:
             # Its node went, and another of the same name came before the binding.
             self.add_pod(pod)
         if pod.shape.claims:
-            self.cache.storage.withdraw(pod)
+            self.cache.storage.forget(pod)
 
     def forget(self, pod: Pod, now_ms: int) -> None:
         self._release(pod, self.cache.forget(pod))
-        self._line_up()
+        self._queue_only_pod()
         self._queue.add_after_error(pod, now_ms)
         self.idle = False
 
     def update_pod(self, pod: Pod, old_shape: PodShape) -> None:
-        self._line_up()
+        self._queue_only_pod()
         if self.cache.node_of(pod, old_shape):
             info = self.cache.update_pod(pod, old_shape)
             self._freed(info, old_shape)
-            if self._queue.listening:
-                self._queue.moved(info, pod.shape)
+            if self._queue.has_waiting_pods:
+                self._queue.pod_changed(info, pod.shape)
         elif pod in self._held:
             self.remove_pod(pod)
             self.enqueue(pod)
@@ -153,14 +153,14 @@ class Dispatcher:
 
     def mark_terminating(self, pod: Pod) -> None:
         info = self.cache.mark_terminating(pod)
-        if self._queue.listening:
-            self._queue.moved(info, pod.shape)
+        if self._queue.has_waiting_pods:
+            self._queue.pod_changed(info, pod.shape)
 
     def remove_pod(self, pod: Pod) -> None:
         """A pod that is pending, assumed or bound."""
         info = self.cache.remove_pod(pod)
         if info is None:
-            self._line_up()
+            self._queue_only_pod()
             self._queue.remove(pod)
             self._held.pop(pod, None)
             self._unreported.pop(pod, None)
@@ -170,7 +170,7 @@ class Dispatcher:
 
     def attempt(self, now_ms: int) -> Placed | Unplaced | None:
         """One cycle, or `None` if no pod is ready to be tried."""
-        cache, queue, pod = self.cache, self._queue, self._alone
+        cache, queue, pod = self.cache, self._queue, self._only_pod
         if pod is None:
             if self._unreported:
                 return self._report_held()
@@ -192,12 +192,12 @@ class Dispatcher:
         choice = self.policy.schedule(pod, cache.table, cache)
         if not isinstance(choice, Choice):
             if entry is None:
-                self._line_up()
+                self._queue_only_pod()
                 entry = queue.pop(now_ms)
                 assert entry is not None
-            return self._refuse(entry, choice, now_ms)
+            return self._handle_failure(entry, choice, now_ms)
         if entry is None:
-            self._alone, self.idle = None, True
+            self._only_pod, self.idle = None, True
         else:
             queue.remove(pod)
             if cache.nominated and (nominated := cache.unnominate(pod)):
@@ -208,9 +208,9 @@ class Dispatcher:
         else:
             info = cache.assume(pod, choice.node_name)
             if choice.volumes:
-                cache.storage.promise(pod, choice.node_name, choice.volumes)
-        if queue.listening:
-            queue.moved(info, pod.shape)
+                cache.storage.assume(pod, choice.node_name, choice.volumes)
+        if queue.has_waiting_pods:
+            queue.pod_changed(info, pod.shape)
         return Placed(pod, choice.node_name, choice.offset, choice.ties, choice.volumes)
 
     def next_attempt_ms(self) -> int | None:
@@ -220,12 +220,12 @@ class Dispatcher:
     def dry_run(self) -> DryRun:
         return DryRun(self.policy.filters, self.cache)
 
-    def _line_up(self) -> None:
-        if self._alone is not None:
-            self._queue.add(self._alone)
-            self._alone = None
+    def _queue_only_pod(self) -> None:
+        if self._only_pod is not None:
+            self._queue.add(self._only_pod)
+            self._only_pod = None
 
-    def _refuse(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
+    def _handle_failure(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
         cache, queue, pod = self.cache, self._queue, entry.pod
         unplaced, preemption = Unplaced(0, failure.message), failure.preemption
         dropped = [p for p in self._unnominated if p in queue.items and p not in cache.nominated]
@@ -239,9 +239,9 @@ class Dispatcher:
             node.preempted = node.preempted.union(preemption.victims)
         elif former is not None:
             dropped.append(pod)
-        unplaced.group = queue.refuse(entry, self.policy.wait_key(pod), failure.wait, now_ms)
-        if unplaced.group != entry.label:
-            entry.label, unplaced.joined = unplaced.group, (pod,)
+        unplaced.group = queue.requeue(entry, self.policy.group_key(pod), failure.hint, now_ms)
+        if unplaced.group != entry.message_id:
+            entry.message_id, unplaced.joined = unplaced.group, (pod,)
         if former is not None:
             self._freed(former, pod.shape)
         for other in tuple(preemption.node.nominees) if preemption else ():
@@ -254,14 +254,14 @@ class Dispatcher:
         return unplaced
 
     def _release(self, pod: Pod, info: NodeInfo | None) -> None:
-        if info is not None and (self._queue.listening or info.nominees):
+        if info is not None and (self._queue.has_waiting_pods or info.nominees):
             self._freed(info, pod.shape)
-        if pod.shape.claims and self.cache.storage.withdraw(pod):
+        if pod.shape.claims and self.cache.storage.forget(pod):
             self._wake(_has_volumes)
 
     def _freed(self, info: NodeInfo, shape: PodShape) -> None:
-        if self._queue.listening:
-            self._queue.freed(info, shape)
+        if self._queue.has_waiting_pods:
+            self._queue.pod_left(info, shape)
         if info.nominees:
             self._nominees_to_check[info] = None
 
@@ -272,12 +272,12 @@ class Dispatcher:
             row = info.row
             for pod in info.nominees:
                 kept = cache.reserved.cells_at(pod.shape.priority)
-                has_room = all(
+                fits = all(
                     columns.cells[index][row] + kept[index][row]
                     <= columns.allocatable_cells[index][row]
                     for index in map(columns.resources.__getitem__, pod.shape.requests)
                 )
-                if has_room or not awaits_victims(pod, info):
+                if fits or not awaits_victims(pod, info):
                     self._queue.retry(pod)
         self._nominees_to_check.clear()
 
@@ -291,7 +291,7 @@ class Dispatcher:
             self._wake()
 
     def _wake(self, concerned: Callable[[Pod], bool] | None = None) -> None:
-        if self._queue.listening:
+        if self._queue.has_waiting_pods:
             self._queue.wake(concerned)
 
     def _report_held(self) -> Unplaced:
@@ -299,16 +299,16 @@ class Dispatcher:
         pods = [pod for pod in self._unreported if self._held[pod] == hold]
         for pod in pods:
             del self._unreported[pod]
-        return Unplaced(self._label_of(hold), *hold, joined=pods)
+        return Unplaced(self._message_id_of(hold), *hold, joined=pods)
 
     def _report_held_up(self, queue: StrictQueue) -> Unplaced | None:
         hold, pods = (HELD_UP, "WaitingInQueue"), queue.take_held_up()
-        return Unplaced(self._label_of(hold), *hold, joined=pods) if pods else None
+        return Unplaced(self._message_id_of(hold), *hold, joined=pods) if pods else None
 
-    def _label_of(self, hold: tuple[str, str]) -> int:
-        if hold not in self._held_labels:
-            self._held_labels[hold] = next(self._queue.labels)
-        return self._held_labels[hold]
+    def _message_id_of(self, hold: tuple[str, str]) -> int:
+        if hold not in self._held_message_ids:
+            self._held_message_ids[hold] = next(self._queue.message_ids)
+        return self._held_message_ids[hold]
 
 
 def _has_volumes(pod: Pod) -> bool:

@@ -40,7 +40,7 @@ class DryRun:
         self._cache.put_node(node)
         self._undo.callback(self._cache.remove_node, node.name)
         for pod in pods:
-            self._suppose(pod, node.name)
+            self._pretend_placed(pod, node.name)
 
     def add_node_for(self, pod: Pod, node: Node, daemons: Iterable[Pod]) -> list[str]:
         """Suppose a new node with this pod on it, or else say why the pod would not fit there."""
@@ -67,7 +67,7 @@ class DryRun:
         """Take every pod off a node, oldest first, and let none be placed there."""
         info = self._cache.nodes[node_name]
         pods = sorted(info.pods, key=lambda pod: pod.id)
-        self._undo.enter_context(self._cache.supposing([(p, info) for p in pods], placed=False))
+        self._undo.enter_context(self._cache.pretending([(p, info) for p in pods], placed=False))
         self._closed.append(node_name)
         return pods
 
@@ -76,17 +76,17 @@ class DryRun:
         cache = self._cache
         if not len(cache.snapshot()) or pod.shape.scheduler_name not in self._scheduler.profiles:
             return None
-        plan = self._scheduler.prepared_for(pod.shape, cache)
-        if plan.refusal(pod):
+        prepared = self._scheduler.prepared_for(pod.shape, cache)
+        if prepared.pre_filter(pod):
             return None
         is_open = np.full(len(cache.nodes), among is None)
         is_open[[cache.nodes[name].row for name in among or ()]] = True
         is_open[[cache.nodes[name].row for name in self._closed]] = False
-        rows = (is_open & ~plan.blocked(pod)).nonzero()[0]
+        rows = (is_open & ~prepared.blocked(pod)).nonzero()[0]
         if not len(rows):
             return None
         name: str = cache.columns.names[rows[0]]
-        self._suppose(pod, name)
+        self._pretend_placed(pod, name)
         return name
 
     def reasons(self, pod: Pod, node_name: str) -> list[str]:
@@ -95,11 +95,11 @@ class DryRun:
         cache.snapshot()
         if pod.shape.scheduler_name not in self._scheduler.profiles:
             return [f"no scheduler is called {pod.shape.scheduler_name}"]
-        plan, row = self._scheduler.prepared_for(pod.shape, cache), cache.nodes[node_name].row
-        if refusal := plan.refusal(pod):
-            return [refusal]
-        verdict = plan.verdict(pod, cache.used_before(pod))
-        return [each.reason for each in verdict.rejections if each.where[row]]
+        prepared, row = self._scheduler.prepared_for(pod.shape, cache), cache.nodes[node_name].row
+        if reason := prepared.pre_filter(pod):
+            return [reason]
+        diagnosis = prepared.diagnosis(pod, cache.used_with_nominees(pod))
+        return [each.reason for each in diagnosis.rejections if each.where[row]]
 
     def _step(self) -> "DryRun":
         """A dry run within this one, which is undone on exit unless it is kept."""
@@ -111,8 +111,8 @@ class DryRun:
         self._undo.push(step._undo.pop_all())
         self._closed = step._closed
 
-    def _suppose(self, pod: Pod, node_name: str) -> None:
+    def _pretend_placed(self, pod: Pod, node_name: str) -> None:
         # A copy, which has none of the GPUs that the pod holds where it really is.
         copy = Pod(pod.id, pod.name, pod.shape, pod.created_ms)
         placement = [(copy, self._cache.nodes[node_name])]
-        self._undo.enter_context(self._cache.supposing(placement, placed=True))
+        self._undo.enter_context(self._cache.pretending(placement, placed=True))

@@ -14,9 +14,9 @@ from simulation.model.policies import DisruptionBudget
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.selectors import Selector
 from simulation.scheduler.arrays import Ints, Rows
+from simulation.scheduler.diagnosis import Diagnosis, Rejection
 from simulation.scheduler.state.objects import VolumeBindings
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection, Verdict
 
 MAX_SCORE = 100
 
@@ -98,13 +98,13 @@ class Choice:
 @dataclass(slots=True)
 class Unschedulable:
     message: str
-    verdict: Verdict | None = None
+    diagnosis: Diagnosis | None = None
 
     @classmethod
     def because(cls, nodes: NodeTable, *filters: Iterable[Rejection]) -> "Unschedulable":
         """Word each filter's rejections as kube-scheduler would."""
-        verdict = Verdict.of(len(nodes), filters)
-        return cls(verdict.message(), verdict)
+        diagnosis = Diagnosis.of(len(nodes), filters)
+        return cls(diagnosis.message(), diagnosis)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -126,7 +126,7 @@ class Examination:
     nodes were looked at before enough had passed.
     """
 
-    verdict: Verdict
+    diagnosis: Diagnosis
     examined: int
     scored: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
     scores: Mapping[str, Ints] = field(default_factory=dict)

@@ -10,6 +10,8 @@ from simulation.model.errors import SimulationError
 from simulation.model.pods import Pod
 from simulation.model.quantities import PODS
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
+from simulation.scheduler.diagnosis import NO_NODES, Diagnosis, Rejection
+from simulation.scheduler.failures import ON_ANY_CHANGE, Failure, RequeueHint
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.user_steps import blame
 from simulation.scheduler.interfaces import (
@@ -23,8 +25,6 @@ from simulation.scheduler.interfaces import (
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import NO_NODES, Rejection, Verdict
-from simulation.scheduler.waits import FOR_ANYTHING, Failure, Wait
 
 GATED = "Scheduling is blocked due to non-empty scheduling gates"
 
@@ -32,15 +32,15 @@ GATED = "Scheduling is blocked due to non-empty scheduling gates"
 class Policy:
     """Only kube-scheduler has profiles. Any other scheduler takes every pod."""
 
-    def __init__(self, kind: type[Scheduler], context: Context, cache: Cache) -> None:
+    def __init__(self, extension: type[Scheduler], context: Context, cache: Cache) -> None:
         self._cache = cache
         self._warn = context.warn
         self._config = context.config
         try:
-            self.scheduler = kind()
+            self.scheduler = extension()
             self.scheduler.start(context)
         except Exception as error:
-            raise blame(kind.name, None, error) from error
+            raise blame(extension.name, None, error) from error
         self._kube = self.scheduler if isinstance(self.scheduler, KubeScheduler) else None
         self.scheduler_names = tuple(
             self._kube.profiles if self._kube else [DEFAULT_SCHEDULER_NAME]
@@ -84,17 +84,17 @@ class Policy:
             return GATED, "SchedulingGated"
         return None
 
-    def wait_key(self, pod: Pod) -> Hashable:
+    def group_key(self, pod: Pod) -> Hashable:
         """Pods with the same key can wait together."""
         if not self._cache.nodes:
             return pod.shape, NO_NODES
         if self._kube:
-            return self._kube.wait_key(pod, self._cache)
+            return self._kube.group_key(pod, self._cache)
         return pod.shape if self.scheduler.decides_by_shape else pod
 
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
         if not self._cache.nodes:
-            return Failure(NO_NODES, wait=Wait())
+            return Failure(NO_NODES, hint=RequeueHint())
         if self._kube:
             return self._kube.schedule(pod, nodes, pods)
         try:
@@ -102,7 +102,7 @@ class Policy:
         except Exception as error:
             raise blame(self.scheduler.name, pod, error) from error
         if isinstance(answer, Unschedulable):
-            return Failure(str(answer.message), answer.verdict, wait=self._wait(pod.shape))
+            return Failure(str(answer.message), answer.diagnosis, hint=self._hint(pod.shape))
         name = answer.node_name if isinstance(answer, Choice) else answer
         if not isinstance(name, str) or name not in self._cache.nodes:
             raise SimulationError(
@@ -121,8 +121,8 @@ class Policy:
             failure = self.schedule(pod, nodes, self._cache)
             if isinstance(failure, Failure):
                 everywhere = [[Rejection(failure.message, np.ones(len(nodes), np.bool_))]]
-                verdict = failure.verdict or Verdict.of(len(nodes), everywhere)
-                return Examination(verdict=verdict, examined=len(nodes), failure=failure)
+                diagnosis = failure.diagnosis or Diagnosis.of(len(nodes), everywhere)
+                return Examination(diagnosis=diagnosis, examined=len(nodes), failure=failure)
         return found
 
     @cached_property
@@ -134,9 +134,9 @@ class Policy:
         standby.start(Context(config=self._config))
         return standby
 
-    def _wait(self, shape: PodShape) -> Wait:
+    def _hint(self, shape: PodShape) -> RequeueHint:
         if not self.scheduler.needs_room:
-            return FOR_ANYTHING
+            return ON_ANY_CHANGE
         asked = {**shape.requests, PODS: 1}
         need = tuple((self._cache.columns.index_of(name), n) for name, n in asked.items())
-        return Wait(need=need, gpu_milli=gpu_need_milli(shape))
+        return RequeueHint(need=need, gpu_milli=gpu_need_milli(shape))

@@ -10,11 +10,11 @@ from simulation.model.pods import Pod
 from simulation.model.randomness import stream_seed
 from simulation.model.scheduler_config import PluginSet, Profile
 from simulation.scheduler.arrays import Ints
+from simulation.scheduler.failures import Failure
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.user_steps import blame, per_node
 from simulation.scheduler.interfaces import Choice, Context, Examination, PodLister
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.waits import Failure
 
 
 def savings(costs: Ints) -> Ints:
@@ -51,12 +51,14 @@ class RankingScheduler(KubeScheduler):
         return replace(profile, plugins={**profile.plugins, "score": off, "postFilter": off})
 
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
-        plan = self.prepared_for(pod.shape, nodes.cache)
-        if refusal := plan.refusal(pod):
-            return self._refused(plan, refusal)
-        rows = (~plan.blocked(pod)).nonzero()[0]
+        prepared = self.prepared_for(pod.shape, nodes.cache)
+        if reason := prepared.pre_filter(pod):
+            return self._pre_filter_failure(prepared, reason)
+        rows = (~prepared.blocked(pod)).nonzero()[0]
         if not len(rows):
-            return self._failure(plan, pod, plan.verdict(pod, nodes.cache.used_before(pod)))
+            return self._failure(
+                prepared, pod, prepared.diagnosis(pod, nodes.cache.used_with_nominees(pod))
+            )
         passed = NodeTable(nodes.cache, rows)
         try:
             scores = per_node(self.score(pod, passed), np.int64, len(rows))
@@ -68,7 +70,9 @@ class RankingScheduler(KubeScheduler):
         choice = Choice(passed[position].name, len(best), gpu_devices=devices)
         if pod.shape.claims:
             row = int(rows[position])
-            choice.volumes = tuple(each for step in plan.live for each in step.volumes(pod, row))
+            choice.volumes = tuple(
+                each for step in prepared.pod_filters for each in step.volumes(pod, row)
+            )
         return choice
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:

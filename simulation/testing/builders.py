@@ -76,13 +76,13 @@ def make_node(
 ) -> Node:
     """What is `requested` is held by one pod. Any other keyword is a field of the node's spec."""
     name = name or f"node-{next(_numbers)}"
-    room = {CPU: cpu, MEMORY: memory, PODS: 110, **({GPU: gpus} if gpus else {})}
+    capacity = {CPU: cpu, MEMORY: memory, PODS: 110, **({GPU: gpus} if gpus else {})}
     placed = {HOSTNAME_LABEL: name, **({ZONE_LABEL: zone} if zone else {})}
     node = _read(
         "Node",
         metadata={"name": name, "labels": {**placed, **(labels or {})}},
         spec=spec,
-        status={"allocatable": {**room, **(allocatable or {})}},
+        status={"allocatable": {**capacity, **(allocatable or {})}},
     )
     taken = {**({GPU: requested_gpus} if requested_gpus else {}), **(requested or {})}
     return BusyNode(**{f.name: getattr(node, f.name) for f in fields(node)}, requested=taken)

@@ -1,4 +1,4 @@
-"""Hands a plan's resource filter and scores to the compiled loops."""
+"""Hands a prepared pipeline's resource filter and scores to the compiled loops."""
 
 from itertools import chain
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from simulation.model.pods import Pod
 from simulation.scheduler.framework import kernels
-from simulation.scheduler.framework.plan import Plan
-from simulation.scheduler.framework.steps import ScoreStep
+from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.plugins.balanced_allocation import Balance
 from simulation.scheduler.plugins.resources_fit import Fullness
+from simulation.scheduler.steps import ScoreStep
 
 _STRATEGIES = {
     "LeastAllocated": kernels.LEAST_ALLOCATED,
@@ -19,14 +19,14 @@ _STRATEGIES = {
 
 
 class CompiledSearch:
-    """The plan's other filters and scores run as usual, before and after the kernel."""
+    """The pipeline's other filters and scores run as usual, before and after the kernel."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._cache = plan.cache
-        self._columns = plan.cache.columns
-        size = plan.cache.topology.size
-        self._nowhere, self._found, self._scratch = plan.cache.topology.remember(
+    def __init__(self, prepared: PreparedPipeline) -> None:
+        self._prepared = prepared
+        self._cache = prepared.cache
+        self._columns = prepared.cache.columns
+        size = prepared.cache.topology.size
+        self._nowhere, self._found, self._scratch = prepared.cache.topology.remember(
             CompiledSearch,
             lambda: (
                 np.zeros(size, np.bool_),
@@ -35,13 +35,13 @@ class CompiledSearch:
             ),
         )
         self._others: list[tuple[ScoreStep, int]] = []
-        need = plan.fit.need if plan.fit else ()
+        need = prepared.fit.need if prepared.fit else ()
         header = [0] * kernels.HEADER
-        header[kernels.LIMIT], header[kernels.NEEDS] = plan.limit, len(need)
+        header[kernels.LIMIT], header[kernels.NEEDS] = prepared.limit, len(need)
         fullness: list[int] = []
         balance = [0] * 4
         curve: list[int] = []
-        for step, weight in plan.deciding:
+        for step, weight in prepared.varying_scorers:
             if isinstance(step, Fullness) and self._is_exact(step):
                 header[kernels.STRATEGY] = _STRATEGIES[step.strategy]
                 header[kernels.FULLNESS_TERMS] = len(step.terms)
@@ -59,12 +59,14 @@ class CompiledSearch:
 
     def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many were used up."""
-        plan, columns = self._plan, self._columns
-        blocked = plan.blocked_but_for_room(pod) if plan.live else plan.ruled_out
-        count, used_up, row, ties = kernels.search(
+        prepared, columns = self._prepared, self._columns
+        blocked = (
+            prepared.blocked_ignoring_resources(pod) if prepared.pod_filters else prepared.ruled_out
+        )
+        count, processed, row, ties = kernels.search(
             columns.allocatable,
             columns.used,
-            self._cache.used_before(pod) if self._cache.nominated else columns.used,
+            self._cache.used_with_nominees(pod) if self._cache.nominated else columns.used,
             self._recipe,
             self._nowhere if blocked is None else blocked,
             offset,
@@ -79,4 +81,4 @@ class CompiledSearch:
                 if scores is not None:
                     totals += scores if weight == 1 else scores * weight
             row, ties = kernels.choose(self._found, count, draw)
-        return row, ties, used_up
+        return row, ties, processed

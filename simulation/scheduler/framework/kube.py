@@ -11,6 +11,8 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import PluginSet, Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Rows
+from simulation.scheduler.diagnosis import Diagnosis, Rejection, unavailable
+from simulation.scheduler.failures import Failure, Preemption, RequeueHint
 from simulation.scheduler.framework.pipeline import (
     MULTI_POINT,
     Pipeline,
@@ -18,8 +20,13 @@ from simulation.scheduler.framework.pipeline import (
     queue_order,
     warn_of_unknown_plugins,
 )
-from simulation.scheduler.framework.plan import Plan
-from simulation.scheduler.framework.preemption import STILL_LEAVING, is_futile, preempt, why_futile
+from simulation.scheduler.framework.preemption import (
+    VICTIMS_TERMINATING,
+    cannot_preempt,
+    preempt,
+    why_cannot_preempt,
+)
+from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.framework.sampling import nodes_to_find, sample
 from simulation.scheduler.interfaces import (
     Choice,
@@ -33,14 +40,12 @@ from simulation.scheduler.interfaces import (
 from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection, Verdict, unavailable
-from simulation.scheduler.waits import Failure, Preemption, Wait
 
 # Loading the compiled loops costs as much as some thousands of plain cycles, and a cycle costs
 # as much as this many nodes besides those that it has.
 COMPILE_AFTER_NODES = 12_000_000
 _CYCLE_IN_NODES = 1000
-_MOST_PLANS = 4096
+_MOST_PREPARED = 4096
 
 
 class KubeScheduler(Scheduler):
@@ -59,7 +64,7 @@ class KubeScheduler(Scheduler):
             context.warn(f"scheduler extender {url} is never called, so pods are placed without it")
         self.offset = 0
         self._pipelines: dict[str, Pipeline] = {}
-        self._plans: dict[PodShape, Plan] = {}
+        self._prepared: dict[PodShape, PreparedPipeline] = {}
         self._cache: Cache | None = None
         self._epoch = -1
         self._preemption_random = Random(context.random.getrandbits(64))
@@ -71,7 +76,9 @@ class KubeScheduler(Scheduler):
     def adapt(self, profile: Profile) -> Profile:
         """The profile as this scheduler runs it."""
         written = profile.plugins.get(MULTI_POINT, PluginSet())
-        extra = {kind.name: getattr(kind, "weight", 1) for kind in self.extra_plugins}
+        extra = {
+            extension.name: getattr(extension, "weight", 1) for extension in self.extra_plugins
+        }
         everywhere = replace(written, enabled=extra | dict(written.enabled))
         return replace(profile, plugins={**profile.plugins, MULTI_POINT: everywhere})
 
@@ -79,7 +86,7 @@ class KubeScheduler(Scheduler):
         self._expected_pods = pod_count
 
     @property
-    def is_stock(self) -> bool:
+    def is_built_in(self) -> bool:
         """Whether it is sure to read the pods on nodes only through its plans' steps."""
         listed = [each for p in self.profiles.values() for each in p.plugins.values()]
         names = {name for each in listed for name in each.enabled}
@@ -91,117 +98,126 @@ class KubeScheduler(Scheduler):
     def honours_gates(self, shape: PodShape) -> bool:
         return "SchedulingGates" in enabled_at(self.profiles[shape.scheduler_name], "preEnqueue")
 
-    def wait_key(self, pod: Pod, cache: Cache) -> Hashable:
+    def group_key(self, pod: Pod, cache: Cache) -> Hashable:
         return self.prepared_for(pod.shape, cache).key(pod)
 
-    def prepared_for(self, shape: PodShape, cache: Cache) -> Plan:
-        plan = self._plans.get(shape)
-        if plan is not None and self._epoch == cache.epoch + cache.census.version:
-            return plan
+    def prepared_for(self, shape: PodShape, cache: Cache) -> PreparedPipeline:
+        prepared = self._prepared.get(shape)
+        if prepared is not None and self._epoch == cache.epoch + cache.pod_index.version:
+            return prepared
         # First, because the shape's own terms may be news to the other plans.
-        cache.census.footprint(shape)
+        cache.pod_index.footprint(shape)
         if cache is not self._cache:
             self._cache = cache
             self._pipelines = {name: Pipeline.of(p, cache) for name, p in self.profiles.items()}
-        if self._epoch != cache.epoch + cache.census.version or len(self._plans) > _MOST_PLANS:
-            self._epoch = cache.epoch + cache.census.version
-            self._plans.clear()
+        if (
+            self._epoch != cache.epoch + cache.pod_index.version
+            or len(self._prepared) > _MOST_PREPARED
+        ):
+            self._epoch = cache.epoch + cache.pod_index.version
+            self._prepared.clear()
         pipeline = self._pipelines[shape.scheduler_name]
         limit = self._limit(pipeline, len(cache.nodes))
-        plan = self._plans[shape] = Plan(pipeline, cache, shape, limit)
-        return plan
+        prepared = self._prepared[shape] = PreparedPipeline(pipeline, cache, shape, limit)
+        return prepared
 
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
         cache, offset = nodes.cache, self.offset
-        plan = self.prepared_for(pod.shape, cache)
-        if plan.may_be_refused and (refusal := plan.refusal(pod)):
-            return self._refused(plan, refusal)
-        if cache.nominated and self._fits_where_nominated(plan, pod):
-            row, ties, used_up = cache.nominated[pod].row, 1, 0
-        elif plan.compiled is not None:
-            row, ties, used_up = plan.compiled.search(pod, offset, self._draw)
+        prepared = self.prepared_for(pod.shape, cache)
+        if prepared.needs_pre_filter and (reason := prepared.pre_filter(pod)):
+            return self._pre_filter_failure(prepared, reason)
+        if cache.nominated and self._fits_where_nominated(prepared, pod):
+            row, ties, processed = cache.nominated[pod].row, 1, 0
+        elif prepared.compiled is not None:
+            row, ties, processed = prepared.compiled.search(pod, offset, self._draw)
         else:
-            row, ties, used_up = self._search(plan, pod)
+            row, ties, processed = self._search(prepared, pod)
         names = cache.columns.names
-        if row < 0 and is_futile(pod, cache):
-            message, hopeless = plan.tally(pod)
-            notes = _notes(plan, why_futile(pod.shape, len(names), hopeless))
-            return Failure(message + notes, wait=plan.wait)
+        if row < 0 and cannot_preempt(pod, cache):
+            message, unresolvable = prepared.count_rejections(pod)
+            notes = _notes(prepared, why_cannot_preempt(pod.shape, len(names), unresolvable))
+            return Failure(message + notes, hint=prepared.hint)
         if row < 0:
-            return self._failure(plan, pod, plan.verdict(pod, cache.used_before(pod)))
-        self.offset = (offset + used_up) % len(names)
+            return self._failure(
+                prepared, pod, prepared.diagnosis(pod, cache.used_with_nominees(pod))
+            )
+        self.offset = (offset + processed) % len(names)
         self._draw = self._next_draw()
         choice = Choice(names[row], ties, offset)
         if pod.shape.claims:
-            choice.volumes = tuple(each for step in plan.live for each in step.volumes(pod, row))
+            choice.volumes = tuple(
+                each for step in prepared.pod_filters for each in step.volumes(pod, row)
+            )
         return choice
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
         """Without an offset, every node that passes is scored."""
         cache = nodes.cache
-        plan, size = self.prepared_for(pod.shape, cache), len(nodes)
-        if refusal := plan.refusal(pod):
-            everywhere = Verdict.of(size, [[Rejection(refusal, np.ones(size, np.bool_), False)]])
-            return Examination(verdict=everywhere, examined=0, failure=self._refused(plan, refusal))
-        verdict = plan.verdict(pod, cache.used_before(pod))
-        if verdict.blocked.all():
-            failure = self._failure(plan, pod, verdict)
-            return Examination(verdict=verdict, examined=size, failure=failure)
-        if self._fits_where_nominated(plan, pod):
+        prepared, size = self.prepared_for(pod.shape, cache), len(nodes)
+        if reason := prepared.pre_filter(pod):
+            everywhere = Diagnosis.of(size, [[Rejection(reason, np.ones(size, np.bool_), False)]])
+            return Examination(
+                diagnosis=everywhere, examined=0, failure=self._pre_filter_failure(prepared, reason)
+            )
+        diagnosis = prepared.diagnosis(pod, cache.used_with_nominees(pod))
+        if diagnosis.blocked.all():
+            failure = self._failure(prepared, pod, diagnosis)
+            return Examination(diagnosis=diagnosis, examined=size, failure=failure)
+        if self._fits_where_nominated(prepared, pod):
             own = np.array([cache.nominated[pod].row])
-            return Examination(verdict=verdict, examined=1, scored=own, nominated=True)
-        rows, examined = (~verdict.blocked).nonzero()[0], size
+            return Examination(diagnosis=diagnosis, examined=1, scored=own, nominated=True)
+        rows, examined = (~diagnosis.blocked).nonzero()[0], size
         if offset is not None:
-            rows, examined = self._sample(plan, pod, offset)
+            rows, examined = self._sample(prepared, pod, offset)
         scores = {
             name: points * weight
-            for name, (step, weight) in (plan.scorers.items() if len(rows) > 1 else ())
+            for name, (step, weight) in (prepared.scorers.items() if len(rows) > 1 else ())
             if (points := step.scores(pod, rows)) is not None
         }
-        weights = {name: plan.scorers[name][1] for name in scores}
+        weights = {name: prepared.scorers[name][1] for name in scores}
         return Examination(
-            verdict=verdict, examined=examined, scored=rows, scores=scores, weights=weights
+            diagnosis=diagnosis, examined=examined, scored=rows, scores=scores, weights=weights
         )
 
-    def _search(self, plan: Plan, pod: Pod) -> tuple[int, int, int]:
+    def _search(self, prepared: PreparedPipeline, pod: Pod) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many were used up."""
         self._searched_pods += 1
         pods = max(self._searched_pods, self._expected_pods)
-        is_long = pods * (plan.cache.topology.size + _CYCLE_IN_NODES) > self._compile_after
-        if is_long and plan.named_rows is None and self._compile(plan):
-            assert plan.compiled is not None
-            return plan.compiled.search(pod, self.offset, self._draw)
-        rows, used_up = self._sample(plan, pod, self.offset)
+        is_long = pods * (prepared.cache.topology.size + _CYCLE_IN_NODES) > self._compile_after
+        if is_long and prepared.named_rows is None and self._compile(prepared):
+            assert prepared.compiled is not None
+            return prepared.compiled.search(pod, self.offset, self._draw)
+        rows, processed = self._sample(prepared, pod, self.offset)
         if len(rows) < 2:
-            return int(rows[0]) if len(rows) else -1, 1, used_up
+            return int(rows[0]) if len(rows) else -1, 1, processed
         totals = np.zeros(len(rows), np.int64)
-        for step, weight in plan.deciding:
+        for step, weight in prepared.varying_scorers:
             scores = step.scores(pod, rows)
             if scores is not None:
                 totals += scores if weight == 1 else scores * weight
-        return *self._choose(rows, totals), used_up
+        return *self._choose(rows, totals), processed
 
     def _choose(self, rows: Rows, totals: Ints) -> tuple[int, int]:
         best = rows[totals == totals.max()]
         return int(best[int(self._draw * len(best))]), len(best)
 
-    def _compile(self, plan: Plan) -> bool:
+    def _compile(self, prepared: PreparedPipeline) -> bool:
         try:
             from simulation.scheduler.framework.compiled import CompiledSearch
         except ImportError:
             # Numba has no wheels for some machines. They get the same decisions, more slowly.
             self._compile_after = 2**100
             return False
-        plan.compiled = CompiledSearch(plan)
+        prepared.compiled = CompiledSearch(prepared)
         return True
 
-    def _sample(self, plan: Plan, pod: Pod, offset: int) -> tuple[Rows, int]:
-        blocked, named = plan.blocked(pod), plan.named_rows
+    def _sample(self, prepared: PreparedPipeline, pod: Pod, offset: int) -> tuple[Rows, int]:
+        blocked, named = prepared.blocked(pod), prepared.named_rows
         if named is None:
-            return sample(blocked, offset % len(blocked), plan.limit)
-        limit = self._limit(plan.pipeline, len(named))
-        places, used_up = sample(blocked[named], offset % max(len(named), 1), limit)
-        return named[places], used_up
+            return sample(blocked, offset % len(blocked), prepared.limit)
+        limit = self._limit(prepared.pipeline, len(named))
+        places, processed = sample(blocked[named], offset % max(len(named), 1), limit)
+        return named[places], processed
 
     def _limit(self, pipeline: Pipeline, node_count: int) -> int:
         percentage = pipeline.profile.percentage_to_score
@@ -209,40 +225,42 @@ class KubeScheduler(Scheduler):
             percentage = self.context.config.percentage_to_score
         return nodes_to_find(node_count, percentage) if pipeline.scorers else 1
 
-    def _fits_where_nominated(self, plan: Plan, pod: Pod) -> bool:
-        own = plan.cache.nominated.get(pod)
-        return own is not None and not plan.blocked(pod)[own.row]
+    def _fits_where_nominated(self, prepared: PreparedPipeline, pod: Pod) -> bool:
+        own = prepared.cache.nominated.get(pod)
+        return own is not None and not prepared.blocked(pod)[own.row]
 
-    def _refused(self, plan: Plan, refusal: str) -> Failure:
-        size, post_filters = plan.cache.topology.size, plan.pipeline.post_filters
-        message = unavailable(size, refusal)
+    def _pre_filter_failure(self, prepared: PreparedPipeline, reason: str) -> Failure:
+        size, post_filters = prepared.cache.topology.size, prepared.pipeline.post_filters
+        message = unavailable(size, reason)
         if "DynamicResources" in post_filters:
             # That plugin fails, looking for what its skipped pre-filter would have left it.
             message += " not found"
         elif "DefaultPreemption" in post_filters:
-            message += f" preemption: {why_futile(plan.shape, size, size)}"
-        return Failure(message, wait=Wait(ruled_out=np.ones(size, np.bool_)))
+            message += f" preemption: {why_cannot_preempt(prepared.shape, size, size)}"
+        return Failure(message, hint=RequeueHint(ruled_out=np.ones(size, np.bool_)))
 
-    def _failure(self, plan: Plan, pod: Pod, verdict: Verdict) -> Failure:
-        failure = Failure(verdict.message(), verdict, wait=plan.wait)
+    def _failure(self, prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis) -> Failure:
+        failure = Failure(diagnosis.message(), diagnosis, hint=prepared.hint)
         outcome: Preemption | str = ""
-        if "DefaultPreemption" in plan.pipeline.post_filters:
-            outcome = preempt(plan, pod, verdict, self.context.budgets, self._preemption_random)
+        if "DefaultPreemption" in prepared.pipeline.post_filters:
+            outcome = preempt(
+                prepared, pod, diagnosis, self.context.budgets, self._preemption_random
+            )
         if isinstance(outcome, Preemption):
             failure.preemption = outcome
         else:
-            failure.keeps_nomination = outcome == STILL_LEAVING
-            failure.message += _notes(plan, outcome)
+            failure.keeps_nomination = outcome == VICTIMS_TERMINATING
+            failure.message += _notes(prepared, outcome)
         return failure
 
 
-def _notes(plan: Plan, why_no_preemption: str) -> str:
+def _notes(prepared: PreparedPipeline, why_no_preemption: str) -> str:
     """What the post-filters add to a message."""
     notes = [
         "no new claims to deallocate"
         if name == "DynamicResources"
         else f"preemption: {why_no_preemption}"
-        for name in plan.pipeline.post_filters
+        for name in prepared.pipeline.post_filters
     ]
     return f" {', '.join(notes)}" if notes else ""
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from simulation.model.scheduler_config import PluginSet, Profile
-from simulation.scheduler.framework.steps import Planner
-from simulation.scheduler.framework.user_steps import UserPlanner, blame, points_of
+from simulation.scheduler.framework.user_steps import UserPluginAdapter, blame, points_of
 from simulation.scheduler.interfaces import Configurable, Plugin, QueueOrder
 from simulation.scheduler.plugins import BUILT_IN, DEFAULT_WEIGHTS
 from simulation.scheduler.registry import find_extension
 from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.steps import FrameworkPlugin
 
 MULTI_POINT = "multiPoint"
 ALL = "*"
 
 # Folded into NodeVolumeLimits or dropped upstream, but older configurations still list them.
-_RETIRED = ("AzureDiskLimits", "CinderLimits", "EBSLimits", "GCEPDLimits")
+_REMOVED_UPSTREAM = ("AzureDiskLimits", "CinderLimits", "EBSLimits", "GCEPDLimits")
 
 Made = TypeVar("Made", bound=Configurable)
 
@@ -24,38 +24,38 @@ Made = TypeVar("Made", bound=Configurable)
 @dataclass(frozen=True, slots=True)
 class Pipeline:
     profile: Profile
-    pre_filters: Mapping[str, Planner]
-    filters: Mapping[str, Planner]
-    scorers: Mapping[str, tuple[Planner, int]]
+    pre_filters: Mapping[str, FrameworkPlugin]
+    filters: Mapping[str, FrameworkPlugin]
+    scorers: Mapping[str, tuple[FrameworkPlugin, int]]
     post_filters: tuple[str, ...]
 
     @classmethod
     def of(cls, profile: Profile, cache: Cache) -> "Pipeline":
-        planners: dict[str, Planner] = {}
+        plugins: dict[str, FrameworkPlugin] = {}
 
-        def planner(name: str) -> Planner:
-            if name not in planners:
+        def plugin(name: str) -> FrameworkPlugin:
+            if name not in plugins:
                 if name in BUILT_IN:
-                    planners[name] = BUILT_IN[name](profile, cache)
+                    plugins[name] = BUILT_IN[name](profile, cache)
                 elif (found := find_extension(name)) and issubclass(found, Plugin):
-                    planners[name] = UserPlanner(profile, cache, make(found, profile))
-            return planners[name]
+                    plugins[name] = UserPluginAdapter(profile, cache, make(found, profile))
+            return plugins[name]
 
         return cls(
             profile,
-            {name: planner(name) for name in enabled_at(profile, "preFilter")},
-            {name: planner(name) for name in enabled_at(profile, "filter")},
-            {name: (planner(name), n) for name, n in enabled_at(profile, "score").items()},
+            {name: plugin(name) for name in enabled_at(profile, "preFilter")},
+            {name: plugin(name) for name in enabled_at(profile, "filter")},
+            {name: (plugin(name), n) for name, n in enabled_at(profile, "score").items()},
             tuple(enabled_at(profile, "postFilter")),
         )
 
 
-def make(kind: type[Made], profile: Profile) -> Made:
+def make(extension: type[Made], profile: Profile) -> Made:
     try:
-        made = kind()
-        made.configure(profile.other_args.get(kind.name, {}))
+        made = extension()
+        made.configure(profile.other_args.get(extension.name, {}))
     except Exception as error:
-        raise blame(kind.name, None, error) from error
+        raise blame(extension.name, None, error) from error
     return made
 
 
@@ -71,15 +71,19 @@ def enabled_at(profile: Profile, point: str) -> dict[str, int]:
 
 def queue_order(profile: Profile) -> QueueOrder | None:
     for name in enabled_at(profile, "queueSort"):
-        if name not in BUILT_IN and (kind := find_extension(name)) and issubclass(kind, QueueOrder):
-            return make(kind, profile)
+        if (
+            name not in BUILT_IN
+            and (extension := find_extension(name))
+            and issubclass(extension, QueueOrder)
+        ):
+            return make(extension, profile)
     return None
 
 
 def warn_of_unknown_plugins(profile: Profile, warn: Callable[[str], None]) -> None:
     named = [name for each in profile.plugins.values() for name in each.enabled]
     for name in dict.fromkeys(named):
-        if name not in BUILT_IN and name not in _RETIRED and not _points(name):
+        if name not in BUILT_IN and name not in _REMOVED_UPSTREAM and not _points(name):
             warn(
                 f"scheduler plugin {name} of profile {profile.scheduler_name} is not simulated, "
                 "so pods are placed without it"
@@ -94,7 +98,7 @@ def _without(plugins: Mapping[str, int], chosen: PluginSet) -> dict[str, int]:
 def _points(name: str) -> tuple[str, ...]:
     if name in BUILT_IN:
         return tuple(BUILT_IN[name].points)
-    kind = find_extension(name)
-    if kind and issubclass(kind, Plugin):
-        return points_of(kind)
-    return ("queueSort",) if kind and issubclass(kind, QueueOrder) else ()
+    extension = find_extension(name)
+    if extension and issubclass(extension, Plugin):
+        return points_of(extension)
+    return ("queueSort",) if extension and issubclass(extension, QueueOrder) else ()

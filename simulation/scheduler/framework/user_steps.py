@@ -12,11 +12,11 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE, NodeLocalPlugin, Plugin
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep, union
 
 
 def blame(name: str, pod: Pod | None, error: Exception) -> SimulationError:
@@ -32,7 +32,7 @@ def points_of(plugin: type[Plugin]) -> tuple[str, ...]:
     return tuple(name for name in methods if getattr(plugin, name) is not getattr(Plugin, name))
 
 
-class UserPlanner(Planner):
+class UserPluginAdapter(FrameworkPlugin):
     def __init__(self, profile: Profile, cache: Cache, plugin: Plugin) -> None:
         super().__init__(profile, cache)
         self._filter = _UserFilter(plugin, cache)
@@ -72,11 +72,11 @@ class _UserStep:
 
 
 class _UserFilter(_UserStep, FilterStep):
-    likes_company = True
+    requeue_on_pod_add = True
 
     def __init__(self, plugin: Plugin, cache: Cache) -> None:
         super().__init__(plugin, cache)
-        self.is_wide = self._local is None
+        self.cross_node = self._local is None
 
     def key(self, pod: Pod) -> Hashable:
         try:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
-from simulation.scheduler.framework.plan import Plan
-from simulation.scheduler.state.census import LANE_BITS
-from simulation.scheduler.state.line import Line
+from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.pod_index import BITS_PER_RESOURCE
+from simulation.scheduler.state.victim_order import VictimOrder
 
 Allowances = Sequence[tuple[DisruptionBudget, int]]
 
 # Makes every priority positive, so that each further victim adds to their sum.
 _PRIORITY_SHIFT = 2**31
-_GUARD = 1 << (LANE_BITS - 1)
+_GUARD = 1 << (BITS_PER_RESOURCE - 1)
 
 
 @dataclass(slots=True)
@@ -39,31 +39,33 @@ class VictimMemo:
 class VictimSearch:
     """For one attempt."""
 
-    def __init__(self, plan: Plan, pod: Pod, allowances: Allowances) -> None:
-        self._plan = plan
+    def __init__(self, prepared: PreparedPipeline, pod: Pod, allowances: Allowances) -> None:
+        self._prepared = prepared
         self._pod = pod
-        self._lesser = (1 - pod.shape.priority,)
+        self._first_lower_key = (1 - pod.shape.priority,)
         self._allowances = allowances
-        self._free = plan.cache.columns.allocatable - plan.cache.used_before(pod)
-        self._need = plan.fit.need if plan.fit else ()
-        self._guards = sum(_GUARD << index * LANE_BITS for index, _ in self._need)
-        self._lanes = sum(_GUARD << index * LANE_BITS for index in range(len(self._free)))
+        self._free = prepared.cache.columns.allocatable - prepared.cache.used_with_nominees(pod)
+        self._need = prepared.fit.need if prepared.fit else ()
+        self._guards = sum(_GUARD << index * BITS_PER_RESOURCE for index, _ in self._need)
+        self._all_guards = sum(
+            _GUARD << index * BITS_PER_RESOURCE for index in range(len(self._free))
+        )
 
     def on(self, info: NodeInfo) -> Candidate | None:
         """The pod is known to fit once all the less important pods have gone.
 
         They are put back one by one, the most worth keeping first, while it still does.
         """
-        line = Line.of(info)
-        standings, sizes = line.standings, line.sizes
+        victim_order = VictimOrder.of(info)
+        keys, sizes = victim_order.keys, victim_order.sizes
         # The room to spare, as a lane of bits per resource under a guard bit. One subtraction
         # takes a pod from every lane, and a lane that runs out loses its guard.
-        spare, guards = self._lanes, self._guards
+        spare, guards = self._all_guards, self._guards
         for index, amount in self._need:
-            spare += (self._free.item(index, info.row) - amount) << index * LANE_BITS
+            spare += (self._free.item(index, info.row) - amount) << index * BITS_PER_RESOURCE
         first = len(sizes)
-        if self._allowances or self._plan.live:
-            first = bisect_left(standings, self._lesser)
+        if self._allowances or self._prepared.pod_filters:
+            first = bisect_left(keys, self._first_lower_key)
             spare += sum(sizes[first:])
         # Where only room matters, the pods before the first that cannot stay need no visit.
         while spare & guards != guards:
@@ -72,42 +74,46 @@ class VictimSearch:
         places: Sequence[int] = range(first, len(sizes))
         protected: dict[Pod, None] = {}
         if self._allowances:
-            protected = self._protected([standings[place][3] for place in places])
-            places = sorted(places, key=lambda place: standings[place][3] not in protected)
-        tangled: dict[int, Pod] = {}
-        if self._plan.live:
-            pods = ((place, standings[place][3]) for place in places)
-            tangled = {place: pod for place, pod in pods if self._plan.concerns(pod.shape)}
-            for pod in tangled.values():
-                self._plan.cache.lift(pod, info)
+            protected = self._protected([keys[place][3] for place in places])
+            places = sorted(places, key=lambda place: keys[place][3] not in protected)
+        affecting_filters: dict[int, Pod] = {}
+        if self._prepared.pod_filters:
+            pods = ((place, keys[place][3]) for place in places)
+            affecting_filters = {
+                place: pod for place, pod in pods if self._prepared.concerns(pod.shape)
+            }
+            for pod in affecting_filters.values():
+                self._prepared.cache.pretend_removed(pod, info)
         evicted = []
         for place in places:
             left = spare - sizes[place]
             fits = left & guards == guards
-            if fits and (place not in tangled or self._may_stay(tangled[place], info)):
+            if fits and (
+                place not in affecting_filters or self._may_stay(affecting_filters[place], info)
+            ):
                 spare = left
             else:
                 evicted.append(place)
         victims, broken, total = [], 0, 0
         for place in evicted:
-            negated_priority, _, _, pod = standings[place]
+            negated_priority, _, _, pod = keys[place]
             victims.append(pod)
             broken += pod in protected
             total += _PRIORITY_SHIFT - negated_priority
-            if place in tangled:
-                self._plan.cache.lower(pod, info)
+            if place in affecting_filters:
+                self._prepared.cache.pretend_added(pod, info)
         if not victims:
             return None
-        top = standings[min(evicted)]
+        top = keys[min(evicted)]
         return Candidate(
             (broken, -top[0], total, len(victims), -top[1]), info, victims, info.version
         )
 
     def _may_stay(self, other: Pod, info: NodeInfo) -> bool:
-        self._plan.cache.lower(other, info)
-        if self._plan.live_filters_pass(self._pod, info):
+        self._prepared.cache.pretend_added(other, info)
+        if self._prepared.pod_filters_pass(self._pod, info):
             return True
-        self._plan.cache.lift(other, info)
+        self._prepared.cache.pretend_removed(other, info)
         return False
 
     def _protected(self, pods: list[Pod]) -> dict[Pod, None]:

@@ -2,7 +2,7 @@
 
 from simulation.model.pods import Pod
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.gpu.pieces import Room
+from simulation.scheduler.gpu.pieces import FreeResources
 from simulation.scheduler.ranking import RankingScheduler, savings
 from simulation.scheduler.state.table import NodeTable
 
@@ -26,5 +26,5 @@ class BestFit(RankingScheduler):
 
 
 def _left(nodes: NodeTable) -> tuple[Ints, Ints]:
-    room = Room.of(nodes)
-    return room.cpu_milli, _CORES_PER_GPU * room.pieces.sum(1)
+    free = FreeResources.of(nodes)
+    return free.cpu_milli, _CORES_PER_GPU * free.pieces.sum(1)

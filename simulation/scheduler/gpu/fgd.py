@@ -7,8 +7,8 @@ import numpy as np
 from simulation.model.pod_mix import PodClass, PodMix, typical
 from simulation.model.quantities import GPU_MILLI_PER_DEVICE
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.gpu.foresight import ForesightScheduler
-from simulation.scheduler.gpu.pieces import Room, fragmentation_on, growth
+from simulation.scheduler.gpu.pieces import FreeResources, fragmentation_on, growth
+from simulation.scheduler.gpu.pod_mix_scheduler import PodMixScheduler
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.table import NodeTable
 
@@ -16,7 +16,7 @@ from simulation.scheduler.state.table import NodeTable
 _MOST_GPUS = 100
 
 
-class Fgd(ForesightScheduler):
+class Fgd(PodMixScheduler):
     """The node and device where the fragmentation that typical pods would meet grows least."""
 
     name = "fgd"
@@ -25,12 +25,12 @@ class Fgd(ForesightScheduler):
     def _typical(self) -> PodMix:
         return typical(self.context.pod_mix)
 
-    def judge(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
+    def score_size(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
         topology = nodes.cache.topology
         measure = topology.remember(
             (self, "measure"), lambda: fragmentation_on(topology, self._typical)
         )
-        milli, device = growth(measure, size, Room.of(nodes))
+        milli, device = growth(measure, size, FreeResources.of(nodes))
         gpus = np.minimum(milli / GPU_MILLI_PER_DEVICE, _MOST_GPUS)
         # Keep the rounding: it makes many ties, and the fixed order of ties is what packs nodes.
         return (MAX_SCORE / (1 + np.exp(gpus))).astype(np.int64), device

@@ -7,8 +7,8 @@ from simulation.model.pod_mix import PodClass, PodMix, needing_gpus
 from simulation.model.pods import Pod
 from simulation.model.quantities import GPU_MILLI_PER_DEVICE
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.gpu.foresight import ForesightScheduler, size_of
-from simulation.scheduler.gpu.pieces import Room, fragmentation_on, growth
+from simulation.scheduler.gpu.pieces import FreeResources, fragmentation_on, growth
+from simulation.scheduler.gpu.pod_mix_scheduler import PodMixScheduler, size_of
 from simulation.scheduler.ranking import savings
 from simulation.scheduler.state.table import NodeTable
 
@@ -20,26 +20,26 @@ _MARGIN_IN_DEVIATIONS = 0.5
 _CONTEST_WEIGHT = 0.2
 
 
-class GpuPack(ForesightScheduler):
+class GpuPack(PodMixScheduler):
     """The node where three risks, each in thousandths of a GPU, grow least in sum."""
 
     name = "gpu-pack"
 
-    def judge(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
-        risks, device = self._outlook(nodes).risks(size, nodes)
+    def score_size(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
+        risks, device = self._forecast(nodes).risks(size, nodes)
         return -risks.sum(0), device
 
     def score_parts(self, pod: Pod, nodes: NodeTable) -> dict[str, Ints]:
-        risks, _ = self._outlook(nodes).risks(PodClass(*size_of(pod)), nodes)
+        risks, _ = self._forecast(nodes).risks(PodClass(*size_of(pod)), nodes)
         return dict(zip(_RISKS, map(savings, risks), strict=True))
 
-    def _outlook(self, nodes: NodeTable) -> "Outlook":
+    def _forecast(self, nodes: NodeTable) -> "DemandForecast":
         return nodes.cache.topology.remember(
-            (self, "outlook"), lambda: Outlook(self.context.pod_mix, nodes.all)
+            (self, "forecast"), lambda: DemandForecast(self.context.pod_mix, nodes.all)
         )
 
 
-class Outlook:
+class DemandForecast:
     """What each kind of node can expect, if every class of pod spreads over the GPUs that it
     may use. Arrays have a row for CPU and one for memory, and a column for each kind.
     """
@@ -65,29 +65,29 @@ class Outlook:
 
     def risks(self, pod: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
         """A row for each of _RISKS with its growth on each node, and each node's best device."""
-        room = Room.of(nodes)
-        kind = self._measure.kind.take(room.rows)
+        free = FreeResources.of(nodes)
+        kind = self._measure.kind.take(free.rows)
         risks = np.empty((len(_RISKS), len(kind)))
-        risks[0], device = growth(self._measure, pod, room)
+        risks[0], device = growth(self._measure, pod, free)
 
         # The first axis is before and after the placement.
         taken = np.array([[[0], [0], [0]], [[pod.gpu_milli], [pod.cpu_milli], [pod.memory_bytes]]])
-        free = np.array([room.pieces.sum(1), room.cpu_milli, room.memory_bytes]) - taken
-        before, after = self._starved_gpus(kind, np.maximum(free, 0))
+        left = np.array([free.pieces.sum(1), free.cpu_milli, free.memory_bytes]) - taken
+        before, after = self._starved_gpus(kind, np.maximum(left, 0))
         risks[1] = (after - before) * GPU_MILLI_PER_DEVICE
 
         risks[2] = self._contest[kind] * (_CONTEST_WEIGHT * pod.gpu_milli)
         # Up, so that a pod which needs no GPU prefers no risk at all to a slight one.
         return np.ceil(risks).astype(np.int64), device
 
-    def _starved_gpus(self, kind: Ints, free: Ints) -> Floats:
+    def _starved_gpus(self, kind: Ints, left: Ints) -> Floats:
         """Idle GPUs beyond those that the free CPU can feed, and likewise for memory.
 
         It is a hinge whose corner is rounded by how much the pods that will come may vary, so a
         node that is merely close to running short is already a little at risk.
         """
-        gpus = free[:, :1] / GPU_MILLI_PER_DEVICE
-        unfed = gpus - free[:, 1:] * self._gpus_fed_per_unit.take(kind, 1)
+        gpus = left[:, :1] / GPU_MILLI_PER_DEVICE
+        unfed = gpus - left[:, 1:] * self._gpus_fed_per_unit.take(kind, 1)
         twice = unfed + np.sqrt(unfed * unfed + gpus * self._squared_margin.take(kind, 1))
         starved: Floats = (twice * self._is_needed.take(kind, 1)).sum(1) / 2
         return starved

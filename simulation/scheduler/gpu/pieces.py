@@ -15,10 +15,10 @@ from simulation.scheduler.state.topology import Topology
 #: In place of a device's number: take idle devices, whichever they are.
 IDLE = -1
 
-_NEVER = np.iinfo(np.int64).max
+_DOES_NOT_FIT = np.iinfo(np.int64).max
 
 
-class Room(NamedTuple):
+class FreeResources(NamedTuple):
     """What some nodes have free. `pieces` has a row for each: what is left of each shared device,
     and last its idle devices together.
     """
@@ -29,14 +29,14 @@ class Room(NamedTuple):
     pieces: Ints
 
     @classmethod
-    def of(cls, nodes: NodeTable) -> "Room":
+    def of(cls, nodes: NodeTable) -> "FreeResources":
         # Straight from the columns: this runs for every pod, mostly on a handful of nodes.
         columns = nodes.cache.columns
         rows = np.arange(len(nodes)) if nodes.rows is None else nodes.rows
         free = columns.allocatable.take(rows, 1) - columns.used.take(rows, 1)
         devices = columns.gpu_free_milli.take(rows, 0)
         devices[devices == GPU_MILLI_PER_DEVICE] = 0
-        idle = columns.gpu_room_milli.take(rows)
+        idle = columns.gpu_largest_free_milli.take(rows)
         idle[idle < GPU_MILLI_PER_DEVICE] = 0
         pieces = np.concatenate([devices, idle[:, None]], 1)
         return cls(rows, free[columns.resources[CPU]], free[columns.resources[MEMORY]], pieces)
@@ -57,10 +57,10 @@ class Growth(NamedTuple):
     device: Ints
 
 
-def growth(measure: Fragmentation, pod: PodClass, room: Room) -> Growth:
-    kind, pieces = measure.kind.take(room.rows), room.pieces
-    before = measure.lost(kind, room.cpu_milli, pieces).sum(1)
-    free_cpu = room.cpu_milli - pod.cpu_milli
+def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth:
+    kind, pieces = measure.kind.take(free.rows), free.pieces
+    before = measure.lost(kind, free.cpu_milli, pieces).sum(1)
+    free_cpu = free.cpu_milli - pod.cpu_milli
     share, width = pod.gpu_milli % GPU_MILLI_PER_DEVICE, pieces.shape[1]
     if not share:
         left = pieces.copy()
@@ -79,7 +79,7 @@ def growth(measure: Fragmentation, pod: PodClass, room: Room) -> Growth:
     change[:, -1] += lost[:, -1]
     # Of devices that do equally well, the fullest.
     rank = change * (GPU_MILLI_PER_DEVICE + 1) + np.minimum(pieces, GPU_MILLI_PER_DEVICE)
-    rank[pieces < share] = _NEVER
+    rank[pieces < share] = _DOES_NOT_FIT
     device = rank.argmin(1)
     after = lost[:, :width].sum(1) + change[np.arange(len(pieces)), device]
     device[device == width - 1] = IDLE

@@ -1,6 +1,5 @@
 """kube-scheduler's default plugins, under their own names and in their own order."""
 
-from simulation.scheduler.framework.steps import Planner
 from simulation.scheduler.plugins.balanced_allocation import NodeResourcesBalancedAllocation
 from simulation.scheduler.plugins.image_locality import ImageLocality
 from simulation.scheduler.plugins.inter_pod_affinity import InterPodAffinity
@@ -14,43 +13,44 @@ from simulation.scheduler.plugins.volume_binding import VolumeBinding
 from simulation.scheduler.plugins.volume_limits import NodeVolumeLimits
 from simulation.scheduler.plugins.volume_restrictions import VolumeRestrictions
 from simulation.scheduler.plugins.volume_zone import VolumeZone
+from simulation.scheduler.steps import FrameworkPlugin
 
 
-class SchedulingGates(Planner):
+class SchedulingGates(FrameworkPlugin):
     """The dispatcher keeps a gated pod out of the queue."""
 
     points = ("preEnqueue",)
 
 
-class PrioritySort(Planner):
+class PrioritySort(FrameworkPlugin):
     """The queue's own order."""
 
     points = ("queueSort",)
 
 
-class NodeName(Planner):
+class NodeName(FrameworkPlugin):
     """Passes every pod: one that names its node never reaches a scheduler."""
 
     points = ("filter",)
 
 
-class DynamicResources(Planner):
+class DynamicResources(FrameworkPlugin):
     """Claims for devices are not simulated, but this plugin has a say in every failure's text."""
 
     points = ("postFilter",)
 
 
-class DefaultPreemption(Planner):
+class DefaultPreemption(FrameworkPlugin):
     """See `framework.preemption`."""
 
     points = ("postFilter",)
 
 
-class DefaultBinder(Planner):
+class DefaultBinder(FrameworkPlugin):
     """The cluster binds."""
 
 
-_IN_ORDER: tuple[type[Planner], ...] = (
+_IN_ORDER: tuple[type[FrameworkPlugin], ...] = (
     SchedulingGates,
     PrioritySort,
     NodeUnschedulable,
@@ -71,7 +71,7 @@ _IN_ORDER: tuple[type[Planner], ...] = (
     ImageLocality,
     DefaultBinder,
 )
-BUILT_IN = {planner.__name__: planner for planner in _IN_ORDER}
+BUILT_IN = {plugin.__name__: plugin for plugin in _IN_ORDER}
 DEFAULT_WEIGHTS = dict.fromkeys(BUILT_IN, 1) | {
     "TaintToleration": 3,
     "NodeAffinity": 2,

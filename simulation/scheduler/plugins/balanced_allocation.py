@@ -5,13 +5,13 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Rows
-from simulation.scheduler.framework.steps import Planner, ScoreStep
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.plugins.resources_fit import is_scored
 from simulation.scheduler.state.columns import Columns, Deltas
+from simulation.scheduler.steps import FrameworkPlugin, ScoreStep
 
 
-class NodeResourcesBalancedAllocation(Planner):
+class NodeResourcesBalancedAllocation(FrameworkPlugin):
     points = ("score",)
 
     def score_step(self, shape: PodShape) -> ScoreStep | None:

@@ -9,13 +9,13 @@ from simulation.model.pods import Pod
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Mask
-from simulation.scheduler.framework.steps import FilterStep
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep
 
 
-class GpuRoom(FilterStep):
+class GpuDeviceFit(FilterStep):
     def __init__(self, cache: Cache, shape: PodShape) -> None:
         self._columns = cache.columns
         self._need_milli = gpu_need_milli(shape)
@@ -23,8 +23,8 @@ class GpuRoom(FilterStep):
         self._index = cache.columns.index_of(GPU)
 
     @classmethod
-    def if_needed(cls, cache: Cache, shape: PodShape) -> "GpuRoom | None":
-        shared = shape.gpu_milli or (cache.census.shares_gpus and GPU in shape.requests)
+    def if_needed(cls, cache: Cache, shape: PodShape) -> "GpuDeviceFit | None":
+        shared = shape.gpu_milli or (cache.pod_index.shares_gpus and GPU in shape.requests)
         return cls(cache, shape) if shared else None
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
@@ -36,12 +36,12 @@ class GpuRoom(FilterStep):
         )
 
     def blocked(self, pod: Pod) -> Mask:
-        return self._columns.gpu_room_milli < self._need_milli
+        return self._columns.gpu_largest_free_milli < self._need_milli
 
     def concerns(self, other: PodShape) -> bool:
         return gpu_need_milli(other) > 0
 
     def _detail(self, row: int) -> str:
         asks = self._need_milli / GPU_MILLI_PER_DEVICE
-        room = self._columns.gpu_room_milli[row] / GPU_MILLI_PER_DEVICE
-        return f"asks {asks:g} {GPU}, {room:g} free in one piece"
+        free = self._columns.gpu_largest_free_milli[row] / GPU_MILLI_PER_DEVICE
+        return f"asks {asks:g} {GPU}, {free:g} free in one piece"

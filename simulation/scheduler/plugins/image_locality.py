@@ -5,26 +5,30 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Rows
-from simulation.scheduler.framework.steps import ConstantScore, Planner, ScoreStep
 from simulation.scheduler.interfaces import MAX_SCORE
-from simulation.scheduler.state.images import HeldImage, with_tag
+from simulation.scheduler.state.images import ImageState, with_tag
 from simulation.scheduler.state.topology import Topology
+from simulation.scheduler.steps import ConstantScore, FrameworkPlugin, ScoreStep
 
 _LEAST_BYTES = 23 * 2**20
 _MOST_BYTES_PER_CONTAINER = 1000 * 2**20
 
 
-class ImageLocality(Planner):
+class ImageLocality(FrameworkPlugin):
     points = ("score",)
 
     def score_step(self, shape: PodShape) -> ScoreStep:
         known = self.cache.images.by_name
-        held = [known[name] for name in map(with_tag, shape.images) if name in known]
-        return _Held(self.cache.topology, held, len(shape.images)) if held else ConstantScore(0)
+        present = [known[name] for name in map(with_tag, shape.images) if name in known]
+        return (
+            _ImageScore(self.cache.topology, present, len(shape.images))
+            if present
+            else ConstantScore(0)
+        )
 
 
-class _Held(ScoreStep):
-    def __init__(self, topology: Topology, images: list[HeldImage], containers: int) -> None:
+class _ImageScore(ScoreStep):
+    def __init__(self, topology: Topology, images: list[ImageState], containers: int) -> None:
         self._topology = topology
         self._images = images
         self._most_bytes = _MOST_BYTES_PER_CONTAINER * containers
@@ -32,8 +36,8 @@ class _Held(ScoreStep):
     def scores(self, pod: Pod, rows: Rows) -> Ints:
         total = np.zeros(len(rows), np.int64)
         for image in self._images:
-            worth = int(image.size_bytes * (len(image.holders) / self._topology.size))
-            total += image.where(self._topology)[rows] * min(worth, self._most_bytes)
+            scaled_bytes = int(image.size_bytes * (len(image.nodes) / self._topology.size))
+            total += image.where(self._topology)[rows] * min(scaled_bytes, self._most_bytes)
         above = np.minimum(np.maximum(total, _LEAST_BYTES), self._most_bytes) - _LEAST_BYTES
         scores: Ints = MAX_SCORE * above // (self._most_bytes - _LEAST_BYTES)
         return scores

@@ -9,13 +9,19 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodAffinityTerm, PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
-from simulation.scheduler.state.census import Census, HeldTerm, PodQuery, Tally, held_terms
 from simulation.scheduler.state.objects import Selectors
+from simulation.scheduler.state.pod_index import (
+    HeldTerm,
+    PodCounter,
+    PodIndex,
+    PodQuery,
+    held_terms,
+)
 from simulation.scheduler.state.tokens import Token, selector_anchors
 from simulation.scheduler.state.topology import Domains
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep, union
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +39,7 @@ class _Selected(PodQuery):
 
 
 @dataclass(frozen=True, slots=True)
-class _Holding(PodQuery):
+class _HavingTerm(PodQuery):
     """The pods that have a term."""
 
     held: HeldTerm
@@ -46,62 +52,66 @@ class _Holding(PodQuery):
 
 
 @dataclass(frozen=True, slots=True)
-class _Company:
+class _PodsByDomain:
     """Some pods, counted in each domain of a label."""
 
     key: str
     domains: Domains
-    tally: Tally
+    counter: PodCounter
 
     def occupied(self) -> Mask:
-        by_domain = self.tally.counts > 0
+        by_domain = self.counter.counts > 0
         by_domain[-1] = False
         return by_domain.take(self.domains.codes)
 
     def exists(self) -> bool:
-        return bool(np.count_nonzero(self.tally.counts[:-1]))
+        return bool(np.count_nonzero(self.counter.counts[:-1]))
 
 
-class InterPodAffinity(Planner):
+class InterPodAffinity(FrameworkPlugin):
     points = ("filter", "score")
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         together = _Selected(shape.required_affinity, self.cache.selectors)
-        wanted = [self._company(together, term) for term in shape.required_affinity]
-        shunned = [self._selected_by(term) for term in shape.required_anti_affinity]
-        shunning = [
-            self._company(_Holding(held), held.term)
+        affinity = [self._by_domain(together, term) for term in shape.required_affinity]
+        anti_affinity = [self._selected_by(term) for term in shape.required_anti_affinity]
+        existing_anti_affinity = [
+            self._by_domain(_HavingTerm(held), held.term)
             for held in self._terms_about(shape)
             if held.kind == "anti-affinity" and not held.term.weight
         ]
-        if not (wanted or shunned or shunning):
+        if not (affinity or anti_affinity or existing_anti_affinity):
             return None
         may_be_first = bool(together.weight(shape))
-        return _Required(self.cache.census, wanted, shunned, shunning, may_be_first)
+        return _Required(
+            self.cache.pod_index, affinity, anti_affinity, existing_anti_affinity, may_be_first
+        )
 
     def score_step(self, shape: PodShape) -> ScoreStep | None:
-        weighed = [(self._selected_by(t), t.weight) for t in shape.preferred_affinity]
-        weighed += [(self._selected_by(t), -t.weight) for t in shape.preferred_anti_affinity]
-        if self.profile.ignore_existing_preferences and not weighed:
+        weighted = [(self._selected_by(t), t.weight) for t in shape.preferred_affinity]
+        weighted += [(self._selected_by(t), -t.weight) for t in shape.preferred_anti_affinity]
+        if self.profile.ignore_existing_preferences and not weighted:
             return None
         for held in self._terms_about(shape):
             weight = -held.term.weight
             if held.kind == "affinity":
                 weight = held.term.weight or self.profile.hard_affinity_weight
             if weight:
-                weighed.append((self._company(_Holding(held), held.term), weight))
-        return _Preferred(weighed) if weighed else None
+                weighted.append((self._by_domain(_HavingTerm(held), held.term), weight))
+        return _Preferred(weighted) if weighted else None
 
     def _terms_about(self, shape: PodShape) -> list[HeldTerm]:
-        found = self.cache.census.terms_that_may_select(shape)
+        found = self.cache.pod_index.terms_that_may_select(shape)
         return [held for held in found if _selects(held.term, shape, self.cache.selectors)]
 
-    def _selected_by(self, term: PodAffinityTerm) -> _Company:
-        return self._company(_Selected((term,), self.cache.selectors), term)
+    def _selected_by(self, term: PodAffinityTerm) -> _PodsByDomain:
+        return self._by_domain(_Selected((term,), self.cache.selectors), term)
 
-    def _company(self, query: PodQuery, term: PodAffinityTerm) -> _Company:
+    def _by_domain(self, query: PodQuery, term: PodAffinityTerm) -> _PodsByDomain:
         domains = self.cache.topology.domains(term.topology_key)
-        return _Company(term.topology_key, domains, self.cache.census.tally(query, domains))
+        return _PodsByDomain(
+            term.topology_key, domains, self.cache.pod_index.counter(query, domains)
+        )
 
 
 def _selects(term: PodAffinityTerm, shape: PodShape, selectors: Selectors) -> bool:
@@ -117,71 +127,80 @@ def _selects(term: PodAffinityTerm, shape: PodShape, selectors: Selectors) -> bo
 class _Required(FilterStep):
     """`may_be_first` is for a pod that meets its own terms: it can start a group anywhere."""
 
-    is_wide = True
+    cross_node = True
 
-    census: Census
-    wanted: Sequence[_Company]
-    shunned: Sequence[_Company]
-    shunning: Sequence[_Company]
+    pod_index: PodIndex
+    affinity: Sequence[_PodsByDomain]
+    anti_affinity: Sequence[_PodsByDomain]
+    existing_anti_affinity: Sequence[_PodsByDomain]
     may_be_first: bool
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
-        refused = self._lonely()
+        refused = self._unmet_affinity()
         if refused is not None:
-            yield Rejection("node(s) didn't match pod affinity rules", refused, False, self._misses)
-        for reason, companies, verb in (
-            ("node(s) didn't match pod anti-affinity rules", self.shunned, "it must avoid"),
-            ("node(s) didn't satisfy existing pods anti-affinity rules", self.shunning, "bars it"),
+            yield Rejection(
+                "node(s) didn't match pod affinity rules", refused, False, self._affinity_detail
+            )
+        for reason, groups, verb in (
+            ("node(s) didn't match pod anti-affinity rules", self.anti_affinity, "it must avoid"),
+            (
+                "node(s) didn't satisfy existing pods anti-affinity rules",
+                self.existing_anti_affinity,
+                "bars it",
+            ),
         ):
-            if (where := union(each.occupied() for each in companies)) is not None:
-                detail = partial(self._clash, companies, verb)
+            if (where := union(each.occupied() for each in groups)) is not None:
+                detail = partial(self._anti_affinity_detail, groups, verb)
                 yield Rejection(
                     reason, where if refused is None else where & ~refused, True, detail
                 )
                 refused = union([where], refused)
 
     def blocked(self, pod: Pod) -> Mask | None:
-        return union((each.occupied() for each in (*self.shunned, *self.shunning)), self._lonely())
+        return union(
+            (each.occupied() for each in (*self.anti_affinity, *self.existing_anti_affinity)),
+            self._unmet_affinity(),
+        )
 
     def concerns(self, other: PodShape) -> bool:
-        companies = (*self.wanted, *self.shunned, *self.shunning)
-        return any(each.tally.query.weight(other) for each in companies)
+        groups = (*self.affinity, *self.anti_affinity, *self.existing_anti_affinity)
+        return any(each.counter.query.weight(other) for each in groups)
 
-    def _lonely(self) -> Mask | None:
-        if self.may_be_first and not any(each.exists() for each in self.wanted):
-            return union(each.domains.outside for each in self.wanted)
-        return union(~each.occupied() for each in self.wanted)
+    def _unmet_affinity(self) -> Mask | None:
+        if self.may_be_first and not any(each.exists() for each in self.affinity):
+            return union(each.domains.outside for each in self.affinity)
+        return union(~each.occupied() for each in self.affinity)
 
-    def _misses(self, row: int) -> str:
-        if unlabelled := [each.key for each in self.wanted if each.domains.outside[row]]:
+    def _affinity_detail(self, row: int) -> str:
+        if unlabelled := [each.key for each in self.affinity if each.domains.outside[row]]:
             return f"it has no {unlabelled[0]} label"
-        key = next((each.key for each in self.wanted if not each.occupied()[row]), "domain")
+        key = next((each.key for each in self.affinity if not each.occupied()[row]), "domain")
         return f"no pod that it must be near shares this node's {key}"
 
-    def _clash(self, companies: Sequence[_Company], verb: str, row: int) -> str:
-        for company in companies:
-            codes = company.domains.codes
-            if company.occupied()[row]:
-                selected = self.census.selected(company.tally.query)
-                holders = (pair for each, _ in selected for pair in each.holders.items())
-                other = next(pod for pod, info in holders if codes[info.row] == codes[row])
-                return f"{other.key}, which {verb}, shares this node's {company.key}"
+    def _anti_affinity_detail(self, groups: Sequence[_PodsByDomain], verb: str, row: int) -> str:
+        for group in groups:
+            codes = group.domains.codes
+            if group.occupied()[row]:
+                selected = self.pod_index.selected(group.counter.query)
+                placed = (pair for each, _ in selected for pair in each.placed.items())
+                other = next(pod for pod, info in placed if codes[info.row] == codes[row])
+                return f"{other.key}, which {verb}, shares this node's {group.key}"
         return "because of a pod that is nominated to this node"
 
 
 class _Preferred(ScoreStep):
-    def __init__(self, weighed: list[tuple[_Company, int]]) -> None:
-        self._weighed = weighed
+    def __init__(self, weighted: list[tuple[_PodsByDomain, int]]) -> None:
+        self._weighted = weighted
 
     def scores(self, pod: Pod, rows: Rows) -> Ints | None:
-        present = [(company, weight) for company, weight in self._weighed if company.exists()]
+        present = [(group, weight) for group, weight in self._weighted if group.exists()]
         if not present:
             return None
         points = np.zeros(len(rows), np.int64)
-        for company, weight in present:
-            counts = company.tally.counts[company.domains.codes[rows]]
-            if not company.domains.covers_all:
-                counts[company.domains.outside[rows]] = 0
+        for group, weight in present:
+            counts = group.counter.counts[group.domains.codes[rows]]
+            if not group.domains.covers_all:
+                counts[group.domains.outside[rows]] = 0
             points += counts * np.int64(weight)
         least, most = int(points.min()), int(points.max())
         return (MAX_SCORE * ((points - least) / max(most - least, 1))).astype(np.int64)

@@ -7,20 +7,20 @@ import numpy as np
 from simulation.model.nodes import Node
 from simulation.model.selectors import NodeSelector, Operator, Selector
 from simulation.model.shapes import PodShape
-from simulation.scheduler.framework.steps import (
+from simulation.scheduler.diagnosis import Rejection
+from simulation.scheduler.steps import (
     FilterStep,
     FixedFilter,
     FixedScore,
-    Planner,
+    FrameworkPlugin,
     ScoreStep,
 )
-from simulation.scheduler.verdicts import Rejection
 
 CONFLICT = "pod affinity terms conflict"
 NOT_NAMED = "node(s) didn't satisfy plugin(s) [NodeAffinity]"
 
 
-class NodeAffinity(Planner):
+class NodeAffinity(FrameworkPlugin):
     points = ("preFilter", "filter", "score")
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from simulation.model.pods import Pod
 from simulation.model.shapes import HostPort, PodShape
-from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.census import PodQuery
+from simulation.scheduler.state.pod_index import PodQuery
 from simulation.scheduler.state.tokens import Token
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 
-class NodePorts(Planner):
+class NodePorts(FrameworkPlugin):
     points = ("filter",)
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
@@ -37,7 +37,7 @@ class FreePorts(FilterStep):
     def __init__(self, cache: Cache, shape: PodShape) -> None:
         self._infos = cache.topology.infos
         self._query = _Listening(shape.host_ports)
-        self._counts = cache.census.tally(self._query, cache.topology.each_node).counts[:-1]
+        self._counts = cache.pod_index.counter(self._query, cache.topology.each_node).counts[:-1]
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         reason = "node(s) didn't have free ports for the requested pod ports"

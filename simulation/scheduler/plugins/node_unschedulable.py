@@ -4,13 +4,13 @@ import numpy as np
 
 from simulation.model.shapes import PodShape
 from simulation.model.taints import NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint, is_tolerated
-from simulation.scheduler.framework.steps import FilterStep, FixedFilter, Planner
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.diagnosis import Rejection
+from simulation.scheduler.steps import FilterStep, FixedFilter, FrameworkPlugin
 
 _CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
 
 
-class NodeUnschedulable(Planner):
+class NodeUnschedulable(FrameworkPlugin):
     points = ("filter",)
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:

@@ -12,11 +12,11 @@ from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, is
 from simulation.model.scheduler_config import FitArgs, Strategy
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.columns import SURCHARGES, Columns
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.state.columns import SCORING_EXTRAS, Columns
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep
 
 NO_COLUMN = -1
 
@@ -25,16 +25,16 @@ _MAX_SHAPE_SCORE = 10
 _BYTE_UNITS = (("Ti", 2**40), ("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10))
 
 
-class Term(NamedTuple):
-    """A resource that is scored. `column` and `surcharge` are indexes in the columns."""
+class ScoredResource(NamedTuple):
+    """A resource that is scored. `column` and `scoring_extra` are indexes in the columns."""
 
     column: int
-    surcharge: int
+    scoring_extra: int
     request: int
     weight: int
 
 
-class NodeResourcesFit(Planner):
+class NodeResourcesFit(FrameworkPlugin):
     points = ("filter", "score")
 
     def filter_step(self, shape: PodShape) -> FilterStep:
@@ -44,16 +44,18 @@ class NodeResourcesFit(Planner):
         args, columns = self.profile.fit, self.cache.columns
         requests = shape.incoming_scoring_requests
         terms = [
-            Term(columns.index_of(name), self._surcharge(name), requests.get(name, 0), weight)
+            ScoredResource(
+                columns.index_of(name), self._scoring_extra(name), requests.get(name, 0), weight
+            )
             for name, weight in args.weights
             if is_scored(name, requests.get(name, 0))
         ]
         return Fullness(columns, args.strategy, terms, self._curve)
 
-    def _surcharge(self, resource: str) -> int:
+    def _scoring_extra(self, resource: str) -> int:
         columns = self.cache.columns
-        counts = columns.has_surcharges and resource in SURCHARGES
-        return columns.resources[SURCHARGES[resource]] if counts else NO_COLUMN
+        counts = columns.has_scoring_extras and resource in SCORING_EXTRAS
+        return columns.resources[SCORING_EXTRAS[resource]] if counts else NO_COLUMN
 
     @cached_property
     def _curve(self) -> Ints:
@@ -76,28 +78,28 @@ class Fit(FilterStep):
 
     def __init__(self, cache: Cache, shape: PodShape, args: FitArgs = _DEFAULT_ARGS) -> None:
         self._cache = cache
-        asked = {name: n for name, n in shape.requests.items() if not _is_ignored(name, args)}
-        self._asked = {**asked, PODS: 1}
-        self.need = tuple((cache.columns.index_of(name), n) for name, n in self._asked.items())
+        requests = {name: n for name, n in shape.requests.items() if not _is_ignored(name, args)}
+        self._requests = {**requests, PODS: 1}
+        self.need = tuple((cache.columns.index_of(name), n) for name, n in self._requests.items())
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
-        return self.shortages(self._cache.used_before(pod))
+        return self.shortages(self._cache.used_with_nominees(pod))
 
     def shortages(self, used: Ints) -> Iterator[Rejection]:
         allocatable = self._cache.columns.allocatable
-        for name, (index, amount) in zip(self._asked, self.need, strict=True):
-            room = allocatable[index]
-            free = room - used[index]
+        for name, (index, amount) in zip(self._requests, self.need, strict=True):
+            capacity = allocatable[index]
+            free = capacity - used[index]
             short = free < amount
             if np.count_nonzero(short):
-                detail = partial(_shortage, name, amount, free, room)
+                detail = partial(_shortage, name, amount, free, capacity)
                 yield Rejection(_reason(name), short, self._large_enough[name], detail)
 
     def count_shortages(self, used: Ints, ruled_out: Mask | None) -> list[tuple[str, int]]:
         """How many of the nodes that are not ruled out have each of the `shortages`."""
         free = self._cache.columns.allocatable - used
         counts = []
-        for name, (index, amount) in zip(self._asked, self.need, strict=True):
+        for name, (index, amount) in zip(self._requests, self.need, strict=True):
             short = free[index] < amount
             count = np.count_nonzero(short if ruled_out is None else short > ruled_out)
             counts.append((_reason(name), int(count)))
@@ -107,7 +109,9 @@ class Fit(FilterStep):
     def _large_enough(self) -> dict[str, Mask | bool]:
         """The nodes that would have enough of each resource if they were empty."""
         columns = self._cache.columns
-        masks = {n: columns.allocatable[columns.resources[n]] >= a for n, a in self._asked.items()}
+        masks = {
+            n: columns.allocatable[columns.resources[n]] >= a for n, a in self._requests.items()
+        }
         return {name: name == PODS or bool(mask.all()) or mask for name, mask in masks.items()}
 
     def short(self, used: Ints) -> Mask:
@@ -121,7 +125,7 @@ class Fit(FilterStep):
 
 class Fullness(ScoreStep):
     def __init__(
-        self, columns: Columns, strategy: Strategy, terms: list[Term], curve: Ints
+        self, columns: Columns, strategy: Strategy, terms: list[ScoredResource], curve: Ints
     ) -> None:
         self._columns = columns
         self.strategy = strategy
@@ -130,10 +134,10 @@ class Fullness(ScoreStep):
 
     def scores(self, pod: Pod, rows: Rows) -> Ints:
         total, weights = np.zeros((2, len(rows)), np.int64)
-        for index, surcharge, request, weight in self.terms:
+        for index, scoring_extra, request, weight in self.terms:
             capacity, used = self._columns.allocatable[index][rows], self._columns.used[index][rows]
-            if surcharge != NO_COLUMN:
-                used += self._columns.used[surcharge][rows]
+            if scoring_extra != NO_COLUMN:
+                used += self._columns.used[scoring_extra][rows]
             taken = np.minimum(used + request, capacity)
             counted = capacity - taken if self.strategy == "LeastAllocated" else taken
             score = counted * MAX_SCORE // np.maximum(capacity, 1)

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from simulation.model.shapes import PodShape
 from simulation.model.taints import PREFER_NO_SCHEDULE, Taint, is_tolerated
 from simulation.scheduler.arrays import Mask
-from simulation.scheduler.framework.steps import (
+from simulation.scheduler.diagnosis import Rejection
+from simulation.scheduler.state.topology import Topology
+from simulation.scheduler.steps import (
     FilterStep,
     FixedFilter,
     FixedScore,
-    Planner,
+    FrameworkPlugin,
     ScoreStep,
 )
-from simulation.scheduler.state.topology import Topology
-from simulation.scheduler.verdicts import Rejection
 
 
-class TaintToleration(Planner):
+class TaintToleration(FrameworkPlugin):
     points = ("filter", "score")
 
     def filter_step(self, shape: PodShape) -> FilterStep:

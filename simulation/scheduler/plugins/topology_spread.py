@@ -11,13 +11,13 @@ from simulation.model.pods import Pod
 from simulation.model.selectors import HOSTNAME_LABEL, ZONE_LABEL, Selector
 from simulation.model.shapes import PodShape, SpreadConstraint
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner, ScoreStep, union
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.plugins.taint_toleration import repelling_nodes
-from simulation.scheduler.state.census import PodQuery, Tally
+from simulation.scheduler.state.pod_index import PodCounter, PodQuery
 from simulation.scheduler.state.tokens import Token, selector_anchors
 from simulation.scheduler.state.topology import Domains
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep, union
 
 _REASON = "node(s) didn't match pod topology spread constraints"
 _SYSTEM_DEFAULTS = (
@@ -27,7 +27,7 @@ _SYSTEM_DEFAULTS = (
 
 
 @dataclass(frozen=True, slots=True)
-class _Siblings(PodQuery):
+class _Matching(PodQuery):
     skips_terminating = True
 
     selector: Selector | None
@@ -53,11 +53,11 @@ class Spread:
     constraint: SpreadConstraint
     domains: Domains
     counted: Domains
-    tally: Tally
+    counter: PodCounter
     unlabelled: Mask | None
 
 
-class PodTopologySpread(Planner):
+class PodTopologySpread(FrameworkPlugin):
     points = ("filter", "score")
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
@@ -72,15 +72,15 @@ class PodTopologySpread(Planner):
         needed = soft if shape.spread or self.profile.default_spread is not None else []
         spreads = [self._spread(shape, each, needed) for each in soft]
         topology = self.cache.topology
-        return Evenness(spreads, self._lacking(needed), topology.each_node)
+        return SpreadScore(spreads, self._lacking(needed), topology.each_node)
 
     def _constraints(self, shape: PodShape, *, hard: bool) -> list[SpreadConstraint]:
         if shape.spread:
             return [each for each in shape.spread if each.hard == hard]
         defaults = self.profile.default_spread
         wanted = [c for c in (_SYSTEM_DEFAULTS if defaults is None else defaults) if c.hard == hard]
-        siblings = self.cache.selectors.siblings_of(shape) if wanted else Selector()
-        return [replace(each, selector=siblings) for each in wanted if siblings.requirements]
+        selector = self.cache.selectors.default_selector(shape) if wanted else Selector()
+        return [replace(each, selector=selector) for each in wanted if selector.requirements]
 
     def _lacking(self, needed: Sequence[SpreadConstraint]) -> Mask | None:
         """The nodes that lack any of the constraints' labels, if there are such nodes."""
@@ -117,12 +117,14 @@ class PodTopologySpread(Planner):
                 constraint.honor_taints and shape.tolerations,
             )
             counted = topology.remember(key, eligible)
-        tally = self.cache.census.tally(_Siblings(constraint.selector, shape.namespace), counted)
-        return Spread(constraint, domains, counted, tally, unlabelled)
+        counter = self.cache.pod_index.counter(
+            _Matching(constraint.selector, shape.namespace), counted
+        )
+        return Spread(constraint, domains, counted, counter, unlabelled)
 
 
 class _Skew(FilterStep):
-    is_wide = True
+    cross_node = True
 
     def __init__(self, shape: PodShape, spreads: list[Spread]) -> None:
         self._spreads = spreads
@@ -146,19 +148,19 @@ class _Skew(FilterStep):
         return union(map(_too_full, self._spreads, self._slack))
 
     def concerns(self, other: PodShape) -> bool:
-        return any(each.tally.query.weight(other) for each in self._spreads)
+        return any(each.counter.query.weight(other) for each in self._spreads)
 
 
 def _fewest(spread: Spread) -> int:
-    inhabited = spread.counted.inhabited
-    if len(inhabited) < spread.constraint.min_domains:
+    nonempty = spread.counted.nonempty
+    if len(nonempty) < spread.constraint.min_domains:
         return 0
-    return int(spread.tally.counts[inhabited].min())
+    return int(spread.counter.counts[nonempty].min())
 
 
 def _too_full(spread: Spread, slack: int) -> Mask:
     """The nodes whose domain has no room within the skew, and those in no domain."""
-    by_domain = spread.tally.counts > _fewest(spread) + slack
+    by_domain = spread.counter.counts > _fewest(spread) + slack
     by_domain[-1] = True
     return by_domain.take(spread.domains.codes)
 
@@ -171,12 +173,12 @@ def _skew(spread: Spread, row: int) -> str:
     code, constraint = spread.domains.codes[row], spread.constraint
     return (
         f"{constraint.topology_key}={list(spread.domains.values)[code]} has "
-        f"{spread.tally.counts[code]} of the pods and the emptiest has {_fewest(spread)}, "
+        f"{spread.counter.counts[code]} of the pods and the emptiest has {_fewest(spread)}, "
         f"with a maxSkew of {constraint.max_skew}"
     )
 
 
-class Evenness(ScoreStep):
+class SpreadScore(ScoreStep):
     """Nodes in `ignored` lack a label that is needed, and score 0."""
 
     def __init__(self, spreads: list[Spread], ignored: Mask | None, each_node: Domains) -> None:
@@ -200,7 +202,7 @@ class Evenness(ScoreStep):
             else:
                 codes = spread.domains.codes[rows]
                 domain_count = int(np.count_nonzero(np.bincount(codes)))
-            points = spread.tally.counts[codes] * log(domain_count + 2)
+            points = spread.counter.counts[codes] * log(domain_count + 2)
             points += spread.constraint.max_skew - 1
             if spread.unlabelled is not None:
                 points[spread.unlabelled[rows]] = 0

@@ -11,11 +11,11 @@ from simulation.model.selectors import NodeSelector, Selector
 from simulation.model.shapes import PodShape
 from simulation.model.storage import NO_PROVISIONER, PersistentVolume, VolumeClaim
 from simulation.scheduler.arrays import Mask, Rows
-from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.plugins.node_affinity import unmet
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.objects import VolumeBindings, claim_key, claim_keys, claim_name
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 SELECTED_NODE_ANNOTATION = "volume.kubernetes.io/selected-node"
 
@@ -23,10 +23,10 @@ _MISSING_VOLUME = "node(s) unavailable due to one or more pvc(s) bound to non-ex
 _NO_VOLUME = -1
 
 
-class VolumeBinding(Planner):
+class VolumeBinding(FrameworkPlugin):
     points = ("preFilter", "filter")
 
-    def refusal(self, pod: Pod) -> str | None:
+    def pre_filter(self, pod: Pod) -> str | None:
         storage, claims = self.cache.storage, []
         for volume in pod.shape.claims:
             name = claim_name(pod, volume)
@@ -45,8 +45,10 @@ class VolumeBinding(Planner):
                 )
             claims.append(claim)
         for claim in claims:
-            kind = storage.classes.get(claim.storage_class or "")
-            if not claim.bound and (claim.volume_name or not (kind and kind.wait_for_consumer)):
+            storage_class = storage.classes.get(claim.storage_class or "")
+            if not claim.bound and (
+                claim.volume_name or not (storage_class and storage_class.wait_for_consumer)
+            ):
                 return "pod has unbound immediate PersistentVolumeClaims"
         return None
 
@@ -69,10 +71,10 @@ class _Bindable(FilterStep):
         volumes = [v for v in found[: found.index(None) if None in found else None] if v]
         elsewhere = np.zeros(size, np.bool_)
         for volume in volumes:
-            elsewhere |= ~self._reach(volume.node_affinity)
+            elsewhere |= ~self._matching(volume.node_affinity)
 
         def detail(row: int) -> str:
-            volume = next(v for v in volumes if not self._reach(v.node_affinity)[row])
+            volume = next(v for v in volumes if not self._matching(v.node_affinity)[row])
             node = self._cache.topology.infos[row].node
             return f"volume {volume.meta.name} {unmet(node, Selector(), volume.node_affinity)}"
 
@@ -116,21 +118,21 @@ class _Bindable(FilterStep):
         topology = self._cache.topology
         taken: dict[str, Mask] = {}
         for claim in sorted(claims, key=lambda each: each.request_bytes):
-            selected = self._storage.promised_nodes.get(claim_key(claim))
+            selected = self._storage.assumed_nodes.get(claim_key(claim))
             selected = selected or claim.meta.annotations.get(SELECTED_NODE_ANNOTATION)
             volumes = [] if selected else self._suitable(claim)
             chosen = np.full(topology.size, _NO_VOLUME)
             for number, volume in enumerate(volumes):
-                gets = self._reach(volume.node_affinity) & (chosen == _NO_VOLUME)
+                gets = self._matching(volume.node_affinity) & (chosen == _NO_VOLUME)
                 before = taken.get(volume.meta.name)
                 if before is not None:
                     gets &= ~before
                 taken[volume.meta.name] = gets if before is None else gets | before
                 chosen[gets] = number
             served = chosen != _NO_VOLUME
-            kind = self._storage.classes.get(claim.storage_class or "")
-            if kind and kind.provisioner != NO_PROVISIONER:
-                served |= self._reach(kind.allowed_topologies)
+            storage_class = self._storage.classes.get(claim.storage_class or "")
+            if storage_class and storage_class.provisioner != NO_PROVISIONER:
+                served |= self._matching(storage_class.allowed_topologies)
             if selected:
                 served &= np.array(self._cache.columns.names) == selected
             yield claim, served, volumes, chosen
@@ -138,12 +140,14 @@ class _Bindable(FilterStep):
     def _suitable(self, claim: VolumeClaim) -> list[PersistentVolume]:
         """The volumes that would do, best first. One that is kept for the claim is the only one."""
         key, storage, suitable = claim_key(claim), self._storage, []
-        offers = (storage.offered.get((claim.storage_class or "", to), {}) for to in (key, None))
+        offers = (
+            storage.volumes_by_class.get((claim.storage_class or "", to), {}) for to in (key, None)
+        )
         for name, volume in chain.from_iterable(each.items() for each in offers):
             is_large_enough = volume.capacity_bytes >= claim.request_bytes
             if not is_large_enough or volume.volume_mode != claim.volume_mode:
                 continue
-            kept_for = volume.claim or storage.promised_volumes.get(name)
+            kept_for = volume.claim or storage.assumed_volumes.get(name)
             if kept_for == key:
                 return [volume]
             if (
@@ -155,6 +159,6 @@ class _Bindable(FilterStep):
                 suitable.append(volume)
         return sorted(suitable, key=lambda volume: (volume.capacity_bytes, volume.meta.name))
 
-    def _reach(self, selector: NodeSelector | None) -> Mask:
+    def _matching(self, selector: NodeSelector | None) -> Mask:
         topology = self._cache.topology
         return topology.remember(("reach", selector), lambda: topology.matching_any(selector))

@@ -8,17 +8,17 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.columns import VOLUMES
 from simulation.scheduler.state.objects import claim_keys
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 _UNLIMITED = 2**31
 _DRIVERS = {"awsElasticBlockStore": "ebs.csi.aws.com", "gcePersistentDisk": "pd.csi.storage.gke.io"}
 
 
-class NodeVolumeLimits(Planner):
+class NodeVolumeLimits(FrameworkPlugin):
     points = ("filter",)
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
@@ -67,8 +67,8 @@ class _Attachments(FilterStep):
                 if volume := storage.volumes.get(claim.volume_name or ""):
                     if volume.driver:
                         found[volume.driver, volume.handle or volume.meta.name] = None
-                elif kind := storage.classes.get(claim.storage_class or ""):
-                    found[kind.provisioner, f"for {key}"] = None
+                elif storage_class := storage.classes.get(claim.storage_class or ""):
+                    found[storage_class.provisioner, f"for {key}"] = None
         return found
 
     def _limits(self, driver: str) -> Ints:

@@ -7,11 +7,11 @@ import numpy as np
 
 from simulation.model.pods import Pod
 from simulation.model.shapes import ClaimVolume, InlineDisk, PodShape
-from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
-from simulation.scheduler.state.census import PodQuery
+from simulation.scheduler.state.pod_index import PodQuery
 from simulation.scheduler.state.tokens import Token
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 _NEVER_SHARED = "awsElasticBlockStore"
 _CLAIM_IN_USE = (
@@ -20,10 +20,10 @@ _CLAIM_IN_USE = (
 )
 
 
-class VolumeRestrictions(Planner):
+class VolumeRestrictions(FrameworkPlugin):
     points = ("preFilter", "filter")
 
-    def refusal(self, pod: Pod) -> str | None:
+    def pre_filter(self, pod: Pod) -> str | None:
         claims = self.cache.storage.claims
         for volume in pod.shape.claims:
             if not volume.ephemeral and f"{pod.shape.namespace}/{volume.name}" not in claims:
@@ -68,17 +68,17 @@ class _Exclusive(FilterStep):
         self._namespace = shape.namespace
         self._named = [volume for volume in shape.claims if not volume.ephemeral]
         self._disks = _UsingDisks(shape.disks)
-        self.is_wide = bool(self._named)
+        self.cross_node = bool(self._named)
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
-        census, topology = self._cache.census, self._cache.topology
+        pod_index, topology = self._cache.pod_index, self._cache.topology
         clashes = np.zeros(topology.size, np.bool_)
         if self._disks.disks:
-            clashes = census.tally(self._disks, topology.each_node).counts[:-1] > 0
+            clashes = pod_index.counter(self._disks, topology.each_node).counts[:-1] > 0
             detail = "a pod there uses one of its disks"
             yield Rejection("node(s) had no available disk", clashes, True, lambda _: detail)
         if (query := self._single_pod_claims()).claims:
-            users = [user for each, _ in census.selected(query) for user in each.holders]
+            users = [user for each, _ in pod_index.selected(query) for user in each.placed]
             if users:
                 yield Rejection(_CLAIM_IN_USE, ~clashes, True, lambda _: f"{users[0].key} has it")
 

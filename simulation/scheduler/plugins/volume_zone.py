@@ -7,13 +7,13 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.selectors import REGION_LABEL, ZONE_LABEL, Operator, Requirement
 from simulation.model.shapes import PodShape
-from simulation.scheduler.framework.steps import FilterStep, Planner
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import BETA_REGION_LABEL, BETA_ZONE_LABEL
-from simulation.scheduler.verdicts import Rejection
+from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 # Each label of a volume, and the label of a node that stands in where the node lacks that one.
-_STAND_INS = {
+_FALLBACK_LABELS = {
     BETA_ZONE_LABEL: ZONE_LABEL,
     BETA_REGION_LABEL: REGION_LABEL,
     ZONE_LABEL: ZONE_LABEL,
@@ -21,10 +21,10 @@ _STAND_INS = {
 }
 
 
-class VolumeZone(Planner):
+class VolumeZone(FrameworkPlugin):
     points = ("preFilter", "filter")
 
-    def refusal(self, pod: Pod) -> str | None:
+    def pre_filter(self, pod: Pod) -> str | None:
         storage = self.cache.storage
         for name in (volume.name for volume in pod.shape.claims if not volume.ephemeral):
             claim = storage.claims.get(f"{pod.shape.namespace}/{name}")
@@ -55,9 +55,12 @@ class _SameZone(FilterStep):
             return
         elsewhere = np.zeros(topology.size, np.bool_)
         for place in places:
-            own, stand_in = topology.domains(place.key), topology.domains(_STAND_INS[place.key])
-            elsewhere |= ~np.where(own.outside, stand_in.accepted(place), own.accepted(place))
-        nowhere = np.all([topology.domains(key).outside for key in _STAND_INS], axis=0)
+            own, fallback = (
+                topology.domains(place.key),
+                topology.domains(_FALLBACK_LABELS[place.key]),
+            )
+            elsewhere |= ~np.where(own.outside, fallback.accepted(place), own.accepted(place))
+        nowhere = np.all([topology.domains(key).outside for key in _FALLBACK_LABELS], axis=0)
         detail = f"its volumes need {' and '.join(map(str, places))}"
         reason = "node(s) had no available volume zone"
         yield Rejection(reason, elsewhere & ~nowhere, False, lambda _: detail)
@@ -67,7 +70,7 @@ class _SameZone(FilterStep):
         for name in (volume.name for volume in pod.shape.claims if not volume.ephemeral):
             claim = storage.claims.get(f"{pod.shape.namespace}/{name}")
             if claim and (volume := storage.volumes.get(claim.volume_name or "")):
-                for key in _STAND_INS:
+                for key in _FALLBACK_LABELS:
                     values = tuple(z.strip() for z in volume.meta.labels.get(key, "").split("__"))
                     if all(values):
                         yield Requirement(key, Operator.IN, values)

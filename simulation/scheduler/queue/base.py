@@ -9,24 +9,24 @@ from typing import Any
 from simulation.model.pods import Pod
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.shapes import PodShape
+from simulation.scheduler.failures import RequeueHint
 from simulation.scheduler.state.node_info import NodeInfo
-from simulation.scheduler.waits import Wait
 
 
 class Entry:
-    """A pending pod. One that is not `live` has left, and is dropped when a heap reaches it.
+    """A pending pod. One that is not `queued` has left, and is dropped when a heap reaches it.
 
-    `label` is the number of the message that it carries, and `group` the pods it waits with.
+    `message_id` is the number of the message that it carries, and `group` the pods it waits with.
     """
 
-    __slots__ = ("backoff_ms", "failures", "group", "label", "live", "pod")
+    __slots__ = ("backoff_ms", "failures", "group", "message_id", "pod", "queued")
 
     def __init__(self, pod: Pod) -> None:
         self.pod = pod
-        self.live = True
+        self.queued = True
         self.failures = 0
         self.backoff_ms = -1
-        self.label: int | None = None
+        self.message_id: int | None = None
         self.group: Any = None
 
     def __lt__(self, other: "Entry") -> bool:
@@ -39,18 +39,18 @@ Item = tuple[Any, int, Entry]
 
 
 class Queue(ABC):
-    """After `pop`, say what came of it with `remove` or `refuse` before anything else.
+    """After `pop`, say what came of it with `remove` or `requeue` before anything else.
 
-    Changes need reporting only while `listening`.
+    Changes need reporting only while `has_waiting_pods`.
     """
 
     def __init__(self, order: Callable[[Pod], Any], config: SchedulerConfig) -> None:
         self._order = order
         self._config = config
         self._arrivals = count()
-        self.labels: Iterator[int] = count()
+        self.message_ids: Iterator[int] = count()
         self.items: dict[Pod, Item] = {}
-        self.listening = False
+        self.has_waiting_pods = False
         self._ready: list[Item] = []
         self._delayed: list[tuple[int, Item]] = []
 
@@ -68,16 +68,20 @@ class Queue(ABC):
         _, arrival, old = self.items[pod]
         self.remove(pod)
         entry = Entry(pod)
-        entry.failures, entry.backoff_ms, entry.label = old.failures, old.backoff_ms, old.label
+        entry.failures, entry.backoff_ms, entry.message_id = (
+            old.failures,
+            old.backoff_ms,
+            old.message_id,
+        )
         item = self.items[pod] = (self._order(pod), arrival, entry)
         self._make_ready(item)
 
     def remove(self, pod: Pod) -> None:
         if item := self.items.pop(pod, None):
-            item[2].live = False
+            item[2].queued = False
 
     def next_attempt_ms(self) -> int | None:
-        while self._delayed and not self._delayed[0][1][2].live:
+        while self._delayed and not self._delayed[0][1][2].queued:
             heappop(self._delayed)
         return self._delayed[0][0] if self._delayed else None
 
@@ -93,15 +97,15 @@ class Queue(ABC):
         """The pod to try now."""
 
     @abstractmethod
-    def refuse(self, entry: Entry, key: Hashable, wait: Wait, now_ms: int) -> int:
+    def requeue(self, entry: Entry, key: Hashable, hint: RequeueHint, now_ms: int) -> int:
         """Put a pod back to wait with those of the same key, and give its message's label."""
 
     @abstractmethod
-    def freed(self, info: NodeInfo, shape: PodShape) -> None:
+    def pod_left(self, info: NodeInfo, shape: PodShape) -> None:
         """A pod has left a node, or its nomination there has ended."""
 
     @abstractmethod
-    def moved(self, info: NodeInfo, shape: PodShape) -> None:
+    def pod_changed(self, info: NodeInfo, shape: PodShape) -> None:
         """A pod has come to a node, or has begun to terminate."""
 
     @abstractmethod

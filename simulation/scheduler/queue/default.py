@@ -13,21 +13,21 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.shapes import PodShape
 from simulation.model.times import SECOND_MS
+from simulation.scheduler.failures import RequeueHint
 from simulation.scheduler.queue.base import Entry, Item, Queue
-from simulation.scheduler.queue.groups import Group, Needs
+from simulation.scheduler.queue.groups import Group, GroupsByNeed
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import NodeInfo
-from simulation.scheduler.waits import Wait
 
 # With more freed nodes than this, it is quicker to try every group once.
-_MOST_OPENINGS = 8
+_MOST_CHANGED_NODES = 8
 # A try that cannot succeed only brings a message up to date. Small runs get them all, and
 # large ones get one for every so many exits.
 _MOST_REFRESHES = 256
 _EXITS_PER_REFRESH = 16
 
 # When a pod's backoff ends, or _NOW if it has, and then its place in line.
-Turn = tuple[int, Item]
+QueuePosition = tuple[int, Item]
 _NOW = -1
 
 
@@ -46,13 +46,13 @@ class DefaultQueue(Queue):
         self._by_arrival = by_arrival
         # Those that have gone longest without a try come first.
         self._groups: dict[Hashable, Group] = {}
-        self._needs = Needs(cache)
+        self._needs = GroupsByNeed(cache)
         self._watchers: dict[Group, None] = {}
-        self._sociable: dict[Group, None] = {}
-        self._backing_off: list[Turn] = []
-        self._openings: dict[NodeInfo, None] = {}
+        self._awaiting_pod_add: dict[Group, None] = {}
+        self._backing_off: list[QueuePosition] = []
+        self._changed_nodes: dict[NodeInfo, None] = {}
         self._changed_shapes: dict[PodShape, None] = {}
-        self._concerns: list[Callable[[Pod], bool] | None] = []
+        self._wake_tests: list[Callable[[Pod], bool] | None] = []
         self._round = 0
         self._refresh_credit = _MOST_REFRESHES * _EXITS_PER_REFRESH
         self._refreshed_round = 0
@@ -62,21 +62,21 @@ class DefaultQueue(Queue):
     def pop(self, now_ms: int) -> Entry | None:
         if self._delayed:
             self._end_delays(now_ms)
-        if self.listening or self._backing_off:
+        if self.has_waiting_pods or self._backing_off:
             return self._pop_among_waiting(now_ms)
         while self._ready:
             entry = heappop(self._ready)[2]
-            if entry.live:
+            if entry.queued:
                 return entry
         return None
 
     def remove(self, pod: Pod) -> None:
         if item := self.items.pop(pod, None):
-            item[2].live = False
+            item[2].queued = False
             if item[2].group is not None:
                 self._leave(item)
 
-    def refuse(self, entry: Entry, key: Hashable, wait: Wait, now_ms: int) -> int:
+    def requeue(self, entry: Entry, key: Hashable, hint: RequeueHint, now_ms: int) -> int:
         item, nominee = self.items[entry.pod], entry.pod in self._cache.nominated
         if not self._is_refresh:
             entry.failures += 1
@@ -84,91 +84,95 @@ class DefaultQueue(Queue):
             entry.backoff_ms = _window(now_ms + min(backoff_ms, self._config.max_backoff_ms))
         group = self._groups.pop((key, nominee), None)
         if group is None:
-            group = Group((key, nominee), next(self.labels), wait, entry.pod.shape.priority)
+            group = Group((key, nominee), next(self.message_ids), hint, entry.pod.shape.priority)
         self._groups[group.key] = group
-        if group.slot < 0 or group.wait is not wait:
-            self._expect(group, wait)
+        if group.slot < 0 or group.hint is not hint:
+            self._set_hint(group, hint)
         if entry.group is not group:
             if entry.group is not None:
                 self._leave(item)
             entry.group = group
             group.size += 1
-        if group.scout is item:
-            group.scout, group.awake = None, False
+        if group.representative is item:
+            group.representative, group.awake = None, False
         heappush(group.members, item)
-        if item[1] < group.first:
-            self._needs.set_first(group, item[1])
+        if item[1] < group.first_arrival:
+            self._needs.set_first_arrival(group, item[1])
         group.failed_round = self._round
-        self.listening = True
+        self.has_waiting_pods = True
         # Each nominee has a message of its own.
-        return next(self.labels) if nominee else group.label
+        return next(self.message_ids) if nominee else group.message_id
 
-    def freed(self, info: NodeInfo, shape: PodShape) -> None:
-        self._openings[info] = None
+    def pod_left(self, info: NodeInfo, shape: PodShape) -> None:
+        self._changed_nodes[info] = None
         self._round += 1
         if self._refresh_credit < _MOST_REFRESHES * _EXITS_PER_REFRESH:
             self._refresh_credit += 1
         if self._watchers:
             self._changed_shapes[shape] = None
 
-    def moved(self, info: NodeInfo, shape: PodShape) -> None:
-        if self._sociable:
-            self._openings[info] = None
+    def pod_changed(self, info: NodeInfo, shape: PodShape) -> None:
+        if self._awaiting_pod_add:
+            self._changed_nodes[info] = None
             self._round += 1
         if self._watchers:
             self._changed_shapes[shape] = None
 
     def wake(self, concerned: Callable[[Pod], bool] | None = None) -> None:
-        if None not in self._concerns[-1:]:
-            self._concerns.append(concerned)
+        if None not in self._wake_tests[-1:]:
+            self._wake_tests.append(concerned)
 
     def _pop_among_waiting(self, now_ms: int) -> Entry | None:
         """A pod that is backing off is tried when there is no other, as since Kubernetes 1.33."""
         self._window_ms, self._is_refresh = _window(now_ms), False
-        if self._concerns or self._changed_shapes or len(self._openings) > _MOST_OPENINGS:
+        if (
+            self._wake_tests
+            or self._changed_shapes
+            or len(self._changed_nodes) > _MOST_CHANGED_NODES
+        ):
             self._wake_groups()
         ready, backing_off = self._ready, self._backing_off
         while backing_off and (
-            backing_off[0][0] < self._window_ms or not backing_off[0][1][2].live
+            backing_off[0][0] < self._window_ms or not backing_off[0][1][2].queued
         ):
             heappush(ready, heappop(backing_off)[1])
-        while ready and not ready[0][2].live:
+        while ready and not ready[0][2].queued:
             heappop(ready)
-        in_line = (_NOW, ready[0]) if ready else backing_off[0] if backing_off else None
-        if self._openings and (opened := self._best_for_openings()):
-            turn, group = opened
-            if in_line is None or turn < in_line:
-                return self._scout(group)[2]
-        if in_line is not None:
+        next_queued = (_NOW, ready[0]) if ready else backing_off[0] if backing_off else None
+        if self._changed_nodes and (helped := self._best_for_changed_nodes()):
+            position, group = helped
+            if next_queued is None or position < next_queued:
+                return self._take_representative(group)[2]
+        if next_queued is not None:
             return (heappop(ready) if ready else heappop(backing_off)[1])[2]
         return self._refresh() if self._refreshed_round != self._round else None
 
-    def _best_for_openings(self) -> tuple[Turn, Group] | None:
+    def _best_for_changed_nodes(self) -> tuple[QueuePosition, Group] | None:
         best = None
-        for info in tuple(self._openings):
-            offers = [self._best_of(groups, info.row) for groups in self._needs.met_by(info)]
+        for info in tuple(self._changed_nodes):
+            offers = [self._best_of(groups, info.row) for groups in self._needs.fitting_on(info)]
             found = min(filter(None, offers), key=itemgetter(0), default=None)
             if found is None:
-                del self._openings[info]
+                del self._changed_nodes[info]
             elif best is None or found[0] < best[0]:
                 best = found
         return best
 
-    def _best_of(self, groups: Iterator[Group], row: int) -> tuple[Turn, Group] | None:
-        """`groups` are of one priority, in order of `first`."""
+    def _best_of(self, groups: Iterator[Group], row: int) -> tuple[QueuePosition, Group] | None:
+        """`groups` are of one priority, in order of `first_arrival`."""
         best, unbeaten_after = None, None
         for group in groups:
-            if unbeaten_after is not None and group.first > unbeaten_after:
+            if unbeaten_after is not None and group.first_arrival > unbeaten_after:
                 break
             if group.awake or group.failed_round == self._round:
                 continue
-            if group.wait.ruled_out is not None and group.wait.ruled_out[row]:
+            if group.hint.ruled_out is not None and group.hint.ruled_out[row]:
                 continue
             head = group.head()
             backs_off = head[2].backoff_ms >= self._window_ms
-            turn = (head[2].backoff_ms if backs_off else _NOW, head)
-            if best is None or turn < best[0]:
-                best = turn, group
+            position = (head[2].backoff_ms if backs_off else _NOW, head)
+            if best is None or position < best[0]:
+                best = position, group
                 if self._by_arrival and not backs_off:
                     unbeaten_after = head[1]
         return best
@@ -181,57 +185,60 @@ class DefaultQueue(Queue):
                 if not group.nominees:
                     self._refresh_credit -= _EXITS_PER_REFRESH
                     self._is_refresh = True
-                    return self._scout(group)[2]
+                    return self._take_representative(group)[2]
         self._refreshed_round = self._round
         return None
 
     def _wake_groups(self) -> None:
-        concerns, shapes = self._concerns, self._changed_shapes
-        if None in concerns:
+        tests, shapes = self._wake_tests, self._changed_shapes
+        if None in tests:
             woken = list(self._groups.values())
-            self._openings.clear()
+            self._changed_nodes.clear()
         else:
             woken = [group for group in self._watchers if any(map(group.watches, shapes))]
-            for group in self._groups.values() if concerns else ():
-                pod = (group.scout or group.head())[2].pod
-                if any(concerned(pod) for concerned in concerns if concerned):
+            for group in self._groups.values() if tests else ():
+                pod = (group.representative or group.head())[2].pod
+                if any(concerned(pod) for concerned in tests if concerned):
                     woken.append(group)
-        self._concerns, self._changed_shapes = [], {}
+        self._wake_tests, self._changed_shapes = [], {}
         for group in dict.fromkeys(woken):
             if group.nominees:
                 # Each may now fit on its own node, whatever becomes of the others.
                 for _, _, entry in sorted(group.members):
-                    if entry.live:
+                    if entry.queued:
                         self.retry(entry.pod)
             else:
                 self._wake(group)
-        if len(self._openings) > _MOST_OPENINGS:
-            self._openings.clear()
+        if len(self._changed_nodes) > _MOST_CHANGED_NODES:
+            self._changed_nodes.clear()
             for group in self._groups.values():
                 self._wake(group)
 
     def _wake(self, group: Group) -> None:
         if not group.awake:
             group.awake = True
-            self._make_ready(self._scout(group))
+            self._make_ready(self._take_representative(group))
 
-    def _scout(self, group: Group) -> Item:
+    def _take_representative(self, group: Group) -> Item:
         group.head()
-        group.scout = heappop(group.members)
+        group.representative = heappop(group.members)
         if self._by_arrival:
-            self._needs.set_first(group, group.scout[1])
-        return group.scout
+            self._needs.set_first_arrival(group, group.representative[1])
+        return group.representative
 
     def _make_ready(self, item: Item) -> None:
         # If its backoff is over, the next `pop` moves it on.
         heappush(self._backing_off, (item[2].backoff_ms, item))
 
-    def _expect(self, group: Group, wait: Wait) -> None:
+    def _set_hint(self, group: Group, hint: RequeueHint) -> None:
         if group.slot >= 0:
             self._needs.remove(group)
-        group.expect(wait)
+        group.set_hint(hint)
         self._needs.put(group)
-        for listed, belongs in ((self._watchers, wait.watches), (self._sociable, wait.on_arrivals)):
+        for listed, belongs in (
+            (self._watchers, hint.watches),
+            (self._awaiting_pod_add, hint.on_pod_add),
+        ):
             if belongs:
                 listed[group] = None
             else:
@@ -245,15 +252,15 @@ class DefaultQueue(Queue):
             del self._groups[group.key]
             self._needs.remove(group)
             self._watchers.pop(group, None)
-            self._sociable.pop(group, None)
+            self._awaiting_pod_add.pop(group, None)
             if not self._groups:
-                self.listening = False
-                self._openings.clear()
-                self._concerns, self._changed_shapes = [], {}
-        elif group.scout is item:
-            group.scout = None
+                self.has_waiting_pods = False
+                self._changed_nodes.clear()
+                self._wake_tests, self._changed_shapes = [], {}
+        elif group.representative is item:
+            group.representative = None
             if group.awake:
-                self._make_ready(self._scout(group))
+                self._make_ready(self._take_representative(group))
 
 
 def _window(at_ms: int) -> int:

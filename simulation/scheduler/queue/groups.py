@@ -8,66 +8,68 @@ import numpy as np
 
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
+from simulation.scheduler.failures import RequeueHint
 from simulation.scheduler.queue.base import Item
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import NodeInfo
-from simulation.scheduler.waits import Wait
 
 _UNLIMITED = 2**62
 # Stands among the indexes of resources for the largest piece of GPU.
-_GPU_ROOM = -1
+_LARGEST_FREE_GPU = -1
 _FEW = 32
 
 
 class Group:
     """Pods that pass and fail on the same nodes, so that one can be tried for all.
 
-    While it is awake, its `scout` is in line, and on leaving is followed by the next.
+    While it is awake, its `representative` is in line, and on leaving is followed by the next.
     `size` counts the scout too. The key's second part says whether its pods are nominated.
-    None of them arrived before `first`.
+    None of them arrived before `first_arrival`.
     """
 
-    def __init__(self, key: tuple[Hashable, bool], label: int, wait: Wait, priority: int) -> None:
+    def __init__(
+        self, key: tuple[Hashable, bool], message_id: int, hint: RequeueHint, priority: int
+    ) -> None:
         self.key = key
-        self.label = label
-        self.wait = wait
+        self.message_id = message_id
+        self.hint = hint
         self.nominees = key[1]
         self._priority = priority
         self.members: list[Item] = []
         self.size = 0
-        self.scout: Item | None = None
+        self.representative: Item | None = None
         self.awake = False
         self.failed_round = -1
         self.slot = -1
         self.column: list[int] = []
-        self.first = _UNLIMITED
+        self.first_arrival = _UNLIMITED
         self._watched: dict[PodShape, bool] = {}
 
     @property
     def rank(self) -> tuple[int, bool]:
         # A nominee has preempted already, so only room that is really free can help it.
-        return self._priority, self.wait.preempts and not self.nominees
+        return self._priority, self.hint.preempts and not self.nominees
 
     def head(self) -> Item:
-        while not self.members[0][2].live:
+        while not self.members[0][2].queued:
             heappop(self.members)
         return self.members[0]
 
-    def expect(self, wait: Wait) -> None:
-        if wait is not self.wait:
-            self.wait, self._watched = wait, {}
+    def set_hint(self, hint: RequeueHint) -> None:
+        if hint is not self.hint:
+            self.hint, self._watched = hint, {}
 
     def watches(self, shape: PodShape) -> bool:
         if shape not in self._watched:
-            self._watched[shape] = bool(self.wait.watches and self.wait.watches(shape))
+            self._watched[shape] = bool(self.hint.watches and self.hint.watches(shape))
         return self._watched[shape]
 
 
-class _Shelf:
+class _PriorityBucket:
     """Groups of one rank, with a column of `needs` for each.
 
     `rows` gives the row of each resource that any of them needs, and `least` is no more than
-    what the least needy needs of it. `firsts` has each group's `first`.
+    what the least needy needs of it. `first_arrivals` has each group's `first_arrival`.
     """
 
     def __init__(self) -> None:
@@ -75,38 +77,38 @@ class _Shelf:
         self.rows: dict[int, int] = {}
         self.least: list[int] = []
         self.needs: Ints = np.zeros((0, 4), np.int64)
-        self.firsts: Ints = np.zeros(4, np.int64)
+        self.first_arrivals: Ints = np.zeros(4, np.int64)
 
     def put(self, group: Group) -> None:
-        need = dict(group.wait.need)
-        if group.wait.gpu_milli:
-            need[_GPU_ROOM] = group.wait.gpu_milli
+        need = dict(group.hint.need)
+        if group.hint.gpu_milli:
+            need[_LARGEST_FREE_GPU] = group.hint.gpu_milli
         for index, amount in need.items():
             if index not in self.rows:
                 self.rows[index] = len(self.rows)
                 self.least.append(0 if self.groups else amount)
                 self.needs = np.pad(self.needs, ((0, 1), (0, 0)))
         slot = group.slot = len(self.groups)
-        if slot == len(self.firsts):
+        if slot == len(self.first_arrivals):
             self.needs = np.pad(self.needs, ((0, 0), (0, slot)))
-            self.firsts = np.pad(self.firsts, (0, slot))
+            self.first_arrivals = np.pad(self.first_arrivals, (0, slot))
         self.groups.append(group)
         self.needs[:, slot] = group.column = [need.get(index, 0) for index in self.rows]
         self.least = list(map(min, self.least, group.column))
-        self.firsts[slot] = group.first
+        self.first_arrivals[slot] = group.first_arrival
 
     def remove(self, group: Group) -> None:
         last = self.groups.pop()
         if last is not group:
             self.needs[:, group.slot] = self.needs[:, last.slot]
-            self.firsts[group.slot] = last.first
+            self.first_arrivals[group.slot] = last.first_arrival
             self.groups[group.slot], last.slot = last, group.slot
         group.slot = -1
 
     def within(self, offer: list[int]) -> Iterator[Group]:
-        """The groups that need no more than is offered, in order of `first`."""
+        """The groups that need no more than is offered, in order of `first_arrival`."""
         if len(self.groups) <= _FEW:
-            in_order = sorted(self.groups, key=attrgetter("first"))
+            in_order = sorted(self.groups, key=attrgetter("first_arrival"))
             return (group for group in in_order if all(map(le, group.column, offer)))
         return self._many_within(offer)
 
@@ -115,54 +117,56 @@ class _Shelf:
         for need, amount in zip(self.needs[:, : len(fits)], offer, strict=True):
             fits &= need <= amount
         slots = fits.nonzero()[0]
-        firsts = self.firsts[slots]
+        first_arrivals = self.first_arrivals[slots]
         if len(slots) > _FEW:
             # The search nearly always ends among the earliest few.
-            early = firsts.argpartition(_FEW)[:_FEW]
-            yield from map(self.groups.__getitem__, slots[early[firsts[early].argsort()]].tolist())
-        yield from map(self.groups.__getitem__, slots[firsts.argsort()].tolist())
+            early = first_arrivals.argpartition(_FEW)[:_FEW]
+            yield from map(
+                self.groups.__getitem__, slots[early[first_arrivals[early].argsort()]].tolist()
+            )
+        yield from map(self.groups.__getitem__, slots[first_arrivals.argsort()].tolist())
 
 
-class Needs:
+class GroupsByNeed:
     """Every group's needs, arranged so that a node is compared with thousands at once."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._shelves: dict[tuple[int, bool], _Shelf] = {}
+        self._buckets: dict[tuple[int, bool], _PriorityBucket] = {}
 
     def put(self, group: Group) -> None:
-        if group.rank not in self._shelves:
-            self._shelves[group.rank] = _Shelf()
-        self._shelves[group.rank].put(group)
+        if group.rank not in self._buckets:
+            self._buckets[group.rank] = _PriorityBucket()
+        self._buckets[group.rank].put(group)
 
     def remove(self, group: Group) -> None:
-        shelf = self._shelves[group.rank]
-        shelf.remove(group)
-        if not shelf.groups:
-            del self._shelves[group.rank]
+        bucket = self._buckets[group.rank]
+        bucket.remove(group)
+        if not bucket.groups:
+            del self._buckets[group.rank]
 
-    def set_first(self, group: Group, arrival: int) -> None:
-        group.first = self._shelves[group.rank].firsts[group.slot] = arrival
+    def set_first_arrival(self, group: Group, arrival: int) -> None:
+        group.first_arrival = self._buckets[group.rank].first_arrivals[group.slot] = arrival
 
-    def met_by(self, info: NodeInfo) -> Iterator[Iterator[Group]]:
+    def fitting_on(self, info: NodeInfo) -> Iterator[Iterator[Group]]:
         """For each rank, the groups that the node has room for."""
         cache, columns, row = self._cache, self._cache.columns, info.row
         allocatable, used, lowest = columns.allocatable_cells, columns.cells, cache.lowest_priority
-        for (priority, preempts), shelf in self._shelves.items():
+        for (priority, preempts), bucket in self._buckets.items():
             reserved = cache.reserved.cells_at(priority) if info.nominees else None
             may_evict = preempts and lowest is not None and lowest < priority
             evictable = cache.evictable.cells_at(priority) if may_evict else None
             offer = []
-            for index, least in zip(shelf.rows, shelf.least, strict=True):
-                if index == _GPU_ROOM:
-                    room = _UNLIMITED if evictable else int(columns.gpu_room_milli[row])
+            for index, least in zip(bucket.rows, bucket.least, strict=True):
+                if index == _LARGEST_FREE_GPU:
+                    free = _UNLIMITED if evictable else int(columns.gpu_largest_free_milli[row])
                 else:
-                    room = allocatable[index][row] - used[index][row]
-                    room -= reserved[index][row] if reserved else 0
-                    room += evictable[index][row] if evictable else 0
-                if room < least and least:
+                    free = allocatable[index][row] - used[index][row]
+                    free -= reserved[index][row] if reserved else 0
+                    free += evictable[index][row] if evictable else 0
+                if free < least and least:
                     break
                 # Needing none of a resource is fine even where it is overcommitted.
-                offer.append(max(room, 0))
+                offer.append(max(free, 0))
             else:
-                yield shelf.within(offer)
+                yield bucket.within(offer)

@@ -10,12 +10,12 @@ from simulation.model.policies import Namespace
 from simulation.model.selectors import Selector
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.state.census import Census, Footprint, Labelled
 from simulation.scheduler.state.columns import Columns, PriorityTotals
 from simulation.scheduler.state.gpus import Devices
 from simulation.scheduler.state.images import Images
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo, SearchOrder, zone_of
 from simulation.scheduler.state.objects import Selectors, Storage
+from simulation.scheduler.state.pod_index import Footprint, Labelled, PodIndex
 from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.state.topology import Topology
 
@@ -35,7 +35,7 @@ class Cache:
 
     def __init__(self) -> None:
         self.columns = Columns()
-        self.census = Census(self.columns)
+        self.pod_index = PodIndex(self.columns)
         self.topology = Topology([])
         self.selectors = Selectors()
         self.storage = Storage()
@@ -118,11 +118,11 @@ class Cache:
 
     def trim(self) -> None:
         """Forget what can be worked out again, if there is too much of it. Not within a cycle."""
-        if len(self.census.footprints) > self._sweep_at:
-            self.census.sweep(info.nominees[pod] for pod, info in self.nominated.items())
-            self._sweep_at = 2 * len(self.census.footprints) + _SHAPES_BEFORE_SWEEP
+        if len(self.pod_index.footprints) > self._sweep_at:
+            self.pod_index.sweep(info.nominees[pod] for pod, info in self.nominated.items())
+            self._sweep_at = 2 * len(self.pod_index.footprints) + _SHAPES_BEFORE_SWEEP
             self._invalidate()
-        kept = len(self.census.tallies) + 2 * len(self.topology)
+        kept = len(self.pod_index.counters) + 2 * len(self.topology)
         if kept > _FEWEST_COLUMNS and kept * len(self.nodes) > _MOST_CELLS:
             self._invalidate()
         self.snapshot()
@@ -131,22 +131,22 @@ class Cache:
 
     def node_of(self, pod: Pod, shape: PodShape | None = None) -> NodeInfo | None:
         """Where a pod is, or is supposed to be. `shape` is the one it had before a change."""
-        footprint = self.census.footprints.get(shape or pod.shape)
-        return None if footprint is None else footprint.holders.get(pod)
+        footprint = self.pod_index.footprints.get(shape or pod.shape)
+        return None if footprint is None else footprint.placed.get(pod)
 
     def add_pod(self, pod: Pod, node_name: str) -> NodeInfo:
         """Count a pod against a node, giving it GPUs there unless it has them."""
         info, shape = self.nodes[node_name], pod.shape
-        footprint = self.census.footprints.get(shape) or self.census.footprint(shape)
+        footprint = self.pod_index.footprints.get(shape) or self.pod_index.footprint(shape)
         if footprint.uses_gpus and not pod.gpu_devices:
             pod.gpu_devices = Devices.of(info).choose(shape)
         if self.lowest_priority is None or shape.priority < self.lowest_priority:
             self.lowest_priority = shape.priority
         info.pods[pod] = footprint
-        footprint.holders[pod] = info
+        footprint.placed[pod] = info
         info.version += 1
-        if info.line is not None:
-            info.line = info.line.noting(pod)
+        if info.victim_order is not None:
+            info.victim_order = info.victim_order.after_change(pod)
         self._count(pod, info, footprint, 1)
         return info
 
@@ -158,7 +158,7 @@ class Cache:
         self._assumed.remove(pod)
         info = self._node_holding(pod)
         info.version += 1
-        info.line = info.line and info.line.noting(pod)
+        info.victim_order = info.victim_order and info.victim_order.after_change(pod)
 
     def is_assumed(self, pod: Pod) -> bool:
         return pod in self._assumed
@@ -173,16 +173,16 @@ class Cache:
 
     def update_pod(self, pod: Pod, old_shape: PodShape) -> NodeInfo:
         """Count a placed pod by the shape that it has now."""
-        info = self.census.footprints[old_shape].holders[pod]
-        self.lift(pod, info)
+        info = self.pod_index.footprints[old_shape].placed[pod]
+        self.pretend_removed(pod, info)
         return self.add_pod(pod, info.name)
 
     def mark_terminating(self, pod: Pod) -> NodeInfo:
         """Call once, when a placed pod's `terminating` has become true."""
         info = self._node_holding(pod)
-        for tally, weight in info.pods[pod].tallies:
-            if tally.skips_terminating:
-                tally.cells[tally.codes[info.row]] -= weight
+        for counter, weight in info.pods[pod].counters:
+            if counter.skips_terminating:
+                counter.cells[counter.codes[info.row]] -= weight
         info.version += 1
         if info.row != NO_ROW:
             self.columns.touch(info.row)
@@ -190,8 +190,8 @@ class Cache:
 
     def remove_pod(self, pod: Pod) -> NodeInfo | None:
         """The node that the pod was on, or `None` if it was on none."""
-        footprint = self.census.footprints.get(pod.shape)
-        if footprint is None or (info := footprint.holders.pop(pod, None)) is None:
+        footprint = self.pod_index.footprints.get(pod.shape)
+        if footprint is None or (info := footprint.placed.pop(pod, None)) is None:
             return None
         del info.pods[pod]
         if self._assumed:
@@ -199,22 +199,22 @@ class Cache:
         if pod in info.preempted:
             info.preempted -= {pod}
         info.version += 1
-        if info.line is not None:
-            info.line = info.line.noting(pod)
+        if info.victim_order is not None:
+            info.victim_order = info.victim_order.after_change(pod)
         self._count(pod, info, footprint, -1)
         return info
 
     def list(self, selector: Selector | str = "", namespace: str | None = None) -> list[Pod]:
         """The assumed and bound pods that a selector matches, oldest first."""
         parsed = Selector.parse(selector) if isinstance(selector, str) else selector
-        selected = self.census.selected(Labelled(parsed, namespace))
-        return sorted((pod for each, _ in selected for pod in each.holders), key=lambda p: p.id)
+        selected = self.pod_index.selected(Labelled(parsed, namespace))
+        return sorted((pod for each, _ in selected for pod in each.placed), key=lambda p: p.id)
 
     # Nominations: room that is kept for a pod while its victims leave
 
     def nominate(self, pod: Pod, info: NodeInfo) -> None:
         self.nominated[pod] = info
-        info.nominees[pod] = footprint = self.census.footprint(pod.shape)
+        info.nominees[pod] = footprint = self.pod_index.footprint(pod.shape)
         self._reserve(info, footprint, 1)
 
     def unnominate(self, pod: Pod) -> NodeInfo | None:
@@ -223,7 +223,7 @@ class Cache:
             self._reserve(info, info.nominees.pop(pod), -1)
         return info
 
-    def used_before(self, pod: Pod) -> Ints:
+    def used_with_nominees(self, pod: Pod) -> Ints:
         """What is used, and what is kept for other pods that matter at least as much.
 
         The array is shared.
@@ -242,22 +242,26 @@ class Cache:
 
     # Suppositions, which leave no trace
 
-    def lift(self, pod: Pod, info: NodeInfo) -> None:
-        """Suppose that a pod were not on a node, until `lower`."""
+    def pretend_removed(self, pod: Pod, info: NodeInfo) -> None:
+        """Suppose that a pod were not on a node, until `pretend_added`."""
         footprint = info.pods.pop(pod)
-        del footprint.holders[pod]
+        del footprint.placed[pod]
         self._count(pod, info, footprint, -1)
 
-    def lower(self, pod: Pod, info: NodeInfo) -> None:
-        """Suppose that a pod were on a node, until `lift`."""
-        info.pods[pod] = footprint = self.census.footprint(pod.shape)
-        footprint.holders[pod] = info
+    def pretend_added(self, pod: Pod, info: NodeInfo) -> None:
+        """Suppose that a pod were on a node, until `pretend_removed`."""
+        info.pods[pod] = footprint = self.pod_index.footprint(pod.shape)
+        footprint.placed[pod] = info
         self._count(pod, info, footprint, 1)
 
     @contextmanager
-    def supposing(self, pods: Iterable[tuple[Pod, NodeInfo]], *, placed: bool) -> Iterator[None]:
+    def pretending(self, pods: Iterable[tuple[Pod, NodeInfo]], *, placed: bool) -> Iterator[None]:
         """Suppose that these pods were on these nodes, or that they were not."""
-        do, undo = (self.lower, self.lift) if placed else (self.lift, self.lower)
+        do, undo = (
+            (self.pretend_added, self.pretend_removed)
+            if placed
+            else (self.pretend_removed, self.pretend_added)
+        )
         pairs = tuple(pods)
         for pod, info in pairs:
             do(pod, info)
@@ -268,7 +272,7 @@ class Cache:
                 undo(pod, info)
 
     def _node_holding(self, pod: Pod) -> NodeInfo:
-        return self.census.footprints[pod.shape].holders[pod]
+        return self.pod_index.footprints[pod.shape].placed[pod]
 
     def _count(self, pod: Pod, info: NodeInfo, footprint: Footprint, sign: int) -> None:
         row = info.row
@@ -279,9 +283,9 @@ class Cache:
         for index, amount in footprint.deltas if sign > 0 else footprint.reversed_deltas:
             cells[index][row] += amount
         columns.generation_cells[row] = columns.clock = columns.clock + 1
-        for tally, weight in footprint.tallies:
-            if not (pod.terminating and tally.skips_terminating):
-                tally.cells[tally.codes[row]] += sign * weight
+        for counter, weight in footprint.counters:
+            if not (pod.terminating and counter.skips_terminating):
+                counter.cells[counter.codes[row]] += sign * weight
         if footprint.uses_gpus:
             columns.read_gpus(info)
         if self.evictable.totals:
@@ -296,7 +300,7 @@ class Cache:
     def _invalidate(self) -> None:
         self.stale = True
         self.epoch += 1
-        self.census.drop_tallies()
+        self.pod_index.drop_counters()
 
 
 def _as_scheduled(node: Node) -> tuple[object, ...]:

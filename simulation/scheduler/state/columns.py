@@ -10,7 +10,7 @@ from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
 # Counted beside the real resources: volumes, and what NodeResourcesFit adds to a pod's request
 # when it scores. Only the difference is kept, as most pods then have fewer columns to change.
-SURCHARGES = {CPU: "cpu surcharge", MEMORY: "memory surcharge"}
+SCORING_EXTRAS = {CPU: "cpu scoring extra", MEMORY: "memory scoring extra"}
 VOLUMES = "mounted volumes"
 PODS_INDEX = 0
 
@@ -30,13 +30,13 @@ class Columns:
         self.infos: list[NodeInfo] = []
         self.names: list[str] = []
         self.clock = 0
-        self.has_surcharges = False
-        names = (PODS, CPU, MEMORY, *SURCHARGES.values(), VOLUMES)
+        self.has_scoring_extras = False
+        names = (PODS, CPU, MEMORY, *SCORING_EXTRAS.values(), VOLUMES)
         self.resources = {name: index for index, name in enumerate(names)}
         self.allocatable: Ints = np.zeros((len(names), 0), np.int64)
         self.used: Ints = np.zeros((len(names), 0), np.int64)
         self.generation: Ints = np.zeros(0, np.int64)
-        self.gpu_room_milli: Ints = np.zeros(0, np.int64)
+        self.gpu_largest_free_milli: Ints = np.zeros(0, np.int64)
         self.gpu_free_milli: Ints = np.zeros((0, 0), np.int64)
         self._expose()
 
@@ -51,10 +51,10 @@ class Columns:
     def deltas_of(self, shape: PodShape) -> Deltas:
         """What one pod of this shape adds to `used`."""
         amounts = {**shape.requests, PODS: 1, VOLUMES: len(shape.claims) + len(shape.disks)}
-        for resource, surcharge in SURCHARGES.items():
+        for resource, scoring_extra in SCORING_EXTRAS.items():
             scored = shape.bound_scoring_requests.get(resource, 0)
-            amounts[surcharge] = scored - shape.requests.get(resource, 0)
-            self.has_surcharges |= amounts[surcharge] != 0
+            amounts[scoring_extra] = scored - shape.requests.get(resource, 0)
+            self.has_scoring_extras |= amounts[scoring_extra] != 0
         return tuple((self.index_of(name), amount) for name, amount in amounts.items() if amount)
 
     def lay_out(self, infos: list[NodeInfo]) -> None:
@@ -63,7 +63,7 @@ class Columns:
         # NO_ROW picks the last column, which is this padding.
         self.allocatable = np.pad(self.allocatable, ((0, 0), (0, 1))).take(old_rows, axis=1)
         self.used = np.pad(self.used, ((0, 0), (0, 1))).take(old_rows, axis=1)
-        self.gpu_room_milli = np.pad(self.gpu_room_milli, (0, 1))[old_rows]
+        self.gpu_largest_free_milli = np.pad(self.gpu_largest_free_milli, (0, 1))[old_rows]
         self.gpu_free_milli = np.pad(self.gpu_free_milli, ((0, 1), (0, 0)))[old_rows]
         self.generation = np.full(len(infos), self.clock, np.int64)
         self.infos = infos
@@ -78,20 +78,22 @@ class Columns:
                         self.cells[index][row] += amount
                 self.read_node(info)
 
-    def add_ballast(self, kinds: list[Deltas], kind_of_pod: Rows, row_of_pod: Rows) -> None:
+    def add_aggregated_usage(
+        self, shapes: list[Deltas], shape_of_pod: Rows, row_of_pod: Rows
+    ) -> None:
         """Count pods in `used` alone, all at once. They can never be listed or removed."""
-        amounts = np.zeros((len(self.resources), len(kinds)), np.int64)
-        for kind, deltas in enumerate(kinds):
+        amounts = np.zeros((len(self.resources), len(shapes)), np.int64)
+        for shape, deltas in enumerate(shapes):
             for index, amount in deltas:
-                amounts[index, kind] = amount
-        for used, by_kind in zip(self.used, amounts, strict=True):
-            np.add.at(used, row_of_pod, by_kind[kind_of_pod])
+                amounts[index, shape] = amount
+        for used, by_shape in zip(self.used, amounts, strict=True):
+            np.add.at(used, row_of_pod, by_shape[shape_of_pod])
 
     def read_node(self, info: NodeInfo) -> None:
-        room = info.node.allocatable
-        amounts = {self.index_of(name): amount for name, amount in room.items()}
+        allocatable = info.node.allocatable
+        amounts = {self.index_of(name): amount for name, amount in allocatable.items()}
         self.allocatable[:, info.row] = [amounts.get(i, 0) for i in range(len(self.resources))]
-        missing = min(room.get(GPU, 0), MAX_TRACKED_DEVICES) - self.gpu_free_milli.shape[1]
+        missing = min(allocatable.get(GPU, 0), MAX_TRACKED_DEVICES) - self.gpu_free_milli.shape[1]
         if missing > 0:
             self.gpu_free_milli = np.pad(self.gpu_free_milli, ((0, 0), (0, missing)))
         if self.gpu_free_milli.shape[1]:
@@ -103,7 +105,9 @@ class Columns:
         self.gpu_free_milli[info.row] = (devices.free_milli + absent)[
             : self.gpu_free_milli.shape[1]
         ]
-        self.gpu_room_milli[info.row] = min(devices.room_milli, 2**50 * GPU_MILLI_PER_DEVICE)
+        self.gpu_largest_free_milli[info.row] = min(
+            devices.largest_free_milli, 2**50 * GPU_MILLI_PER_DEVICE
+        )
 
     def changed_since(self, clock: int) -> Rows:
         """The array is shared: a plugin's filter and score usually ask the same thing in turn."""

@@ -25,7 +25,7 @@ class Devices(NamedTuple):
         count = info.node.allocatable.get(GPU, 0)
         free = [GPU_MILLI_PER_DEVICE] * min(count, MAX_TRACKED_DEVICES)
         tracked = (1 << len(free)) - 1
-        homeless = []
+        without_devices = []
         for pod, footprint in info.pods.items():
             if pod.gpu_devices:
                 share = footprint.shape.gpu_milli or GPU_MILLI_PER_DEVICE
@@ -35,10 +35,10 @@ class Devices(NamedTuple):
                     free[device] -= share
                     bits ^= 1 << device
             elif footprint.uses_gpus:
-                homeless.append(footprint.shape)
+                without_devices.append(footprint.shape)
         untracked = count - len(free)
         # Nominees, and pods that were bound although they did not fit, have no devices.
-        for shape in homeless:
+        for shape in without_devices:
             whole = shape.requests.get(GPU, 0)
             spare = min(whole, untracked)
             untracked -= spare
@@ -51,7 +51,7 @@ class Devices(NamedTuple):
         return cls(free, untracked + free.count(GPU_MILLI_PER_DEVICE))
 
     @property
-    def room_milli(self) -> int:
+    def largest_free_milli(self) -> int:
         """The most that one more pod could take."""
         return self.idle * GPU_MILLI_PER_DEVICE or max(self.free_milli, default=0)
 

@@ -10,15 +10,15 @@ from simulation.model.pods import Pod
 from simulation.model.selectors import REGION_LABEL, ZONE_LABEL
 
 if TYPE_CHECKING:
-    from simulation.scheduler.state.census import Footprint
-    from simulation.scheduler.state.line import Line
+    from simulation.scheduler.state.pod_index import Footprint
+    from simulation.scheduler.state.victim_order import VictimOrder
 
 BETA_ZONE_LABEL = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION_LABEL = "failure-domain.beta.kubernetes.io/region"
 NO_ROW = -1
 
 # Shared, so that each exit does not have to fetch one more empty set from memory.
-_NOBODY = frozenset[Pod]()
+_NO_PODS = frozenset[Pod]()
 
 
 class NodeInfo:
@@ -27,7 +27,7 @@ class NodeInfo:
     `version` rises with each lasting change to its pods or nominees.
     """
 
-    __slots__ = ("line", "name", "node", "nominees", "pods", "preempted", "row", "version")
+    __slots__ = ("name", "node", "nominees", "pods", "preempted", "row", "version", "victim_order")
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -36,8 +36,8 @@ class NodeInfo:
         self.version = 0
         self.pods: dict[Pod, Footprint] = {}
         self.nominees: dict[Pod, Footprint] = {}
-        self.preempted = _NOBODY
-        self.line: Line | None = None
+        self.preempted = _NO_PODS
+        self.victim_order: VictimOrder | None = None
 
 
 class SearchOrder:

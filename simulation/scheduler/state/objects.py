@@ -56,7 +56,7 @@ class Selectors:
     def namespace_labels(self, name: str) -> Labels:
         return {**self._namespaces.get(name, {}), NAMESPACE_NAME_LABEL: name}
 
-    def siblings_of(self, shape: PodShape) -> Selector:
+    def default_selector(self, shape: PodShape) -> Selector:
         """What the pod's Services and its controller all select: empty if it has none."""
         joined = Selector()
         for key in self._services.find(label_tokens(shape.labels)):
@@ -78,11 +78,11 @@ class Storage:
         self.attach_limits: dict[str, CsiNode] = {}
         self.limits_version = 0
         # The volumes by their class, and by the claim that they are kept for if there is one.
-        self.offered: dict[tuple[str, str | None], dict[str, PersistentVolume]] = {}
+        self.volumes_by_class: dict[tuple[str, str | None], dict[str, PersistentVolume]] = {}
         # What was promised to assumed pods: the claim of a volume, and the node of a claim.
-        self.promised_volumes: dict[str, str] = {}
-        self.promised_nodes: dict[str, str] = {}
-        self._promises: dict[Pod, VolumeBindings] = {}
+        self.assumed_volumes: dict[str, str] = {}
+        self.assumed_nodes: dict[str, str] = {}
+        self._assumed_bindings: dict[Pod, VolumeBindings] = {}
 
     def set(self, obj: ApiObject, *, exists: bool) -> bool:
         """Take note of an object or of its removal, and say whether it is about storage."""
@@ -94,10 +94,10 @@ class Storage:
                     del self.claims[claim_key(obj)]
             case PersistentVolume():
                 if old := self.volumes.pop(name, None):
-                    del self.offered[old.storage_class, old.claim][name]
+                    del self.volumes_by_class[old.storage_class, old.claim][name]
                 if exists:
                     self.volumes[name] = obj
-                    self.offered.setdefault((obj.storage_class, obj.claim), {})[name] = obj
+                    self.volumes_by_class.setdefault((obj.storage_class, obj.claim), {})[name] = obj
             case StorageClass():
                 self.classes[name] = obj
                 if not exists:
@@ -111,20 +111,20 @@ class Storage:
                 return False
         return True
 
-    def promise(self, pod: Pod, node_name: str, bindings: VolumeBindings) -> None:
-        self._promises[pod] = bindings
+    def assume(self, pod: Pod, node_name: str, bindings: VolumeBindings) -> None:
+        self._assumed_bindings[pod] = bindings
         for claim, volume in bindings:
             if volume is None:
-                self.promised_nodes[claim_key(claim)] = node_name
+                self.assumed_nodes[claim_key(claim)] = node_name
             else:
-                self.promised_volumes[volume.meta.name] = claim_key(claim)
+                self.assumed_volumes[volume.meta.name] = claim_key(claim)
 
-    def withdraw(self, pod: Pod) -> bool:
+    def forget(self, pod: Pod) -> bool:
         """Drop the promises made for a pod, and say whether there were any."""
-        bindings = self._promises.pop(pod, ())
+        bindings = self._assumed_bindings.pop(pod, ())
         for claim, volume in bindings:
             if volume is None:
-                self.promised_nodes.pop(claim_key(claim), None)
+                self.assumed_nodes.pop(claim_key(claim), None)
             else:
-                self.promised_volumes.pop(volume.meta.name, None)
+                self.assumed_volumes.pop(volume.meta.name, None)
         return bool(bindings)

@@ -14,8 +14,8 @@ from simulation.model.pods import Pod
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE
 from simulation.model.selectors import Selector
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.state.census import Labelled
 from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.pod_index import Labelled
 
 if TYPE_CHECKING:
     from simulation.scheduler.state.cache import Cache
@@ -80,7 +80,7 @@ class NodeTable:
     @property
     def free_gpus(self) -> Ints:
         """The GPUs of which no pod has even a share."""
-        return self.pick(self.cache.columns.gpu_room_milli) // GPU_MILLI_PER_DEVICE
+        return self.pick(self.cache.columns.gpu_largest_free_milli) // GPU_MILLI_PER_DEVICE
 
     @property
     def gpu_free_milli(self) -> Ints:
@@ -106,7 +106,7 @@ class NodeTable:
     def count_pods(self, selector: Selector | str = "", namespace: str | None = None) -> Ints:
         """How many matching pods are on each node."""
         query = Labelled(_parsed(selector), namespace)
-        counts = self.cache.census.tally(query, self.cache.topology.each_node).counts
+        counts = self.cache.pod_index.counter(query, self.cache.topology.each_node).counts
         return self.pick(counts[:-1]).astype(np.int64)
 
     def pods_on(self, node_name: str) -> builtins.list[Pod]:

@@ -32,7 +32,7 @@ class Domains:
         self.covers_all = not self.outside.any()
 
     @cached_property
-    def inhabited(self) -> Rows:
+    def nonempty(self) -> Rows:
         """The codes of the domains that have a node."""
         return np.bincount(self.codes, minlength=self.size + 1)[:-1].nonzero()[0]
 

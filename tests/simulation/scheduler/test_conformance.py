@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import simulation
-from simulation.explaining.loaded import stage
+from simulation.explaining.loaded import dispatcher_for
 from simulation.scheduler import Placed
 from tests.support.scheduling import scheduler_config
 
@@ -22,7 +22,7 @@ def recorded(name):
 
 def decided(scenario, key):
     """What a real cycle does, in the terms of a recording."""
-    dispatcher, pod = stage(scenario, key)
+    dispatcher, pod = dispatcher_for(scenario, key)
     dispatcher.enqueue(pod)
     decision = dispatcher.attempt(0)
     if isinstance(decision, Placed):
@@ -65,11 +65,11 @@ def test_a_large_cluster_is_sampled_as_recorded(nodes_until_compiled, compile_af
     compile_after(nodes_until_compiled)
     (recording,) = recorded("sampling.json.xz")
     cluster = simulation.load([*recording["nodes"], recording["steps"][0]["pod"]])
-    dispatcher, _ = stage(cluster, "p0")
+    dispatcher, _ = dispatcher_for(cluster, "p0")
     cache, scheduler = dispatcher.cache, dispatcher.policy.scheduler
 
     for step in recording["steps"]:
-        _, pod = stage(
+        _, pod = dispatcher_for(
             simulation.load([step["pod"]], partial=True), step["pod"]["metadata"]["name"]
         )
         found = scheduler.examine(pod, cache.snapshot(), scheduler.offset)

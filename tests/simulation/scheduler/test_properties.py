@@ -212,11 +212,11 @@ def answer(dispatcher, pod):
     """All that the scheduler says of a pod, with nodes by name."""
     nodes = dispatcher.cache.snapshot()
     found, names = dispatcher.policy.examine(pod, nodes, None), nodes.names
-    plan = dispatcher.policy.scheduler.prepared_for(pod.shape, dispatcher.cache)
-    assert plan.blocked(pod).tolist() == found.verdict.blocked.tolist()
+    prepared = dispatcher.policy.scheduler.prepared_for(pod.shape, dispatcher.cache)
+    assert prepared.blocked(pod).tolist() == found.diagnosis.blocked.tolist()
     preemption = found.failure and found.failure.preemption
     return {
-        "feasible": sorted(nodes.where(~found.verdict.blocked).names),
+        "feasible": sorted(nodes.where(~found.diagnosis.blocked).names),
         "message": found.failure and found.failure.message,
         "victims": preemption and sorted(victim.shape.priority for victim in preemption.victims),
         "scores": {

@@ -8,19 +8,19 @@ from simulation.model.pods import Pod
 from simulation.model.scheduler_config import Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.objects import VolumeBindings
-from simulation.scheduler.verdicts import Rejection
 
 
 class FilterStep:
     """Answers for every node of the cluster."""
 
     #: A pod that comes or goes can change the answer for nodes other than its own.
-    is_wide = False
+    cross_node = False
     #: A pod's arrival can make its node pass.
-    likes_company = False
+    requeue_on_pod_add = False
 
     def rejections(self, pod: Pod) -> Iterable[Rejection]:
         raise NotImplementedError
@@ -85,7 +85,7 @@ class ConstantScore(ScoreStep):
         return np.full(len(rows), self.constant, np.int64)
 
 
-class Planner:
+class FrameworkPlugin:
     """A plugin of one profile. A step of `None` means that it has nothing to say of the shape.
 
     A step stands until the cache's epoch changes.
@@ -98,7 +98,7 @@ class Planner:
         self.profile = profile
         self.cache = cache
 
-    def refusal(self, pod: Pod) -> str | None:
+    def pre_filter(self, pod: Pod) -> str | None:
         """Why no node need be looked at. Asked only of pods that have claims."""
         return None
 

@@ -25,22 +25,22 @@ class Rejection:
 
 
 @dataclass(slots=True)
-class Verdict:
+class Diagnosis:
     """Each node's reasons, from the first filter that it fails.
 
-    `hopeless` nodes are those where preemption cannot help.
+    `unresolvable` nodes are those where preemption cannot help.
     """
 
     blocked: Mask
-    hopeless: Mask
+    unresolvable: Mask
     rejections: list[Rejection] = field(default_factory=list)
 
     @classmethod
-    def of(cls, node_count: int, filters: Iterable[Iterable[Rejection]]) -> "Verdict":
-        verdict = cls(np.zeros(node_count, np.bool_), np.zeros(node_count, np.bool_))
+    def of(cls, node_count: int, filters: Iterable[Iterable[Rejection]]) -> "Diagnosis":
+        diagnosis = cls(np.zeros(node_count, np.bool_), np.zeros(node_count, np.bool_))
         for rejections in filters:
-            verdict.add(rejections)
-        return verdict
+            diagnosis.add(rejections)
+        return diagnosis
 
     def add(self, rejections: Iterable[Rejection]) -> None:
         """Apply one more filter to the nodes that have passed so far."""
@@ -50,15 +50,15 @@ class Verdict:
             self.rejections.append(Rejection(each.reason, where, detail=each.detail))
             self.blocked |= where
             if each.preemption_may_help is not True:
-                self.hopeless |= np.greater(where, each.preemption_may_help)
+                self.unresolvable |= np.greater(where, each.preemption_may_help)
 
-    def overrule(self, other: "Verdict", nodes: Mask) -> None:
+    def replace_nodes(self, other: "Diagnosis", nodes: Mask) -> None:
         """Take another verdict's word for some nodes."""
         self.blocked = np.where(nodes, other.blocked, self.blocked)
-        self.hopeless = np.where(nodes, other.hopeless, self.hopeless)
+        self.unresolvable = np.where(nodes, other.unresolvable, self.unresolvable)
         merged: dict[str, Rejection] = {}
-        for verdict, part in ((self, ~nodes), (other, nodes)):
-            for each in verdict.rejections:
+        for diagnosis, part in ((self, ~nodes), (other, nodes)):
+            for each in diagnosis.rejections:
                 where = each.where & part
                 if each.reason in merged:
                     merged[each.reason].where |= where

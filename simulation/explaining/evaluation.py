@@ -9,13 +9,18 @@ from simulation.explaining.views import ExplanationView, PreemptionView
 from simulation.model.pods import Pod
 from simulation.model.quantities import PODS
 from simulation.scheduler import Dispatcher, NodeTable, Unschedulable
-from simulation.scheduler.framework.preemption import NEVER, NO_VICTIMS, NOT_HELPFUL, STILL_LEAVING
+from simulation.scheduler.diagnosis import Diagnosis
+from simulation.scheduler.failures import Failure, Preemption
+from simulation.scheduler.framework.preemption import (
+    NO_VICTIMS,
+    NOT_HELPFUL,
+    POLICY_NEVER,
+    VICTIMS_TERMINATING,
+)
 from simulation.scheduler.interfaces import Examination
-from simulation.scheduler.verdicts import Verdict
-from simulation.scheduler.waits import Failure, Preemption
 
 
-def blank(pod: str, scheduler: str, at_ms: int, node_count: int) -> ExplanationView:
+def empty_view(pod: str, scheduler: str, at_ms: int, node_count: int) -> ExplanationView:
     """An explanation without any working."""
     return ExplanationView(
         pod=pod,
@@ -33,7 +38,7 @@ def blank(pod: str, scheduler: str, at_ms: int, node_count: int) -> ExplanationV
     )
 
 
-def hear(dispatcher: Dispatcher, pod: Pod, offset: int | None, view: ExplanationView) -> bool:
+def evaluate(dispatcher: Dispatcher, pod: Pod, offset: int | None, view: ExplanationView) -> bool:
     """Add the scheduler's working to `view`, and say whether it had any to show."""
     nodes = dispatcher.cache.snapshot()
     found = dispatcher.policy.examine(pod, nodes, offset)
@@ -41,10 +46,10 @@ def hear(dispatcher: Dispatcher, pod: Pod, offset: int | None, view: Explanation
         return False
     names = dispatcher.cache.columns.names
     view["examined"] = found.examined
-    view["feasible"] = sorted(names[row] for row in (~found.verdict.blocked).nonzero()[0])
+    view["feasible"] = sorted(names[row] for row in (~found.diagnosis.blocked).nonzero()[0])
     view["feasible_count"] = len(view["feasible"])
     _add_scores(found, names, view)
-    _add_rejections(found.verdict, pod, nodes, view)
+    _add_rejections(found.diagnosis, pod, nodes, view)
     if found.failure is not None:
         _add_failure(found.failure, pod, view)
     return True
@@ -72,30 +77,32 @@ def _add_scores(found: Examination, names: list[str], view: ExplanationView) -> 
     view["best"] = sorted(name for name, row in ranked if sum(row) == sum(ranked[0][1]))
 
 
-def _add_rejections(verdict: Verdict, pod: Pod, nodes: NodeTable, view: ExplanationView) -> None:
+def _add_rejections(
+    diagnosis: Diagnosis, pod: Pod, nodes: NodeTable, view: ExplanationView
+) -> None:
     names = nodes.cache.columns.names
-    order = [names[row] for row in _nearest_first(verdict, pod, nodes)]
+    order = [names[row] for row in _nearest_first(diagnosis, pod, nodes)]
     rejected: dict[str, list[str]] = {name: [] for name in order}
     details: dict[str, list[str]] = {name: [] for name in order}
-    for each in verdict.rejections:
+    for each in diagnosis.rejections:
         for row in each.where.nonzero()[0].tolist():
             rejected[names[row]].append(each.reason)
             details[names[row]].append((each.detail and each.detail(row)) or each.reason)
     view["rejected"], view["details"] = rejected, details
-    counts = Counter(verdict.counts()).most_common()
+    counts = Counter(diagnosis.counts()).most_common()
     view["reasons"] = [{"reason": reason, "count": count} for reason, count in counts if count]
     if order:
         view["nearest_miss"] = {"node": order[0], "text": "; ".join(details[order[0]])}
 
 
-def _nearest_first(verdict: Verdict, pod: Pod, nodes: NodeTable) -> list[int]:
+def _nearest_first(diagnosis: Diagnosis, pod: Pod, nodes: NodeTable) -> list[int]:
     """The nodes that refuse the pod: those that other pods stand in the way of come first, and
     of those the ones that lack the smallest part of what it asks for."""
     lacking = np.zeros(len(nodes))
     for resource, amount in {**pod.shape.requests, PODS: 1}.items():
         lacking += np.maximum(amount - nodes.free(resource), 0) / amount
-    rows = np.lexsort((lacking, verdict.hopeless))
-    nearest: list[int] = rows[verdict.blocked[rows]].tolist()
+    rows = np.lexsort((lacking, diagnosis.unresolvable))
+    nearest: list[int] = rows[diagnosis.blocked[rows]].tolist()
     return nearest
 
 
@@ -110,9 +117,9 @@ def _add_failure(failure: Unschedulable, pod: Pod, view: ExplanationView) -> Non
 
 def _why_not(outcome: str, pod: Pod) -> str:
     """kube-scheduler's account of a preemption that did not happen, in plainer words."""
-    if outcome == NEVER:
+    if outcome == POLICY_NEVER:
         return "It does not preempt, because its preemptionPolicy is Never."
-    if outcome == STILL_LEAVING:
+    if outcome == VICTIMS_TERMINATING:
         return "It does not preempt again while its earlier victims are still terminating."
     wording = {
         NOT_HELPFUL: "no eviction could change the answer",

@@ -12,11 +12,11 @@ from simulation.scheduler.state.node_info import NodeInfo
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Wait:
+class RequeueHint:
     """A change to the nodes always ends a wait. So does a pod that leaves enough room.
 
     Enough is `need` and `gpu_milli`, on a node that is not `ruled_out`, counting as free what
-    lower priorities hold if the pod `preempts`. With `on_arrivals`, a pod that arrives on such
+    lower priorities hold if the pod `preempts`. With `on_pod_add`, a pod that arrives on such
     a node ends it too. `watches` says which other pods end it wherever they come or go.
     """
 
@@ -24,11 +24,11 @@ class Wait:
     gpu_milli: int = 0
     ruled_out: Mask | None = None
     preempts: bool = False
-    on_arrivals: bool = False
+    on_pod_add: bool = False
     watches: Callable[[PodShape], bool] | None = None
 
 
-FOR_ANYTHING = Wait(watches=lambda _: True)
+ON_ANY_CHANGE = RequeueHint(watches=lambda _: True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,6 @@ class Preemption:
 class Failure(Unschedulable):
     """`keeps_nomination` is for a pod whose earlier victims are still leaving."""
 
-    wait: Wait = FOR_ANYTHING
+    hint: RequeueHint = ON_ANY_CHANGE
     preemption: Preemption | None = None
     keeps_nomination: bool = False

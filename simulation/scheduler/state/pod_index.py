@@ -18,7 +18,7 @@ from simulation.scheduler.state.topology import Domains
 TermKind = Literal["affinity", "anti-affinity"]
 
 # The width of each resource in `Footprint.packed`.
-LANE_BITS = 72
+BITS_PER_RESOURCE = 72
 
 
 class HeldTerm(NamedTuple):
@@ -62,7 +62,7 @@ class Labelled(PodQuery):
         return self.namespace in (None, shape.namespace) and self.selector.matches(shape.labels)
 
 
-class Tally:
+class PodCounter:
     """`counts` has an element for each domain, and a last one for the nodes in none."""
 
     __slots__ = ("cells", "codes", "counts", "query", "skips_terminating")
@@ -81,16 +81,16 @@ class Footprint:
     `packed` is `deltas` as one integer, with a lane of bits for each resource.
     """
 
-    __slots__ = ("deltas", "holders", "packed", "reversed_deltas", "shape", "tallies", "uses_gpus")
+    __slots__ = ("counters", "deltas", "packed", "placed", "reversed_deltas", "shape", "uses_gpus")
 
     def __init__(self, shape: PodShape, columns: Columns) -> None:
         self.shape = shape
         self.deltas = columns.deltas_of(shape)
         self.reversed_deltas = tuple([(index, -amount) for index, amount in self.deltas])
-        self.packed = sum(amount << index * LANE_BITS for index, amount in self.deltas)
+        self.packed = sum(amount << index * BITS_PER_RESOURCE for index, amount in self.deltas)
         self.uses_gpus = gpu_need_milli(shape) > 0
-        self.holders: dict[Pod, NodeInfo] = {}
-        self.tallies: list[tuple[Tally, int]] = []
+        self.placed: dict[Pod, NodeInfo] = {}
+        self.counters: list[tuple[PodCounter, int]] = []
 
     def tokens(self) -> list[Token]:
         shape = self.shape
@@ -103,7 +103,7 @@ class Footprint:
         ]
 
 
-class Census:
+class PodIndex:
     """A shape stays listed after its last pod has gone, until the next `sweep`.
 
     `version` rises when a shape brings something that could concern pods of other shapes.
@@ -112,21 +112,21 @@ class Census:
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
         self.footprints: dict[PodShape, Footprint] = {}
-        self.tallies: dict[tuple[PodQuery, Domains], Tally] = {}
+        self.counters: dict[tuple[PodQuery, Domains], PodCounter] = {}
         self.version = 0
         self.shares_gpus = False
         self._terms: dict[HeldTerm, None] = {}
         self._term_index = TokenIndex[HeldTerm]()
-        self._tally_index = TokenIndex[Tally]()
+        self._counter_index = TokenIndex[PodCounter]()
         # Made on first use: many runs never select a pod.
         self._shape_index: TokenIndex[Footprint] | None = None
 
     def footprint(self, shape: PodShape) -> Footprint:
         footprint = self.footprints.get(shape)
         if footprint is None:
-            had_surcharges = self._columns.has_surcharges
+            had_scoring_extras = self._columns.has_scoring_extras
             footprint = Footprint(shape, self._columns)
-            self.version += self._columns.has_surcharges != had_surcharges
+            self.version += self._columns.has_scoring_extras != had_scoring_extras
             self._list(footprint)
         return footprint
 
@@ -140,33 +140,33 @@ class Census:
             if weight := query.weight(footprint.shape):
                 yield footprint, int(weight)
 
-    def tally(self, query: PodQuery, domains: Domains) -> Tally:
-        """Counts that follow every change of pods, until `drop_tallies`."""
-        tally = self.tallies.get((query, domains))
-        if tally is None:
-            tally = self.tallies[query, domains] = Tally(query, domains)
-            self._tally_index.add(tally, query.anchors())
+    def counter(self, query: PodQuery, domains: Domains) -> PodCounter:
+        """Counts that follow every change of pods, until `drop_counters`."""
+        counter = self.counters.get((query, domains))
+        if counter is None:
+            counter = self.counters[query, domains] = PodCounter(query, domains)
+            self._counter_index.add(counter, query.anchors())
             for footprint, weight in self.selected(query):
-                footprint.tallies.append((tally, weight))
-                for pod, info in footprint.holders.items():
-                    if not (pod.terminating and tally.skips_terminating):
-                        tally.cells[tally.codes[info.row]] += weight
-        return tally
+                footprint.counters.append((counter, weight))
+                for pod, info in footprint.placed.items():
+                    if not (pod.terminating and counter.skips_terminating):
+                        counter.cells[counter.codes[info.row]] += weight
+        return counter
 
     def terms_that_may_select(self, shape: PodShape) -> Iterator[HeldTerm]:
         return self._term_index.find(label_tokens(shape.labels))
 
-    def drop_tallies(self) -> None:
-        if self.tallies:
+    def drop_counters(self) -> None:
+        if self.counters:
             for footprint in self.footprints.values():
-                footprint.tallies.clear()
-            self.tallies.clear()
-            self._tally_index = TokenIndex()
+                footprint.counters.clear()
+            self.counters.clear()
+            self._counter_index = TokenIndex()
 
     def sweep(self, also_keep: Iterable[Footprint]) -> None:
         """Forget the shapes that have no pods, and all tallies."""
-        self.drop_tallies()
-        kept = [each for each in self.footprints.values() if each.holders]
+        self.drop_counters()
+        kept = [each for each in self.footprints.values() if each.placed]
         self.footprints, self._terms = {}, {}
         self._term_index, self._shape_index = TokenIndex(), None
         for footprint in (*kept, *also_keep):
@@ -186,6 +186,6 @@ class Census:
         if self._shape_index is not None:
             tokens = footprint.tokens()
             self._shape_index.add(footprint, tokens)
-            for tally in self._tally_index.find(tokens):
-                if weight := tally.query.weight(shape):
-                    footprint.tallies.append((tally, int(weight)))
+            for counter in self._counter_index.find(tokens):
+                if weight := counter.query.weight(shape):
+                    footprint.counters.append((counter, int(weight)))

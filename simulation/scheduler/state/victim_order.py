@@ -11,44 +11,44 @@ if TYPE_CHECKING:
     from simulation.scheduler.state.node_info import NodeInfo
 
 # The pod's priority negated, its start and its number: so the most important comes first.
-Standing = tuple[int, int, int, Pod]
+VictimKey = tuple[int, int, int, Pod]
 
 # A pod that is only assumed has not started, which counts as later than any that has.
 _NOT_STARTED_MS = 2**62
 _MOST_CHANGES = 64
 
 
-class Line:
+class VictimOrder:
     """Made when preemption first looks at the node. `sizes` are the pods' packed footprints."""
 
-    __slots__ = ("_by_pod", "_changed", "sizes", "standings")
+    __slots__ = ("_by_pod", "_changed", "keys", "sizes")
 
     def __init__(self, info: NodeInfo) -> None:
-        self.standings: list[Standing] = []
+        self.keys: list[VictimKey] = []
         self.sizes: list[int] = []
-        self._by_pod: dict[Pod, Standing] = {}
+        self._by_pod: dict[Pod, VictimKey] = {}
         self._changed = list(info.pods)
 
     @classmethod
-    def of(cls, info: NodeInfo) -> Line:
-        line = info.line = info.line or cls(info)
-        for pod in line._changed:
-            line._update(pod, info)
-        line._changed.clear()
-        return line
+    def of(cls, info: NodeInfo) -> VictimOrder:
+        victim_order = info.victim_order = info.victim_order or cls(info)
+        for pod in victim_order._changed:
+            victim_order._update(pod, info)
+        victim_order._changed.clear()
+        return victim_order
 
-    def noting(self, pod: Pod) -> Line | None:
+    def after_change(self, pod: Pod) -> VictimOrder | None:
         """Itself, told that a pod has changed, or `None` if it would be quicker to start anew."""
         self._changed.append(pod)
         return self if len(self._changed) <= _MOST_CHANGES else None
 
     def _update(self, pod: Pod, info: NodeInfo) -> None:
         if old := self._by_pod.pop(pod, None):
-            place = bisect_left(self.standings, old)
-            del self.standings[place], self.sizes[place]
+            place = bisect_left(self.keys, old)
+            del self.keys[place], self.sizes[place]
         if footprint := info.pods.get(pod):
             started_ms = _NOT_STARTED_MS if pod.started_ms is None else pod.started_ms
-            standing = self._by_pod[pod] = (-pod.shape.priority, started_ms, pod.id, pod)
-            place = bisect_left(self.standings, standing)
-            self.standings.insert(place, standing)
+            key = self._by_pod[pod] = (-pod.shape.priority, started_ms, pod.id, pod)
+            place = bisect_left(self.keys, key)
+            self.keys.insert(place, key)
             self.sizes.insert(place, footprint.packed)

@@ -16,7 +16,7 @@ from simulation.scheduler.state.table import NodeTable
 _MOST_REMEMBERED_NODES = 2**22
 
 
-class _Judgements(NamedTuple):
+class _CachedScores(NamedTuple):
     """For one size of pod, with an element for every node of the cluster."""
 
     size: PodClass
@@ -25,10 +25,10 @@ class _Judgements(NamedTuple):
     device: Ints
 
 
-class ForesightScheduler(RankingScheduler):
+class PodMixScheduler(RankingScheduler):
     """A node is judged again for a size of pod only once it has changed."""
 
-    def judge(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
+    def score_size(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
         """Each node's score, and the device that a share would take there, or IDLE."""
         raise NotImplementedError
 
@@ -37,7 +37,7 @@ class ForesightScheduler(RankingScheduler):
         changed = nodes.where(nodes.pick(known.generation != generation))
         if len(changed):
             rows = changed.rows
-            known.score[rows], known.device[rows] = self.judge(known.size, changed)
+            known.score[rows], known.device[rows] = self.score_size(known.size, changed)
             known.generation[rows] = generation[rows]
         return nodes.pick(known.score)
 
@@ -52,14 +52,16 @@ class ForesightScheduler(RankingScheduler):
         idle = (at for at, left in enumerate(free_milli) if left == GPU_MILLI_PER_DEVICE)
         return next((1 << at for at in idle), 0)
 
-    def _known(self, pod: Pod, nodes: NodeTable) -> _Judgements:
+    def _known(self, pod: Pod, nodes: NodeTable) -> _CachedScores:
         topology = nodes.cache.topology
-        by_size: dict[tuple[int, int, int], _Judgements] = topology.remember((self, "sizes"), dict)
+        by_size: dict[tuple[int, int, int], _CachedScores] = topology.remember(
+            (self, "sizes"), dict
+        )
         size = size_of(pod)
         if size not in by_size:
             if len(by_size) * topology.size > _MOST_REMEMBERED_NODES:
                 by_size.clear()
-            by_size[size] = _Judgements(PodClass(*size), *np.full((3, topology.size), -1))
+            by_size[size] = _CachedScores(PodClass(*size), *np.full((3, topology.size), -1))
         return by_size[size]
 
 
