@@ -7,9 +7,10 @@ from typing import Any, Self
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.sealing import seal, unseal
-from kubesimweb.runs import overlay
 from kubesimweb.runs.models import Run, RunInput
 from simulation import Scenario, Source
+from simulation.change import Change
+from simulation.change.manifests import with_warnings
 from simulation.loading import export, freeze, thaw
 
 
@@ -29,11 +30,13 @@ class Recipe:
 
     def build(self) -> Scenario:
         if self.base is None:
-            return _also_warning(reading.load(self.sources), self.not_simulated)
-        base = thaw(self.base)
-        changed = overlay.changed(base, self.sources, self.pools, self.events)
-        # What was skipped or inferred at the first reading leaves no trace in the objects.
-        return _also_warning(changed, base.warnings)
+            return with_warnings(reading.load(self.sources), self.not_simulated)
+        base, manifests = thaw(self.base), []
+        if self.sources:
+            # Loaded alone, their problems come with file and line.
+            base = with_warnings(base, reading.load(self.sources, partial=True).not_simulated)
+            manifests = reading.documents(self.sources)
+        return Change(manifests, pools=self.pools, events=self.events).apply(base, reading.load)
 
     def seal(self) -> bytes:
         return seal(**vars(self))
@@ -42,15 +45,6 @@ class Recipe:
     def unseal(cls, sealed: bytes) -> Self:
         sources, more = unseal(sealed)
         return cls(sources, **more)
-
-
-def _also_warning(scenario: Scenario, earlier: Sequence[str]) -> Scenario:
-    def gist(warning: str) -> str:
-        return warning.partition(" (")[0]  # What follows says which objects it concerns.
-
-    given = set(map(gist, scenario.warnings))
-    missing = [warning for warning in earlier if gist(warning) not in given]
-    return replace(scenario, warnings=(*scenario.warnings, *missing))
 
 
 def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput:

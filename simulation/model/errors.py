@@ -30,6 +30,10 @@ class InvalidInput(ValueError):
         return "\n".join(map(str, self.problems))
 
 
+def invalid_field(field: str, message: str, reason: str = "FieldValueInvalid") -> InvalidInput:
+    return InvalidInput([Problem(message, reason, field)])
+
+
 class NotFound(LookupError):
     """A result was asked about an object that it does not hold."""
 

@@ -209,6 +209,23 @@ def test_what_is_not_simulated_is_still_said_after_saving_and_in_a_what_if(serve
     assert "VerticalPodAutoscaler is not simulated" in warning
 
 
+def test_a_what_if_reschedules_a_dumped_pod_and_says_what_it_leaves_out(server):
+    lone = (
+        "{apiVersion: v1, kind: Pod, metadata: {name: lone}, status: {phase: Running},"
+        " spec: {nodeName: general-2, containers: [{name: main, image: lone}]}}"
+    )
+    resizer = (
+        "{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler, metadata: {name: a}}"
+    )
+    parent = server.launch(f"{SHOP}---\n{lone}")
+    url = f"/runs/{parent['id']}/what-if"
+
+    summary = server.wait(post(server, url, pools={"general": 2}, manifests=resizer))["summary"]
+
+    assert summary["pods"]["running"] == 5
+    assert "VerticalPodAutoscaler is not simulated" in summary["warnings"][0]
+
+
 def test_what_if_names_the_pools_that_there_are(server):
     status = post(server, f"/runs/{server.launch(SHOP)['id']}/what-if", pools={"gpu": 2})
 
