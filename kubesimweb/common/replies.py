@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Annotated, Any, TypeVar
 
 import orjson
+import zstandard
 from asgiref.sync import sync_to_async
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
@@ -58,8 +59,14 @@ def plain_json(data: object) -> HttpResponse:
     return HttpResponse(content, content_type="application/json")
 
 
-def download(pieces: Iterable[bytes], *, filename: str, content_type: str) -> StreamingHttpResponse:
-    remaining = iter(pieces)
+def download(
+    content: bytes | Iterable[bytes], *, filename: str, content_type: str
+) -> StreamingHttpResponse:
+    """Pieces are made as the client takes them, and must not need the database."""
+    if isinstance(content, bytes):
+        # A file that is made whole waits compressed, since a slow client may take minutes.
+        content = zstandard.ZstdDecompressor().read_to_iter(zstandard.compress(content, 1))
+    remaining = iter(content)
 
     def next_batch() -> bytes:
         batch = bytearray()

@@ -128,7 +128,7 @@ def saved_input_router(kind: type[SavedInput]) -> Router:
         saved = found(rows.all(), id)
         filename = saved.name if "." in saved.name else f"{saved.name}.yaml"
         return download(
-            [saved.source().data], filename=filename, content_type="text/plain; charset=utf-8"
+            saved.source().data, filename=filename, content_type="text/plain; charset=utf-8"
         )
 
     return router

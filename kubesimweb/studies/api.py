@@ -170,7 +170,7 @@ def export_comparison(
         raise Refusal(409, "Only a comparison that has begun can be exported.")
     write, extension, media_type = _EXPORTS[format]
     return download(
-        [write(comparison).encode()],
+        write(comparison).encode(),
         filename=f"study-{id}.{extension}",
         content_type=f"{media_type}; charset=utf-8",
     )

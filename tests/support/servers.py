@@ -6,11 +6,14 @@ import os
 import shutil
 import signal
 import socket
+import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -23,6 +26,10 @@ from tests.support.programs import require
 ROOT = Path(__file__).parents[2]
 TOKEN = "test-token"
 START_SECONDS = 120
+LOCAL = "127.0.0.1"
+# The server takes any other address for another machine's. Only Linux has more than one on
+# loopback without being told to.
+REMOTE = "127.0.0.2" if sys.platform == "linux" else LOCAL
 
 
 def eventually(condition, *, seconds=60):
@@ -47,7 +54,10 @@ def clean_environment(**settings):
 
 
 class Server:
-    """A `kubesim serve`. It can be stopped and started again, on the same port and data."""
+    """A `kubesim serve`. It can be stopped and started again, on the same port and data.
+
+    `api` and `socket` reach it as a remote client does, since those are a team's users.
+    """
 
     token = TOKEN
 
@@ -60,10 +70,12 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.sign_in_url = f"{self.url}/?token={TOKEN}"
         self.headers = {"Authorization": f"Bearer {TOKEN}"}
-        self.api = httpx.Client(
-            base_url=f"{self.url}/api/v1", headers=self.headers, timeout=90, trust_env=False
-        )
+        self.api = self.client("/api/v1", headers=self.headers)
         self.process = None
+
+    def client(self, path="", *, address=REMOTE, **options):
+        transport = httpx.HTTPTransport(local_address=address, trust_env=False)
+        return httpx.Client(base_url=self.url + path, transport=transport, timeout=90, **options)
 
     @property
     def log(self):
@@ -111,6 +123,7 @@ class Server:
 
     def socket(self, run, query="", **options):
         options.setdefault("additional_headers", self.headers)
+        options.setdefault("source_address", (REMOTE, 0))
         return connect(
             f"ws://127.0.0.1:{self.port}/ws/runs/{run['id']}?{query}", proxy=None, **options
         )
@@ -119,6 +132,44 @@ class Server:
         """Every message up to `end`, each acknowledged."""
         with self.socket(run, query) as websocket:
             yield from messages_of(websocket)
+
+
+@contextmanager
+def from_afar(server):
+    """A URL that makes a remote client of a program that cannot choose its own address."""
+
+    def copy(source, target):
+        with suppress(OSError):
+            while data := source.recv(2**16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def relay(client, *_):
+        with socket.create_connection((LOCAL, server.port), source_address=(REMOTE, 0)) as upstream:
+            threading.Thread(target=copy, args=[client, upstream], daemon=True).start()
+            copy(upstream, client)
+
+    with socketserver.ThreadingTCPServer((LOCAL, 0), relay) as listener:
+        listener.daemon_threads = True
+        threading.Thread(target=listener.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://{LOCAL}:{listener.server_address[1]}"
+        finally:
+            listener.shutdown()
+
+
+@contextmanager
+def stalled_download(server, path):
+    """The reply to a client that has read its headers, and takes no more until it is told to."""
+    connection = HTTPConnection(LOCAL, server.port, timeout=90)
+    connection.sock = socket.socket()
+    connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+    connection.sock.settimeout(connection.timeout)
+    connection.sock.bind((REMOTE, 0))
+    connection.sock.connect((LOCAL, server.port))
+    with closing(connection):
+        connection.request("GET", f"/api/v1{path}", headers=server.headers)
+        yield connection.getresponse()
 
 
 def child_of(server, module):

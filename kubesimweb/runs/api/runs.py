@@ -144,7 +144,7 @@ def what_if(request: HttpRequest, id: int, body: WhatIfIn) -> HttpResponse:
 def download_input(request: HttpRequest, id: int) -> StreamingHttpResponse:
     """One file that reproduces the run, options included."""
     text = exported_input(_run(id))
-    return download([text.encode()], filename=f"run-{id}.yaml", content_type="application/yaml")
+    return download(text.encode(), filename=f"run-{id}.yaml", content_type="application/yaml")
 
 
 @router.get("/server", response={200: Server, **ERRORS})

@@ -1,5 +1,7 @@
 """The same server on real PostgreSQL and Redis."""
 
+from contextlib import ExitStack
+
 import psycopg
 import pytest
 import redis
@@ -7,7 +9,7 @@ import redis
 import simulation
 from simulation import Source
 from tests.support.manifests import LONG, POOL, SHOP, WEB, padded
-from tests.support.servers import eventually, messages_of, serve
+from tests.support.servers import eventually, messages_of, serve, stalled_download
 
 
 @pytest.fixture(scope="module")
@@ -47,3 +49,20 @@ def test_saved_input_and_big_uploads(team):
 
     assert again.json()["reason"] == "AlreadyExists"
     assert team.wait(run)["summary"]["pods"]["total"] == 10
+
+
+def test_downloads_leave_the_pool_of_connections_to_other_requests(team):
+    text = padded(WEB, 12_000_000)
+    saved = team.api.post("/workloads", json={"name": "long", "manifests": text}).json()
+    path = f"/workloads/{saved['id']}"
+    assert team.api.get(f"{path}?wait=60").json()["status"] == "ready"
+
+    with ExitStack() as stack:
+        downloads = [
+            stack.enter_context(stalled_download(team, f"{path}/manifests")) for _ in range(22)
+        ]
+
+        assert {download.status for download in downloads} == {200}
+        assert team.api.get("/runs").status_code == 200
+        assert team.api.get(f"{team.url}/readyz").status_code == 200
+        assert downloads[0].read().decode() == text
