@@ -9,6 +9,7 @@ from django.core.asgi import get_asgi_application
 from django.utils.module_loading import import_string
 
 from kubesimweb.serving.deflating import offer_compression
+from kubesimweb.serving.sending import pace_replies
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kubesimweb.settings")
 
@@ -26,6 +27,7 @@ application = ProtocolTypeRouter(
 )
 # By name, as the sockets are: models cannot be imported before Django is set up.
 import_string("kubesimweb.serving.receiving.bound_request_bodies")()
+pace_replies()
 offer_compression()
 
 # A run's chunks become thousands of short-lived objects each. At Python's usual threshold they set

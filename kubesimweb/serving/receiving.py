@@ -11,12 +11,13 @@ from django.db import Error as DatabaseError
 
 from kubesimweb.accounts.sockets import has_credentials
 from kubesimweb.common.database import off_thread
+from kubesimweb.serving.sending import PacedRequest
 
 # Of a bigger body, we want to know the sender before we have kept it all.
 _ANYONE_MAY_SEND_BYTES = 1024 * 1024
 
 
-class _Request(http_protocol.WebRequest):  # type: ignore[misc]
+class _Request(PacedRequest):
     """Keeps a body in memory, where no Secret reaches the disk, and only up to the limit.
 
     Django then refuses it by its Content-Length, or by the byte that is past the limit.
