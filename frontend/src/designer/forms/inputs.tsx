@@ -2,6 +2,7 @@
 import {
   ActionIcon,
   Autocomplete,
+  Box,
   Button,
   type ComboboxData,
   Select,
@@ -13,6 +14,7 @@ import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Field } from "../../manifests/field";
 import { asList, asRecord, asText, dig } from "../../manifests/values";
+import classes from "../../ui/Page.module.css";
 
 /** A `Field`, or something that stands between one and its input. */
 export interface Editable {
@@ -161,11 +163,11 @@ export function TaintsInput({ tolerations, ...props }: TagsProps & { tolerations
 
 /** Inputs side by side. `columns` is a CSS grid template; by default they share the width. */
 export function Row({ columns, children }: { columns?: string; children: ReactNode }) {
-  const gridTemplateColumns = (columns ?? "1fr 1fr 1fr 1fr").replace(/[\d.]+fr/g, "minmax(0, $&)");
+  const tracks = (columns ?? "1fr 1fr 1fr 1fr").replace(/[\d.]+fr/g, "minmax(0, $&)");
   return (
-    <div style={{ display: "grid", gap: 10, alignItems: "start", gridTemplateColumns }}>
+    <Box className={classes.row} __vars={{ "--columns": tracks }}>
       {children}
-    </div>
+    </Box>
   );
 }
 
