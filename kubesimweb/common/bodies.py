@@ -115,8 +115,13 @@ class BodyParser(Parser):
             else request.parse_file_upload(request.META, BytesIO(request.body))
         )
         files = [
-            {"name": upload.name, "text": upload.read()}
+            {"name": _path_of(field, upload.name), "text": upload.read()}
             for field in uploads
             for upload in uploads.getlist(field)
         ]
         return {**fields.dict(), "files": files} if files else dict(fields.dict())
+
+
+def _path_of(field: str, filename: str | None) -> str | None:
+    """Django drops the folders from a file's name, so a field `files/PATH` can give them."""
+    return field.removeprefix("files/") if field.startswith("files/") else filename
