@@ -77,6 +77,13 @@ def matching_pods(index: Index, query: Query) -> Flags:
     return chosen
 
 
+def select_workloads(index: Index, query: Query) -> list[str]:
+    """The keys of the workloads that have ever had a pod that matches."""
+    table = index.pods
+    places = set(table.workload[matching_pods(index, query)].tolist())
+    return sorted(key for place, key in enumerate(table.templates.workloads) if place in places)
+
+
 def _by_labels(index: Index, stop: int, test: Callable[[Labels], bool]) -> Flags:
     table = index.pods
     version = table.version_at(stop)

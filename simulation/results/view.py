@@ -41,6 +41,7 @@ from simulation.results.selection import (
     matching_pods,
     select_nodes,
     select_pods,
+    select_workloads,
 )
 from simulation.results.story import story
 from simulation.results.timeline import chosen_nodes, timeline
@@ -170,6 +171,10 @@ class RunView:
         index, query = self._ask(options)
         folded, count = select_events(index, query)
         return {"items": [event_row(events_of(index), each) for each in folded], "count": count}
+
+    def workload_keys(self, selector: str | None = None) -> list[str]:
+        """The workloads whose pods match a label selector."""
+        return select_workloads(*self._ask({"selector": selector}))
 
     # -- Over time
 

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Query, Router
+from typing_extensions import TypedDict
 
 from kubesimweb.common.replies import ERRORS, download, download_spec, plain_json
 from kubesimweb.common.status import cause, invalid
@@ -12,6 +13,7 @@ from kubesimweb.runs.api.queries import (
     At,
     ExplainQuery,
     PageQuery,
+    SelectorQuery,
     SeriesQuery,
     Span,
     TimelineQuery,
@@ -25,6 +27,11 @@ Route = TypeVar("Route", bound=Callable[..., HttpResponse])
 router = Router()
 
 _POD = "/{int:id}/pods/{namespace}/{name}"
+
+
+class WorkloadKeys(TypedDict):
+    items: list[str]
+    count: int
 
 
 def _view(path: str, shape: Any) -> Callable[[Route], Route]:
@@ -105,6 +112,13 @@ def list_node_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> Ht
 @_view("/{int:id}/rows/events", views.EventRows)
 def list_event_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(result_of(id).event_rows(**query.arguments()))
+
+
+@_view("/{int:id}/workloads", WorkloadKeys)
+def list_workload_keys(request: HttpRequest, id: int, query: Query[SelectorQuery]) -> HttpResponse:
+    """The keys of the workloads whose pods match, such as shop/deployment/web."""
+    keys = result_of(id).workload_keys(query.selector)
+    return plain_json({"items": keys, "count": len(keys)})
 
 
 @_view("/{int:id}/metrics/pods", views.PodMetricsPage)

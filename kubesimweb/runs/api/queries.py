@@ -36,6 +36,10 @@ class PageQuery(Paging, At):
         return {name: value for name, value in self if value not in (None, "")}
 
 
+class SelectorQuery(Schema):
+    selector: Phrase | None = Field(None, alias="labelSelector")
+
+
 class Span(Schema):
     start_ms: Instant = 0
     end_ms: Instant | None = None
