@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from simulation import loading
-from simulation.cluster.immutable import forbidden_change
+from simulation.cluster.controllers.workloads.immutable import forbidden_change
 from simulation.loading.inventory import EMPTY_SCENARIO
 from simulation.model.objects import ApiObject, Json, apply_over
 from simulation.model.scenario import Scenario

@@ -1,1 +1,1 @@
-"""Live pods and nodes, and everything that acts on them."""
+"""A running cluster: the `core`, the `kubelet` above it, and the `controllers` above both."""

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.clock import Phase
-from simulation.cluster.cluster import Cluster
-from simulation.cluster.controllers.node_pools import PoolController
-from simulation.cluster.live import LiveNode, LivePod
+from simulation.cluster.controllers.nodes.drain import Drains
+from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
+from simulation.cluster.controllers.nodes.pools import PoolController
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.engine.applying import Applier
 from simulation.engine.targets import Found, find, key_of
 from simulation.journal import Cause, Kind
@@ -29,7 +31,7 @@ class Actions:
 
     def plan(self, events: Iterable[ScenarioEvent]) -> None:
         for event in events:
-            self._cluster.clock.call_at(event.at_ms, Phase.EVENTS, self._perform, event, True)
+            self._cluster.clock.call_at(event.at_ms, Stage.EVENTS, self._perform, event, True)
 
     def _perform(self, event: ScenarioEvent) -> None:
         cluster = self._cluster
@@ -42,7 +44,7 @@ class Actions:
             cluster.reports.warn(f'The event "{text}" at {when} did nothing: nothing matched then')
         elif event.action == "drain":
             nodes = [each for each in targets if isinstance(each, LiveNode)]
-            cluster.drains.drain(nodes, grace_ms=event.grace_ms)
+            cluster.component(Drains).drain(nodes, grace_ms=event.grace_ms)
         else:
             for target in targets:
                 try:
@@ -56,9 +58,9 @@ class Actions:
             case "cordon" | "uncordon", LiveNode():
                 cluster.nodes.cordon(target, event.action == "cordon")
             case "fail", LiveNode():
-                cluster.node_health.fail(target, reachable=event.not_ready)
+                cluster.component(NodeLifecycle).fail(target, reachable=event.not_ready)
             case "recover", LiveNode():
-                cluster.node_health.recover(target)
+                cluster.component(NodeLifecycle).recover(target)
             case "taint", LiveNode():
                 cluster.nodes.retaint(target, add=event.add_taints, remove=event.remove_taints)
             case "delete", LiveNode():

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from simulation.cluster.clock import Phase
-from simulation.cluster.cluster import Cluster
-from simulation.cluster.immutable import forbidden_change
+from simulation.cluster.controllers.workloads.immutable import forbidden_change
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.cluster import Cluster
 from simulation.engine.input_pods import InputPods
 from simulation.loading import read_object
 from simulation.model.autoscaling import PodAutoscaler
@@ -21,16 +21,16 @@ from simulation.model.workloads import Job, Workload
 def _phase_of(obj: ApiObject) -> int:
     match obj:
         case Node() | NodePool():
-            return Phase.NODES
+            return Stage.NODES
         case PodObject() if obj.node_name or obj.meta.owner or obj.phase:
-            return Phase.EXISTING
+            return Stage.EXISTING
         case Workload() if obj.meta.owner:
-            return Phase.EXISTING
+            return Stage.EXISTING
         case PodObject() | Workload() | PodAutoscaler():
-            return Phase.WORKLOADS
+            return Stage.WORKLOADS
         case Binding():
-            return Phase.EVENTS
-    return Phase.POLICIES
+            return Stage.EVENTS
+    return Stage.POLICIES
 
 
 def _with_defaulted_completions(live: Job, job: Job) -> Job:

@@ -1,9 +1,9 @@
 """The Pods that the input names one by one: new, dumped as they stand, or changed later."""
 
-from simulation.cluster.addresses import parse_address
 from simulation.cluster.admission import Refused
-from simulation.cluster.cluster import Cluster
-from simulation.cluster.live import LivePod, NodePhase
+from simulation.cluster.core.addresses import parse_address
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LivePod, NodePhase, PodChange
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json, apply_over, merge_patch
 from simulation.model.pods import PodObject
@@ -47,14 +47,14 @@ class InputPods:
         cluster = self._cluster
         blueprint = cluster.blueprints.admit(obj.template, None)
         if obj.phase is None:
-            cluster.pods.pass_gates(blueprint)
+            cluster.pods.run_admission_checks(blueprint)
         pod = cluster.pods.register(blueprint, obj.meta.name, None, obj.runtime_ms)
         cluster.reports.unstuck(obj.meta.key, "create")
         pod.usage = obj.usage
         node = cluster.nodes.by_name.get(obj.node_name or "")
         if obj.phase in _EXIT_CODES:
             pod.node_name = obj.node_name
-            cluster.placement.keep_from_scheduler(pod)
+            cluster.binder.keep_from_scheduler(pod)
             cluster.pods.finish(pod, _EXIT_CODES[obj.phase], node)
         elif obj.node_name is None:
             cluster.dispatcher.enqueue(pod)
@@ -62,9 +62,9 @@ class InputPods:
             self._keep_address(pod, obj)
             started_ms = cluster.clock.now_ms if obj.started_ms is None else obj.started_ms
             started_ms = min(started_ms, cluster.clock.now_ms)
-            cluster.placement.resume(pod, node, started_ms, running=obj.phase != "Pending")
+            cluster.binder.resume(pod, node, started_ms, running=obj.phase != "Pending")
         else:
-            cluster.placement.bind_directly(pod, obj.node_name)
+            cluster.binder.bind_directly(pod, obj.node_name)
         return pod
 
     def update(self, pod: LivePod, obj: PodObject) -> None:
@@ -96,7 +96,7 @@ class InputPods:
         except InvalidInput as error:
             raise Refused("; ".join(map(str, error.problems))) from error
         if pod.node is not None:
-            cluster.taint_eviction.consider(pod, pod.node)
+            pod.node.on_pod_change.notify(pod, pod.node, PodChange.ADDED)
             cluster.kubelet.edited(pod, before)
 
     def bind(self, binding: Binding) -> None:
@@ -107,7 +107,7 @@ class InputPods:
                 f"The Binding of {meta.namespace}/{meta.name} did nothing: no such pod was pending"
             )
         else:
-            self._cluster.placement.bind_pending(pod, binding.node_name)
+            self._cluster.binder.bind_pending(pod, binding.node_name)
 
     def _keep_address(self, pod: LivePod, obj: PodObject) -> None:
         address = parse_address((obj.manifest.get("status") or {}).get("podIP"))

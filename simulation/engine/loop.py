@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from simulation.cluster.cluster import Cluster
+from simulation.cluster.wiring import build_cluster
 from simulation.engine.actions import Actions
 from simulation.engine.applying import Applier
 from simulation.engine.options import with_options
@@ -38,7 +38,7 @@ class Simulation:
     ) -> None:
         settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
         self.scenario = scenario = replace(scenario, settings=settings)
-        self.cluster = cluster = Cluster(scenario)
+        self.cluster = cluster = build_cluster(scenario)
         self.done = False
         cluster.clock.until_ms = settings.until_ms
         self._record_start()
@@ -81,7 +81,7 @@ class Simulation:
         """Do about this much work. How the work is divided never changes what happens."""
         cluster = self.cluster
         clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
-        schedule, rows = cluster.placement.schedule, journal.fresh
+        schedule, rows = cluster.binder.schedule, journal.fresh
         journal.pack()
         while not self.done and (left := work - len(rows)) > 0:
             if len(rows) > _SLICE:

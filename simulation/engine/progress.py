@@ -1,6 +1,6 @@
 """How far a run has come. Simulated time alone says little: most work may be at time 0."""
 
-from simulation.cluster.cluster import Cluster
+from simulation.cluster.core.cluster import Cluster
 from simulation.model.objects import ApiObject
 from simulation.model.pods import PodObject
 from simulation.model.workloads import Job, PodStream, Replicated
@@ -21,7 +21,7 @@ class Progress:
         shares = []
         if self._steps:
             ended = pods.created - pods.unfinished
-            shares.append(min((pods.created + cluster.placement.bound + ended) / self._steps, 1))
+            shares.append(min((pods.created + cluster.binder.bound + ended) / self._steps, 1))
         if until_ms:
             shares.append(cluster.clock.now_ms / until_ms)
         if shares:

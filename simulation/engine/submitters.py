@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.clock import Phase
-from simulation.cluster.cluster import Cluster
-from simulation.cluster.live import LivePod
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LivePod
+from simulation.cluster.kubelet import Kubelet
 from simulation.engine.applying import Applier
 from simulation.journal import Cause
 from simulation.loading import read_object
@@ -69,8 +70,8 @@ class ClusterAccess:
         ]
 
     def pods(self, selector: str = "", namespace: str = "default") -> list[PodInfo]:
-        found = self._cluster.blueprints.pods(namespace, Selector.parse(selector))
-        self._cluster.kubelet.folds.unfold_pods(found)
+        found = self._cluster.informer.pods(namespace, Selector.parse(selector))
+        self._cluster.component(Kubelet).crash_loops.catch_up_pods(found)
         return [_pod_info(pod) for pod in found]
 
     def submit(self, manifest: Json) -> None:
@@ -130,9 +131,9 @@ def attach_submitter(cluster: Cluster, applier: Applier, submitter: Submitter) -
         if not bounded and idle_calls >= _MOST_IDLE_CALLS:
             raise SimulationError(f"submitter {name} never stops: return None, or set `until`")
         next_idle = 0 if bounded else idle_calls + 1
-        clock.call_at(clock.now_ms + wait_ms, Phase.WORKLOADS, call, next_idle, True)
+        clock.call_at(clock.now_ms + wait_ms, Stage.WORKLOADS, call, next_idle, True)
 
-    clock.call_at(0, Phase.WORKLOADS, call, 0, True)
+    clock.call_at(0, Stage.WORKLOADS, call, 0, True)
 
 
 def _pod_info(pod: LivePod) -> PodInfo:

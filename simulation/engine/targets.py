@@ -1,8 +1,8 @@
 """Finds what a Scenario's event is aimed at, as things stand at its time."""
 
-from simulation.cluster.cluster import Cluster
-from simulation.cluster.controllers.node_pools import PoolController
-from simulation.cluster.live import LiveNode, LivePod
+from simulation.cluster.controllers.nodes.pools import PoolController
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.loading import read_object
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.scenario import ScenarioEvent, Target

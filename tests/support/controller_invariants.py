@@ -3,7 +3,8 @@
 from collections import Counter
 from math import ceil, floor
 
-from simulation.cluster.controllers.daemon_pods import target_of
+from simulation.cluster.controllers.policy.quotas import Quotas
+from simulation.cluster.controllers.workloads.daemon_pods import target_of
 from simulation.journal import Cause
 
 
@@ -125,7 +126,7 @@ class Witness:
         self._sizes = {}
         self.seen = Counter()
         cluster.pods.delete = self._deleting
-        cluster.pods.gates.append(self._creating)
+        cluster.pods.admission_checks.subscribe(self._creating)
         cluster.store.watch("Deployment", self._note_scale)
 
     def _note_scale(self, obj):
@@ -147,6 +148,7 @@ class Witness:
 
     def _creating(self, blueprint):
         shape, cluster = blueprint.spec.shape, self._cluster
+        cluster.component(Quotas).admit_pod(blueprint)  # Judge only pods that will be made.
         for limits in cluster.store.of_kind("ResourceQuota"):
             pods = cluster.pods.by_key.values()
             assert sum(pod.active for pod in pods) < limits.hard["pods"] // 1000, limits.meta.key

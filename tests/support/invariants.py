@@ -9,7 +9,8 @@ from ipaddress import IPv4Address
 from itertools import combinations
 
 import simulation
-from simulation.cluster.kubelet.worker import PodWorker
+from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.kubelet.runner import PodRunner
 from simulation.journal import NONE, Kind
 from simulation.journal.chunk import KIND, SUBJECT
 from tests.support.controller_invariants import (
@@ -49,10 +50,12 @@ def no_pod_address_is_held_twice_or_leaked(cluster):
 
 def no_node_is_left_short_of_memory(cluster):
     for node in cluster.nodes.running():
-        workers = [pod.worker for pod in node.pods.values() if isinstance(pod.worker, PodWorker)]
-        used = sum(worker.memory_bytes for worker in workers)
+        runners = [pod.runner for pod in node.pods.values() if isinstance(pod.runner, PodRunner)]
+        used = sum(runner.memory_bytes for runner in runners)
         assert used <= node.spec.allocatable["memory"] or node.failed, node.key
-        assert cluster.kubelet.folds.enabled or used == node.agent.memory_bytes, node.key
+        assert (
+            cluster.component(Kubelet).crash_loops.enabled or used == node.kubelet.memory_bytes
+        ), node.key
 
 
 EVERY_STEP = [
@@ -178,7 +181,7 @@ def run_checked(documents, *, fold=False, **options):
     """With `fold`, the engine's view of a looping pod lags, so no states are kept."""
     run = simulation.Simulation(simulation.load(list(documents)), **options)
     cluster, states, latest = run.cluster, {}, None
-    cluster.kubelet.folds.enabled = fold
+    cluster.component(Kubelet).crash_loops.enabled = fold
     witness = Witness(cluster)
     while not run.done:
         at_ms = run.now_ms

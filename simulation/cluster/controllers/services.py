@@ -1,21 +1,20 @@
 """Service: its cluster IP, and endpoints that follow the ready pods."""
 
-from __future__ import annotations
-
 from ipaddress import IPv4Address
-from typing import TYPE_CHECKING
 
-from simulation.cluster.addresses import parse_address
-from simulation.cluster.controller import Controller
-from simulation.cluster.live import Change, LivePod
+from simulation.cluster.core.addresses import parse_address
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.controller import Controller
+from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core.skipping import skip_always
 from simulation.journal import NONE, Kind
 from simulation.model.services import Service
 
-if TYPE_CHECKING:
-    from simulation.cluster.cluster import Cluster
-
 
 class ServiceController(Controller[Service]):
+    reconciles = Service
+    source = "ipallocator"
+
     def __init__(self, cluster: Cluster, obj: Service) -> None:
         super().__init__(cluster, obj)
         self.address: int | None = None
@@ -39,7 +38,7 @@ class ServiceController(Controller[Service]):
         super().stop()
         self._unfollow_pods()
         for pod in list(self.endpoints.values()):
-            self._pod_changed(pod, Change.REMOVED)
+            self._pod_changed(pod, PodChange.REMOVED)
         if self.address is not None:
             self.cluster.service_addresses.release(self.address)
             for other in self.cluster.store.of_kind("Service"):
@@ -62,13 +61,15 @@ class ServiceController(Controller[Service]):
         reports = self.cluster.reports
         if self.address is None:
             reason = "ClusterIPNotAllocated"
-            reports.event(self.key, reason, problem, source="ipallocator", warning=True)
+            self.event(reason, problem, warning=True)
             reports.stuck(self.key, "address", reason, problem)
-            self.cluster.store.annotate(self.key, {"spec": {"clusterIP": None, "clusterIPs": None}})
+            self.cluster.store.patch_status(
+                self.key, {"spec": {"clusterIP": None, "clusterIPs": None}}
+            )
         else:
             text = str(IPv4Address(self.address))
             reports.unstuck(self.key, "address")
-            self.cluster.store.annotate(
+            self.cluster.store.patch_status(
                 self.key, {"spec": {"clusterIP": text, "clusterIPs": [text]}}
             )
 
@@ -76,18 +77,18 @@ class ServiceController(Controller[Service]):
         selector, namespace = self.obj.selector, self.obj.meta.namespace
         selected: dict[int, LivePod] = {}
         if selector is not None:
-            self.cluster.blueprints.watch(namespace, selector, self._pod_changed)
-            selected = {pod.id: pod for pod in self.cluster.blueprints.pods(namespace, selector)}
+            self.cluster.informer.watch(namespace, selector, self._pod_changed, skip_always)
+            selected = {pod.id: pod for pod in self.cluster.informer.pods(namespace, selector)}
         for number, pod in (self.endpoints | selected).items():
-            self._pod_changed(pod, Change.ADDED if number in selected else Change.REMOVED)
+            self._pod_changed(pod, PodChange.ADDED if number in selected else PodChange.REMOVED)
 
     def _unfollow_pods(self) -> None:
         if self.obj.selector is not None:
             namespace = self.obj.meta.namespace
-            self.cluster.blueprints.unwatch(namespace, self.obj.selector, self._pod_changed)
+            self.cluster.informer.unwatch(namespace, self.obj.selector, self._pod_changed)
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
-        serves = change != Change.REMOVED and self._serves(pod)
+        serves = change != PodChange.REMOVED and self._serves(pod)
         if serves == (pod.id in self.endpoints):
             return
         if serves:

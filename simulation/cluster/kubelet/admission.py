@@ -1,6 +1,6 @@
 """Whether a node takes a pod, however the pod was bound, in the kubelet's order and words."""
 
-from simulation.cluster.live import LiveNode, LivePod
+from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.model.quantities import (
     CPU,
     EPHEMERAL_STORAGE,
@@ -13,7 +13,7 @@ from simulation.model.quantities import (
 from simulation.model.taints import NO_EXECUTE, is_tolerated
 
 # The reason and the message of the pod's status.
-Refusal = tuple[str, str]
+Rejection = tuple[str, str]
 
 _FIRST_CHECKED = (CPU, MEMORY, EPHEMERAL_STORAGE)
 _CRITICAL_PRIORITY = 2_000_000_000
@@ -23,19 +23,19 @@ def is_critical(pod: LivePod) -> bool:
     return pod.shape.priority >= _CRITICAL_PRIORITY or pod.blueprint.spec.mirror
 
 
-def rejected(reason: str, message: str) -> Refusal:
+def rejected(reason: str, message: str) -> Rejection:
     return reason, f"Pod was rejected: {message}"
 
 
-def shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
+def shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
     """The first resource of which the node has too little left."""
     size, shape = pod.blueprint.size, pod.shape
-    if (node.room + size.probe) & size.guards != size.guards:
+    if (node.free + size.probe) & size.guards != size.guards:
         return _first_shortage(shape.requests, node)
     return _shared_gpu_shortage(pod, node) if shape.gpu_milli or GPU in shape.requests else None
 
 
-def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
+def mismatch(pod: LivePod, node: LiveNode) -> Rejection | None:
     """What, other than its size, keeps the pod from this node."""
     shape, spec = pod.shape, node.spec
     chooses = shape.node_selector.requirements or shape.required_nodes is not None
@@ -48,7 +48,7 @@ def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
         for wanted in shape.host_ports
     ):
         return _predicate("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-    for taint in spec.taints if node.evicts else ():
+    for taint in spec.taints if node.has_no_execute_taint else ():
         if taint.effect != NO_EXECUTE or pod.blueprint.spec.mirror:
             continue
         if not is_tolerated(taint, shape.tolerations):
@@ -56,7 +56,7 @@ def mismatch(pod: LivePod, node: LiveNode) -> Refusal | None:
     return None
 
 
-def _first_shortage(requests: Amounts, node: LiveNode) -> Refusal:
+def _first_shortage(requests: Amounts, node: LiveNode) -> Rejection:
     allocatable, requested = node.spec.allocatable, node.requested()
     if len(node.pods) >= allocatable.get(PODS, 0):
         return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
@@ -67,7 +67,7 @@ def _first_shortage(requests: Amounts, node: LiveNode) -> Refusal:
     )
 
 
-def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
+def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
     """A share must fit on one device, and a whole GPU must be one that nobody shares."""
     shares: dict[int, int] = {}
     whole = 0
@@ -83,7 +83,7 @@ def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Refusal | None:
     return _out_of(GPU, wanted, in_use, devices) if in_use + wanted > devices else None
 
 
-def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Refusal:
+def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Rejection:
     return rejected(
         f"OutOf{resource}",
         f"Node didn't have enough resource: {resource}, "
@@ -91,5 +91,5 @@ def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Refusal:
     )
 
 
-def _predicate(name: str, description: str) -> Refusal:
+def _predicate(name: str, description: str) -> Rejection:
     return rejected(name, f"Predicate {name} failed: {description}")

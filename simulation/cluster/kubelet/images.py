@@ -1,22 +1,16 @@
 """The registry, as the Scenario describes it, and each node's cache of images."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from simulation.cluster.clock import Phase
-from simulation.cluster.kubelet.agent import NodeAgent
-from simulation.cluster.live import LiveNode, NodePhase
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LiveNode, NodePhase
 from simulation.journal import Kind
 from simulation.model.nodes import Node
 from simulation.model.scenario import Image
 from simulation.scheduler.state.images import with_tag
-
-if TYPE_CHECKING:
-    from simulation.cluster.cluster import Cluster
 
 
 @lru_cache(maxsize=4096)
@@ -51,35 +45,35 @@ class Images:
 
     def pull(self, node: LiveNode, image: Image) -> int:
         """Say when the node will have the image. A node pulls one image at a time."""
-        agent: NodeAgent = node.agent
+        state = node.kubelet
         key, now_ms = canonical_name(image.name), self._clock.now_ms
-        if key in agent.images or not image.pull_ms:
+        if key in state.images or not image.pull_ms:
             return now_ms
-        if key not in agent.pulls_end_ms:
-            end_ms = max((now_ms, *agent.pulls_end_ms.values())) + image.pull_ms
-            agent.pulls_end_ms[key] = end_ms
-            self._clock.call_at(end_ms, Phase.KUBELET, self._end_pull, (node, image))
-        return agent.pulls_end_ms[key]
+        if key not in state.pulls_end_ms:
+            end_ms = max((now_ms, *state.pulls_end_ms.values())) + image.pull_ms
+            state.pulls_end_ms[key] = end_ms
+            self._clock.call_at(end_ms, Stage.KUBELET, self._end_pull, (node, image))
+        return state.pulls_end_ms[key]
 
     def store(self, node: LiveNode, images: Iterable[Image]) -> None:
-        agent: NodeAgent = node.agent
+        state = node.kubelet
         for image in images:
             key = canonical_name(image.name)
-            if key in agent.images:
+            if key in state.images:
                 continue
-            agent.images.add(key)
+            state.images.add(key)
             if image.size_bytes or key in self._listed:
                 name = with_tag(image.name)
                 value = self._cluster.journal.value(name)
                 self._cluster.nodes.record(node, Kind.NODE_IMAGE, value, image.size_bytes)
                 if image.size_bytes:
                     self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
-            for waiter in agent.image_waiters.pop(key, ()):
+            for waiter in state.image_waiters.pop(key, ()):
                 waiter()
 
     def _end_pull(self, pull: tuple[LiveNode, Image]) -> None:
         """The image arrives even if the pod that asked for it has gone."""
         node, image = pull
-        del node.agent.pulls_end_ms[canonical_name(image.name)]
+        del node.kubelet.pulls_end_ms[canonical_name(image.name)]
         if node.phase is NodePhase.RUNNING and not node.failed:
             self.store(node, (image,))

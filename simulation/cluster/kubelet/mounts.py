@@ -4,31 +4,28 @@ The default scheduler binds no pod before that. A `nodeName`, a Binding and the 
 know nothing of volumes do.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from simulation.cluster.clock import Phase
-from simulation.cluster.controllers.volumes import CLAIM, claim_keys
+from simulation.cluster.core.claims import CLAIM, claim_keys
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LiveNode, LivePod
+from simulation.cluster.core.signal import Signal
+from simulation.cluster.kubelet.runner import PodRunner
 from simulation.cluster.kubelet.steps import Notice
-from simulation.cluster.kubelet.worker import PodWorker
-from simulation.cluster.live import LiveNode, LivePod
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.storage import PersistentVolume, VolumeClaim
 
-if TYPE_CHECKING:
-    from simulation.cluster.cluster import Cluster
-
 
 class Mounts:
-    def __init__(self, cluster: Cluster, mounted: Callable[[PodWorker], None]) -> None:
+    def __init__(self, cluster: Cluster, mounted: Callable[[PodRunner], None]) -> None:
         self._cluster = cluster
         self._mounted = mounted
-        self._by_claim: defaultdict[str, dict[PodWorker, None]] = defaultdict(dict)
+        self._by_claim: defaultdict[str, dict[PodRunner, None]] = defaultdict(dict)
         # The fault that each waiting pod last reported.
-        self._reported: dict[PodWorker, str | None] = {}
+        self._reported: dict[PodRunner, str | None] = {}
+        self.on_wait: Signal[LivePod, LiveNode] = Signal()
         cluster.store.watch(CLAIM, self._claim_changed)
 
     def fault(self, pod: LivePod, node: LiveNode) -> str | None:
@@ -46,38 +43,37 @@ class Mounts:
                 return f'NodeAffinity check failed for volume "{claim.volume_name}"'
         return None
 
-    def wait(self, worker: PodWorker) -> None:
-        self._reported[worker] = None
-        for key in claim_keys(worker.pod):
-            self._by_claim[key][worker] = None
-        if not self._cluster.volumes.has_classes:
-            self._cluster.volumes.select_node(worker.pod, worker.node)
-        self._check_soon(worker)
+    def wait(self, runner: PodRunner) -> None:
+        self._reported[runner] = None
+        for key in claim_keys(runner.pod):
+            self._by_claim[key][runner] = None
+        self.on_wait.notify(runner.pod, runner.node)
+        self._check_soon(runner)
 
-    def forget(self, worker: PodWorker) -> None:
-        if worker in self._reported:
-            del self._reported[worker]
-            for key in claim_keys(worker.pod):
-                self._by_claim[key].pop(worker, None)
+    def forget(self, runner: PodRunner) -> None:
+        if runner in self._reported:
+            del self._reported[runner]
+            for key in claim_keys(runner.pod):
+                self._by_claim[key].pop(runner, None)
 
     def _claim_changed(self, claim: ApiObject) -> None:
-        for worker in self._by_claim.get(claim.meta.key, ()):
-            self._check_soon(worker)
+        for runner in self._by_claim.get(claim.meta.key, ()):
+            self._check_soon(runner)
 
-    def _check_soon(self, worker: PodWorker) -> None:
+    def _check_soon(self, runner: PodRunner) -> None:
         """After the claims of this instant have settled, so that a passing fault is not told."""
         clock = self._cluster.clock
-        clock.call_at(clock.now_ms, Phase.WORKLOADS, self._check, worker)
+        clock.call_at(clock.now_ms, Stage.WORKLOADS, self._check, runner)
 
-    def _check(self, worker: PodWorker) -> None:
-        if worker not in self._reported or worker.pod.terminating:
+    def _check(self, runner: PodRunner) -> None:
+        if runner not in self._reported or runner.pod.terminating:
             return
-        fault = self.fault(worker.pod, worker.node)
+        fault = self.fault(runner.pod, runner.node)
         if fault is None:
-            self.forget(worker)
-            self._mounted(worker)
-        elif fault != self._reported[worker]:
-            self._reported[worker] = fault
-            worker.interrupt()
+            self.forget(runner)
+            self._mounted(runner)
+        elif fault != self._reported[runner]:
+            self._reported[runner] = fault
+            runner.interrupt()
             message = f"Unable to attach or mount volumes: {fault}"
-            worker.report(Notice("FailedMount", message, True))
+            runner.report(Notice("FailedMount", message, True))

@@ -3,7 +3,7 @@ from ipaddress import IPv4Address
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulation.cluster.addresses import AddressPool
+from simulation.cluster.core.addresses import AddressPool
 
 
 def address(text):

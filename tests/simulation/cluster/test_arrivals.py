@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from simulation.cluster.arrivals import arrival_offsets, runtime_sampler
+from simulation.cluster.controllers.workloads.arrivals import arrival_offsets, runtime_sampler
 from simulation.model.times import MINUTE_MS
 from simulation.model.workloads import Exponential, LogNormal, Poisson, RateCurve, Uniform
 

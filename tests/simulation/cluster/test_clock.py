@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulation.cluster.clock import Clock
+from simulation.cluster.core.clock import Clock
 
 DELAYS = st.integers(0, 3) | st.integers(200, 300) | st.integers(0, 10**7)
 

@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import pytest
 
-from simulation.cluster.controllers.daemon_pods import pinned_to
+from simulation.cluster.controllers.workloads.daemon_pods import pinned_to
 from simulation.loading import read_pod_spec, read_variant
 from simulation.model.objects import merge_patch
 from tests.support.documents import template

@@ -3,8 +3,8 @@ from functools import cache
 
 import pytest
 
-from simulation.cluster.controllers import rollout
-from simulation.cluster.controllers.budgets import Budgets
+from simulation.cluster.controllers.policy.budgets import Budgets
+from simulation.cluster.controllers.workloads import deployment_sizes
 from tests.support.invariants import run_checked
 from tests.support.random_scenarios import scenario_of
 from tests.support.random_workloads import EVENTS, WORKLOADS
@@ -42,8 +42,12 @@ def test_the_scenarios_put_every_promise_to_the_test():
     ("owner", "name", "faulty"),
     [
         pytest.param(Budgets, "refusal", lambda *_: None, id="a budget that is ignored"),
-        pytest.param(rollout, "grown", lambda bounds, *_: bounds.replicas, id="too great a surge"),
-        pytest.param(rollout, "shrunk", lambda *args: [0] * len(args[2]), id="too few available"),
+        pytest.param(
+            deployment_sizes, "grown", lambda bounds, *_: bounds.replicas, id="too great a surge"
+        ),
+        pytest.param(
+            deployment_sizes, "shrunk", lambda *args: [0] * len(args[2]), id="too few available"
+        ),
     ],
 )
 def test_the_checks_notice_a_fault(monkeypatch, owner, name, faulty):

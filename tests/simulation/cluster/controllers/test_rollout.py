@@ -1,6 +1,12 @@
 import pytest
 
-from simulation.cluster.controllers.rollout import Bounds, Size, grown, proportional, shrunk
+from simulation.cluster.controllers.workloads.deployment_sizes import (
+    Bounds,
+    Size,
+    grown,
+    proportional,
+    shrunk,
+)
 from simulation.loading import read_object
 from tests.support.workloads import rolling, workload
 

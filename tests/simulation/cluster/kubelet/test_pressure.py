@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 import simulation
-from simulation.cluster.clock import Phase
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.kubelet import Kubelet
 from tests.support.documents import condition, document, pod, pool, scenario, simulate, summary
 from tests.support.pod_status import assert_course, containers, events, glance, pod_at
 
@@ -146,10 +147,10 @@ def test_usage_that_is_set_from_outside(limit, amounts, outcome, usage):
     made = pod("p", runtime=60, container={"resources": resources})
     run = simulation.Simulation(simulation.load([pool(memory="4Gi"), made, scenario()]))
     cluster, seen = run.cluster, []
-    kubelet, pods = cluster.kubelet, cluster.pods.by_key
+    kubelet, pods = cluster.component(Kubelet), cluster.pods.by_key
     call_at = cluster.clock.call_at
-    call_at(5000, Phase.EVENTS, lambda key: kubelet.set_usage(pods[key], amounts), "default/p")
-    call_at(6000, Phase.EVENTS, lambda key: seen.append(kubelet.usage(pods[key])), "default/p")
+    call_at(5000, Stage.EVENTS, lambda key: kubelet.set_usage(pods[key], amounts), "default/p")
+    call_at(6000, Stage.EVENTS, lambda key: seen.append(kubelet.usage(pods[key])), "default/p")
 
     result = simulation.Result(run)
 

@@ -1,0 +1,1 @@
+"""The cluster autoscaler, the HorizontalPodAutoscaler, and the load that drives them."""

@@ -1,0 +1,1 @@
+"""Node pools, node failures, drains and taint eviction."""

@@ -1,0 +1,61 @@
+"""Evicts pods from a node with a NoExecute taint, when their toleration of it ends."""
+
+from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LiveNode, LivePod, PodChange
+from simulation.journal import Cause
+from simulation.model.taints import NO_EXECUTE
+from simulation.model.times import MAX_MS, SECOND_MS
+
+
+class TaintEviction:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        # By pod: since when it has been counting down, and the timer of its eviction.
+        self._countdowns: dict[int, tuple[int, Timer]] = {}
+        cluster.nodes.on_change.subscribe(self._node_changed)
+
+    def _pod_changed(self, pod: LivePod, node: LiveNode, change: int) -> None:
+        if change != PodChange.TERMINATING:
+            self._consider(pod, node)
+
+    def _consider(self, pod: LivePod, node: LiveNode) -> None:
+        """Start, move or call off the pod's eviction. A countdown keeps its beginning."""
+        clock = self._cluster.clock
+        since_ms, timer = self._countdowns.pop(pod.id, (clock.now_ms, None))
+        clock.cancel(timer)
+        if pod.node is not node or pod.terminating or pod.blueprint.spec.mirror:
+            return
+        patience_ms = _tolerated_for_ms(pod, node)
+        if patience_ms is not None:
+            at_ms = max(since_ms + patience_ms, clock.now_ms)
+            timer = clock.call_at(at_ms, Stage.CONTROLLERS, self._evict, pod)
+            self._countdowns[pod.id] = since_ms, timer
+
+    def _node_changed(self, node: LiveNode) -> None:
+        if node.has_no_execute_taint:
+            node.on_pod_change.subscribe(self._pod_changed)
+        if node.has_no_execute_taint or self._countdowns:
+            for pod in node.pods.values():
+                self._consider(pod, node)
+
+    def _evict(self, pod: LivePod) -> None:
+        del self._countdowns[pod.id]
+        if not pod.terminating:
+            pods, message = self._cluster.pods, f"Marking for deletion Pod {pod.key}"
+            source = "taint-eviction-controller"
+            pods.event(pod, "TaintManagerEviction", message, source=source, warning=False)
+            pods.delete(pod, Cause.TAINT_EVICTED)
+
+
+def _tolerated_for_ms(pod: LivePod, node: LiveNode) -> int | None:
+    """`None` is for ever. Only the first toleration that matches a taint counts for it."""
+    limits = []
+    for taint in node.spec.taints:
+        if taint.effect == NO_EXECUTE:
+            match = next((each for each in pod.shape.tolerations if each.tolerates(taint)), None)
+            if match is None:
+                return 0
+            if match.seconds is not None:
+                limits.append(min(max(match.seconds, 0) * SECOND_MS, MAX_MS))
+    return min(limits, default=None)

@@ -1,0 +1,1 @@
+"""PodDisruptionBudgets and ResourceQuotas, which other controllers must obey."""

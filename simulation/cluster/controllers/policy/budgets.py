@@ -1,0 +1,200 @@
+"""PodDisruptionBudgets, and the eviction API's answer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.controller import Controller
+from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core.reports import counted
+from simulation.cluster.core.signal import Signal
+from simulation.cluster.core.skipping import skip_if_never_ready
+from simulation.journal import Kind
+from simulation.model.objects import ApiObject, OwnerRef, object_key
+from simulation.model.policies import DisruptionBudget
+from simulation.model.workloads import DaemonSet, Job, Replicated
+
+_SCALABLE_KINDS = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+
+
+class Standing(NamedTuple):
+    """`unscalable` is an owner that leaves the budget unable to count, so it allows nothing."""
+
+    healthy: int
+    needed: int
+    expected: int
+    unscalable: OwnerRef | None = None
+
+    @property
+    def allowed(self) -> int:
+        return max(0, self.healthy - self.needed) if self.expected else 0
+
+
+class BudgetController(Controller[DisruptionBudget]):
+    reconciles = DisruptionBudget
+
+    def __init__(self, cluster: Cluster, obj: DisruptionBudget) -> None:
+        super().__init__(cluster, obj)
+        self._budgets = cluster.component(Budgets)
+        self._owner_of: dict[int, OwnerRef | None] = {}
+        self._owners: Counter[OwnerRef | None] = Counter()
+        self._healthy: set[int] = set()
+        self._recorded: Standing | None = None
+
+    def start(self) -> None:
+        self._budgets.by_namespace[self.obj.meta.namespace][self.key] = self
+        self._watch()
+        super().start()
+
+    def update(self, obj: DisruptionBudget) -> None:
+        self._unwatch()
+        super().update(obj)
+        self._watch()
+
+    def stop(self) -> None:
+        super().stop()
+        self._unwatch()
+        del self._budgets.by_namespace[self.obj.meta.namespace][self.key]
+        self._budgets.on_change.notify()
+
+    def covers(self, pod: LivePod) -> bool:
+        return pod.id in self._owner_of
+
+    def standing(self) -> Standing:
+        least, most_lost = self.obj.min_available, self.obj.max_unavailable
+        healthy = len(self._healthy)
+        if least is not None and not least.percent:
+            return Standing(healthy, least.value, len(self._owner_of))
+        expected, unscalable = self._expected_scale()
+        if unscalable is None and most_lost is not None:
+            needed = max(0, expected - most_lost.of(expected, round_up=True))
+            return Standing(healthy, needed, expected)
+        if unscalable is None and least is not None:
+            return Standing(healthy, least.of(expected, round_up=True), expected)
+        return Standing(healthy, 0, 0, unscalable)
+
+    def sync(self) -> None:
+        standing, reports = self.standing(), self.cluster.reports
+        if standing != self._recorded:
+            self._recorded = standing
+            reports.record(
+                Kind.BUDGET_STATUS, self.key, standing.allowed, standing.healthy, standing.needed
+            )
+        self._budgets.on_change.notify()
+
+    def pod_changed(self, pod: LivePod, change: int) -> None:
+        if change == PodChange.ADDED:
+            self._drop(pod)
+            self._owner_of[pod.id] = pod.shape.owner
+            self._owners[pod.shape.owner] += 1
+        elif change == PodChange.REMOVED:
+            self._drop(pod)
+        elif change == PodChange.BOUND:
+            return
+        if pod.ready and not pod.terminating and pod.id in self._owner_of:
+            self._healthy.add(pod.id)
+        else:
+            self._healthy.discard(pod.id)
+        self.wake()
+
+    def _drop(self, pod: LivePod) -> None:
+        if pod.id in self._owner_of:
+            owner = self._owner_of.pop(pod.id)
+            self._owners[owner] -= 1
+            if not self._owners[owner]:
+                del self._owners[owner]
+
+    def _expected_scale(self) -> tuple[int, OwnerRef | None]:
+        """The replicas that the pods' owners ask for. Pods without an owner add nothing."""
+        objects, namespace = self.cluster.store.objects, self.obj.meta.namespace
+        scales: dict[str, int] = {}
+        for owner, pods in self._owners.items():
+            if owner is None:
+                continue
+            key = object_key(owner.kind, namespace, owner.name)
+            obj = objects.get(key)
+            if obj is not None and (parent := obj.meta.owner) and parent.kind == "Deployment":
+                parent_key = object_key(parent.kind, namespace, parent.name)
+                if parent_key in objects:
+                    key, obj = parent_key, objects[parent_key]
+            if isinstance(obj, DaemonSet | Job):
+                return 0, owner
+            if isinstance(obj, Replicated):
+                scales[key] = 1 if obj.replicas is None else obj.replicas
+                self._budgets.dependents[key][self] = None
+            else:
+                scales[key] = pods
+        return sum(scales.values()), None
+
+    def _watch(self) -> None:
+        namespace, selector = self.obj.meta.namespace, self.obj.selector
+        if selector is not None:
+            self.cluster.informer.watch(namespace, selector, self.pod_changed, skip_if_never_ready)
+            for pod in self.cluster.informer.pods(namespace, selector):
+                self.pod_changed(pod, PodChange.ADDED)
+
+    def _unwatch(self) -> None:
+        if (selector := self.obj.selector) is not None:
+            self.cluster.informer.unwatch(self.obj.meta.namespace, selector, self.pod_changed)
+        self._owner_of.clear()
+        self._owners.clear()
+        self._healthy.clear()
+
+
+class Budgets:
+    def __init__(self, cluster: Cluster) -> None:
+        self.by_namespace: defaultdict[str, dict[str, BudgetController]] = defaultdict(dict)
+        # The budgets that counted each workload's replicas.
+        self.dependents: defaultdict[str, dict[BudgetController, None]] = defaultdict(dict)
+        self.on_change: Signal[[]] = Signal()  # An eviction that was refused might now be allowed.
+        cluster.budget_source = self.allowances
+        for kind in _SCALABLE_KINDS:
+            cluster.store.watch(kind, self._workload_changed)
+
+    def allowances(self) -> Iterable[tuple[DisruptionBudget, int]]:
+        for budgets in self.by_namespace.values():
+            for budget in budgets.values():
+                yield budget.obj, budget.standing().allowed
+
+    def refusal(self, pod: LivePod) -> str | None:
+        """Why the eviction API would refuse to evict the pod now, if it would."""
+        if not pod.running or pod.terminating:
+            return None
+        budgets = self.covering(pod)
+        if not budgets:
+            return None
+        if len(budgets) > 1:
+            names = " and ".join(each.obj.meta.name for each in budgets)
+            return (
+                f"it has more than one PodDisruptionBudget ({names}), "
+                "which the eviction API does not support"
+            )
+        obj, standing = budgets[0].obj, budgets[0].standing()
+        unhealthy_may_go = obj.always_evict_unhealthy or standing.healthy >= standing.needed > 0
+        if standing.allowed or (not pod.ready and unhealthy_may_go):
+            return None
+        subject = f"PodDisruptionBudget {obj.meta.namespace}/{obj.meta.name} allows no disruption"
+        if owner := standing.unscalable:
+            return (
+                f"{subject}: {owner.kind} {owner.name} has no replica count, "
+                "so only a whole number in minAvailable can work"
+            )
+        if obj.min_available is None and obj.max_unavailable is None:
+            return f"{subject}: it has neither minAvailable nor maxUnavailable"
+        if not standing.expected:
+            return f"{subject}: no controller with a replica count owns its pods"
+        needed = counted(standing.needed, "healthy pod")
+        return f"{subject}: it needs {needed} and has {standing.healthy:,}"
+
+    def owner_changed(self, pod: LivePod) -> None:
+        for budget in self.covering(pod):
+            budget.pod_changed(pod, PodChange.ADDED)
+
+    def covering(self, pod: LivePod) -> list[BudgetController]:
+        budgets = self.by_namespace.get(pod.shape.namespace, {})
+        return [budget for budget in budgets.values() if budget.covers(pod)]
+
+    def _workload_changed(self, obj: ApiObject) -> None:
+        for budget in self.dependents.pop(obj.meta.key, ()):
+            budget.wake()

@@ -1,0 +1,179 @@
+"""ResourceQuotas: what a namespace uses, and the refusal of what would take it past a limit."""
+
+from collections import Counter, defaultdict
+from typing import cast
+
+from simulation.cluster.admission import Refused
+from simulation.cluster.controllers.policy import quota_usage
+from simulation.cluster.controllers.policy.quota_usage import ONE, POD_OBJECTS, listed, quantity
+from simulation.cluster.controllers.policy.retries import CreateRetries
+from simulation.cluster.core.claims import CLAIM
+from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.controller import Controller
+from simulation.cluster.core.live import Blueprint, LivePod, PodChange
+from simulation.cluster.core.skipping import skip_always
+from simulation.model.objects import ApiObject
+from simulation.model.policies import MilliAmounts, ResourceQuota
+from simulation.model.selectors import Selector
+from simulation.model.storage import VolumeClaim
+
+_COUNTS_NOT_ENFORCED = (
+    "count/cronjobs.batch",
+    "count/daemonsets.apps",
+    "count/deployments.apps",
+    "count/jobs.batch",
+    "count/replicasets.apps",
+    "count/replicationcontrollers",
+    "count/services",
+    "count/statefulsets.apps",
+    "replicationcontrollers",
+    "services",
+)
+
+
+class QuotaController(Controller[ResourceQuota]):
+    reconciles = ResourceQuota
+
+    def __init__(self, cluster: Cluster, obj: ResourceQuota) -> None:
+        super().__init__(cluster, obj)
+        self._namespace = obj.meta.namespace
+        self._used: Counter[str] = Counter()
+        self._charges: dict[int | str, MilliAmounts] = {}  # By pod number, or claim key.
+        self._grace_timers: dict[int, Timer] = {}
+        self._priced: tuple[Blueprint, MilliAmounts, str] | None = None
+
+    def start(self) -> None:
+        self.cluster.component(Quotas).add(self)
+        self.cluster.informer.watch(self._namespace, Selector(), self._pod_changed, skip_always)
+        self._recount()
+
+    def update(self, obj: ResourceQuota) -> None:
+        super().update(obj)
+        self._recount()
+
+    def stop(self) -> None:
+        super().stop()
+        del self.cluster.component(Quotas).by_namespace[self._namespace][self.key]
+        self.cluster.informer.unwatch(self._namespace, Selector(), self._pod_changed)
+
+    def sync(self) -> None:
+        hard = self.obj.hard
+        status = {
+            "hard": {name: quantity(name, milli) for name, milli in hard.items()},
+            "used": {name: quantity(name, self._used[name]) for name in hard},
+        }
+        self.cluster.store.patch_status(self.key, {"status": status})
+
+    def admit_pod(self, blueprint: Blueprint) -> None:
+        """Raises Refused."""
+        _, usage, unstated = self._price(blueprint)
+        if unstated:
+            raise Refused(f"failed quota: {self.obj.meta.name}: must specify {unstated}")
+        self._admit(usage)
+
+    def admit_claim(self, claim: VolumeClaim) -> None:
+        """Raises Refused."""
+        self._admit(self._claim_usage(claim))
+
+    def claim_changed(self, claim: VolumeClaim) -> None:
+        exists = claim.meta.key in self.cluster.store.objects
+        self._charge(claim.meta.key, self._claim_usage(claim) if exists else {})
+
+    def _admit(self, usage: MilliAmounts) -> None:
+        hard, used = self.obj.hard, self._used
+        if over := sorted(name for name, milli in usage.items() if used[name] + milli > hard[name]):
+            raise Refused(
+                f"exceeded quota: {self.obj.meta.name}, requested: {listed(over, usage)}, "
+                f"used: {listed(over, used)}, limited: {listed(over, hard)}"
+            )
+
+    def _price(self, blueprint: Blueprint) -> tuple[Blueprint, MilliAmounts, str]:
+        """Pods come in runs of one blueprint, so the last answer is worth keeping."""
+        if self._priced is None or self._priced[0] is not blueprint:
+            self._priced = blueprint, {}, ""
+            if quota_usage.in_scope(self.obj, blueprint):
+                usage = self._limited(quota_usage.pod_usage(blueprint))
+                self._priced = blueprint, usage, quota_usage.unstated(self.obj, blueprint)
+        return self._priced
+
+    def _claim_usage(self, claim: VolumeClaim) -> MilliAmounts:
+        return {} if self.obj.scopes else self._limited(quota_usage.claim_usage(claim))
+
+    def _limited(self, usage: MilliAmounts) -> MilliAmounts:
+        return {name: milli for name, milli in usage.items() if milli and name in self.obj.hard}
+
+    def _pod_changed(self, pod: LivePod, change: int) -> None:
+        clock = self.cluster.clock
+        if change == PodChange.ADDED:
+            self._charge(pod.id, self._price(pod.blueprint)[1])
+        elif change == PodChange.TERMINATING:
+            # A pod that a dead node keeps is let off one grace period after its deletion is due.
+            at_ms = clock.now_ms + 2 * pod.blueprint.spec.grace_ms
+            self._grace_timers[pod.id] = clock.call_at(at_ms, Stage.CONTROLLERS, self._let_off, pod)
+        elif change == PodChange.FINISHED:
+            self._let_off(pod)
+        elif change == PodChange.REMOVED:
+            clock.cancel(self._grace_timers.pop(pod.id, None))
+            self._charge(pod.id, {})
+
+    def _let_off(self, pod: LivePod) -> None:
+        counted = POD_OBJECTS in self._charges.get(pod.id, ())
+        self._charge(pod.id, {POD_OBJECTS: ONE} if counted else {})
+
+    def _charge(self, payer: int | str, usage: MilliAmounts) -> None:
+        before = self._charges.pop(payer, {})
+        if usage:
+            self._charges[payer] = usage
+        if usage != before:
+            self._used.subtract(before)
+            self._used.update(usage)
+            self.wake()
+            if before:
+                self.cluster.component(CreateRetries).retry(self._namespace)
+
+    def _recount(self) -> None:
+        cluster = self.cluster
+        self._priced = None
+        self._used.clear()
+        self._charges.clear()
+        for pod in cluster.informer.pods(self._namespace, Selector()):
+            self._pod_changed(pod, PodChange.ADDED)
+            if pod.finished:
+                self._let_off(pod)
+            elif pod.terminating:
+                cluster.clock.cancel(self._grace_timers.get(pod.id))
+                self._pod_changed(pod, PodChange.TERMINATING)
+        for claim in cluster.store.of_kind(CLAIM):
+            if claim.meta.namespace == self._namespace:
+                self.claim_changed(cast(VolumeClaim, claim))
+        for name in _COUNTS_NOT_ENFORCED:
+            if name in self.obj.hard:
+                cluster.reports.warn(
+                    f"A ResourceQuota's {name} is not simulated: it refuses nothing"
+                )
+        self.wake()
+
+
+class Quotas:
+    def __init__(self, cluster: Cluster) -> None:
+        self.by_namespace: defaultdict[str, dict[str, QuotaController]] = defaultdict(dict)
+        self._checks = cluster.pods.admission_checks
+        cluster.store.watch(CLAIM, self._claim_changed)
+
+    def add(self, quota: QuotaController) -> None:
+        self.by_namespace[quota.obj.meta.namespace][quota.key] = quota
+        self._checks.subscribe(self.admit_pod)
+
+    def admit_claim(self, claim: VolumeClaim) -> None:
+        """Raises Refused."""
+        for quota in self.by_namespace[claim.meta.namespace].values():
+            quota.admit_claim(claim)
+
+    def admit_pod(self, blueprint: Blueprint) -> None:
+        for quota in self.by_namespace[blueprint.spec.shape.namespace].values():
+            quota.admit_pod(blueprint)
+
+    def _claim_changed(self, claim: ApiObject) -> None:
+        for quota in self.by_namespace[claim.meta.namespace].values():
+            quota.claim_changed(cast(VolumeClaim, claim))

@@ -1,0 +1,1 @@
+"""The controllers that own pods, and what they share."""

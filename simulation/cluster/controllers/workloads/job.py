@@ -1,0 +1,220 @@
+"""Jobs: pods until enough have succeeded, or too many have failed."""
+
+from collections.abc import Callable
+
+from simulation.cluster.controllers.workloads.base import BURST, WorkloadController
+from simulation.cluster.controllers.workloads.conditions import Conditions
+from simulation.cluster.controllers.workloads.job_counts import (
+    COMPLETED,
+    DEADLINE_EXCEEDED,
+    Tally,
+    Verdict,
+)
+from simulation.cluster.controllers.workloads.job_indexes import index_patch
+from simulation.cluster.controllers.workloads.templates import owned_template
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import LivePod, PodChange
+from simulation.journal import Cause
+from simulation.model.objects import Json
+from simulation.model.pods import PodTemplate
+from simulation.model.times import timestamp
+from simulation.model.workloads import Job
+
+_NAME_LABELS = ("batch.kubernetes.io/job-name", "job-name")
+_LONGEST_PREFIX = 58
+
+
+class JobController(WorkloadController[Job]):
+    """`outcome` is Complete or Failed once its last pod has stopped. Then `on_end` is called."""
+
+    reconciles = Job
+    source = "job-controller"
+
+    def __init__(self, cluster: Cluster, obj: Job) -> None:
+        super().__init__(cluster, obj)
+        self.one_off = self.workload == self.key
+        self.outcome = obj.finished
+        self.on_end: Callable[[], None] | None = None
+        self.ended_ms = cluster.clock.now_ms
+        self.tally = Tally(obj)
+        self._terminating: dict[int, LivePod] = {}
+        self._started_ms: int | None = None
+        self._verdict: Verdict | None = None
+        self._conditions = Conditions(cluster, "lastProbeTime")
+        self._template = _template_of(obj)
+        self._has_adopted = False
+
+    def update(self, obj: Job) -> None:
+        if obj.template.manifest != self.obj.template.manifest:
+            self._template = _template_of(obj)
+        super().update(obj)
+        self.tally.job = obj
+
+    def replaces(self, pod: LivePod) -> bool:
+        if self._verdict is not None:
+            return False
+        return self.stopped or pod.cause is Cause.CONTROLLER or self.tally.survives_loss_of(pod)
+
+    def pod_changed(self, pod: LivePod, change: int) -> None:
+        if change == PodChange.ADDED:
+            self.tally.add(pod)
+        elif change == PodChange.RESTARTED:
+            self.tally.note_restart(pod)
+            self.wake()
+        elif change >= PodChange.TERMINATING:
+            self._ended(pod, change)
+            self.wake()
+
+    def sync(self) -> None:
+        if not self._has_adopted:
+            self._adopt_dumped_pods()
+        if self.outcome is None and self._verdict is None:
+            self._follow_suspension()
+            self._verdict = self._judge()
+            if self._verdict is None:
+                self._manage()
+            else:
+                self._wind_up(self._verdict)
+        if self.outcome is None and self._verdict is not None and not self._terminating:
+            self._finish(self._verdict)
+        if self._conditions.changed:
+            self._publish()
+        if self.outcome is not None:
+            self._expire()
+
+    def _adopt_dumped_pods(self) -> None:
+        self._has_adopted = True
+        for pod in self.cluster.informer.named_by(self.namespace, self.reference):
+            if pod.owner is None:
+                self.cluster.pods.set_owner(pod, self)
+                self.tally.add(pod)
+                if not pod.active:
+                    self._ended(pod, PodChange.FINISHED if pod.finished else PodChange.TERMINATING)
+        self.tally.carry_on_from_dump()
+
+    def _ended(self, pod: LivePod, change: int) -> None:
+        if change == PodChange.TERMINATING:
+            self._terminating[pod.id] = pod
+        else:
+            self._terminating.pop(pod.id, None)
+        excused = pod.cause is Cause.CONTROLLER and self._verdict is None
+        if change != PodChange.TERMINATING or excused or not self.obj.replaces_only_failed:
+            self.tally.count(pod, self.cluster.clock.now_ms, excused=excused)
+
+    def _follow_suspension(self) -> None:
+        conditions = self._conditions
+        if self.obj.suspend and conditions.reason("Suspended") != "JobSuspended":
+            self._started_ms = None
+            conditions.set("Suspended", True, "JobSuspended", "Job suspended")
+            self.event("Suspended", "Job suspended")
+        elif not self.obj.suspend and self._started_ms is None:
+            self._started_ms = self.cluster.clock.now_ms
+            conditions.changed = True
+            if conditions.reason("Suspended"):
+                conditions.set("Suspended", False, "JobResumed", "Job resumed")
+                self.event("Resumed", "Job resumed")
+
+    @property
+    def _deadline_ms(self) -> int | None:
+        if self.obj.active_deadline_ms is None or self._started_ms is None:
+            return None
+        return self._started_ms + self.obj.active_deadline_ms
+
+    def _judge(self) -> Verdict | None:
+        tally, deadline_ms = self.tally, self._deadline_ms
+        if failure := tally.failure:
+            return failure
+        if deadline_ms is not None and self.cluster.clock.now_ms >= deadline_ms:
+            return DEADLINE_EXCEEDED
+        needed = 1 if self.obj.completions is None else self.obj.completions
+        return COMPLETED if tally.succeeded >= needed and not tally.at_work else None
+
+    def _manage(self) -> None:
+        obj, tally, alarm_ms = self.obj, self.tally, self._deadline_ms
+        at_work = len(tally.at_work)
+        if obj.suspend:
+            wanted = 0
+        elif obj.completions is None:
+            wanted = at_work if tally.succeeded else obj.parallelism
+        else:
+            wanted = max(0, min(obj.parallelism, obj.completions - tally.succeeded))
+        if wanted < at_work:
+            active = sorted((pod for pod in tally.at_work.values() if pod.active), key=_progress)
+            for pod in active[: max(0, len(active) - wanted)]:
+                self.cluster.pods.delete(pod, Cause.CONTROLLER)
+        if wanted <= at_work:
+            self.clear_refusal()
+        elif (resume_ms := tally.backoff_ends_ms) > self.cluster.clock.now_ms:
+            alarm_ms = resume_ms if alarm_ms is None else min(alarm_ms, resume_ms)
+        else:
+            self._create_pods(wanted - at_work)
+        self.wake_at(alarm_ms)
+
+    def _create_pods(self, count: int) -> None:
+        name, indexes = self.obj.meta.name, self.tally.indexes
+        prefix, patch = f"{name}-", None
+        for _ in range(min(count, BURST)):
+            if indexes is not None:
+                index = indexes.lowest()
+                tail = f"-{index}-"
+                prefix, patch = name[: _LONGEST_PREFIX - len(tail)] + tail, index_patch(name, index)
+            pod = self.create(self._template, self.new_name(prefix), patch)
+            if pod is None:
+                return
+            if pod.finished:
+                break  # Its node refused it, and the backoff applies to the rest.
+        self.clear_refusal()
+        if count > BURST:
+            self.wake()
+
+    def _wind_up(self, verdict: Verdict) -> None:
+        kind = "SuccessCriteriaMet" if verdict is COMPLETED else "FailureTarget"
+        self._conditions.set(kind, True, *verdict)
+        self.wake_at(None)
+        self.clear_refusal()
+        cause = Cause.DEADLINE if verdict is DEADLINE_EXCEEDED else Cause.CONTROLLER
+        for pod in list(self.tally.at_work.values()):
+            self.cluster.pods.delete(pod, cause)
+
+    def _finish(self, verdict: Verdict) -> None:
+        self.outcome = "Complete" if verdict is COMPLETED else "Failed"
+        self.ended_ms = self.cluster.clock.now_ms
+        self._conditions.set(self.outcome, True, *verdict)
+        if verdict is COMPLETED:
+            self.event("Completed", "Job completed")
+        else:
+            self.event(*verdict, warning=True)
+        if self.on_end is not None:
+            self.on_end()
+
+    def _expire(self) -> None:
+        if self.obj.ttl_ms is None:
+            self.wake_at(None)
+        elif self.cluster.clock.now_ms < (expiry_ms := self.ended_ms + self.obj.ttl_ms):
+            self.wake_at(expiry_ms)
+        else:
+            self.cluster.store.delete(self.key)
+
+    def _publish(self) -> None:
+        self._conditions.changed = False
+        start, tally = self.cluster.settings.start, self.tally
+        status: Json = {"conditions": self._conditions.to_list()}
+        dumped = self.obj.manifest.get("status") or {}
+        if self._started_ms is not None and "startTime" not in dumped:
+            status["startTime"] = timestamp(start, self._started_ms)
+        if self.outcome == "Complete":
+            status["completionTime"] = timestamp(start, self.ended_ms)
+        if self.outcome is not None:
+            status |= {"succeeded": tally.succeeded or None, "failed": tally.failed or None}
+        self.cluster.store.patch_status(self.key, {"status": status})
+
+
+def _template_of(job: Job) -> PodTemplate:
+    manual = job.manifest["spec"].get("manualSelector")
+    labels = {} if manual else dict.fromkeys(_NAME_LABELS, job.meta.name)
+    return owned_template(job.template.manifest, job, labels)
+
+
+def _progress(pod: LivePod) -> tuple[int, ...]:
+    """The least advanced pods are given up first, so that the least work is lost."""
+    return pod.node is not None, pod.running, pod.ready, -pod.ready_since_ms, -pod.restarts, -pod.id

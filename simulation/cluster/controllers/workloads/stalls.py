@@ -1,0 +1,73 @@
+"""Plain words for what a workload is waiting on."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.controller import Controller
+from simulation.cluster.core.live import LivePod
+from simulation.cluster.kubelet import Kubelet
+from simulation.model.times import MINUTE_MS
+
+# Only a Deployment has a progress deadline. The other kinds are given its default.
+_PATIENCE_MS = 10 * MINUTE_MS
+_AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate|preemption:).*")
+
+
+def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
+    """One sentence on what holds up a pod."""
+    node = pod.node
+    if node is None:
+        message = cluster.binder.wait_message(pod)
+        if message is None:
+            return f"Pod {pod.name} has not been scheduled."
+        return f"Pod {pod.name} fits no node: {_AFTERTHOUGHTS.sub('', message).rstrip('.')}."
+    if node.failed:
+        state = "cannot finish terminating" if pod.terminating else "is not ready"
+        return f"Pod {pod.name} {state}, because its node {node.name} has failed."
+    if pod.terminating:
+        return f"Pod {pod.name} is still terminating."
+    if pod.ready:
+        return f"Pod {pod.name} has not been ready for minReadySeconds yet."
+    for container in pod.blueprint.spec.containers:
+        if cluster.component(Kubelet).images.find(container.image).missing:
+            return f'Pod {pod.name} cannot pull the image "{container.image}".'
+    if pod.restarts:
+        return f"Pod {pod.name} keeps being restarted."
+    return f"Pod {pod.name} {'runs, but is not ready' if pod.running else 'has not started'}."
+
+
+class StallWatch:
+    """Reports a rollout as stuck once it has waited for the same thing for too long."""
+
+    def __init__(self, controller: Controller[Any]) -> None:
+        self._controller = controller
+        self._clock = controller.cluster.clock
+        self._reports = controller.cluster.reports
+        self._awaited: int | None = None
+        self._due_ms = 0
+        self._timer: Timer | None = None
+
+    @property
+    def hopeful(self) -> bool:
+        """Whether it is waiting, and not yet for too long."""
+        return self._awaited is not None and self._clock.now_ms < self._due_ms
+
+    def waiting(self, awaited: int, why: Callable[[], str]) -> None:
+        """`awaited` is any number that changes when there is progress."""
+        if awaited != self._awaited:
+            self.clear()
+            self._awaited, self._due_ms = awaited, self._clock.now_ms + _PATIENCE_MS
+            self._timer = self._clock.call_at(
+                self._due_ms, Stage.CONTROLLERS, Controller.wake, self._controller
+            )
+        elif self._clock.now_ms >= self._due_ms:
+            self._reports.stuck(self._controller.key, "rollout", "RolloutStalled", why())
+
+    def clear(self) -> None:
+        if self._awaited is not None:
+            self._awaited = None
+            self._clock.cancel(self._timer)
+            self._reports.unstuck(self._controller.key, "rollout")

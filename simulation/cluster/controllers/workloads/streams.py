@@ -1,0 +1,143 @@
+"""PodStream: pods made one by one as they arrive."""
+
+from collections.abc import Iterator
+from itertools import count, takewhile
+from typing import NamedTuple
+
+from simulation.cluster.admission import Refused
+from simulation.cluster.controllers.workloads.arrivals import (
+    arrival_offsets,
+    drawn_ahead,
+    runtime_sampler,
+)
+from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.controller import OwningController
+from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core.skipping import CrashLoop, Skip
+from simulation.journal import Cause
+from simulation.model.errors import SimulationError
+from simulation.model.randomness import random_stream
+from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.model.workloads import PodStream
+
+_RESUBMITTED_AFTER = {
+    Cause.PREEMPTED,
+    Cause.DRAINED,
+    Cause.TAINT_EVICTED,
+    Cause.NODE_REMOVED,
+    Cause.PRESSURE_EVICTED,
+    Cause.REFUSED,
+}
+_MOST_RETRIES = 1000
+_LONGEST_RETRY_DELAY_MS = 5 * MINUTE_MS
+
+
+# When a pod arrives, its name and its runtime.
+_Arrival = tuple[int, str, int | None]
+
+
+class _Submission(NamedTuple):
+    name: str
+    runtime_ms: int | None
+    retries: int = 0
+
+
+class StreamController(OwningController[PodStream]):
+    reconciles = PodStream
+    watches_starts = False
+
+    def __init__(self, cluster: Cluster, obj: PodStream) -> None:
+        super().__init__(cluster, obj)
+        self._clock = cluster.clock
+        self._made = self._refused = self._updates = 0
+        self._next: Timer | None = None
+        self._resubmittable: dict[int, _Submission] = {}
+
+    def start(self) -> None:
+        obj = self.obj
+        self.one_off = obj.count is not None or obj.until_ms is not None
+        self._arrivals = drawn_ahead(self._plan_arrivals(obj, self._clock.now_ms))
+        self._clock.cancel(self._next)
+        self._await_next()
+
+    def update(self, obj: PodStream) -> None:
+        """The arrivals begin again. Pods made so far stay, and count towards `count`."""
+        self.obj = obj
+        self._updates += 1
+        self.start()
+
+    def stop(self) -> None:
+        self._clock.cancel(self._next)
+        self.cluster.reports.unstuck(self.key, "create")
+        super().stop()
+
+    def may_skip(self, loop: CrashLoop) -> Skip:
+        return Skip.YES
+
+    def replaces(self, pod: LivePod) -> bool:
+        return pod.id in self._resubmittable and pod.cause in _RESUBMITTED_AFTER
+
+    def pod_changed(self, pod: LivePod, change: int) -> None:
+        if pod.id not in self._resubmittable or change < PodChange.TERMINATING:
+            return
+        name, runtime_ms, retries = self._resubmittable.pop(pod.id)
+        if pod.cause not in _RESUBMITTED_AFTER:
+            return
+        if retries >= _MOST_RETRIES:
+            raise SimulationError(
+                f"{self.key} has resubmitted {name} {retries:,} times, and it is cut short "
+                "every time: make room for it, or turn off resubmit"
+            )
+        clock, delay_ms = self._clock, 0
+        if pod.cause is not Cause.PREEMPTED and pod.started_ms in (None, clock.now_ms):
+            # It never ran, and at this same instant it would only meet the same end.
+            delay_ms = min(SECOND_MS << retries, _LONGEST_RETRY_DELAY_MS)
+        again = _Submission(name, runtime_ms, retries + 1)
+        clock.call_at(clock.now_ms + delay_ms, Stage.CONTROLLERS, self._resubmit, again)
+
+    def _plan_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
+        # Two streams, so that a change to the runtimes leaves the arrivals as they were. An
+        # update gets new ones, so that it does not matter how far ahead the old ones were drawn.
+        seed, name = self.cluster.settings.seed, self.key + "+" * self._updates
+        offsets = arrival_offsets(obj.arrivals, random_stream(seed, f"arrivals/{name}"))
+        runtime = runtime_sampler(obj.runtime, random_stream(seed, f"runtimes/{name}"))
+        if (until_ms := obj.until_ms) is not None:
+            offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
+        numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
+        prefix = obj.meta.name
+        return (
+            (start_ms + offset_ms, f"{prefix}-{number}", runtime())
+            for number, offset_ms in zip(numbers, offsets, strict=False)
+        )
+
+    def _await_next(self) -> None:
+        if (arrival := next(self._arrivals, None)) is not None:
+            clock, at_ms = self._clock, arrival[0]
+            # A burst is made before the next workload of the input is applied.
+            phase = Stage.CONTROLLERS if at_ms == clock.now_ms else Stage.WORKLOADS
+            self._next = clock.call_at(at_ms, phase, self._arrive, arrival, self.one_off)
+
+    def _arrive(self, arrival: _Arrival) -> None:
+        _, name, runtime_ms = arrival
+        self._made += 1
+        self._submit(name, runtime_ms, _Submission(name, runtime_ms) if self.obj.resubmit else None)
+        self._await_next()
+
+    def _resubmit(self, again: _Submission) -> None:
+        if not self.stopped:
+            self._submit(f"{again.name}-retry-{again.retries}", again.runtime_ms, again)
+
+    def _submit(self, name: str, runtime_ms: int | None, submission: _Submission | None) -> None:
+        pods = self.cluster.pods
+        number = pods.created
+        if submission is not None:
+            # Noted first, because a node may refuse the pod before `create` returns.
+            self._resubmittable[number] = submission
+        try:
+            pods.create(self.obj.template, name, self, None, runtime_ms)
+        except Refused as refusal:
+            self._resubmittable.pop(number, None)
+            self._refused += 1
+            message = f"{self._refused:,} of its pods were never made. The last: {refusal}"
+            self.cluster.reports.stuck(self.key, "create", "FailedCreate", message)

@@ -1,0 +1,77 @@
+"""Admits and parses each template once, into a blueprint that its pods share."""
+
+from simulation.cluster.admission import Admission, Admitted
+from simulation.cluster.core.informer import PodInformer
+from simulation.cluster.core.live import Blueprint, PodOwner
+from simulation.cluster.core.packed_resources import ResourcePacker
+from simulation.journal import JournalWriter
+from simulation.loading import read_pod_spec, read_variant
+from simulation.model.objects import Json, merge_patch
+from simulation.model.pods import PodTemplate
+
+
+class Blueprints:
+    def __init__(
+        self,
+        admission: Admission,
+        journal: JournalWriter,
+        packer: ResourcePacker,
+        informer: PodInformer,
+    ) -> None:
+        self._admission = admission
+        self._journal = journal
+        self._packer = packer
+        self._informer = informer
+        self._shared: dict[tuple[Admitted, PodOwner | None], Blueprint] = {}
+        self._adopted: dict[tuple[Blueprint, PodOwner | None], Blueprint] = {}
+
+    def admit(
+        self, template: PodTemplate, owner: PodOwner | None, patch: Json | None = None
+    ) -> Blueprint:
+        """The blueprint for a pod that is made now. Raises Refused."""
+        admitted = self._admission.admit(template)
+        shared = self._shared.get((admitted, owner))
+        if shared is None:
+            shared = self._shared[admitted, owner] = self._make(template, admitted, owner)
+        if not patch:
+            return shared
+        manifest = merge_patch(shared.manifest, patch)
+        patch_value = self._journal.value(patch)
+        spec = read_variant(shared.spec, manifest, patch)
+        size = self._packer.size(spec.shape.requests)
+        return self._index(
+            Blueprint(template, patch, manifest, spec, size, shared.value, patch_value), owner
+        )
+
+    def with_owner(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
+        """The same pod under another owner. It is not admitted again."""
+        key = (blueprint, owner)
+        if key not in self._adopted:
+            admitted = Admitted(blueprint.manifest, blueprint.spec)
+            self._adopted[key] = self._make(blueprint.template, admitted, owner)
+        return self._adopted[key]
+
+    def edited(self, blueprint: Blueprint, manifest: Json, owner: PodOwner | None) -> Blueprint:
+        """The blueprint of a pod whose admitted manifest has been changed."""
+        return self._make(blueprint.template, Admitted(manifest, read_pod_spec(manifest)), owner)
+
+    def _make(self, template: PodTemplate, admitted: Admitted, owner: PodOwner | None) -> Blueprint:
+        spec = admitted.spec
+        entry = {
+            "manifest": admitted.manifest,
+            "workload": owner.workload if owner else None,
+            "requests": dict(spec.shape.requests),
+            "limits": dict(spec.limits),
+            "gpu_milli": spec.shape.gpu_milli,
+            "priority": spec.shape.priority,
+            "qos": spec.qos,
+            "service": bool(owner and owner.keeps_pods_ready),
+        }
+        value = self._journal.unique_value(entry)
+        size = self._packer.size(spec.shape.requests)
+        return self._index(Blueprint(template, None, admitted.manifest, spec, size, value), owner)
+
+    def _index(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
+        blueprint.has_start_watchers = owner is not None and owner.watches_starts
+        self._informer.add(blueprint)
+        return blueprint

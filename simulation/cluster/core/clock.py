@@ -1,0 +1,148 @@
+"""Simulated time: a heap of timers, so that an idle month costs nothing."""
+
+from collections.abc import Callable
+from heapq import heapify, heappop, heappush
+from itertools import count
+from typing import Any, NewType, Protocol, TypeVar
+
+T = TypeVar("T")
+
+# [time and stage, sequence, callback (None once fired or cancelled), argument, one_off]
+Timer = NewType("Timer", list[Any])
+
+_STAGE_BITS = 3
+# Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
+# One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
+_SPAN_BITS = 8
+
+
+class Stage:
+    """The order of the timers that are due at one instant. The scheduler runs after them all."""
+
+    # Exits go first. Otherwise a pod arriving just as another finishes would
+    # find the node full, and might preempt a pod that had no need to leave.
+    KUBELET = 0
+    NODES = 1
+    POLICIES = 2
+    EXISTING = 3  # Pods and workloads that are bound or owned already.
+    # Controllers finish syncing after each workload and each event, so pods queue in input order.
+    CONTROLLERS = 4
+    WORKLOADS = 5
+    EVENTS = 6
+
+
+class Scheduling(Protocol):
+    """The scheduler, which must run at the end of each instant unless it is `idle`."""
+
+    idle: bool
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.now_ms = 0
+        self.until_ms: int | None = None
+        self.one_offs_due = 0
+        self.last_one_off_ms = 0
+        self._heap: list[Timer] = []
+        self._heap_span = 0
+        self._later: dict[int, list[Timer]] = {}
+        self._later_spans: list[int] = []
+        self._sequence = count()
+
+    def call_at(
+        self, at_ms: int, stage: int, callback: Callable[[T], object], arg: T, one_off: bool = False
+    ) -> Timer:
+        """Call `callback(arg)` then. A run without `until` waits for every one-off timer.
+
+        A one-off timer is an arrival, an exit or an event that does not repeat for ever.
+        """
+        timer: Timer = [at_ms << _STAGE_BITS | stage, next(self._sequence), callback, arg, one_off]  # type: ignore[assignment]
+        span = at_ms >> _SPAN_BITS
+        if span <= self._heap_span:
+            heappush(self._heap, timer)
+        elif span in self._later:
+            self._later[span].append(timer)
+        else:
+            self._later[span] = [timer]
+            heappush(self._later_spans, span)
+        if one_off:
+            self.one_offs_due += 1
+        return timer
+
+    def cancel(self, timer: Timer | None) -> None:
+        """Harmless for a timer that has fired or was cancelled."""
+        if timer is not None and timer[2] is not None:
+            timer[2] = timer[3] = None
+            self.one_offs_due -= timer[4]
+
+    def next_due_ms(self) -> int | None:
+        """When the next timer is due. This call loads that timer, so make it before moving on."""
+        heap = self._heap
+        while not heap or heap[0][2] is None:
+            if heap:
+                heappop(heap)
+            elif self._later_spans:
+                self._heap_span = heappop(self._later_spans)
+                heap += self._later.pop(self._heap_span)
+                heapify(heap)
+            else:
+                return None
+        key: int = heap[0][0]
+        return key >> _STAGE_BITS
+
+    def run(self, most: int, scheduler: Scheduling) -> int:
+        """Fire due timers for up to `most` steps. A step is one timer, or one move of the time.
+
+        It moves the time itself while the scheduler is idle and the run cannot be over.
+        """
+        heap = self._heap
+        later = (self.now_ms + 1) << _STAGE_BITS
+        steps = 0
+        while steps < most:
+            if heap and heap[0][0] < later:
+                timer = heappop(heap)
+                _, _, callback, arg, one_off = timer
+                if callback is None:
+                    continue
+                timer[2] = timer[3] = None
+                if one_off:
+                    self.one_offs_due -= 1
+                    self.last_one_off_ms = self.now_ms
+                callback(arg)
+            else:
+                due_ms = self.next_due_ms() if scheduler.idle else None
+                if due_ms is None or (
+                    self.one_offs_due == 0 if self.until_ms is None else due_ms > self.until_ms
+                ):
+                    break
+                self.now_ms = due_ms
+                later = (due_ms + 1) << _STAGE_BITS
+            steps += 1
+        return steps
+
+
+class Alarm:
+    """One timer that is moved, for a callback that needs to be due only once at a time."""
+
+    __slots__ = ("_callback", "_clock", "_stage", "_timer", "at_ms")
+
+    def __init__(self, clock: Clock, stage: int, callback: Callable[[], object]) -> None:
+        self._clock, self._stage, self._callback = clock, stage, callback
+        self._timer: Timer | None = None
+        self.at_ms: int | None = None
+
+    def set(self, at_ms: int | None) -> None:
+        """`None` cancels it."""
+        if at_ms != self.at_ms:
+            self._clock.cancel(self._timer)
+            self.at_ms = at_ms
+            if at_ms is not None:
+                self._timer = self._clock.call_at(at_ms, self._stage, Alarm._fire, self)
+
+    def set_no_later_than(self, at_ms: int) -> None:
+        if self.at_ms is None or at_ms < self.at_ms:
+            self.set(at_ms)
+
+    def _fire(self) -> None:
+        self.at_ms = None
+        self._callback()

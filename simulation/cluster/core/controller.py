@@ -1,0 +1,94 @@
+"""The base of per-object controllers: one instance for each object, woken by what concerns it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from simulation.cluster.core.clock import Alarm, Stage
+from simulation.cluster.core.live import PodOwner
+from simulation.journal import Cause
+from simulation.model.errors import SimulationError
+from simulation.model.objects import ApiObject
+from simulation.model.times import format_duration
+
+if TYPE_CHECKING:
+    from simulation.cluster.core.cluster import Cluster
+
+ObjectT = TypeVar("ObjectT", bound=ApiObject)
+
+# A rollout with no delays takes a few rounds for each replica, all at one instant.
+_MOST_SYNCS_AT_ONE_INSTANT = 1_000_000
+
+
+class Controller(Generic[ObjectT]):
+    """The store calls `start`, `update` and `stop`. `sync` runs after `wake`."""
+
+    reconciles: type[ObjectT]  # The store gives each object of this type such a controller.
+    source = ""  # The component that its events come from.
+
+    def __init__(self, cluster: Cluster, obj: ObjectT) -> None:
+        self.cluster = cluster
+        self.obj = obj
+        self.key = obj.meta.key
+        self.stopped = False
+        self._woken = False
+        # `wake_at(time)` asks for a sync then, in place of any that it asked for before.
+        self.wake_at = Alarm(cluster.clock, Stage.CONTROLLERS, self.wake).set
+        self._synced_ms = -1
+        self._syncs = 0
+
+    @property
+    def rolling_out(self) -> bool:
+        """Whether it has a rollout that is neither complete nor stuck."""
+        return False
+
+    def start(self) -> None:
+        self.wake()
+
+    def update(self, obj: ObjectT) -> None:
+        self.obj = obj
+        self.wake()
+
+    def stop(self) -> None:
+        """The object was deleted."""
+        self.stopped = True
+        self.wake_at(None)
+
+    def sync(self) -> None:
+        """Bring the cluster a step nearer to what the object asks for."""
+
+    def wake(self) -> None:
+        """Sync at this instant, once, however often this is called before then."""
+        if not self._woken:
+            self._woken = True
+            clock = self.cluster.clock
+            clock.call_at(clock.now_ms, Stage.CONTROLLERS, Controller._run, self)
+
+    def event(self, reason: str, message: str, *, warning: bool = False) -> None:
+        self.cluster.reports.event(self.key, reason, message, source=self.source, warning=warning)
+
+    def _run(self) -> None:
+        self._woken = False
+        if self.stopped:
+            return
+        now_ms = self.cluster.clock.now_ms
+        self._syncs = self._syncs + 1 if now_ms == self._synced_ms else 1
+        self._synced_ms = now_ms
+        if self._syncs > _MOST_SYNCS_AT_ONE_INSTANT:
+            raise SimulationError(
+                f"{self.key} keeps acting at {format_duration(now_ms)} without time passing"
+            )
+        self.sync()
+
+
+class OwningController(Controller[ObjectT], PodOwner):
+    """A controller that makes pods, which are deleted with its object."""
+
+    def __init__(self, cluster: Cluster, obj: ObjectT) -> None:
+        super().__init__(cluster, obj)
+        self.pods = {}
+
+    def stop(self) -> None:
+        super().stop()
+        for pod in list(self.pods.values()):
+            self.cluster.pods.delete(pod, Cause.DELETED)

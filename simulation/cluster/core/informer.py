@@ -1,0 +1,92 @@
+"""Lists pods by label or owner, and tells watchers of changes to them.
+
+It indexes blueprints and not pods, so that a pod costs it nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from simulation.cluster.core.live import Blueprint, LivePod, PodWatcher
+from simulation.cluster.core.signal import Signal
+from simulation.cluster.core.skipping import SkipRule, skip_never
+from simulation.model.objects import OwnerRef
+from simulation.model.selectors import Operator, Selector
+
+# A namespace with one label and its value, or with no label for all that is in it.
+_Bucket = tuple[str, str, str]
+
+
+def _bucket_of(namespace: str, selector: Selector) -> _Bucket:
+    """A bucket that holds every blueprint that the selector can match."""
+    for each in selector.requirements:
+        if each.operator is Operator.IN and len(each.values) == 1:
+            return namespace, each.key, each.values[0]
+    return namespace, "", ""
+
+
+def _owner_bucket(namespace: str, owner: OwnerRef) -> _Bucket:
+    return namespace, f"owner {owner.kind}", owner.name  # No label's key has a space.
+
+
+class PodInformer:
+    def __init__(self) -> None:
+        self._buckets: defaultdict[_Bucket, list[Blueprint]] = defaultdict(list)
+        self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
+        self._watching_all: list[PodWatcher] = []
+        self.skip_rules: dict[PodWatcher, SkipRule] = {}
+        # Before somebody starts or stops watching these pods.
+        self.before_access: Signal[Iterable[LivePod]] = Signal()
+
+    def pods(self, namespace: str, selector: Selector) -> list[LivePod]:
+        """The pods that match and are not gone, oldest first."""
+        found = [pod for each in self._matching(namespace, selector) for pod in each.pods.values()]
+        return sorted(found, key=lambda pod: pod.id)
+
+    def named_by(self, namespace: str, owner: OwnerRef) -> list[LivePod]:
+        """The pods whose ownerReferences name this controller."""
+        named = self._buckets.get(_owner_bucket(namespace, owner), ())
+        return [pod for each in named for pod in each.pods.values()]
+
+    def watch(
+        self, namespace: str, selector: Selector, watcher: PodWatcher, skip: SkipRule = skip_never
+    ) -> None:
+        """Tell `watcher` of every later change to a pod that matches."""
+        self._watches[_bucket_of(namespace, selector)][watcher] = selector
+        self._attach(watcher, skip, self._matching(namespace, selector))
+
+    def watch_all(self, watcher: PodWatcher, skip: SkipRule = skip_never) -> None:
+        """Tell `watcher` of every later change to any pod."""
+        self._watching_all.append(watcher)
+        by_namespace = [bucket for (_, key, _), bucket in self._buckets.items() if not key]
+        self._attach(watcher, skip, (each for bucket in by_namespace for each in bucket))
+
+    def unwatch(self, namespace: str, selector: Selector, watcher: PodWatcher) -> None:
+        del self._watches[_bucket_of(namespace, selector)][watcher]
+        for blueprint in self._matching(namespace, selector):
+            self.before_access.notify(blueprint.pods.values())
+            blueprint.watchers = tuple(each for each in blueprint.watchers if each != watcher)
+        self.skip_rules.pop(watcher, None)
+
+    def add(self, blueprint: Blueprint) -> None:
+        shape = blueprint.spec.shape
+        for watcher in self._watching_all:
+            blueprint.add_watcher(watcher)
+        if shape.owner is not None:
+            self._buckets[_owner_bucket(shape.namespace, shape.owner)].append(blueprint)
+        for key, value in (("", ""), *shape.labels.items()):
+            bucket = shape.namespace, key, value
+            self._buckets[bucket].append(blueprint)
+            for watcher, selector in self._watches.get(bucket, {}).items():
+                if selector.matches(shape.labels):
+                    blueprint.add_watcher(watcher)
+
+    def _attach(self, watcher: PodWatcher, skip: SkipRule, blueprints: Iterable[Blueprint]) -> None:
+        self.skip_rules[watcher] = skip
+        for blueprint in blueprints:
+            self.before_access.notify(blueprint.pods.values())
+            blueprint.add_watcher(watcher)
+
+    def _matching(self, namespace: str, selector: Selector) -> Iterator[Blueprint]:
+        for blueprint in self._buckets.get(_bucket_of(namespace, selector), ()):
+            if selector.matches(blueprint.spec.shape.labels):
+                yield blueprint

@@ -1,0 +1,57 @@
+"""What a node has left, as one integer with a lane of bits for each resource.
+
+One subtraction then takes a pod from every resource, and one comparison says whether it fits.
+"""
+
+from dataclasses import dataclass
+
+from simulation.model.quantities import PODS, Amounts
+
+_LANE_BITS = 96
+# Added to each lane before it is read. A lane that has fallen below zero then loses this bit,
+# and borrows nothing from the next.
+_GUARD = 1 << (_LANE_BITS - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class PackedRequests:
+    """A pod's requests, and its place among the node's pods, in `packed`.
+
+    It fits if `(free + probe) & guards == guards`.
+    """
+
+    packed: int
+    probe: int
+    guards: int
+
+
+class ResourcePacker:
+    """Gives each resource of a cluster its lane."""
+
+    def __init__(self) -> None:
+        self._shifts: dict[str, int] = {}
+        self._guards = 0
+
+    def pack(self, amounts: Amounts) -> int:
+        return sum([amount << self._shift(name) for name, amount in amounts.items()])
+
+    def unpack(self, packed: int) -> dict[str, int]:
+        guarded = packed + self._guards
+        return {
+            name: (guarded >> shift) % (1 << _LANE_BITS) - _GUARD
+            for name, shift in self._shifts.items()
+        }
+
+    def size(self, requests: Amounts) -> PackedRequests:
+        asked = {**requests, PODS: 1}
+        packed = self.pack(asked)
+        # Lanes that are added later lie above these, so they cannot disturb them.
+        return PackedRequests(
+            packed, self._guards - packed, self.pack(dict.fromkeys(asked, _GUARD))
+        )
+
+    def _shift(self, resource: str) -> int:
+        if resource not in self._shifts:
+            shift = self._shifts[resource] = len(self._shifts) * _LANE_BITS
+            self._guards |= _GUARD << shift
+        return self._shifts[resource]

@@ -1,0 +1,243 @@
+"""Every step of a pod's life goes through here, to the journal, the scheduler and watchers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from simulation.cluster.admission import Refused
+from simulation.cluster.core.live import Blueprint, LiveNode, LivePod, PodChange, PodOwner
+from simulation.cluster.core.runaway import RunawayGuard
+from simulation.cluster.core.signal import Signal
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.objects import Json
+from simulation.model.pods import PodTemplate
+
+if TYPE_CHECKING:
+    from simulation.cluster.core.cluster import Cluster
+
+
+class Pods:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._clock = cluster.clock
+        self._journal = cluster.journal
+        self._write = cluster.journal.write
+        self._dispatcher = cluster.dispatcher
+        self._guard = RunawayGuard(cluster.limits)
+        self.by_key: dict[str, LivePod] = {}
+        self.created = 0
+        self.unfinished = 0
+        # A subscriber may raise Refused, and then the pod is not made.
+        self.admission_checks: Signal[Blueprint] = Signal()
+        self.before_create_with_claims: Signal[Blueprint] = Signal()
+        self.before_change: Signal[LivePod] = Signal()  # It is adopted, edited or disrupted.
+        self.before_readiness_change: Signal[LivePod] = Signal()
+
+    def create(
+        self,
+        template: PodTemplate,
+        name: str,
+        owner: PodOwner | None = None,
+        patch: Json | None = None,
+        runtime_ms: int | None = None,
+    ) -> LivePod:
+        """Admit a pod and send it to the scheduler, or to the node that it names. Raises Refused.
+
+        `patch` is a merge patch for this pod alone, applied after admission.
+        """
+        blueprint = self._cluster.blueprints.admit(template, owner, patch)
+        if self.admission_checks or blueprint.spec.shape.claims:
+            self.run_admission_checks(blueprint)
+        pod = self.register(blueprint, name, owner, runtime_ms)
+        if blueprint.spec.node_name:
+            self._cluster.binder.bind_directly(pod, blueprint.spec.node_name)
+        else:
+            self._dispatcher.enqueue(pod)
+        return pod
+
+    def run_admission_checks(self, blueprint: Blueprint) -> None:
+        """Raises Refused."""
+        self.admission_checks.notify(blueprint)
+        if blueprint.spec.shape.claims:
+            self.before_create_with_claims.notify(blueprint)
+
+    def register(
+        self, blueprint: Blueprint, name: str, owner: PodOwner | None, runtime_ms: int | None
+    ) -> LivePod:
+        """Make a pod exist, without sending it anywhere yet. Raises Refused."""
+        key = f"{blueprint.spec.shape.namespace}/{name}"
+        if key in self.by_key:
+            raise Refused(f'pods "{name}" already exists')
+        number, now_ms = self.created, self._clock.now_ms
+        if number >= self._guard.most_pods:
+            self._guard.too_many_pods(owner.workload if owner else key, now_ms)
+        self.created += 1
+        self.unfinished += 1
+        pod = LivePod(number, name, blueprint, owner, now_ms, runtime_ms)
+        self.by_key[key] = blueprint.pods[number] = pod
+        if owner is not None:
+            owner.pods[number] = pod
+        self._journal.pod_names.append(name)
+        self._write(
+            (now_ms, Kind.POD_CREATED, number, NONE, blueprint.value, blueprint.patch_value)
+        )
+        if blueprint.has_start_watchers:
+            self.notify(pod, PodChange.ADDED)
+        return pod
+
+    def set_owner(self, pod: LivePod, owner: PodOwner | None) -> None:
+        """Adopt or release a pod. Neither owner is told: one of them is the caller."""
+        self.before_change.notify(pod)
+        if pod.owner is not None:
+            del pod.owner.pods[pod.id]
+        pod.owner = owner
+        if owner is not None:
+            owner.pods[pod.id] = pod
+        self._rebase(pod, self._cluster.blueprints.with_owner(pod.blueprint, owner))
+
+    def edit(self, pod: LivePod, manifest: Json) -> None:
+        """Replace a pod's admitted manifest. Raises InvalidInput."""
+        self.before_change.notify(pod)
+        before, old_shape = pod.blueprint, pod.shape
+        self._rebase(pod, self._cluster.blueprints.edited(before, manifest, pod.owner))
+        pod.shape = pod.blueprint.spec.shape
+        if not pod.finished and not self._cluster.binder.awaits_node(pod):
+            self._dispatcher.update_pod(pod, old_shape)
+        for watcher in before.watchers:
+            if watcher not in pod.blueprint.watchers:
+                watcher(pod, PodChange.REMOVED)
+        for watcher in pod.blueprint.watchers:
+            if watcher not in before.watchers:
+                watcher(pod, PodChange.ADDED)
+        if pod.owner is not None:
+            pod.owner.wake()
+
+    def hold(self, pod: LivePod, node: LiveNode) -> None:
+        """Give the pod its place on a node."""
+        pod.node, pod.node_name = node, node.name
+        node.pods[pod.id] = pod
+        node.free -= pod.blueprint.size.packed
+
+    def mark_running(self, pod: LivePod, ready: bool) -> None:
+        assert pod.node is not None
+        if self.before_readiness_change:
+            self.before_readiness_change.notify(pod)
+        now_ms = self._clock.now_ms
+        pod.running = True
+        pod.ready, pod.ready_since_ms = ready, now_ms
+        self._write((now_ms, Kind.POD_RUNNING, pod.id, pod.node.id, pod.address, ready))
+        if pod.blueprint.has_start_watchers:
+            self.notify(pod, PodChange.RUNNING)
+
+    def set_ready(self, pod: LivePod, ready: bool) -> None:
+        if pod.ready != ready:
+            if self.before_readiness_change:
+                self.before_readiness_change.notify(pod)
+            pod.ready, pod.ready_since_ms = ready, self._clock.now_ms
+            self.record(pod, Kind.POD_READY if ready else Kind.POD_NOT_READY)
+            self.notify(pod, PodChange.READINESS)
+
+    def finish(self, pod: LivePod, exit_code: int, node: LiveNode | None = None) -> None:
+        """The pod has ended by itself, and holds nothing. `node` is for one that was dumped so."""
+        self._finish(pod, exit_code, NONE, node)
+
+    def fail(
+        self,
+        pod: LivePod,
+        cause: Cause,
+        reason: str,
+        message: str,
+        *,
+        exit_code: int = 137,
+        node: LiveNode | None = None,
+    ) -> None:
+        """The kubelet has refused or stopped the pod. `node` is for one that it never took."""
+        self._cut_short(pod, cause)
+        why = self._journal.value({"cause": int(cause), "reason": reason, "message": message})
+        self._finish(pod, exit_code, why, node)
+
+    def delete(self, pod: LivePod, cause: Cause, grace_ms: int | None = None) -> None:
+        """Delete a pod as the API does: one that is on a node is terminating until it stops."""
+        if pod.terminating or pod.gone:
+            return
+        if grace_ms is None:
+            grace_ms = pod.blueprint.spec.grace_ms
+        if pod.node is None or not grace_ms:
+            self.remove(pod, cause)
+            return
+        self._cut_short(pod, cause)
+        pod.terminating = True
+        self.record(pod, Kind.POD_TERMINATING, grace_ms, cause)
+        self._dispatcher.mark_terminating(pod)
+        self.notify(pod, PodChange.TERMINATING)
+        self._cluster.kubelet.stop(pod, grace_ms)
+        if pod.node is not None and pod.node.on_pod_change:
+            pod.node.on_pod_change.notify(pod, pod.node, PodChange.TERMINATING)
+
+    def remove(self, pod: LivePod, cause: Cause = Cause.DELETED) -> None:
+        """The pod is gone at once. A pod that was cut short earlier keeps that cause."""
+        if pod.gone:
+            return
+        if not pod.finished:
+            self._cut_short(pod, cause)
+        self.record(pod, Kind.POD_GONE, cause if pod.cause is None else pod.cause)
+        pod.gone = True
+        if not pod.finished:
+            self._release(pod)
+        del self.by_key[pod.key], pod.blueprint.pods[pod.id]
+        if pod.owner is not None:
+            del pod.owner.pods[pod.id]
+        self.notify(pod, PodChange.REMOVED)
+
+    def record(self, pod: LivePod, kind: int, a: int = NONE, b: int = NONE) -> None:
+        node = NONE if pod.node is None else pod.node.id
+        self._write((self._clock.now_ms, kind, pod.id, node, a, b))
+
+    def event(self, pod: LivePod, reason: str, message: str, *, source: str, warning: bool) -> None:
+        entry = self._cluster.reports.event_value(reason, message, source, warning)
+        self.record(pod, Kind.POD_EVENT, entry)
+
+    def notify(self, pod: LivePod, change: int) -> None:
+        if pod.owner is not None:
+            pod.owner.pod_changed(pod, change)
+        for watcher in pod.blueprint.watchers:
+            watcher(pod, change)
+
+    def _finish(self, pod: LivePod, exit_code: int, why: int, node: LiveNode | None) -> None:
+        if node is None:
+            node = pod.node
+        node_id = NONE if node is None else node.id
+        self._write((self._clock.now_ms, Kind.POD_FINISHED, pod.id, node_id, exit_code, why))
+        pod.exit_code = exit_code
+        self._release(pod)
+        self.notify(pod, PodChange.FINISHED)
+        if pod.terminating:
+            self.remove(pod)
+
+    def _release(self, pod: LivePod) -> None:
+        self.unfinished -= 1
+        pod.running = pod.ready = False
+        node, cluster = pod.node, self._cluster
+        if node is None:
+            cluster.binder.withdraw(pod)
+            return
+        self._dispatcher.remove_pod(pod)
+        del node.pods[pod.id]
+        node.free += pod.blueprint.size.packed
+        pod.node = None
+        cluster.kubelet.release(pod, node)
+        if node.on_pod_change:
+            node.on_pod_change.notify(pod, node, PodChange.REMOVED)
+
+    def _cut_short(self, pod: LivePod, cause: Cause) -> None:
+        self.before_change.notify(pod)
+        if pod.cause is None:
+            pod.cause = cause
+            if pod.owner is not None and pod.owner.replaces(pod):
+                self.record(pod, Kind.POD_REPLACED)
+                self._guard.note_replacement(pod, pod.owner, self._clock.now_ms)
+
+    def _rebase(self, pod: LivePod, blueprint: Blueprint) -> None:
+        del pod.blueprint.pods[pod.id]
+        pod.blueprint, blueprint.pods[pod.id] = blueprint, pod
+        self.record(pod, Kind.POD_UPDATED, blueprint.value, blueprint.patch_value)

@@ -1,0 +1,90 @@
+"""The objects other than pods and nodes, each with its controller if its kind has one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from simulation.cluster.core.controller import Controller
+from simulation.cluster.core.signal import Signal
+from simulation.journal import Kind
+from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch
+
+if TYPE_CHECKING:
+    from simulation.cluster.core.cluster import Cluster
+
+ControllerTypes = Mapping[type[ApiObject], Callable[["Cluster", Any], Controller[Any]]]
+# A kind, a namespace and an owner.
+_Family = tuple[str, str, OwnerRef | None]
+
+
+class Store:
+    def __init__(self, cluster: Cluster, controller_types: ControllerTypes) -> None:
+        self._cluster = cluster
+        self._controller_types = controller_types
+        self.objects: dict[str, ApiObject] = {}
+        self.controllers: dict[str, Controller[Any]] = {}
+        self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
+        self._by_owner: defaultdict[_Family, dict[str, ApiObject]] = defaultdict(dict)
+        self._statuses: dict[str, Json] = {}
+        self._watchers: defaultdict[str, Signal[ApiObject]] = defaultdict(Signal)
+        self.before_update: Signal[Controller[Any]] = Signal()
+
+    def of_kind(self, kind: str, namespace: str | None = None) -> list[ApiObject]:
+        found = self._by_kind[kind].values()
+        return [obj for obj in found if obj.meta.namespace == namespace] if namespace else [*found]
+
+    def owned(self, kind: str, namespace: str, owner: OwnerRef | None) -> list[ApiObject]:
+        """The objects that name this owner as their controller, or that name none."""
+        return list(self._by_owner.get((kind, namespace, owner), {}).values())
+
+    def watch(self, kind: str, watcher: Callable[[ApiObject], None]) -> None:
+        """Call `watcher` after an object of this kind is put or deleted."""
+        self._watchers[kind].subscribe(watcher)
+
+    def put(self, obj: ApiObject) -> None:
+        """Create or replace an object."""
+        key, cluster = obj.meta.key, self._cluster
+        if self.before_update and key in self.controllers:
+            self.before_update.notify(self.controllers[key])
+        if (before := self.objects.get(key)) and before.meta.owner != obj.meta.owner:
+            del self._family(before)[key]
+        self.objects[key] = self._by_kind[obj.meta.kind][key] = self._family(obj)[key] = obj
+        cluster.admission.put(obj)
+        cluster.dispatcher.put_object(obj)
+        self._record(key)
+        if key in self.controllers:
+            self.controllers[key].update(obj)
+        elif make := self._controller_types.get(type(obj)):
+            controller = self.controllers[key] = make(cluster, obj)
+            controller.start()
+        self._watchers[obj.meta.kind].notify(obj)
+
+    def patch_status(self, key: str, patch: Json) -> None:
+        """Show the object with this merge patch from now on: its status, or an assigned field."""
+        if key in self.objects and self._statuses.get(key) != patch:
+            self._statuses[key] = patch
+            self._record(key)
+
+    def delete(self, key: str) -> None:
+        """Delete an object, and through its controller all that it owns."""
+        obj = self.objects.pop(key, None)
+        if obj is None:
+            return
+        del self._by_kind[obj.meta.kind][key], self._family(obj)[key]
+        self._statuses.pop(key, None)
+        self._cluster.admission.remove(obj)
+        self._cluster.dispatcher.remove_object(obj)
+        self._cluster.reports.record(Kind.OBJECT_DELETED, key)
+        if controller := self.controllers.pop(key, None):
+            controller.stop()
+        self._watchers[obj.meta.kind].notify(obj)
+
+    def _family(self, obj: ApiObject) -> dict[str, ApiObject]:
+        return self._by_owner[obj.meta.kind, obj.meta.namespace, obj.meta.owner]
+
+    def _record(self, key: str) -> None:
+        manifest = merge_patch(self.objects[key].manifest, self._statuses.get(key, {}))
+        value = self._cluster.journal.unique_value(manifest)
+        self._cluster.reports.record(Kind.OBJECT_PUT, key, value)

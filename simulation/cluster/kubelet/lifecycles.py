@@ -1,0 +1,233 @@
+"""What the pods of one blueprint will do on a node, worked out once for them all."""
+
+from dataclasses import dataclass
+
+from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core.live import Blueprint, LivePod
+from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
+from simulation.cluster.kubelet.images import Images, canonical_name
+from simulation.cluster.kubelet.probes import probe_steps, warm_probe_steps
+from simulation.cluster.kubelet.steps import Action, Exit, Step
+from simulation.model.objects import OwnerRef, object_key
+from simulation.model.pods import Container, PodSpec, RestartPolicy
+from simulation.model.quantities import EPHEMERAL_STORAGE, Amounts
+from simulation.model.scenario import Behavior, Image
+
+DEFAULT_JOB_RUNTIME_MS = 60_000
+
+_READY_AT_ONCE = (Step(0, Action.PASS_STARTUP), Step(0, Action.SET_READY, True))
+
+
+@dataclass(frozen=True, slots=True)
+class ContainerLifecycle:
+    """`warm_steps` take the place of `steps` for a run that began before the simulation."""
+
+    spec: Container
+    image: Image
+    runtime_ms: int | None
+    exit: Exit
+    stop_ms: int | None
+    steps: tuple[Step, ...]
+    warm_steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PodLifecycle:
+    """The container at place `user` has the pod's `usage`, and is bound by `limits`.
+
+    A `plain` pod starts at once, is ready at once, and does nothing more until it ends, with
+    `exit_code` after `runtime_ms`. That holds for a pod with a runtime only if it `ends_at_exit`.
+    """
+
+    containers: tuple[ContainerLifecycle, ...]
+    images: tuple[Image, ...]
+    image_names: frozenset[str]
+    user: int
+    usage: tuple[Step, ...]
+    limits: Amounts
+    stop_ms: int | None
+    in_job: bool
+
+    plain: bool
+    plain_when_warm: bool
+    runtime_ms: int | None
+    exit_code: int
+    ends_at_exit: bool
+
+
+def restart_policy(spec: PodSpec, has_runtime: bool) -> RestartPolicy:
+    return spec.restart_policy or ("Never" if has_runtime and not spec.shape.owner else "Always")
+
+
+def restarts(policy: RestartPolicy, exit_code: int) -> bool:
+    return policy == "Always" or (policy == "OnFailure" and exit_code != 0)
+
+
+class Lifecycles:
+    def __init__(self, cluster: Cluster, images: Images) -> None:
+        self._warn = cluster.reports.warn
+        self._images = images
+        self._behaviors = Behaviors(cluster.settings.behaviors)
+
+    def of(self, pod: LivePod, blueprint: Blueprint | None = None) -> PodLifecycle:
+        """The lifecycle of a pod's blueprint, or of one that it had before."""
+        blueprint = blueprint or pod.blueprint
+        if not isinstance(blueprint.lifecycle, PodLifecycle):
+            blueprint.lifecycle = self._make(pod, blueprint.spec)
+        return blueprint.lifecycle
+
+    def warn_of_unused_behaviors(self) -> None:
+        for entry in self._behaviors.unused():
+            self._warn(f"{entry} matched no pod that reached a node")
+
+    def _make(self, pod: LivePod, spec: PodSpec) -> PodLifecycle:
+        behavior = self._behaviors.of(spec)
+        in_job = spec.shape.owner is not None and spec.shape.owner.kind == "Job"
+        runtimes = _runtimes(spec, behavior, DEFAULT_JOB_RUNTIME_MS if in_job else None)
+        containers = tuple(
+            self._of_container(container, acts, runtime_ms, spec, behavior.whole)
+            for container, acts, runtime_ms in zip(
+                spec.containers, behavior.containers, runtimes, strict=True
+            )
+        )
+        mains = [each for each in containers if each.spec.role == "main"]
+        usage = _usage_steps(spec, behavior.whole)
+        user = None if spec.phases else behavior.user
+        self._warn_of_gaps(pod, spec, behavior, in_job, usage)
+
+        simple = not usage and spec.active_deadline_ms is None and _end_together(containers)
+        probed = [each for each in containers if each.spec.role != "init"]
+        stops = [each.stop_ms for each in containers if each.stop_ms is not None]
+        return PodLifecycle(
+            containers=containers,
+            images=tuple(each.image for each in containers),
+            image_names=frozenset(canonical_name(each.image.name) for each in containers),
+            user=len(containers) - len(mains) if user is None else user,
+            usage=usage,
+            limits=_limits(spec, user),
+            stop_ms=max(stops, default=None),
+            in_job=in_job,
+            plain=simple
+            and all(map(_needs_no_wait, containers))
+            and all(each.steps == _READY_AT_ONCE for each in probed),
+            plain_when_warm=simple and all(each.warm_steps == _READY_AT_ONCE for each in probed),
+            runtime_ms=mains[0].runtime_ms,
+            exit_code=mains[0].exit.code,
+            ends_at_exit=not restarts(restart_policy(spec, True), mains[0].exit.code),
+        )
+
+    def _of_container(
+        self,
+        container: Container,
+        behavior: Behavior,
+        runtime_ms: int | None,
+        spec: PodSpec,
+        whole: Behavior,
+    ) -> ContainerLifecycle:
+        stop_ms = None if whole.shutdown_ms is None else container.pre_stop_ms + whole.shutdown_ms
+        steps: tuple[Step, ...] = _READY_AT_ONCE
+        warm_steps = steps
+        if container.role == "init":
+            steps = warm_steps = ()
+        elif _is_probed(container) or container.post_start_ms or behavior.startup_ms:
+            steps = probe_steps(container, behavior, spec.grace_ms, stop_ms)
+            warm_steps = warm_probe_steps(container, behavior, spec.grace_ms, stop_ms)
+        image, own_exit = self._images.find(container.image), Exit.own(behavior.exit_code or 0)
+        return ContainerLifecycle(
+            container, image, runtime_ms, own_exit, stop_ms, steps, warm_steps
+        )
+
+    def _warn_of_gaps(
+        self,
+        pod: LivePod,
+        spec: PodSpec,
+        behavior: PodBehavior,
+        in_job: bool,
+        usage: tuple[Step, ...],
+    ) -> None:
+        named = spec.shape.owner or OwnerRef("Pod", pod.name)
+        who = object_key(named.kind, spec.shape.namespace, named.name)
+        who = pod.owner.workload if pod.owner else who
+        runtimes = _runtimes(spec, behavior, None)
+        timed = pod.runtime_ms is not None or any(
+            runtime_ms is not None and container.role == "main"
+            for container, runtime_ms in zip(spec.containers, runtimes, strict=True)
+        )
+        if in_job and not timed:
+            self._warn(
+                f"{who} has no runtime, so its pods run for 60s: "
+                "give it one with the annotation kubesim/runtime, or in behaviors"
+            )
+        elif not timed and any(
+            acts.exit_code and runtime_ms is None
+            for acts, runtime_ms in zip(behavior.containers, runtimes, strict=True)
+        ):
+            self._warn(f"{who} has an exitCode but no runtime, so it never exits")
+        if behavior.whole.unhealthy_after_ms is not None and not any(
+            acts.unhealthy_after_ms is not None and (container.liveness or container.readiness)
+            for container, acts in zip(spec.containers, behavior.containers, strict=True)
+        ):
+            self._warn(f"{who} has no liveness or readiness probe, so unhealthyAfter does nothing")
+        if any(step.detail.get(EPHEMERAL_STORAGE) for step in usage):
+            self._warn(f"{who} uses ephemeral-storage, but eviction for disk is not simulated")
+
+
+def _runtimes(spec: PodSpec, behavior: PodBehavior, default_ms: int | None) -> list[int | None]:
+    """What the manifest says comes before `behaviors`."""
+    written_ms = spec.runtime_ms
+    if written_ms is None and spec.phases:
+        written_ms = sum(phase.duration_ms for phase in spec.phases)
+    pairs = list(zip(spec.containers, behavior.containers, strict=True))
+    given = [b.runtime_ms for c, b in pairs if c.role == "main" and b.runtime_ms is not None]
+    if given and restart_policy(spec, True) != "Always":
+        default_ms = max(given)  # A pod that has a runtime ends, whichever container it is for.
+
+    def runtime_ms(container: Container, acts: Behavior) -> int | None:
+        if container.role == "main" and written_ms is not None:
+            return written_ms
+        if acts.runtime_ms is not None:
+            return acts.runtime_ms
+        return {"main": default_ms, "init": 0, "sidecar": None}[container.role]
+
+    return [runtime_ms(container, acts) for container, acts in pairs]
+
+
+def _usage_steps(spec: PodSpec, whole: Behavior) -> tuple[Step, ...]:
+    if not spec.phases:
+        return () if whole.usage is None else (Step(0, Action.USE, whole.usage),)
+    steps, at_ms = [], 0
+    for phase in spec.phases:
+        if phase.duration_ms:
+            steps.append(Step(at_ms, Action.USE, phase.usage))
+            at_ms += phase.duration_ms
+    return tuple(steps)
+
+
+def _limits(spec: PodSpec, user: int | None) -> Amounts:
+    """A named container's own limits, or else what bounds the containers that run side by side."""
+    if user is not None:
+        return {**spec.limits, **spec.containers[user].limits}
+    running = [container.limits for container in spec.containers if container.role != "init"]
+    limits = dict(spec.limits)
+    for resource in running[0]:
+        if all(resource in each for each in running):
+            total = sum(each[resource] for each in running)
+            limits[resource] = min(total, limits.get(resource, total))
+    return limits
+
+
+def _end_together(containers: tuple[ContainerLifecycle, ...]) -> bool:
+    ends = {(each.runtime_ms, each.exit) for each in containers if each.spec.role == "main"}
+    return len(ends) == 1 and all(
+        each.runtime_ms is None for each in containers if each.spec.role == "sidecar"
+    )
+
+
+def _needs_no_wait(lifecycle: ContainerLifecycle) -> bool:
+    if lifecycle.image.missing or lifecycle.image.pull_ms or lifecycle.spec.pull_policy == "Never":
+        return False
+    return lifecycle.spec.role != "init" or not (lifecycle.runtime_ms or lifecycle.exit.code)
+
+
+def _is_probed(container: Container) -> bool:
+    return bool(container.readiness or container.liveness or container.startup)

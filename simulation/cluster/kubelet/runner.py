@@ -1,0 +1,296 @@
+"""Runs the containers of a pod that is not plain, and shows the cluster what they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.live import LiveNode, LivePod, PodChange
+from simulation.cluster.kubelet.containers import LiveContainer, State
+from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
+from simulation.cluster.kubelet.steps import Action, Notice, Step
+from simulation.journal import NONE, Cause, Kind
+from simulation.model.quantities import MEMORY, Amounts
+from simulation.model.scenario import Image
+
+if TYPE_CHECKING:
+    from simulation.cluster.kubelet import Kubelet
+
+# A Job's restarts end at its backoffLimit, so a run waits for them, unless the limit is a
+# stand-in for "never give up".
+_JOB_RESTARTS_AWAITED = 100
+
+
+class PodRunner:
+    """It has one timer, for the next step of any of its containers.
+
+    `now_ms` is the clock's time, except while it is `replaying` steps whose rows a folded loop
+    stands for. `backed_off` says that a back-off began in this step.
+    """
+
+    def __init__(
+        self, kubelet: Kubelet, pod: LivePod, node: LiveNode, lifecycle: PodLifecycle
+    ) -> None:
+        self._kubelet = kubelet
+        self._cluster = cluster = kubelet.cluster
+        self._clock = cluster.clock
+        self._pods = cluster.pods
+        self.value = cluster.journal.value
+        self.pod, self.node, self.lifecycle, self.spec = pod, node, lifecycle, pod.blueprint.spec
+        self.node_state = node.kubelet
+        self.now_ms = self._clock.now_ms
+
+        self.containers = [LiveContainer(self, *each) for each in enumerate(lifecycle.containers)]
+        self._mains = [each for each in self.containers if each.role == "main"]
+        self._serving = [each for each in self.containers if each.role != "init"]
+        self.single = len(self._serving) == 1
+        self.has_runtime = pod.runtime_ms is not None or any(
+            each.lifecycle.runtime_ms is not None for each in self._mains
+        )
+        self.restart_policy = restart_policy(self.spec, self.has_runtime)
+
+        self.usage: Amounts | None = None
+        self.peak_memory_bytes = 0
+        self.backed_off = self.replaying = self.watched = False
+        self._shown_usage: Amounts | None = None
+        self._launched = 0
+        self._begun = False
+        self._timer: Timer | None = None
+        self._deadline: Timer | None = None
+        self._set_deadline()
+
+    # -- What the kubelet asks of it
+
+    def begin(self) -> None:
+        """The pod has its address."""
+        self._begun = True
+        self.step()
+
+    def wait_for_sandbox(self, message: str) -> None:
+        self.report(Notice("FailedCreatePodSandBox", message, True))
+
+    def take_over(self, began_ms: int) -> None:
+        """Carry on with a pod whose containers have run since then."""
+        self._begun, self._launched = True, len(self.containers)
+        for container in self.containers:
+            container.take_over(began_ms)
+        if not self.node.failed:
+            self._publish()
+        self.set_timer()
+
+    def step(self) -> None:
+        if self.pod.node is None or not self._begun:
+            return
+        if self.node.failed:
+            self.node_state.overdue.append(self.step)
+            return
+        rows_before = len(self._cluster.journal.fresh) if self.watched else 0
+        self.now_ms, self.backed_off = self._clock.now_ms, False
+        self._advance()
+        self._publish()
+        self._end_if_done()
+        self.set_timer()
+        if (self.backed_off or self.watched) and self.pod.node is not None:
+            self._kubelet.crash_loops.observe(self, rows_before)
+
+    def interrupt(self) -> None:
+        """Call this before anything outside changes what the pod will do."""
+        if self.watched:
+            self._kubelet.crash_loops.catch_up(self)
+        self.now_ms = self._clock.now_ms
+
+    def use(self, amounts: Amounts) -> None:
+        self.interrupt()
+        container = self.containers[self.lifecycle.user]
+        if container.state is State.RUNNING and not self.node.failed:
+            container.use(amounts)
+            self._publish_usage()
+            self.set_timer()
+
+    def set_lifecycle(self, lifecycle: PodLifecycle) -> None:
+        self.interrupt()
+        self.lifecycle, self.spec = lifecycle, self.pod.blueprint.spec
+        for container, container_lifecycle in zip(
+            self.containers, lifecycle.containers, strict=True
+        ):
+            container.set_lifecycle(container_lifecycle)
+        self._set_deadline()
+        self.set_timer()
+
+    def wind_down(self) -> bool:
+        """Start nothing more, and say whether anything is left running."""
+        self.interrupt()
+        for container in self.containers:
+            container.wind_down()
+        self.set_timer()
+        return self._any_running()
+
+    def release(self) -> None:
+        self.interrupt()
+        self._clock.cancel(self._timer)
+        self._clock.cancel(self._deadline)
+        self.node_state.memory_bytes -= _memory(self._shown_usage)
+
+    def set_timer(self) -> None:
+        self._clock.cancel(self._timer)
+        due_ms = self._next_due_ms()
+        if due_ms is not None and self.pod.node is not None:
+            at_ms = max(due_ms, self._clock.now_ms)
+            one_off = is_awaited(self.pod) and self._heads_for_an_end()
+            self._timer = self._clock.call_at(at_ms, Stage.KUBELET, PodRunner.step, self, one_off)
+
+    @property
+    def ready(self) -> bool:
+        return all(each.ready for each in self._serving)
+
+    @property
+    def memory_bytes(self) -> int:
+        return _memory(self._shown_usage)
+
+    # -- Folded loops
+
+    def fingerprint(self) -> Hashable:
+        return tuple(each.fingerprint() for each in self.containers)
+
+    def pause(self) -> None:
+        self._clock.cancel(self._timer)
+
+    def replay(self) -> None:
+        """Take the steps that were due by now, and leave no trace of them in the journal."""
+        self.replaying = True
+        while (due_ms := self._next_due_ms()) is not None and due_ms <= self._clock.now_ms:
+            self.now_ms = due_ms
+            self._advance()
+        self.replaying = False
+        self.now_ms, self._shown_usage = self._clock.now_ms, self.usage
+        self.pod.restarts = self._restarts()
+
+    # -- What its containers ask of it
+
+    def record(self, kind: int, a: int, b: int = NONE) -> None:
+        if not self.replaying:
+            self._cluster.journal.write((self.now_ms, kind, self.pod.id, self.node.id, a, b))
+
+    def report(self, notice: Notice) -> None:
+        self.record(Kind.POD_EVENT, self._kubelet.event_value(notice))
+
+    def usage_steps(self, place: int) -> tuple[Step, ...]:
+        if place != self.lifecycle.user:
+            return ()
+        return (
+            self.lifecycle.usage
+            if self.pod.usage is None
+            else (Step(0, Action.USE, self.pod.usage),)
+        )
+
+    def time_to_pull(self, image: Image) -> int:
+        return max(self._kubelet.images.pull(self.node, image) - self._clock.now_ms, 0)
+
+    def store(self, image: Image) -> None:
+        self._kubelet.images.store(self.node, (image,))
+
+    # -- A step
+
+    def _advance(self) -> None:
+        containers = self.containers
+        for container in containers:
+            container.advance()
+        while self._launched < len(containers) and not self.pod.terminating:
+            if self._launched and not _lets_the_next_start(containers[self._launched - 1]):
+                break
+            self._launched += 1
+            containers[self._launched - 1].try_to_start()
+
+    def _publish(self) -> None:
+        pod = self.pod
+        if not pod.running and all(each.runs for each in self._mains):
+            self._pods.mark_running(pod, self.ready)
+        # Each notification may have ended the pod.
+        if pod.running:
+            self._pods.set_ready(pod, self.ready)
+        self._publish_usage()
+        if (count := self._restarts()) != pod.restarts and pod.node is not None:
+            pod.restarts = count
+            self._pods.notify(pod, PodChange.RESTARTED)
+
+    def _publish_usage(self) -> None:
+        usage = self.usage
+        if usage is None or usage == self._shown_usage or self.pod.node is None:
+            return
+        self.record(Kind.POD_USAGE, self.value(dict(usage)))
+        more_bytes = _memory(usage) - _memory(self._shown_usage)
+        self._shown_usage = usage
+        self.peak_memory_bytes = max(self.peak_memory_bytes, _memory(usage))
+        self._kubelet.pressure.add(self.node, more_bytes)
+
+    def _end_if_done(self) -> None:
+        if self.pod.node is None:
+            return
+        if self.pod.terminating:
+            if not self._any_running():
+                self._end_while_terminating()
+            return
+        done = [each for each in self.containers if each.state is State.DONE]
+        failed = next((each for each in done if each.exit_code), None)
+        if (failed and failed.role == "init") or all(each in done for each in self._mains):
+            self._pods.finish(self.pod, failed.exit_code if failed else 0)
+
+    def _end_while_terminating(self) -> None:
+        """Only exits that would have ended the pod anyway give it an outcome."""
+        codes = [each.exit_code for each in self._mains]
+        if self.pod.running and not any(restarts(self.restart_policy, code) for code in codes):
+            self._pods.finish(self.pod, next(filter(None, codes), 0))
+        else:
+            self._pods.remove(self.pod)
+
+    def _set_deadline(self) -> None:
+        self._clock.cancel(self._deadline)
+        if self.spec.active_deadline_ms is not None:
+            at_ms = max((self.pod.started_ms or 0) + self.spec.active_deadline_ms, self.now_ms)
+            # After the exits of that instant: a pod that is done in the nick of time succeeds.
+            self._deadline = self._clock.call_at(
+                at_ms, Stage.NODES, PodRunner._miss_deadline, self, is_awaited(self.pod)
+            )
+
+    def _miss_deadline(self) -> None:
+        if self.node.failed:
+            self.node_state.overdue.append(self._miss_deadline)
+        elif self.pod.node is not None:
+            message = "Pod was active on the node longer than the specified deadline"
+            self._pods.fail(self.pod, Cause.DEADLINE, "DeadlineExceeded", message)
+
+    def _any_running(self) -> bool:
+        """Sidecars are stopped as soon as the containers that they serve have exited."""
+        waited_for = self._mains if self.pod.running else self.containers
+        return any(each.state is State.RUNNING for each in waited_for)
+
+    def _heads_for_an_end(self) -> bool:
+        retrying = (
+            self.lifecycle.in_job
+            and self.pod.restarts < _JOB_RESTARTS_AWAITED
+            and any(each.runs and each.agenda for each in self.containers)
+            and not any(each.lifecycle.image.missing for each in self.containers)
+        )
+        return retrying or any(each.heads_for_an_end() for each in self.containers)
+
+    def _next_due_ms(self) -> int | None:
+        return min([each.agenda[0].at_ms for each in self.containers if each.agenda], default=None)
+
+    def _restarts(self) -> int:
+        return sum([each.runs - 1 for each in self.containers if each.runs])
+
+
+def is_awaited(pod: LivePod) -> bool:
+    """Whether a run without `until` waits for the pod's end."""
+    return pod.owner is None or pod.owner.one_off
+
+
+def _lets_the_next_start(container: LiveContainer) -> bool:
+    if container.role == "init":
+        return container.state is State.DONE and not container.exit_code
+    return container.role == "main" or container.passed_startup
+
+
+def _memory(usage: Amounts | None) -> int:
+    return usage.get(MEMORY, 0) if usage else 0
