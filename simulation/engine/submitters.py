@@ -8,7 +8,6 @@ from simulation.cluster.admission import Refused
 from simulation.cluster.core.clock import Stage
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LivePod
-from simulation.cluster.kubelet import Kubelet
 from simulation.engine.applying import Applier
 from simulation.journal import Cause
 from simulation.loading import read_object
@@ -71,7 +70,6 @@ class ClusterAccess:
 
     def pods(self, selector: str = "", namespace: str = "default") -> list[PodInfo]:
         found = self._cluster.informer.pods(namespace, Selector.parse(selector))
-        self._cluster.component(Kubelet).crash_loops.catch_up_pods(found)
         return [_pod_info(pod) for pod in found]
 
     def submit(self, manifest: Json) -> None:

@@ -34,12 +34,13 @@ class PodInformer:
         self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
         self._watching_all: list[PodWatcher] = []
         self.skip_rules: dict[PodWatcher, SkipRule] = {}
-        # Before somebody starts or stops watching these pods.
+        # Before somebody lists, or starts or stops watching, these pods.
         self.before_access: Signal[Iterable[LivePod]] = Signal()
 
     def pods(self, namespace: str, selector: Selector) -> list[LivePod]:
         """The pods that match and are not gone, oldest first."""
         found = [pod for each in self._matching(namespace, selector) for pod in each.pods.values()]
+        self.before_access.notify(found)
         return sorted(found, key=lambda pod: pod.id)
 
     def named_by(self, namespace: str, owner: OwnerRef) -> list[LivePod]:

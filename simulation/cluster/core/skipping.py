@@ -3,7 +3,8 @@
 It asks the pod's owner (`PodOwner.may_skip`) and each of its watchers (`PodInformer.watch`), and
 follows the strictest answer. One that does not answer is told of every restart and change of
 readiness. An answer holds until the owner's object changes, or one of its pods is changed or
-deleted, or the pod's watchers change.
+deleted, or the pod's watchers change. A controller that polls need not answer: `PodInformer.pods`
+brings the pods that it lists up to date.
 """
 
 from collections.abc import Callable

@@ -8,7 +8,6 @@ from simulation.cluster.controllers.autoscaling.pod_metrics import NoMetric, Rea
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.live import LivePod
-from simulation.cluster.core.skipping import skip_always
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.autoscaling import PodAutoscaler, ScalingPolicy, ScalingRules
 from simulation.model.objects import ApiObject, object_key
@@ -61,7 +60,6 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         current = 1 if target.replicas is None else target.replicas
         found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
         pods = [pod for pod in found if pod.active]
-        self.cluster.component(Kubelet).crash_loops.catch_up_pods(pods)
         readings = self._read(pods, current) if current else []
         desired, reason, calm = self._decide(current, readings)
         if desired != current:
@@ -156,7 +154,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             if self._selector is not None:
                 informer.unwatch(namespace, self._selector, self._pod_changed)
             if selector is not None:
-                informer.watch(namespace, selector, self._pod_changed, skip_always)
+                informer.watch(namespace, selector, self._pod_changed)
             self._selector = selector
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:

@@ -7,7 +7,7 @@ from simulation.cluster.core.clock import Stage
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.live import LivePod, PodChange
-from simulation.cluster.core.skipping import skip_always
+from simulation.cluster.core.skipping import skip_if_never_ready
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.objects import ApiObject
 from simulation.model.quantities import Amounts
@@ -57,7 +57,7 @@ class _Sharer(Controller[Replicated | DaemonSet]):
 
     def start(self) -> None:
         informer, namespace = self.cluster.informer, self.obj.meta.namespace
-        informer.watch(namespace, self.obj.selector, self._pod_changed, skip_always)
+        informer.watch(namespace, self.obj.selector, self._pod_changed, skip_if_never_ready)
         for pod in informer.pods(namespace, self.obj.selector):
             self._pod_changed(pod, PodChange.ADDED)
 

@@ -1,8 +1,13 @@
 import pytest
 
 import simulation
+from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
+from simulation.cluster.core.clock import Stage
+from simulation.cluster.core.live import PodChange
+from simulation.cluster.core.skipping import skip_always, skip_if_never_ready
 from simulation.journal import Kind
 from simulation.journal.chunk import KIND
+from simulation.model.selectors import Selector
 from tests.support.documents import budget, deployment, document, pod, pool, scenario, simulate
 from tests.support.invariants import run_checked
 from tests.support.pod_status import pod_at, restart_count
@@ -139,3 +144,54 @@ def test_a_month_of_restarts_is_counted():
     restarts = 5 + (30 * 86_400 - 410) // 320
     assert restart_count(pod_at(result, "web")) == restarts
     assert result.summary().to_dict()["disruptions"]["restarts"] == restarts
+
+
+def a_day_of_crashes(workload, **behavior):
+    settings = scenario(behaviors=[CRASHES | behavior], until="1d")
+    return simulation.Simulation(simulation.load([pool(), workload, settings]))
+
+
+RESTARTS_IN_A_DAY = 5 + (86_400 - 410) // 320
+
+
+@pytest.mark.parametrize(
+    ("answer", "behavior", "sees_every_restart"),
+    [
+        pytest.param((), {}, True, id="it says nothing"),
+        pytest.param((), {"startup": "never"}, True, id="nor of a pod that is never ready"),
+        pytest.param((skip_if_never_ready,), {}, True, id="it acts on readiness, which changes"),
+        pytest.param((skip_if_never_ready,), {"startup": "never"}, False, id="which never does"),
+        pytest.param((skip_always,), {}, False, id="it needs neither"),
+    ],
+)
+def test_a_watcher_sees_every_turn_unless_it_allows_skipping(answer, behavior, sees_every_restart):
+    run, changes = a_day_of_crashes(BARE, **behavior), []
+    run.cluster.informer.watch("default", Selector(), lambda _, each: changes.append(each), *answer)
+
+    list(run)
+
+    assert (changes.count(PodChange.RESTARTED) == RESTARTS_IN_A_DAY) == sees_every_restart
+
+
+def test_so_does_an_owner(monkeypatch):
+    monkeypatch.delattr(ReplicaSetController, "may_skip")
+    run = a_day_of_crashes(deployment("web", 1))
+
+    list(run)
+
+    assert [each.restarts for each in run.cluster.pods.by_key.values()] == [RESTARTS_IN_A_DAY]
+
+
+def test_a_controller_that_polls_is_given_pods_that_are_up_to_date():
+    run, seen = a_day_of_crashes(BARE), []
+
+    def poll(_):
+        (found,) = run.cluster.informer.pods("default", Selector())
+        seen.append((found.restarts, found.ready))
+
+    # The 105th restart is at 32,410 s, and the 205th at 64,410 s. Each runs for 20 s.
+    run.cluster.clock.call_at(32_415_000, Stage.EVENTS, poll, None)
+    run.cluster.clock.call_at(64_435_000, Stage.EVENTS, poll, None)
+    list(run)
+
+    assert seen == [(105, True), (205, False)]
