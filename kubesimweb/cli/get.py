@@ -8,8 +8,8 @@ from kubesimweb.cli.options import Input, at_option, output_option, takes_input,
 from kubesimweb.cli.output import print_json, table_lines, warn
 from kubesimweb.cli.simulating import simulate
 from simulation import NotFound
+from simulation.kinds import KINDS, Kind
 from simulation.model.objects import Json
-from simulation.results.kinds import ApiKind, resolve
 from simulation.results.tables import table
 
 
@@ -41,12 +41,12 @@ def command(
     """
     if name is None and "/" in kind:
         kind, name = kind.split("/", 1)
-    api_kind = resolve(kind)
+    api_kind = KINDS.to_list(kind)
     result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
     warn(result.summary().to_dict()["warnings"])
     items = result.get(kind, at, selector, namespace, name=name)
     if name and not items:
-        raise NotFound(f'{api_kind.plural} "{name}" not found')
+        raise NotFound(f'{api_kind.resource} "{name}" not found')
     listed = {"apiVersion": "v1", "kind": "List", "items": items, "metadata": {}}
     if output == "json":
         print_json(listed)
@@ -66,8 +66,8 @@ def _print_yaml(listed: Json) -> None:
     click.echo(yaml.dump(orjson.loads(orjson.dumps(listed)), Dumper=yaml.CSafeDumper), nl=False)
 
 
-def _print_table(kind: ApiKind, items: list[Json], now: str, *, wide: bool) -> None:
-    shown = table(kind.plural, items, now, wide=wide)
+def _print_table(kind: Kind, items: list[Json], now: str, *, wide: bool) -> None:
+    shown = table(kind.resource, items, now, wide=wide)
     rows: list[Sequence[object]] = [[each.name.upper() for each in shown.columns], *shown.rows]
     if kind.namespaced:
         namespaces = ["NAMESPACE", *(item["metadata"]["namespace"] for item in items)]

@@ -9,6 +9,7 @@ from kubesimweb.common.database import DocumentField, insert
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.models import SavedInput
 from simulation import Source
+from simulation.kinds import KINDS
 from simulation.loading import dump
 
 Json = dict[str, Any]
@@ -19,7 +20,7 @@ class Cluster(SavedInput):
     def content_of(cls, sources: Sequence[Source]) -> tuple[list[tuple[str, str, str]], int]:
         """Each object's kind, name and JSON. As text, a big dump is small and quick to store."""
         objects = [
-            (each["kind"], paths.get(each, "metadata.name") or "", orjson.dumps(each).decode())
+            (KINDS.id_of(each), paths.get(each, "metadata.name") or "", orjson.dumps(each).decode())
             for each in reading.documents(sources)
         ]
         return objects, sum(len(text) for _, _, text in objects)

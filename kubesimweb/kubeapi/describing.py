@@ -9,6 +9,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from kubesimweb.common import paths
+from simulation.kinds import KINDS
 from simulation.model.objects import Json
 from simulation.model.times import timestamp
 
@@ -67,7 +68,7 @@ def for_describing(objects: list[Json], now: str) -> list[Json]:
 
 
 def _fill_in_defaults(obj: Json) -> None:
-    kind = obj["kind"]
+    kind = KINDS.id_of(obj)
     obj |= paths.filled_from(obj, _DEFAULTS.get(kind, {}))
     if kind == "Deployment" and paths.get(obj, "spec.strategy.type") == "RollingUpdate":
         obj["spec"] = paths.filled_from(obj["spec"], _SURGE_DEFAULTS)

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from kubesimweb.kubeapi.fields import FieldSelector
 from kubesimweb.kubeapi.snapshot import Snapshot
+from simulation.kinds import Kind
 from simulation.model.objects import Json
-from simulation.results.kinds import ApiKind
 from simulation.results.query import QueryOptions
 from simulation.results.selection import PHASES
 
 
 @dataclass(frozen=True)
 class Wanted:
-    kind: ApiKind
+    kind: Kind
     namespace: str = ""
     labels: str = ""
     fields: FieldSelector = FieldSelector()
@@ -25,7 +25,7 @@ class Wanted:
             selector=self.labels,
             namespace=self.namespace or fields.required("metadata.namespace"),
         )
-        if self.kind.kind == "Event":
+        if self.kind.id == "Event":
             name = fields.required("involvedObject.name")
             # An event's own name is its object's, a dot and a suffix.
             options["search"] = name or (fields.required("metadata.name") or "").rpartition(".")[0]
@@ -33,7 +33,7 @@ class Wanted:
                 options["state"] = severity
         else:
             options["name"] = fields.required("metadata.name")
-        if self.kind.kind == "Pod":
+        if self.kind.id == "Pod":
             options["node"] = fields.required("spec.nodeName")
             options["phases"] = [each for each in PHASES if fields.allows("status.phase", each)]
             if fields.required("spec.nodeName") == "":
@@ -49,7 +49,7 @@ def chunk(
     items: list[Json] = []
     while True:
         page = snapshot.result.page(
-            wanted.kind.plural, **options | {"offset": offset, "limit": limit}
+            wanted.kind.resource, **options | {"offset": offset, "limit": limit}
         )
         for obj in page["items"]:
             if len(items) == limit:

@@ -7,9 +7,9 @@ from kubesimweb.kubeapi.discovery import ENDPOINT_SLICES
 from kubesimweb.kubeapi.fields import FieldSelector
 from kubesimweb.kubeapi.listing import Wanted, chunk
 from kubesimweb.kubeapi.snapshot import Snapshot
+from simulation.kinds import KINDS
 from simulation.model.objects import Json
 from simulation.model.selectors import Selector
-from simulation.results.kinds import resolve
 from simulation.results.objects.parts import uid
 from simulation.results.tables.cells import AGE, NAME, derived, field, joined
 
@@ -25,7 +25,7 @@ def _addresses(obj: Json) -> str:
     return joined(every[:_ADDRESSES_SHOWN], "<unset>") + (f" + {more} more..." if more > 0 else "")
 
 
-SLICE_COLUMNS = (
+COLUMNS = (
     NAME,
     field("AddressType", "addressType"),
     derived("Ports", lambda obj: joined((each["port"] for each in obj["ports"]), "<unset>")),
@@ -39,7 +39,7 @@ def endpoint_slices(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
         selector = Selector.parse(wanted.labels)
     except ValueError as error:
         raise Refusal(400, str(error)) from None
-    every = replace(wanted, kind=resolve("endpoints"), labels="", fields=FieldSelector())
+    every = replace(wanted, kind=KINDS["Endpoints"], labels="", fields=FieldSelector())
     slices = (
         _slice(endpoints["metadata"], number, subset)
         for endpoints in chunk(snapshot, every)[0]
@@ -54,8 +54,7 @@ def endpoint_slices(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
 
 def _slice(metadata: Json, number: int, subset: Json) -> Json:
     return {
-        "apiVersion": ENDPOINT_SLICES.api_version,
-        "kind": ENDPOINT_SLICES.kind,
+        **ENDPOINT_SLICES.type_meta,
         "metadata": {
             **metadata,
             "name": f"{metadata['name']}-{number}",

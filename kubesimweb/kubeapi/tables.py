@@ -2,24 +2,20 @@
 
 from datetime import datetime
 
-from kubesimweb.kubeapi.discovery import ENDPOINT_SLICES
-from kubesimweb.kubeapi.slices import SLICE_COLUMNS
+from simulation.kinds import Kind, imported
 from simulation.model.objects import Json
-from simulation.results.kinds import KINDS, ApiKind
-from simulation.results.tables import COLUMNS
-from simulation.results.tables.cells import AGE, NAME
+from simulation.results.tables.cells import NAME
 
 _META = "meta.k8s.io/v1"
-_COLUMNS = {kind: COLUMNS[kind.kind] for kind in KINDS} | {ENDPOINT_SLICES: SLICE_COLUMNS}
 
 
 def is_wanted(accept: str) -> bool:
     return {"as=Table", "v=v1"} <= set(accept.partition(",")[0].replace(" ", "").split(";"))
 
 
-def as_table(kind: ApiKind, items: list[Json], now: str, include: str) -> Json:
+def as_table(kind: Kind, items: list[Json], now: str, include: str) -> Json:
     """`include` is what each row has of its object: None, Metadata or Object."""
-    columns, moment = _COLUMNS.get(kind, (NAME, AGE)), datetime.fromisoformat(now)
+    columns, moment = imported(kind.columns), datetime.fromisoformat(now)
     rows: list[Json] = [{"cells": [each.cell(obj, moment) for each in columns]} for obj in items]
     if include != "None":
         for row, obj in zip(rows, items, strict=True):

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from kubesimweb.kubeapi.listing import Wanted, chunk
 from kubesimweb.kubeapi.snapshot import Snapshot
+from simulation.kinds import KINDS
 from simulation.model.objects import Json
 from simulation.model.quantities import CPU, MEMORY
-from simulation.results.kinds import resolve
 
 _ONLY_REQUESTS = "no pod's usage is known at this time, so these figures are requests"
 
 
 def pod_usage(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
     """Of the pods that run. Usage is simulated by the pod, so its first container has it all."""
-    pods = replace(wanted, kind=resolve("pods"))
+    pods = replace(wanted, kind=KINDS["Pod"])
     options = pods.candidates(snapshot) | {"limit": None}
     figure = _figure(snapshot)
     amounts = {
@@ -34,7 +34,7 @@ def pod_usage(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
 
 def node_usage(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
     """kubectl shows a node that is left out as <unknown>."""
-    nodes = replace(wanted, kind=resolve("nodes"))
+    nodes = replace(wanted, kind=KINDS["Node"])
     options = nodes.candidates(snapshot) | {"limit": None}
     figure = _figure(snapshot)
     amounts = {
@@ -65,8 +65,7 @@ def _cpu_and_memory(amounts: Json) -> Json:
 def _metrics(snapshot: Snapshot, wanted: Wanted, obj: Json) -> Json:
     kept = ("name", "namespace", "labels", "creationTimestamp")
     return {
-        "apiVersion": wanted.kind.api_version,
-        "kind": wanted.kind.kind,
+        **wanted.kind.type_meta,
         "metadata": {key: value for key, value in obj["metadata"].items() if key in kept},
         "timestamp": snapshot.now,
         "window": "0s",

@@ -20,9 +20,9 @@ from kubesimweb.kubeapi.slices import endpoint_slices
 from kubesimweb.kubeapi.snapshot import Snapshot
 from kubesimweb.kubeapi.usage import node_usage, pod_usage
 from simulation import InvalidInput
+from simulation.kinds import Kind
 from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
-from simulation.results.kinds import ApiKind
 
 _RESOURCE = re.compile(
     r"(?:api/(?P<core>v1)|apis/(?P<grouped>[^/]+/[^/]+))"
@@ -31,7 +31,7 @@ _RESOURCE = re.compile(
 )
 _NUMBER = re.compile(r"[0-9]{1,15}")
 _CONTINUATION = re.compile(r"([0-9]{1,15})-([0-9]{1,15})")
-_DERIVED: dict[ApiKind, Callable[[Snapshot, Wanted], list[Json]]] = {
+_DERIVED: dict[Kind, Callable[[Snapshot, Wanted], list[Json]]] = {
     discovery.ENDPOINT_SLICES: endpoint_slices,
     discovery.POD_METRICS: pod_usage,
     discovery.NODE_METRICS: node_usage,
@@ -58,8 +58,8 @@ def serve(request: HttpRequest, run_id: int, at: str, path: str) -> HttpResponse
     try:
         run = credentials.admit(request.headers.get("Authorization", ""), run_id)
         path = path.rstrip("/")
-        if request.method == "GET" and path in discovery.DOCUMENTS:
-            return plain_json(discovery.DOCUMENTS[path])
+        if request.method == "GET" and (document := discovery.documents().get(path)):
+            return plain_json(document)
         if request.method == "GET" and path == "openapi/v2":
             # An empty schema, in protobuf. With none, `apply` would blame validation.
             return HttpResponse(content_type="application/octet-stream")
@@ -90,13 +90,13 @@ def _parse(request: HttpRequest, path: str) -> tuple[Wanted, str | None]:
         raise Refusal(404, "This part of the Kubernetes API is not simulated.")
     if request.GET.get("watch") in ("true", "1") or match["plural"] == "watch":
         raise Refusal(405, _NO_WATCH)
-    kind = discovery.RESOURCES.get((match["core"] or match["grouped"], match["plural"]))
+    kind = discovery.kind_at(match["core"] or match["grouped"], match["plural"])
     if kind is None or (match["namespace"] and not kind.namespaced):
         raise Refusal(404, f"{match['plural']} are not simulated")
     if match["name"]:
         by_name = FieldSelector((Term("metadata.name", True, match["name"], ""),))
         return Wanted(kind, match["namespace"] or "default", "", by_name), match["name"]
-    selected_as = kind.kind.removesuffix("Metrics")
+    selected_as = kind.id.removesuffix("Metrics")
     fields = FieldSelector.parse(request.GET.get("fieldSelector", ""), selected_as)
     labels = request.GET.get("labelSelector", "")
     return Wanted(kind, match["namespace"] or "", labels, fields), None
@@ -121,7 +121,7 @@ def _read(request: HttpRequest, snapshot: Snapshot, wanted: Wanted, name: str | 
         items = describing.for_describing(items, snapshot.now)
     if name:
         return items[0]
-    head = {"apiVersion": kind.api_version, "kind": f"{kind.kind}List"}
+    head = {"apiVersion": kind.api_version, "kind": f"{kind.name}List"}
     return head | {"metadata": metadata, "items": items}
 
 

@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from simulation.loading import kind_named
+from simulation.kinds import KINDS
 from simulation.loading.fields import NOT_FOUND
 from simulation.model.errors import invalid_field
 from simulation.model.nodes import NodePool
@@ -29,11 +29,11 @@ def find_object(scenario: Scenario, target: str, field: str) -> ApiObject:
     Without a namespace it is looked for in `default`, and then in the one namespace that has it.
     """
     *namespace, spelling, name = target.split("/") if "/" in target else ("", target)
-    kind = kind_named(spelling)
+    kind = KINDS.input_named(spelling)
     if kind is None or len(namespace) > 1:
         message = f"write KIND/NAME or NAMESPACE/KIND/NAME, as in deployment/web, not {target!r}"
         raise invalid_field(field, message)
-    of_kind = [obj for obj in scenario.objects if obj.meta.kind == kind]
+    of_kind = [obj for obj in scenario.objects if obj.meta.kind == kind.id]
     if namespace:
         of_kind = [obj for obj in of_kind if obj.meta.namespace == namespace[0]]
     found = [obj for obj in of_kind if obj.meta.name == name]

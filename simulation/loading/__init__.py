@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from simulation.loading.describing import describe as describe
     from simulation.loading.environment import limits_from_environment as limits_from_environment
     from simulation.loading.formats.near_misses import DUMP_COMMAND as DUMP_COMMAND
-    from simulation.loading.kinds.catalog import KINDS as KINDS
-    from simulation.loading.kinds.catalog import kind_named as kind_named
     from simulation.loading.kinds.pod_spec import read_pod_spec as read_pod_spec
     from simulation.loading.kinds.pod_variants import read_variant as read_variant
     from simulation.loading.kinds.reading import read_object as read_object
@@ -38,7 +36,6 @@ if TYPE_CHECKING:
 _HOMES = {
     "DUMP_COMMAND": "formats.near_misses",
     "Description": "describing",
-    "KINDS": "kinds.catalog",
     "Source": "sources",
     "describe": "describing",
     "documents": "loader",
@@ -48,7 +45,6 @@ _HOMES = {
     "freeze": "archive",
     "frozen_documents": "archive",
     "json_schema": "own.schema",
-    "kind_named": "kinds.catalog",
     "limits_from_environment": "environment",
     "load": "loader",
     "read_event": "own.events",

@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from simulation.kinds import KUBESIM_API_VERSION
 from simulation.loading.fields import DUPLICATE, Fields, Remarks, dig, parse_path, without_nulls
 from simulation.loading.findings import Document, Findings, Origin
-from simulation.loading.kinds.catalog import OWN_API_VERSION
 from simulation.loading.kinds.metadata import DEFAULTS
 from simulation.loading.kinds.reading import ObjectReader
 from simulation.loading.kinds.resources import read_amounts
@@ -21,7 +21,7 @@ from simulation.model.scenario import Scenario, Settings
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.times import DEFAULT_START
 
-EMPTY_SCENARIO: Json = {"apiVersion": OWN_API_VERSION, "kind": SCENARIO}
+EMPTY_SCENARIO: Json = {"apiVersion": KUBESIM_API_VERSION, "kind": SCENARIO}
 _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 

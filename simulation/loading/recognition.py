@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from simulation.kinds import KINDS, KUBESIM_API_VERSION
+from simulation.kinds.kind import UNDOTTED_GROUPS, is_built_in_group
 from simulation.loading.fields import (
     INVALID,
     NOT_SUPPORTED,
@@ -17,16 +19,12 @@ from simulation.loading.fields import (
 from simulation.loading.findings import Document, Findings
 from simulation.loading.formats import near_misses, pfnet, v1beta1
 from simulation.loading.formats.older_versions import upgrade
-from simulation.loading.kinds.catalog import KINDS, OWN_API_VERSION
 from simulation.model.objects import Json
 
 SCENARIO = "Scenario"
 SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
 POD_METRICS = "PodMetrics"
 
-_CURRENT = {name: kind.api_version for name, kind in KINDS.items()} | {SCENARIO: OWN_API_VERSION}
-_OWN_KINDS = ("NodePool", "PodStream", SCENARIO)
-_BUILT_IN_GROUPS = ("", "apps", "autoscaling", "batch", "extensions", "policy")
 _SECRET_FIELDS = frozenset(("data", "stringData", "users", "clusters", "contexts"))
 _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
@@ -61,21 +59,27 @@ def is_read(body: Json) -> bool:
     kind = body.get("kind")
     if kind is None:
         return v1beta1.recognizes(body) or pfnet.recognizes(body)
-    return kind in (*_CURRENT, SCHEDULER_CONFIG, POD_METRICS, *v1beta1.OWN_KINDS)
+    names = (each.name for each in KINDS.inputs())
+    return kind in (*names, SCENARIO, SCHEDULER_CONFIG, POD_METRICS, *v1beta1.OWN_KINDS)
 
 
 def recognize(document: Document, findings: Findings) -> Iterator[Document]:
     """The manifests to read for this document, in today's API versions."""
     body, origin = document.body, document.origin
-    kind = body.get("kind")
     for key, line in document.repeated_keys:
         if key == "kind":
             message = "A document has kind twice, and the last one counts. Is a --- missing?"
             findings.warn(message, f"{origin.file}:{line}")
-    if not isinstance(kind, str) or body.get("apiVersion") != _CURRENT.get(kind, ()):
+    if not _is_current(body):
         yield from _recognize_unusual(document, findings)
     elif _is_installed(body, findings):
         yield _as_read(document, findings)
+
+
+def _is_current(body: Json) -> bool:
+    if kind := KINDS.of(body):
+        return kind.model is not None and kind.api_version == body["apiVersion"]
+    return body.get("kind") == SCENARIO and body.get("apiVersion") == KUBESIM_API_VERSION
 
 
 def _as_read(document: Document, findings: Findings) -> Document:
@@ -110,8 +114,8 @@ def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Docum
             fault = "is required" if kind is None else "must be one word"
             message = f"{fault}: each document is an object such as a Deployment or a NodePool"
             findings.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
-    elif kind in KINDS and version in KINDS[kind].older:
-        document.body = upgrade(body)
+    elif (known := KINDS.of(body)) and known.model:
+        document.body = upgrade(body, known)
         yield from recognize(document, findings)
     elif kind in (SCHEDULER_CONFIG, POD_METRICS):
         yield _as_read(document, findings)
@@ -123,17 +127,22 @@ def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findi
     origin = document.origin
     group = version.rpartition("/")[0] if isinstance(version, str) else ""
     is_ours = group.startswith("kubesim")
-    is_built_in = group in _BUILT_IN_GROUPS or group.endswith(".k8s.io")
-    if kind in _CURRENT and (is_ours or is_built_in):
-        message = f"must be {_CURRENT[kind]} for a {kind}, not {shown(version)}"
+    ours = [*(each.name for each in KINDS if each.api_version == KUBESIM_API_VERSION), SCENARIO]
+    # Anyone may give a custom resource's name to a kind of another group, so those are left out.
+    versions = {each.name: each.api_version for each in KINDS.inputs() if each.is_built_in}
+    versions |= dict.fromkeys(ours, KUBESIM_API_VERSION)
+    if kind in versions and (is_ours or is_built_in_group(group)):
+        message = f"must be {versions[kind]} for a {kind}, not {shown(version)}"
         findings.fail(origin, ("apiVersion",), message, NOT_SUPPORTED if version else REQUIRED)
     elif is_ours:
-        hint = did_you_mean(kind, _OWN_KINDS) or f": it has {', '.join(_OWN_KINDS)}"
-        findings.fail(origin, ("kind",), f"{OWN_API_VERSION} has no {kind}{hint}", NOT_SUPPORTED)
-    elif group in _BUILT_IN_GROUPS and (hint := did_you_mean(kind, _CURRENT, cutoff=0.84)):
+        hint = did_you_mean(kind, ours) or f": it has {', '.join(ours)}"
+        message = f"{KUBESIM_API_VERSION} has no {kind}{hint}"
+        findings.fail(origin, ("kind",), message, NOT_SUPPORTED)
+    elif group in UNDOTTED_GROUPS and (hint := did_you_mean(kind, versions, cutoff=0.84)):
         findings.fail(origin, ("kind",), f"there is no kind {kind}{hint}", NOT_SUPPORTED)
     else:
-        label = f"{kind}.{group}" if kind in _CURRENT else kind
+        is_namesake = kind in versions or any(each.name == kind for each in KINDS.inputs())
+        label = f"{kind}.{group}" if is_namesake else kind
         findings.skipped[label] += 1
         if instead := _NOT_SIMULATED.get(kind) or _operator_effect(kind, document.body):
             name = dig(document.body, "metadata").get("name")

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from simulation.kinds import KINDS
 from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, dig
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.catalog import WITH_PODS
 from simulation.loading.kinds.reading import ObjectReader
 from simulation.loading.patching import strategic_merge
 from simulation.model.autoscaling import PodAutoscaler
@@ -20,11 +20,7 @@ from simulation.model.workloads import PodStream, Workload
 
 # Controllers make objects of these kinds, under names that cannot be told in advance.
 _MADE_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
-_MAKERS = {
-    "Job": ("CronJob",),
-    "Pod": WITH_PODS,
-    "ReplicaSet": ("Deployment",),
-}
+_MAKERS = {"Job": ["CronJob"], "ReplicaSet": ["Deployment"]}
 _MOST_NAMES_COMPARED = 2000
 
 
@@ -102,8 +98,9 @@ class _References:
         if kind == "Pod" and isinstance(stream := self._numbered_by("PodStream", name), PodStream):
             return stream.count is None or _number_of(name) < stream.count or self._may_grow(stream)
         prefixes = [name[:at] for at, letter in enumerate(name) if letter == "-"]
+        makers = _MAKERS | {"Pod": [each.id for each in KINDS if each.owns_pods]}
         return kind in _MADE_DURING_A_RUN or any(
-            prefix in self._named[maker] for maker in _MAKERS.get(kind, ()) for prefix in prefixes
+            prefix in self._named[maker] for maker in makers.get(kind, ()) for prefix in prefixes
         )
 
     def _may_grow(self, maker: NodePool | PodStream) -> bool:
@@ -170,7 +167,7 @@ class _References:
 
     def _check_patch(self, obj: ApiObject, patch: Json, path: Path) -> None:
         manifest = strategic_merge(self._patched.get(obj, obj.manifest), patch)
-        self._patched[obj] = manifest = manifest | {"kind": obj.meta.kind}
+        self._patched[obj] = manifest = manifest | KINDS[obj.meta.kind].type_meta
         remarks = Remarks()
         ObjectReader().read(manifest, remarks)
         for fault in remarks.faults:

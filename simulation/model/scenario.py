@@ -27,6 +27,7 @@ Action = Literal[
     "recover",
     "delete",
 ]
+NODE_ACTIONS: tuple[Action, ...] = ("taint", "drain", "cordon", "uncordon", "fail", "recover")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,7 +56,7 @@ class Image:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """One object by `name`, or all that `selector` matches. `kind` is spelled as in a manifest.
+    """One object by `name`, or all that `selector` matches. `kind` is the `id` of a Kind.
 
     `namespace` is `None` where it is not written: then a name is looked for in `default`, or
     else in the one namespace that has it, and a selector looks everywhere.
@@ -77,7 +78,8 @@ class Target:
     def __str__(self) -> str:
         if self.name:
             return f"{self.kind.lower()}/{self.name}"
-        return f"{self.kind.lower()}s {self.selector}".rstrip()
+        name, dot, group = self.kind.lower().partition(".")
+        return f"{name}s{dot}{group} {self.selector}".rstrip()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

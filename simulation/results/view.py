@@ -9,6 +9,7 @@ import orjson
 
 from simulation.journal import Chunk, Kind
 from simulation.journal.chunk import COLUMNS, KIND
+from simulation.kinds import KINDS
 from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
 from simulation.model.quantities import CPU
@@ -26,7 +27,6 @@ from simulation.results.figures.window import Window
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.journal import Journal
-from simulation.results.kinds import resolve
 from simulation.results.metrics import PodAt, node_metrics
 from simulation.results.moment import ClusterFacts, Decision, cluster_before, decision
 from simulation.results.objects.life import PodLife
@@ -137,19 +137,19 @@ class RunView:
 
     def page(self, kind: str, **options: Unpack[QueryOptions]) -> views.Page:
         """Like `get`, with more filters. Only the objects of the page are built."""
-        wanted = resolve(kind)
+        wanted = KINDS.to_list(kind)
         # These play their own loops through, and so need none of them unfolded.
-        index = self._lean_index if wanted.kind in ("Pod", "Node", "Event") else self._index
+        index = self._lean_index if wanted.id in ("Pod", "Node", "Event") else self._index
         query = Query.of(index.journal, options)
         items: Iterable[Json]
-        if wanted.kind == "Pod":
+        if wanted.id == "Pod":
             lives, count = _lives(index, query)
             items = map(pod_object, lives)
-        elif wanted.kind == "Node":
+        elif wanted.id == "Node":
             nodes = select_nodes(index, query)
             items = (node_object(index, node, query.stop) for node in query.page(nodes).tolist())
             count = len(nodes)
-        elif wanted.kind == "Event":
+        elif wanted.id == "Event":
             folded, count = select_events(index, query)
             items = (event_object(events_of(index), each) for each in folded)
         else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from simulation.kinds import KINDS
 from simulation.loading.fields import dig
 from simulation.loading.inventory import EMPTY_SCENARIO
 from simulation.model.objects import Json, merge_patch, object_key
@@ -36,7 +37,7 @@ def differences(inputs: Sequence[Sequence[Json]]) -> Iterator[InputDifference]:
 
 
 def _key(manifest: Json) -> str:
-    metadata, kind = dig(manifest, "metadata"), str(manifest["kind"])
+    metadata, kind = dig(manifest, "metadata"), KINDS.id_of(manifest)
     if kind in ("Scenario", "KubeSchedulerConfiguration"):
         return kind.lower()
     at = dig(metadata, "annotations").get("kubesim/at")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import count, zip_longest
 from typing import Any
 
+from simulation.kinds import KINDS, KUBESIM_API_VERSION
 from simulation.loading.formats.traces import GPU_MODEL_LABEL
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.catalog import OWN_API_VERSION, kind_named
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject, PodTemplate
@@ -109,7 +109,7 @@ def _pool(name: str, nodes: list[Node]) -> Json:
         "taints": [taint.to_manifest() for taint in first.taints] or None,
     }
     return {
-        "apiVersion": OWN_API_VERSION,
+        "apiVersion": KUBESIM_API_VERSION,
         "kind": "NodePool",
         "metadata": {"name": name},
         "spec": spec,
@@ -164,6 +164,6 @@ def _renamed_event(event: Json, names: dict[str, str]) -> Json:
     renamed: Json = _renamed(event, names)
     for key, value in event.items():
         kind, _, name = str(value).partition("/")
-        if key != "image" and kind_named(kind) == "Node" and name in names:
+        if key != "image" and KINDS.input_named(kind) is KINDS["Node"] and name in names:
             renamed[key] = f"node/{names[name]}"
     return renamed

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from simulation.kinds import KINDS
 from simulation.loading.dumps.owners import infer_owners
 from simulation.loading.dumps.slimming import is_dumped
 from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.catalog import KINDS
 from simulation.loading.kinds.metadata import INFERRED
 from simulation.loading.kinds.pod_spec import read_pod_spec
 from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool

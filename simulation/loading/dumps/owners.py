@@ -5,11 +5,11 @@ Each wants exactly the pods that were dumped, so it makes none until one is lost
 
 from collections import defaultdict
 
+from simulation.kinds import KINDS
 from simulation.loading.dumps.slimming import without_node_pin
 from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
 from simulation.loading.fields import dig
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.catalog import KINDS
 from simulation.loading.kinds.placement import REQUIRED
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
@@ -84,7 +84,7 @@ def _can_be_inferred(owner: OwnerRef, pods: list[PodObject]) -> bool:
 
 
 def _reference(kind: str, name: str) -> Json:
-    return {"apiVersion": KINDS[kind].api_version, "kind": kind, "name": name, "controller": True}
+    return {**KINDS[kind].type_meta, "name": name, "controller": True}
 
 
 def _common_labels(pods: list[PodObject]) -> Json:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from simulation.loading.kinds.catalog import KINDS
+from simulation.kinds import KINDS
 from simulation.loading.kinds.metadata import INFERRED
 from simulation.model.objects import Json
 from simulation.model.pods import PodObject
@@ -24,4 +24,4 @@ def stand_in(
         "labels": labels,
         "annotations": {INFERRED: "true"},
     }
-    return {"apiVersion": KINDS[kind].api_version, "kind": kind, "metadata": metadata, **parts}
+    return {**KINDS[kind].type_meta, "metadata": metadata, **parts}

@@ -2,17 +2,14 @@
 
 import re
 
+from simulation.kinds import KINDS
 from simulation.loading.findings import refuse
 from simulation.loading.formats.positions import Text
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json
 
-DUMP_COMMAND = (
-    "kubectl get nodes,namespaces,pods,deployments,replicasets,replicationcontrollers,"
-    "statefulsets,daemonsets,jobs,cronjobs,services,endpoints,poddisruptionbudgets,"
-    "horizontalpodautoscalers,priorityclasses,runtimeclasses,limitranges,resourcequotas,"
-    "persistentvolumes,persistentvolumeclaims,storageclasses,csinodes -A -o json > cluster.json"
-)
+_DUMPED = ",".join(kind.plural for kind in KINDS.inputs() if kind.is_built_in and kind.listed)
+DUMP_COMMAND = f"kubectl get {_DUMPED} -A -o json > cluster.json"
 REDACTED_KIND = "Redacted"
 
 _KUBECONFIG = (

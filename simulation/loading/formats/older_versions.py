@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import orjson
 
+from simulation.kinds import Kind, imported
 from simulation.loading.fields import dig, maps, without_nulls
-from simulation.loading.kinds.catalog import KINDS
 from simulation.model.objects import Json, merge_patch
 
 _EXTENSIONS = "extensions/v1beta1"
@@ -13,21 +13,26 @@ _NO_DEADLINE = 2**31 - 1
 _V1_METRICS = "autoscaling.alpha.kubernetes.io/metrics"
 
 
-def upgrade(manifest: Json) -> Json:
-    kind, version = manifest["kind"], manifest["apiVersion"]
-    manifest = dict(without_nulls(manifest), apiVersion=KINDS[kind].api_version)
+def upgrade(manifest: Json, kind: Kind) -> Json:
+    """The manifest in the kind's current version. A converter may change the copy it is given."""
+    copy: Json = without_nulls(manifest)
+    if kind.converter and dig(copy, "spec"):
+        copy["spec"] = imported(kind.converter)(copy)
+    return copy | kind.type_meta
+
+
+def convert_budget(manifest: Json) -> Json:
     spec = dig(manifest, "spec")
-    if not spec:
-        return manifest
-    if kind == "HorizontalPodAutoscaler":
-        spec = _autoscaler(spec, version, dig(manifest, "metadata", "annotations"))
-    elif kind == "PodDisruptionBudget" and not any(dig(spec, "selector").values()):
+    if not any(dig(spec, "selector").values()):
         # An empty selector used to match no pod.
         spec.pop("selector", None)
-    elif KINDS[kind].api_version == "apps/v1":
-        spec.pop("rollbackTo", None)
-        spec = merge_patch(_workload_defaults(kind, version, spec), spec)
-    return manifest | {"spec": spec}
+    return spec
+
+
+def convert_workload(manifest: Json) -> Json:
+    spec = dig(manifest, "spec")
+    spec.pop("rollbackTo", None)
+    return merge_patch(_workload_defaults(manifest["kind"], manifest["apiVersion"], spec), spec)
 
 
 def _workload_defaults(kind: str, version: str, spec: Json) -> Json:
@@ -45,7 +50,9 @@ def _workload_defaults(kind: str, version: str, spec: Json) -> Json:
     return defaults
 
 
-def _autoscaler(spec: Json, version: str, annotations: Json) -> Json:
+def convert_autoscaler(manifest: Json) -> Json:
+    spec, version = dig(manifest, "spec"), manifest["apiVersion"]
+    annotations = dig(manifest, "metadata", "annotations")
     metrics = maps(spec.get("metrics"))
     if (percent := spec.pop("targetCPUUtilizationPercentage", None)) is not None:
         cpu = {"name": "cpu", "targetAverageUtilization": percent}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from simulation.kinds import KUBESIM_API_VERSION
 from simulation.loading.fields import Fields
-from simulation.loading.kinds.catalog import OWN_API_VERSION
 from simulation.loading.kinds.metadata import DEFAULTS, parse_timestamp
 from simulation.loading.kinds.resources import read_milli
 from simulation.model.objects import Json
@@ -26,7 +26,7 @@ def convert(config: Fields) -> Iterator[Json]:
     if config.data.get("startClock") and (start := config.parsed("startClock", parse_timestamp)):
         spec["start"] = start.isoformat()
     yield {
-        "apiVersion": OWN_API_VERSION,
+        "apiVersion": KUBESIM_API_VERSION,
         "kind": "Scenario",
         "metadata": {"annotations": {DEFAULTS: "true"}},
         "spec": spec,

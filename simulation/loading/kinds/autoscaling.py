@@ -3,7 +3,7 @@
 from typing import Literal
 
 from simulation.loading.fields import Fields
-from simulation.loading.kinds.metadata import Base
+from simulation.loading.kinds.metadata import Base, read_reference
 from simulation.model.autoscaling import (
     DEFAULT_SCALE_DOWN,
     DEFAULT_SCALE_UP,
@@ -12,7 +12,6 @@ from simulation.model.autoscaling import (
     ScalingPolicy,
     ScalingRules,
 )
-from simulation.model.objects import OwnerRef
 from simulation.model.quantities import CPU, MEMORY, parse_amount
 
 _METRIC_TYPES = ("Resource", "ContainerResource", "Pods", "Object", "External")
@@ -30,7 +29,7 @@ def read_autoscaler(doc: Fields, base: Base) -> PodAutoscaler:
     metrics = [_read_metric(metric) for metric in spec.children("metrics")] or [_DEFAULT_METRIC]
     return PodAutoscaler(
         **base,
-        target=OwnerRef(target.required_string("kind"), target.required_string("name")),
+        target=read_reference(target),
         min_replicas=fewest,
         max_replicas=spec.integer("maxReplicas", 1, max(fewest, 1)),
         metrics=tuple(metric for metric in metrics if metric),

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import TypedDict
 
+from simulation.kinds import KINDS, Kind
 from simulation.loading.fields import Fields, did_you_mean, shown
 from simulation.model.objects import Json, Meta, OwnerRef
 from simulation.model.times import parse_duration
@@ -31,18 +32,16 @@ class Base(TypedDict):
     at_ms: int
 
 
-def read_base(doc: Fields, *, namespaced: bool) -> Base:
+def read_base(doc: Fields, kind: Kind) -> Base:
     metadata = doc.child("metadata")
-    kind = doc.data["kind"]
     annotations = read_annotations(metadata)
-    if kind != "Pod":
-        for key in (RUNTIME, USAGE, GPU_MILLI, SIM_SPEC):
-            if key in annotations:
-                doc.warn(f"{key} has no effect on a {kind} itself: put it on the pod template")
+    for key in (RUNTIME, USAGE, GPU_MILLI, SIM_SPEC):
+        if key in annotations:
+            doc.warn(f"{key} has no effect on a {kind.name} itself: put it on the pod template")
     meta = Meta(
-        kind,
+        kind.id,
         read_name(metadata, "name") if metadata.require("name") else "",
-        read_name(metadata, "namespace", "default") if namespaced else "",
+        read_name(metadata, "namespace", "default") if kind.namespaced else "",
         read_labels(metadata),
         annotations,
         read_owner(metadata),
@@ -88,8 +87,13 @@ def read_annotations(metadata: Fields) -> dict[str, str]:
 def read_owner(metadata: Fields) -> OwnerRef | None:
     for owner in metadata.children("ownerReferences"):
         if owner.boolean("controller"):
-            return OwnerRef(owner.required_string("kind"), owner.required_string("name"))
+            return read_reference(owner)
     return None
+
+
+def read_reference(reference: Fields) -> OwnerRef:
+    kind = reference.required_string("kind") and KINDS.id_of(reference.data)
+    return OwnerRef(kind, reference.required_string("name"))
 
 
 def parse_timestamp(value: object) -> datetime:

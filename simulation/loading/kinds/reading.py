@@ -1,49 +1,16 @@
 """One manifest, of any simulated kind, as an object of the model."""
 
-from collections.abc import Callable
 from datetime import datetime
 
+from simulation.kinds import KINDS, imported
 from simulation.loading.fields import NOT_SUPPORTED, Fields, Remarks, dig, shown, without_nulls
-from simulation.loading.kinds import (
-    autoscaling,
-    jobs,
-    nodes,
-    policies,
-    services,
-    storage,
-    workloads,
-)
-from simulation.loading.kinds.catalog import KINDS, OWN_API_VERSION
-from simulation.loading.kinds.metadata import Base, read_base
+from simulation.loading.kinds.metadata import read_base
 from simulation.loading.kinds.pods import PodReader
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.objects import ApiObject, Json
+from simulation.model.pods import PodObject
 from simulation.model.times import DEFAULT_START
 
-_READERS: dict[str, Callable[[Fields, Base], ApiObject]] = {
-    "Binding": nodes.read_binding,
-    "CSINode": storage.read_csi_node,
-    "CronJob": jobs.read_cron_job,
-    "DaemonSet": workloads.read_daemon_set,
-    "Deployment": workloads.read_deployment,
-    "Endpoints": services.read_endpoints,
-    "HorizontalPodAutoscaler": autoscaling.read_autoscaler,
-    "Job": jobs.read_job,
-    "LimitRange": policies.read_limit_range,
-    "Namespace": policies.read_namespace,
-    "Node": nodes.read_node,
-    "PersistentVolume": storage.read_volume,
-    "PersistentVolumeClaim": storage.read_claim,
-    "PodDisruptionBudget": policies.read_budget,
-    "PriorityClass": policies.read_priority_class,
-    "ReplicaSet": workloads.read_replica_set,
-    "ReplicationController": workloads.read_replica_set,
-    "ResourceQuota": policies.read_quota,
-    "RuntimeClass": policies.read_runtime_class,
-    "Service": services.read_service,
-    "StatefulSet": workloads.read_stateful_set,
-    "StorageClass": storage.read_storage_class,
-}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -55,21 +22,14 @@ class ObjectReader:
 
     def read(self, manifest: Json, remarks: Remarks) -> ApiObject | None:
         """The object, or `None` if `remarks` has faults."""
-        name = manifest["kind"]
-        kind = KINDS[name]
+        kind = KINDS[KINDS.id_of(manifest)]
         manifest = _tidy(manifest, namespaced=kind.namespaced)
         obj: ApiObject | None
-        if name == "Pod":
+        if kind.model is PodObject:
             obj = self._pods.read(Fields(manifest, remarks))
         else:
             doc = Fields(without_nulls(manifest), remarks)
-            base = read_base(doc, namespaced=kind.namespaced)
-            if kind.api_version == OWN_API_VERSION:
-                from simulation.loading.own.objects import read_own
-
-                obj = read_own(doc, base)
-            else:
-                obj = _READERS[name](doc, base)
+            obj = imported(kind.reader)(doc, read_base(doc, kind))
         return None if remarks.faults else obj
 
     def read_sound(self, manifest: Json) -> ApiObject:
@@ -98,7 +58,8 @@ def _tidy(manifest: Json, *, namespaced: bool) -> Json:
 
 def read_object(manifest: Json, *, start: datetime = DEFAULT_START) -> ApiObject:
     """A manifest in today's API version. Raises InvalidInput."""
-    kind = manifest.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InvalidInput([Problem(f"{shown(kind)} is not simulated", NOT_SUPPORTED, "kind")])
+    kind = KINDS.get(KINDS.id_of(manifest))
+    if not (kind and kind.model):
+        message = f"{shown(manifest.get('kind'))} is not simulated"
+        raise InvalidInput([Problem(message, NOT_SUPPORTED, "kind")])
     return ObjectReader(start).read_sound(manifest)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 from pydantic.alias_generators import to_snake
 
+from simulation.kinds import KINDS
 from simulation.loading.fields import (
     INVALID,
     NOT_SUPPORTED,
@@ -15,7 +16,6 @@ from simulation.loading.fields import (
     did_you_mean,
     shown,
 )
-from simulation.loading.kinds.catalog import KINDS, SCALABLE, SPELLINGS, WITH_PODS, kind_named
 from simulation.loading.own.spellings import tidy_event
 from simulation.loading.own.values import (
     TAINT_SCHEMA,
@@ -33,22 +33,20 @@ from simulation.model.scenario import Action, ScenarioEvent, Target
 from simulation.model.selectors import Selector
 from simulation.model.taints import Taint
 
-_NODES = ("Node", "NodePool")
-
-# For each action: the kinds that it applies to, the field that it needs, and those it may have.
-_ACTIONS: dict[Action, tuple[tuple[str, ...], str | None, tuple[str, ...]]] = {
-    "scale": ((*SCALABLE, "Job", "NodePool"), "replicas", ()),
-    "setImage": ((*WITH_PODS, "Pod"), "image", ("container",)),
-    "patch": (tuple(KINDS), "with", ()),
-    "taint": (_NODES, "taints", ()),
-    "label": (tuple(KINDS), "labels", ()),
-    "restart": (("Deployment", "StatefulSet", "DaemonSet"), None, ()),
-    "drain": (_NODES, None, ("gracePeriod",)),
-    "cordon": (_NODES, None, ()),
-    "uncordon": (_NODES, None, ()),
-    "fail": (_NODES, None, ("notReady",)),
-    "recover": (_NODES, None, ()),
-    "delete": (tuple(KINDS), None, ("gracePeriod",)),
+# For each action: the field that it needs, and those it may have.
+_ACTIONS: dict[Action, tuple[str | None, tuple[str, ...]]] = {
+    "scale": ("replicas", ()),
+    "setImage": ("image", ("container",)),
+    "patch": ("with", ()),
+    "taint": ("taints", ()),
+    "label": ("labels", ()),
+    "restart": (None, ()),
+    "drain": (None, ("gracePeriod",)),
+    "cordon": (None, ()),
+    "uncordon": (None, ()),
+    "fail": (None, ("notReady",)),
+    "recover": (None, ()),
+    "delete": (None, ("gracePeriod",)),
 }
 _EXAMPLES = {
     "scale": "scale: deployment/web, replicas: 5",
@@ -64,7 +62,7 @@ def _example(action: str) -> str:
 
 
 def _fields_of(action: Action) -> list[str]:
-    _, needed, optional = _ACTIONS[action]
+    needed, optional = _ACTIONS[action]
     return ["at", action, *filter(None, [needed]), *optional, "namespace", "selector"]
 
 
@@ -78,14 +76,15 @@ def _parse_target(value: Any) -> Target:
     if not isinstance(value, str):
         raise ValueError(f"must be kind/name, such as deployment/web, not {shown(value)}")
     spelling, slash, name = value.strip().partition("/")
-    kind = kind_named(spelling)
+    kind = KINDS.input_named(spelling)
     if kind is None or "/" in name or (slash and not name):
-        hint = "" if kind else did_you_mean(spelling, SPELLINGS, cutoff=0.75)
+        known = (word for each in KINDS.inputs() for word in (each.id.lower(), each.resource))
+        hint = "" if kind else did_you_mean(spelling, known, cutoff=0.75)
         form = "write kind/name, or a plural kind with a selector; namespace is a field of its own"
         raise ValueError(f"{shown(value)} is not a target: {form}{hint}")
-    if not name and spelling.lower().partition(".")[0] != KINDS[kind].plural:
-        raise ValueError(f"write {spelling}/NAME, or {KINDS[kind].plural} with a selector")
-    return Target(kind, name or None)
+    if not name and spelling.lower().partition(".")[0] != kind.plural:
+        raise ValueError(f"write {spelling}/NAME, or {kind.resource} with a selector")
+    return Target(kind.id, name or None)
 
 
 def _parse_taint_change(value: Any) -> tuple[Taint, bool]:
@@ -113,12 +112,12 @@ class Targeting(Model):
     def narrowed(self, target: Target) -> Target:
         return replace(target, selector=self.selector or Selector(), namespace=self.namespace)
 
-    def check_target(self, field: str, target: Target, kinds: tuple[str, ...]) -> None:
+    def check_target(self, field: str, target: Target, kinds: list[str]) -> None:
         if target.kind not in kinds:
             listed = ", ".join(kind.lower() for kind in kinds)
             raise _refuse(field, f"applies to {listed}; not to a {target.kind}", NOT_SUPPORTED)
         if target.name and self.selector is not None:
-            raise _refuse("selector", f"goes with {KINDS[target.kind].plural}, not with one name")
+            raise _refuse("selector", f"goes with {KINDS[target.kind].resource}, not with one name")
 
 
 class EventSpec(Targeting):
@@ -165,7 +164,8 @@ class EventSpec(Targeting):
         if len(self.actions) != 1:
             raise ValueError(f"an event has exactly one of {', '.join(_ACTIONS)}")
         (action,) = self.actions
-        kinds, needed, _ = _ACTIONS[action]
+        needed, _ = _ACTIONS[action]
+        kinds = [kind.id for kind in KINDS.inputs() if kind.allows(action)]
         self.check_target(action, getattr(self, to_snake(action)), kinds)
         fields = EventSpec.model_fields
         written = [fields[name].alias or "" for name in fields if name in self.model_fields_set]
@@ -175,7 +175,7 @@ class EventSpec(Targeting):
             if field not in _fields_of(action):
                 raise _refuse(field, f"does not go with {action}", NOT_SUPPORTED)
         if self.delete and "gracePeriod" in written:
-            self.check_target("gracePeriod", self.delete, ("Pod", "Namespace"))
+            self.check_target("gracePeriod", self.delete, ["Pod", "Namespace"])
         return self
 
     def to_model(self) -> ScenarioEvent:

@@ -20,7 +20,6 @@ from simulation.loading.own.values import (
 )
 from simulation.model import workloads
 from simulation.model.nodes import DEFAULT_MAX_PODS, Autoscale, NodePool
-from simulation.model.objects import ApiObject
 from simulation.model.quantities import PODS
 from simulation.model.times import parse_duration
 
@@ -156,20 +155,17 @@ class PodStreamSpec(Model):
     template: dict[str, Any] = Field(description="The pods' metadata and spec")
 
 
-def check_top_level(doc: Fields) -> None:
+def spec_of(doc: Fields) -> Fields:
+    """The spec of a kubesim/v1 document. An unknown field beside it is an error."""
     for key in doc.data:
         if key not in _TOP_LEVEL:
             hint = did_you_mean(key, _TOP_LEVEL) or ": does it belong under spec?"
             doc.fail(key, f"unknown field{hint}", NOT_SUPPORTED)
+    return doc.child("spec")
 
 
-def read_own(doc: Fields, base: Base) -> ApiObject | None:
-    check_top_level(doc)
-    read = _read_pool if base["meta"].kind == "NodePool" else _read_stream
-    return read(doc.child("spec"), base)
-
-
-def _read_pool(fields: Fields, base: Base) -> NodePool | None:
+def read_node_pool(doc: Fields, base: Base) -> NodePool | None:
+    fields = spec_of(doc)
     spec = validate(NodePoolSpec, fields)
     if "autoscale" not in fields:
         fields.require("count", "the number of nodes")
@@ -195,7 +191,8 @@ def _read_pool(fields: Fields, base: Base) -> NodePool | None:
     )
 
 
-def _read_stream(fields: Fields, base: Base) -> workloads.PodStream | None:
+def read_pod_stream(doc: Fields, base: Base) -> workloads.PodStream | None:
+    fields = spec_of(doc)
     spec = validate(PodStreamSpec, fields)
     if "arrivals" not in fields:
         fields.require("count", "without arrivals, this many pods arrive at once")

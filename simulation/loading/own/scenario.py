@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
+from simulation.kinds import KINDS
 from simulation.loading.fields import Fields, Remarks, dig, without_nulls
-from simulation.loading.kinds.catalog import WITH_PODS
 from simulation.loading.own.events import (
     EventSpec,
     TargetField,
     Targeting,
 )
-from simulation.loading.own.objects import check_top_level
+from simulation.loading.own.objects import spec_of
 from simulation.loading.own.spellings import tidy_event
 from simulation.loading.own.values import (
     AmountsField,
@@ -99,7 +99,7 @@ class LoadSpec(Targeting):
 
     @model_validator(mode="after")
     def _has_pods(self) -> Self:
-        self.check_target("target", self.target, WITH_PODS)
+        self.check_target("target", self.target, [kind.id for kind in KINDS if kind.owns_pods])
         return self
 
     def to_model(self) -> Load:
@@ -202,7 +202,7 @@ def tidy_scenario(manifest: Json) -> Json:
 
 def read_settings(manifest: Json, remarks: Remarks) -> Settings | None:
     doc = Fields(tidy_scenario(manifest), remarks)
-    check_top_level(doc)
+    fields = spec_of(doc)
     name = doc.child("metadata").string("name")
-    spec = validate(ScenarioSpec, doc.child("spec"))
+    spec = validate(ScenarioSpec, fields)
     return spec.to_model(name or None) if spec and not remarks.faults else None

@@ -4,17 +4,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from simulation.loading.kinds.catalog import OWN_API_VERSION
-from simulation.loading.own.objects import NodePoolSpec, PodStreamSpec
+from simulation.kinds import KINDS, KUBESIM_API_VERSION, imported
 from simulation.loading.own.scenario import ScenarioSpec
-from simulation.loading.own.values import Model
 from simulation.model.objects import Json
-
-_SPECS: dict[str, type[Model]] = {
-    "NodePool": NodePoolSpec,
-    "PodStream": PodStreamSpec,
-    "Scenario": ScenarioSpec,
-}
 
 
 class _Generator(GenerateJsonSchema):
@@ -28,8 +20,10 @@ class _Generator(GenerateJsonSchema):
 
 def json_schema() -> Json:
     """Documents of other API versions pass, so the schema suits files that mix them with ours."""
+    specs = {kind.name: imported(kind.schema) for kind in KINDS if kind.schema}
+    specs["Scenario"] = ScenarioSpec
     references, definitions = models_json_schema(
-        [(spec, "validation") for spec in _SPECS.values()], schema_generator=_Generator
+        [(spec, "validation") for spec in specs.values()], schema_generator=_Generator
     )
     by_kind = [
         {
@@ -39,18 +33,18 @@ def json_schema() -> Json:
                 "required": [] if kind == "Scenario" else ["metadata", "spec"],
             },
         }
-        for kind, spec in _SPECS.items()
+        for kind, spec in specs.items()
     ]
     return {
         "$schema": _Generator.schema_dialect,
         "title": "kubesim input",
         "type": "object",
         "required": ["apiVersion", "kind"],
-        "if": {"properties": {"apiVersion": {"const": OWN_API_VERSION}}},
+        "if": {"properties": {"apiVersion": {"const": KUBESIM_API_VERSION}}},
         "then": {
             "properties": {
-                "apiVersion": {"const": OWN_API_VERSION},
-                "kind": {"enum": list(_SPECS)},
+                "apiVersion": {"const": KUBESIM_API_VERSION},
+                "kind": {"enum": list(specs)},
                 "metadata": {"type": "object", "properties": {"name": {"type": "string"}}},
                 "spec": {"type": "object"},
             },

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from simulation.journal import NONE
+from simulation.kinds import KINDS
 from simulation.model.objects import Json
 from simulation.results.events.table import Events, events_of
 from simulation.results.events.wording import KUBELET, NORMAL, WARNING
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Ints, flags, sums
 from simulation.results.index.objects import split_key
-from simulation.results.kinds import lookup
 from simulation.results.objects.parts import pod_uid, present, uid
 from simulation.results.query import Query, is_among, kept_while_paging, one_of
 from simulation.results.selection import matching_pods
@@ -132,7 +132,7 @@ def event_object(events: Events, folded: Folded) -> Json:
     event, stamp = folded.event, events.index.journal.timestamp
     told, key = events.told(event), events.object_key(event)
     namespace, kind, name = split_key(key)
-    known = lookup(kind)
+    known = KINDS.named(kind)
     identity = uid(f"event {key} {told.message} {folded.first_ms} {events.pod[event]}")
     host = events.index.nodes.name(int(events.node[event])) if told.source == KUBELET else None
     return {
@@ -146,7 +146,7 @@ def event_object(events: Events, folded: Folded) -> Json:
         },
         "involvedObject": present(
             apiVersion=known.api_version if known else "kubesim/v1",
-            kind=known.kind if known else kind.capitalize(),
+            kind=known.name if known else kind.capitalize(),
             namespace=namespace,
             name=name,
             uid=pod_uid(int(events.pod[event])) if kind == "pod" else uid(key),

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from simulation.journal import NONE, Kind
+from simulation.kinds import KINDS
 from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints, lasts, numbered
 from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.index.objects import split_key
-from simulation.results.kinds import KINDS
 
 # The longest back-off, and then the 10 minutes after which the kubelet forgets the crashes.
 _RECOVERED_MS = 15 * MINUTE_MS
@@ -187,5 +187,5 @@ def _grouped(
 
 def _spoken(key: str) -> str:
     namespace, kind, name = split_key(key)
-    spelled = next((each.kind for each in KINDS if each.singular == kind), kind)
+    spelled = known.id if (known := KINDS.named(kind)) else kind
     return f"{spelled} {namespace}/{name}" if namespace else f"{spelled} {name}"

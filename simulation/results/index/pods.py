@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from simulation.journal import NONE, Cause, Kind
+from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.quantities import PODS
 from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
@@ -30,7 +31,7 @@ def controller_key(manifest: Json) -> str | None:
     metadata = manifest["metadata"]
     owners = metadata.get("ownerReferences") or []
     for owner in sorted(owners, key=lambda each: not each.get("controller")):
-        return object_key(owner["kind"], metadata.get("namespace", ""), owner["name"])
+        return object_key(KINDS.id_of(owner), metadata.get("namespace", ""), owner["name"])
     return None
 
 

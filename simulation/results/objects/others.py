@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
+from simulation.kinds import Kind
 from simulation.model.objects import Json, object_key
 from simulation.results.figures.availability import has_selector
 from simulation.results.index import Index
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key
-from simulation.results.kinds import ApiKind
 from simulation.results.objects.census import Census
 from simulation.results.objects.endpoints import subsets
 from simulation.results.objects.parts import metadata, present, uid
@@ -17,7 +17,7 @@ from simulation.results.views import Page
 
 
 class Listing:
-    def __init__(self, index: Index, kind: ApiKind, query: Query) -> None:
+    def __init__(self, index: Index, kind: Kind, query: Query) -> None:
         self.index, self.kind, self.query = index, kind, query
         self.manifests = index.objects.manifests(query.stop)
 
@@ -36,14 +36,14 @@ class Listing:
     def _candidates(self) -> dict[tuple[str, str], tuple[int | None, Json]]:
         """By namespace and name. A namespace that is only implied has no number."""
         found: dict[tuple[str, str], tuple[int | None, Json]] = {}
-        if self.kind.kind == "Namespace":
+        if self.kind.id == "Namespace":
             keys = (self.index.objects.keys[number] for number in self.manifests)
             spaces = ["default", *self.index.pods.templates.namespaces]
             for name in filter(None, [*spaces, *(split_key(key)[0] for key in keys)]):
                 labels = {"kubernetes.io/metadata.name": name}
                 found["", name] = (None, {"kind": "Namespace", "metadata": {"labels": labels}})
-        found |= self._stored(self.kind.kind)
-        if self.kind.kind == "Endpoints":
+        found |= self._stored(self.kind.id)
+        if self.kind.id == "Endpoints":
             services = self._stored("Service").items()
             found |= {place: each for place, each in services if _is_managed(each[1])}
         return found
@@ -72,31 +72,28 @@ class Listing:
         body: Json
         if number is None:
             body = manifest | {"status": {"phase": "Active"}}
-        elif manifest["kind"] == "Service" and kind.kind == "Endpoints":
+        elif manifest["kind"] == "Service" and kind.id == "Endpoints":
             body = {"metadata": present(labels=labels_of(manifest))}
             body |= present(subsets=subsets(self.index, number, manifest, self.query.stop))
         else:
-            body = manifest | present(status=status_of(self._census, number, manifest))
-            if kind.kind in _REPLICATED and "replicas" not in body["spec"]:
+            body = manifest | present(status=status_of(kind, self._census, number, manifest))
+            if kind.has_replicas and "replicas" not in body["spec"]:
                 desired = self._census.desired(number)
                 body["spec"] = body["spec"] | {"replicas": 1 if desired is None else desired}
-            if kind.kind == "ReplicationController" and not body["spec"].get("selector"):
+            if kind.id == "ReplicationController" and not body["spec"].get("selector"):
                 body["spec"] = body["spec"] | {"selector": labels_of(body["spec"]["template"])}
         meta = metadata(
             body["metadata"],
-            uid(object_key(kind.kind, namespace, name)),
+            uid(object_key(kind.id, namespace, name)),
             journal.timestamp(created_ms),
             **present(name=name, namespace=namespace),
         )
-        head = {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": meta}
+        head = {**kind.type_meta, "metadata": meta}
         return head | body | head
 
     @cached_property
     def _census(self) -> Census:
         return Census(self.index, self.query.at_ms, self.query.stop, self.manifests)
-
-
-_REPLICATED = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
 
 
 def _is_managed(service: Json) -> bool:

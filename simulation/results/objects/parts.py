@@ -4,6 +4,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from ipaddress import ip_address
 
+from simulation.kinds import KINDS
 from simulation.model.objects import Json, object_key
 
 
@@ -27,15 +28,17 @@ def metadata(given: Json, own_uid: str, created: str, **fields: object) -> Json:
         result["ownerReferences"] = [
             {
                 **owner,
-                "uid": uid(object_key(owner["kind"], _scope(owner, namespace), owner["name"])),
+                "uid": uid(_key_of(owner, namespace)),
             }
             for owner in owners
         ]
     return result
 
 
-def _scope(owner: Json, namespace: str) -> str:
-    return "" if owner["kind"] == "Node" else namespace
+def _key_of(owner: Json, namespace: str) -> str:
+    kind_id = KINDS.id_of(owner)
+    is_global = (kind := KINDS.get(kind_id)) and not kind.namespaced
+    return object_key(kind_id, "" if is_global else namespace, owner["name"])
 
 
 def condition(

@@ -1,34 +1,31 @@
 """The status of the kinds that own or guard pods, counted from their pods."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from simulation.journal import NONE
+from simulation.kinds import Kind, imported
 from simulation.model.objects import Json
 from simulation.results.index.nodes import CORDONED, READY
 from simulation.results.index.pods import FAILED, PENDING, RUNNING, SUCCEEDED, TERMINATING
 from simulation.results.objects.census import Census
-from simulation.results.objects.deployments import deployment_status
 from simulation.results.query import is_among
 
 
-def status_of(census: Census, number: int, manifest: Json) -> Json:
+def status_of(kind: Kind, census: Census, number: int, manifest: Json) -> Json:
     """What a controller has written itself is kept, but for the counts of live pods."""
     given: Json = manifest.get("status") or {}
-    derive = _DERIVERS.get(manifest["kind"])
-    status = given | (derive(census, number, manifest, given) if derive else {})
-    if manifest["kind"] == "DaemonSet":
+    status = given | (imported(kind.status)(census, number, manifest, given) if kind.status else {})
+    if kind.id == "DaemonSet":
         status.pop("updateRevision", None)  # Recorded for our own use: it is no real field.
     return status
 
 
-def _replica_set(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def replica_set_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     pods = census.active(number)
     return census.replicas(pods, manifest) | {"fullyLabeledReplicas": len(pods)}
 
 
-def _stateful_set(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def stateful_set_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     active = census.active(number)
     held = census.in_state(census.pods_of(number), PENDING, RUNNING, TERMINATING)
     return census.replicas(held, manifest) | {
@@ -37,7 +34,7 @@ def _stateful_set(census: Census, number: int, manifest: Json, given: Json) -> J
     }
 
 
-def _daemon_set(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def daemon_set_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     pods, desired = census.active(number), census.desired(number) or 0
     available = min(census.available(pods, manifest), desired)
     return {
@@ -51,7 +48,7 @@ def _daemon_set(census: Census, number: int, manifest: Json, given: Json) -> Jso
     }
 
 
-def _job(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def job_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     """The controller's own counts win, because they include pods that it has long forgotten."""
     pods, active = census.pods_of(number), census.active(number)
     return {
@@ -63,7 +60,7 @@ def _job(census: Census, number: int, manifest: Json, given: Json) -> Json:
     }
 
 
-def _cron_job(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def cron_job_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     jobs = [census.manifests[child] for child in census.children(number)]
     return {
         "active": [
@@ -85,7 +82,7 @@ def job_outcome(job: Json) -> str | None:
     return next((each for each in held if each in ("Complete", "Failed")), None)
 
 
-def _budget(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def budget_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     journal, row = census.index.journal, census.budget(number)
     if row == NONE:
         return {}
@@ -96,7 +93,7 @@ def _budget(census: Census, number: int, manifest: Json, given: Json) -> Json:
     }
 
 
-def _pod_stream(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def pod_stream_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     pods = census.index.pods
     key = census.index.objects.keys[number]
     own = is_among(pods.workload, pods.templates.workloads, key) & (pods.created < census.stop)
@@ -105,7 +102,7 @@ def _pod_stream(census: Census, number: int, manifest: Json, given: Json) -> Jso
     return {"created": len(made)} | {n: len(census.in_state(made, s)) for n, s in states.items()}
 
 
-def _node_pool(census: Census, number: int, manifest: Json, given: Json) -> Json:
+def node_pool_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
     nodes = census.index.nodes
     own = is_among(nodes.pool, nodes.pools, manifest["metadata"]["name"]) & nodes.exists(
         census.stop
@@ -114,16 +111,5 @@ def _node_pool(census: Census, number: int, manifest: Json, given: Json) -> Json
     return {"nodes": int(own.sum()), "readyNodes": int((own & ready).sum())}
 
 
-_DERIVERS: dict[str, Callable[[Census, int, Json, Json], Json]] = {
-    "ReplicaSet": _replica_set,
-    "ReplicationController": _replica_set,
-    "Deployment": deployment_status,
-    "StatefulSet": _stateful_set,
-    "DaemonSet": _daemon_set,
-    "Job": _job,
-    "CronJob": _cron_job,
-    "PodDisruptionBudget": _budget,
-    "PodStream": _pod_stream,
-    "NodePool": _node_pool,
-    "Namespace": lambda *_: {"phase": "Active"},
-}
+def namespace_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
+    return {"phase": "Active"}

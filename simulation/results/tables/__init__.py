@@ -4,14 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from simulation.kinds import KINDS, imported
 from simulation.model.objects import Json
-from simulation.results.kinds import resolve
 from simulation.results.tables.cells import Cell, Column
-from simulation.results.tables.cluster import CLUSTER_COLUMNS
-from simulation.results.tables.pods import POD_COLUMNS
-from simulation.results.tables.workloads import WORKLOAD_COLUMNS
-
-COLUMNS = {"Pod": POD_COLUMNS, **WORKLOAD_COLUMNS, **CLUSTER_COLUMNS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +19,6 @@ class Table:
 
 def table(kind: str, objects: Iterable[Json], now: str, *, wide: bool = False) -> Table:
     """Ages are counted up to `now`, which is a timestamp."""
-    columns = [column for column in COLUMNS[resolve(kind).kind] if wide or not column.wide]
+    columns = [each for each in imported(KINDS.to_list(kind).columns) if wide or not each.wide]
     moment = datetime.fromisoformat(now)
     return Table(columns, [[column.cell(obj, moment) for column in columns] for obj in objects])

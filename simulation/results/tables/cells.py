@@ -84,3 +84,4 @@ def short_duration(seconds: int) -> str:
 
 NAME = field("Name", "metadata.name")
 AGE = since("Age", "metadata.creationTimestamp")
+NAME_AND_AGE = (NAME, AGE)

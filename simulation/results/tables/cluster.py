@@ -110,91 +110,87 @@ _CLASS = field("StorageClass", "spec.storageClassName", "")
 _ATTRIBUTES = field("VolumeAttributesClass", "spec.volumeAttributesClassName", "<unset>")
 _VOLUME_MODE = field("VolumeMode", "spec.volumeMode", "Filesystem", wide=True)
 
-CLUSTER_COLUMNS: dict[str, tuple[Column, ...]] = {
-    "Node": (
-        NAME,
-        derived("Status", _node_status),
-        derived("Roles", _roles),
-        AGE,
-        field("Version", "status.nodeInfo.kubeletVersion", ""),
-        _address("Internal-IP", "InternalIP"),
-        _address("External-IP", "ExternalIP"),
-        field("OS-Image", "status.nodeInfo.osImage", "<unknown>", wide=True),
-        field("Kernel-Version", "status.nodeInfo.kernelVersion", "<unknown>", wide=True),
-        field(
-            "Container-Runtime", "status.nodeInfo.containerRuntimeVersion", "<unknown>", wide=True
-        ),
-    ),
-    "Event": (
-        since("Last Seen", "lastTimestamp"),
-        field("Type", "type"),
-        field("Reason", "reason"),
-        derived("Object", _about),
-        field("Subobject", "involvedObject.fieldPath", "", wide=True),
-        derived("Source", lambda event: ", ".join(event["source"].values()), wide=True),
-        field("Message", "message"),
-        since("First Seen", "firstTimestamp", wide=True),
-        field("Count", "count", wide=True),
-        field("Name", "metadata.name", wide=True),
-    ),
-    "Service": (
-        NAME,
-        field("Type", "spec.type", "ClusterIP"),
-        field("Cluster-IP", "spec.clusterIP"),
-        derived("External-IP", _external_ip),
-        derived("Port(s)", _ports),
-        AGE,
-        derived("Selector", lambda service: pairs(dig(service, "spec.selector")), wide=True),
-    ),
-    "Endpoints": (NAME, derived("Endpoints", _endpoints), AGE),
-    "Namespace": (NAME, field("Status", "status.phase"), AGE),
-    "PersistentVolume": (
-        NAME,
-        field("Capacity", "spec.capacity.storage"),
-        _modes("spec.accessModes"),
-        field("Reclaim Policy", "spec.persistentVolumeReclaimPolicy", "Retain"),
-        field("Status", "status.phase", "Available"),
-        derived("Claim", _claim),
-        _CLASS,
-        _ATTRIBUTES,
-        field("Reason", "status.reason", ""),
-        AGE,
-        _VOLUME_MODE,
-    ),
-    "PersistentVolumeClaim": (
-        NAME,
-        field("Status", "status.phase", "Pending"),
-        field("Volume", "spec.volumeName", ""),
-        field("Capacity", "status.capacity.storage", ""),
-        _modes("status.accessModes"),
-        _CLASS,
-        _ATTRIBUTES,
-        AGE,
-        _VOLUME_MODE,
-    ),
-    "StorageClass": (
-        NAME,
-        field("Provisioner", "provisioner"),
-        field("ReclaimPolicy", "reclaimPolicy", "Delete"),
-        field("VolumeBindingMode", "volumeBindingMode", "Immediate"),
-        _flag("AllowVolumeExpansion", "allowVolumeExpansion"),
-        AGE,
-    ),
-    "ResourceQuota": (NAME, _quota("Request", limits=False), _quota("Limit", limits=True), AGE),
-    "LimitRange": (NAME, field("Created At", "metadata.creationTimestamp")),
-    "PriorityClass": (
-        NAME,
-        field("Value", "value", 0),
-        _flag("Global-Default", "globalDefault"),
-        AGE,
-        field("PreemptionPolicy", "preemptionPolicy", "PreemptLowerPriority"),
-    ),
-    "RuntimeClass": (NAME, field("Handler", "handler"), AGE),
-    "CSINode": (NAME, derived("Drivers", lambda obj: len(dig(obj, "spec.drivers", []))), AGE),
-    "NodePool": (
-        NAME,
-        field("Nodes", "status.nodes", 0),
-        field("Ready", "status.readyNodes", 0),
-        AGE,
-    ),
-}
+NODE = (
+    NAME,
+    derived("Status", _node_status),
+    derived("Roles", _roles),
+    AGE,
+    field("Version", "status.nodeInfo.kubeletVersion", ""),
+    _address("Internal-IP", "InternalIP"),
+    _address("External-IP", "ExternalIP"),
+    field("OS-Image", "status.nodeInfo.osImage", "<unknown>", wide=True),
+    field("Kernel-Version", "status.nodeInfo.kernelVersion", "<unknown>", wide=True),
+    field("Container-Runtime", "status.nodeInfo.containerRuntimeVersion", "<unknown>", wide=True),
+)
+EVENT = (
+    since("Last Seen", "lastTimestamp"),
+    field("Type", "type"),
+    field("Reason", "reason"),
+    derived("Object", _about),
+    field("Subobject", "involvedObject.fieldPath", "", wide=True),
+    derived("Source", lambda event: ", ".join(event["source"].values()), wide=True),
+    field("Message", "message"),
+    since("First Seen", "firstTimestamp", wide=True),
+    field("Count", "count", wide=True),
+    field("Name", "metadata.name", wide=True),
+)
+SERVICE = (
+    NAME,
+    field("Type", "spec.type", "ClusterIP"),
+    field("Cluster-IP", "spec.clusterIP"),
+    derived("External-IP", _external_ip),
+    derived("Port(s)", _ports),
+    AGE,
+    derived("Selector", lambda service: pairs(dig(service, "spec.selector")), wide=True),
+)
+ENDPOINTS = (NAME, derived("Endpoints", _endpoints), AGE)
+NAMESPACE = (NAME, field("Status", "status.phase"), AGE)
+PERSISTENT_VOLUME = (
+    NAME,
+    field("Capacity", "spec.capacity.storage"),
+    _modes("spec.accessModes"),
+    field("Reclaim Policy", "spec.persistentVolumeReclaimPolicy", "Retain"),
+    field("Status", "status.phase", "Available"),
+    derived("Claim", _claim),
+    _CLASS,
+    _ATTRIBUTES,
+    field("Reason", "status.reason", ""),
+    AGE,
+    _VOLUME_MODE,
+)
+PERSISTENT_VOLUME_CLAIM = (
+    NAME,
+    field("Status", "status.phase", "Pending"),
+    field("Volume", "spec.volumeName", ""),
+    field("Capacity", "status.capacity.storage", ""),
+    _modes("status.accessModes"),
+    _CLASS,
+    _ATTRIBUTES,
+    AGE,
+    _VOLUME_MODE,
+)
+STORAGE_CLASS = (
+    NAME,
+    field("Provisioner", "provisioner"),
+    field("ReclaimPolicy", "reclaimPolicy", "Delete"),
+    field("VolumeBindingMode", "volumeBindingMode", "Immediate"),
+    _flag("AllowVolumeExpansion", "allowVolumeExpansion"),
+    AGE,
+)
+RESOURCE_QUOTA = (NAME, _quota("Request", limits=False), _quota("Limit", limits=True), AGE)
+LIMIT_RANGE = (NAME, field("Created At", "metadata.creationTimestamp"))
+PRIORITY_CLASS = (
+    NAME,
+    field("Value", "value", 0),
+    _flag("Global-Default", "globalDefault"),
+    AGE,
+    field("PreemptionPolicy", "preemptionPolicy", "PreemptLowerPriority"),
+)
+RUNTIME_CLASS = (NAME, field("Handler", "handler"), AGE)
+CSI_NODE = (NAME, derived("Drivers", lambda obj: len(dig(obj, "spec.drivers", []))), AGE)
+NODE_POOL = (
+    NAME,
+    field("Nodes", "status.nodes", 0),
+    field("Ready", "status.readyNodes", 0),
+    AGE,
+)

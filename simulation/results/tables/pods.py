@@ -84,7 +84,7 @@ def _gates(pod: Json) -> str:
     return f"{passed}/{len(gates)}" if gates else NOTHING
 
 
-POD_COLUMNS = (
+POD = (
     NAME,
     derived("Ready", _ready),
     derived("Status", pod_status),

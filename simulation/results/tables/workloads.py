@@ -96,74 +96,72 @@ _REPLICAS = (
     *_containers(),
 )
 
-WORKLOAD_COLUMNS: dict[str, tuple[Column, ...]] = {
-    "Deployment": (
-        NAME,
-        _READY,
-        _count("Up-to-date", "updatedReplicas"),
-        _count("Available", "availableReplicas"),
-        AGE,
-        *_containers(),
-        _selector(),
-    ),
-    "ReplicaSet": (*_REPLICAS, _selector()),
-    "ReplicationController": (
-        *_REPLICAS,
-        derived("Selector", lambda obj: pairs(dig(obj, "spec.selector")), wide=True),
-    ),
-    "StatefulSet": (NAME, _READY, AGE, *_containers()),
-    "DaemonSet": (
-        NAME,
-        _count("Desired", "desiredNumberScheduled"),
-        _count("Current", "currentNumberScheduled"),
-        _count("Ready", "numberReady"),
-        _count("Up-to-date", "updatedNumberScheduled"),
-        _count("Available", "numberAvailable"),
-        derived("Node Selector", lambda obj: pairs(dig(obj, "spec.template.spec.nodeSelector"))),
-        AGE,
-        *_containers(),
-        _selector(),
-    ),
-    "Job": (
-        NAME,
-        derived("Status", _job_status),
-        derived("Completions", _completions),
-        Column("Duration", _job_duration),
-        AGE,
-        *_containers(),
-        _selector(),
-    ),
-    "CronJob": (
-        NAME,
-        field("Schedule", "spec.schedule"),
-        field("Timezone", "spec.timeZone"),
-        field("Suspend", "spec.suspend", "False"),
-        derived("Active", lambda obj: len(dig(obj, "status.active", []))),
-        since("Last Schedule", "status.lastScheduleTime", NOTHING),
-        AGE,
-        *_containers("spec.jobTemplate.spec"),
-        _selector("spec.jobTemplate.spec"),
-    ),
-    "PodDisruptionBudget": (
-        NAME,
-        derived("Min Available", lambda obj: str(dig(obj, "spec.minAvailable", "N/A"))),
-        derived("Max Unavailable", lambda obj: str(dig(obj, "spec.maxUnavailable", "N/A"))),
-        _count("Allowed Disruptions", "disruptionsAllowed"),
-        AGE,
-    ),
-    "HorizontalPodAutoscaler": (
-        NAME,
-        derived("Reference", lambda obj: "{kind}/{name}".format_map(obj["spec"]["scaleTargetRef"])),
-        derived("Targets", _targets),
-        field("MinPods", "spec.minReplicas", 1),
-        field("MaxPods", "spec.maxReplicas"),
-        _count("Replicas", "currentReplicas"),
-        AGE,
-    ),
-    "PodStream": (
-        NAME,
-        *(_count(n, n.lower()) for n in ("Created", "Pending", "Running", "Succeeded", "Failed")),
-        AGE,
-        *_containers(),
-    ),
-}
+DEPLOYMENT = (
+    NAME,
+    _READY,
+    _count("Up-to-date", "updatedReplicas"),
+    _count("Available", "availableReplicas"),
+    AGE,
+    *_containers(),
+    _selector(),
+)
+REPLICA_SET = (*_REPLICAS, _selector())
+REPLICATION_CONTROLLER = (
+    *_REPLICAS,
+    derived("Selector", lambda obj: pairs(dig(obj, "spec.selector")), wide=True),
+)
+STATEFUL_SET = (NAME, _READY, AGE, *_containers())
+DAEMON_SET = (
+    NAME,
+    _count("Desired", "desiredNumberScheduled"),
+    _count("Current", "currentNumberScheduled"),
+    _count("Ready", "numberReady"),
+    _count("Up-to-date", "updatedNumberScheduled"),
+    _count("Available", "numberAvailable"),
+    derived("Node Selector", lambda obj: pairs(dig(obj, "spec.template.spec.nodeSelector"))),
+    AGE,
+    *_containers(),
+    _selector(),
+)
+JOB = (
+    NAME,
+    derived("Status", _job_status),
+    derived("Completions", _completions),
+    Column("Duration", _job_duration),
+    AGE,
+    *_containers(),
+    _selector(),
+)
+CRON_JOB = (
+    NAME,
+    field("Schedule", "spec.schedule"),
+    field("Timezone", "spec.timeZone"),
+    field("Suspend", "spec.suspend", "False"),
+    derived("Active", lambda obj: len(dig(obj, "status.active", []))),
+    since("Last Schedule", "status.lastScheduleTime", NOTHING),
+    AGE,
+    *_containers("spec.jobTemplate.spec"),
+    _selector("spec.jobTemplate.spec"),
+)
+POD_DISRUPTION_BUDGET = (
+    NAME,
+    derived("Min Available", lambda obj: str(dig(obj, "spec.minAvailable", "N/A"))),
+    derived("Max Unavailable", lambda obj: str(dig(obj, "spec.maxUnavailable", "N/A"))),
+    _count("Allowed Disruptions", "disruptionsAllowed"),
+    AGE,
+)
+HORIZONTAL_POD_AUTOSCALER = (
+    NAME,
+    derived("Reference", lambda obj: "{kind}/{name}".format_map(obj["spec"]["scaleTargetRef"])),
+    derived("Targets", _targets),
+    field("MinPods", "spec.minReplicas", 1),
+    field("MaxPods", "spec.maxReplicas"),
+    _count("Replicas", "currentReplicas"),
+    AGE,
+)
+POD_STREAM = (
+    NAME,
+    *(_count(n, n.lower()) for n in ("Created", "Pending", "Running", "Succeeded", "Failed")),
+    AGE,
+    *_containers(),
+)

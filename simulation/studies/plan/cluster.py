@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from simulation.loading import KINDS
+from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch
 from simulation.studies.views import Plan
 
@@ -12,10 +12,10 @@ def planned_cluster(manifests: Iterable[Json], plan: Plan) -> list[Json]:
     rivals = [each["pool"] for each in plan["candidates"] if each["pool"] != plan["pool"]]
     cluster, given_count = [], None
     for manifest in manifests:
-        kind = KINDS.get(manifest["kind"])
+        kind = KINDS.of(manifest)
         if kind is None or kind.namespaced:
             continue
-        pool = manifest["metadata"]["name"] if manifest["kind"] == "NodePool" else None
+        pool = manifest["metadata"]["name"] if kind.id == "NodePool" else None
         if pool is not None and pool == plan["pool"]:
             count = manifest["spec"].get("count")
             given_count = given_count or (count,)

@@ -8,10 +8,10 @@ import sys
 import pytest
 import yaml
 
-from simulation.results.kinds import KINDS
+from simulation.kinds import KINDS
 from tests.support.documents import deployment, pool
 
-EVERY_KIND = ",".join(kind.plural for kind in KINDS)
+EVERY_KIND = ",".join(kind.plural for kind in KINDS.listed())
 
 
 def squeezed(text):
@@ -21,7 +21,7 @@ def squeezed(text):
 def test_discovery_lists_every_kind_as_read_only(kubectl):
     names = {each.partition(".")[0] for each in kubectl("api-resources -o name").split()}
 
-    assert names >= {kind.plural for kind in KINDS}
+    assert names >= {kind.plural for kind in KINDS.listed()}
     assert kubectl("api-resources --verbs=delete -o name") == ""
     assert "Server Version: v1.34.0+kubesim" in kubectl("version")
 
@@ -30,7 +30,7 @@ def test_objects_of_every_kind_are_those_of_the_rest_api(server, run, kubectl):
     url = f"/runs/{run['id']}/objects"
     pages = [
         server.api.get(f"{url}/{kind.plural}", params={"at": "20m", "limit": 5000}).json()["items"]
-        for kind in KINDS
+        for kind in KINDS.listed()
     ]
 
     listed = json.loads(kubectl(f"get {EVERY_KIND} -A -o json"))["items"]
@@ -145,7 +145,7 @@ def test_describing(kubectl, what, lines):
 
 
 def test_every_kind_can_be_described(kubectl):
-    kinds = ",".join(kind.plural for kind in KINDS if kind.kind not in ("Event", "Pod"))
+    kinds = ",".join(kind.plural for kind in KINDS.listed() if kind.id not in ("Event", "Pod"))
 
     text = kubectl(f"describe {kinds} -A")
 

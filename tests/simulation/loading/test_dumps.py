@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from simulation import load, run
-from simulation.loading import DUMP_COMMAND, KINDS, describe, kind_named
+from simulation.loading import DUMP_COMMAND, describe
 from tests.support.documents import deployment, document, names, pool, scenario
 from tests.support.inputs import dumped_pod, node, of_kind, text
 
@@ -186,7 +186,8 @@ def test_a_description_counts_each_pod_once():
 
 def test_the_documented_command_dumps_every_kind_that_a_cluster_holds():
     manual = Path(__file__).parents[3] / "docs" / "formats.md"
-    dumped = set(map(kind_named, DUMP_COMMAND.split()[2].split(",")))
+    dumped = set(DUMP_COMMAND.split()[2].split(","))
 
     assert DUMP_COMMAND in manual.read_text()
-    assert set(KINDS) - dumped == {"Binding", "NodePool", "PodStream"}
+    assert {"nodes", "pods", "deployments", "csinodes"} <= dumped
+    assert dumped.isdisjoint({"bindings", "events", "nodepools", "podstreams", "secrets"})

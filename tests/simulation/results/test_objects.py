@@ -1,7 +1,7 @@
 import pytest
 
 from simulation import InvalidInput, NotFound
-from simulation.results.kinds import KINDS
+from simulation.kinds import KINDS
 from simulation.results.tables import table
 from simulation.results.tables.cells import short_duration
 from tests.support.documents import (
@@ -67,7 +67,7 @@ def test_kinds_go_by_kubectls_names(result, spelling):
     assert names(result.get(spelling)) == ["web"]
 
 
-@pytest.mark.parametrize("kind", [each.plural for each in KINDS])
+@pytest.mark.parametrize("kind", [each.plural for each in KINDS.listed()])
 def test_every_kind_has_a_wide_table(result, kind):
     objects = result.get(kind)
     shown = table(kind, objects, result.timestamp(), wide=True)

@@ -1,0 +1,16 @@
+"""Every kind that is simulated. Reading, events, `get` and kubectl's discovery follow from this.
+
+To add kinds, declare them in a module of this package and give it a line below.
+"""
+
+from simulation.kinds import core, groups, kubesim
+from simulation.kinds.kind import Kind, Registry, imported
+from simulation.kinds.kubesim import KUBESIM_API_VERSION
+
+__all__ = ["KINDS", "KUBESIM_API_VERSION", "Kind", "imported"]
+
+KINDS = Registry(
+    *core.KINDS,
+    *groups.KINDS,
+    *kubesim.KINDS,
+)

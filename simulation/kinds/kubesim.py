@@ -1,0 +1,33 @@
+"""The kinds that kubesim adds."""
+
+from simulation.kinds.kind import Kind
+from simulation.model import nodes, workloads
+from simulation.model.scenario import NODE_ACTIONS
+
+KUBESIM_API_VERSION = "kubesim/v1"
+
+KINDS = (
+    Kind(
+        "NodePool",
+        KUBESIM_API_VERSION,
+        "nodepools",
+        namespaced=False,
+        actions=("scale", *NODE_ACTIONS),
+        model=nodes.NodePool,
+        reader="simulation.loading.own.objects:read_node_pool",
+        schema="simulation.loading.own.objects:NodePoolSpec",
+        status="simulation.results.objects.workloads:node_pool_status",
+        columns="simulation.results.tables.cluster:NODE_POOL",
+    ),
+    Kind(
+        "PodStream",
+        KUBESIM_API_VERSION,
+        "podstreams",
+        in_get_all=True,
+        model=workloads.PodStream,
+        reader="simulation.loading.own.objects:read_pod_stream",
+        schema="simulation.loading.own.objects:PodStreamSpec",
+        status="simulation.results.objects.workloads:pod_stream_status",
+        columns="simulation.results.tables.workloads:POD_STREAM",
+    ),
+)
