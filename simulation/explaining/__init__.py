@@ -1,4 +1,4 @@
-"""Why a pod is where it is, or is pending: a decision asked again, with its working shown."""
+"""Why a pod is on its node, or is pending: the scheduler is asked again, and shows its reasons."""
 
 from simulation.explaining.explanation import Explanation
 from simulation.explaining.loaded import explain

@@ -1,4 +1,4 @@
-"""One decision on a scenario's objects as they are written. Nothing runs."""
+"""Explains one Pod of a scenario's input, without running the scenario."""
 
 from collections.abc import Iterator
 
@@ -64,7 +64,7 @@ def _find(scenario: Scenario, pod: str) -> PodObject:
 
 
 def dispatcher_for(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:
-    """The cluster as the input has it when a pod is applied, and that pod. Raises Refused."""
+    """A dispatcher holding the input as of this pod's creation, and the pod. Raises Refused."""
     subject = _find(scenario, pod)
     applied = sorted(
         (o for o in scenario.objects if o.at_ms <= subject.at_ms), key=lambda o: o.at_ms

@@ -1,4 +1,4 @@
-"""A scheduler's picture of the cluster, made again from the journal."""
+"""Rebuilds the scheduler's cache as it was at some row of a journal."""
 
 from collections.abc import Callable
 from functools import cache
@@ -29,7 +29,7 @@ _STORAGE_KINDS = ("PersistentVolumeClaim", "PersistentVolume", "StorageClass", "
 def rebuild(
     facts: ClusterFacts, subject: PodFacts, shapes: Shapes, *, may_preempt: bool
 ) -> tuple[Dispatcher, Pod]:
-    """`shapes` is filled in as templates are read.
+    """`shapes` caches parsed pod templates between calls.
 
     Raises InvalidInput if the run's scheduler is not known here.
     """
@@ -91,7 +91,7 @@ def rebuild(
 def _needs_listing(
     dispatcher: Dispatcher, shape: PodShape, *, may_preempt: bool
 ) -> Callable[[Footprint], bool]:
-    """Whether more counts of another shape's pods than their requests. Of most, nothing does."""
+    """Tests whether a shape's pods affect this pod by more than their requests, as by affinity."""
     scheduler = dispatcher.policy.scheduler
     is_built_in = isinstance(scheduler, KubeScheduler) and scheduler.is_built_in
     if not is_built_in or shape.scheduler_name not in dispatcher.policy.scheduler_names:
@@ -106,7 +106,7 @@ def _needs_listing(
 
 
 def _node(facts: NodeFacts) -> Node:
-    """The manifest was checked before the run, and checking thousands again is slow."""
+    """Skips validation, which was done before the run and is slow for thousands of nodes."""
     metadata, spec = facts.manifest["metadata"], facts.manifest.get("spec") or {}
     labels, annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
     taints = spec.get("taints") or ()

@@ -1,4 +1,4 @@
-"""A decision of a past run. The journal has its facts, and the scheduler is asked for the rest."""
+"""Explains a decision of a past run. The journal has the outcome, and the scheduler the reasons."""
 
 from weakref import WeakKeyDictionary
 

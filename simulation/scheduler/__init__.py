@@ -1,7 +1,11 @@
-"""Decides where pods go. docs/plugins.md lists what is public."""
+"""Decides where pods go. docs/plugins.md lists what is public.
+
+A pod's shape is all of its spec and labels that scheduling reads. Pods of one template share a
+shape, so most work is done once for each shape. A node's row is its index in every array.
+"""
 
 from simulation.model.pods import Pod
-from simulation.scheduler.catalogue import scheduler_names
+from simulation.scheduler.catalogue import load_plugin_file, register, scheduler_names
 from simulation.scheduler.classic import (
     GenericScheduler,
     equal_priority,
@@ -22,7 +26,6 @@ from simulation.scheduler.interfaces import (
     Unschedulable,
 )
 from simulation.scheduler.ranking import RankingScheduler
-from simulation.scheduler.registry import load_plugin_file, register
 from simulation.scheduler.state.table import NodeTable
 
 __all__ = [

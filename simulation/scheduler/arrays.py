@@ -1,4 +1,4 @@
-"""The kinds of array that describe many nodes at once."""
+"""Arrays over nodes: a flag for each, a number for each, and a selection by row."""
 
 import numpy as np
 from numpy.typing import NDArray

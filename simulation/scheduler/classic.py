@@ -1,4 +1,4 @@
-"""The first schedulers of Kubernetes, and the parts from which the later two are composed."""
+"""The first schedulers of Kubernetes, and the predicates and priorities that they use."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
@@ -41,7 +41,7 @@ def equal_priority(pod: Pod, nodes: NodeTable) -> Ints:
 
 
 class GenericScheduler(Scheduler):
-    """Of the nodes that pass every predicate, a random one of those with the highest total."""
+    """Filters by `predicates`, and picks at random among the highest totals of `priorities`."""
 
     predicates: ClassVar[Sequence[Predicate]] = ()
     priorities: ClassVar[Sequence[tuple[Priority, int]]] = ()

@@ -1,4 +1,4 @@
-"""What comes of a scheduling cycle."""
+"""The outcome of a scheduling cycle, which the cluster carries out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Placed:
 
 @dataclass(slots=True)
 class Unplaced:
-    """The message of every pod in a group, which the `joined` pods are in from now on.
+    """A new message for a group of pending pods, and the pods that have `joined` that group.
 
     If a pod is `nominated` to a node, the cluster must delete the `victims`.
     """

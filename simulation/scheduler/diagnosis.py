@@ -1,4 +1,4 @@
-"""Why nodes turn a pod down, and kube-scheduler's way of saying so."""
+"""Why nodes reject a pod."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ NO_NODES = "no nodes available to schedule pods"
 
 @dataclass(slots=True)
 class Rejection:
-    """The nodes, in `where`, that a filter refuses for one reason.
+    """The nodes, in `where`, that a filter rejects for one reason.
 
     `preemption_may_help` is false where evicting the node's pods could not change the answer.
     `detail` gives the numbers for the node at a position, and is called only to explain.
@@ -28,7 +28,7 @@ class Rejection:
 class Diagnosis:
     """Each node's reasons, from the first filter that it fails.
 
-    `unresolvable` nodes are those where preemption cannot help.
+    `blocked` nodes fail some filter. On `unresolvable` ones, preemption cannot help.
     """
 
     blocked: Mask
@@ -53,7 +53,7 @@ class Diagnosis:
                 self.unresolvable |= np.greater(where, each.preemption_may_help)
 
     def replace_nodes(self, other: "Diagnosis", nodes: Mask) -> None:
-        """Take another verdict's word for some nodes."""
+        """Take these nodes' results from another diagnosis."""
         self.blocked = np.where(nodes, other.blocked, self.blocked)
         self.unresolvable = np.where(nodes, other.unresolvable, self.unresolvable)
         merged: dict[str, Rejection] = {}

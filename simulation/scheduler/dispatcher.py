@@ -1,4 +1,4 @@
-"""The cache, the queue and the chosen scheduler together: events in, decisions out."""
+"""Runs scheduling cycles. The cluster reports its changes here, and gets decisions back."""
 
 from collections.abc import Callable
 
@@ -33,10 +33,11 @@ _CYCLES_PER_TRIM = 128
 
 
 class Dispatcher:
-    """`budgets` gives each budget with the disruptions that it allows now.
+    """Owns the cache, the queue and the run's scheduler.
 
-    While it is `idle` it has no pod to try or report, so `attempt` need not be called. If it
-    `binds_at_once`, a pod that it places is assumed only if it has volumes to bind.
+    While it is `idle`, it has no pod to try or report, and `attempt` need not be called. `budgets`
+    gives each PodDisruptionBudget with the disruptions that it allows now. With `binds_at_once`, a
+    placed pod counts as bound without `confirm`, unless it has volumes to bind.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Dispatcher:
             if settings.queue == "default"
             else StrictQueue(order, config)
         )
-        # Pods that are kept out of the queue, and those of them that are yet to be reported.
+        # Pods kept out of the queue, with message and reason, and those not reported yet.
         self._held: dict[Pod, tuple[str, str]] = {}
         self._unreported: dict[Pod, None] = {}
         self._held_message_ids: dict[tuple[str, str], int] = {}
@@ -71,11 +72,11 @@ class Dispatcher:
         self._binds_at_once = binds_at_once
         self._cycles = 0
         self.idle = True
-        # A pod that finds the dispatcher idle joins the queue only if it turns out to need one.
+        # A pod that finds the dispatcher idle skips the queue, unless it fails or another comes.
         self._only_pod: Pod | None = None
 
     def expect(self, pod_count: int) -> None:
-        """About how many pods the run will place. It changes the speed, and no decision."""
+        """Say about how many pods the run will place. This affects only speed."""
         if isinstance(self.policy.scheduler, KubeScheduler):
             self.policy.scheduler.expect(pod_count)
 
@@ -84,7 +85,7 @@ class Dispatcher:
             self._wake()
 
     def remove_node(self, name: str) -> None:
-        """Its bound pods have been removed. Those assumed on it are forgotten later."""
+        """Remove its bound pods first. Pods assumed on it are forgotten when binding fails."""
         self._unnominated += self.cache.nodes[name].nominees
         self._nominees_to_check.pop(self.cache.nodes[name], None)
         self.cache.remove_node(name)
@@ -114,7 +115,7 @@ class Dispatcher:
         self.idle = False
 
     def add_pod(self, pod: Pod) -> None:
-        """A pod that was bound without a scheduler."""
+        """Count a pod that was bound without a scheduler."""
         assert pod.node_name is not None
         info = self.cache.add_pod(pod, pod.node_name)
         if self._queue.has_waiting_pods:
@@ -124,7 +125,7 @@ class Dispatcher:
         if self.cache.node_of(pod):
             self.cache.confirm(pod)
         else:
-            # Its node went, and another of the same name came before the binding.
+            # Its node was removed, and another of the same name joined before the binding.
             self.add_pod(pod)
         if pod.shape.claims:
             self.cache.storage.forget(pod)
@@ -157,7 +158,7 @@ class Dispatcher:
             self._queue.pod_changed(info, pod.shape)
 
     def remove_pod(self, pod: Pod) -> None:
-        """A pod that is pending, assumed or bound."""
+        """Remove a pod, whether it is pending, assumed or bound."""
         info = self.cache.remove_pod(pod)
         if info is None:
             self._queue_only_pod()
@@ -169,7 +170,7 @@ class Dispatcher:
             self._release(pod, info)
 
     def attempt(self, now_ms: int) -> Placed | Unplaced | None:
-        """One cycle, or `None` if no pod is ready to be tried."""
+        """Run one scheduling cycle. `None` if no pod is ready to be tried."""
         cache, queue, pod = self.cache, self._queue, self._only_pod
         if pod is None:
             if self._unreported:
@@ -266,7 +267,7 @@ class Dispatcher:
             self._nominees_to_check[info] = None
 
     def _check_nominees(self) -> None:
-        """Retry those whose victims have all gone, or that have room on their node already."""
+        """Retry the nominated pods whose victims have all gone, or that fit their node already."""
         cache, columns = self.cache, self.cache.columns
         for info in self._nominees_to_check:
             row = info.row

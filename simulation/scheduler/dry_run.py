@@ -1,8 +1,7 @@
-"""Asks what would fit if nodes were added or emptied, and leaves no trace."""
+"""Tries out what would fit if nodes were added or emptied, and then undoes it all."""
 
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
-from types import TracebackType
 
 import numpy as np
 
@@ -28,13 +27,11 @@ class DryRun:
     def __enter__(self) -> "DryRun":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._undo.close()
 
     def add_node(self, node: Node, pods: Iterable[Pod] = ()) -> None:
-        """Suppose a node of a new name, with pods on it whether or not they fit."""
+        """Add a node under a new name, with these pods on it whether or not they fit."""
         if node.name in self._cache.nodes:
             raise ValueError(f"there is already a node called {node.name}")
         self._cache.put_node(node)
@@ -43,7 +40,7 @@ class DryRun:
             self._pretend_placed(pod, node.name)
 
     def add_node_for(self, pod: Pod, node: Node, daemons: Iterable[Pod]) -> list[str]:
-        """Suppose a new node with this pod on it, or else say why the pod would not fit there."""
+        """Add a node with this pod on it, or add nothing and say why the pod would not fit."""
         with self._step() as step:
             step.add_node(node, daemons)
             if step.place(pod, [node.name]) is None:
@@ -52,9 +49,9 @@ class DryRun:
         return []
 
     def evacuate(self, node_name: str, staying: Collection[int]) -> Pod | None:
-        """Move a node's pods elsewhere, or move none and give the first that fits nowhere.
+        """Move all of a node's pods elsewhere, or move none and return one that fits nowhere.
 
-        The pods whose ids are in `staying` go down with the node.
+        The pods whose ids are in `staying` are not moved: they end with the node.
         """
         with self._step() as step:
             for pod in step.vacate(node_name):
@@ -98,7 +95,7 @@ class DryRun:
         prepared, row = self._scheduler.prepared_for(pod.shape, cache), cache.nodes[node_name].row
         if reason := prepared.pre_filter(pod):
             return [reason]
-        diagnosis = prepared.diagnosis(pod, cache.used_with_nominees(pod))
+        diagnosis = prepared.diagnosis(pod)
         return [each.reason for each in diagnosis.rejections if each.where[row]]
 
     def _step(self) -> "DryRun":

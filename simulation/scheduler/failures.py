@@ -1,4 +1,4 @@
-"""What a pod that found no node is waiting for."""
+"""A failed scheduling attempt: what to preempt, and when to try again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,11 +13,12 @@ from simulation.scheduler.state.node_info import NodeInfo
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RequeueHint:
-    """A change to the nodes always ends a wait. So does a pod that leaves enough room.
+    """Which changes could let a pod fit, like kube-scheduler's queueing hints.
 
-    Enough is `need` and `gpu_milli`, on a node that is not `ruled_out`, counting as free what
-    lower priorities hold if the pod `preempts`. With `on_pod_add`, a pod that arrives on such
-    a node ends it too. `watches` says which other pods end it wherever they come or go.
+    Any change to the nodes could. So could a pod that leaves a node which is not `ruled_out`, if
+    the node then has `need` and `gpu_milli` free. If the pod `preempts`, what lower priorities hold
+    counts as free. With `on_pod_add`, a pod that is added to such a node could help too. `watches`
+    picks the shapes whose pods could help by coming or going on any node.
     """
 
     need: Deltas = ()
@@ -39,7 +40,7 @@ class Preemption:
 
 @dataclass(slots=True, kw_only=True)
 class Failure(Unschedulable):
-    """`keeps_nomination` is for a pod whose earlier victims are still leaving."""
+    """`keeps_nomination` is for a pod whose earlier victims are still terminating."""
 
     hint: RequeueHint = ON_ANY_CHANGE
     preemption: Preemption | None = None

@@ -50,11 +50,11 @@ class Plugin(Configurable):
         return ()
 
     def score(self, pod: Pod, nodes: NodeTable) -> ArrayLike:
-        """A whole number for each node: from 0 to MAX_SCORE, unless `normalize` sees to that."""
+        """A whole number for each node, from 0 to MAX_SCORE unless `normalize` rescales it."""
         return 0
 
     def normalize(self, scores: Ints) -> ArrayLike:
-        """Rescale the scores of the nodes that are in the running."""
+        """Rescale the scores of the nodes that passed the filters."""
         return scores
 
 
@@ -120,10 +120,10 @@ class Context:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Examination:
-    """All that a scheduler can say of one pod. Nodes are by their position in the whole table.
+    """How a scheduler filters and scores the nodes for one pod. Nodes are given by row.
 
     `scores` has each plugin's weighted score for the nodes in `scored`. `examined` is how many
-    nodes were looked at before enough had passed.
+    nodes were filtered before enough had passed.
     """
 
     diagnosis: Diagnosis
@@ -132,15 +132,14 @@ class Examination:
     scores: Mapping[str, Ints] = field(default_factory=dict)
     weights: Mapping[str, int] = field(default_factory=dict)
     failure: Unschedulable | None = None
-    nominated: bool = False
 
 
 class Scheduler(Extension):
     """Chooses a node for one pod at a time. One instance serves one run."""
 
-    #: Pods of one shape always fare alike, so while one of them waits the others need no try.
+    #: Pods of one shape always get the same answer, so only one of them need be retried.
     decides_by_shape: ClassVar[bool] = False
-    #: It refuses a node that lacks the pod's requests, and otherwise only for the pods on it.
+    #: A pending pod can be helped only by a node that now has its requests free.
     needs_room: ClassVar[bool] = False
 
     context: Context
@@ -159,5 +158,5 @@ class Scheduler(Extension):
         raise NotImplementedError
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination | None:
-        """The working behind `schedule`, for explanations, if the scheduler can show it."""
+        """The filter results and scores behind `schedule`, if the scheduler can show them."""
         return None

@@ -1,4 +1,4 @@
-"""Any scheduler, built in or a user's, in the one form that the dispatcher needs."""
+"""Adapts any scheduler, built in or a user's, to what the dispatcher and explanations need."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -8,7 +8,6 @@ import numpy as np
 
 from simulation.model.errors import SimulationError
 from simulation.model.pods import Pod
-from simulation.model.quantities import PODS
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
 from simulation.scheduler.diagnosis import NO_NODES, Diagnosis, Rejection
 from simulation.scheduler.failures import ON_ANY_CHANGE, Failure, RequeueHint
@@ -22,6 +21,7 @@ from simulation.scheduler.interfaces import (
     Scheduler,
     Unschedulable,
 )
+from simulation.scheduler.plugins.resources_fit import Fit
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.table import NodeTable
@@ -112,7 +112,7 @@ class Policy:
         return answer if isinstance(answer, Choice) else Choice(str(name))
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination | None:
-        """The scheduler's working or, if it shows none and finds no node, its reasons."""
+        """`Scheduler.examine`. If that shows nothing and the pod fits no node, the reasons."""
         try:
             found = self.scheduler.examine(pod, nodes, offset) if len(nodes) else None
         except Exception as error:
@@ -127,7 +127,7 @@ class Policy:
 
     @cached_property
     def filters(self) -> KubeScheduler:
-        """The scheduler whose filters say what fits, whichever one places the pods."""
+        """The scheduler whose filters a dry run asks: kube-scheduler, whichever places pods."""
         if self._kube:
             return self._kube
         standby = KubeScheduler()
@@ -137,6 +137,4 @@ class Policy:
     def _hint(self, shape: PodShape) -> RequeueHint:
         if not self.scheduler.needs_room:
             return ON_ANY_CHANGE
-        asked = {**shape.requests, PODS: 1}
-        need = tuple((self._cache.columns.index_of(name), n) for name, n in asked.items())
-        return RequeueHint(need=need, gpu_milli=gpu_need_milli(shape))
+        return RequeueHint(need=Fit(self._cache, shape).need, gpu_milli=gpu_need_milli(shape))

@@ -18,7 +18,7 @@ from simulation.scheduler.state.table import NodeTable
 
 
 def savings(costs: Ints) -> Ints:
-    """Costs as scores: how much less each is than the greatest."""
+    """Turns costs into scores: how much lower each cost is than the highest."""
     saved: Ints = costs.max() - costs
     return saved
 
@@ -56,9 +56,7 @@ class RankingScheduler(KubeScheduler):
             return self._pre_filter_failure(prepared, reason)
         rows = (~prepared.blocked(pod)).nonzero()[0]
         if not len(rows):
-            return self._failure(
-                prepared, pod, prepared.diagnosis(pod, nodes.cache.used_with_nominees(pod))
-            )
+            return self._failure(prepared, pod, prepared.diagnosis(pod))
         passed = NodeTable(nodes.cache, rows)
         try:
             scores = per_node(self.score(pod, passed), np.int64, len(rows))
@@ -67,13 +65,8 @@ class RankingScheduler(KubeScheduler):
             devices = int(self.choose_devices(pod, passed, position))
         except Exception as error:
             raise blame(self.name, pod, error) from error
-        choice = Choice(passed[position].name, len(best), gpu_devices=devices)
-        if pod.shape.claims:
-            row = int(rows[position])
-            choice.volumes = tuple(
-                each for step in prepared.pod_filters for each in step.volumes(pod, row)
-            )
-        return choice
+        volumes = prepared.volumes(pod, int(rows[position])) if pod.shape.claims else ()
+        return Choice(passed[position].name, len(best), gpu_devices=devices, volumes=volumes)
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
         found = super().examine(pod, nodes, None)

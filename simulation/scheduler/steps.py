@@ -1,4 +1,4 @@
-"""A plugin's work for one shape of pod, prepared once and run for each pod."""
+"""What built-in plugins are made of: steps, prepared for a shape and run for each of its pods."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -15,22 +15,22 @@ from simulation.scheduler.state.objects import VolumeBindings
 
 
 class FilterStep:
-    """Answers for every node of the cluster."""
+    """A plugin's filter for one shape. It answers for every node in one call."""
 
-    #: A pod that comes or goes can change the answer for nodes other than its own.
+    #: Adding or removing a pod can change the answer for other nodes than that pod's.
     cross_node = False
-    #: A pod's arrival can make its node pass.
+    #: Adding a pod to a node can make that node pass.
     requeue_on_pod_add = False
 
     def rejections(self, pod: Pod) -> Iterable[Rejection]:
         raise NotImplementedError
 
     def blocked(self, pod: Pod) -> Mask | None:
-        """The nodes that it refuses, for whatever reason. The array may be shared."""
+        """The nodes that it rejects, for any reason. Do not change the array: it may be shared."""
         return union(each.where for each in self.rejections(pod))
 
     def concerns(self, other: PodShape) -> bool:
-        """Whether where a pod of another shape is can change the answer."""
+        """Whether adding or removing a pod of this other shape can change the answer."""
         return False
 
     def key(self, pod: Pod) -> Hashable:
@@ -58,12 +58,12 @@ class ScoreStep:
     constant: int | None = None
 
     def scores(self, pod: Pod, rows: Rows) -> Ints | None:
-        """A score from 0 to MAX_SCORE for each node in the running, or `None` to skip."""
+        """A score from 0 to MAX_SCORE for each node in `rows`, or `None` to skip this plugin."""
         raise NotImplementedError
 
 
 class FixedScore(ScoreStep):
-    """Points that depend on the nodes alone, scaled so that the most is MAX_SCORE, or 0."""
+    """Points that depend on the nodes alone, scaled so that the highest is MAX_SCORE."""
 
     def __init__(self, points: Ints, *, fewer_is_better: bool = False) -> None:
         self._points = points
@@ -77,18 +77,10 @@ class FixedScore(ScoreStep):
         return MAX_SCORE - scaled if self._fewer_is_better else scaled
 
 
-class ConstantScore(ScoreStep):
-    def __init__(self, score: int) -> None:
-        self.constant = score
-
-    def scores(self, pod: Pod, rows: Rows) -> Ints:
-        return np.full(len(rows), self.constant, np.int64)
-
-
 class FrameworkPlugin:
-    """A plugin of one profile. A step of `None` means that it has nothing to say of the shape.
+    """A plugin as one profile runs it. It gives no step for a shape that it does not affect.
 
-    A step stands until the cache's epoch changes.
+    A step is valid until the cache's epoch changes.
     """
 
     #: The extension points at which it does something that is simulated.
@@ -99,7 +91,7 @@ class FrameworkPlugin:
         self.cache = cache
 
     def pre_filter(self, pod: Pod) -> str | None:
-        """Why no node need be looked at. Asked only of pods that have claims."""
+        """A reason to reject the pod on every node. Called only for pods that have claims."""
         return None
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:

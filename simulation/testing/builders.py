@@ -20,7 +20,7 @@ _numbers = count()
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class BusyNode(Node):
-    """A node that comes with a pod on it, which asks for `requested`."""
+    """A node that `FakeCache` gives one pod, which asks for `requested`."""
 
     requested: Mapping[str, Quantity] = field(default_factory=dict)
 

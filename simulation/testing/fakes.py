@@ -1,4 +1,4 @@
-"""Listers and a cache that need no run around them."""
+"""A pod lister and a scheduler cache that work without a run."""
 
 from collections.abc import Iterable
 from random import Random

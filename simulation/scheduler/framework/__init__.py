@@ -1,1 +1,1 @@
-"""kube-scheduler's cycle: filter, sample, score, choose, and failing that preempt."""
+"""kube-scheduler's cycle: filter, sample, score and choose a node, or else preempt."""

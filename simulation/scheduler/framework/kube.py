@@ -1,4 +1,4 @@
-"""kube-scheduler 1.34, shaped by the run's KubeSchedulerConfiguration."""
+"""kube-scheduler 1.34, set up by the run's KubeSchedulerConfiguration."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -41,8 +41,8 @@ from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
 
-# Loading the compiled loops costs as much as some thousands of plain cycles, and a cycle costs
-# as much as this many nodes besides those that it has.
+# Loading the compiled search takes as long as some thousands of NumPy cycles, so only a run with
+# this much work does it. A cycle counts as the cluster's nodes plus _CYCLE_IN_NODES.
 COMPILE_AFTER_NODES = 12_000_000
 _CYCLE_IN_NODES = 1000
 _MOST_PREPARED = 4096
@@ -76,9 +76,7 @@ class KubeScheduler(Scheduler):
     def adapt(self, profile: Profile) -> Profile:
         """The profile as this scheduler runs it."""
         written = profile.plugins.get(MULTI_POINT, PluginSet())
-        extra = {
-            extension.name: getattr(extension, "weight", 1) for extension in self.extra_plugins
-        }
+        extra = {each.name: getattr(each, "weight", 1) for each in self.extra_plugins}
         everywhere = replace(written, enabled=extra | dict(written.enabled))
         return replace(profile, plugins={**profile.plugins, MULTI_POINT: everywhere})
 
@@ -87,7 +85,7 @@ class KubeScheduler(Scheduler):
 
     @property
     def is_built_in(self) -> bool:
-        """Whether it is sure to read the pods on nodes only through its plans' steps."""
+        """Whether no user's code runs, so that `concerns` names every pod that matters."""
         listed = [each for p in self.profiles.values() for each in p.plugins.values()]
         names = {name for each in listed for name in each.enabled}
         return type(self) in (KubeScheduler, BinPacking) and names <= BUILT_IN.keys()
@@ -105,16 +103,14 @@ class KubeScheduler(Scheduler):
         prepared = self._prepared.get(shape)
         if prepared is not None and self._epoch == cache.epoch + cache.pod_index.version:
             return prepared
-        # First, because the shape's own terms may be news to the other plans.
+        # This comes first: the shape's affinity terms may outdate the other shapes' steps.
         cache.pod_index.footprint(shape)
         if cache is not self._cache:
             self._cache = cache
-            self._pipelines = {name: Pipeline.of(p, cache) for name, p in self.profiles.items()}
-        if (
-            self._epoch != cache.epoch + cache.pod_index.version
-            or len(self._prepared) > _MOST_PREPARED
-        ):
-            self._epoch = cache.epoch + cache.pod_index.version
+            self._pipelines = {name: Pipeline(p, cache) for name, p in self.profiles.items()}
+        epoch = cache.epoch + cache.pod_index.version
+        if self._epoch != epoch or len(self._prepared) > _MOST_PREPARED:
+            self._epoch = epoch
             self._prepared.clear()
         pipeline = self._pipelines[shape.scheduler_name]
         limit = self._limit(pipeline, len(cache.nodes))
@@ -138,16 +134,12 @@ class KubeScheduler(Scheduler):
             notes = _notes(prepared, why_cannot_preempt(pod.shape, len(names), unresolvable))
             return Failure(message + notes, hint=prepared.hint)
         if row < 0:
-            return self._failure(
-                prepared, pod, prepared.diagnosis(pod, cache.used_with_nominees(pod))
-            )
+            return self._failure(prepared, pod, prepared.diagnosis(pod))
         self.offset = (offset + processed) % len(names)
         self._draw = self._next_draw()
         choice = Choice(names[row], ties, offset)
         if pod.shape.claims:
-            choice.volumes = tuple(
-                each for step in prepared.pod_filters for each in step.volumes(pod, row)
-            )
+            choice.volumes = prepared.volumes(pod, row)
         return choice
 
     def examine(self, pod: Pod, nodes: NodeTable, offset: int | None) -> Examination:
@@ -156,16 +148,15 @@ class KubeScheduler(Scheduler):
         prepared, size = self.prepared_for(pod.shape, cache), len(nodes)
         if reason := prepared.pre_filter(pod):
             everywhere = Diagnosis.of(size, [[Rejection(reason, np.ones(size, np.bool_), False)]])
-            return Examination(
-                diagnosis=everywhere, examined=0, failure=self._pre_filter_failure(prepared, reason)
-            )
-        diagnosis = prepared.diagnosis(pod, cache.used_with_nominees(pod))
+            failure = self._pre_filter_failure(prepared, reason)
+            return Examination(diagnosis=everywhere, examined=0, failure=failure)
+        diagnosis = prepared.diagnosis(pod)
         if diagnosis.blocked.all():
             failure = self._failure(prepared, pod, diagnosis)
             return Examination(diagnosis=diagnosis, examined=size, failure=failure)
         if self._fits_where_nominated(prepared, pod):
             own = np.array([cache.nominated[pod].row])
-            return Examination(diagnosis=diagnosis, examined=1, scored=own, nominated=True)
+            return Examination(diagnosis=diagnosis, examined=1, scored=own)
         rows, examined = (~diagnosis.blocked).nonzero()[0], size
         if offset is not None:
             rows, examined = self._sample(prepared, pod, offset)
@@ -180,7 +171,7 @@ class KubeScheduler(Scheduler):
         )
 
     def _search(self, prepared: PreparedPipeline, pod: Pod) -> tuple[int, int, int]:
-        """The chosen row or -1, how many nodes tied, and how many were used up."""
+        """The chosen row or -1, how many nodes tied, and how many the search processed."""
         self._searched_pods += 1
         pods = max(self._searched_pods, self._expected_pods)
         is_long = pods * (prepared.cache.topology.size + _CYCLE_IN_NODES) > self._compile_after

@@ -1,7 +1,7 @@
 """Which plugins a profile runs at each extension point, in what order and with what weight."""
 
+import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
 from simulation.model.scheduler_config import PluginSet, Profile
@@ -15,39 +15,28 @@ from simulation.scheduler.steps import FrameworkPlugin
 MULTI_POINT = "multiPoint"
 ALL = "*"
 
-# Folded into NodeVolumeLimits or dropped upstream, but older configurations still list them.
+# Merged into NodeVolumeLimits or dropped, but older configurations still list them.
 _REMOVED_UPSTREAM = ("AzureDiskLimits", "CinderLimits", "EBSLimits", "GCEPDLimits")
 
 Made = TypeVar("Made", bound=Configurable)
 
 
-@dataclass(frozen=True, slots=True)
 class Pipeline:
-    profile: Profile
-    pre_filters: Mapping[str, FrameworkPlugin]
-    filters: Mapping[str, FrameworkPlugin]
-    scorers: Mapping[str, tuple[FrameworkPlugin, int]]
-    post_filters: tuple[str, ...]
+    """One profile's plugins by extension point. A plugin is one instance at all of its points."""
 
-    @classmethod
-    def of(cls, profile: Profile, cache: Cache) -> "Pipeline":
-        plugins: dict[str, FrameworkPlugin] = {}
-
+    def __init__(self, profile: Profile, cache: Cache) -> None:
+        @functools.cache
         def plugin(name: str) -> FrameworkPlugin:
-            if name not in plugins:
-                if name in BUILT_IN:
-                    plugins[name] = BUILT_IN[name](profile, cache)
-                elif (found := find_extension(name)) and issubclass(found, Plugin):
-                    plugins[name] = UserPluginAdapter(profile, cache, make(found, profile))
-            return plugins[name]
+            found = None if name in BUILT_IN else find_extension(name)
+            if found and issubclass(found, Plugin):
+                return UserPluginAdapter(profile, cache, make(found, profile))
+            return BUILT_IN[name](profile, cache)
 
-        return cls(
-            profile,
-            {name: plugin(name) for name in enabled_at(profile, "preFilter")},
-            {name: plugin(name) for name in enabled_at(profile, "filter")},
-            {name: (plugin(name), n) for name, n in enabled_at(profile, "score").items()},
-            tuple(enabled_at(profile, "postFilter")),
-        )
+        self.profile = profile
+        self.pre_filters = {name: plugin(name) for name in enabled_at(profile, "preFilter")}
+        self.filters = {name: plugin(name) for name in enabled_at(profile, "filter")}
+        self.scorers = {name: (plugin(name), n) for name, n in enabled_at(profile, "score").items()}
+        self.post_filters = tuple(enabled_at(profile, "postFilter"))
 
 
 def make(extension: type[Made], profile: Profile) -> Made:
@@ -60,7 +49,7 @@ def make(extension: type[Made], profile: Profile) -> Made:
 
 
 def enabled_at(profile: Profile, point: str) -> dict[str, int]:
-    """Plugins and their weights: those named both here and everywhere first, then the rest."""
+    """Plugins and their weights. Those also named in multiPoint come first, as upstream."""
     everywhere = profile.plugins.get(MULTI_POINT, PluginSet())
     here = profile.plugins.get(point, PluginSet())
     inherited = _without(_without(DEFAULT_WEIGHTS, everywhere) | dict(everywhere.enabled), here)
@@ -71,12 +60,9 @@ def enabled_at(profile: Profile, point: str) -> dict[str, int]:
 
 def queue_order(profile: Profile) -> QueueOrder | None:
     for name in enabled_at(profile, "queueSort"):
-        if (
-            name not in BUILT_IN
-            and (extension := find_extension(name))
-            and issubclass(extension, QueueOrder)
-        ):
-            return make(extension, profile)
+        found = None if name in BUILT_IN else find_extension(name)
+        if found and issubclass(found, QueueOrder):
+            return make(found, profile)
     return None
 
 

@@ -26,7 +26,7 @@ NO_VICTIMS = "No preemption victims found for incoming pod"
 
 
 def awaits_victims(pod: Pod, info: NodeInfo) -> bool:
-    """Whether a less important pod on the node has been preempted and has yet to leave."""
+    """Whether a preempted pod of lower priority is still terminating on the node."""
     return any(other.shape.priority < pod.shape.priority for other in info.preempted)
 
 
@@ -47,16 +47,12 @@ def why_cannot_preempt(shape: PodShape, node_count: int, unresolvable: int) -> s
 def preempt(
     prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis, budgets: Budgets, random: Random
 ) -> Preemption | str:
-    """What to evict, or why nothing is. `diagnosis` is why no node takes the pod as things are."""
+    """What to evict, or why preemption does not help. `diagnosis` is the failed cycle's."""
     size, unresolvable = len(diagnosis.unresolvable), int(np.count_nonzero(diagnosis.unresolvable))
     if unresolvable == size or cannot_preempt(pod, prepared.cache):
         return why_cannot_preempt(pod.shape, size, unresolvable)
-    nominated_node = prepared.cache.nominated.get(pod)
-    if (
-        nominated_node
-        and not diagnosis.unresolvable[nominated_node.row]
-        and awaits_victims(pod, nominated_node)
-    ):
+    nominated = prepared.cache.nominated.get(pod)
+    if nominated and not diagnosis.unresolvable[nominated.row] and awaits_victims(pod, nominated):
         return VICTIMS_TERMINATING
     attempt = _Attempt(prepared, pod, ~diagnosis.unresolvable)
     candidates = attempt.candidates(budgets, random)
@@ -71,7 +67,7 @@ def preempt(
 
 
 def _enough(candidates: Iterable[Candidate], wanted: int) -> list[Candidate]:
-    """Those that break no budget, if there are any by the time that enough have been seen."""
+    """Collect candidates until there are `wanted` and one breaks no budget. Prefer those."""
     within_budgets: list[Candidate] = []
     over_budget: list[Candidate] = []
     for candidate in candidates:
@@ -85,10 +81,10 @@ def _enough(candidates: Iterable[Candidate], wanted: int) -> list[Candidate]:
 
 
 class _Attempt:
-    """`without_victims` is each node's verdict with its less important pods gone.
+    """`without_victims` is each node's diagnosis if all its lower-priority pods were gone.
 
-    It starts with only their resources gone. Where one of them concerns a live filter, the
-    node is `affecting_filters`, and is put right if the search gets that far.
+    At first only their resources are taken off. If one of them also affects a pod filter, its node
+    is filtered again without it, but only once the search reaches that node.
     """
 
     def __init__(self, prepared: PreparedPipeline, pod: Pod, resolvable: Mask) -> None:
@@ -101,14 +97,11 @@ class _Attempt:
         self.worth_trying: Mask = resolvable & (evictable[PODS_INDEX] > 0)
         self._nodes_to_refilter: dict[int, list[PodOnNode]] = {}
         for shape, footprint in cache.pod_index.footprints.items() if prepared.pod_filters else ():
-            if (
-                footprint.placed
-                and shape.priority < pod.shape.priority
-                and prepared.concerns(shape)
-            ):
+            is_lower = shape.priority < pod.shape.priority
+            if is_lower and footprint.placed and prepared.concerns(shape):
                 for other, info in footprint.placed.items():
                     self._nodes_to_refilter.setdefault(info.row, []).append((other, info))
-        # Where no node's answer depends on another's pods, one question settles them all.
+        # If no filter looks across nodes, one pass without all these pods is exact.
         at_once: list[PodOnNode] = []
         if self._nodes_to_refilter and not prepared.cross_node:
             at_once, self._nodes_to_refilter = list(chain(*self._nodes_to_refilter.values())), {}
@@ -116,8 +109,8 @@ class _Attempt:
             self.without_victims = prepared.diagnosis(pod, self._used)
 
     def candidates(self, budgets: Budgets, random: Random) -> list[Candidate]:
-        """From a random node on, until there are enough and one of them breaks no budget."""
-        prepared, profile = self._prepared, self._prepared.pipeline.profile
+        """Search the nodes in order from a random one, as kube-scheduler does."""
+        profile = self._prepared.pipeline.profile
         possible = ~self.without_victims.blocked
         if self._nodes_to_refilter:
             possible[list(self._nodes_to_refilter)] = True
@@ -132,16 +125,15 @@ class _Attempt:
         start = int(rows.searchsorted(resolvable[int(random.random() * len(resolvable))]))
         in_order: list[int] = rows.tolist()
         allowances = tuple(budgets())
-        search = self._search(prepared, in_order[start:] + in_order[:start], allowances)
+        search = self._search(in_order[start:] + in_order[:start], allowances)
         found = _enough(search, wanted) if allowances else list(islice(search, max(wanted, 1)))
         if state and not found:
-            # How often a hopeless pod is tried must not alter what happens to the others.
+            # How often a pod is retried in vain must not change other pods' draws.
             random.setstate(state)
         return found
 
-    def _search(
-        self, prepared: PreparedPipeline, rows: Iterable[int], allowances: Allowances
-    ) -> Iterator[Candidate]:
+    def _search(self, rows: Iterable[int], allowances: Allowances) -> Iterator[Candidate]:
+        prepared = self._prepared
         victims = VictimSearch(prepared, self._pod, allowances)
         memo = VictimMemo((prepared.key(self._pod), allowances))
         # Some filters also read the volumes, which a node's version does not cover.

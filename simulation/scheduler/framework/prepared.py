@@ -19,6 +19,7 @@ from simulation.scheduler.plugins.resources_fit import Fit
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.objects import VolumeBindings
 from simulation.scheduler.steps import FilterStep, FixedFilter, ScoreStep, union
 
 if TYPE_CHECKING:
@@ -55,9 +56,7 @@ class PreparedPipeline:
                 if gpus := GpuDeviceFit.if_needed(cache, shape):
                     self.filters.append(gpus)
         self.ruled_out = union(s.mask for s in self.filters if isinstance(s, FixedFilter))
-        self.pod_filters = [
-            step for step in self.filters if not isinstance(step, FixedFilter | Fit)
-        ]
+        self.pod_filters = [s for s in self.filters if not isinstance(s, FixedFilter | Fit)]
         self.cross_node = any(step.cross_node for step in self.pod_filters)
         self.needs_pre_filter = self._conflicts or bool(shape.claims)
 
@@ -73,21 +72,18 @@ class PreparedPipeline:
 
     def key(self, pod: Pod) -> Hashable:
         """Pods that have the same key pass and fail on the same nodes."""
-        return (
-            (self.shape, *[step.key(pod) for step in self.pod_filters])
-            if self.pod_filters
-            else self.shape
-        )
+        steps = self.pod_filters
+        return (self.shape, *[step.key(pod) for step in steps]) if steps else self.shape
 
     def pre_filter(self, pod: Pod) -> str | None:
-        """Why no node need be looked at."""
+        """A reason to reject the pod on every node, without running the filters."""
         if self._conflicts:
             return CONFLICT
         plugins = self.pipeline.pre_filters.values() if self.shape.claims else ()
         return next(filter(None, (plugin.pre_filter(pod) for plugin in plugins)), None)
 
     def blocked_ignoring_resources(self, pod: Pod) -> Mask | None:
-        """The nodes that any filter other than `fit` refuses."""
+        """The nodes that any filter other than `fit` rejects."""
         blocked = self.ruled_out
         if self.pod_filters:
             blocked = union([step.blocked(pod) for step in self.pod_filters], blocked)
@@ -103,26 +99,27 @@ class PreparedPipeline:
         blocked = union([short], self.blocked_ignoring_resources(pod))
         return np.zeros(self.cache.topology.size, np.bool_) if blocked is None else blocked
 
-    def diagnosis(self, pod: Pod, used: Ints, only: NodeInfo | None = None) -> Diagnosis:
-        """Every node's reasons, if `used` were used. With `only`, just that node's are sure.
+    def diagnosis(
+        self, pod: Pod, used: Ints | None = None, only: NodeInfo | None = None
+    ) -> Diagnosis:
+        """Every node's reasons, given `used`. With `only`, they are exact for that node alone.
 
-        A node must pass both with its nominees and without them.
+        A node must pass both with the pods that are nominated to it and without them.
         """
+        used = self.cache.used_with_nominees(pod) if used is None else used
         diagnosis = self._diagnosis(pod, used)
         if self.pod_filters and self.cache.nominated:
             for nominees in self._nominee_batches(pod, only):
                 with self.cache.pretending(nominees, placed=True):
-                    with_nominees = self._diagnosis(pod, used)
-                diagnosis.replace_nodes(
-                    with_nominees, with_nominees.blocked & self.mask_of(nominees)
-                )
+                    fuller = self._diagnosis(pod, used)
+                diagnosis.replace_nodes(fuller, fuller.blocked & self.mask_of(nominees))
         return diagnosis
 
     def count_rejections(self, pod: Pod) -> tuple[str, int]:
-        """The verdict's message, and how many nodes are hopeless.
+        """The diagnosis's message, and how many nodes are unresolvable.
 
-        A full cluster refuses pod after pod. Where room is the last question, nothing else
-        changes from one to the next, so only that is counted again.
+        A full cluster rejects pod after pod. If the only other filters are fixed ones that run
+        before `fit`, their counts are cached, and only resources are counted again.
         """
         used = self.cache.used_with_nominees(pod)
         if self.pod_filters or self.fit is None or self.filters[-1] is not self.fit:
@@ -145,6 +142,9 @@ class PreparedPipeline:
                         return False
         return True
 
+    def volumes(self, pod: Pod, row: int) -> VolumeBindings:
+        return tuple(each for step in self.pod_filters for each in step.volumes(pod, row))
+
     def concerns(self, other: PodShape) -> bool:
         return any(step.concerns(other) for step in self.pod_filters)
 
@@ -155,7 +155,7 @@ class PreparedPipeline:
 
     @cached_property
     def hint(self) -> RequeueHint:
-        cross_node = [step for step in self.pod_filters if step.cross_node]
+        steps = [step for step in self.pod_filters if step.cross_node]
         need = self.fit.need if self.fit else ()
         gpus = self.cache.columns.resources.get(GPU)
         counts_gpus = self.fit and (self.shape.gpu_milli or gpus in dict(need))
@@ -165,9 +165,7 @@ class PreparedPipeline:
             ruled_out=self.ruled_out,
             preempts=self.shape.may_preempt and "DefaultPreemption" in self.pipeline.post_filters,
             on_pod_add=any(step.requeue_on_pod_add for step in self.pod_filters),
-            watches=(lambda other: any(step.concerns(other) for step in cross_node))
-            if cross_node
-            else None,
+            watches=(lambda other: any(s.concerns(other) for s in steps)) if steps else None,
         )
 
     def _diagnosis(self, pod: Pod, used: Ints) -> Diagnosis:
@@ -177,7 +175,7 @@ class PreparedPipeline:
         )
 
     def _nominee_batches(self, pod: Pod, only: NodeInfo | None = None) -> Iterator[list[PodOnNode]]:
-        """The nominees that the live filters must reckon with, in lots that are independent."""
+        """The nominated pods that affect `pod_filters`, in batches that can be added at once."""
         nominees = (
             [(other, only) for other in only.nominees] if only else self.cache.nominated.items()
         )

@@ -15,10 +15,10 @@ def nodes_to_find(node_count: int, percentage: int) -> int:
 
 
 def sample(blocked: Mask, offset: int, limit: int) -> tuple[Rows, int]:
-    """The first `limit` nodes that pass from `offset` on, and how many nodes that used up.
+    """The first `limit` nodes that pass from `offset` on, and how many nodes were processed.
 
-    The search ends only on meeting one more node that passes, so the failures before that one
-    are used up too.
+    kube-scheduler stops only on finding one more node that passes, so the nodes that fail before
+    that one count as processed too.
     """
     passing = (~blocked).nonzero()[0]
     start = int(passing.searchsorted(offset))

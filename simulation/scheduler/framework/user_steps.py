@@ -1,4 +1,4 @@
-"""Runs a user's plugin as steps, and remembers a node-local one's answers."""
+"""Runs a user's plugin as steps, and caches the answers of a node-local one."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class UserPluginAdapter(FrameworkPlugin):
 
 @dataclass(slots=True)
 class _Column:
-    """A plugin's answer for every node, as of the columns' clock."""
+    """A plugin's answer for every node, as it was when `Columns.clock` had this value."""
 
     values: NDArray[Any]
     clock: int
@@ -150,7 +150,7 @@ class _UserScore(_UserStep, ScoreStep):
 
 
 def per_node(answer: Any, dtype: type[np.generic], count: int) -> NDArray[Any]:
-    """An array of our own. One value stands for every node."""
+    """A plugin's answer as a new array with an element per node. A single value is repeated."""
     values = np.array(answer, dtype)
     if values.shape == (count,):
         return values

@@ -1,4 +1,4 @@
-"""Which pods must leave one node for a more important pod to fit there."""
+"""Which pods must leave one node so that a pod of higher priority fits there."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
@@ -20,7 +20,11 @@ _GUARD = 1 << (BITS_PER_RESOURCE - 1)
 
 @dataclass(slots=True)
 class Candidate:
-    """Of several nodes, the one with the lowest `cost` is chosen."""
+    """A node and its victims. The one with the lowest `cost` is chosen.
+
+    In order, `cost` has: budgets broken, the highest priority among the victims, the sum of their
+    priorities, their number, and the negated start time of the most important one.
+    """
 
     cost: tuple[int, ...]
     node: NodeInfo
@@ -30,14 +34,14 @@ class Candidate:
 
 @dataclass(slots=True)
 class VictimMemo:
-    """Earlier answers, each good until its node's version moves, while `signature` holds."""
+    """Cached candidates. Each is valid while its node's version and `signature` are unchanged."""
 
     signature: Hashable
     candidates: dict[NodeInfo, Candidate] = field(default_factory=dict)
 
 
 class VictimSearch:
-    """For one attempt."""
+    """Finds the victims on node after node, for one preemption attempt."""
 
     def __init__(self, prepared: PreparedPipeline, pod: Pod, allowances: Allowances) -> None:
         self._prepared = prepared
@@ -47,19 +51,18 @@ class VictimSearch:
         self._free = prepared.cache.columns.allocatable - prepared.cache.used_with_nominees(pod)
         self._need = prepared.fit.need if prepared.fit else ()
         self._guards = sum(_GUARD << index * BITS_PER_RESOURCE for index, _ in self._need)
-        self._all_guards = sum(
-            _GUARD << index * BITS_PER_RESOURCE for index in range(len(self._free))
-        )
+        self._all_guards = sum(_GUARD << i * BITS_PER_RESOURCE for i in range(len(self._free)))
 
     def on(self, info: NodeInfo) -> Candidate | None:
-        """The pod is known to fit once all the less important pods have gone.
+        """Call only if the pod would fit once all the lower-priority pods had gone.
 
-        They are put back one by one, the most worth keeping first, while it still does.
+        As upstream, those pods are put back one by one, the most important first. Each one that
+        does not fit beside the incoming pod is a victim.
         """
         victim_order = VictimOrder.of(info)
         keys, sizes = victim_order.keys, victim_order.sizes
-        # The room to spare, as a lane of bits per resource under a guard bit. One subtraction
-        # takes a pod from every lane, and a lane that runs out loses its guard.
+        # `spare` packs every resource's free amount into one integer, each under a guard bit. One
+        # subtraction takes off a pod, and a resource that runs out loses its guard bit.
         spare, guards = self._all_guards, self._guards
         for index, amount in self._need:
             spare += (self._free.item(index, info.row) - amount) << index * BITS_PER_RESOURCE
@@ -67,7 +70,7 @@ class VictimSearch:
         if self._allowances or self._prepared.pod_filters:
             first = bisect_left(keys, self._first_lower_key)
             spare += sum(sizes[first:])
-        # Where only room matters, the pods before the first that cannot stay need no visit.
+        # If only resources matter, start at the first pod that cannot stay.
         while spare & guards != guards:
             first -= 1
             spare += sizes[first]
@@ -76,21 +79,18 @@ class VictimSearch:
         if self._allowances:
             protected = self._protected([keys[place][3] for place in places])
             places = sorted(places, key=lambda place: keys[place][3] not in protected)
-        affecting_filters: dict[int, Pod] = {}
+        # The pods that a pod filter reads are really taken off the node, to run the filters again.
+        in_filters: dict[int, Pod] = {}
         if self._prepared.pod_filters:
             pods = ((place, keys[place][3]) for place in places)
-            affecting_filters = {
-                place: pod for place, pod in pods if self._prepared.concerns(pod.shape)
-            }
-            for pod in affecting_filters.values():
+            in_filters = {place: pod for place, pod in pods if self._prepared.concerns(pod.shape)}
+            for pod in in_filters.values():
                 self._prepared.cache.pretend_removed(pod, info)
         evicted = []
         for place in places:
             left = spare - sizes[place]
             fits = left & guards == guards
-            if fits and (
-                place not in affecting_filters or self._may_stay(affecting_filters[place], info)
-            ):
+            if fits and (place not in in_filters or self._may_stay(in_filters[place], info)):
                 spare = left
             else:
                 evicted.append(place)
@@ -100,7 +100,7 @@ class VictimSearch:
             victims.append(pod)
             broken += pod in protected
             total += _PRIORITY_SHIFT - negated_priority
-            if place in affecting_filters:
+            if place in in_filters:
                 self._prepared.cache.pretend_added(pod, info)
         if not victims:
             return None
@@ -117,7 +117,7 @@ class VictimSearch:
         return False
 
     def _protected(self, pods: list[Pod]) -> dict[Pod, None]:
-        """The pods whose eviction would break a budget, if those before them went too."""
+        """The pods whose eviction would break a budget, if all before them were evicted too."""
         left = [allowed for _, allowed in self._allowances]
         protected: dict[Pod, None] = {}
         for pod in pods:

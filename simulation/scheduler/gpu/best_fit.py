@@ -1,4 +1,4 @@
-"""`best-fit`"""
+"""`best-fit`: the tightest fit by CPU and GPU."""
 
 from simulation.model.pods import Pod
 from simulation.scheduler.arrays import Ints
@@ -16,7 +16,7 @@ class BestFit(RankingScheduler):
     name = "best-fit"
 
     def score(self, pod: Pod, nodes: NodeTable) -> Ints:
-        # The pod takes the same from any node, so what is left before it ranks them as well.
+        # The pod takes the same from any node, so ranking by what is free now is enough.
         cpu, gpu = _left(nodes)
         return -cpu - gpu
 

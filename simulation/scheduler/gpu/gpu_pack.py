@@ -15,7 +15,7 @@ from simulation.scheduler.state.table import NodeTable
 Floats = NDArray[np.float64]
 
 _RISKS = ("LeastFragmented", "LeastStarved", "LeastContested")
-# Neither is delicate: half or twice as much moves the mean gain over `fgd` by under 0.1 points.
+# Neither needs tuning: halving or doubling one moves the mean gain over `fgd` by under 0.1 points.
 _MARGIN_IN_DEVIATIONS = 0.5
 _CONTEST_WEIGHT = 0.2
 
@@ -40,8 +40,9 @@ class GpuPack(PodMixScheduler):
 
 
 class DemandForecast:
-    """What each kind of node can expect, if every class of pod spreads over the GPUs that it
-    may use. Arrays have a row for CPU and one for memory, and a column for each kind.
+    """The demand on each kind of node, if every class of pod spreads over the GPUs it may use.
+
+    Arrays have a row for CPU and one for memory, and a column for each kind of node.
     """
 
     def __init__(self, mix: PodMix, nodes: NodeTable) -> None:
@@ -77,14 +78,14 @@ class DemandForecast:
         risks[1] = (after - before) * GPU_MILLI_PER_DEVICE
 
         risks[2] = self._contest[kind] * (_CONTEST_WEIGHT * pod.gpu_milli)
-        # Up, so that a pod which needs no GPU prefers no risk at all to a slight one.
+        # Round up, so that a pod which needs no GPU prefers no risk at all to a slight one.
         return np.ceil(risks).astype(np.int64), device
 
     def _starved_gpus(self, kind: Ints, left: Ints) -> Floats:
-        """Idle GPUs beyond those that the free CPU can feed, and likewise for memory.
+        """Idle GPUs that lack the CPU to be used, plus those that lack the memory.
 
-        It is a hinge whose corner is rounded by how much the pods that will come may vary, so a
-        node that is merely close to running short is already a little at risk.
+        This is max(0, x) with its corner rounded by how much the expected pods vary, so a node that
+        is close to running short is already a little at risk.
         """
         gpus = left[:, :1] / GPU_MILLI_PER_DEVICE
         unfed = gpus - left[:, 1:] * self._gpus_fed_per_unit.take(kind, 1)

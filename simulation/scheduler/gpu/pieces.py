@@ -1,4 +1,4 @@
-"""Nodes' idle GPU as pieces, and what placing a pod does to their fragmentation."""
+"""Nodes' free GPU, device by device, and how placing a pod changes its fragmentation."""
 
 from typing import NamedTuple
 
@@ -19,9 +19,7 @@ _DOES_NOT_FIT = np.iinfo(np.int64).max
 
 
 class FreeResources(NamedTuple):
-    """What some nodes have free. `pieces` has a row for each: what is left of each shared device,
-    and last its idle devices together.
-    """
+    """`pieces` has a row per node: what is left of each shared GPU, then all idle GPUs in one."""
 
     rows: Rows
     cpu_milli: Ints
@@ -68,7 +66,7 @@ def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth
         after = measure.lost(kind, free_cpu, left).sum(1)
         return Growth((after - before) / measure.pods, np.full(len(pieces), IDLE))
 
-    # The pieces as they are, each as it would be, and what an idle device would be left with.
+    # Columns: each piece now, each with the share taken, and the rest of a newly shared GPU.
     cases = np.empty((len(pieces), 2 * width + 1), np.int64)
     cases[:, :width] = pieces
     cases[:, width:-1] = pieces - share
@@ -77,7 +75,7 @@ def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth
     lost = measure.lost(kind, free_cpu, cases)
     change = lost[:, width:-1] - lost[:, :width]
     change[:, -1] += lost[:, -1]
-    # Of devices that do equally well, the fullest.
+    # Among equally good devices, take the fullest.
     rank = change * (GPU_MILLI_PER_DEVICE + 1) + np.minimum(pieces, GPU_MILLI_PER_DEVICE)
     rank[pieces < share] = _DOES_NOT_FIT
     device = rank.argmin(1)

@@ -1,4 +1,4 @@
-"""A base for policies that judge a node by what it could still do for the pods of the mix."""
+"""A base for policies that score a node by how useful it stays to the input's other pods."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from simulation.scheduler.state.table import NodeTable
 _MOST_REMEMBERED_NODES = 2**22
 
 
-class _CachedScores(NamedTuple):
+class _SizeScores(NamedTuple):
     """For one size of pod, with an element for every node of the cluster."""
 
     size: PodClass
@@ -26,7 +26,7 @@ class _CachedScores(NamedTuple):
 
 
 class PodMixScheduler(RankingScheduler):
-    """A node is judged again for a size of pod only once it has changed."""
+    """Caches each node's score for each size of pod, until that node changes."""
 
     def score_size(self, size: PodClass, nodes: NodeTable) -> tuple[Ints, Ints]:
         """Each node's score, and the device that a share would take there, or IDLE."""
@@ -52,16 +52,14 @@ class PodMixScheduler(RankingScheduler):
         idle = (at for at, left in enumerate(free_milli) if left == GPU_MILLI_PER_DEVICE)
         return next((1 << at for at in idle), 0)
 
-    def _known(self, pod: Pod, nodes: NodeTable) -> _CachedScores:
+    def _known(self, pod: Pod, nodes: NodeTable) -> _SizeScores:
         topology = nodes.cache.topology
-        by_size: dict[tuple[int, int, int], _CachedScores] = topology.remember(
-            (self, "sizes"), dict
-        )
+        by_size: dict[tuple[int, ...], _SizeScores] = topology.remember((self, "sizes"), dict)
         size = size_of(pod)
         if size not in by_size:
             if len(by_size) * topology.size > _MOST_REMEMBERED_NODES:
                 by_size.clear()
-            by_size[size] = _CachedScores(PodClass(*size), *np.full((3, topology.size), -1))
+            by_size[size] = _SizeScores(PodClass(*size), *np.full((3, topology.size), -1))
         return by_size[size]
 
 

@@ -35,7 +35,7 @@ class NodeName(FrameworkPlugin):
 
 
 class DynamicResources(FrameworkPlugin):
-    """Claims for devices are not simulated, but this plugin has a say in every failure's text."""
+    """Claims for devices are not simulated, but this plugin adds to every failure's message."""
 
     points = ("postFilter",)
 

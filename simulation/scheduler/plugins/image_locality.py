@@ -1,4 +1,4 @@
-"""Prefers the nodes that already hold a pod's images, the more so the commoner they are."""
+"""Prefers nodes that already have a pod's images. An image counts more if many nodes have it."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.images import ImageState, with_tag
 from simulation.scheduler.state.topology import Topology
-from simulation.scheduler.steps import ConstantScore, FrameworkPlugin, ScoreStep
+from simulation.scheduler.steps import FixedScore, FrameworkPlugin, ScoreStep
 
 _LEAST_BYTES = 23 * 2**20
 _MOST_BYTES_PER_CONTAINER = 1000 * 2**20
@@ -20,11 +20,10 @@ class ImageLocality(FrameworkPlugin):
     def score_step(self, shape: PodShape) -> ScoreStep:
         known = self.cache.images.by_name
         present = [known[name] for name in map(with_tag, shape.images) if name in known]
-        return (
-            _ImageScore(self.cache.topology, present, len(shape.images))
-            if present
-            else ConstantScore(0)
-        )
+        topology = self.cache.topology
+        if present:
+            return _ImageScore(topology, present, len(shape.images))
+        return topology.remember("no images", lambda: FixedScore(np.zeros(topology.size, np.int64)))
 
 
 class _ImageScore(ScoreStep):

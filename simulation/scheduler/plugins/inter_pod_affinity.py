@@ -1,4 +1,4 @@
-"""Keeps pods near to, or away from, other pods: by their own terms and by those of the others."""
+"""Pod affinity and anti-affinity: the incoming pod's terms, and those of the placed pods."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class _Selected(PodQuery):
 
 @dataclass(frozen=True, slots=True)
 class _HavingTerm(PodQuery):
-    """The pods that have a term."""
+    """The pods that have this term in their spec."""
 
     held: HeldTerm
 
@@ -53,7 +53,7 @@ class _HavingTerm(PodQuery):
 
 @dataclass(frozen=True, slots=True)
 class _PodsByDomain:
-    """Some pods, counted in each domain of a label."""
+    """The pods that a query selects, counted for each value of the topology label `key`."""
 
     key: str
     domains: Domains
@@ -73,19 +73,17 @@ class InterPodAffinity(FrameworkPlugin):
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         together = _Selected(shape.required_affinity, self.cache.selectors)
-        affinity = [self._by_domain(together, term) for term in shape.required_affinity]
-        anti_affinity = [self._selected_by(term) for term in shape.required_anti_affinity]
-        existing_anti_affinity = [
+        required = [self._by_domain(together, term) for term in shape.required_affinity]
+        avoided = [self._selected_by(term) for term in shape.required_anti_affinity]
+        barring = [
             self._by_domain(_HavingTerm(held), held.term)
             for held in self._terms_about(shape)
             if held.kind == "anti-affinity" and not held.term.weight
         ]
-        if not (affinity or anti_affinity or existing_anti_affinity):
+        if not (required or avoided or barring):
             return None
         may_be_first = bool(together.weight(shape))
-        return _Required(
-            self.cache.pod_index, affinity, anti_affinity, existing_anti_affinity, may_be_first
-        )
+        return _Required(self.cache.pod_index, required, avoided, barring, may_be_first)
 
     def score_step(self, shape: PodShape) -> ScoreStep | None:
         weighted = [(self._selected_by(t), t.weight) for t in shape.preferred_affinity]
@@ -109,9 +107,8 @@ class InterPodAffinity(FrameworkPlugin):
 
     def _by_domain(self, query: PodQuery, term: PodAffinityTerm) -> _PodsByDomain:
         domains = self.cache.topology.domains(term.topology_key)
-        return _PodsByDomain(
-            term.topology_key, domains, self.cache.pod_index.counter(query, domains)
-        )
+        counter = self.cache.pod_index.counter(query, domains)
+        return _PodsByDomain(term.topology_key, domains, counter)
 
 
 def _selects(term: PodAffinityTerm, shape: PodShape, selectors: Selectors) -> bool:
@@ -125,32 +122,31 @@ def _selects(term: PodAffinityTerm, shape: PodShape, selectors: Selectors) -> bo
 
 @dataclass(frozen=True)
 class _Required(FilterStep):
-    """`may_be_first` is for a pod that meets its own terms: it can start a group anywhere."""
+    """The pod must be near `required`, and away from `avoided` and from pods `barring` it.
+
+    `may_be_first` means that it matches its own terms, so the first such pod may go anywhere.
+    """
 
     cross_node = True
 
     pod_index: PodIndex
-    affinity: Sequence[_PodsByDomain]
-    anti_affinity: Sequence[_PodsByDomain]
-    existing_anti_affinity: Sequence[_PodsByDomain]
+    required: Sequence[_PodsByDomain]
+    avoided: Sequence[_PodsByDomain]
+    barring: Sequence[_PodsByDomain]
     may_be_first: bool
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         refused = self._unmet_affinity()
         if refused is not None:
             yield Rejection(
-                "node(s) didn't match pod affinity rules", refused, False, self._affinity_detail
+                "node(s) didn't match pod affinity rules", refused, False, self._why_unmet
             )
         for reason, groups, verb in (
-            ("node(s) didn't match pod anti-affinity rules", self.anti_affinity, "it must avoid"),
-            (
-                "node(s) didn't satisfy existing pods anti-affinity rules",
-                self.existing_anti_affinity,
-                "bars it",
-            ),
+            ("node(s) didn't match pod anti-affinity rules", self.avoided, "it must avoid"),
+            ("node(s) didn't satisfy existing pods anti-affinity rules", self.barring, "bars it"),
         ):
             if (where := union(each.occupied() for each in groups)) is not None:
-                detail = partial(self._anti_affinity_detail, groups, verb)
+                detail = partial(self._why_conflict, groups, verb)
                 yield Rejection(
                     reason, where if refused is None else where & ~refused, True, detail
                 )
@@ -158,26 +154,25 @@ class _Required(FilterStep):
 
     def blocked(self, pod: Pod) -> Mask | None:
         return union(
-            (each.occupied() for each in (*self.anti_affinity, *self.existing_anti_affinity)),
-            self._unmet_affinity(),
+            (each.occupied() for each in (*self.avoided, *self.barring)), self._unmet_affinity()
         )
 
     def concerns(self, other: PodShape) -> bool:
-        groups = (*self.affinity, *self.anti_affinity, *self.existing_anti_affinity)
+        groups = (*self.required, *self.avoided, *self.barring)
         return any(each.counter.query.weight(other) for each in groups)
 
     def _unmet_affinity(self) -> Mask | None:
-        if self.may_be_first and not any(each.exists() for each in self.affinity):
-            return union(each.domains.outside for each in self.affinity)
-        return union(~each.occupied() for each in self.affinity)
+        if self.may_be_first and not any(each.exists() for each in self.required):
+            return union(each.domains.outside for each in self.required)
+        return union(~each.occupied() for each in self.required)
 
-    def _affinity_detail(self, row: int) -> str:
-        if unlabelled := [each.key for each in self.affinity if each.domains.outside[row]]:
+    def _why_unmet(self, row: int) -> str:
+        if unlabelled := [each.key for each in self.required if each.domains.outside[row]]:
             return f"it has no {unlabelled[0]} label"
-        key = next((each.key for each in self.affinity if not each.occupied()[row]), "domain")
+        key = next((each.key for each in self.required if not each.occupied()[row]), "domain")
         return f"no pod that it must be near shares this node's {key}"
 
-    def _anti_affinity_detail(self, groups: Sequence[_PodsByDomain], verb: str, row: int) -> str:
+    def _why_conflict(self, groups: Sequence[_PodsByDomain], verb: str, row: int) -> str:
         for group in groups:
             codes = group.domains.codes
             if group.occupied()[row]:

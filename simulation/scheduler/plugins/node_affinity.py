@@ -60,7 +60,7 @@ class NodeAffinity(FrameworkPlugin):
 
 
 def named_nodes(shape: PodShape) -> list[str] | None:
-    """The only nodes worth a look, if every term lists some by name, as a DaemonSet's pods do."""
+    """The only nodes to consider, if every term lists nodes by name, as a DaemonSet's pods do."""
     if shape.required_nodes is None or not shape.required_nodes.terms:
         return None
     names: list[str] = []

@@ -45,14 +45,14 @@ class NodeResourcesFit(FrameworkPlugin):
         requests = shape.incoming_scoring_requests
         terms = [
             ScoredResource(
-                columns.index_of(name), self._scoring_extra(name), requests.get(name, 0), weight
+                columns.index_of(name), self._extra_column(name), requests.get(name, 0), weight
             )
             for name, weight in args.weights
             if is_scored(name, requests.get(name, 0))
         ]
         return Fullness(columns, args.strategy, terms, self._curve)
 
-    def _scoring_extra(self, resource: str) -> int:
+    def _extra_column(self, resource: str) -> int:
         columns = self.cache.columns
         counts = columns.has_scoring_extras and resource in SCORING_EXTRAS
         return columns.resources[SCORING_EXTRAS[resource]] if counts else NO_COLUMN
@@ -74,20 +74,20 @@ def is_scored(resource: str, request: int) -> bool:
 
 
 class Fit(FilterStep):
-    """Plain arithmetic, so that it can be asked about any `used`, real or supposed."""
+    """The resource filter. It is plain arithmetic, so preemption can ask it about any `used`."""
 
     def __init__(self, cache: Cache, shape: PodShape, args: FitArgs = _DEFAULT_ARGS) -> None:
         self._cache = cache
         requests = {name: n for name, n in shape.requests.items() if not _is_ignored(name, args)}
-        self._requests = {**requests, PODS: 1}
-        self.need = tuple((cache.columns.index_of(name), n) for name, n in self._requests.items())
+        self._wanted = {**requests, PODS: 1}
+        self.need = tuple((cache.columns.index_of(name), n) for name, n in self._wanted.items())
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         return self.shortages(self._cache.used_with_nominees(pod))
 
     def shortages(self, used: Ints) -> Iterator[Rejection]:
         allocatable = self._cache.columns.allocatable
-        for name, (index, amount) in zip(self._requests, self.need, strict=True):
+        for name, (index, amount) in zip(self._wanted, self.need, strict=True):
             capacity = allocatable[index]
             free = capacity - used[index]
             short = free < amount
@@ -99,7 +99,7 @@ class Fit(FilterStep):
         """How many of the nodes that are not ruled out have each of the `shortages`."""
         free = self._cache.columns.allocatable - used
         counts = []
-        for name, (index, amount) in zip(self._requests, self.need, strict=True):
+        for name, (index, amount) in zip(self._wanted, self.need, strict=True):
             short = free[index] < amount
             count = np.count_nonzero(short if ruled_out is None else short > ruled_out)
             counts.append((_reason(name), int(count)))
@@ -109,9 +109,7 @@ class Fit(FilterStep):
     def _large_enough(self) -> dict[str, Mask | bool]:
         """The nodes that would have enough of each resource if they were empty."""
         columns = self._cache.columns
-        masks = {
-            n: columns.allocatable[columns.resources[n]] >= a for n, a in self._requests.items()
-        }
+        masks = {n: columns.allocatable[columns.resources[n]] >= a for n, a in self._wanted.items()}
         return {name: name == PODS or bool(mask.all()) or mask for name, mask in masks.items()}
 
     def short(self, used: Ints) -> Mask:

@@ -1,4 +1,4 @@
-"""Keeps pods off nodes whose taints they do not tolerate, or would rather not."""
+"""Filters by NoSchedule and NoExecute taints, and scores by PreferNoSchedule ones."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Spreads alike pods over zones, nodes or any other label's values."""
+"""Spreads matching pods over zones, nodes or any other label's values."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class _Matching(PodQuery):
         return selector_anchors(self.selector)
 
     def weight(self, shape: PodShape) -> int:
-        # Here alone, an empty selector counts no pods.
+        # Unlike elsewhere, an empty selector counts no pods.
         if self.selector is None or not self.selector.requirements:
             return 0
         return shape.namespace == self.namespace and self.selector.matches(shape.labels)
@@ -117,9 +117,8 @@ class PodTopologySpread(FrameworkPlugin):
                 constraint.honor_taints and shape.tolerations,
             )
             counted = topology.remember(key, eligible)
-        counter = self.cache.pod_index.counter(
-            _Matching(constraint.selector, shape.namespace), counted
-        )
+        query = _Matching(constraint.selector, shape.namespace)
+        counter = self.cache.pod_index.counter(query, counted)
         return Spread(constraint, domains, counted, counter, unlabelled)
 
 
@@ -159,7 +158,7 @@ def _fewest(spread: Spread) -> int:
 
 
 def _too_full(spread: Spread, slack: int) -> Mask:
-    """The nodes whose domain has no room within the skew, and those in no domain."""
+    """The nodes where one more pod would exceed maxSkew, and those that lack the label."""
     by_domain = spread.counter.counts > _fewest(spread) + slack
     by_domain[-1] = True
     return by_domain.take(spread.domains.codes)

@@ -46,9 +46,8 @@ class VolumeBinding(FrameworkPlugin):
             claims.append(claim)
         for claim in claims:
             storage_class = storage.classes.get(claim.storage_class or "")
-            if not claim.bound and (
-                claim.volume_name or not (storage_class and storage_class.wait_for_consumer)
-            ):
+            is_delayed = storage_class and storage_class.wait_for_consumer and not claim.volume_name
+            if not claim.bound and not is_delayed:
                 return "pod has unbound immediate PersistentVolumeClaims"
         return None
 
@@ -138,11 +137,9 @@ class _Bindable(FilterStep):
             yield claim, served, volumes, chosen
 
     def _suitable(self, claim: VolumeClaim) -> list[PersistentVolume]:
-        """The volumes that would do, best first. One that is kept for the claim is the only one."""
+        """The volumes that match, smallest first. One that is pre-bound to the claim wins."""
         key, storage, suitable = claim_key(claim), self._storage, []
-        offers = (
-            storage.volumes_by_class.get((claim.storage_class or "", to), {}) for to in (key, None)
-        )
+        offers = (storage.by_class.get((claim.storage_class or "", to), {}) for to in (key, None))
         for name, volume in chain.from_iterable(each.items() for each in offers):
             is_large_enough = volume.capacity_bytes >= claim.request_bytes
             if not is_large_enough or volume.volume_mode != claim.volume_mode:

@@ -12,8 +12,8 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import BETA_REGION_LABEL, BETA_ZONE_LABEL
 from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
-# Each label of a volume, and the label of a node that stands in where the node lacks that one.
-_FALLBACK_LABELS = {
+# For each label of a volume, the label to read on a node that lacks that one.
+_FALLBACKS = {
     BETA_ZONE_LABEL: ZONE_LABEL,
     BETA_REGION_LABEL: REGION_LABEL,
     ZONE_LABEL: ZONE_LABEL,
@@ -55,12 +55,9 @@ class _SameZone(FilterStep):
             return
         elsewhere = np.zeros(topology.size, np.bool_)
         for place in places:
-            own, fallback = (
-                topology.domains(place.key),
-                topology.domains(_FALLBACK_LABELS[place.key]),
-            )
+            own, fallback = (topology.domains(place.key), topology.domains(_FALLBACKS[place.key]))
             elsewhere |= ~np.where(own.outside, fallback.accepted(place), own.accepted(place))
-        nowhere = np.all([topology.domains(key).outside for key in _FALLBACK_LABELS], axis=0)
+        nowhere = np.all([topology.domains(key).outside for key in _FALLBACKS], axis=0)
         detail = f"its volumes need {' and '.join(map(str, places))}"
         reason = "node(s) had no available volume zone"
         yield Rejection(reason, elsewhere & ~nowhere, False, lambda _: detail)
@@ -70,7 +67,7 @@ class _SameZone(FilterStep):
         for name in (volume.name for volume in pod.shape.claims if not volume.ephemeral):
             claim = storage.claims.get(f"{pod.shape.namespace}/{name}")
             if claim and (volume := storage.volumes.get(claim.volume_name or "")):
-                for key in _FALLBACK_LABELS:
+                for key in _FALLBACKS:
                     values = tuple(z.strip() for z in volume.meta.labels.get(key, "").split("__"))
                     if all(values):
                         yield Requirement(key, Operator.IN, values)

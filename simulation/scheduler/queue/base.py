@@ -14,9 +14,9 @@ from simulation.scheduler.state.node_info import NodeInfo
 
 
 class Entry:
-    """A pending pod. One that is not `queued` has left, and is dropped when a heap reaches it.
+    """A pending pod. Once it is no longer `queued`, it is dropped when it tops a heap.
 
-    `message_id` is the number of the message that it carries, and `group` the pods it waits with.
+    `message_id` numbers its latest message, and `group` holds the pods that it waits with.
     """
 
     __slots__ = ("backoff_ms", "failures", "group", "message_id", "pod", "queued")
@@ -39,9 +39,9 @@ Item = tuple[Any, int, Entry]
 
 
 class Queue(ABC):
-    """After `pop`, say what came of it with `remove` or `requeue` before anything else.
+    """After `pop`, report the outcome with `remove` or `requeue` before any other call.
 
-    Changes need reporting only while `has_waiting_pods`.
+    Changes in the cluster need reporting only while it `has_waiting_pods`.
     """
 
     def __init__(self, order: Callable[[Pod], Any], config: SchedulerConfig) -> None:
@@ -59,20 +59,17 @@ class Queue(ABC):
         heappush(self._ready, item)
 
     def add_after_error(self, pod: Pod, now_ms: int) -> None:
-        """A pod whose binding failed sits out its backoff, however idle the scheduler is."""
+        """Queue a pod whose binding failed. It waits out its backoff even if nothing else does."""
         item = self.items[pod] = (self._order(pod), next(self._arrivals), Entry(pod))
         heappush(self._delayed, (now_ms + self._config.initial_backoff_ms, item))
 
     def retry(self, pod: Pod) -> None:
-        """Have a pending pod tried again by itself, keeping its place in line."""
+        """Try a pending pod again apart from its group. It keeps its place in the order."""
         _, arrival, old = self.items[pod]
         self.remove(pod)
         entry = Entry(pod)
-        entry.failures, entry.backoff_ms, entry.message_id = (
-            old.failures,
-            old.backoff_ms,
-            old.message_id,
-        )
+        entry.failures, entry.backoff_ms = old.failures, old.backoff_ms
+        entry.message_id = old.message_id
         item = self.items[pod] = (self._order(pod), arrival, entry)
         self._make_ready(item)
 
@@ -98,7 +95,7 @@ class Queue(ABC):
 
     @abstractmethod
     def requeue(self, entry: Entry, key: Hashable, hint: RequeueHint, now_ms: int) -> int:
-        """Put a pod back to wait with those of the same key, and give its message's label."""
+        """Put back a pod that failed, with those of the same key. Returns its message's id."""
 
     @abstractmethod
     def pod_left(self, info: NodeInfo, shape: PodShape) -> None:
@@ -106,8 +103,8 @@ class Queue(ABC):
 
     @abstractmethod
     def pod_changed(self, info: NodeInfo, shape: PodShape) -> None:
-        """A pod has come to a node, or has begun to terminate."""
+        """A pod has been added to a node, or has begun to terminate."""
 
     @abstractmethod
     def wake(self, concerned: Callable[[Pod], bool] | None = None) -> None:
-        """Something else has changed, which could help all the waiting pods or some of them."""
+        """Retry the waiting pods after some other change: all, or those that are `concerned`."""

@@ -1,7 +1,7 @@
-"""kube-scheduler's queue: by priority, with backoff, and nobody held up by a pod that fails.
+"""kube-scheduler's queue: by priority, with backoff, and a pod that fails blocks no other.
 
-Upstream, each pod that leaves has every waiting pod tried again. Here pods wait in groups, and
-a group is tried only if the node that was left could now take one of its pods.
+kube-scheduler retries every waiting pod whenever a pod leaves. Here pods wait in groups, and a
+group is retried only if the node that the pod left could now take one of its members.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -19,14 +19,14 @@ from simulation.scheduler.queue.groups import Group, GroupsByNeed
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import NodeInfo
 
-# With more freed nodes than this, it is quicker to try every group once.
-_MOST_CHANGED_NODES = 8
-# A try that cannot succeed only brings a message up to date. Small runs get them all, and
-# large ones get one for every so many exits.
+# With more changed nodes than this, it is quicker to try every group once.
+_MOST_NODES = 8
+# A refresh is a retry that cannot succeed, made only to update a group's message. After a burst of
+# this many, one more is allowed for every _EXITS_PER_REFRESH pods that leave.
 _MOST_REFRESHES = 256
 _EXITS_PER_REFRESH = 16
 
-# When a pod's backoff ends, or _NOW if it has, and then its place in line.
+# When a pod's backoff ends, or _NOW if it has ended, and then its place in the order.
 QueuePosition = tuple[int, Item]
 _NOW = -1
 
@@ -44,11 +44,11 @@ class DefaultQueue(Queue):
         super().__init__(order, config)
         self._cache = cache
         self._by_arrival = by_arrival
-        # Those that have gone longest without a try come first.
+        # The groups that were tried longest ago come first.
         self._groups: dict[Hashable, Group] = {}
         self._needs = GroupsByNeed(cache)
         self._watchers: dict[Group, None] = {}
-        self._awaiting_pod_add: dict[Group, None] = {}
+        self._on_pod_add: dict[Group, None] = {}
         self._backing_off: list[QueuePosition] = []
         self._changed_nodes: dict[NodeInfo, None] = {}
         self._changed_shapes: dict[PodShape, None] = {}
@@ -100,7 +100,7 @@ class DefaultQueue(Queue):
             self._needs.set_first_arrival(group, item[1])
         group.failed_round = self._round
         self.has_waiting_pods = True
-        # Each nominee has a message of its own.
+        # Each nominated pod has a message of its own.
         return next(self.message_ids) if nominee else group.message_id
 
     def pod_left(self, info: NodeInfo, shape: PodShape) -> None:
@@ -112,7 +112,7 @@ class DefaultQueue(Queue):
             self._changed_shapes[shape] = None
 
     def pod_changed(self, info: NodeInfo, shape: PodShape) -> None:
-        if self._awaiting_pod_add:
+        if self._on_pod_add:
             self._changed_nodes[info] = None
             self._round += 1
         if self._watchers:
@@ -125,11 +125,7 @@ class DefaultQueue(Queue):
     def _pop_among_waiting(self, now_ms: int) -> Entry | None:
         """A pod that is backing off is tried when there is no other, as since Kubernetes 1.33."""
         self._window_ms, self._is_refresh = _window(now_ms), False
-        if (
-            self._wake_tests
-            or self._changed_shapes
-            or len(self._changed_nodes) > _MOST_CHANGED_NODES
-        ):
+        if self._wake_tests or self._changed_shapes or len(self._changed_nodes) > _MOST_NODES:
             self._wake_groups()
         ready, backing_off = self._ready, self._backing_off
         while backing_off and (
@@ -159,7 +155,7 @@ class DefaultQueue(Queue):
         return best
 
     def _best_of(self, groups: Iterator[Group], row: int) -> tuple[QueuePosition, Group] | None:
-        """`groups` are of one priority, in order of `first_arrival`."""
+        """The group to try first on a node. `groups` share a priority, and come oldest first."""
         best, unbeaten_after = None, None
         for group in groups:
             if unbeaten_after is not None and group.first_arrival > unbeaten_after:
@@ -203,13 +199,13 @@ class DefaultQueue(Queue):
         self._wake_tests, self._changed_shapes = [], {}
         for group in dict.fromkeys(woken):
             if group.nominees:
-                # Each may now fit on its own node, whatever becomes of the others.
+                # Each may now fit the node that it is nominated to, whether or not the others do.
                 for _, _, entry in sorted(group.members):
                     if entry.queued:
                         self.retry(entry.pod)
             else:
                 self._wake(group)
-        if len(self._changed_nodes) > _MOST_CHANGED_NODES:
+        if len(self._changed_nodes) > _MOST_NODES:
             self._changed_nodes.clear()
             for group in self._groups.values():
                 self._wake(group)
@@ -233,16 +229,13 @@ class DefaultQueue(Queue):
     def _set_hint(self, group: Group, hint: RequeueHint) -> None:
         if group.slot >= 0:
             self._needs.remove(group)
-        group.set_hint(hint)
+        group.hint, group.watched = hint, {}
         self._needs.put(group)
-        for listed, belongs in (
-            (self._watchers, hint.watches),
-            (self._awaiting_pod_add, hint.on_pod_add),
-        ):
-            if belongs:
-                listed[group] = None
+        for groups, wanted in ((self._watchers, hint.watches), (self._on_pod_add, hint.on_pod_add)):
+            if wanted:
+                groups[group] = None
             else:
-                listed.pop(group, None)
+                groups.pop(group, None)
 
     def _leave(self, item: Item) -> None:
         group: Group = item[2].group
@@ -252,7 +245,7 @@ class DefaultQueue(Queue):
             del self._groups[group.key]
             self._needs.remove(group)
             self._watchers.pop(group, None)
-            self._awaiting_pod_add.pop(group, None)
+            self._on_pod_add.pop(group, None)
             if not self._groups:
                 self.has_waiting_pods = False
                 self._changed_nodes.clear()

@@ -1,4 +1,4 @@
-"""Pods that wait together, and the search for the groups that one node now has room for."""
+"""Groups of pending pods, and the search for the groups that now fit on one node."""
 
 from collections.abc import Hashable, Iterator
 from heapq import heappop
@@ -14,7 +14,7 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.node_info import NodeInfo
 
 _UNLIMITED = 2**62
-# Stands among the indexes of resources for the largest piece of GPU.
+# A pseudo resource index, for the most GPU that one pod could take on a node.
 _LARGEST_FREE_GPU = -1
 _FEW = 32
 
@@ -22,9 +22,9 @@ _FEW = 32
 class Group:
     """Pods that pass and fail on the same nodes, so that one can be tried for all.
 
-    While it is awake, its `representative` is in line, and on leaving is followed by the next.
-    `size` counts the scout too. The key's second part says whether its pods are nominated.
-    None of them arrived before `first_arrival`.
+    While it is `awake`, one member is in the active queue as its `representative`. If that pod is
+    placed, the next takes over. `size` includes the representative. `nominees` says whether its
+    pods are nominated to a node. `first_arrival` is a lower bound on their order of arrival.
     """
 
     def __init__(
@@ -43,11 +43,11 @@ class Group:
         self.slot = -1
         self.column: list[int] = []
         self.first_arrival = _UNLIMITED
-        self._watched: dict[PodShape, bool] = {}
+        self.watched: dict[PodShape, bool] = {}
 
     @property
     def rank(self) -> tuple[int, bool]:
-        # A nominee has preempted already, so only room that is really free can help it.
+        # A nominated pod has preempted already, so only resources that are free can help it.
         return self._priority, self.hint.preempts and not self.nominees
 
     def head(self) -> Item:
@@ -55,21 +55,16 @@ class Group:
             heappop(self.members)
         return self.members[0]
 
-    def set_hint(self, hint: RequeueHint) -> None:
-        if hint is not self.hint:
-            self.hint, self._watched = hint, {}
-
     def watches(self, shape: PodShape) -> bool:
-        if shape not in self._watched:
-            self._watched[shape] = bool(self.hint.watches and self.hint.watches(shape))
-        return self._watched[shape]
+        if shape not in self.watched:
+            self.watched[shape] = bool(self.hint.watches and self.hint.watches(shape))
+        return self.watched[shape]
 
 
 class _PriorityBucket:
-    """Groups of one rank, with a column of `needs` for each.
+    """Groups of one priority. `needs` has a row per resource, and a column per group.
 
-    `rows` gives the row of each resource that any of them needs, and `least` is no more than
-    what the least needy needs of it. `first_arrivals` has each group's `first_arrival`.
+    `rows` gives each resource's row, and `least` a lower bound on any group's need of it.
     """
 
     def __init__(self) -> None:
@@ -77,7 +72,7 @@ class _PriorityBucket:
         self.rows: dict[int, int] = {}
         self.least: list[int] = []
         self.needs: Ints = np.zeros((0, 4), np.int64)
-        self.first_arrivals: Ints = np.zeros(4, np.int64)
+        self.arrivals: Ints = np.zeros(4, np.int64)
 
     def put(self, group: Group) -> None:
         need = dict(group.hint.need)
@@ -89,24 +84,24 @@ class _PriorityBucket:
                 self.least.append(0 if self.groups else amount)
                 self.needs = np.pad(self.needs, ((0, 1), (0, 0)))
         slot = group.slot = len(self.groups)
-        if slot == len(self.first_arrivals):
+        if slot == len(self.arrivals):
             self.needs = np.pad(self.needs, ((0, 0), (0, slot)))
-            self.first_arrivals = np.pad(self.first_arrivals, (0, slot))
+            self.arrivals = np.pad(self.arrivals, (0, slot))
         self.groups.append(group)
         self.needs[:, slot] = group.column = [need.get(index, 0) for index in self.rows]
         self.least = list(map(min, self.least, group.column))
-        self.first_arrivals[slot] = group.first_arrival
+        self.arrivals[slot] = group.first_arrival
 
     def remove(self, group: Group) -> None:
         last = self.groups.pop()
         if last is not group:
             self.needs[:, group.slot] = self.needs[:, last.slot]
-            self.first_arrivals[group.slot] = last.first_arrival
+            self.arrivals[group.slot] = last.first_arrival
             self.groups[group.slot], last.slot = last, group.slot
         group.slot = -1
 
     def within(self, offer: list[int]) -> Iterator[Group]:
-        """The groups that need no more than is offered, in order of `first_arrival`."""
+        """The groups that need no more than is offered, oldest first."""
         if len(self.groups) <= _FEW:
             in_order = sorted(self.groups, key=attrgetter("first_arrival"))
             return (group for group in in_order if all(map(le, group.column, offer)))
@@ -117,18 +112,18 @@ class _PriorityBucket:
         for need, amount in zip(self.needs[:, : len(fits)], offer, strict=True):
             fits &= need <= amount
         slots = fits.nonzero()[0]
-        first_arrivals = self.first_arrivals[slots]
+        arrivals = self.arrivals[slots]
         if len(slots) > _FEW:
             # The search nearly always ends among the earliest few.
-            early = first_arrivals.argpartition(_FEW)[:_FEW]
+            early = arrivals.argpartition(_FEW)[:_FEW]
             yield from map(
-                self.groups.__getitem__, slots[early[first_arrivals[early].argsort()]].tolist()
+                self.groups.__getitem__, slots[early[arrivals[early].argsort()]].tolist()
             )
-        yield from map(self.groups.__getitem__, slots[first_arrivals.argsort()].tolist())
+        yield from map(self.groups.__getitem__, slots[arrivals.argsort()].tolist())
 
 
 class GroupsByNeed:
-    """Every group's needs, arranged so that a node is compared with thousands at once."""
+    """The waiting groups, arranged so that a node is compared with thousands at once."""
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
@@ -146,10 +141,10 @@ class GroupsByNeed:
             del self._buckets[group.rank]
 
     def set_first_arrival(self, group: Group, arrival: int) -> None:
-        group.first_arrival = self._buckets[group.rank].first_arrivals[group.slot] = arrival
+        group.first_arrival = self._buckets[group.rank].arrivals[group.slot] = arrival
 
     def fitting_on(self, info: NodeInfo) -> Iterator[Iterator[Group]]:
-        """For each rank, the groups that the node has room for."""
+        """For each priority, the groups whose requests fit on the node."""
         cache, columns, row = self._cache, self._cache.columns, info.row
         allocatable, used, lowest = columns.allocatable_cells, columns.cells, cache.lowest_priority
         for (priority, preempts), bucket in self._buckets.items():

@@ -27,7 +27,7 @@ class StrictQueue(Queue):
         self._unreported.pop(pod, None)  # It waits for its backoff, and not behind anyone.
 
     def take_held_up(self) -> list[Pod]:
-        """The pods that have joined the line behind a head that is stuck, each of them once."""
+        """The pods that were queued behind a blocked first pod since the last call."""
         items = [self.items[pod] for pod in self._unreported if pod in self.items]
         self._unreported.clear()
         return [entry.pod for _, _, entry in items if entry.message_id is None]

@@ -1,4 +1,4 @@
-"""The scheduler's own picture of the cluster."""
+"""The scheduler's cache of nodes and pods."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from simulation.scheduler.state.pod_index import Footprint, Labelled, PodIndex
 from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.state.topology import Topology
 
-# How many elements of remembered columns there may be, and how many columns at least.
+# Cached per-node arrays are dropped once they exceed both this many elements and this many arrays.
 _MOST_CELLS = 2**25
 _FEWEST_COLUMNS = 256
 _SHAPES_BEFORE_SWEEP = 4096
@@ -28,9 +28,8 @@ _SHAPES_BEFORE_SWEEP = 4096
 class Cache:
     """A pod is added as bound or, if its binding may yet fail, assumed and later confirmed.
 
-    Changes to pods go straight into the columns. Changes to nodes wait for `snapshot`, which
-    must come before any column is read. `epoch` rises whenever something that was worked out
-    for a shape may no longer hold.
+    Changes to pods go straight into the columns. Changes to nodes wait for `snapshot`, so call that
+    before reading a column. `epoch` rises whenever steps prepared for a shape may be outdated.
     """
 
     def __init__(self) -> None:
@@ -58,7 +57,7 @@ class Cache:
     # Nodes
 
     def put_node(self, node: Node) -> bool:
-        """Add or update a node, and say whether any pod could now fare differently."""
+        """Add or update a node, and say whether that could change any pod's placement."""
         info = self.nodes.get(node.name)
         if info is None:
             info = self.nodes[node.name] = NodeInfo(node)
@@ -83,7 +82,7 @@ class Cache:
         return changed
 
     def remove_node(self, name: str) -> None:
-        """Pods and nominations that are still on it go with it."""
+        """Also removes the pods and nominations that are still on it."""
         info = self.nodes.pop(name)
         for pod in tuple(info.nominees):
             self.unnominate(pod)
@@ -98,7 +97,7 @@ class Cache:
         self.epoch += self.images.add(self.nodes[node_name], image, size_bytes)
 
     def set_object(self, obj: ApiObject, *, exists: bool) -> bool:
-        """Take note of a Namespace, a Service or a controller, and say whether it matters."""
+        """Add or remove a Namespace, Service or controller. Says whether scheduling is affected."""
         changed = self.selectors.set(obj, exists=exists)
         self.epoch += changed
         if changed and isinstance(obj, Namespace):
@@ -117,7 +116,7 @@ class Cache:
         return self.table
 
     def trim(self) -> None:
-        """Forget what can be worked out again, if there is too much of it. Not within a cycle."""
+        """Drop cached results if they have grown too large. Call only between cycles."""
         if len(self.pod_index.footprints) > self._sweep_at:
             self.pod_index.sweep(info.nominees[pod] for pod, info in self.nominated.items())
             self._sweep_at = 2 * len(self.pod_index.footprints) + _SHAPES_BEFORE_SWEEP
@@ -130,7 +129,7 @@ class Cache:
     # Pods
 
     def node_of(self, pod: Pod, shape: PodShape | None = None) -> NodeInfo | None:
-        """Where a pod is, or is supposed to be. `shape` is the one it had before a change."""
+        """The node that a pod counts against. After an update, pass the pod's old `shape`."""
         footprint = self.pod_index.footprints.get(shape or pod.shape)
         return None if footprint is None else footprint.placed.get(pod)
 
@@ -210,7 +209,7 @@ class Cache:
         selected = self.pod_index.selected(Labelled(parsed, namespace))
         return sorted((pod for each, _ in selected for pod in each.placed), key=lambda p: p.id)
 
-    # Nominations: room that is kept for a pod while its victims leave
+    # Nominations, which reserve resources for a pod while its victims terminate
 
     def nominate(self, pod: Pod, info: NodeInfo) -> None:
         self.nominated[pod] = info
@@ -224,9 +223,9 @@ class Cache:
         return info
 
     def used_with_nominees(self, pod: Pod) -> Ints:
-        """What is used, and what is kept for other pods that matter at least as much.
+        """Requests per node, plus those of other nominated pods of this priority or higher.
 
-        The array is shared.
+        Do not change the array: it is shared.
         """
         if not self.nominated:
             return self.columns.used
@@ -240,28 +239,26 @@ class Cache:
             self._last_asked, self._last_used = asked, used
         return self._last_used
 
-    # Suppositions, which leave no trace
+    # Temporary changes, for preemption and dry runs
 
     def pretend_removed(self, pod: Pod, info: NodeInfo) -> None:
-        """Suppose that a pod were not on a node, until `pretend_added`."""
+        """Take a pod off a node, until `pretend_added` puts it back."""
         footprint = info.pods.pop(pod)
         del footprint.placed[pod]
         self._count(pod, info, footprint, -1)
 
     def pretend_added(self, pod: Pod, info: NodeInfo) -> None:
-        """Suppose that a pod were on a node, until `pretend_removed`."""
+        """Put a pod on a node, until `pretend_removed` takes it off."""
         info.pods[pod] = footprint = self.pod_index.footprint(pod.shape)
         footprint.placed[pod] = info
         self._count(pod, info, footprint, 1)
 
     @contextmanager
     def pretending(self, pods: Iterable[tuple[Pod, NodeInfo]], *, placed: bool) -> Iterator[None]:
-        """Suppose that these pods were on these nodes, or that they were not."""
-        do, undo = (
-            (self.pretend_added, self.pretend_removed)
-            if placed
-            else (self.pretend_removed, self.pretend_added)
-        )
+        """Within the block, these pods are on these nodes if `placed`, and off them if not."""
+        do, undo = self.pretend_added, self.pretend_removed
+        if not placed:
+            do, undo = undo, do
         pairs = tuple(pods)
         for pod, info in pairs:
             do(pod, info)

@@ -1,4 +1,4 @@
-"""The numbers of all nodes: one array per quantity, with the nodes in search order."""
+"""The resources of all nodes as arrays, with the nodes in search order."""
 
 import numpy as np
 
@@ -8,11 +8,12 @@ from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
-# Counted beside the real resources: volumes, and what NodeResourcesFit adds to a pod's request
-# when it scores. Only the difference is kept, as most pods then have fewer columns to change.
+# Pseudo resources: volumes, and what NodeResourcesFit adds when it scores a container that requests
+# no CPU or memory. Only the extra is stored, so that most pods change fewer columns.
 SCORING_EXTRAS = {CPU: "cpu scoring extra", MEMORY: "memory scoring extra"}
 VOLUMES = "mounted volumes"
 PODS_INDEX = 0
+_MOST_GPU_MILLI = 2**50 * GPU_MILLI_PER_DEVICE  # Fits an int64.
 
 Deltas = tuple[tuple[int, int], ...]
 
@@ -58,7 +59,7 @@ class Columns:
         return tuple((self.index_of(name), amount) for name, amount in amounts.items() if amount)
 
     def lay_out(self, infos: list[NodeInfo]) -> None:
-        """Put these nodes in this order. Those that had a row keep their numbers."""
+        """Give these nodes rows in this order. Nodes that had a row keep their amounts."""
         old_rows = np.array([info.row for info in infos], np.intp)
         # NO_ROW picks the last column, which is this padding.
         self.allocatable = np.pad(self.allocatable, ((0, 0), (0, 1))).take(old_rows, axis=1)
@@ -78,16 +79,14 @@ class Columns:
                         self.cells[index][row] += amount
                 self.read_node(info)
 
-    def add_aggregated_usage(
-        self, shapes: list[Deltas], shape_of_pod: Rows, row_of_pod: Rows
-    ) -> None:
-        """Count pods in `used` alone, all at once. They can never be listed or removed."""
+    def add_aggregated_usage(self, shapes: list[Deltas], pod_shapes: Rows, pod_rows: Rows) -> None:
+        """Add many pods' requests to `used` at once. These pods cannot be listed or removed."""
         amounts = np.zeros((len(self.resources), len(shapes)), np.int64)
         for shape, deltas in enumerate(shapes):
             for index, amount in deltas:
                 amounts[index, shape] = amount
         for used, by_shape in zip(self.used, amounts, strict=True):
-            np.add.at(used, row_of_pod, by_shape[shape_of_pod])
+            np.add.at(used, pod_rows, by_shape[pod_shapes])
 
     def read_node(self, info: NodeInfo) -> None:
         allocatable = info.node.allocatable
@@ -105,12 +104,10 @@ class Columns:
         self.gpu_free_milli[info.row] = (devices.free_milli + absent)[
             : self.gpu_free_milli.shape[1]
         ]
-        self.gpu_largest_free_milli[info.row] = min(
-            devices.largest_free_milli, 2**50 * GPU_MILLI_PER_DEVICE
-        )
+        self.gpu_largest_free_milli[info.row] = min(devices.largest_free_milli, _MOST_GPU_MILLI)
 
     def changed_since(self, clock: int) -> Rows:
-        """The array is shared: a plugin's filter and score usually ask the same thing in turn."""
+        """The rows of the nodes that changed after `clock`. The array is cached, and shared."""
         if self._changed[:2] != (clock, self.clock):
             self._changed = clock, self.clock, (self.generation > clock).nonzero()[0]
         return self._changed[2]
@@ -128,9 +125,9 @@ class Columns:
 
 
 class PriorityTotals:
-    """What nominees of a priority or more are promised on each node, or what pods below it use.
+    """Per node, the requests of nominated pods at or above a priority, or of pods below it.
 
-    A total is made when it is first asked for, and kept up for as long as it is in use.
+    A priority's totals are computed on first use, and updated for as long as they keep being read.
     """
 
     _MOST_KEPT = 32

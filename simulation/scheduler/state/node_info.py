@@ -17,14 +17,15 @@ BETA_ZONE_LABEL = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION_LABEL = "failure-domain.beta.kubernetes.io/region"
 NO_ROW = -1
 
-# Shared, so that each exit does not have to fetch one more empty set from memory.
+# One empty set for all nodes, which stays in the processor's cache.
 _NO_PODS = frozenset[Pod]()
 
 
 class NodeInfo:
     """`row` is the node's place in the columns, or NO_ROW until they are next laid out.
 
-    `version` rises with each lasting change to its pods or nominees.
+    `nominees` are the pods nominated to it, and `preempted` the victims still terminating on it.
+    `version` rises with each change to its pods or nominees, other than a pretended one.
     """
 
     __slots__ = ("name", "node", "nominees", "pods", "preempted", "row", "version", "victim_order")

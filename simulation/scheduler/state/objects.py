@@ -1,4 +1,4 @@
-"""The objects other than nodes and pods that bear on where a pod goes."""
+"""The objects other than nodes and pods that affect where a pod goes."""
 
 from simulation.model.objects import ApiObject
 from simulation.model.pods import Pod
@@ -36,7 +36,7 @@ class Selectors:
         self._services = TokenIndex[tuple[str, str, str]]()
 
     def set(self, obj: ApiObject, *, exists: bool) -> bool:
-        """Take note of an object or of its removal, and say whether that changed anything."""
+        """Add, update or remove an object, and say whether that changed anything."""
         meta = obj.meta
         if isinstance(obj, Namespace):
             before = self.namespace_labels(meta.name)
@@ -57,7 +57,7 @@ class Selectors:
         return {**self._namespaces.get(name, {}), NAMESPACE_NAME_LABEL: name}
 
     def default_selector(self, shape: PodShape) -> Selector:
-        """What the pod's Services and its controller all select: empty if it has none."""
+        """The selector for default spreading: that of the pod's Services and its controller."""
         joined = Selector()
         for key in self._services.find(label_tokens(shape.labels)):
             if key[1] == shape.namespace and self._selectors[key].matches(shape.labels):
@@ -77,15 +77,15 @@ class Storage:
         self.classes: dict[str, StorageClass] = {}
         self.attach_limits: dict[str, CsiNode] = {}
         self.limits_version = 0
-        # The volumes by their class, and by the claim that they are kept for if there is one.
-        self.volumes_by_class: dict[tuple[str, str | None], dict[str, PersistentVolume]] = {}
-        # What was promised to assumed pods: the claim of a volume, and the node of a claim.
+        # Keyed by storage class, and by the claim that a volume is pre-bound to, if any.
+        self.by_class: dict[tuple[str, str | None], dict[str, PersistentVolume]] = {}
+        # For assumed pods: the claim that each volume will get, and the node of each new volume.
         self.assumed_volumes: dict[str, str] = {}
         self.assumed_nodes: dict[str, str] = {}
         self._assumed_bindings: dict[Pod, VolumeBindings] = {}
 
     def set(self, obj: ApiObject, *, exists: bool) -> bool:
-        """Take note of an object or of its removal, and say whether it is about storage."""
+        """Add, update or remove an object, and say whether it is about storage."""
         name = obj.meta.name
         match obj:
             case VolumeClaim():
@@ -94,10 +94,10 @@ class Storage:
                     del self.claims[claim_key(obj)]
             case PersistentVolume():
                 if old := self.volumes.pop(name, None):
-                    del self.volumes_by_class[old.storage_class, old.claim][name]
+                    del self.by_class[old.storage_class, old.claim][name]
                 if exists:
                     self.volumes[name] = obj
-                    self.volumes_by_class.setdefault((obj.storage_class, obj.claim), {})[name] = obj
+                    self.by_class.setdefault((obj.storage_class, obj.claim), {})[name] = obj
             case StorageClass():
                 self.classes[name] = obj
                 if not exists:
@@ -120,7 +120,7 @@ class Storage:
                 self.assumed_volumes[volume.meta.name] = claim_key(claim)
 
     def forget(self, pod: Pod) -> bool:
-        """Drop the promises made for a pod, and say whether there were any."""
+        """Undo `assume` for a pod, and say whether there was anything to undo."""
         bindings = self._assumed_bindings.pop(pod, ())
         for claim, volume in bindings:
             if volume is None:

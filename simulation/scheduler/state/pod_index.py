@@ -1,4 +1,4 @@
-"""The placed pods by shape, and running counts of those that a query selects."""
+"""The placed pods by shape, and running counts of the pods that a query selects."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from simulation.scheduler.state.topology import Domains
 
 TermKind = Literal["affinity", "anti-affinity"]
 
-# The width of each resource in `Footprint.packed`.
+# In `Footprint.packed`.
 BITS_PER_RESOURCE = 72
 
 
@@ -76,9 +76,9 @@ class PodCounter:
 
 
 class Footprint:
-    """What a pod of one shape adds to its node, and where such pods are now.
+    """What a pod of one shape adds to its node, and which such pods are `placed` where.
 
-    `packed` is `deltas` as one integer, with a lane of bits for each resource.
+    `deltas` pairs a resource's index with an amount. `packed` holds the same in one integer.
     """
 
     __slots__ = ("counters", "deltas", "packed", "placed", "reversed_deltas", "shape", "uses_gpus")
@@ -106,7 +106,7 @@ class Footprint:
 class PodIndex:
     """A shape stays listed after its last pod has gone, until the next `sweep`.
 
-    `version` rises when a shape brings something that could concern pods of other shapes.
+    `version` rises when a new shape changes how others are scheduled, as by an anti-affinity term.
     """
 
     def __init__(self, columns: Columns) -> None:
@@ -141,7 +141,7 @@ class PodIndex:
                 yield footprint, int(weight)
 
     def counter(self, query: PodQuery, domains: Domains) -> PodCounter:
-        """Counts that follow every change of pods, until `drop_counters`."""
+        """Counts that are kept up to date as pods come and go, until `drop_counters`."""
         counter = self.counters.get((query, domains))
         if counter is None:
             counter = self.counters[query, domains] = PodCounter(query, domains)

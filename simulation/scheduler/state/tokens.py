@@ -1,7 +1,7 @@
-"""Finds what could match without trying everything.
+"""An inverted index, to find the pods that a selector could match without testing them all.
 
-A pod has tokens, such as each of its labels. Whatever selects pods has anchors: tokens of which
-every pod that it selects has at least one.
+A pod's tokens are its labels, host ports, volumes and affinity terms. A selector's anchors are
+tokens of which every pod that it matches has at least one.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -23,7 +23,7 @@ def selector_anchors(selector: Selector | None) -> list[Token]:
     if selector is None:
         return []
     listed = [each for each in selector.requirements if each.operator is Operator.IN]
-    # Of a chart's usual labels, the last in order (`name`) is among the most telling.
+    # Of a Helm chart's usual labels, the last in order (`name`) is among the most selective.
     return [(listed[-1].key, value) for value in listed[-1].values] if listed else [EVERY_POD]
 
 

@@ -1,4 +1,4 @@
-"""Nodes' labels as columns, and whatever else follows from the nodes alone."""
+"""Nodes' labels and taints as arrays, and a cache for whatever depends on the nodes alone."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Domains:
-    """Nodes grouped by a label's value. A node in no domain has the code `size`."""
+    """Nodes grouped by a label's value. `codes` numbers each node's value; `size` means none."""
 
     def __init__(self, values: dict[str, int], codes: Rows) -> None:
         self.values = values
@@ -49,13 +49,13 @@ class Domains:
             by_code[listed] = requirement.operator is Operator.IN
         else:
             return ~self.outside if requirement.operator is Operator.EXISTS else self.outside
-        # Codes are dealt in order, so with a domain to each node they are the nodes' own rows.
+        # Codes are assigned in row order, so if every node has its own value, they are the rows.
         is_own = self.covers_all and self.size == len(self.codes)
         return by_code[:-1] if is_own else by_code.take(self.codes)
 
 
 class Topology:
-    """Stands until a node is added, changed or removed. Its arrays are shared: never change one."""
+    """Valid until a node is added, changed or removed. Its arrays are shared: never change one."""
 
     def __init__(self, infos: list[NodeInfo]) -> None:
         self.infos = infos
@@ -63,7 +63,7 @@ class Topology:
         self._memo: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
-        """How many answers are kept."""
+        """How many results are cached."""
         return len(self._memo)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -10,7 +10,7 @@ from simulation.model.pods import Pod
 if TYPE_CHECKING:
     from simulation.scheduler.state.node_info import NodeInfo
 
-# The pod's priority negated, its start and its number: so the most important comes first.
+# The pod's negated priority, start time and id, so that the most important sorts first.
 VictimKey = tuple[int, int, int, Pod]
 
 # A pod that is only assumed has not started, which counts as later than any that has.
@@ -19,7 +19,7 @@ _MOST_CHANGES = 64
 
 
 class VictimOrder:
-    """Made when preemption first looks at the node. `sizes` are the pods' packed footprints."""
+    """Built when preemption first looks at the node. `sizes` are the pods' packed footprints."""
 
     __slots__ = ("_by_pod", "_changed", "keys", "sizes")
 
@@ -38,7 +38,7 @@ class VictimOrder:
         return victim_order
 
     def after_change(self, pod: Pod) -> VictimOrder | None:
-        """Itself, told that a pod has changed, or `None` if it would be quicker to start anew."""
+        """Note that a pod changed. Returns itself, or `None` if rebuilding would be quicker."""
         self._changed.append(pod)
         return self if len(self._changed) <= _MOST_CHANGES else None
 

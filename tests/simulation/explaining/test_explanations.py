@@ -147,7 +147,7 @@ def test_only_the_facts_are_shown_when_a_plugin_has_changed_or_gone(monkeypatch)
         ),
     ],
 )
-def test_there_is_an_answer_without_any_working(documents, key, text):
+def test_there_is_an_answer_without_scores_or_reasons(documents, key, text):
     assert text in explained(simulate(pool(1), *documents), "p")[key]
 
 

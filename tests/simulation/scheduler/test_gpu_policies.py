@@ -7,7 +7,9 @@ import simulation
 from kubesimweb.examples import FOLDER
 from simulation.model.pod_mix import mix_of
 from simulation.scheduler import Unschedulable
-from simulation.scheduler.gpu import BestFit, Fgd, GpuPack
+from simulation.scheduler.gpu.best_fit import BestFit
+from simulation.scheduler.gpu.fgd import Fgd
+from simulation.scheduler.gpu.gpu_pack import GpuPack
 from simulation.scheduler.interfaces import Context
 from simulation.testing import FakeCache, make_node, make_pod
 from tests.support.documents import deployment, document, pool, scenario, simulate, summary

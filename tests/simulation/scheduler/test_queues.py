@@ -24,7 +24,7 @@ CLASSES = (priority_class("polite", 5, preemptionPolicy="Never"), priority_class
         ),
     ],
 )
-def test_who_goes_when(queue, expected):
+def test_the_order_in_which_each_queue_places_pods(queue, expected):
     result = simulate(
         *CLASSES,
         scenario(queue=queue),
@@ -38,7 +38,7 @@ def test_who_goes_when(queue, expected):
     assert {name: bound_seconds(result, name) for name in expected} == expected
 
 
-def test_a_pod_behind_a_strict_head_says_so():
+def test_a_pod_behind_a_blocked_pod_in_a_strict_queue_says_so():
     result = simulate(scenario(queue="fifo"), pool(1), pod("big", cpu=9), pod("small"))
 
     assert "because the queue is strict" in scheduled_condition(result, "small")["message"]
@@ -150,14 +150,14 @@ class TestPreemption:
         assert placements(result, "70s") == {"low": "general-0", "urgent": None}
         assert bound_seconds(result, "urgent") == 90
 
-    def test_the_room_that_is_being_made_is_kept_from_lesser_pods(self):
+    def test_a_nomination_reserves_resources_against_lower_priorities(self):
         result = simulate(
             *CLASSES, pool(1), pod("low", cpu=2), self.urgent, pod("thief", cpu=2, at="65s")
         )
 
         assert placements(result) == {"urgent": "general-0", "thief": None}
 
-    def test_a_nominee_takes_room_that_comes_up_elsewhere(self):
+    def test_a_nominated_pod_takes_another_node_that_frees_up(self):
         late = pool(1, name="late", at="70s")
         result = simulate(*CLASSES, pool(1), pod("low", cpu=4), self.urgent, late)
 
@@ -184,7 +184,7 @@ class TestPreemption:
         assert result.explain("urgent").to_dict()["preemption"]["victims"] == ["default/old"]
 
 
-def test_pods_of_many_shapes_take_freed_room_in_order_of_arrival():
+def test_pods_of_many_shapes_take_freed_resources_in_order_of_arrival():
     """Only one of them fits at a time, so they must run strictly one after another."""
     sizes = [2100 + number * 37 % 1000 for number in range(90)]
     pods = [pod(f"p{n}", cpu=f"{size}m", at=n, runtime="5m") for n, size in enumerate(sizes)]

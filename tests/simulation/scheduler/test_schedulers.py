@@ -59,12 +59,12 @@ def test_what_the_classic_schedulers_check(name, wanted, outcome):
     assert answer == "a" if outcome == "a" else outcome in answer
 
 
-def test_a_node_refuses_what_a_careless_scheduler_sends_it():
+def test_a_node_refuses_what_a_scheduler_without_filters_sends_it():
     assert summary(pool(1), pod("p", cpu=9), scheduler="random")["pods"]["failed"] == 1
 
 
 @pytest.mark.parametrize("name", ["default", "bin-packing", "resource-fit"])
-def test_a_queue_drains_under_every_scheduler_that_checks_room(name):
+def test_a_queue_drains_under_every_scheduler_that_checks_resources(name):
     jobs = stream("job", cpu=3, count=20, runtime="1m")
 
     assert summary(pool(2, at="5s"), jobs, scheduler=name)["pods"]["succeeded"] == 20
