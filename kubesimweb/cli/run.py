@@ -9,9 +9,10 @@ import click
 
 import simulation
 from kubesimweb.cli.options import Input, output_option, takes_input, takes_run_options
-from kubesimweb.cli.output import fail, print_json, warn
+from kubesimweb.cli.output import print_json, warn
 from kubesimweb.cli.simulating import simulate
 from kubesimweb.cli.summary_text import summary_text
+from kubesimweb.cli.writing import check_outputs, write_file
 from simulation.engine import with_options
 from simulation.loading import export
 from simulation.results import EXPORTS
@@ -28,11 +29,7 @@ def _parse_exports(
         name, _, file = value.partition("=")
         if name not in _FORMATS or not file:
             raise click.BadParameter(f"write FORMAT=FILE, with one of {', '.join(_FORMATS)}")
-        path = Path(file).expanduser()
-        # Checked now, so that a long run is not wasted on a slip of the pen.
-        if not path.parent.is_dir():
-            raise click.BadParameter(f"there is no folder {path.parent}")
-        exports.append((name, path))
+        exports.append((name, Path(file).expanduser()))
     return exports
 
 
@@ -60,6 +57,7 @@ def command(
 
     Exits with 1 if one of the Scenario's expectations fails.
     """
+    check_outputs([path for _, path in exports], given)
     scenario = given.load(scheduler)
     result = simulate(scenario, scheduler=scheduler, seed=seed, until=until)
     summary = result.summary()
@@ -71,18 +69,10 @@ def command(
         click.echo(summary_text(figures))
     settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
     for name, path in exports:
-        _write(path, _exported(name, replace(scenario, settings=settings), result))
+        write_file(path, _exported(name, replace(scenario, settings=settings), result))
     if not summary.passed:
         sys.exit(1)
 
 
 def _exported(name: str, ran: simulation.Scenario, result: simulation.Result) -> Iterable[bytes]:
     return [export(ran).encode()] if name == _INPUT_EXPORT else result.export(name)
-
-
-def _write(path: Path, parts: Iterable[bytes]) -> None:
-    try:
-        with path.open("wb") as file:
-            file.writelines(parts)
-    except OSError as error:
-        fail(f"cannot write {path}: {error.strerror}", status=2)

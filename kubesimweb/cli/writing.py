@@ -1,0 +1,99 @@
+"""Files that a command writes. None replaces an input, and each is whole or left as it was."""
+
+import os
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from kubesimweb.cli.options import STANDARD_INPUT, Input
+from kubesimweb.cli.output import fail, warn
+from simulation import InvalidInput
+from simulation.loading.sources import SUFFIXES, files_at
+
+
+def check_outputs(paths: Sequence[Path], given: Input) -> None:
+    """Call it before the work, so that a long run is not wasted on a slip of the pen."""
+    taken = {_identity(file): f"it is the input {name}" for name, file in _inputs(given)}
+    taken.pop(None, None)
+    for path in paths:
+        identity = _identity(path) or _real(path)
+        if reason := taken.get(identity) or _why_unwritable(path):
+            fail(f"cannot write {path}: {reason}", status=2)
+        if not _is_stream(path):
+            taken[identity] = f"it is the same file as {path}, which is written too"
+        if path.name.lower().endswith(SUFFIXES):
+            warn(
+                f"{path} is in the input folder {name}, so a later run will read it as input"
+                for name in given.files
+                if isinstance(name, str) and _real(name) in _real(path).parents
+            )
+
+
+def write_file(path: Path, parts: Iterable[bytes]) -> None:
+    try:
+        if _is_stream(path):
+            with path.open("ab") as stream:
+                stream.writelines(parts)
+        else:
+            _replace(_real(path), parts)
+    except OSError as error:
+        fail(f"cannot write {path}: {error.strerror}", status=2)
+
+
+def _replace(path: Path, parts: Iterable[bytes]) -> None:
+    draft = path.with_name(f".kubesim-{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            file.writelines(parts)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _inputs(given: Input) -> Iterator[tuple[object, Path | int]]:
+    yield from ((plugin, plugin) for plugin in given.plugins)
+    for name in given.files:
+        # Loading will say what is wrong with an input. Standard input may have no descriptor.
+        with suppress(InvalidInput, OSError):
+            if name == STANDARD_INPUT:
+                yield "on standard input", sys.stdin.fileno()
+            elif isinstance(name, str):
+                yield from ((file, file) for file in files_at(name))
+
+
+def _identity(file: Path | int) -> object:
+    """The same for every name and link of a regular file, and `None` for anything else."""
+    try:
+        status = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _real(path: Path | str) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device, or what the shell has opened: it is written to, and never replaced."""
+    is_open = path.match("/dev/std*") or path.match("/dev/fd/*")
+    return is_open or (os.path.exists(path) and _identity(path) is None)  # noqa: PTH110
+
+
+def _why_unwritable(path: Path) -> str | None:
+    real = _real(path)
+    if os.path.isdir(real):  # noqa: PTH112 (Path.is_dir raises for some names)
+        return "it is a folder"
+    if _is_stream(path):
+        return None
+    if not os.path.isdir(real.parent):  # noqa: PTH112
+        return f"there is no folder {path.parent}"
+    if not os.access(real.parent, os.W_OK):
+        return "its folder is read-only"
+    return "it is read-only" if _identity(real) and not os.access(real, os.W_OK) else None
