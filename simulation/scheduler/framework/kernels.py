@@ -5,6 +5,9 @@ unsigned, since the check for a negative one would prevent that.
 Importing this takes most of a second, so only a long run does.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -24,9 +27,17 @@ BLOCK = 256
 MAX_CAPACITY = 2**45
 
 Floats = NDArray[np.float64]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _unsigned = np.uint64
-_compiled = njit(cache=True, error_model="numpy")
+
+
+def _compiled(function: _Function) -> _Function:
+    try:
+        return cast(_Function, njit(cache=True, error_model="numpy")(function))
+    except RuntimeError:
+        # There is no folder that Numba may write to, so each process compiles for itself.
+        return cast(_Function, njit(error_model="numpy")(function))
 
 
 def compile_now() -> None:
