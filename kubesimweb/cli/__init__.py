@@ -7,6 +7,8 @@ from importlib import import_module
 
 import click
 
+from kubesimweb.cli.output import fail
+from kubesimweb.common.memory import is_out_of_memory
 from simulation.model.collector import collect_rarely
 from simulation.version import ENGINE_VERSION
 
@@ -24,6 +26,7 @@ COMMANDS = (
     "schema",
     "manage",
 )
+_OUT_OF_MEMORY = "out of memory. Free some, or try a shorter --until, or in a study fewer --workers"
 
 
 class LazyGroup(click.Group):
@@ -37,6 +40,16 @@ class LazyGroup(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+        # Only out here does the traceback let go of the run, which is one large cycle.
+        gc.collect()
+        return fail(_OUT_OF_MEMORY, status=2)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -15,6 +15,7 @@ import click
 import psutil
 
 from kubesimweb.cli.output import fail, progress_bar
+from kubesimweb.common.memory import is_out_of_memory
 from simulation import SimulationError
 from simulation.loading import freeze
 from simulation.model.collector import collect_rarely
@@ -56,7 +57,7 @@ def conduct(
     except KeyboardInterrupt:
         fail("cancelled", status=_INTERRUPTED)
     except BrokenProcessPool:
-        fail("a run's process was killed. If memory ran out, try fewer --workers", status=1)
+        fail("a run's process was killed. If memory ran out, try fewer --workers", status=2)
     finally:
         # The pool itself would wait for the runs that are going on.
         for process in multiprocessing.active_children():
@@ -117,5 +118,10 @@ def _exit_with_parent() -> None:
 def _perform(trial: Trial) -> Any:
     try:
         return _study.perform(trial)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
     finally:
         gc.collect()  # A finished cluster is one large cycle.
+    # A new error, since the first one's traceback held on to the memory that reporting it needs.
+    raise MemoryError

@@ -19,6 +19,7 @@ from kubesimweb.cli.summary_text import summary_text
 from simulation.loading import limits_from_environment, read_sources, redact
 
 _POLL_SECONDS = 1
+_OUT_OF_MEMORY = ("KUBESIM_RUN_MEMORY_MB", "out of memory")
 
 
 @click.command("submit")
@@ -66,7 +67,8 @@ def _conclude(run: dict[str, Any], *, quiet: bool) -> None:
     if run["problems"]:
         raise invalid_input(run["problems"])
     if run["status"] != "succeeded":
-        fail(f"the run {run['status']}: {run['message']}".removesuffix(": "), status=1)
+        status = 2 if any(words in run["message"] for words in _OUT_OF_MEMORY) else 1
+        fail(f"the run {run['status']}: {run['message']}".removesuffix(": "), status=status)
     summary = run["summary"]
     warn(summary["warnings"])
     if not quiet:

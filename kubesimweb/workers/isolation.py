@@ -21,6 +21,7 @@ from typing import NoReturn, TypeVar
 import psutil
 from django.conf import settings
 
+from kubesimweb.common.memory import is_out_of_memory
 from kubesimweb.common.status import Cause, Refusal, causes_of, headline
 from kubesimweb.workers.models import Job, LeaseLost
 from simulation import InvalidInput, SimulationError
@@ -144,7 +145,7 @@ def _as_failure(error: Exception) -> JobFailed:
     if isinstance(error, InvalidInput | Refusal):
         causes = causes_of(error) if isinstance(error, InvalidInput) else list(error.causes)
         return JobFailed(f"The input is not valid: {headline(causes)}", causes)
-    if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
+    if is_out_of_memory(error):
         return _out_of_memory()
     if isinstance(error, JobFailed | SimulationError):
         return JobFailed(str(error))
