@@ -12,6 +12,7 @@ import click
 
 import simulation
 from kubesimweb.cli.output import fail, warn
+from kubesimweb.common.memory import is_out_of_memory
 from simulation.model.times import parse_duration
 
 Command = Callable[..., None]
@@ -108,6 +109,7 @@ class Input:
     compress_arrivals: float
     window: tuple[str | None, str | None] | None
     fold_nodes: bool
+    until: str | None
 
     def load(self, *schedulers: str | None) -> "simulation.Scenario":
         """`schedulers` are those that the command will run besides the input's own."""
@@ -121,6 +123,7 @@ class Input:
             compress_arrivals=self.compress_arrivals,
             window=self.window,
             fold_nodes=self.fold_nodes,
+            until=self.until,
         )
         profiles = scenario.scheduler_config.profiles if scenario.scheduler_config else ()
         enabled = (name for p in profiles for each in p.plugins.values() for name in each.enabled)
@@ -145,6 +148,8 @@ def reports_errors(command: Command) -> Command:
             heading = f"the input has {count} problems:" if count > 1 else "bad input:"
             fail(heading, *(f"  {problem}" for problem in error.problems), status=2)
         except simulation.SimulationError as error:
+            if is_out_of_memory(error):
+                raise
             fail(str(error), status=2)
         except simulation.NotFound as error:
             fail(str(error), status=1)
@@ -157,8 +162,8 @@ def takes_input(command: Command) -> Command:
 
     @wraps(command)
     def gathered(**options: Any) -> None:
-        given = Input(**{field.name: options.pop(field.name) for field in fields(Input)})
-        command(given=given, **options)
+        own = {each.name: options.pop(each.name) for each in fields(Input) if each.name != "until"}
+        command(given=Input(**own, until=options.get("until")), **options)
 
     decorated = reports_errors(gathered)
     for option in reversed(_loading_options):

@@ -9,10 +9,16 @@ from simulation import Scenario, Source, loading
 
 
 def load(
-    sources: Sequence[Source | list[Any]], *, partial: bool = False, fold_nodes: bool = False
+    sources: Sequence[Source | list[Any]],
+    *,
+    partial: bool = False,
+    fold_nodes: bool = False,
+    until: str | None = None,
 ) -> Scenario:
     limits = settings.KUBESIM_LIMITS
-    return loading.load(*sources, limits=limits, partial=partial, fold_nodes=fold_nodes)
+    return loading.load(
+        *sources, limits=limits, partial=partial, fold_nodes=fold_nodes, until=until
+    )
 
 
 def documents(sources: Sequence[Source | list[Any]]) -> list[dict[str, Any]]:

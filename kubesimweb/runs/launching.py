@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,13 @@ from django.db import IntegrityError, transaction
 
 from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.status import Refusal, cause, invalid
+from kubesimweb.inputs import reading
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe, frozen_bytes, prepare_input
 from kubesimweb.workers.waking import Queue, wake_worker
 from simulation import Source, scheduler_names
+from simulation.loading import thaw
+from simulation.loading.sizes import check_run_size
 from simulation.model.times import format_duration
 
 logger = logging.getLogger(__name__)
@@ -31,6 +34,10 @@ class Options:
     def __post_init__(self) -> None:
         if self.scheduler is not None and (message := why_no_scheduler(self.scheduler)):
             raise invalid(cause("scheduler", message, "FieldValueNotSupported"))
+
+    @property
+    def until(self) -> str | None:
+        return None if self.until_ms is None else format_duration(self.until_ms)
 
 
 def why_no_scheduler(name: str) -> str | None:
@@ -117,9 +124,18 @@ def launch_what_if(
     """A run like `parent` but for the given changes."""
     run_input = parent.input
     base = frozen_bytes(run_input)
+    inherited = Options(
+        options.scheduler or parent.scheduler or None,
+        parent.seed if options.seed is None else options.seed,
+        parent.until_ms if options.until_ms is None else options.until_ms,
+    )
     if sources or pools or events:
-        recipe = Recipe(sources, base, pools, events)
+        recipe = Recipe(sources, base, pools, events, until=inherited.until)
         run_input = prepare_input(recipe, base_size_bytes=run_input.size_bytes)
+    elif options.until_ms is not None and reading.is_small(run_input.size_bytes):
+        scenario = thaw(base)
+        longer = replace(scenario.settings, until_ms=options.until_ms)
+        check_run_size(replace(scenario, settings=longer))
     changes = [
         *(f"pool {pool} with {count} node{'s' * (count != 1)}" for pool, count in pools.items()),
         *map(_event_in_words, events),
@@ -130,11 +146,7 @@ def launch_what_if(
         run_input,
         actor=actor,
         name=name or "; ".join([parent.name, *changes]),
-        options=Options(
-            options.scheduler or parent.scheduler or None,
-            parent.seed if options.seed is None else options.seed,
-            parent.until_ms if options.until_ms is None else options.until_ms,
-        ),
+        options=inherited,
         parent=parent,
         changes=changes,
         **_sources_of(parent),
@@ -153,6 +165,5 @@ def _event_in_words(event: dict[str, Any]) -> str:
 
 
 def _options_in_words(options: Options) -> list[str]:
-    until = None if options.until_ms is None else format_duration(options.until_ms)
-    given = {"scheduler": options.scheduler, "seed": options.seed, "until": until}
+    given = {"scheduler": options.scheduler, "seed": options.seed, "until": options.until}
     return [f"{option} {value}" for option, value in given.items() if value is not None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from kubesimweb.common.status import Refusal
@@ -19,7 +20,8 @@ class Recipe:
     """Files, or with a frozen `base` the changes to it: files, pools' counts and events.
 
     `not_simulated` are the warnings that a saved input got. It no longer holds the objects that
-    some of them name, but its runs still lack what those would have done.
+    some of them name, but its runs still lack what those would have done. `until` is the run's
+    option, on which the number of its pods depends.
     """
 
     sources: Sequence[Source] = ()
@@ -27,16 +29,18 @@ class Recipe:
     pools: Mapping[str, int] = field(default_factory=dict)
     events: Sequence[dict[str, Any]] = ()
     not_simulated: Sequence[str] = ()
+    until: str | None = None
 
     def build(self) -> Scenario:
+        load = partial(reading.load, until=self.until)
         if self.base is None:
-            return with_warnings(reading.load(self.sources), self.not_simulated)
+            return with_warnings(load(self.sources), self.not_simulated)
         base, manifests = thaw(self.base), []
         if self.sources:
             # Loaded alone, their problems come with file and line.
-            base = with_warnings(base, reading.load(self.sources, partial=True).not_simulated)
+            base = with_warnings(base, load(self.sources, partial=True).not_simulated)
             manifests = reading.documents(self.sources)
-        return Change(manifests, pools=self.pools, events=self.events).apply(base, reading.load)
+        return Change(manifests, pools=self.pools, events=self.events).apply(base, load)
 
     def seal(self) -> bytes:
         return seal(**vars(self))

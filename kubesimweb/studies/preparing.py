@@ -1,7 +1,7 @@
 """From a request to a checked question and frozen inputs. Nothing here uses the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -27,7 +27,7 @@ class Preparation:
 
 
 def scenario_of(recipe: Recipe, request: Json) -> Scenario:
-    scenario = recipe.build()
+    scenario = replace(recipe, until=request["options"]["until"]).build()
     if request["fold_nodes"]:
         scenario = folded(scenario)
     return with_overrides(scenario, **request["options"])

@@ -10,6 +10,7 @@ from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.journal import Chunk, Kind
+from simulation.loading.sizes import check_run_size
 from simulation.model.collector import collector_paused
 from simulation.model.pod_mix import mix_to_json
 from simulation.model.scenario import Scenario
@@ -38,6 +39,7 @@ class Simulation:
     ) -> None:
         settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
         self.scenario = scenario = replace(scenario, settings=settings)
+        check_run_size(scenario)
         self.cluster = cluster = build_cluster(scenario)
         self.done = False
         cluster.clock.until_ms = settings.until_ms

@@ -36,13 +36,15 @@ def load(
     compress_arrivals: float = 1,
     window: Window | None = None,
     fold_nodes: bool = False,
+    until: Duration | None = None,
 ) -> Scenario:
     """Reads files, folders, `Source`s and parsed documents. Raises InvalidInput.
 
     With `partial`, the input is a cluster or a workload alone: what it refers to in the other
     half is neither checked nor inferred. `window` keeps the pods of CSV traces that arrive from
     its first time up to its second, and `compress_arrivals` makes them come that many times as
-    fast. `fold_nodes` turns alike nodes into pools.
+    fast. `fold_nodes` turns alike nodes into pools. `until` is the one that the run will be given,
+    if any, for which its pods are counted against the limit.
     """
     inventory = _read(sources, limits or Limits(), _replay(compress_arrivals, window))
     findings = inventory.findings
@@ -51,7 +53,7 @@ def load(
         raise InvalidInput([Problem("The input is empty: it needs nodes and workloads", REQUIRED)])
     inventory.apply_defaults()
     checks.drop_duplicates(inventory)
-    checks.check_size(inventory)
+    checks.check_size(inventory, _until_ms(until))
     findings.raise_problems()
     standing.drop_terminating(inventory)
     standing.attach_usage(inventory)
@@ -70,6 +72,13 @@ def documents(*sources: AnySource, limits: Limits | None = None) -> list[Json]:
     inventory = _read(sources, limits or Limits(), Replay())
     inventory.findings.raise_problems()
     return inventory.manifests
+
+
+def _until_ms(until: Duration | None) -> int | None:
+    try:
+        return None if until is None else parse_duration(until)
+    except ValueError as error:
+        raise InvalidInput([Problem(str(error), field="until")]) from None
 
 
 def _replay(compression: float, window: Window | None) -> Replay:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from simulation.engine import with_options
 from simulation.loading import load, read_event, scenario_documents
 from simulation.loading.inventory import EMPTY_SCENARIO
+from simulation.loading.sizes import check_run_size
 from simulation.model.nodes import NodePool
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.pods import PodObject
@@ -32,7 +33,9 @@ def with_overrides(
     """Raises InvalidInput now, where a run would only later."""
     settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=until)
     scheduler_named(settings.scheduler)
-    return replace(scenario, settings=settings)
+    scenario = replace(scenario, settings=settings)
+    check_run_size(scenario)
+    return scenario
 
 
 def resized(scenario: Scenario, name: str, count: int, *, fixed: bool) -> Scenario:

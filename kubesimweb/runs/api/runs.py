@@ -1,5 +1,6 @@
 """Launching, following and ending runs."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from django.db.models import Count, Q
@@ -66,7 +67,7 @@ def launch_run(
         return _accepted(earlier)
     options = body.options()
     run = launching.launch_run(
-        prepare_input(body.recipe()),
+        prepare_input(replace(body.recipe(), until=options.until)),
         actor=actor(request),
         name=body.name or body.default_name(),
         options=options,
