@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from simulation.loading.own.events import read_event as read_event
     from simulation.loading.own.schema import json_schema as json_schema
     from simulation.loading.patching import strategic_merge as strategic_merge
-    from simulation.loading.redaction import redact as redact
+    from simulation.loading.redaction.secrets import redact as redact
     from simulation.loading.sources import Source as Source
     from simulation.loading.sources import read_sources as read_sources
     from simulation.loading.writing import dump as dump
@@ -53,7 +53,7 @@ _HOMES = {
     "read_sources": "sources",
     "read_value": "writing",
     "read_variant": "kinds.pod_variants",
-    "redact": "redaction",
+    "redact": "redaction.secrets",
     "scenario_documents": "archive",
     "strategic_merge": "patching",
     "thaw": "archive",

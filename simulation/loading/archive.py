@@ -4,8 +4,9 @@ Both hold manifests, which every later release can read, and never the model its
 """
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from itertools import chain
 
 import orjson
 import zstandard
@@ -13,9 +14,11 @@ import zstandard
 from simulation.loading.fields import dig
 from simulation.loading.findings import Document, Findings, Origin, refuse
 from simulation.loading.inventory import EMPTY_SCENARIO, Inventory
+from simulation.loading.redaction.manifests import redacted
 from simulation.model.collector import collector_paused
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
+from simulation.model.placeholders import with_key
 from simulation.model.scenario import Scenario, Settings
 from simulation.model.times import format_duration
 
@@ -51,8 +54,12 @@ def _settings_document(scenario: Scenario) -> Json | None:
 
 
 def export(scenario: Scenario) -> str:
-    """One file that loads as this scenario. A very large one is a JSON List, which is YAML too."""
-    manifests = scenario_documents(scenario)
+    """One file that loads as this scenario."""
+    return as_one_file(scenario_documents(scenario))
+
+
+def as_one_file(manifests: list[Json]) -> str:
+    """A very large one is a JSON List, which is YAML too."""
     if len(manifests) <= _MOST_OBJECTS_AS_YAML:
         from simulation.loading.writing import dump
 
@@ -61,7 +68,8 @@ def export(scenario: Scenario) -> str:
     return f'{{"apiVersion": "v1", "kind": "List", "items": [\n{items}\n]}}\n'
 
 
-def freeze(scenario: Scenario) -> bytes:
+def freeze(scenario: Scenario, key: bytes | None = None) -> bytes:
+    """With a `key`, the placeholders of passwords become keyed ones."""
     header = {
         "version": FORMAT_VERSION,
         "warnings": scenario.warnings,
@@ -69,11 +77,20 @@ def freeze(scenario: Scenario) -> bytes:
         "skipped": dict(scenario.skipped),
         "limits": asdict(scenario.limits),
     }
-    compressor = zstandard.ZstdCompressor().compressobj()
-    parts = [
-        compressor.compress(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-        for line in (header, *scenario_documents(scenario))
-    ]
+    return _frozen(header, scenario_documents(scenario), key)
+
+
+def redact_frozen(frozen: bytes, key: bytes) -> bytes:
+    """An input that release 0.1.0 froze, passwords and all, as it would be frozen today."""
+    header, manifests = _unfrozen(frozen)
+    return _frozen(header, map(redacted, manifests), key)
+
+
+def _frozen(header: Json, manifests: Iterable[Json], key: bytes | None) -> bytes:
+    compressor, parts = zstandard.ZstdCompressor().compressobj(), []
+    for value in chain([header], manifests):
+        line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+        parts.append(compressor.compress(with_key(line, key) if key else line))
     return b"".join([*parts, compressor.flush()])
 
 

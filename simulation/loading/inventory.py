@@ -13,6 +13,7 @@ from simulation.loading.kinds.metadata import DEFAULTS
 from simulation.loading.kinds.reading import ObjectReader
 from simulation.loading.kinds.resources import read_amounts
 from simulation.loading.recognition import POD_METRICS, SCENARIO, SCHEDULER_CONFIG
+from simulation.loading.redaction.manifests import redacted
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 from simulation.model.objects import ApiObject, Json
@@ -53,6 +54,7 @@ class Inventory:
             body = self._add_scheduler_config(document)
         elif kind == POD_METRICS:
             self._add_usage(Fields(body, remarks))
+            body = redacted(body)
         elif obj := self._reader.read(self._named(body), remarks):
             self.objects.append(obj)
             self._origins[obj] = document.origin
@@ -143,7 +145,7 @@ class Inventory:
     def _add_scenario(self, document: Document, remarks: Remarks) -> Json:
         from simulation.loading.own.scenario import read_settings, tidy_scenario
 
-        manifest = tidy_scenario(document.body)
+        manifest = redacted(tidy_scenario(document.body))
         settings = read_settings(manifest, remarks)
         if DEFAULTS in dig(manifest, "metadata", "annotations"):
             self._default_spec |= dig(manifest, "spec")
@@ -157,7 +159,7 @@ class Inventory:
         from simulation.loading.scheduler_config import read_scheduler_config
 
         self._check_is_first(document)
-        manifest: Json = without_nulls(document.body)
+        manifest: Json = redacted(without_nulls(document.body))
         try:
             self.scheduler_config = read_scheduler_config(manifest)
         except InvalidInput as error:

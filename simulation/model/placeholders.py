@@ -18,16 +18,24 @@ _KEY_ID_DIGITS = 4
 _KEYED_DIGITS = 12
 
 _PLAIN = re.compile(rb"<redacted:[0-9a-f]{%d}>" % _PLAIN_DIGITS)
-_ANY = re.compile(rb"<redacted:(?:[0-9a-f]+-)?[0-9a-f]+>")
+_ANY_TEXT = re.compile(r"<redacted:(?:[0-9a-f]+-)?[0-9a-f]+>")
+_ANY = re.compile(_ANY_TEXT.pattern.encode())
 
 
 def placeholder(value: str) -> str:
-    """A value that is a placeholder already stays as it is."""
-    data = value.encode(errors="replace")
-    if _ANY.fullmatch(data):
-        return value
-    digest = hashlib.sha256(b"kubesim placeholder\0" + data).hexdigest()
+    digest = hashlib.sha256(b"kubesim placeholder\0" + value.encode(errors="replace")).hexdigest()
     return f"<redacted:{digest[:_PLAIN_DIGITS]}>"
+
+
+def has_placeholder(text: str) -> bool:
+    return "<redacted:" in text and bool(_ANY_TEXT.search(text))
+
+
+def as_placeholders(text: str) -> str:
+    """Nothing but placeholders: one for the text around those that it has, and then those."""
+    if not _ANY_TEXT.sub("", text):
+        return text
+    return "".join([placeholder(_ANY_TEXT.sub("<redacted>", text)), *_ANY_TEXT.findall(text)])
 
 
 def with_key(text: bytes, key: bytes) -> bytes:

@@ -1,10 +1,10 @@
 """A pod's containers."""
 
-import re
 from typing import Literal, NamedTuple
 
 from simulation.loading.fields import DUPLICATE, Fields, shown
 from simulation.loading.kinds.resources import Resources, amounts, read_resources
+from simulation.loading.redaction.manifests import SLEEP_COMMAND
 from simulation.model.pods import Container, ContainerPort, Probe, PullPolicy
 from simulation.model.shapes import ANY_ADDRESS, HostPort
 from simulation.model.times import parse_duration
@@ -19,7 +19,6 @@ _FIELDS = frozenset(
     volumeDevices volumeMounts workingDir""".split()  # noqa: SIM905
 )
 _PULL_POLICIES: tuple[PullPolicy, ...] = ("Always", "IfNotPresent", "Never")
-_SLEEP_COMMAND = re.compile(r"(?:\S*sh -c )?(?:\S*/)?sleep ([0-9]{1,6}(?:\.[0-9]{1,3})?[sm]?);?")
 
 
 class Containers(NamedTuple):
@@ -118,5 +117,5 @@ def _sleep_ms(hook: Fields) -> int:
     if "exec" not in hook:
         return hook.child("sleep").seconds_as_ms("seconds", 0)
     command = " ".join(map(str, hook.child("exec").sequence("command")))
-    match = _SLEEP_COMMAND.fullmatch(command.strip())
+    match = SLEEP_COMMAND.fullmatch(command.strip())
     return parse_duration(match[1]) if match else 0

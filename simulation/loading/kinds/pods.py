@@ -36,6 +36,7 @@ class PodReader:
         node_name = spec.string("nodeName") or None
         template, owner = self._templates.of(metadata, spec, annotations)
         shared = template.manifest
+        annotations |= shared["metadata"].get("annotations", ())  # There they are redacted.
         started = status.parsed("startTime", parse_timestamp)
 
         manifest: Json = {

@@ -6,6 +6,7 @@ from simulation.kinds import KINDS, imported
 from simulation.loading.fields import NOT_SUPPORTED, Fields, Remarks, dig, shown, without_nulls
 from simulation.loading.kinds.metadata import read_base
 from simulation.loading.kinds.pods import PodReader
+from simulation.loading.redaction.manifests import redacted
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject
@@ -28,7 +29,7 @@ class ObjectReader:
         if kind.model is PodObject:
             obj = self._pods.read(Fields(manifest, remarks))
         else:
-            doc = Fields(without_nulls(manifest), remarks)
+            doc = Fields(redacted(without_nulls(manifest)), remarks)
             obj = imported(kind.reader)(doc, read_base(doc, kind))
         return None if remarks.faults else obj
 

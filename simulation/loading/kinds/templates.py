@@ -17,6 +17,7 @@ from simulation.loading.kinds.metadata import (
     read_owner,
 )
 from simulation.loading.kinds.pod_spec import read_pod
+from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.objects import Json, OwnerRef
 from simulation.model.pods import PodTemplate
 
@@ -72,7 +73,7 @@ class Templates:
         parts = {
             "namespace": read_name(metadata, "namespace", "default"),
             "labels": read_labels(metadata),
-            "annotations": annotations,
+            "annotations": redacted(annotations, Use.FREE_FORM),
             "ownerReferences": owners,
         }
         if slimming.is_dumped(written):
@@ -96,7 +97,7 @@ class Templates:
         if key not in self._specs:
             found = Remarks()
             read_pod(Fields({"metadata": {"annotations": annotations}, "spec": common}, found))
-            self._specs[key] = without_nulls(common), found
+            self._specs[key] = redacted(without_nulls(common)), found
         clean, found = self._specs[key]
         remarks.extend(found)
         return clean | {"hostname": spec["hostname"]} if spec.get("hostname") else clean

@@ -1,4 +1,4 @@
-"""A user's text without its Secrets and kubeconfigs: the only form in which it may be stored.
+"""A user's text without its Secrets and kubeconfigs.
 
 The text is taken a document at a time. One with no sign of credentials is kept as it is. One
 with a sign is parsed, and written anew if anything in it has to go. One that cannot be parsed
@@ -6,7 +6,7 @@ is cut out whole, and leaves a stub that fails to load for the same reason.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -45,16 +45,19 @@ _BEFORE_SEPARATOR = re.compile(rb"(?<=\n)(?=---(?:\s|$))")
 _COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _WORD = re.compile(r"[\w./-]{1,100}")
 _NOTE = "# Credentials were cut out of this document.\n"
-_LARGEST_YAML_BYTES = 1 << 20
+LARGEST_YAML_BYTES = 1 << 20
 
 
 def redact(source: Source, limits: Limits | None = None) -> str:
     """Raises InvalidInput only for bytes that are not text, or are past the limit on size."""
     limits = limits or Limits()
     check_size(source.name, len(source.data), limits.input_bytes, limits)
-    data = utf8(source)
-    pieces = _BEFORE_SEPARATOR.split(data) if b"\n---" in data else [data]
-    return "".join(_redact_piece(piece, limits) for piece in pieces)
+    return "".join(_redact_piece(piece, limits) for piece in pieces(utf8(source)))
+
+
+def pieces(data: bytes) -> list[bytes]:
+    """The text of each YAML document."""
+    return _BEFORE_SEPARATOR.split(data) if b"\n---" in data else [data]
 
 
 def _has(signs: tuple[re.Pattern[bytes], ...], data: bytes) -> bool:
@@ -68,14 +71,19 @@ def _redact_piece(piece: bytes, limits: Limits) -> str:
         piece = _COMMENT_LINE.sub(b"#", piece)
     try:
         # Read twice, so that a large dump with nothing to cut is never in memory whole.
-        if all(_redacted(body) == body for body in _bodies(piece, limits)):
+        if all(_redacted(body) == body for body in bodies(piece, limits)):
             return piece.decode()
-        kept = [orjson.dumps(_redacted(body)).decode() for body in _bodies(piece, limits)]
+        return written_anew(piece, map(_redacted, bodies(piece, limits)))
     except InvalidInput as error:
         problem = error.problems[0]
         stub = orjson.dumps({"kind": REDACTED_KIND, "fault": problem.message}).decode()
         return _in_place_of(piece, stub + "\n", problem.line or 1)
-    if len(piece) > _LARGEST_YAML_BYTES:
+
+
+def written_anew(piece: bytes, manifests: Iterable[Json]) -> str:
+    """The manifests as a text to put in the piece's place."""
+    kept = [orjson.dumps(manifest).decode() for manifest in manifests]
+    if len(piece) > LARGEST_YAML_BYTES:
         items = ",\n".join(kept)
         return _in_place_of(
             piece, f'{{"apiVersion": "v1", "kind": "List", "items": [\n{items}]}}\n'
@@ -83,7 +91,7 @@ def _redact_piece(piece: bytes, limits: Limits) -> str:
     return _in_place_of(piece, _NOTE + dump(map(orjson.loads, kept)))
 
 
-def _bodies(piece: bytes, limits: Limits) -> Iterator[Json]:
+def bodies(piece: bytes, limits: Limits) -> Iterator[Json]:
     text, findings = Text("", piece), Findings()
     refuse_kubectl_output(text)
     yield from (document.body for document in unwrap(parse(text, limits), findings))

@@ -1,0 +1,117 @@
+"""Where in a manifest people keep passwords, and a manifest as a run keeps it."""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+import orjson
+
+from simulation.loading.redaction.detection import (
+    is_credential,
+    names_a_credential,
+    without_inner_credentials,
+)
+from simulation.model.placeholders import as_placeholders
+
+Value = TypeVar("Value")
+
+
+class Use(Enum):
+    """What a run does with the values in one part of a manifest."""
+
+    SIMULATED = auto()  # They stay, whatever they look like.
+    FREE_FORM = auto()  # A controller or a plugin may read them. Credentials among them go.
+    UNREAD = auto()  # They only tell one revision from another. They all go.
+
+
+# Takes a value's name, its text and its use, and gives the text to keep.
+Rewrite = Callable[[str, str, Use], str]
+
+# A hook that only sleeps is simulated.
+SLEEP_COMMAND = re.compile(r"(?:\S*sh -c )?(?:\S*/)?sleep ([0-9]{1,6}(?:\.[0-9]{1,3})?[sm]?);?")
+
+_UNREAD = frozenset(("args", "command", "env", "httpHeaders"))
+_PARENTS_OF_UNREAD = frozenset(("containers", "ephemeralContainers", "exec", "initContainers"))
+_FREE_FORM = frozenset(
+    (
+        *("annotations", "extenders", "gitRepo", "httpGet", "mountOptions", "options"),
+        *("parameters", "volumeAttributes"),
+    )
+)
+_PASSED_OVER = frozenset(("managedFields", "pluginConfig", "status"))
+_REFERENCES = frozenset(("$patch", "key", "name", "valueFrom"))
+# Tools other than kubectl keep a copy of the manifest in an annotation too, some compressed.
+_COPY_OF_MANIFEST = re.compile(r"applied|original|change-cause")
+_EMBEDDED_CONTAINER = re.compile(r'"(?:args|command|env|httpHeaders)" *:')
+
+
+def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
+    """A copy of a manifest, or of any part of one, as a run keeps it."""
+    return rewritten(manifest, _as_a_run_keeps, use)
+
+
+def without_credentials(name: str, text: str, use: Use) -> str:
+    """What a saved text keeps. A run makes the same of this as of the original."""
+    return _hidden(text) if is_credential(name, text) else without_inner_credentials(text)
+
+
+def _as_a_run_keeps(name: str, text: str, use: Use) -> str:
+    if use is Use.UNREAD or _COPY_OF_MANIFEST.search(name) or _EMBEDDED_CONTAINER.search(text):
+        return _hidden(text)
+    return without_credentials(name, text, use)
+
+
+def _hidden(text: str) -> str:
+    return as_placeholders(without_inner_credentials(text))
+
+
+def as_text(scalar: object) -> str:
+    return scalar if isinstance(scalar, str) else orjson.dumps(scalar).decode()
+
+
+def rewritten(value: Value, rewrite: Rewrite, use: Use, name: str = "") -> Value:
+    """A copy in which `rewrite` has seen every value that is not simulated."""
+    copy: Any = value
+    if isinstance(value, dict):
+        copy = {key: _entry(value, key, rewrite, use, name) for key in value}
+    elif isinstance(value, list):
+        copy = [
+            rewritten(item, rewrite, use, _flag_before(value, place) or name)
+            for place, item in enumerate(value)
+        ]
+    elif use is not Use.SIMULATED and value not in (None, ""):
+        text = as_text(value)
+        if (kept := rewrite(name, text, use)) != text:
+            copy = kept
+    result: Value = copy
+    return result
+
+
+def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: str) -> Any:
+    value = parent[key]
+    if key in _UNREAD and (isinstance(value, list) or name in _PARENTS_OF_UNREAD):
+        if name == "exec" and isinstance(value, list) and _only_sleeps(value):
+            return value
+        return rewritten(value, rewrite, Use.UNREAD, key)
+    if use is Use.SIMULATED:
+        if key in _PASSED_OVER or not isinstance(value, dict | list):
+            return value
+        return rewritten(value, rewrite, Use.FREE_FORM if key in _FREE_FORM else use, key)
+    if use is Use.UNREAD and key in _REFERENCES:
+        return value
+    if key == "value" and isinstance(label := parent.get("name", parent.get("key")), str):
+        key = label
+    return rewritten(value, rewrite, use, key)
+
+
+def _flag_before(items: list[Any], place: int) -> str | None:
+    """In `[--password, hunter2]`, the first names the second."""
+    flag = items[place - 1] if place else None
+    if not (isinstance(flag, str) and flag.startswith("-")) or "=" in flag:
+        return None
+    return flag if names_a_credential(flag) and not str(items[place]).startswith("-") else None
+
+
+def _only_sleeps(command: list[Any]) -> bool:
+    return bool(SLEEP_COMMAND.fullmatch(" ".join(map(str, command)).strip()))
