@@ -6,8 +6,9 @@ from django.db import models
 
 from kubesimweb.common import paths
 from kubesimweb.common.database import DocumentField, insert
+from kubesimweb.common.placeholders import keyed
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.models import SavedInput
+from kubesimweb.inputs.models import Content, SavedInput
 from simulation import Source
 from simulation.kinds import KINDS
 from simulation.loading import dump
@@ -17,13 +18,17 @@ Json = dict[str, Any]
 
 class Cluster(SavedInput):
     @classmethod
-    def content_of(cls, sources: Sequence[Source]) -> tuple[list[tuple[str, str, str]], int]:
+    def content_of(cls, sources: Sequence[Source]) -> Content:
         """Each object's kind, name and JSON. As text, a big dump is small and quick to store."""
         objects = [
-            (KINDS.id_of(each), paths.get(each, "metadata.name") or "", orjson.dumps(each).decode())
+            (
+                KINDS.id_of(each),
+                paths.get(each, "metadata.name") or "",
+                keyed(orjson.dumps(each)).decode(),
+            )
             for each in reading.documents(sources)
         ]
-        return objects, sum(len(text) for _, _, text in objects)
+        return Content(objects, sum(len(text) for _, _, text in objects))
 
     def store(self, content: list[tuple[str, str, str]]) -> None:
         pools, nodes, others = [], [], []

@@ -10,6 +10,8 @@ from channels.db import database_sync_to_async
 from django.db import Error as DatabaseError
 from django.db import connection, models
 
+from kubesimweb.common.placeholders import keyed
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -82,7 +84,10 @@ def _batches(rows: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 class DocumentField(models.TextField[Any, Any]):
-    """JSON kept as text. PostgreSQL's jsonb would reorder a manifest's keys, and refuses NULs."""
+    """JSON kept as text. PostgreSQL's jsonb would reorder a manifest's keys, and refuses NULs.
+
+    Any document may hold part of a manifest, so placeholders in it are stored keyed.
+    """
 
     def from_db_value(self, value: str | None, *_: object) -> Any:
         return None if value is None else orjson.loads(value)
@@ -91,7 +96,7 @@ class DocumentField(models.TextField[Any, Any]):
         return value
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else orjson.dumps(value).decode()
+        return None if value is None else keyed(orjson.dumps(value)).decode()
 
     def value_to_string(self, obj: models.Model) -> Any:
         return self.value_from_object(obj)

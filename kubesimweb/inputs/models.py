@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.contenttypes.fields import GenericForeignKey, GenericRelation
 from django.contrib.contenttypes.models import ContentType
@@ -9,6 +9,7 @@ from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.database import DocumentField
 from kubesimweb.workers.models import Job, JobQuerySet
 from simulation import Source
+from simulation.loading.redaction.saved_text import Redaction
 
 
 class Upload(Job):
@@ -37,6 +38,14 @@ class UploadData(models.Model):
         return f"data of upload {self.pk}"
 
 
+class Content(NamedTuple):
+    """`value` is what `SavedInput.store` takes."""
+
+    value: Any
+    size_bytes: int
+    redacted: Sequence[Redaction] = ()
+
+
 class SavedInput(models.Model):
     """What clusters and workloads share. Each kind decides how it keeps its content."""
 
@@ -51,6 +60,8 @@ class SavedInput(models.Model):
     problems = DocumentField(default=list, editable=False)
     description = DocumentField(null=True, editable=False)
     size_bytes = models.BigIntegerField(default=0, editable=False)
+    # The credentials that its text has placeholders for.
+    redacted = DocumentField(default=list, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
     uploads = GenericRelation(Upload, "target_id", "target_type")
@@ -68,8 +79,8 @@ class SavedInput(models.Model):
         return f'{self._meta.verbose_name} "{self.name}"'
 
     @classmethod
-    def content_of(cls, sources: Sequence[Source]) -> tuple[Any, int]:
-        """What `store` keeps of valid sources, Secrets left out, and its size. No database."""
+    def content_of(cls, sources: Sequence[Source]) -> Content:
+        """What to keep of valid sources. It does not use the database."""
         raise NotImplementedError
 
     def store(self, content: Any) -> None:

@@ -8,6 +8,8 @@ from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Query, Router, Schema, Status
 from pydantic import Field, model_validator
 
+from kubesimweb.accounts.auth import actor
+from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.bodies import FORM_WITH_FILES, Name, Phrase, TextIn
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.replies import (
@@ -22,7 +24,9 @@ from kubesimweb.common.replies import (
 from kubesimweb.common.status import Cause
 from kubesimweb.inputs import reading, saving
 from kubesimweb.inputs.models import SavedInput
+from kubesimweb.inputs.text import as_a_run_keeps
 from simulation.loading import Description
+from simulation.loading.redaction.saved_text import Redaction
 
 
 class SavedIn(TextIn):
@@ -49,6 +53,7 @@ class SavedItem(Schema):
     status: Literal["ready", "parsing", "invalid"]
     problems: list[Cause]
     description: Description | None
+    redacted: list[Redaction] = Field(description="The first 500 credentials that were replaced")
     size_bytes: int
     created_at: datetime
     updated_at: datetime
@@ -90,12 +95,12 @@ def saved_input_router(kind: type[SavedInput]) -> Router:
     def create(request: HttpRequest, body: SavedIn) -> Status[dict[str, Any]]:
         """Big files answer 202 with the status `parsing`, which becomes `ready` or `invalid`."""
         saved = saving.create_input(kind, name=body.name, sources=body.sources())
-        return Status(201 if saved.status == saved.Status.READY else 202, _whole(saved))
+        return Status(201 if saved.status == saved.Status.READY else 202, _whole(request, saved))
 
     @router.get("/{int:id}", response={200: Saved, **ERRORS}, **named("read"))
     async def read(request: HttpRequest, id: int, wait: WaitSeconds = 0) -> dict[str, Any]:
         await wait_until_gone(rows.filter(pk=id, status=kind.Status.PARSING), wait)
-        return await off_thread(lambda: _whole(found(rows.all(), id)))
+        return await off_thread(lambda: _whole(request, found(rows.all(), id)))
 
     @router.put(
         "/{int:id}",
@@ -109,7 +114,7 @@ def saved_input_router(kind: type[SavedInput]) -> Router:
         saved = saving.replace_input(
             kind, id, name=body.name, sources=body.sources(), version=version
         )
-        return Status(200 if saved.status == saved.Status.READY else 202, _whole(saved))
+        return Status(200 if saved.status == saved.Status.READY else 202, _whole(request, saved))
 
     @router.delete("/{int:id}", response={204: None, **ERRORS}, **named("delete"))
     def delete(request: HttpRequest, id: int) -> Status[None]:
@@ -128,7 +133,7 @@ def saved_input_router(kind: type[SavedInput]) -> Router:
         saved = found(rows.all(), id)
         filename = saved.name if "." in saved.name else f"{saved.name}.yaml"
         return download(
-            saved.source().data, filename=filename, content_type="text/plain; charset=utf-8"
+            _text(request, saved), filename=filename, content_type="text/plain; charset=utf-8"
         )
 
     return router
@@ -139,6 +144,11 @@ def _item(saved: SavedInput) -> dict[str, Any]:
     return fields | {"resourceVersion": str(saved.version)}
 
 
-def _whole(saved: SavedInput) -> dict[str, Any]:
+def _whole(request: HttpRequest, saved: SavedInput) -> dict[str, Any]:
     shown = saved.description is not None and reading.is_small(saved.size_bytes)
-    return _item(saved) | {"manifests": saved.source().data.decode() if shown else None}
+    return _item(saved) | {"manifests": _text(request, saved).decode() if shown else None}
+
+
+def _text(request: HttpRequest, saved: SavedInput) -> bytes:
+    source = saved.source()
+    return source.data if can_edit(actor(request)) else as_a_run_keeps(source)

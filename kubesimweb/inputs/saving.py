@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import IntegrityError, OperationalError, transaction
 from django.db.models import QuerySet
@@ -13,7 +13,7 @@ from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.common.replies import found
 from kubesimweb.common.status import Refusal, cause, invalid
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.models import SavedInput, Upload, UploadData
+from kubesimweb.inputs.models import Content, SavedInput, Upload, UploadData
 from kubesimweb.inputs.sealing import seal, unseal
 from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
 from kubesimweb.workers.models import JobQuerySet, LeaseLost
@@ -28,14 +28,13 @@ S = TypeVar("S", bound=SavedInput)
 
 @dataclass(frozen=True)
 class Parsed:
-    content: Any
-    size_bytes: int
+    content: Content
     description: object
 
 
 def parse(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed:
     description = describe(reading.load(sources, partial=True))
-    return Parsed(*kind.content_of(sources), description)
+    return Parsed(kind.content_of(sources), description)
 
 
 def create_input(kind: type[S], *, name: str, sources: Sequence[Source]) -> S:
@@ -73,9 +72,10 @@ def lock_version(kind: type[S], pk: int, version: str | None) -> S:
 
 def store_parsed(saved: SavedInput, parsed: Parsed) -> None:
     saved.uploads.all().delete()
-    saved.store(parsed.content)
+    saved.store(parsed.content.value)
     saved.status, saved.problems = SavedInput.Status.READY, []
-    saved.description, saved.size_bytes = parsed.description, parsed.size_bytes
+    saved.description, saved.size_bytes = parsed.description, parsed.content.size_bytes
+    saved.redacted = parsed.content.redacted
     saved.save()
 
 

@@ -2,16 +2,16 @@ from collections.abc import Sequence
 
 from django.db import models
 
-from kubesimweb.inputs.models import SavedInput
-from kubesimweb.inputs.text import as_one_text
+from kubesimweb.inputs.models import Content, SavedInput
+from kubesimweb.inputs.text import text_to_store
 from simulation import Source
 
 
 class Workload(SavedInput):
     @classmethod
-    def content_of(cls, sources: Sequence[Source]) -> tuple[str, int]:
-        text = as_one_text(sources)
-        return text, len(text.encode())
+    def content_of(cls, sources: Sequence[Source]) -> Content:
+        text, redacted = text_to_store(sources)
+        return Content(text, len(text.encode()), redacted)
 
     def store(self, content: str) -> None:
         WorkloadText.objects.update_or_create(workload=self, defaults={"text": content})

@@ -35,6 +35,7 @@ _NO_CREDENTIAL = re.compile(
     r"(?i:|true|false|yes|no|on|off|none|null|enabled|disabled|required|basic|bearer|\*+)"
     r"|\$\(\w+\)|\$\{[\w.:-]+\}|\$[A-Z_]+|\{\{.*|(?:/[a-z0-9_.-]+){2,}|[|>\[{][+-]?"
 )
+_PLAIN_WORDS = re.compile(r"[a-z_=; -]+")
 
 _SIGN_OF_NAME = re.compile(r"pass|pw|secret|token|key|auth|cred|cookie|salt|bearer", re.IGNORECASE)
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{2,80})"
@@ -92,6 +93,8 @@ def names_a_credential(name: str) -> bool:
 
 def is_credential(name: str, value: str) -> bool:
     """Whether the whole value is one."""
+    if name.lower() == "cookie" and _PLAIN_WORDS.fullmatch(value):
+        return False  # Probes send such a one to stay out of a site's statistics.
     if names_a_credential(name):
         return not _NO_CREDENTIAL.fullmatch(value)
     return _is_random(value)

@@ -133,6 +133,7 @@ def test_so_do_kinds_that_a_run_skips(content):
         env("PARTITION_KEY", "customer"),
         env("COMMIT", "9fceb02d0ae598e95dc970b74767f19372d61af8"),
         env("URL", "https://auth.example.org:8443/token"),
+        probe(httpHeaders=[{"name": "Cookie", "value": "visitor=readiness-probe"}]),
         {"args": ["--tls-private-key-file=/etc/tls/key.pem", "--auth", "--port", "80"]},
         {"env": [{"name": "P", "valueFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}]},
         {"annotations": {"checksum/secret": "ab12", "example.org/auth-secret": "basic-auth"}},
