@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from simulation.loading.findings import Document, Findings
+from simulation.loading.findings import Document, Findings, refuse
 from simulation.loading.formats import near_misses, tables, top, traces
 from simulation.loading.formats.json_text import JsonReader
 from simulation.loading.formats.parsed import Parsed, unwrap
@@ -12,8 +12,17 @@ from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
+# YAML may begin as JSON does, and go on with a comment, an unquoted string or a trailing comma.
+_JSON_TOKENS = re.compile(
+    rb"""(?:[\s{}\[\]]++ | [,:](?!\s*+[,}\]])
+    | "(?:[^"\\\n\t]++ | \\["\\/bfnrtu])*+ (?:"|\\?\Z)
+    | (?:-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][+-]?\d++)? | true | false | null | NaN | -?Infinity)
+      (?![\w.:-])
+    | [\w.+-]++\Z)*+""",
+    re.VERBOSE,
+)
+_HEAD_BYTES = 1 << 20
 _SEPARATOR = re.compile(rb"\n---\s")
-_LONGEST_RETRIED_BYTES = 1 << 20
 
 
 class FileReader:
@@ -52,27 +61,18 @@ def _split_at_yaml(text: Text) -> tuple[Text, Text | None]:
 
 
 def parse(text: Text, limits: Limits) -> Iterator[Parsed]:
-    """JSON or YAML."""
-    if not _JSON_START.match(text.data):
-        yield from _parse_yaml(text, limits)
-    elif len(text.data) > _LONGEST_RETRIED_BYTES:
+    """JSON, if the head of the text has nothing but JSON's tokens. Otherwise YAML."""
+    tokens = _JSON_START.match(text.data) and _JSON_TOKENS.match(text.data, 0, _HEAD_BYTES)
+    if tokens and tokens.end() == tokens.endpos:
         yield from JsonReader(text, limits).parse()
-    else:
-        # YAML may begin as JSON does, and go on with a comment or an unquoted string.
-        try:
-            values = list(JsonReader(text, limits).parse())
-        except InvalidInput as json_error:
-            try:
-                values = list(_parse_yaml(text, limits))
-            except InvalidInput:
-                raise json_error from None
-        yield from values
-
-
-def _parse_yaml(text: Text, limits: Limits) -> Iterator[Parsed]:
+        return
     from simulation.loading.formats.yaml_text import YamlReader
 
     try:
         yield from YamlReader(limits).parse(text)
     except InvalidInput as error:
-        raise near_misses.explain_syntax_error(error, text) from None
+        if not tokens:
+            raise near_misses.explain_syntax_error(error, text) from None
+        line, problem = text.data.count(b"\n", 0, tokens.end()) + 1, error.problems[0]
+        message = f"is not valid JSON here. Read as YAML, line {problem.line}: {problem.message}"
+        raise refuse(message, text.name, line) from None

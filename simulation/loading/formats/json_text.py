@@ -1,5 +1,11 @@
-"""JSON: one value, or several in a row as jq writes them. A List is read item by item."""
+"""JSON: one value, or several in a row as jq writes them.
 
+The text is decoded a block at a time and a List is parsed item by item, so that a large dump is
+never in memory whole.
+"""
+
+import gc
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -8,11 +14,13 @@ from typing import Any
 import orjson
 
 from simulation.loading.findings import Origin, refuse
-from simulation.loading.formats.parsed import Parsed, number, too_deep
+from simulation.loading.formats.parsed import Parsed, parse_number, too_deep
 from simulation.loading.formats.positions import Text
 from simulation.model.limits import Limits
 
-_SPACE = re.compile(r"[ \t\r\n]*")
+_BLOCK_CHARACTERS = 1 << 20
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # Looking for repeated keys doubles the time, and only files that people typed have any.
 _LONGEST_TYPED_BYTES = 1 << 20
 
@@ -21,18 +29,16 @@ class JsonReader:
     def __init__(self, text: Text, limits: Limits) -> None:
         self._text = text
         self._limits = limits
-        # A character for each byte: offsets hold for both, and one emoji in a large dump
-        # does not make all of it four times as wide.
-        self._chars = text.data.decode("latin-1")
-        self._at = 0
-        self._counted_to = self._line_start = 0
+        self._stream = io.TextIOWrapper(io.BytesIO(text.data), encoding="utf-8", newline="")
+        self._buffer = ""
+        self._at = self._column = 0
         self._line = 1
         self._repeated: list[str] = []
-        typed = len(text.data) <= _LONGEST_TYPED_BYTES
         self._decoder = json.JSONDecoder(
-            parse_float=lambda digits: number(float(digits)),
+            parse_int=parse_number,
+            parse_float=parse_number,
             parse_constant=str,
-            object_pairs_hook=self._entries if typed else None,
+            object_pairs_hook=self._entries if len(text.data) <= _LONGEST_TYPED_BYTES else None,
         )
 
     def parse(self) -> Iterator[Parsed]:
@@ -45,24 +51,27 @@ class JsonReader:
                 else:
                     yield from self._document(origin)
         except json.JSONDecodeError as error:
+            line = self._line + self._buffer.count("\n", self._at, error.pos)
             reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-            raise refuse(f"is not valid JSON: {reason}", self._text.name, error.lineno) from None
+            raise refuse(f"is not valid JSON: {reason}", self._text.name, line) from None
+        except RecursionError:
+            raise too_deep(self._limits, self._origin()) from None
 
     def _document(self, origin: Origin) -> Iterator[Parsed]:
-        pairs: dict[str, Any] = {}
+        body: dict[str, Any] = {}
         for _ in self._members("{", "}"):
             if self._peek() != '"':
                 raise self._expected("a name in double quotes")
             key = self._value(depth=1)
             self._take(":")
-            if key in pairs:
+            if key in body:
                 self._repeated.append(key)
             if key == "items" and self._peek() == "[":
-                pairs[key] = []
-                yield from self._items(pairs, depth=2)
+                body[key] = []
+                yield from self._items(body, depth=2)
             else:
-                pairs[key] = self._value(depth=1)
-        yield self._parsed(pairs, origin, None)
+                body[key] = self._value(depth=1)
+        yield self._parsed(body, origin, None)
 
     def _items(self, envelope: dict[str, Any], depth: int) -> Iterator[Parsed]:
         for _ in self._members("[", "]"):
@@ -78,37 +87,33 @@ class JsonReader:
                 self._take(",")
                 self._peek()
                 yield
-            if self._peek() != closing:
-                raise self._expected(f"',' or '{closing}'")
-        self._take(closing)
+        self._take(closing, f"',' or '{closing}'")
 
     def _value(self, depth: int) -> Any:
         self._peek()
-        start = self._at
-        try:
-            value, end = self._decoder.raw_decode(self._chars, start)
-            if not (data := self._text.data[start:end]).isascii():
-                value = self._decoder.decode(data.decode())
-            # Writing it out again is the quickest way to measure its depth, and to be sure that
-            # it can be stored.
-            indented = orjson.dumps(value, option=orjson.OPT_INDENT_2)
-        except json.JSONDecodeError:
-            raise
-        except (RecursionError, TypeError, ValueError) as error:
-            if "recursion" in str(error).lower():
-                raise too_deep(self._limits, self._origin()) from None
-            message = "is not valid JSON: it has a huge number, or half of a Unicode character"
-            raise refuse(message, self._text.name, self._origin().line) from None
-        if b"\n" + b"  " * max(self._limits.nesting_depth - depth + 1, 1) in indented:
+        while True:
+            try:
+                value, end = self._decoder.raw_decode(self._buffer, self._at)
+                break
+            except json.JSONDecodeError:
+                # The value may go on past the end of the buffer.
+                if not self._read_more():
+                    raise
+        if depth + _height(value) > self._limits.nesting_depth:
             raise too_deep(self._limits, self._origin())
-        self._at = end
+        if _SURROGATE.search(self._buffer, self._at, end):
+            try:
+                orjson.dumps([value, self._repeated])
+            except TypeError:
+                raise self._expected("both halves of a Unicode surrogate pair") from None
+        self._advance(end)
         return value
 
     def _entries(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         for key, value in pairs:
             if key in entries:
-                self._repeated.append(key.encode(errors="replace").decode())
+                self._repeated.append(key)
             entries[key] = value
         return entries
 
@@ -118,22 +123,41 @@ class JsonReader:
         return Parsed(value, origin, envelope, repeated)
 
     def _peek(self) -> str:
-        if space := _SPACE.match(self._chars, self._at):
-            self._at = space.end()
-        return self._chars[self._at : self._at + 1]
+        """Skips white space, and gives the next character, or nothing at the end of the file."""
+        while True:
+            found = _NOT_SPACE.search(self._buffer, self._at)
+            self._advance(found.start() if found else len(self._buffer))
+            # Half of a number would parse, so the buffer always reaches well past its end.
+            if len(self._buffer) - self._at > 1000 or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
 
-    def _take(self, character: str) -> None:
+    def _take(self, character: str, expected: str = "") -> None:
         if self._peek() != character:
-            raise self._expected(f"'{character}'")
-        self._at += 1
+            raise self._expected(expected or f"'{character}'")
+        self._advance(self._at + 1)
+
+    def _advance(self, end: int) -> None:
+        if (newline := self._buffer.rfind("\n", self._at, end)) >= 0:
+            self._line += self._buffer.count("\n", self._at, end)
+            self._column, self._at = 0, newline + 1
+        self._column += end - self._at
+        self._at = end
+
+    def _read_more(self) -> bool:
+        if more := self._stream.read(max(_BLOCK_CHARACTERS, len(self._buffer) - self._at)):
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
 
     def _expected(self, what: str) -> json.JSONDecodeError:
-        return json.JSONDecodeError(f"Expecting {what}", self._chars, self._at)
+        return json.JSONDecodeError(f"Expecting {what}", self._buffer, self._at)
 
     def _origin(self) -> Origin:
-        span = (self._counted_to, self._at)
-        if (newline := self._chars.rfind("\n", *span)) >= 0:
-            self._line += self._chars.count("\n", *span)
-            self._line_start = newline + 1
-        self._counted_to = self._at
-        return Origin(self._text.name, self._line, self._at - self._line_start, self._text)
+        return Origin(self._text.name, self._line, self._column, self._text)
+
+
+def _height(value: Any) -> int:
+    """How many lists and maps are nested in a value. `gc` walks them several times as fast."""
+    height, level = 0, [value]
+    while level := gc.get_referents(*level):
+        height += 1
+    return height

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import lru_cache
 from math import isfinite
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -46,6 +47,13 @@ def number(value: float) -> int | float | str:
     if not isfinite(value):
         return str(value)
     return int(value) if value.is_integer() and int(value) in _INT64 else value
+
+
+@lru_cache(maxsize=1024)
+def parse_number(text: str) -> int | float | str:
+    """An integer that does not fit in 64 bits is a float, as it is to kubectl."""
+    is_whole = len(text) <= 20 and text.lstrip("+-").isdecimal()
+    return int(text) if is_whole and int(text) in _INT64 else number(float(text))
 
 
 def unwrap(values: Iterable[Parsed], findings: Findings) -> Iterator[Document]:

@@ -31,7 +31,7 @@ def line_of(text: Text, line: int, column: int, path: Path) -> int:
     lines = text.lines[line - 1 : line + _LONGEST_DOCUMENT_LINES]
     if len(lines) < 2:
         return line
-    first = lines[0][column:]
+    first = lines[0].decode()[column:].encode()
     lines[0] = first if first.startswith(b"{") else b" " * column + first
     # JSON is YAML too, once it is not indented with tabs.
     parser = Parser(b"\n".join(lines).replace(b"\t", b" "))

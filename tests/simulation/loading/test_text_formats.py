@@ -5,6 +5,7 @@ import pytest
 
 from simulation import load
 from simulation.loading import documents, dump, dump_value, read_value
+from simulation.loading.formats import json_text
 from tests.support.documents import deployment, pod, pool
 from tests.support.inputs import POOL, as_json, problem, problems, read, text, warnings
 
@@ -92,6 +93,49 @@ BARE = [{key: each[key] for key in ("metadata", "spec")} for each in PODS]
 )
 def test_every_way_to_hold_several_objects(content):
     assert documents(text(content)) == documents(PODS)
+
+
+@pytest.mark.parametrize("padding", [0, 2 << 20], ids=["small", "large"])
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        pytest.param('"Pod",', '"Pod", # a comment\n', id="a comment"),
+        pytest.param('"Pod"', "Pod", id="an unquoted string"),
+        pytest.param('"Pod"', "'Pod'", id="single quotes"),
+        pytest.param('"100m"}', '"100m",}', id="a trailing comma"),
+    ],
+)
+def test_yaml_that_begins_as_json_does_is_read_whatever_its_size(written, typed, padding):
+    content = json.dumps(PODS[0]).replace(written, typed) + " " * padding
+
+    assert documents(text(content)) == documents(PODS[:1])
+
+
+def test_json_reads_the_same_wherever_its_blocks_end(monkeypatch):
+    pods = [pod(f"p{n}", priority=1234567, hostname="größer🚀" * n * n) for n in range(30)]
+    pods[-1]["spec"]["priority"] = "high"
+    content = json.dumps({"kind": "List", "items": pods}, indent=1, ensure_ascii=False)
+    monkeypatch.setattr(json_text, "_BLOCK_CHARACTERS", 7)
+
+    assert documents(text(content.replace('"high"', "1")))[:-1] == documents(pods[:-1])
+    assert "high" in content.splitlines()[problem(text(content)).line - 1]
+    cut = content[: content.index('"p29"') + 2]
+    assert problem(text(cut)).line == len(cut.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param(
+            '{"a":\n"\\ud83d"}', ":2: is not valid JSON: expecting both", id="half a pair"
+        ),
+        pytest.param('{"a": 1\n"b": 2}', ":2: is not valid JSON: expecting ','", id="no comma"),
+        pytest.param('{"a":\n["b', ":2: is not valid JSON: unterminated", id="cut short"),
+        pytest.param('{"a": 1}\n{"a": 1}\n{"a": oh}', ":3: is not valid JSON", id="a later value"),
+    ],
+)
+def test_broken_json_is_refused_at_its_line(content, message):
+    assert message in str(problems(text(content))[-1])
 
 
 def test_json_keeps_text_outside_ascii():
