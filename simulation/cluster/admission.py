@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from simulation.loading import read_pod_spec, read_variant
 from simulation.model.errors import InvalidInput
@@ -47,41 +48,15 @@ class Admission:
         self._first_with_spec: dict[int, PodTemplate] = {}
 
     def put(self, obj: ApiObject) -> None:
-        name = obj.meta.name
-        match obj:
-            case PriorityClass():
-                self._priority_classes[name] = obj
-            case RuntimeClass():
-                self._runtime_classes[name] = obj
-            case LimitRange():
-                self._limit_ranges.setdefault(obj.meta.namespace, {})[name] = obj
-            case StorageClass():
-                self._storage_classes[name] = obj
-                return
-            case _:
-                return
-        self._admitted.clear()
+        self._before_change(obj)[obj.meta.name] = obj
 
     def remove(self, obj: ApiObject) -> None:
-        name = obj.meta.name
-        match obj:
-            case PriorityClass():
-                self._priority_classes.pop(name, None)
-            case RuntimeClass():
-                self._runtime_classes.pop(name, None)
-            case LimitRange():
-                self._limit_ranges.get(obj.meta.namespace, {}).pop(name, None)
-            case StorageClass():
-                self._storage_classes.pop(name, None)
-                return
-            case _:
-                return
-        self._admitted.clear()
+        self._before_change(obj).pop(obj.meta.name, None)
 
     def admit(self, template: PodTemplate) -> Admitted:
         """The pod as it would be stored. Raises Refused."""
         admitted = self._admitted.get(template)
-        if admitted is None and (admitted := self._like_sibling(template)):
+        if admitted is None and (admitted := self._reuse_admitted_spec(template)):
             self._admitted[template] = admitted
         if admitted is None:
             self._first_with_spec[id(template.manifest["spec"])] = template
@@ -102,7 +77,18 @@ class Admission:
         manifest = merge_patch(claim.manifest, {"spec": {"storageClassName": name}})
         return replace(claim, storage_class=name, manifest=manifest)
 
-    def _like_sibling(self, template: PodTemplate) -> Admitted | None:
+    def _before_change(self, obj: ApiObject) -> dict[str, Any]:
+        """The policies of this object's kind, by name. Forgets what they may have decided."""
+        if isinstance(obj, StorageClass):
+            return self._storage_classes
+        if not isinstance(obj, PriorityClass | RuntimeClass | LimitRange):
+            return {}
+        self._admitted.clear()
+        if isinstance(obj, LimitRange):
+            return self._limit_ranges.setdefault(obj.meta.namespace, {})
+        return self._priority_classes if isinstance(obj, PriorityClass) else self._runtime_classes
+
+    def _reuse_admitted_spec(self, template: PodTemplate) -> Admitted | None:
         """The Jobs of a CronJob share one spec, and differ in their labels and owner alone."""
         sibling = self._first_with_spec.get(id(template.manifest["spec"]))
         known = sibling and self._admitted.get(sibling)
@@ -117,13 +103,13 @@ class Admission:
 
     def _admit_spec(self, template: PodTemplate) -> Json:
         spec = _with_defaults(template.manifest["spec"])
-        # Only an API server writes both, so this pod is from a dump. The policies that it met
-        # then may have changed since, or be missing from the dump.
+        # Only an API server writes both, so this pod is from a dump. The policies that
+        # admitted it may have changed since, or be missing from the dump.
         if spec.get("priority") is not None and "enableServiceLinks" in spec:
             return spec
         ranges = self._limit_ranges.get(template.namespace, {}).values()
-        rules = [_completed(rule) for each in ranges for rule in each.rules]
-        _fill_from_limit_ranges(spec, rules)
+        rules = [_with_rule_defaults(rule) for each in ranges for rule in each.rules]
+        _apply_limit_ranges(spec, rules)
         self._set_priority(spec)
         _add_default_tolerations(spec)
         self._apply_runtime_class(spec)
@@ -179,7 +165,7 @@ def _with_defaults(written: Json) -> Json:
         if spec.get(field):
             spec[field] = [dict(container) for container in spec[field]]
     for container in _containers(spec):
-        _fill(container, "requests", _quantities(container, "limits"))
+        _set_defaults(container, "requests", _quantities(container, "limits"))
         if spec.get("hostNetwork") and container.get("ports"):
             container["ports"] = [
                 {**port, "hostPort": port.get("hostPort") or port.get("containerPort")}
@@ -188,7 +174,7 @@ def _with_defaults(written: Json) -> Json:
     if limits := _quantities(spec, "limits"):
         totals = _container_totals_milli(spec, "requests")
         asked = {name: _text(name, totals[name]) for name in (CPU, MEMORY) if name in totals}
-        _fill(spec, "requests", {**limits, **asked})
+        _set_defaults(spec, "requests", {**limits, **asked})
     return spec
 
 
@@ -200,7 +186,7 @@ def _quantities(holder: Json, side: str) -> Json:
     return (holder.get("resources") or {}).get(side) or {}
 
 
-def _fill(holder: Json, side: str, defaults: Json) -> None:
+def _set_defaults(holder: Json, side: str, defaults: Json) -> None:
     if defaults:
         merged = {**defaults, **_quantities(holder, side)}
         holder["resources"] = {**(holder.get("resources") or {}), side: merged}
@@ -230,7 +216,7 @@ def _container_totals_milli(spec: Json, side: str) -> dict[str, int]:
     return peak
 
 
-def _completed(rule: LimitRule) -> LimitRule:
+def _with_rule_defaults(rule: LimitRule) -> LimitRule:
     if rule.type != "Container":
         return rule
     default = {**rule.max, **rule.default}
@@ -238,12 +224,12 @@ def _completed(rule: LimitRule) -> LimitRule:
     return replace(rule, default=default, default_request=request)
 
 
-def _fill_from_limit_ranges(spec: Json, rules: list[LimitRule]) -> None:
+def _apply_limit_ranges(spec: Json, rules: list[LimitRule]) -> None:
     for rule in rules:
         if rule.type == "Container":
             for container in _containers(spec):
-                _fill(container, "limits", rule.default)
-                _fill(container, "requests", rule.default_request)
+                _set_defaults(container, "limits", rule.default)
+                _set_defaults(container, "requests", rule.default_request)
 
 
 def _violations(spec: Json, rule: LimitRule) -> Iterator[str]:

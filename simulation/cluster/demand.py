@@ -29,7 +29,7 @@ _CURVE_SAMPLES = 1001
 
 
 def gpu_pod_mix(scenario: Scenario) -> PodMix:
-    """The input's mix of pods if it has a node with GPUs. Otherwise it would be of no use."""
+    """The input's mix of pods, which GPU schedulers weigh. Empty if no node has a GPU."""
     if not any(
         isinstance(obj, Node | NodePool) and obj.allocatable.get(GPU) for obj in scenario.objects
     ):
@@ -42,7 +42,7 @@ def gpu_pod_mix(scenario: Scenario) -> PodMix:
 
 
 def admission_for(objects: Iterable[ApiObject]) -> Admission:
-    """With every policy in force, whenever the input applies it."""
+    """Admission under all of the input's policies at once, whatever their `kubesim/at`."""
     admission = Admission()
     for obj in objects:
         admission.put(obj)
@@ -56,13 +56,13 @@ def last_versions(scenario: Scenario) -> dict[str, ApiObject]:
 def pod_counts(scenario: Scenario) -> Counter[PodTemplate]:
     """DaemonSets are left out, as their pods have no choice of node."""
     counts: Counter[PodTemplate] = Counter()
-    for template, count in _makers(scenario):
+    for template, count in _templates_with_counts(scenario):
         if count:
             counts[template] += count
     return counts
 
 
-def _makers(scenario: Scenario) -> Iterator[tuple[PodTemplate, int]]:
+def _templates_with_counts(scenario: Scenario) -> Iterator[tuple[PodTemplate, int]]:
     objects, settings = last_versions(scenario), scenario.settings
     scalings = [event for event in settings.events if event.replicas is not None]
     for obj in objects.values():
@@ -80,10 +80,13 @@ def _makers(scenario: Scenario) -> Iterator[tuple[PodTemplate, int]]:
                 pods = job.parallelism if job.completions is None else job.completions
                 yield job.template, 0 if job.finished else pods
             case PodStream():
-                yield obj.template, min(_expected(obj, settings.until_ms), scenario.limits.pods)
+                yield (
+                    obj.template,
+                    min(_expected_arrivals(obj, settings.until_ms), scenario.limits.pods),
+                )
 
 
-def _expected(stream: PodStream, run_ms: int | None) -> int:
+def _expected_arrivals(stream: PodStream, run_ms: int | None) -> int:
     """A stream that never ends is counted for the run's length, or else for an hour."""
     span_ms = stream.until_ms
     if span_ms is None and stream.count is not None:

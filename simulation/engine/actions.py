@@ -1,4 +1,4 @@
-"""A Scenario's events: what a person would do with kubectl, and what would befall the nodes."""
+"""A Scenario's events: what a person would do with kubectl, and failures of nodes."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.engine.applying import Applier
 from simulation.engine.targets import Found, find, key_of
-from simulation.journal import Cause, Kind
+from simulation.journal import Cause, RowKind
 from simulation.loading import strategic_merge
 from simulation.model.nodes import NodePool
 from simulation.model.objects import ApiObject, Json, merge_patch
@@ -29,7 +29,7 @@ class Actions:
         self._cluster = cluster
         self._applier = applier
 
-    def plan(self, events: Iterable[ScenarioEvent]) -> None:
+    def set_timers(self, events: Iterable[ScenarioEvent]) -> None:
         for event in events:
             self._cluster.clock.call_at(event.at_ms, Stage.EVENTS, self._perform, event, True)
 
@@ -38,7 +38,7 @@ class Actions:
         targets, text = find(cluster, event), _describe(event)
         keys = [key_of(target) for target in targets[:_MOST_OBJECTS_IN_A_MARK]]
         mark = {"action": event.action, "text": text, "objects": keys}
-        cluster.reports.record_for_run(Kind.MARK, mark)
+        cluster.reports.record_for_run(RowKind.MARK, mark)
         if not targets:
             when = format_duration(event.at_ms)
             cluster.reports.warn(f'The event "{text}" at {when} did nothing: nothing matched then')
@@ -50,7 +50,7 @@ class Actions:
                 try:
                     self._act_on(target, event)
                 except Refused as refusal:
-                    self._applier.refuse(key_of(target), str(refusal))
+                    self._cluster.reports.change_refused(key_of(target), str(refusal))
 
     def _act_on(self, target: Found, event: ScenarioEvent) -> None:
         cluster = self._cluster
@@ -62,7 +62,7 @@ class Actions:
             case "recover", LiveNode():
                 cluster.component(NodeLifecycle).recover(target)
             case "taint", LiveNode():
-                cluster.nodes.retaint(target, add=event.add_taints, remove=event.remove_taints)
+                cluster.nodes.edit_taints(target, add=event.add_taints, remove=event.remove_taints)
             case "delete", LiveNode():
                 cluster.nodes.remove(target)
             case "delete", LivePod() if target.blueprint.spec.mirror:
@@ -102,7 +102,7 @@ class Actions:
             store.put(replace(obj, count=size, manifest=manifest))
             pool = store.controllers[obj.meta.key]
             assert isinstance(pool, PoolController)
-            pool.resize(size)  # It may have drifted from a count that has not changed.
+            pool.resize(size)  # Its nodes may differ from `count` even if that is unchanged.
         elif isinstance(obj, Replicated):
             store.put(obj.scaled(size))
         elif isinstance(obj, Job):
@@ -141,13 +141,13 @@ def _template_path(obj: ApiObject) -> tuple[str, ...]:
 def _with_image(spec: Json, event: ScenarioEvent) -> Json:
     """Without a container's name: those that run the same repository, or else the first."""
     groups = {name: spec[name] for name in ("containers", "initContainers") if spec.get(name)}
-    everyone = [each for group in groups.values() for each in group]
+    containers = [each for group in groups.values() for each in group]
     if event.container:
-        chosen = [each for each in everyone if event.container in ("*", each.get("name"))]
+        chosen = [each for each in containers if event.container in ("*", each.get("name"))]
     else:
         wanted = _repository(event.image or "")
-        same = [each for each in everyone if _repository(each.get("image") or "") == wanted]
-        chosen = same or everyone[:1]
+        same = [each for each in containers if _repository(each.get("image") or "") == wanted]
+        chosen = same or containers[:1]
     if not chosen:
         raise Refused(f'unable to find container named "{event.container}"')
     return {

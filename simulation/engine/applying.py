@@ -14,11 +14,10 @@ from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, Json, apply_over, merge_patch
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
-from simulation.model.times import format_duration
 from simulation.model.workloads import Job, Workload
 
 
-def _phase_of(obj: ApiObject) -> int:
+def _stage_of(obj: ApiObject) -> int:
     match obj:
         case Node() | NodePool():
             return Stage.NODES
@@ -47,9 +46,9 @@ class Applier:
         self._last_applied: dict[str, Json] = {}
         self.pods = InputPods(cluster)
 
-    def plan(self, objects: Iterable[ApiObject]) -> None:
+    def set_timers(self, objects: Iterable[ApiObject]) -> None:
         for obj in objects:
-            self._cluster.clock.call_at(obj.at_ms, _phase_of(obj), self.apply, obj, True)
+            self._cluster.clock.call_at(obj.at_ms, _stage_of(obj), self.apply, obj, True)
 
     def apply(self, obj: ApiObject) -> None:
         if isinstance(obj, PodObject):
@@ -76,18 +75,16 @@ class Applier:
         try:
             changed = read_object(manifest, start=cluster.settings.start)
         except InvalidInput as error:
-            self.refuse(live.meta.key, "; ".join(map(str, error.problems)))
+            self._cluster.reports.change_refused(live.meta.key, "; ".join(map(str, error.problems)))
             return
         if changed.meta.key != live.meta.key:
-            self.refuse(live.meta.key, "its kind, namespace and name cannot change")
+            self._cluster.reports.change_refused(
+                live.meta.key, "its kind, namespace and name cannot change"
+            )
         elif isinstance(changed, Node) and isinstance(live, Node):
             self.put(replace(changed, price_per_hour=live.price_per_hour))
         else:
             self.put(changed)
-
-    def refuse(self, key: str, why: str) -> None:
-        when = format_duration(self._cluster.clock.now_ms)
-        self._cluster.reports.warn(f"The change to {key} at {when} was refused: {why}")
 
     def put(self, obj: ApiObject) -> None:
         nodes = self._cluster.nodes
@@ -96,7 +93,7 @@ class Applier:
             if isinstance(live, Job) and isinstance(obj, Job):
                 obj = _with_defaulted_completions(live, obj)
             if why := live and forbidden_change(live, obj):
-                self.refuse(obj.meta.key, why)
+                self._cluster.reports.change_refused(obj.meta.key, why)
             else:
                 self._cluster.store.put(obj)
         elif obj.name in nodes.by_name:

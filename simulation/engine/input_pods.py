@@ -1,4 +1,4 @@
-"""The Pods that the input names one by one: new, dumped as they stand, or changed later."""
+"""The Pods that the input names one by one: new ones, dumped ones, and later changes."""
 
 from simulation.cluster.admission import Refused
 from simulation.cluster.core.addresses import parse_address
@@ -34,13 +34,10 @@ class InputPods:
                         "started nothing: the earlier pod of that name had not gone"
                     )
         except Refused as refusal:
-            when = format_duration(cluster.clock.now_ms)
             if live is None:
                 cluster.reports.stuck(obj.meta.key, "create", "FailedCreate", str(refusal))
             else:
-                cluster.reports.warn(
-                    f"The change to {obj.meta.key} at {when} was refused: {refusal}"
-                )
+                cluster.reports.change_refused(obj.meta.key, str(refusal))
 
     def create(self, obj: PodObject) -> LivePod:
         """Raises Refused. A pod that shows a phase was admitted long ago, so no quota stops it."""
@@ -54,7 +51,7 @@ class InputPods:
         node = cluster.nodes.by_name.get(obj.node_name or "")
         if obj.phase in _EXIT_CODES:
             pod.node_name = obj.node_name
-            cluster.binder.keep_from_scheduler(pod)
+            cluster.binder.mark_unqueued(pod)
             cluster.pods.finish(pod, _EXIT_CODES[obj.phase], node)
         elif obj.node_name is None:
             cluster.dispatcher.enqueue(pod)
@@ -71,14 +68,14 @@ class InputPods:
         """Raises Refused."""
         blueprint = pod.blueprint
         written, admitted = blueprint.template.manifest, blueprint.manifest
-        fresh = self._cluster.admission.admit(obj.template).manifest
+        applied = self._cluster.admission.admit(obj.template).manifest
         _check_only_mutable_changed(written, obj.template.manifest, gated=bool(pod.shape.gates))
-        metadata = apply_over(admitted["metadata"], written["metadata"], fresh["metadata"])
+        metadata = apply_over(admitted["metadata"], written["metadata"], applied["metadata"])
         spec = admitted["spec"] | {"schedulingGates": None}
         for name in (*_MUTABLE, *_MUTABLE_WHILE_GATED):
-            spec[name] = fresh["spec"].get(name)
+            spec[name] = applied["spec"].get(name)
         for name in ("containers", "initContainers"):
-            images = [each.get("image") for each in fresh["spec"].get(name) or ()]
+            images = [each.get("image") for each in applied["spec"].get(name) or ()]
             pairs = zip(spec.get(name) or (), images, strict=True)
             spec[name] = [each | {"image": image} for each, image in pairs] or None
         self.edit(pod, merge_patch({}, {"metadata": metadata, "spec": spec}))

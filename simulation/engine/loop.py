@@ -9,7 +9,7 @@ from simulation.engine.applying import Applier
 from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
-from simulation.journal import Chunk, Kind
+from simulation.journal import Chunk, RowKind
 from simulation.loading.sizes import check_run_size
 from simulation.model.collector import collector_paused
 from simulation.model.pod_mix import mix_to_json
@@ -22,7 +22,7 @@ from simulation.version import ENGINE_VERSION
 # the same chunks. The first steps are short, so that a viewer soon has something to see.
 _FIRST_STEP_WORK = 4000
 _STEP_WORK = 25_000
-_SLICE = 128
+_BATCH = 128
 
 
 class Simulation:
@@ -45,8 +45,8 @@ class Simulation:
         cluster.clock.until_ms = settings.until_ms
         self._record_start()
         applier = Applier(cluster)
-        applier.plan(scenario.objects)
-        Actions(cluster, applier).plan(settings.events)
+        applier.set_timers(scenario.objects)
+        Actions(cluster, applier).set_timers(settings.events)
         for submitter in submitters:
             attach_submitter(cluster, applier, submitter)
         self._progress = Progress(cluster)
@@ -83,21 +83,21 @@ class Simulation:
         """Do about this much work. How the work is divided never changes what happens."""
         cluster = self.cluster
         clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
-        schedule, rows = cluster.binder.schedule, journal.fresh
+        schedule, rows = cluster.binder.schedule, journal.recent_rows
         journal.pack()
         while not self.done and (left := work - len(rows)) > 0:
-            if len(rows) > _SLICE:
+            if len(rows) > _BATCH:
                 work -= journal.pack()
             if not self._scheduling:
-                most = _SLICE if left > _SLICE else left
+                most = _BATCH if left > _BATCH else left
                 steps = clock.run(most, dispatcher)
                 work -= steps
                 if steps == most or work <= len(rows):
                     continue
             # The scheduler empties its queue before controllers see what it has done.
-            cycles = schedule(_SLICE)
+            cycles = schedule(_BATCH)
             work -= cycles
-            self._scheduling = cycles == _SLICE
+            self._scheduling = cycles == _BATCH
             if self._scheduling or (cycles > 0 and dispatcher.idle):
                 continue
             due_ms = clock.next_due_ms()
@@ -124,11 +124,11 @@ class Simulation:
         self.cluster.clock.now_ms = end_ms
         self.cluster.kubelet.end_run()
         if self.cluster.clock.until_ms is None:
-            self._warn_of_cut_rollouts()
-        self.cluster.reports.record_for_run(Kind.RUN_ENDED)
+            self._warn_of_unfinished_rollouts()
+        self.cluster.reports.record_for_run(RowKind.RUN_ENDED)
         self.done = True
 
-    def _warn_of_cut_rollouts(self) -> None:
+    def _warn_of_unfinished_rollouts(self) -> None:
         controllers = self.cluster.store.controllers.values()
         if keys := [each.key for each in controllers if each.rolling_out]:
             others = f" and {len(keys) - 1:,} more" if keys[1:] else ""
@@ -157,6 +157,6 @@ class Simulation:
         }
         if self.cluster.pod_mix:
             header["pod_mix"] = mix_to_json(self.cluster.pod_mix)
-        reports.record_for_run(Kind.RUN_STARTED, header)
+        reports.record_for_run(RowKind.RUN_STARTED, header)
         for warning in scenario.warnings:
             reports.warn(warning)

@@ -1,4 +1,4 @@
-"""Finds what a Scenario's event is aimed at, as things stand at its time."""
+"""Finds the objects that a Scenario's event targets, at the time of the event."""
 
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.core.cluster import Cluster
@@ -10,7 +10,7 @@ from simulation.model.selectors import Labels
 
 Found = LiveNode | LivePod | ApiObject
 
-# Aimed at a NodePool, these act on its nodes.
+# With a NodePool as their target, these act on its nodes.
 _NODE_ACTIONS = ("cordon", "uncordon", "drain", "fail", "recover", "taint")
 
 

@@ -1,4 +1,4 @@
-"""The vocabulary of the journal. These numbers are stored: add to them, never change them.
+"""The kinds of row in a journal. These numbers are stored: add to them, never change them.
 
 A row is six integers: `at_ms, kind, subject, node, a, b`. Rows are in the order in which
 things happened. Pods and nodes are numbered from 0 as they appear, and a number is never used
@@ -25,7 +25,7 @@ class Cause(IntEnum):
     DEADLINE = 8
 
 
-class Kind:
+class RowKind:
     """Plain integers, because the engine writes them millions of times."""
 
     # -- The run. No subject.
@@ -42,7 +42,7 @@ class Kind:
     OBJECT_DELETED = 11
     DESIRED = 12  # A top-level workload wants a: this many ready pods.
     EVENT = 13  # Also for a node's key. a: <{type, reason, message, source}>
-    STUCK = 14  # a: <{reason, message}>, or NONE when it moves again. b: <what>, a sub-key.
+    STUCK = 14  # a: <{reason, message}>, or NONE once it is not. b: <what>, such as "rollout".
     BUDGET_STATUS = 15  # a: disruptions allowed, b: healthy pods. node: desired healthy pods.
     ENDPOINT_ADDED = 16  # Subject is a Service. a: the pod.
     ENDPOINT_REMOVED = 17  # a: the pod.
@@ -92,14 +92,14 @@ class Kind:
     # POD_BOUND, with the node set. A pod that was already finished has it after POD_CREATED.
     POD_FINISHED = 45
     POD_GONE = 46  # a: a Cause. A pod that leaves at once has no POD_TERMINATING before this.
-    POD_REPLACED = 47  # Cut short, but its owner makes another or wants none: it is not lost.
+    POD_REPLACED = 47  # Disrupted, but not lost: its owner makes another, or wants none.
     POD_EVENT = 48  # a: <{type, reason, message, source}>, where no other row implies it.
-    # A steady loop, whose rows are left out until POD_LOOP_ENDED: see `loops.py`.
+    # A steady crash loop, whose rows are left out until POD_LOOP_ENDED: see `loops.py`.
     # a: its period in ms, b: <the rows of its first turn, timed from now>
     POD_LOOP = 49
     POD_LOOP_ENDED = 50
 
-    # -- Containers. Subject is the pod; a is the container's place, init containers first.
+    # -- Containers. Subject is the pod; a is the container's index, init containers first.
     CONTAINER_WAITING = 60  # b: <{reason, message}>
     CONTAINER_STARTED = 61  # b: its restart count.
     CONTAINER_READY = 62  # b: 1 or 0. Without this row, it is as ready as its pod.

@@ -1,4 +1,4 @@
-"""Rows that a journal leaves out, because they come round with a fixed period."""
+"""The rows of a steady crash loop, which a journal leaves out because they repeat exactly."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulation.journal.chunk import AT, COLUMNS, KIND, A, B
-from simulation.journal.kinds import Kind
+from simulation.journal.kinds import RowKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,7 @@ class Loop:
     """A POD_LOOP row. It stands for rows after `start_ms`, up to and including `end_ms`.
 
     `turn` has the rows of the first turn, with times from 1 to `period_ms`. Each later turn is
-    the same, but that restart counts go on rising. At any instant, these rows come before the
+    the same, except that restart counts keep rising. At any instant, these rows come before the
     written ones. `end_ms` is that of POD_LOOP_ENDED, or else the journal's end.
     """
 
@@ -44,7 +44,7 @@ class Loop:
 
         step = np.zeros_like(turn)
         step[AT] = self.period_ms
-        starts = turn[KIND] == Kind.CONTAINER_STARTED
+        starts = turn[KIND] == RowKind.CONTAINER_STARTED
         step[B, starts] = np.bincount(turn[A, starts])[turn[A, starts]]
         turn[AT] += self.start_ms
         rows = (turn[:, None, :] + numbers[:, None] * step[:, None, :]).reshape(COLUMNS, -1)

@@ -16,13 +16,13 @@ _PACKED_ROW = Struct(f"{COLUMNS}q")
 
 
 class JournalWriter:
-    """`fresh` has the rows since the last `pack`. Until then they can be taken back."""
+    """`recent_rows` has the rows since the last `pack`. Until then they can be deleted."""
 
     def __init__(self) -> None:
-        self.fresh: list[Row] = []
+        self.recent_rows: list[Row] = []
         self._packed = bytearray()
         # The list's own method, so that a row costs no Python call.
-        self.write: Callable[[Row], None] = self.fresh.append
+        self.write: Callable[[Row], None] = self.recent_rows.append
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
         self._value_count = 0
@@ -45,14 +45,14 @@ class JournalWriter:
         return self._value_count - 1
 
     def pack(self) -> int:
-        """Say how many rows were fresh. It is quickest while they are in the processor's cache."""
-        count = len(self.fresh)
-        self._packed += b"".join(starmap(_PACKED_ROW.pack, self.fresh))
-        self.fresh.clear()
+        """Turn the recent rows into bytes while they are in the CPU's cache, and count them."""
+        count = len(self.recent_rows)
+        self._packed += b"".join(starmap(_PACKED_ROW.pack, self.recent_rows))
+        self.recent_rows.clear()
         return count
 
     def cut(self, now_ms: int) -> Chunk:
-        """Everything written since the last cut."""
+        """A chunk of everything that has been written since the last one."""
         self.pack()
         columns = np.frombuffer(self._packed, np.int64).reshape(-1, COLUMNS).T.copy()
         chunk = Chunk(

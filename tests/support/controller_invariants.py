@@ -98,14 +98,14 @@ def _check_daemon_set(cluster, owner):
 
 
 def _check_job(cluster, owner):
-    obj, tally = owner.obj, owner.tally
+    obj, counts = owner.obj, owner.counts
     active = [pod for pod in owner.pods.values() if pod.active]
-    wanted = min(obj.parallelism, obj.completions - tally.succeeded)
+    wanted = min(obj.parallelism, obj.completions - counts.succeeded)
     assert len(active) <= wanted, owner.key
     held_up = owner.refusal or any(pod.terminating for pod in owner.pods.values())
     if owner.outcome is not None:
         assert not active, owner.key
-    elif not held_up and tally.backoff_ends_ms <= _quiet_ms(cluster):
+    elif not held_up and counts.backoff_ends_ms <= _quiet_ms(cluster):
         assert len(active) == wanted, owner.key
     if obj.indexed:
         indexes = [

@@ -11,7 +11,7 @@ from itertools import combinations
 import simulation
 from simulation.cluster.kubelet import Kubelet
 from simulation.cluster.kubelet.runner import PodRunner
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.journal.chunk import KIND, SUBJECT
 from tests.support.controller_invariants import (
     Witness,
@@ -69,47 +69,47 @@ EVERY_INSTANT = [
     a_quiet_cluster_has_the_pods_that_its_controllers_want,
 ]
 
-_ON_A_NODE = {Kind.POD_TERMINATING: "terminating", Kind.POD_FINISHED: "finished"}
+_ON_A_NODE = {RowKind.POD_TERMINATING: "terminating", RowKind.POD_FINISHED: "finished"}
 _CONTAINER_ROWS = (
-    Kind.CONTAINER_WAITING,
-    Kind.CONTAINER_STARTED,
-    Kind.CONTAINER_READY,
-    Kind.CONTAINER_EXITED,
-    Kind.POD_USAGE,
+    RowKind.CONTAINER_WAITING,
+    RowKind.CONTAINER_STARTED,
+    RowKind.CONTAINER_READY,
+    RowKind.CONTAINER_EXITED,
+    RowKind.POD_USAGE,
 )
 # For each state of a pod, the rows that may come next and where they lead.
 POD_TRANSITIONS = {
-    None: {Kind.POD_CREATED: "pending"},
+    None: {RowKind.POD_CREATED: "pending"},
     "pending": {
-        Kind.POD_UNSCHEDULABLE: "pending",
-        Kind.POD_ASSUMED: "assumed",
-        Kind.POD_BOUND: "starting",
-        Kind.POD_ADOPTED: "starting",
-        Kind.POD_FINISHED: "finished",
+        RowKind.POD_UNSCHEDULABLE: "pending",
+        RowKind.POD_ASSUMED: "assumed",
+        RowKind.POD_BOUND: "starting",
+        RowKind.POD_ADOPTED: "starting",
+        RowKind.POD_FINISHED: "finished",
     },
     "assumed": {
-        Kind.POD_FORGOTTEN: "pending",
-        Kind.POD_BOUND: "starting",
-        Kind.POD_FINISHED: "finished",
+        RowKind.POD_FORGOTTEN: "pending",
+        RowKind.POD_BOUND: "starting",
+        RowKind.POD_FINISHED: "finished",
     },
     "starting": {
-        Kind.POD_RUNNING: "running",
+        RowKind.POD_RUNNING: "running",
         **dict.fromkeys(_CONTAINER_ROWS, "starting"),
         **_ON_A_NODE,
     },
     "running": {
-        **dict.fromkeys((Kind.POD_READY, Kind.POD_NOT_READY, *_CONTAINER_ROWS), "running"),
+        **dict.fromkeys((RowKind.POD_READY, RowKind.POD_NOT_READY, *_CONTAINER_ROWS), "running"),
         **_ON_A_NODE,
     },
     "terminating": {
-        Kind.POD_FINISHED: "finished",
-        **dict.fromkeys((Kind.POD_READY, Kind.POD_NOT_READY), "terminating"),
-        **dict.fromkeys((Kind.CONTAINER_READY, Kind.CONTAINER_EXITED), "terminating"),
-        Kind.POD_USAGE: "terminating",
+        RowKind.POD_FINISHED: "finished",
+        **dict.fromkeys((RowKind.POD_READY, RowKind.POD_NOT_READY), "terminating"),
+        **dict.fromkeys((RowKind.CONTAINER_READY, RowKind.CONTAINER_EXITED), "terminating"),
+        RowKind.POD_USAGE: "terminating",
     },
     "finished": {},
 }
-_TRANSITION_ROWS = {Kind.POD_GONE}.union(*POD_TRANSITIONS.values())
+_TRANSITION_ROWS = {RowKind.POD_GONE}.union(*POD_TRANSITIONS.values())
 
 
 def assert_legal_transitions(chunks):
@@ -121,7 +121,7 @@ def assert_legal_transitions(chunks):
                 story = stories.setdefault(pod, [None])
                 legal = POD_TRANSITIONS.get(story[-1])
                 assert legal is not None, f"pod {pod} has row {kind} after it has gone"
-                assert kind in legal or kind == Kind.POD_GONE, f"pod {pod}: {story}, then {kind}"
+                assert kind in legal or kind == RowKind.POD_GONE, f"pod {pod}: {story}, then {kind}"
                 story.append(legal.get(kind, "gone"))
 
 
@@ -177,11 +177,11 @@ class CheckedRun:
             assert pods_in_the_result(self.result, at_ms) == pods, f"at {at_ms} ms"
 
 
-def run_checked(documents, *, fold=False, **options):
-    """With `fold`, the engine's view of a looping pod lags, so no states are kept."""
+def run_checked(documents, *, skip_loops=False, **options):
+    """With `skip_loops`, the engine's view of a looping pod lags, so no states are kept."""
     run = simulation.Simulation(simulation.load(list(documents)), **options)
     cluster, states, latest = run.cluster, {}, None
-    cluster.component(Kubelet).crash_loops.enabled = fold
+    cluster.component(Kubelet).crash_loops.enabled = skip_loops
     witness = Witness(cluster)
     while not run.done:
         at_ms = run.now_ms
@@ -189,7 +189,7 @@ def run_checked(documents, *, fold=False, **options):
         instant_is_over = run.done or run.now_ms > at_ms
         for check in EVERY_STEP + EVERY_INSTANT * instant_is_over:
             check(cluster)
-        if instant_is_over and not fold and (pods := pods_in_the_engine(cluster)) != latest:
+        if instant_is_over and not skip_loops and (pods := pods_in_the_engine(cluster)) != latest:
             states[at_ms] = latest = pods
     chunks = [run.flush()]
     assert_legal_transitions(chunks)

@@ -7,7 +7,7 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.live import LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.model.services import Service
 
 
@@ -95,7 +95,7 @@ class ServiceController(Controller[Service]):
             self.endpoints[pod.id] = pod
         else:
             del self.endpoints[pod.id]
-        kind = Kind.ENDPOINT_ADDED if serves else Kind.ENDPOINT_REMOVED
+        kind = RowKind.ENDPOINT_ADDED if serves else RowKind.ENDPOINT_REMOVED
         now_ms = self.cluster.clock.now_ms
         self.cluster.journal.write((now_ms, kind, self._key_value, NONE, pod.id, NONE))
 

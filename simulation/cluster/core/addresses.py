@@ -17,7 +17,7 @@ def parse_address(text: object) -> int | None:
 class AddressPool:
     """A bitmap of a subnet, less its network and broadcast addresses.
 
-    Allocation goes round the subnet, so that a released address is not reused at once.
+    Allocation is round-robin, so that a released address is not reused at once.
     """
 
     def __init__(self, cidr: str) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from simulation.cluster.core.clock import Stage, Timer
 from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
 from simulation.cluster.core.signal import Signal
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.model.times import SECOND_MS
 from simulation.scheduler import Placed, Unplaced
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from simulation.cluster.core.cluster import Cluster
 
 # How long the pod garbage collector lets a pod wait for a node that does not exist.
-_ORPHAN_QUARANTINE_MS = 40_000
+_ORPHAN_TIMEOUT_MS = 40_000
 
 VolumeChoices = Sequence[tuple[VolumeClaim, PersistentVolume | None]]
 
@@ -41,9 +41,9 @@ class Binder:
         self._alarm_ms: int | None = None
         self._messages: dict[int, str] = {}
         self._binding: dict[int, Timer] = {}
-        # Pods that the scheduler has never heard of, by the node that each one names.
-        self._awaited: defaultdict[str, dict[int, Timer]] = defaultdict(dict)
-        self._awaiting: dict[int, LivePod] = {}
+        # For each node that has not joined, the pods that name it, and when each is deleted.
+        self._waiting_for_node: defaultdict[str, dict[int, Timer]] = defaultdict(dict)
+        self._unqueued: dict[int, LivePod] = {}
         # The scheduler has chosen a volume for each claim, or `None` to have one provisioned.
         self.on_volumes_chosen: Signal[VolumeChoices, LiveNode] = Signal()
         # A pod with claims has reached a node, and nobody has chosen its volumes.
@@ -66,7 +66,7 @@ class Binder:
             if isinstance(decision, Placed):
                 self._place(decision)
             else:
-                self._report(decision)
+                self._record_unplaced(decision)
             if self._cycle_ms:
                 # Time is whole milliseconds, so a busy scheduler carries the fraction over.
                 start_ms = self._free_at_ms if self._free_at_ms > now_ms - 1 else now_ms
@@ -77,15 +77,15 @@ class Binder:
         """Send a pod that is in no queue to a node, which may not have joined yet."""
         node = self._nodes.get(node_name)
         if node is not None and node.phase is NodePhase.RUNNING:
-            if self._admit(pod, node, known=False):
+            if self._admit(pod, node, from_scheduler=False):
                 self._dispatcher.add_pod(pod)
                 self._start(pod, node, NONE, NONE)
             return
         pod.node_name = node_name
-        self._awaiting[pod.id] = pod
-        collect_ms = self._clock.now_ms + _ORPHAN_QUARANTINE_MS
-        timer = self._clock.call_at(collect_ms, Stage.CONTROLLERS, self._collect, pod)
-        self._awaited[node_name][pod.id] = timer
+        self._unqueued[pod.id] = pod
+        collect_ms = self._clock.now_ms + _ORPHAN_TIMEOUT_MS
+        timer = self._clock.call_at(collect_ms, Stage.CONTROLLERS, self._collect_orphan, pod)
+        self._waiting_for_node[node_name][pod.id] = timer
 
     def bind_pending(self, pod: LivePod, node_name: str) -> None:
         """Take a pod from the scheduler and send it to a node, as a Binding does."""
@@ -93,14 +93,14 @@ class Binder:
         self.bind_directly(pod, node_name)
 
     def resume(self, pod: LivePod, node: LiveNode, started_ms: int, *, running: bool) -> None:
-        """Take a pod that its node has admitted already as it stands, whether or not it fits."""
-        self._pods.hold(pod, node)
+        """Put a dumped pod on the node that admitted it long ago, whether or not it fits."""
+        self._pods.assign_node(pod, node)
         self.bound += 1
         pod.started_ms = started_ms
         self._dispatcher.add_pod(pod)
         if pod.gpu_devices:
-            self._pods.record(pod, Kind.POD_DEVICES, pod.gpu_devices)
-        self._pods.record(pod, Kind.POD_ADOPTED, started_ms)
+            self._pods.record(pod, RowKind.POD_DEVICES, pod.gpu_devices)
+        self._pods.record(pod, RowKind.POD_ADOPTED, started_ms)
         self._pods.notify(pod, PodChange.BOUND)
         if pod.shape.claims:
             self.on_claims_placed.notify(pod, node)
@@ -113,20 +113,20 @@ class Binder:
         """Why the scheduler last found no node for a pending pod."""
         return self._messages.get(pod.wait_group)
 
-    def awaits_node(self, pod: LivePod) -> bool:
-        return pod.id in self._awaiting
+    def is_unqueued(self, pod: LivePod) -> bool:
+        return pod.id in self._unqueued
 
     def withdraw(self, pod: LivePod) -> None:
         """Forget a pod that is on no node."""
         self._clock.cancel(self._binding.pop(pod.id, None))
-        if self._awaiting.pop(pod.id, None) is None:
+        if self._unqueued.pop(pod.id, None) is None:
             self._dispatcher.remove_pod(pod)
         elif pod.node_name is not None:
-            self._clock.cancel(self._awaited[pod.node_name].pop(pod.id, None))
+            self._clock.cancel(self._waiting_for_node[pod.node_name].pop(pod.id, None))
 
-    def keep_from_scheduler(self, pod: LivePod) -> None:
+    def mark_unqueued(self, pod: LivePod) -> None:
         """Note that a pod which is about to end was never queued."""
-        self._awaiting[pod.id] = pod
+        self._unqueued[pod.id] = pod
 
     def _place(self, placed: Placed) -> None:
         pod, node = cast(LivePod, placed.pod), self._nodes[placed.node_name]
@@ -135,15 +135,15 @@ class Binder:
         elif pod.shape.claims:
             self.on_claims_placed.notify(pod, node)  # The classic schedulers bind none.
         if not self._binding_delay_ms:
-            if self._admit(pod, node, known=True):
+            if self._admit(pod, node, from_scheduler=True):
                 if placed.volumes:
                     self._dispatcher.confirm(pod)
                 self._start(pod, node, placed.offset, placed.ties)
             return
         now_ms = self._clock.now_ms
         if pod.gpu_devices:
-            self._write((now_ms, Kind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
-        self._write((now_ms, Kind.POD_ASSUMED, pod.id, node.id, placed.offset, placed.ties))
+            self._write((now_ms, RowKind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
+        self._write((now_ms, RowKind.POD_ASSUMED, pod.id, node.id, placed.offset, placed.ties))
         self._binding[pod.id] = self._clock.call_at(
             now_ms + self._binding_delay_ms, Stage.CONTROLLERS, self._bind_assumed, (pod, node)
         )
@@ -153,21 +153,21 @@ class Binder:
         del self._binding[pod.id]
         if node.phase is NodePhase.TERMINATED:
             message = self._cluster.journal.value(f'nodes "{node.name}" not found')
-            self._write((self._clock.now_ms, Kind.POD_FORGOTTEN, pod.id, node.id, message, NONE))
+            self._write((self._clock.now_ms, RowKind.POD_FORGOTTEN, pod.id, node.id, message, NONE))
             self._dispatcher.forget(pod, self._clock.now_ms)
-        elif self._admit(pod, node, known=True):
+        elif self._admit(pod, node, from_scheduler=True):
             self._dispatcher.confirm(pod)
             self._start(pod, node, NONE, NONE)
 
-    def _admit(self, pod: LivePod, node: LiveNode, *, known: bool) -> bool:
-        """Ask the node. `known` says that the scheduler holds the pod."""
+    def _admit(self, pod: LivePod, node: LiveNode, *, from_scheduler: bool) -> bool:
+        """Whether the kubelet admits the pod. If not, the pod has failed."""
         refusal = self._cluster.kubelet.rejection(pod, node)
         if refusal is None:
-            self._pods.hold(pod, node)
+            self._pods.assign_node(pod, node)
             pod.started_ms = self._clock.now_ms
             return True
-        if not known:
-            self.keep_from_scheduler(pod)
+        if not from_scheduler:
+            self.mark_unqueued(pod)
         self._pods.fail(pod, Cause.REFUSED, *refusal, exit_code=1, node=node)
         pod.node_name = node.name
         return False
@@ -175,39 +175,39 @@ class Binder:
     def _start(self, pod: LivePod, node: LiveNode, offset: int, ties: int) -> None:
         now_ms = self._clock.now_ms
         if pod.gpu_devices:
-            self._write((now_ms, Kind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
+            self._write((now_ms, RowKind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
         self.bound += 1
-        self._write((now_ms, Kind.POD_BOUND, pod.id, node.id, offset, ties))
+        self._write((now_ms, RowKind.POD_BOUND, pod.id, node.id, offset, ties))
         if pod.blueprint.has_start_watchers:
             self._pods.notify(pod, PodChange.BOUND)
         self._cluster.kubelet.start(pod, node)
         if node.on_pod_change:
             node.on_pod_change.notify(pod, node, PodChange.BOUND)
 
-    def _report(self, unplaced: Unplaced) -> None:
+    def _record_unplaced(self, unplaced: Unplaced) -> None:
         now_ms, value, group = self._clock.now_ms, self._cluster.journal.value, unplaced.group
         if self._messages.get(group) != unplaced.message:
             self._messages[group] = unplaced.message
             message, reason = value(unplaced.message), value(unplaced.reason)
-            self._write((now_ms, Kind.WAIT_MESSAGE, group, NONE, message, reason))
+            self._write((now_ms, RowKind.WAIT_MESSAGE, group, NONE, message, reason))
         for pod in cast("Sequence[LivePod]", unplaced.joined):
             pod.wait_group = group
-            self._write((now_ms, Kind.POD_UNSCHEDULABLE, pod.id, NONE, group, NONE))
+            self._write((now_ms, RowKind.POD_UNSCHEDULABLE, pod.id, NONE, group, NONE))
         for former in unplaced.unnominated:
-            self._write((now_ms, Kind.POD_NOMINATED, former.id, NONE, NONE, NONE))
+            self._write((now_ms, RowKind.POD_NOMINATED, former.id, NONE, NONE, NONE))
         if unplaced.nominated is not None:
             preemptor, node_name = unplaced.nominated
             node = self._nodes[node_name]
-            self._write((now_ms, Kind.POD_NOMINATED, preemptor.id, node.id, NONE, NONE))
+            self._write((now_ms, RowKind.POD_NOMINATED, preemptor.id, node.id, NONE, NONE))
             text = f"Preempted by pod {preemptor.key} on node {node_name}"
             source = preemptor.shape.scheduler_name
             for victim in cast("list[LivePod]", unplaced.victims):
                 if not victim.terminating:
-                    self._pods.event(victim, "Preempted", text, source=source, warning=False)
+                    self._pods.event(victim, "Preempted", text, source=source)
                     self._pods.delete(victim, Cause.PREEMPTED)
 
     def _set_alarm(self, at_ms: int | None) -> None:
-        """The engine schedules at every instant that has a timer, so an empty one will do."""
+        """The scheduler runs at every instant that has a timer, so this one need do nothing."""
         if at_ms != self._alarm_ms:
             self._clock.cancel(self._alarm)
             self._alarm_ms = at_ms
@@ -215,12 +215,12 @@ class Binder:
                 self._alarm = self._clock.call_at(at_ms, Stage.EVENTS, id, None)
 
     def _node_changed(self, node: LiveNode) -> None:
-        if node.phase is NodePhase.RUNNING and node.name in self._awaited:
-            for pod_id, timer in self._awaited.pop(node.name).items():
+        if node.phase is NodePhase.RUNNING and node.name in self._waiting_for_node:
+            for pod_id, timer in self._waiting_for_node.pop(node.name).items():
                 self._clock.cancel(timer)
-                self.bind_directly(self._awaiting.pop(pod_id), node.name)
+                self.bind_directly(self._unqueued.pop(pod_id), node.name)
 
-    def _collect(self, pod: LivePod) -> None:
+    def _collect_orphan(self, pod: LivePod) -> None:
         if pod.node_name not in self._nodes:
             self._cluster.reports.warn(
                 f"node/{pod.node_name} does not exist, so the pods that name it were deleted"

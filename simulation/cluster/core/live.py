@@ -1,4 +1,4 @@
-"""Pods and nodes as they stand now. `Pods` and `Nodes` make every change to them."""
+"""The current state of pods and nodes. `Pods` and `Nodes` make every change to them."""
 
 from __future__ import annotations
 

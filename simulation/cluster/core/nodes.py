@@ -11,7 +11,7 @@ from simulation.cluster.core.addresses import parse_address
 from simulation.cluster.core.clock import Stage
 from simulation.cluster.core.live import LiveNode, NodePhase
 from simulation.cluster.core.signal import Signal
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.errors import SimulationError
 from simulation.model.nodes import Node
 from simulation.model.objects import merge_patch
@@ -28,8 +28,8 @@ from simulation.model.taints import (
 if TYPE_CHECKING:
     from simulation.cluster.core.cluster import Cluster
 
-# Nodes without an address of their own take one from the range kept for carriers, which is
-# unlikely to meet a subnet that the user gives to pods or Services.
+# Nodes without an address of their own take one from the carrier-grade NAT range, which is
+# unlikely to overlap a subnet that the user gives to pods or Services.
 _FIRST_ADDRESS = int(IPv4Address("100.64.0.1"))
 _CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
 _HEALTH_TAINTS = (NOT_READY_TAINT, UNREACHABLE_TAINT, MEMORY_PRESSURE_TAINT)
@@ -58,7 +58,7 @@ class Nodes:
         self._added += 1
         self._record_spec(node)
         if boot_ms:
-            self.record(node, Kind.NODE_BOOTING)
+            self.record(node, RowKind.NODE_BOOTING)
             clock.call_at(clock.now_ms + boot_ms, Stage.NODES, self._join, node)
         else:
             self._join(node)
@@ -72,28 +72,30 @@ class Nodes:
             self._publish(node)
 
     def reconfigure(self, node: LiveNode, spec: Node) -> None:
-        """Take a new description of the node, but keep its health and the taints for that."""
+        """Take a new spec for the node, but keep its Ready condition and its health taints."""
         live = node.spec
         system = tuple(taint for taint in live.taints if taint.key in _HEALTH_TAINTS)
-        taints = _retainted(spec.taints, system + (_CORDON,) * spec.unschedulable, (_CORDON,))
+        taints = _edited_taints(spec.taints, system + (_CORDON,) * spec.unschedulable, (_CORDON,))
         self.update(node, _with_taints(replace(spec, ready=live.ready), taints, spec.unschedulable))
 
-    def retaint(
+    def edit_taints(
         self, node: LiveNode, *, add: Iterable[Taint] = (), remove: Iterable[Taint] = ()
     ) -> None:
-        """An added taint replaces one of the same key and effect. No effect removes any."""
-        taints = _retainted(node.spec.taints, tuple(add), tuple(remove))
+        """Taints match by key and effect. One to remove that has no effect matches every effect."""
+        taints = _edited_taints(node.spec.taints, tuple(add), tuple(remove))
         if taints != node.spec.taints:
             self.update(node, _with_taints(node.spec, taints, node.spec.unschedulable))
 
     def cordon(self, node: LiveNode, cordoned: bool) -> None:
         if node.spec.unschedulable == cordoned:
             return
-        taints = _retainted(node.spec.taints, (_CORDON,) if cordoned else (), (_CORDON,))
+        taints = _edited_taints(node.spec.taints, (_CORDON,) if cordoned else (), (_CORDON,))
         self.update(node, _with_taints(node.spec, taints, cordoned))
-        reason = "NodeNotSchedulable" if cordoned else "NodeSchedulable"
+        self.status_event(node, "NodeNotSchedulable" if cordoned else "NodeSchedulable")
+
+    def status_event(self, node: LiveNode, reason: str, source: str = "kubelet") -> None:
         message = f"Node {node.name} status is now: {reason}"
-        self._cluster.reports.event(node.key, reason, message, source="kubelet")
+        self._cluster.reports.event(node.key, reason, message, source=source)
 
     def remove(self, node: LiveNode) -> None:
         """The machine is gone, and its pods with it."""
@@ -103,7 +105,7 @@ class Nodes:
         for pod in list(node.pods.values()):
             self._cluster.pods.remove(pod, Cause.NODE_REMOVED)
         del self.by_name[node.name]
-        self.record(node, Kind.NODE_REMOVED)
+        self.record(node, RowKind.NODE_REMOVED)
         if joined:
             self._cluster.dispatcher.remove_node(node.name)
         self.on_change.notify(node)
@@ -114,7 +116,7 @@ class Nodes:
     def _join(self, node: LiveNode) -> None:
         if node.phase is NodePhase.PENDING:
             node.phase = NodePhase.RUNNING
-            self.record(node, Kind.NODE_READY)
+            self.record(node, RowKind.NODE_READY)
             self._cluster.kubelet.add_node(node)
             self._publish(node)
 
@@ -133,7 +135,7 @@ class Nodes:
             "allocatable": dict(spec.allocatable),
             "price_per_hour": spec.price_per_hour,
         }
-        self.record(node, Kind.NODE_PUT, self._cluster.journal.unique_value(entry))
+        self.record(node, RowKind.NODE_PUT, self._cluster.journal.unique_value(entry))
 
 
 def _internal_address(spec: Node) -> int | None:
@@ -143,7 +145,7 @@ def _internal_address(spec: Node) -> int | None:
     return None
 
 
-def _retainted(
+def _edited_taints(
     taints: tuple[Taint, ...], add: tuple[Taint, ...], remove: tuple[Taint, ...]
 ) -> tuple[Taint, ...]:
     def stays(taint: Taint) -> bool:

@@ -1,21 +1,21 @@
-"""What a node has left, as one integer with a lane of bits for each resource.
+"""A node's free resources, packed into one integer with a bit field for each resource.
 
-One subtraction then takes a pod from every resource, and one comparison says whether it fits.
+One subtraction then takes all of a pod's requests, and one comparison says whether it fits.
 """
 
 from dataclasses import dataclass
 
 from simulation.model.quantities import PODS, Amounts
 
-_LANE_BITS = 96
-# Added to each lane before it is read. A lane that has fallen below zero then loses this bit,
+_FIELD_BITS = 96
+# Added to each field before it is read. A field that has fallen below zero then loses this bit,
 # and borrows nothing from the next.
-_GUARD = 1 << (_LANE_BITS - 1)
+_GUARD = 1 << (_FIELD_BITS - 1)
 
 
 @dataclass(frozen=True, slots=True)
 class PackedRequests:
-    """A pod's requests, and its place among the node's pods, in `packed`.
+    """`packed` has a pod's requests, and the 1 that it takes of the node's limit on pods.
 
     It fits if `(free + probe) & guards == guards`.
     """
@@ -26,7 +26,7 @@ class PackedRequests:
 
 
 class ResourcePacker:
-    """Gives each resource of a cluster its lane."""
+    """Gives each resource of a cluster its bit field."""
 
     def __init__(self) -> None:
         self._shifts: dict[str, int] = {}
@@ -38,20 +38,20 @@ class ResourcePacker:
     def unpack(self, packed: int) -> dict[str, int]:
         guarded = packed + self._guards
         return {
-            name: (guarded >> shift) % (1 << _LANE_BITS) - _GUARD
+            name: (guarded >> shift) % (1 << _FIELD_BITS) - _GUARD
             for name, shift in self._shifts.items()
         }
 
     def size(self, requests: Amounts) -> PackedRequests:
         asked = {**requests, PODS: 1}
         packed = self.pack(asked)
-        # Lanes that are added later lie above these, so they cannot disturb them.
+        # Fields that are added later lie above these, so they cannot disturb them.
         return PackedRequests(
             packed, self._guards - packed, self.pack(dict.fromkeys(asked, _GUARD))
         )
 
     def _shift(self, resource: str) -> int:
         if resource not in self._shifts:
-            shift = self._shifts[resource] = len(self._shifts) * _LANE_BITS
+            shift = self._shifts[resource] = len(self._shifts) * _FIELD_BITS
             self._guards |= _GUARD << shift
         return self._shifts[resource]

@@ -8,7 +8,7 @@ from simulation.cluster.admission import Refused
 from simulation.cluster.core.live import Blueprint, LiveNode, LivePod, PodChange, PodOwner
 from simulation.cluster.core.runaway import RunawayGuard
 from simulation.cluster.core.signal import Signal
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.model.pods import PodTemplate
 
@@ -79,7 +79,7 @@ class Pods:
             owner.pods[number] = pod
         self._journal.pod_names.append(name)
         self._write(
-            (now_ms, Kind.POD_CREATED, number, NONE, blueprint.value, blueprint.patch_value)
+            (now_ms, RowKind.POD_CREATED, number, NONE, blueprint.value, blueprint.patch_value)
         )
         if blueprint.has_start_watchers:
             self.notify(pod, PodChange.ADDED)
@@ -93,15 +93,15 @@ class Pods:
         pod.owner = owner
         if owner is not None:
             owner.pods[pod.id] = pod
-        self._rebase(pod, self._cluster.blueprints.with_owner(pod.blueprint, owner))
+        self._set_blueprint(pod, self._cluster.blueprints.with_owner(pod.blueprint, owner))
 
     def edit(self, pod: LivePod, manifest: Json) -> None:
         """Replace a pod's admitted manifest. Raises InvalidInput."""
         self.before_change.notify(pod)
         before, old_shape = pod.blueprint, pod.shape
-        self._rebase(pod, self._cluster.blueprints.edited(before, manifest, pod.owner))
+        self._set_blueprint(pod, self._cluster.blueprints.edited(before, manifest, pod.owner))
         pod.shape = pod.blueprint.spec.shape
-        if not pod.finished and not self._cluster.binder.awaits_node(pod):
+        if not pod.finished and not self._cluster.binder.is_unqueued(pod):
             self._dispatcher.update_pod(pod, old_shape)
         for watcher in before.watchers:
             if watcher not in pod.blueprint.watchers:
@@ -112,8 +112,8 @@ class Pods:
         if pod.owner is not None:
             pod.owner.wake()
 
-    def hold(self, pod: LivePod, node: LiveNode) -> None:
-        """Give the pod its place on a node."""
+    def assign_node(self, pod: LivePod, node: LiveNode) -> None:
+        """From now on the pod holds its requests on this node."""
         pod.node, pod.node_name = node, node.name
         node.pods[pod.id] = pod
         node.free -= pod.blueprint.size.packed
@@ -125,7 +125,7 @@ class Pods:
         now_ms = self._clock.now_ms
         pod.running = True
         pod.ready, pod.ready_since_ms = ready, now_ms
-        self._write((now_ms, Kind.POD_RUNNING, pod.id, pod.node.id, pod.address, ready))
+        self._write((now_ms, RowKind.POD_RUNNING, pod.id, pod.node.id, pod.address, ready))
         if pod.blueprint.has_start_watchers:
             self.notify(pod, PodChange.RUNNING)
 
@@ -134,11 +134,11 @@ class Pods:
             if self.before_readiness_change:
                 self.before_readiness_change.notify(pod)
             pod.ready, pod.ready_since_ms = ready, self._clock.now_ms
-            self.record(pod, Kind.POD_READY if ready else Kind.POD_NOT_READY)
+            self.record(pod, RowKind.POD_READY if ready else RowKind.POD_NOT_READY)
             self.notify(pod, PodChange.READINESS)
 
     def finish(self, pod: LivePod, exit_code: int, node: LiveNode | None = None) -> None:
-        """The pod has ended by itself, and holds nothing. `node` is for one that was dumped so."""
+        """The pod has exited by itself. Give `node` for one that a dump shows as finished."""
         self._finish(pod, exit_code, NONE, node)
 
     def fail(
@@ -151,8 +151,8 @@ class Pods:
         exit_code: int = 137,
         node: LiveNode | None = None,
     ) -> None:
-        """The kubelet has refused or stopped the pod. `node` is for one that it never took."""
-        self._cut_short(pod, cause)
+        """The kubelet has rejected or stopped the pod. Give `node` for one that it rejected."""
+        self._note_disruption(pod, cause)
         why = self._journal.value({"cause": int(cause), "reason": reason, "message": message})
         self._finish(pod, exit_code, why, node)
 
@@ -165,9 +165,9 @@ class Pods:
         if pod.node is None or not grace_ms:
             self.remove(pod, cause)
             return
-        self._cut_short(pod, cause)
+        self._note_disruption(pod, cause)
         pod.terminating = True
-        self.record(pod, Kind.POD_TERMINATING, grace_ms, cause)
+        self.record(pod, RowKind.POD_TERMINATING, grace_ms, cause)
         self._dispatcher.mark_terminating(pod)
         self.notify(pod, PodChange.TERMINATING)
         self._cluster.kubelet.stop(pod, grace_ms)
@@ -175,12 +175,12 @@ class Pods:
             pod.node.on_pod_change.notify(pod, pod.node, PodChange.TERMINATING)
 
     def remove(self, pod: LivePod, cause: Cause = Cause.DELETED) -> None:
-        """The pod is gone at once. A pod that was cut short earlier keeps that cause."""
+        """The pod is gone at once. A pod that was disrupted earlier keeps that cause."""
         if pod.gone:
             return
         if not pod.finished:
-            self._cut_short(pod, cause)
-        self.record(pod, Kind.POD_GONE, cause if pod.cause is None else pod.cause)
+            self._note_disruption(pod, cause)
+        self.record(pod, RowKind.POD_GONE, cause if pod.cause is None else pod.cause)
         pod.gone = True
         if not pod.finished:
             self._release(pod)
@@ -193,9 +193,11 @@ class Pods:
         node = NONE if pod.node is None else pod.node.id
         self._write((self._clock.now_ms, kind, pod.id, node, a, b))
 
-    def event(self, pod: LivePod, reason: str, message: str, *, source: str, warning: bool) -> None:
+    def event(
+        self, pod: LivePod, reason: str, message: str, *, source: str, warning: bool = False
+    ) -> None:
         entry = self._cluster.reports.event_value(reason, message, source, warning)
-        self.record(pod, Kind.POD_EVENT, entry)
+        self.record(pod, RowKind.POD_EVENT, entry)
 
     def notify(self, pod: LivePod, change: int) -> None:
         if pod.owner is not None:
@@ -207,7 +209,7 @@ class Pods:
         if node is None:
             node = pod.node
         node_id = NONE if node is None else node.id
-        self._write((self._clock.now_ms, Kind.POD_FINISHED, pod.id, node_id, exit_code, why))
+        self._write((self._clock.now_ms, RowKind.POD_FINISHED, pod.id, node_id, exit_code, why))
         pod.exit_code = exit_code
         self._release(pod)
         self.notify(pod, PodChange.FINISHED)
@@ -229,15 +231,15 @@ class Pods:
         if node.on_pod_change:
             node.on_pod_change.notify(pod, node, PodChange.REMOVED)
 
-    def _cut_short(self, pod: LivePod, cause: Cause) -> None:
+    def _note_disruption(self, pod: LivePod, cause: Cause) -> None:
         self.before_change.notify(pod)
         if pod.cause is None:
             pod.cause = cause
             if pod.owner is not None and pod.owner.replaces(pod):
-                self.record(pod, Kind.POD_REPLACED)
+                self.record(pod, RowKind.POD_REPLACED)
                 self._guard.note_replacement(pod, pod.owner, self._clock.now_ms)
 
-    def _rebase(self, pod: LivePod, blueprint: Blueprint) -> None:
+    def _set_blueprint(self, pod: LivePod, blueprint: Blueprint) -> None:
         del pod.blueprint.pods[pod.id]
         pod.blueprint, blueprint.pods[pod.id] = blueprint, pod
-        self.record(pod, Kind.POD_UPDATED, blueprint.value, blueprint.patch_value)
+        self.record(pod, RowKind.POD_UPDATED, blueprint.value, blueprint.patch_value)

@@ -1,7 +1,8 @@
 """What controllers say about objects: events, warnings, and what is stuck."""
 
 from simulation.cluster.core.clock import Clock
-from simulation.journal import NONE, JournalWriter, Kind
+from simulation.journal import NONE, JournalWriter, RowKind
+from simulation.model.times import format_duration
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,12 +28,17 @@ class Reports:
         """Add to the run's warnings, once for each text."""
         if text not in self._warned:
             self._warned.add(text)
-            self.record_for_run(Kind.WARNING, text)
+            self.record_for_run(RowKind.WARNING, text)
+
+    def change_refused(self, key: str, why: str) -> None:
+        self.warn(
+            f"The change to {key} at {format_duration(self._clock.now_ms)} was refused: {why}"
+        )
 
     def event(
         self, key: str, reason: str, message: str, *, source: str, warning: bool = False
     ) -> None:
-        self.record(Kind.EVENT, key, self.event_value(reason, message, source, warning))
+        self.record(RowKind.EVENT, key, self.event_value(reason, message, source, warning))
 
     def event_value(self, reason: str, message: str, source: str, warning: bool) -> int:
         kind = "Warning" if warning else "Normal"
@@ -44,8 +50,8 @@ class Reports:
         value = self._journal.value({"reason": reason, "message": message})
         if self._stuck.get((key, what)) != value:
             self._stuck[key, what] = value
-            self.record(Kind.STUCK, key, value, self._journal.value(what))
+            self.record(RowKind.STUCK, key, value, self._journal.value(what))
 
     def unstuck(self, key: str, what: str) -> None:
         if self._stuck.pop((key, what), None) is not None:
-            self.record(Kind.STUCK, key, NONE, self._journal.value(what))
+            self.record(RowKind.STUCK, key, NONE, self._journal.value(what))

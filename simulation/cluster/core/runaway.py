@@ -9,9 +9,9 @@ from simulation.model.errors import SimulationError
 from simulation.model.limits import Limits
 from simulation.model.times import format_duration
 
-# A scheduler that checks nothing has pods refused a few times each before all have a place.
-_SPINS_ALLOWED = 1000
-_SPINS_ALLOWED_PER_POD = 10
+# Under a scheduler that checks nothing, nodes reject each pod a few times before all are placed.
+_LOSSES_ALLOWED = 1000
+_LOSSES_ALLOWED_PER_POD = 10
 
 _ADVICE = {
     Cause.REFUSED: (
@@ -28,7 +28,7 @@ class RunawayGuard:
     def __init__(self, limits: Limits) -> None:
         self.most_pods = limits.pods
         self._instant_ms = 0
-        self._spins: Counter[str] = Counter()
+        self._losses: Counter[str] = Counter()
         self._allowed: dict[str, int] = {}
 
     def too_many_pods(self, maker: str, now_ms: int) -> NoReturn:
@@ -43,14 +43,14 @@ class RunawayGuard:
             return
         if now_ms != self._instant_ms:
             self._instant_ms = now_ms
-            self._spins.clear()
+            self._losses.clear()
             self._allowed.clear()
         key = owner.key
         if key not in self._allowed:
             active = sum(each.active for each in owner.pods.values())
-            self._allowed[key] = _SPINS_ALLOWED + _SPINS_ALLOWED_PER_POD * active
-        self._spins[key] += 1
-        if self._spins[key] > self._allowed[key]:
+            self._allowed[key] = _LOSSES_ALLOWED + _LOSSES_ALLOWED_PER_POD * active
+        self._losses[key] += 1
+        if self._losses[key] > self._allowed[key]:
             raise SimulationError(
                 f"{owner.workload} makes pods without end at {format_duration(now_ms)}, "
                 f"and no time passes: {_ADVICE[pod.cause]}"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.signal import Signal
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 ControllerTypes = Mapping[type[ApiObject], Callable[["Cluster", Any], Controller[Any]]]
 # A kind, a namespace and an owner.
-_Family = tuple[str, str, OwnerRef | None]
+_OwnerKey = tuple[str, str, OwnerRef | None]
 
 
 class Store:
@@ -26,7 +26,7 @@ class Store:
         self.objects: dict[str, ApiObject] = {}
         self.controllers: dict[str, Controller[Any]] = {}
         self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
-        self._by_owner: defaultdict[_Family, dict[str, ApiObject]] = defaultdict(dict)
+        self._by_owner: defaultdict[_OwnerKey, dict[str, ApiObject]] = defaultdict(dict)
         self._statuses: dict[str, Json] = {}
         self._watchers: defaultdict[str, Signal[ApiObject]] = defaultdict(Signal)
         self.before_update: Signal[Controller[Any]] = Signal()
@@ -49,8 +49,8 @@ class Store:
         if self.before_update and key in self.controllers:
             self.before_update.notify(self.controllers[key])
         if (before := self.objects.get(key)) and before.meta.owner != obj.meta.owner:
-            del self._family(before)[key]
-        self.objects[key] = self._by_kind[obj.meta.kind][key] = self._family(obj)[key] = obj
+            del self._siblings(before)[key]
+        self.objects[key] = self._by_kind[obj.meta.kind][key] = self._siblings(obj)[key] = obj
         cluster.admission.put(obj)
         cluster.dispatcher.put_object(obj)
         self._record(key)
@@ -72,19 +72,19 @@ class Store:
         obj = self.objects.pop(key, None)
         if obj is None:
             return
-        del self._by_kind[obj.meta.kind][key], self._family(obj)[key]
+        del self._by_kind[obj.meta.kind][key], self._siblings(obj)[key]
         self._statuses.pop(key, None)
         self._cluster.admission.remove(obj)
         self._cluster.dispatcher.remove_object(obj)
-        self._cluster.reports.record(Kind.OBJECT_DELETED, key)
+        self._cluster.reports.record(RowKind.OBJECT_DELETED, key)
         if controller := self.controllers.pop(key, None):
             controller.stop()
         self._watchers[obj.meta.kind].notify(obj)
 
-    def _family(self, obj: ApiObject) -> dict[str, ApiObject]:
+    def _siblings(self, obj: ApiObject) -> dict[str, ApiObject]:
         return self._by_owner[obj.meta.kind, obj.meta.namespace, obj.meta.owner]
 
     def _record(self, key: str) -> None:
         manifest = merge_patch(self.objects[key].manifest, self._statuses.get(key, {}))
         value = self._cluster.journal.unique_value(manifest)
-        self._cluster.reports.record(Kind.OBJECT_PUT, key, value)
+        self._cluster.reports.record(RowKind.OBJECT_PUT, key, value)

@@ -1,7 +1,7 @@
 """What a node does with the pods that are bound to it.
 
-A plain pod, as `PodLifecycle` defines it, has at most a timer for its exit as its `runner`. Any
-other pod has a `PodRunner`.
+A simple pod, one without probes, delays, restarts or usage, needs only a timer for its exit. Any
+other pod gets a `PodRunner`.
 """
 
 from functools import partial
@@ -15,14 +15,14 @@ from simulation.cluster.kubelet.images import Images, canonical_name
 from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
 from simulation.cluster.kubelet.mounts import Mounts
 from simulation.cluster.kubelet.pressure import MemoryPressure, pressure_rejection
-from simulation.cluster.kubelet.runner import PodRunner, is_awaited
-from simulation.cluster.kubelet.steps import Notice, stopping
+from simulation.cluster.kubelet.runner import PodRunner, is_one_off
+from simulation.cluster.kubelet.steps import KubeletEvent, exit_after_stop
 from simulation.journal import NONE
 from simulation.model.quantities import Amounts
 
 
 class Kubelet:
-    """One for the whole cluster."""
+    """One instance acts for every node."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -36,7 +36,7 @@ class Kubelet:
         self.mounts = Mounts(cluster, self._mounted)
         self._without_address: dict[int, PodRunner] = {}
         self._removals: dict[int, Timer] = {}
-        self._event_values: dict[Notice, int] = {}
+        self._event_values: dict[KubeletEvent, int] = {}
         self._on_exit = self._exit  # Bound once, and not for each of 100,000 timers.
 
     # -- Nodes
@@ -45,7 +45,7 @@ class Kubelet:
         node.kubelet.images.update(map(canonical_name, node.spec.images))
 
     def fail_node(self, node: LiveNode) -> None:
-        """Its containers run on unseen. Whatever falls due waits for the node to recover."""
+        """Its containers are taken to keep running. What falls due waits until it recovers."""
         self.crash_loops.catch_up_pods(node.pods.values())
 
     def recover_node(self, node: LiveNode) -> None:
@@ -65,7 +65,7 @@ class Kubelet:
     # -- Pods
 
     def rejection(self, pod: LivePod, node: LiveNode) -> Rejection | None:
-        """Why the node will not take the pod, if it will not."""
+        """The reason and message with which the node rejects the pod, or `None` to admit it."""
         if node.kubelet.pressure_timer is not None and (rejection := pressure_rejection(pod)):
             return rejection
         rejection = shortage(pod, node)
@@ -83,25 +83,25 @@ class Kubelet:
         lifecycle = pod.blueprint.lifecycle
         if not isinstance(lifecycle, PodLifecycle):  # Checked here, to save a call for each pod.
             lifecycle = self._lifecycles.of(pod)
-        if pod.shape.claims and self.mounts.fault(pod, node):
+        if pod.shape.claims and self.mounts.error(pod, node):
             pod.runner = PodRunner(self, pod, node, lifecycle)
             self.mounts.wait(pod.runner)
         elif not self._take_address(pod, node):
             pod.runner = PodRunner(self, pod, node, lifecycle)
             self._wait_for_address(pod.runner)
-        elif not (lifecycle.plain and not node.failed and self._run_plain(pod, node, lifecycle)):
+        elif not (lifecycle.simple and not node.failed and self._run_simple(pod, node, lifecycle)):
             runner = pod.runner = PodRunner(self, pod, node, lifecycle)
             runner.begin()
 
     def resume(self, pod: LivePod, node: LiveNode) -> None:
-        """The pod was running before the simulation met it. Its runtime counts from now."""
+        """The pod was running before the run began. Its runtime counts from now."""
         lifecycle = self._lifecycles.of(pod)
         self._take_address(pod, node)
-        if not (lifecycle.plain_when_warm and self._run_plain(pod, node, lifecycle)):
+        if not (lifecycle.simple_when_resumed and self._run_simple(pod, node, lifecycle)):
             self.images.store(node, lifecycle.images)
             runner = pod.runner = PodRunner(self, pod, node, lifecycle)
             self._pods.mark_running(pod, True)
-            runner.take_over(self._clock.now_ms)
+            runner.resume(self._clock.now_ms)
 
     def stop(self, pod: LivePod, grace_ms: int) -> None:
         """The pod is terminating."""
@@ -109,8 +109,8 @@ class Kubelet:
             return
         self._without_address.pop(pod.id, None)
         at_ms = self._clock.now_ms
-        if not isinstance(pod.runner, PodRunner) or pod.runner.wind_down():
-            at_ms = stopping(at_ms, grace_ms, self._lifecycles.of(pod).stop_ms).at_ms
+        if not isinstance(pod.runner, PodRunner) or pod.runner.begin_termination():
+            at_ms = exit_after_stop(at_ms, grace_ms, self._lifecycles.of(pod).stop_ms).at_ms
         self._removals[pod.id] = self._clock.call_at(at_ms, Stage.KUBELET, self._remove, pod)
 
     def release(self, pod: LivePod, node: LiveNode) -> None:
@@ -128,7 +128,7 @@ class Kubelet:
         if not pod.blueprint.spec.host_network:
             self._addresses.release(pod.address)
             if self._without_address:
-                self._pass_on_address()
+                self._give_freed_address()
 
     def edited(self, pod: LivePod, before: Blueprint) -> None:
         """A bound pod's labels or images have been changed in place."""
@@ -138,27 +138,27 @@ class Kubelet:
     def set_usage(self, pod: LivePod, amounts: Amounts) -> None:
         """Have a running pod use these amounts, within its limits, until its container exits."""
         if pod.running:
-            self._runner_of(pod, pod.blueprint).use(amounts)
+            self._runner_of(pod, pod.blueprint).set_usage(amounts)
 
     def usage(self, pod: LivePod) -> Amounts | None:
         """What a pod uses now, if that is known."""
         if not isinstance(pod.runner, PodRunner):
             return None
-        pod.runner.interrupt()
+        pod.runner.catch_up()
         return pod.runner.usage
 
-    def event_value(self, notice: Notice) -> int:
-        value = self._event_values.get(notice)
+    def event_value(self, event: KubeletEvent) -> int:
+        value = self._event_values.get(event)
         if value is None:
-            reason, message, warning = notice
+            reason, message, warning = event
             value = self.cluster.reports.event_value(reason, message, "kubelet", warning)
-            self._event_values[notice] = value
+            self._event_values[event] = value
         return value
 
-    # -- Plain pods
+    # -- Simple pods
 
-    def _run_plain(self, pod: LivePod, node: LiveNode, lifecycle: PodLifecycle) -> bool:
-        """Start a pod with no worker, unless its own runtime or usage calls for one."""
+    def _run_simple(self, pod: LivePod, node: LiveNode, lifecycle: PodLifecycle) -> bool:
+        """Start a pod without a runner. False if its own runtime or usage needs one after all."""
         if pod.usage is not None:
             return False
         runtime_ms = lifecycle.runtime_ms if pod.runtime_ms is None else pod.runtime_ms
@@ -168,7 +168,7 @@ class Kubelet:
             clock = self._clock
             at_ms = clock.now_ms + runtime_ms
             pod.exit_timer = clock.call_at(
-                at_ms, Stage.KUBELET, self._on_exit, pod, is_awaited(pod)
+                at_ms, Stage.KUBELET, self._on_exit, pod, is_one_off(pod)
             )
         if not lifecycle.image_names <= node.kubelet.images:
             self.images.store(node, lifecycle.images)
@@ -188,15 +188,15 @@ class Kubelet:
         self._pods.finish(pod, lifecycle.exit_code)
 
     def _runner_of(self, pod: LivePod, blueprint: Blueprint) -> PodRunner:
-        """A plain pod gets a worker when something outside changes its course."""
+        """A simple pod gets a runner as soon as it is edited or given usage."""
         if isinstance(pod.runner, PodRunner):
             return pod.runner
         assert pod.node is not None
         self._clock.cancel(pod.exit_timer)
         runner = pod.runner = PodRunner(self, pod, pod.node, self._lifecycles.of(pod, blueprint))
-        runner.take_over(max(pod.started_ms or 0, pod.created_ms))
+        runner.resume(max(pod.started_ms or 0, pod.created_ms))
         if pod.terminating:
-            runner.wind_down()
+            runner.begin_termination()
         return runner
 
     def _remove(self, pod: LivePod) -> None:
@@ -223,9 +223,10 @@ class Kubelet:
     def _wait_for_address(self, runner: PodRunner) -> None:
         self._without_address[runner.pod.id] = runner
         cause = f"no IP addresses available in range {self._addresses.subnet}"
-        runner.wait_for_sandbox(f"Failed to create pod sandbox: {cause}")
+        message = f"Failed to create pod sandbox: {cause}"
+        runner.report(KubeletEvent("FailedCreatePodSandBox", message, True))
 
-    def _pass_on_address(self) -> None:
+    def _give_freed_address(self) -> None:
         runner = next(iter(self._without_address.values()))
         if self._take_address(runner.pod, runner.node):
             del self._without_address[runner.pod.id]

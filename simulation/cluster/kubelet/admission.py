@@ -1,4 +1,4 @@
-"""Whether a node takes a pod, however the pod was bound, in the kubelet's order and words."""
+"""The kubelet's admission of a pod, however it was bound, with the real checks and messages."""
 
 from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.model.quantities import (
@@ -70,13 +70,13 @@ def _first_shortage(requests: Amounts, node: LiveNode) -> Rejection:
 def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
     """A share must fit on one device, and a whole GPU must be one that nobody shares."""
     shares: dict[int, int] = {}
-    whole = 0
+    whole_gpus = 0
     for other in node.pods.values():
-        whole += other.shape.requests.get(GPU, 0)
+        whole_gpus += other.shape.requests.get(GPU, 0)
         if other.shape.gpu_milli:
             shares[other.gpu_devices] = shares.get(other.gpu_devices, 0) + other.shape.gpu_milli
     devices, share = node.spec.allocatable.get(GPU, 0), pod.shape.gpu_milli
-    in_use = whole + len(shares)
+    in_use = whole_gpus + len(shares)
     if share and any(taken + share <= GPU_MILLI_PER_DEVICE for taken in shares.values()):
         return None
     wanted = pod.shape.requests.get(GPU, 1)

@@ -13,14 +13,14 @@ _NOTHING_SET = Behavior()
 
 @dataclass(frozen=True, slots=True)
 class PodBehavior:
-    """`shutdown` and `usage` are the whole pod's, and the rest are each container's.
+    """`shutdown` and `usage` are read from `pod_wide`, and the rest from `containers`.
 
-    `user` is the place of the container that the usage was given for, if an image named one.
+    `usage_index` is the index of the container that the usage was given for, if an image named one.
     """
 
-    whole: Behavior
+    pod_wide: Behavior
     containers: tuple[Behavior, ...]
-    user: int | None = None
+    usage_index: int | None = None
 
 
 class Behaviors:
@@ -35,25 +35,25 @@ class Behaviors:
             if (
                 entry.namespace in (None, shape.namespace)
                 and (entry.selector is None or entry.selector.matches(shape.labels))
-                and (places := _places(entry, spec))
+                and (indexes := _container_indexes(entry, spec))
             ):
                 self._used.add(number)
-                matched.append((entry, places))
+                matched.append((entry, indexes))
         if not matched:
             return PodBehavior(_NOTHING_SET, (_NOTHING_SET,) * len(spec.containers))
 
-        user = None
-        for entry, places in matched:
+        usage_index = None
+        for entry, indexes in matched:
             if entry.usage is not None:
-                user = places[0] if entry.image else None
+                usage_index = indexes[0] if entry.image else None
         containers = tuple(
-            _merged(entry for entry, places in matched if place in places)
-            for place in range(len(spec.containers))
+            _merged(entry for entry, indexes in matched if index in indexes)
+            for index in range(len(spec.containers))
         )
-        return PodBehavior(_merged(entry for entry, _ in matched), containers, user)
+        return PodBehavior(_merged(entry for entry, _ in matched), containers, usage_index)
 
     def unused(self) -> list[str]:
-        """Names the entries that no pod has matched, which is most often a slip."""
+        """Names the entries that no pod has matched, which is most often a typing mistake."""
         return [
             f"behaviors[{number}] ({_describe(entry)})"
             for number, entry in enumerate(self._entries)
@@ -61,15 +61,15 @@ class Behaviors:
         ]
 
 
-def _places(entry: Behavior, spec: PodSpec) -> list[int]:
-    """An init container that shares the application's image is not what the image means."""
+def _container_indexes(entry: Behavior, spec: PodSpec) -> list[int]:
+    """The containers that an entry is about: those that match, and main ones if there are any."""
     image = entry.image and canonical_name(entry.image)
     having = [
-        place
-        for place, container in enumerate(spec.containers)
+        index
+        for index, container in enumerate(spec.containers)
         if not image or canonical_name(container.image) == image
     ]
-    return [place for place in having if spec.containers[place].role == "main"] or having
+    return [index for index in having if spec.containers[index].role == "main"] or having
 
 
 def _merged(entries: Iterable[Behavior]) -> Behavior:

@@ -11,14 +11,14 @@ from simulation.cluster.kubelet.images import canonical_name
 from simulation.cluster.kubelet.lifecycles import ContainerLifecycle, restarts
 from simulation.cluster.kubelet.steps import (
     OOM_KILLED,
-    Action,
     Exit,
-    Notice,
+    KubeletEvent,
     Step,
+    StepKind,
+    exit_after_stop,
     step_order,
-    stopping,
 )
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.quantities import CPU, MEMORY, Amounts
 from simulation.model.times import MINUTE_MS, SECOND_MS
 
@@ -41,44 +41,44 @@ class State(Enum):
 
 
 class LiveContainer:
-    """`agenda` has all that is due for it, in order. `runs` counts its starts."""
+    """`upcoming` has its future steps, in order. `runs` counts its starts."""
 
     __slots__ = (
         "_back_off_ms",
         "_began_ms",
+        "_image_changed",
         "_pull_back_off_ms",
-        "_replaced",
+        "_recorded_readiness",
         "_runner",
-        "_shown",
-        "agenda",
         "exit_code",
+        "index",
         "lifecycle",
         "passed_startup",
-        "place",
         "ready",
         "role",
         "runs",
         "state",
+        "upcoming",
     )
 
-    def __init__(self, runner: PodRunner, place: int, lifecycle: ContainerLifecycle) -> None:
+    def __init__(self, runner: PodRunner, index: int, lifecycle: ContainerLifecycle) -> None:
         self._runner = runner
-        self.place = place
+        self.index = index
         self.lifecycle = lifecycle
         self.role = lifecycle.spec.role
         self.state = State.NEW
-        self.agenda: deque[Step] = deque()
-        self.passed_startup = self.ready = self._replaced = False
+        self.upcoming: deque[Step] = deque()
+        self.passed_startup = self.ready = self._image_changed = False
         self.runs = self.exit_code = 0
         self._began_ms = self._back_off_ms = self._pull_back_off_ms = 0
-        self._shown: int | None = None
+        self._recorded_readiness: int | None = None
 
     def try_to_start(self) -> None:
         runner, image, policy = self._runner, self.lifecycle.image, self.lifecycle.spec.pull_policy
         name = canonical_name(image.name)
         if name in runner.node_state.images and policy != "Always":
             message = f'Container image "{image.name}" already present on machine'
-            runner.report(Notice("Pulled", message))
+            runner.report(KubeletEvent("Pulled", message))
             self._start()
         elif policy == "Never":
             message = f'Container image "{image.name}" is not present with pull policy of Never'
@@ -87,27 +87,27 @@ class LiveContainer:
         else:
             self._pull()
 
-    def take_over(self, began_ms: int) -> None:
-        """Carry on with a run that is under way."""
+    def resume(self, began_ms: int) -> None:
+        """Take a container that has been running since `began_ms`."""
         self.runs = 1
         if self.role == "init":
             self.state = State.DONE
             return
-        self._begin_run(began_ms, self.lifecycle.warm_steps)
+        self._begin_run(began_ms, self.lifecycle.resumed_steps)
         self.passed_startup = self.ready = True
         self._take_first_steps()
 
     def advance(self) -> None:
-        """Take the steps that are due, but leave the exit of a run that has only now begun."""
+        """Take the steps that are due, and stop after a restart: its exit is the next call's."""
         runs, now_ms = self.runs, self._runner.now_ms
-        while self.runs == runs and self.agenda and self.agenda[0].at_ms <= now_ms:
-            self._take(self.agenda.popleft())
-        self._show_readiness()
+        while self.runs == runs and self.upcoming and self.upcoming[0].at_ms <= now_ms:
+            self._take_step(self.upcoming.popleft())
+        self._record_readiness()
 
-    def use(self, amounts: Amounts) -> None:
-        """Use these amounts for the rest of this run, whatever was planned."""
-        self.agenda = deque(step for step in self.agenda if step.action is not Action.USE)
-        self._use(amounts)
+    def set_usage(self, amounts: Amounts) -> None:
+        """Use these amounts until it exits, in place of its own usage phases."""
+        self.upcoming = deque(step for step in self.upcoming if step.kind is not StepKind.SET_USAGE)
+        self._apply_usage(amounts)
 
     def set_lifecycle(self, lifecycle: ContainerLifecycle) -> None:
         """A new image restarts the container. Any other change holds from its next start."""
@@ -118,62 +118,64 @@ class LiveContainer:
         self._back_off_ms = self._pull_back_off_ms = 0
         if self.state is State.RUNNING:
             message = f"Container {lifecycle.spec.name} definition changed, will be restarted"
-            runner.report(Notice("Killing", message))
-            self._replaced = True
-            stop = stopping(runner.now_ms, runner.spec.grace_ms, old.stop_ms)
-            self.agenda = deque(sorted((*self.agenda, stop), key=step_order))
+            runner.report(KubeletEvent("Killing", message))
+            self._image_changed = True
+            stop = exit_after_stop(runner.now_ms, runner.spec.grace_ms, old.stop_ms)
+            self.upcoming = deque(sorted((*self.upcoming, stop), key=step_order))
         else:
-            self.agenda = deque([Step(runner.now_ms, Action.TRY)])
+            self.upcoming = deque([Step(runner.now_ms, StepKind.TRY_START)])
 
-    def wind_down(self) -> None:
+    def begin_termination(self) -> None:
         """Its pod is terminating, so it will not start again."""
         if self.state is State.RUNNING:
-            self.agenda = deque(step for step in self.agenda if step.action is not Action.REPORT)
+            self.upcoming = deque(
+                step for step in self.upcoming if step.kind is not StepKind.REPORT
+            )
         else:
-            self.agenda.clear()
+            self.upcoming.clear()
             self.state = State.DONE
 
-    def heads_for_an_end(self) -> bool:
-        """Whether what is due leads to an exit after which it is not started again."""
-        if not self.agenda or self.role == "sidecar":
+    def will_finish(self) -> bool:
+        """Whether its upcoming steps end in an exit after which it is not restarted."""
+        if not self.upcoming or self.role == "sidecar":
             return False
-        _, action, detail = self.agenda[-1]
-        if action is Action.EXIT:
+        _, kind, detail = self.upcoming[-1]
+        if kind is StepKind.EXIT:
             return not self._restarts_after(detail)
-        return action is Action.END_PULL and self._runner.has_runtime
+        return kind is StepKind.END_PULL and self._runner.has_runtime
 
     def fingerprint(self) -> Hashable:
         """All that decides its future, with times counted from now."""
         now_ms = self._runner.now_ms
-        agenda = tuple((at_ms - now_ms, action) for at_ms, action, _ in self.agenda)
-        age_ms = now_ms - self._began_ms if self.state is State.RUNNING and agenda else None
+        upcoming = tuple((at_ms - now_ms, kind) for at_ms, kind, _ in self.upcoming)
+        age_ms = now_ms - self._began_ms if self.state is State.RUNNING and upcoming else None
         back_offs = self._back_off_ms, self._pull_back_off_ms
-        return self.state, self.passed_startup, self.ready, back_offs, age_ms, agenda
+        return self.state, self.passed_startup, self.ready, back_offs, age_ms, upcoming
 
     def skip(self, span_ms: int, runs: int) -> None:
-        """Leap over whole turns of a loop."""
-        self.agenda = deque(step._replace(at_ms=step.at_ms + span_ms) for step in self.agenda)
+        """Move on by whole turns of a crash loop, which take `span_ms` and have `runs` starts."""
+        self.upcoming = deque(step._replace(at_ms=step.at_ms + span_ms) for step in self.upcoming)
         self.runs += runs
         if runs:
             self._began_ms += span_ms
 
-    def _take(self, step: Step) -> None:
-        match step.action:
-            case Action.EXIT:
+    def _take_step(self, step: Step) -> None:
+        match step.kind:
+            case StepKind.EXIT:
                 self._exit(step.detail)
-            case Action.USE:
-                self._use(step.detail)
-            case Action.REPORT:
+            case StepKind.SET_USAGE:
+                self._apply_usage(step.detail)
+            case StepKind.REPORT:
                 self._runner.report(step.detail)
-            case Action.PASS_STARTUP:
+            case StepKind.PASS_STARTUP:
                 self.passed_startup = True
-            case Action.SET_READY:
+            case StepKind.SET_READY:
                 self.ready = step.detail
-            case Action.TRY:
+            case StepKind.TRY_START:
                 self.try_to_start()
-            case Action.END_PULL:
+            case StepKind.END_PULL:
                 self._end_pull(step.detail)
-            case Action.BACK_OFF_PULL:
+            case StepKind.BACK_OFF_PULL:
                 self._wait(
                     "ImagePullBackOff", f'Back-off pulling image "{self.lifecycle.image.name}"'
                 )
@@ -181,18 +183,20 @@ class LiveContainer:
 
     def _pull(self) -> None:
         runner, image, now_ms = self._runner, self.lifecycle.image, self._runner.now_ms
-        runner.report(Notice("Pulling", f'Pulling image "{image.name}"'))
+        runner.report(KubeletEvent("Pulling", f'Pulling image "{image.name}"'))
         if image.missing:
             message = f'failed to pull and unpack image "{image.name}": not found'
-            runner.report(Notice("Failed", f'Failed to pull image "{image.name}": {message}', True))
+            runner.report(
+                KubeletEvent("Failed", f'Failed to pull image "{image.name}": {message}', True)
+            )
             self._wait("ErrImagePull", message)
             self._pull_back_off_ms = _doubled(self._pull_back_off_ms)
-            self.agenda.append(Step(now_ms + _PULL_ERROR_SHOWN_MS, Action.BACK_OFF_PULL))
-            self.agenda.append(Step(now_ms + self._pull_back_off_ms, Action.TRY))
+            self.upcoming.append(Step(now_ms + _PULL_ERROR_SHOWN_MS, StepKind.BACK_OFF_PULL))
+            self.upcoming.append(Step(now_ms + self._pull_back_off_ms, StepKind.TRY_START))
         elif wait_ms := runner.time_to_pull(image):
             initializing = runner.containers[0].role != "main"
             self._wait("PodInitializing" if initializing else "ContainerCreating", "")
-            self.agenda.append(Step(now_ms + wait_ms, Action.END_PULL, wait_ms))
+            self.upcoming.append(Step(now_ms + wait_ms, StepKind.END_PULL, wait_ms))
         else:
             self._end_pull(0)
 
@@ -201,50 +205,52 @@ class LiveContainer:
         self._runner.store(image)
         own_ms = min(image.pull_ms, waited_ms)
         took = f"{_go_duration(own_ms)} ({_go_duration(waited_ms)} including waiting)"
-        self._runner.report(Notice("Pulled", f'Successfully pulled image "{image.name}" in {took}'))
+        self._runner.report(
+            KubeletEvent("Pulled", f'Successfully pulled image "{image.name}" in {took}')
+        )
         self._start()
 
     def _image_arrived(self) -> None:
-        if self.state is State.WAITING and not self.agenda:
-            self._runner.interrupt()
-            self.agenda.append(Step(self._runner.now_ms, Action.TRY))
+        if self.state is State.WAITING and not self.upcoming:
+            self._runner.catch_up()
+            self.upcoming.append(Step(self._runner.now_ms, StepKind.TRY_START))
             self._runner.set_timer()
 
     def _start(self) -> None:
         runner = self._runner
-        runner.record(Kind.CONTAINER_STARTED, self.place, self.runs)
+        runner.record(RowKind.CONTAINER_STARTED, self.index, self.runs)
         self.runs += 1
         self._begin_run(runner.now_ms, self.lifecycle.steps)
         self._take_first_steps()
-        if self.role == "init" and self.agenda[0] == (runner.now_ms, Action.EXIT, Exit.own(0)):
-            self._take(self.agenda.popleft())
-        self._show_readiness()
+        if self.role == "init" and self.upcoming[0] == (runner.now_ms, StepKind.EXIT, Exit.own(0)):
+            self._take_step(self.upcoming.popleft())
+        self._record_readiness()
 
     def _begin_run(self, began_ms: int, probes: tuple[Step, ...]) -> None:
-        self.state, self._began_ms, self._shown = State.RUNNING, began_ms, None
-        steps = [*probes, *self._runner.usage_steps(self.place)]
+        self.state, self._began_ms, self._recorded_readiness = State.RUNNING, began_ms, None
+        steps = [*probes, *self._runner.usage_steps(self.index)]
         runtime_ms = self.lifecycle.runtime_ms
         if self.role == "main" and self._runner.pod.runtime_ms is not None:
             runtime_ms = self._runner.pod.runtime_ms
         if runtime_ms is not None:
-            steps.insert(0, Step(runtime_ms, Action.EXIT, self.lifecycle.exit))
+            steps.insert(0, Step(runtime_ms, StepKind.EXIT, self.lifecycle.exit))
         steps.sort(key=step_order)
-        for at_ms, action, detail in steps:
-            self.agenda.append(Step(began_ms + at_ms, action, detail))
-            if action is Action.EXIT:
+        for at_ms, kind, detail in steps:
+            self.upcoming.append(Step(began_ms + at_ms, kind, detail))
+            if kind is StepKind.EXIT:
                 break
 
     def _take_first_steps(self) -> None:
-        agenda, now_ms = self.agenda, self._runner.now_ms
-        while agenda and agenda[0].at_ms <= now_ms and agenda[0].action is not Action.EXIT:
-            self._take(agenda.popleft())
+        upcoming, now_ms = self.upcoming, self._runner.now_ms
+        while upcoming and upcoming[0].at_ms <= now_ms and upcoming[0].kind is not StepKind.EXIT:
+            self._take_step(upcoming.popleft())
 
-    def _use(self, amounts: Amounts) -> None:
+    def _apply_usage(self, amounts: Amounts) -> None:
         runner = self._runner
         limits = runner.lifecycle.limits
         if MEMORY in limits and amounts.get(MEMORY, 0) > limits[MEMORY] > 0:
-            self.agenda.clear()
-            self.agenda.append(Step(runner.now_ms, Action.EXIT, OOM_KILLED))
+            self.upcoming.clear()
+            self.upcoming.append(Step(runner.now_ms, StepKind.EXIT, OOM_KILLED))
             runner.usage = runner.usage or dict.fromkeys(amounts, 0)
         elif CPU in limits and amounts.get(CPU, 0) > limits[CPU] > 0:
             runner.usage = {**amounts, CPU: limits[CPU]}
@@ -254,16 +260,16 @@ class LiveContainer:
     def _exit(self, how: Exit) -> None:
         runner = self._runner
         entry = {"exit_code": how.code, "reason": how.reason, "signal": how.signal}
-        runner.record(Kind.CONTAINER_EXITED, self.place, runner.value(entry))
-        self.agenda.clear()
+        runner.record(RowKind.CONTAINER_EXITED, self.index, runner.value(entry))
+        self.upcoming.clear()
         self.passed_startup = self.ready = False
         self.exit_code = how.code
-        if runner.usage and self.place == runner.lifecycle.user:
+        if runner.usage and self.index == runner.lifecycle.usage_index:
             runner.usage = dict.fromkeys(runner.usage, 0)
-        if runner.pod.terminating or not (self._replaced or self._restarts_after(how)):
+        if runner.pod.terminating or not (self._image_changed or self._restarts_after(how)):
             self.state = State.DONE
-        elif self._replaced:
-            self._replaced = False
+        elif self._image_changed:
+            self._image_changed = False
             self.try_to_start()
         else:
             self._back_off()
@@ -275,7 +281,7 @@ class LiveContainer:
         self._back_off_ms = _doubled(self._back_off_ms)
         wait, name = _go_duration(self._back_off_ms), self.lifecycle.spec.name
         self._wait("CrashLoopBackOff", f"back-off {wait} restarting failed container={name}")
-        self.agenda.append(Step(now_ms + self._back_off_ms, Action.TRY))
+        self.upcoming.append(Step(now_ms + self._back_off_ms, StepKind.TRY_START))
         self._runner.backed_off = True
 
     def _restarts_after(self, how: Exit) -> bool:
@@ -287,17 +293,21 @@ class LiveContainer:
     def _wait(self, reason: str, message: str) -> None:
         self.state = State.WAITING
         entry = self._runner.value({"reason": reason, "message": message})
-        self._runner.record(Kind.CONTAINER_WAITING, self.place, entry)
+        self._runner.record(RowKind.CONTAINER_WAITING, self.index, entry)
 
-    def _show_readiness(self) -> None:
-        """Write what the pod's own readiness does not tell."""
+    def _record_readiness(self) -> None:
+        """Record the container's readiness, unless the pod's own readiness implies it."""
         if self.state is not State.RUNNING or self.role == "init":
             return
-        shown = int(self.ready) if self.passed_startup else _NOT_STARTED
-        alone = self._shown is None and shown != _NOT_STARTED and self._runner.single
-        if shown != self._shown and not alone:
-            self._shown = shown
-            self._runner.record(Kind.CONTAINER_READY, self.place, shown)
+        readiness = int(self.ready) if self.passed_startup else _NOT_STARTED
+        alone = (
+            self._recorded_readiness is None
+            and readiness != _NOT_STARTED
+            and self._runner.has_one_container
+        )
+        if readiness != self._recorded_readiness and not alone:
+            self._recorded_readiness = readiness
+            self._runner.record(RowKind.CONTAINER_READY, self.index, readiness)
 
 
 def _doubled(back_off_ms: int) -> int:

@@ -1,8 +1,9 @@
-"""Folds a pod's steady loop into one row, for as long as nothing else hangs on it.
+"""Stops simulating a steady crash loop, and writes one row for it, while nothing depends on it.
 
-A pod that backs off is watched. When it comes to a state that it has been in before, the rows
-since then are one turn of a loop, and its timer is taken away. Unfolding leaps over the whole
-turns that have passed and replays the rest, which leaves the pod as it would have been.
+A pod's rows are recorded from its first back-off. When it reaches a state that it has been in
+before, the rows since then are one turn of a loop. If its controllers agree (`core/skipping.py`),
+its timer is cancelled. Catching up jumps over the whole turns that have passed and replays the
+rest, which leaves the pod as it would have been.
 """
 
 from collections import defaultdict
@@ -16,30 +17,30 @@ from simulation.cluster.core.live import LivePod, PodChange, PodOwner
 from simulation.cluster.core.skipping import CrashLoop, Skip
 from simulation.cluster.kubelet.pressure import spare_bytes
 from simulation.cluster.kubelet.runner import PodRunner
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.journal.chunk import AT, KIND, SUBJECT, A
 from simulation.journal.loops import Loop
 
-# Containers whose periods differ take many back-offs to come round together, if they ever do.
+# Containers whose periods differ take many back-offs to repeat a state, if they ever do.
 _MOST_STATES = 64
-_READINESS = (Kind.POD_READY, Kind.POD_NOT_READY)
-_ENDPOINTS = (Kind.ENDPOINT_ADDED, Kind.ENDPOINT_REMOVED)
+_READINESS = (RowKind.POD_READY, RowKind.POD_NOT_READY)
+_ENDPOINTS = (RowKind.ENDPOINT_ADDED, RowKind.ENDPOINT_REMOVED)
 _OWN_ROWS = (
     *_READINESS,
-    Kind.POD_USAGE,
-    Kind.POD_EVENT,
-    Kind.CONTAINER_WAITING,
-    Kind.CONTAINER_STARTED,
-    Kind.CONTAINER_READY,
-    Kind.CONTAINER_EXITED,
+    RowKind.POD_USAGE,
+    RowKind.POD_EVENT,
+    RowKind.CONTAINER_WAITING,
+    RowKind.CONTAINER_STARTED,
+    RowKind.CONTAINER_READY,
+    RowKind.CONTAINER_EXITED,
 )
 
 
 @dataclass(slots=True)
 class _Recording:
-    """`states` has the time, and the number of rows so far, of each state at a back-off.
+    """`states` has each state seen at a back-off, with its time and the number of rows by then.
 
-    `period_ms` is set once it has come round, although it could not be folded then.
+    `period_ms` is set once a state has repeated, even if the loop could not be skipped then.
     """
 
     rows: list[list[int]] = field(default_factory=list)
@@ -49,7 +50,7 @@ class _Recording:
 
 @dataclass(frozen=True, slots=True)
 class _IdleOwner:
-    """Since then, a workload's pods have changed in readiness only by loops of one period.
+    """Since `since_ms`, only crash loops of this period have changed a workload's readiness.
 
     An owner that has let a whole period of that go by without acting never will.
     """
@@ -68,7 +69,7 @@ class _Skipped:
     ready_offsets_ms: list[int]
 
     def last_ready_ms(self, now_ms: int) -> int:
-        """It may be in the turn before the fold, which was the same."""
+        """When the pod last turned ready. That may be in the turn before skipping began."""
         elapsed_ms = now_ms - self.start_ms
         ages = [(elapsed_ms - each) % self.period_ms for each in self.ready_offsets_ms]
         return now_ms - min(ages, default=now_ms)
@@ -86,16 +87,16 @@ class CrashLoops:
         self._last_ready_ms: dict[str, int] = {}
 
     def observe(self, runner: PodRunner, rows_before: int) -> None:
-        """Note a step that a worker has taken, which began with that many rows pending."""
+        """Record a runner's step. Its rows are the journal's recent ones after `rows_before`."""
         if not self.enabled:
             return
         recording = self._recordings.get(runner)
         if recording is None:
             recording = self._recordings[runner] = _Recording()
-            runner.watched = True
+            runner.in_crash_loop = True
             self._subscribe()
         else:
-            recording.rows += map(list, self._cluster.journal.fresh[rows_before:])
+            recording.rows += map(list, self._cluster.journal.recent_rows[rows_before:])
         if not runner.backed_off:
             return
         state, now_ms = runner.fingerprint(), self._clock.now_ms
@@ -112,12 +113,12 @@ class CrashLoops:
 
     def catch_up(self, runner: PodRunner) -> None:
         """Bring the pod up to date, and let it go on step by step."""
-        runner.watched = False
+        runner.in_crash_loop = False
         self._recordings.pop(runner, None)
         if skipped := self._skipped.pop(runner, None):
             self._fast_forward(runner, skipped)
         if (owner := runner.pod.owner) and owner.workload in self._idle_owners:
-            self._wake_owner(owner.workload)
+            self._stop_skipping_readiness(owner.workload)
 
     def _subscribe(self) -> None:
         """Not before the first back-off, so that runs without crash loops pay nothing."""
@@ -128,9 +129,9 @@ class CrashLoops:
     def _before_change(self, pod: LivePod) -> None:
         """The pod is about to be stopped or changed, and its owner may then look at the others."""
         if isinstance(pod.runner, PodRunner):
-            pod.runner.interrupt()
+            pod.runner.catch_up()
         if (self._skipped or self._idle_owners) and pod.owner is not None:
-            self._wake_owner(pod.owner.workload)
+            self._stop_skipping_readiness(pod.owner.workload)
 
     def _before_readiness_change(self, pod: LivePod) -> None:
         if pod.owner is not None and (idle := self._idle_owners.get(pod.owner.workload)):
@@ -138,10 +139,10 @@ class CrashLoops:
                 self._recordings.get(pod.runner) if isinstance(pod.runner, PodRunner) else None
             )
             if recording is None or recording.period_ms != idle.period_ms:
-                self._wake_owner(pod.owner.workload)
+                self._stop_skipping_readiness(pod.owner.workload)
 
     def last_ready_ms(self, workload: str) -> int:
-        """When one of its pods last turned ready without its owner hearing of it."""
+        """When one of its pods last turned ready without its owner being told."""
         now_ms, runners = self._clock.now_ms, self._groups.get((workload, True), ())
         times = [self._skipped[runner].last_ready_ms(now_ms) for runner in runners]
         return max([self._last_ready_ms.get(workload, 0), *times])
@@ -149,19 +150,19 @@ class CrashLoops:
     def _before_update(self, controller: Controller[Any]) -> None:
         """Its object is about to change, so it may scale or roll out by its pods' state."""
         workload = controller.workload if isinstance(controller, PodOwner) else controller.key
-        self._wake_owner(workload)
+        self._stop_skipping_readiness(workload)
         self._catch_up_group(workload, changes_readiness=False)
 
     def catch_up_pods(self, pods: Iterable[LivePod]) -> None:
         for pod in list(pods) if self._recordings or self._skipped else ():
             if isinstance(pod.runner, PodRunner):
-                pod.runner.interrupt()
+                pod.runner.catch_up()
 
     def _catch_up_group(self, workload: str, *, changes_readiness: bool) -> None:
         for runner in list(self._groups.get((workload, changes_readiness), ())):
             self.catch_up(runner)
 
-    def _wake_owner(self, workload: str) -> None:
+    def _stop_skipping_readiness(self, workload: str) -> None:
         """Its owner has something new to act on, and must see which pods are ready."""
         self._idle_owners.pop(workload, None)
         self._catch_up_group(workload, changes_readiness=True)
@@ -169,13 +170,13 @@ class CrashLoops:
     def _fast_forward(self, runner: PodRunner, skipped: _Skipped) -> None:
         del self._groups[skipped.group][runner]
         runner.node_state.memory_bytes -= skipped.reserved_bytes
-        self._cluster.pods.record(runner.pod, Kind.POD_LOOP_ENDED)
+        self._cluster.pods.record(runner.pod, RowKind.POD_LOOP_ENDED)
         pod, now_ms = runner.pod, self._clock.now_ms
         turns = (now_ms - skipped.start_ms) // skipped.period_ms
-        starts = [row[A] for row in skipped.turn if row[KIND] == Kind.CONTAINER_STARTED]
+        starts = [row[A] for row in skipped.turn if row[KIND] == RowKind.CONTAINER_STARTED]
         memory_bytes, was_ready = runner.memory_bytes, pod.ready
         for container in runner.containers:
-            container.skip(turns * skipped.period_ms, turns * starts.count(container.place))
+            container.skip(turns * skipped.period_ms, turns * starts.count(container.index))
         runner.replay()
         runner.node_state.memory_bytes += runner.memory_bytes - memory_bytes
         runner.set_timer()
@@ -191,14 +192,14 @@ class CrashLoops:
         if pod.ready != was_ready:
             # Services catch up too, but the loop already has the rows for that.
             journal = self._cluster.journal
-            rows_before = len(journal.fresh)
+            rows_before = len(journal.recent_rows)
             self._cluster.pods.notify(pod, PodChange.READINESS)
-            del journal.fresh[rows_before:]
+            del journal.recent_rows[rows_before:]
 
     def _try_to_skip(self, runner: PodRunner, period_ms: int, turn: list[list[int]]) -> bool:
         pod = runner.pod
         changes_readiness = any(row[KIND] in _READINESS for row in turn)
-        starts = [row[A] for row in turn if row[KIND] == Kind.CONTAINER_STARTED]
+        starts = [row[A] for row in turn if row[KIND] == RowKind.CONTAINER_STARTED]
         reserved_bytes = runner.peak_memory_bytes - runner.memory_bytes
         if (
             not period_ms
@@ -211,14 +212,14 @@ class CrashLoops:
         ):
             return False
         for row in turn:
-            if row[KIND] == Kind.CONTAINER_STARTED:
+            if row[KIND] == RowKind.CONTAINER_STARTED:
                 row[-1] += starts.count(row[A])  # The count of its next turn.
         runner.pause()
         runner.node_state.memory_bytes += reserved_bytes
         value = self._cluster.journal.unique_value(turn)
-        self._cluster.pods.record(pod, Kind.POD_LOOP, period_ms, value)
+        self._cluster.pods.record(pod, RowKind.POD_LOOP, period_ms, value)
         group = pod.owner.workload if pod.owner else "", changes_readiness
-        ready_offsets_ms = [row[AT] for row in turn if row[KIND] == Kind.POD_READY]
+        ready_offsets_ms = [row[AT] for row in turn if row[KIND] == RowKind.POD_READY]
         self._skipped[runner] = _Skipped(
             self._clock.now_ms, period_ms, turn, group, reserved_bytes, ready_offsets_ms
         )

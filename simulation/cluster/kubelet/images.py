@@ -7,7 +7,7 @@ from functools import lru_cache
 from simulation.cluster.core.clock import Stage
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, NodePhase
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.nodes import Node
 from simulation.model.scenario import Image
 from simulation.scheduler.state.images import with_tag
@@ -33,7 +33,7 @@ class Images:
         }
 
     def find(self, name: str) -> Image:
-        """An image under the name that a pod gives it. A node that holds it knows its size."""
+        """The image that a pod names. Its size is the Scenario's, or that in a Node's status."""
         key = canonical_name(name)
         self._unused.pop(key, None)
         image = self._listed.get(key) or Image(name)
@@ -65,7 +65,7 @@ class Images:
             if image.size_bytes or key in self._listed:
                 name = with_tag(image.name)
                 value = self._cluster.journal.value(name)
-                self._cluster.nodes.record(node, Kind.NODE_IMAGE, value, image.size_bytes)
+                self._cluster.nodes.record(node, RowKind.NODE_IMAGE, value, image.size_bytes)
                 if image.size_bytes:
                     self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
             for waiter in state.image_waiters.pop(key, ()):

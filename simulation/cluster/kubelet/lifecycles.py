@@ -6,8 +6,8 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import Blueprint, LivePod
 from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
 from simulation.cluster.kubelet.images import Images, canonical_name
-from simulation.cluster.kubelet.probes import probe_steps, warm_probe_steps
-from simulation.cluster.kubelet.steps import Action, Exit, Step
+from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps
+from simulation.cluster.kubelet.steps import Exit, Step, StepKind
 from simulation.model.objects import OwnerRef, object_key
 from simulation.model.pods import Container, PodSpec, RestartPolicy
 from simulation.model.quantities import EPHEMERAL_STORAGE, Amounts
@@ -15,12 +15,12 @@ from simulation.model.scenario import Behavior, Image
 
 DEFAULT_JOB_RUNTIME_MS = 60_000
 
-_READY_AT_ONCE = (Step(0, Action.PASS_STARTUP), Step(0, Action.SET_READY, True))
+_READY_AT_ONCE = (Step(0, StepKind.PASS_STARTUP), Step(0, StepKind.SET_READY, True))
 
 
 @dataclass(frozen=True, slots=True)
 class ContainerLifecycle:
-    """`warm_steps` take the place of `steps` for a run that began before the simulation."""
+    """`resumed_steps` take the place of `steps` if the container is found running."""
 
     spec: Container
     image: Image
@@ -28,28 +28,28 @@ class ContainerLifecycle:
     exit: Exit
     stop_ms: int | None
     steps: tuple[Step, ...]
-    warm_steps: tuple[Step, ...]
+    resumed_steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PodLifecycle:
-    """The container at place `user` has the pod's `usage`, and is bound by `limits`.
+    """The container at `usage_index` has the pod's `usage`, and is bound by `limits`.
 
-    A `plain` pod starts at once, is ready at once, and does nothing more until it ends, with
+    A `simple` pod starts at once, is ready at once, and does nothing more until it ends, with
     `exit_code` after `runtime_ms`. That holds for a pod with a runtime only if it `ends_at_exit`.
     """
 
     containers: tuple[ContainerLifecycle, ...]
     images: tuple[Image, ...]
     image_names: frozenset[str]
-    user: int
+    usage_index: int
     usage: tuple[Step, ...]
     limits: Amounts
     stop_ms: int | None
     in_job: bool
 
-    plain: bool
-    plain_when_warm: bool
+    simple: bool
+    simple_when_resumed: bool
     runtime_ms: int | None
     exit_code: int
     ends_at_exit: bool
@@ -85,32 +85,35 @@ class Lifecycles:
         in_job = spec.shape.owner is not None and spec.shape.owner.kind == "Job"
         runtimes = _runtimes(spec, behavior, DEFAULT_JOB_RUNTIME_MS if in_job else None)
         containers = tuple(
-            self._of_container(container, acts, runtime_ms, spec, behavior.whole)
-            for container, acts, runtime_ms in zip(
+            self._of_container(container, given, runtime_ms, spec, behavior.pod_wide)
+            for container, given, runtime_ms in zip(
                 spec.containers, behavior.containers, runtimes, strict=True
             )
         )
         mains = [each for each in containers if each.spec.role == "main"]
-        usage = _usage_steps(spec, behavior.whole)
-        user = None if spec.phases else behavior.user
-        self._warn_of_gaps(pod, spec, behavior, in_job, usage)
+        usage = _usage_steps(spec, behavior.pod_wide)
+        usage_index = None if spec.phases else behavior.usage_index
+        self._warn_of_ineffective_behaviors(pod, spec, behavior, in_job, usage)
 
-        simple = not usage and spec.active_deadline_ms is None and _end_together(containers)
+        no_runner_needed = (
+            not usage and spec.active_deadline_ms is None and _all_exit_together(containers)
+        )
         probed = [each for each in containers if each.spec.role != "init"]
         stops = [each.stop_ms for each in containers if each.stop_ms is not None]
         return PodLifecycle(
             containers=containers,
             images=tuple(each.image for each in containers),
             image_names=frozenset(canonical_name(each.image.name) for each in containers),
-            user=len(containers) - len(mains) if user is None else user,
+            usage_index=len(containers) - len(mains) if usage_index is None else usage_index,
             usage=usage,
-            limits=_limits(spec, user),
+            limits=_limits(spec, usage_index),
             stop_ms=max(stops, default=None),
             in_job=in_job,
-            plain=simple
+            simple=no_runner_needed
             and all(map(_needs_no_wait, containers))
             and all(each.steps == _READY_AT_ONCE for each in probed),
-            plain_when_warm=simple and all(each.warm_steps == _READY_AT_ONCE for each in probed),
+            simple_when_resumed=no_runner_needed
+            and all(each.resumed_steps == _READY_AT_ONCE for each in probed),
             runtime_ms=mains[0].runtime_ms,
             exit_code=mains[0].exit.code,
             ends_at_exit=not restarts(restart_policy(spec, True), mains[0].exit.code),
@@ -122,22 +125,24 @@ class Lifecycles:
         behavior: Behavior,
         runtime_ms: int | None,
         spec: PodSpec,
-        whole: Behavior,
+        pod_wide: Behavior,
     ) -> ContainerLifecycle:
-        stop_ms = None if whole.shutdown_ms is None else container.pre_stop_ms + whole.shutdown_ms
+        stop_ms = (
+            None if pod_wide.shutdown_ms is None else container.pre_stop_ms + pod_wide.shutdown_ms
+        )
         steps: tuple[Step, ...] = _READY_AT_ONCE
-        warm_steps = steps
+        resumed_steps = steps
         if container.role == "init":
-            steps = warm_steps = ()
+            steps = resumed_steps = ()
         elif _is_probed(container) or container.post_start_ms or behavior.startup_ms:
             steps = probe_steps(container, behavior, spec.grace_ms, stop_ms)
-            warm_steps = warm_probe_steps(container, behavior, spec.grace_ms, stop_ms)
+            resumed_steps = resumed_probe_steps(container, behavior, spec.grace_ms, stop_ms)
         image, own_exit = self._images.find(container.image), Exit.own(behavior.exit_code or 0)
         return ContainerLifecycle(
-            container, image, runtime_ms, own_exit, stop_ms, steps, warm_steps
+            container, image, runtime_ms, own_exit, stop_ms, steps, resumed_steps
         )
 
-    def _warn_of_gaps(
+    def _warn_of_ineffective_behaviors(
         self,
         pod: LivePod,
         spec: PodSpec,
@@ -159,13 +164,13 @@ class Lifecycles:
                 "give it one with the annotation kubesim/runtime, or in behaviors"
             )
         elif not timed and any(
-            acts.exit_code and runtime_ms is None
-            for acts, runtime_ms in zip(behavior.containers, runtimes, strict=True)
+            given.exit_code and runtime_ms is None
+            for given, runtime_ms in zip(behavior.containers, runtimes, strict=True)
         ):
             self._warn(f"{who} has an exitCode but no runtime, so it never exits")
-        if behavior.whole.unhealthy_after_ms is not None and not any(
-            acts.unhealthy_after_ms is not None and (container.liveness or container.readiness)
-            for container, acts in zip(spec.containers, behavior.containers, strict=True)
+        if behavior.pod_wide.unhealthy_after_ms is not None and not any(
+            given.unhealthy_after_ms is not None and (container.liveness or container.readiness)
+            for container, given in zip(spec.containers, behavior.containers, strict=True)
         ):
             self._warn(f"{who} has no liveness or readiness probe, so unhealthyAfter does nothing")
         if any(step.detail.get(EPHEMERAL_STORAGE) for step in usage):
@@ -173,7 +178,7 @@ class Lifecycles:
 
 
 def _runtimes(spec: PodSpec, behavior: PodBehavior, default_ms: int | None) -> list[int | None]:
-    """What the manifest says comes before `behaviors`."""
+    """Each container's runtime. The manifest overrides `behaviors`."""
     written_ms = spec.runtime_ms
     if written_ms is None and spec.phases:
         written_ms = sum(phase.duration_ms for phase in spec.phases)
@@ -182,31 +187,31 @@ def _runtimes(spec: PodSpec, behavior: PodBehavior, default_ms: int | None) -> l
     if given and restart_policy(spec, True) != "Always":
         default_ms = max(given)  # A pod that has a runtime ends, whichever container it is for.
 
-    def runtime_ms(container: Container, acts: Behavior) -> int | None:
+    def runtime_ms(container: Container, own: Behavior) -> int | None:
         if container.role == "main" and written_ms is not None:
             return written_ms
-        if acts.runtime_ms is not None:
-            return acts.runtime_ms
+        if own.runtime_ms is not None:
+            return own.runtime_ms
         return {"main": default_ms, "init": 0, "sidecar": None}[container.role]
 
-    return [runtime_ms(container, acts) for container, acts in pairs]
+    return [runtime_ms(container, own) for container, own in pairs]
 
 
-def _usage_steps(spec: PodSpec, whole: Behavior) -> tuple[Step, ...]:
+def _usage_steps(spec: PodSpec, pod_wide: Behavior) -> tuple[Step, ...]:
     if not spec.phases:
-        return () if whole.usage is None else (Step(0, Action.USE, whole.usage),)
+        return () if pod_wide.usage is None else (Step(0, StepKind.SET_USAGE, pod_wide.usage),)
     steps, at_ms = [], 0
     for phase in spec.phases:
         if phase.duration_ms:
-            steps.append(Step(at_ms, Action.USE, phase.usage))
+            steps.append(Step(at_ms, StepKind.SET_USAGE, phase.usage))
             at_ms += phase.duration_ms
     return tuple(steps)
 
 
-def _limits(spec: PodSpec, user: int | None) -> Amounts:
-    """A named container's own limits, or else what bounds the containers that run side by side."""
-    if user is not None:
-        return {**spec.limits, **spec.containers[user].limits}
+def _limits(spec: PodSpec, usage_index: int | None) -> Amounts:
+    """The limits on usage: those of the container that has it, or else of all that run at once."""
+    if usage_index is not None:
+        return {**spec.limits, **spec.containers[usage_index].limits}
     running = [container.limits for container in spec.containers if container.role != "init"]
     limits = dict(spec.limits)
     for resource in running[0]:
@@ -216,7 +221,7 @@ def _limits(spec: PodSpec, user: int | None) -> Amounts:
     return limits
 
 
-def _end_together(containers: tuple[ContainerLifecycle, ...]) -> bool:
+def _all_exit_together(containers: tuple[ContainerLifecycle, ...]) -> bool:
     ends = {(each.runtime_ms, each.exit) for each in containers if each.spec.role == "main"}
     return len(ends) == 1 and all(
         each.runtime_ms is None for each in containers if each.spec.role == "sidecar"

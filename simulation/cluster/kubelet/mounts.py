@@ -13,7 +13,7 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.runner import PodRunner
-from simulation.cluster.kubelet.steps import Notice
+from simulation.cluster.kubelet.steps import KubeletEvent
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.storage import PersistentVolume, VolumeClaim
 
@@ -23,12 +23,12 @@ class Mounts:
         self._cluster = cluster
         self._mounted = mounted
         self._by_claim: defaultdict[str, dict[PodRunner, None]] = defaultdict(dict)
-        # The fault that each waiting pod last reported.
+        # The error that each waiting pod last reported.
         self._reported: dict[PodRunner, str | None] = {}
         self.on_wait: Signal[LivePod, LiveNode] = Signal()
         cluster.store.watch(CLAIM, self._claim_changed)
 
-    def fault(self, pod: LivePod, node: LiveNode) -> str | None:
+    def error(self, pod: LivePod, node: LiveNode) -> str | None:
         """Why the node cannot mount the pod's claims, if it cannot."""
         objects = self._cluster.store.objects
         for key in claim_keys(pod):
@@ -38,8 +38,8 @@ class Mounts:
             if not claim.bound:
                 return f"error processing PVC {pod.shape.namespace}/{name}: PVC is not bound"
             volume = objects.get(object_key("PersistentVolume", "", claim.volume_name or ""))
-            reach = volume.node_affinity if isinstance(volume, PersistentVolume) else None
-            if reach is not None and not reach.matches(node.name, node.spec.labels):
+            affinity = volume.node_affinity if isinstance(volume, PersistentVolume) else None
+            if affinity is not None and not affinity.matches(node.name, node.spec.labels):
                 return f'NodeAffinity check failed for volume "{claim.volume_name}"'
         return None
 
@@ -61,19 +61,19 @@ class Mounts:
             self._check_soon(runner)
 
     def _check_soon(self, runner: PodRunner) -> None:
-        """After the claims of this instant have settled, so that a passing fault is not told."""
+        """Check after this instant's claims are bound, so that a passing error is not reported."""
         clock = self._cluster.clock
         clock.call_at(clock.now_ms, Stage.WORKLOADS, self._check, runner)
 
     def _check(self, runner: PodRunner) -> None:
         if runner not in self._reported or runner.pod.terminating:
             return
-        fault = self.fault(runner.pod, runner.node)
-        if fault is None:
+        error = self.error(runner.pod, runner.node)
+        if error is None:
             self.forget(runner)
             self._mounted(runner)
-        elif fault != self._reported[runner]:
-            self._reported[runner] = fault
-            runner.interrupt()
-            message = f"Unable to attach or mount volumes: {fault}"
-            runner.report(Notice("FailedMount", message, True))
+        elif error != self._reported[runner]:
+            self._reported[runner] = error
+            runner.catch_up()
+            message = f"Unable to attach or mount volumes: {error}"
+            runner.report(KubeletEvent("FailedMount", message, True))

@@ -7,7 +7,7 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, LivePod, NodePhase
 from simulation.cluster.kubelet.admission import Rejection, is_critical, rejected
 from simulation.cluster.kubelet.runner import PodRunner
-from simulation.journal import Cause, Kind
+from simulation.journal import Cause, RowKind
 from simulation.model.quantities import MEMORY, format_amount
 from simulation.model.taints import MEMORY_PRESSURE_TAINT, NO_SCHEDULE, Taint, is_tolerated
 from simulation.model.times import MINUTE_MS
@@ -25,7 +25,7 @@ def spare_bytes(node: LiveNode) -> int:
 
 
 def pressure_rejection(pod: LivePod) -> Rejection | None:
-    """What a node that is short of memory says to a new pod."""
+    """Why a node under memory pressure rejects a new pod, if it does."""
     if pod.blueprint.spec.qos != "BestEffort" or is_critical(pod):
         return None
     if is_tolerated(_TAINT, pod.shape.tolerations):
@@ -60,15 +60,15 @@ class MemoryPressure:
             return
         runners = [pod.runner for pod in node.pods.values() if isinstance(pod.runner, PodRunner)]
         for runner in runners:
-            runner.interrupt()  # A folded loop is counted at its peak.
+            runner.catch_up()  # While a crash loop is skipped, its peak usage is counted.
         if spare_bytes(node) < 0 and node.phase is NodePhase.RUNNING:
-            self._raise_condition(node)
+            self._enter_pressure(node)
             self._evict(node, runners)
         state.memory_check = None
 
     def _evict(self, node: LiveNode, runners: list[PodRunner]) -> None:
-        users = [each for each in runners if each.memory_bytes and not is_critical(each.pod)]
-        for runner in sorted(users, key=_eviction_order):
+        candidates = [each for each in runners if each.memory_bytes and not is_critical(each.pod)]
+        for runner in sorted(candidates, key=_eviction_order):
             if runner.pod.node is node:
                 message = _eviction_message(runner, spare_bytes(node))
                 self._cluster.pods.fail(runner.pod, Cause.PRESSURE_EVICTED, "Evicted", message)
@@ -79,7 +79,7 @@ class MemoryPressure:
             "the kernel's OOM killer is not simulated"
         )
 
-    def _raise_condition(self, node: LiveNode) -> None:
+    def _enter_pressure(self, node: LiveNode) -> None:
         state = node.kubelet
         message = "Attempting to reclaim memory"
         self._cluster.reports.event(
@@ -88,31 +88,30 @@ class MemoryPressure:
         known = state.pressure_timer is not None
         self._clock.cancel(state.pressure_timer)
         at_ms = self._clock.now_ms + _TRANSITION_MS
-        state.pressure_timer = self._clock.call_at(at_ms, Stage.NODES, self._relieve, node)
+        state.pressure_timer = self._clock.call_at(at_ms, Stage.NODES, self._end_pressure, node)
         if not known:
-            self._announce(node, "NodeHasInsufficientMemory", True)
-            self._cluster.nodes.retaint(node, add=[_TAINT])
+            self._record_pressure(node, "NodeHasInsufficientMemory", True)
+            self._cluster.nodes.edit_taints(node, add=[_TAINT])
 
-    def _relieve(self, node: LiveNode) -> None:
+    def _end_pressure(self, node: LiveNode) -> None:
         state = node.kubelet
         if node.phase is not NodePhase.RUNNING:
             return
         if node.failed:
-            state.overdue.append(partial(self._relieve, node))
+            state.overdue.append(partial(self._end_pressure, node))
         elif spare_bytes(node) < 0:
             at_ms = self._clock.now_ms + _TRANSITION_MS
             self._clock.cancel(state.pressure_timer)
-            state.pressure_timer = self._clock.call_at(at_ms, Stage.NODES, self._relieve, node)
+            state.pressure_timer = self._clock.call_at(at_ms, Stage.NODES, self._end_pressure, node)
         elif state.pressure_timer is not None:
             self._clock.cancel(state.pressure_timer)
             state.pressure_timer = None
-            self._announce(node, "NodeHasSufficientMemory", False)
-            self._cluster.nodes.retaint(node, remove=[_TAINT])
+            self._record_pressure(node, "NodeHasSufficientMemory", False)
+            self._cluster.nodes.edit_taints(node, remove=[_TAINT])
 
-    def _announce(self, node: LiveNode, reason: str, pressure: bool) -> None:
-        self._cluster.nodes.record(node, Kind.NODE_MEMORY_PRESSURE, int(pressure))
-        message = f"Node {node.name} status is now: {reason}"
-        self._cluster.reports.event(node.key, reason, message, source="kubelet")
+    def _record_pressure(self, node: LiveNode, reason: str, pressure: bool) -> None:
+        self._cluster.nodes.record(node, RowKind.NODE_MEMORY_PRESSURE, int(pressure))
+        self._cluster.nodes.status_event(node, reason)
 
 
 def _eviction_order(runner: PodRunner) -> tuple[bool, int, int]:
@@ -130,7 +129,7 @@ def _eviction_message(runner: PodRunner, spare: int) -> str:
     )
     request_bytes = runner.pod.shape.requests.get(MEMORY, 0)
     if runner.memory_bytes > request_bytes:
-        name = runner.lifecycle.containers[runner.lifecycle.user].spec.name
+        name = runner.lifecycle.containers[runner.lifecycle.usage_index].spec.name
         message += (
             f"Container {name} was using {_kibibytes(runner.memory_bytes)}, "
             f"request is {format_amount(MEMORY, request_bytes)}, has larger consumption of memory. "

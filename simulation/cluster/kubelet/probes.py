@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from simulation.cluster.kubelet.steps import Action, Notice, Step, step_order, stopping
+from simulation.cluster.kubelet.steps import (
+    KubeletEvent,
+    Step,
+    StepKind,
+    exit_after_stop,
+    step_order,
+)
 from simulation.model.pods import Container, Probe
 from simulation.model.scenario import Behavior
 
@@ -11,7 +17,7 @@ _NEVER = 2**62
 
 @dataclass(frozen=True, slots=True)
 class _Health:
-    """The stretch of a container's run in which it answers its probes."""
+    """The time since a container's start during which it answers its probes."""
 
     from_ms: int
     until_ms: int
@@ -41,14 +47,16 @@ class _Prober:
         """When it has failed often enough in a row after the container turned unhealthy."""
         return self._threshold_from(self._next(self._health.until_ms))
 
-    def complaints(self) -> list[Step]:
+    def failure_events(self) -> list[Step]:
         """An event for the first failure of each run of failures."""
         found = [(self._next(self._health.until_ms), "the application has become unhealthy")]
         if self._first_ms < min(self._health.from_ms, self._health.until_ms):
             found.append((self._first_ms, "the application has not started yet"))
         return [
             Step(
-                at_ms, Action.REPORT, Notice("Unhealthy", f"{self.kind} probe failed: {why}", True)
+                at_ms,
+                StepKind.REPORT,
+                KubeletEvent("Unhealthy", f"{self.kind} probe failed: {why}", True),
             )
             for at_ms, why in found
         ]
@@ -66,7 +74,7 @@ class _Prober:
 def probe_steps(
     container: Container, behavior: Behavior, grace_ms: int, stop_ms: int | None
 ) -> tuple[Step, ...]:
-    """What its hooks and probes make of one run of a container, which needs `stop_ms` to stop."""
+    """The steps that hooks and probes cause in one run of a container. It stops in `stop_ms`."""
     startup_ms, unhealthy_ms = behavior.startup_ms or 0, behavior.unhealthy_after_ms
     health = _Health(
         _NEVER if startup_ms == "never" else startup_ms,
@@ -78,40 +86,40 @@ def probe_steps(
         message = (
             f"Container {container.name} failed {prober.kind.lower()} probe, will be restarted"
         )
-        steps.append(Step(at_ms, Action.REPORT, Notice("Killing", message)))
-        steps.append(stopping(at_ms, prober.probe.grace_ms or grace_ms, stop_ms))
+        steps.append(Step(at_ms, StepKind.REPORT, KubeletEvent("Killing", message)))
+        steps.append(exit_after_stop(at_ms, prober.probe.grace_ms or grace_ms, stop_ms))
 
     started_ms = container.post_start_ms
     if probe := container.startup:
         prober = _Prober("Startup", probe, max(probe.initial_delay_ms, started_ms), health)
         failed_ms = prober.failed_early_ms()
         started_ms = prober.passed_ms() if failed_ms == _NEVER else _NEVER
-        steps += [step for step in prober.complaints() if step.at_ms < started_ms]
+        steps += [step for step in prober.failure_events() if step.at_ms < started_ms]
         kill(prober, failed_ms)
-    steps.append(Step(started_ms, Action.PASS_STARTUP))
+    steps.append(Step(started_ms, StepKind.PASS_STARTUP))
 
     if probe := container.liveness:
         first_ms = _next_tick(probe.initial_delay_ms, probe.period_ms, started_ms)
         prober = _Prober("Liveness", probe, first_ms, health)
-        steps += prober.complaints()
+        steps += prober.failure_events()
         kill(prober, min(prober.failed_early_ms(), prober.failed_late_ms()))
 
     if probe := container.readiness:
         # Unlike liveness, readiness is probed as soon as the container counts as started.
         prober = _Prober("Readiness", probe, max(probe.initial_delay_ms, started_ms), health)
-        steps += prober.complaints()
-        steps.append(Step(prober.passed_ms(), Action.SET_READY, True))
-        steps.append(Step(prober.failed_late_ms(), Action.SET_READY, False))
+        steps += prober.failure_events()
+        steps.append(Step(prober.passed_ms(), StepKind.SET_READY, True))
+        steps.append(Step(prober.failed_late_ms(), StepKind.SET_READY, False))
     else:
-        steps.append(Step(max(started_ms, health.from_ms), Action.SET_READY, True))
+        steps.append(Step(max(started_ms, health.from_ms), StepKind.SET_READY, True))
     return tuple(sorted((step for step in steps if step.at_ms < _NEVER), key=step_order))
 
 
-def warm_probe_steps(
+def resumed_probe_steps(
     container: Container, behavior: Behavior, grace_ms: int, stop_ms: int | None
 ) -> tuple[Step, ...]:
     """The same for a container that is found running, and so has started and is ready."""
-    warm = replace(
+    resumed = replace(
         container,
         post_start_ms=0,
         startup=None,
@@ -119,7 +127,7 @@ def warm_probe_steps(
         readiness=container.readiness
         and replace(container.readiness, initial_delay_ms=0, success_threshold=1),
     )
-    return probe_steps(warm, replace(behavior, startup_ms=0), grace_ms, stop_ms)
+    return probe_steps(resumed, replace(behavior, startup_ms=0), grace_ms, stop_ms)
 
 
 def _next_tick(first_ms: int, period_ms: int, at_ms: int) -> int:

@@ -1,4 +1,4 @@
-"""Runs the containers of a pod that is not plain, and shows the cluster what they add up to."""
+"""Runs the containers of a pod that is not simple, and derives the pod's status from theirs."""
 
 from __future__ import annotations
 
@@ -9,24 +9,24 @@ from simulation.cluster.core.clock import Stage, Timer
 from simulation.cluster.core.live import LiveNode, LivePod, PodChange
 from simulation.cluster.kubelet.containers import LiveContainer, State
 from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
-from simulation.cluster.kubelet.steps import Action, Notice, Step
-from simulation.journal import NONE, Cause, Kind
+from simulation.cluster.kubelet.steps import KubeletEvent, Step, StepKind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.quantities import MEMORY, Amounts
 from simulation.model.scenario import Image
 
 if TYPE_CHECKING:
     from simulation.cluster.kubelet import Kubelet
 
-# A Job's restarts end at its backoffLimit, so a run waits for them, unless the limit is a
-# stand-in for "never give up".
-_JOB_RESTARTS_AWAITED = 100
+# A Job's restarts end at its backoffLimit, so a run waits for them, unless the limit is so
+# high that it means "never give up".
+_MOST_JOB_RESTARTS_TO_WAIT_FOR = 100
 
 
 class PodRunner:
     """It has one timer, for the next step of any of its containers.
 
-    `now_ms` is the clock's time, except while it is `replaying` steps whose rows a folded loop
-    stands for. `backed_off` says that a back-off began in this step.
+    `now_ms` is the clock's time, except while it is `replaying` the steps of a skipped crash
+    loop. `backed_off` says that a back-off began in this step.
     """
 
     def __init__(
@@ -43,8 +43,8 @@ class PodRunner:
 
         self.containers = [LiveContainer(self, *each) for each in enumerate(lifecycle.containers)]
         self._mains = [each for each in self.containers if each.role == "main"]
-        self._serving = [each for each in self.containers if each.role != "init"]
-        self.single = len(self._serving) == 1
+        self._long_running = [each for each in self.containers if each.role != "init"]
+        self.has_one_container = len(self._long_running) == 1
         self.has_runtime = pod.runtime_ms is not None or any(
             each.lifecycle.runtime_ms is not None for each in self._mains
         )
@@ -52,8 +52,8 @@ class PodRunner:
 
         self.usage: Amounts | None = None
         self.peak_memory_bytes = 0
-        self.backed_off = self.replaying = self.watched = False
-        self._shown_usage: Amounts | None = None
+        self.backed_off = self.replaying = self.in_crash_loop = False
+        self._recorded_usage: Amounts | None = None
         self._launched = 0
         self._begun = False
         self._timer: Timer | None = None
@@ -67,14 +67,11 @@ class PodRunner:
         self._begun = True
         self.step()
 
-    def wait_for_sandbox(self, message: str) -> None:
-        self.report(Notice("FailedCreatePodSandBox", message, True))
-
-    def take_over(self, began_ms: int) -> None:
-        """Carry on with a pod whose containers have run since then."""
+    def resume(self, began_ms: int) -> None:
+        """Take a pod whose containers have been running since `began_ms`."""
         self._begun, self._launched = True, len(self.containers)
         for container in self.containers:
-            container.take_over(began_ms)
+            container.resume(began_ms)
         if not self.node.failed:
             self._publish()
         self.set_timer()
@@ -85,31 +82,31 @@ class PodRunner:
         if self.node.failed:
             self.node_state.overdue.append(self.step)
             return
-        rows_before = len(self._cluster.journal.fresh) if self.watched else 0
+        rows_before = len(self._cluster.journal.recent_rows) if self.in_crash_loop else 0
         self.now_ms, self.backed_off = self._clock.now_ms, False
         self._advance()
         self._publish()
         self._end_if_done()
         self.set_timer()
-        if (self.backed_off or self.watched) and self.pod.node is not None:
+        if (self.backed_off or self.in_crash_loop) and self.pod.node is not None:
             self._kubelet.crash_loops.observe(self, rows_before)
 
-    def interrupt(self) -> None:
-        """Call this before anything outside changes what the pod will do."""
-        if self.watched:
+    def catch_up(self) -> None:
+        """Stop skipping its crash loop. Call this before reading or changing the pod's state."""
+        if self.in_crash_loop:
             self._kubelet.crash_loops.catch_up(self)
         self.now_ms = self._clock.now_ms
 
-    def use(self, amounts: Amounts) -> None:
-        self.interrupt()
-        container = self.containers[self.lifecycle.user]
+    def set_usage(self, amounts: Amounts) -> None:
+        self.catch_up()
+        container = self.containers[self.lifecycle.usage_index]
         if container.state is State.RUNNING and not self.node.failed:
-            container.use(amounts)
+            container.set_usage(amounts)
             self._publish_usage()
             self.set_timer()
 
     def set_lifecycle(self, lifecycle: PodLifecycle) -> None:
-        self.interrupt()
+        self.catch_up()
         self.lifecycle, self.spec = lifecycle, self.pod.blueprint.spec
         for container, container_lifecycle in zip(
             self.containers, lifecycle.containers, strict=True
@@ -118,37 +115,37 @@ class PodRunner:
         self._set_deadline()
         self.set_timer()
 
-    def wind_down(self) -> bool:
+    def begin_termination(self) -> bool:
         """Start nothing more, and say whether anything is left running."""
-        self.interrupt()
+        self.catch_up()
         for container in self.containers:
-            container.wind_down()
+            container.begin_termination()
         self.set_timer()
         return self._any_running()
 
     def release(self) -> None:
-        self.interrupt()
+        self.catch_up()
         self._clock.cancel(self._timer)
         self._clock.cancel(self._deadline)
-        self.node_state.memory_bytes -= _memory(self._shown_usage)
+        self.node_state.memory_bytes -= _memory(self._recorded_usage)
 
     def set_timer(self) -> None:
         self._clock.cancel(self._timer)
         due_ms = self._next_due_ms()
         if due_ms is not None and self.pod.node is not None:
             at_ms = max(due_ms, self._clock.now_ms)
-            one_off = is_awaited(self.pod) and self._heads_for_an_end()
+            one_off = is_one_off(self.pod) and self._will_finish()
             self._timer = self._clock.call_at(at_ms, Stage.KUBELET, PodRunner.step, self, one_off)
 
     @property
     def ready(self) -> bool:
-        return all(each.ready for each in self._serving)
+        return all(each.ready for each in self._long_running)
 
     @property
     def memory_bytes(self) -> int:
-        return _memory(self._shown_usage)
+        return _memory(self._recorded_usage)
 
-    # -- Folded loops
+    # -- Skipped crash loops
 
     def fingerprint(self) -> Hashable:
         return tuple(each.fingerprint() for each in self.containers)
@@ -163,7 +160,7 @@ class PodRunner:
             self.now_ms = due_ms
             self._advance()
         self.replaying = False
-        self.now_ms, self._shown_usage = self._clock.now_ms, self.usage
+        self.now_ms, self._recorded_usage = self._clock.now_ms, self.usage
         self.pod.restarts = self._restarts()
 
     # -- What its containers ask of it
@@ -172,16 +169,16 @@ class PodRunner:
         if not self.replaying:
             self._cluster.journal.write((self.now_ms, kind, self.pod.id, self.node.id, a, b))
 
-    def report(self, notice: Notice) -> None:
-        self.record(Kind.POD_EVENT, self._kubelet.event_value(notice))
+    def report(self, event: KubeletEvent) -> None:
+        self.record(RowKind.POD_EVENT, self._kubelet.event_value(event))
 
-    def usage_steps(self, place: int) -> tuple[Step, ...]:
-        if place != self.lifecycle.user:
+    def usage_steps(self, index: int) -> tuple[Step, ...]:
+        if index != self.lifecycle.usage_index:
             return ()
         return (
             self.lifecycle.usage
             if self.pod.usage is None
-            else (Step(0, Action.USE, self.pod.usage),)
+            else (Step(0, StepKind.SET_USAGE, self.pod.usage),)
         )
 
     def time_to_pull(self, image: Image) -> int:
@@ -216,11 +213,11 @@ class PodRunner:
 
     def _publish_usage(self) -> None:
         usage = self.usage
-        if usage is None or usage == self._shown_usage or self.pod.node is None:
+        if usage is None or usage == self._recorded_usage or self.pod.node is None:
             return
-        self.record(Kind.POD_USAGE, self.value(dict(usage)))
-        more_bytes = _memory(usage) - _memory(self._shown_usage)
-        self._shown_usage = usage
+        self.record(RowKind.POD_USAGE, self.value(dict(usage)))
+        more_bytes = _memory(usage) - _memory(self._recorded_usage)
+        self._recorded_usage = usage
         self.peak_memory_bytes = max(self.peak_memory_bytes, _memory(usage))
         self._kubelet.pressure.add(self.node, more_bytes)
 
@@ -237,7 +234,7 @@ class PodRunner:
             self._pods.finish(self.pod, failed.exit_code if failed else 0)
 
     def _end_while_terminating(self) -> None:
-        """Only exits that would have ended the pod anyway give it an outcome."""
+        """It becomes Succeeded or Failed only if its exits would have ended it anyway."""
         codes = [each.exit_code for each in self._mains]
         if self.pod.running and not any(restarts(self.restart_policy, code) for code in codes):
             self._pods.finish(self.pod, next(filter(None, codes), 0))
@@ -248,9 +245,9 @@ class PodRunner:
         self._clock.cancel(self._deadline)
         if self.spec.active_deadline_ms is not None:
             at_ms = max((self.pod.started_ms or 0) + self.spec.active_deadline_ms, self.now_ms)
-            # After the exits of that instant: a pod that is done in the nick of time succeeds.
+            # After the exits of that instant: a pod that exits exactly at its deadline succeeds.
             self._deadline = self._clock.call_at(
-                at_ms, Stage.NODES, PodRunner._miss_deadline, self, is_awaited(self.pod)
+                at_ms, Stage.NODES, PodRunner._miss_deadline, self, is_one_off(self.pod)
             )
 
     def _miss_deadline(self) -> None:
@@ -265,23 +262,25 @@ class PodRunner:
         waited_for = self._mains if self.pod.running else self.containers
         return any(each.state is State.RUNNING for each in waited_for)
 
-    def _heads_for_an_end(self) -> bool:
+    def _will_finish(self) -> bool:
         retrying = (
             self.lifecycle.in_job
-            and self.pod.restarts < _JOB_RESTARTS_AWAITED
-            and any(each.runs and each.agenda for each in self.containers)
+            and self.pod.restarts < _MOST_JOB_RESTARTS_TO_WAIT_FOR
+            and any(each.runs and each.upcoming for each in self.containers)
             and not any(each.lifecycle.image.missing for each in self.containers)
         )
-        return retrying or any(each.heads_for_an_end() for each in self.containers)
+        return retrying or any(each.will_finish() for each in self.containers)
 
     def _next_due_ms(self) -> int | None:
-        return min([each.agenda[0].at_ms for each in self.containers if each.agenda], default=None)
+        return min(
+            [each.upcoming[0].at_ms for each in self.containers if each.upcoming], default=None
+        )
 
     def _restarts(self) -> int:
         return sum([each.runs - 1 for each in self.containers if each.runs])
 
 
-def is_awaited(pod: LivePod) -> bool:
+def is_one_off(pod: LivePod) -> bool:
     """Whether a run without `until` waits for the pod's end."""
     return pod.owner is None or pod.owner.one_off
 

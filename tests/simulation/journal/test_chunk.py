@@ -1,13 +1,13 @@
 import pytest
 
-from simulation.journal import FORMAT_VERSION, NONE, Chunk, JournalWriter, Kind
+from simulation.journal import FORMAT_VERSION, NONE, Chunk, JournalWriter, RowKind
 
 
 def written_chunk(at_ms=5):
     journal = JournalWriter()
     journal.pod_names.append("wéb")
-    journal.write((at_ms, Kind.POD_CREATED, 0, NONE, journal.value({"a": [1]}), NONE))
-    journal.write((2**40, Kind.WARNING, NONE, NONE, journal.value({"a": [1]}), NONE))
+    journal.write((at_ms, RowKind.POD_CREATED, 0, NONE, journal.value({"a": [1]}), NONE))
+    journal.write((2**40, RowKind.WARNING, NONE, NONE, journal.value({"a": [1]}), NONE))
     return journal.cut(2**40)
 
 

@@ -1,6 +1,6 @@
 """What keeps the autoscaler from emptying a node, whether or not its pods would fit elsewhere."""
 
-from simulation.cluster.controllers.autoscaling.scale_up import LOWEST_PRIORITY_SERVED
+from simulation.cluster.controllers.autoscaling.scale_up import EXPENDABLE_PRIORITY_CUTOFF
 from simulation.cluster.controllers.nodes.drain import is_drainable
 from simulation.cluster.controllers.policy.budgets import Budgets
 from simulation.cluster.controllers.workloads.streams import StreamController
@@ -17,11 +17,11 @@ def pods_to_move(node: LiveNode) -> list[LivePod]:
     return [
         pod
         for pod in node.pods.values()
-        if is_drainable(pod) and pod.active and pod.shape.priority >= LOWEST_PRIORITY_SERVED
+        if is_drainable(pod) and pod.active and pod.shape.priority >= EXPENDABLE_PRIORITY_CUTOFF
     ]
 
 
-def blocker(cluster: Cluster, node: LiveNode) -> str | None:
+def why_unremovable(cluster: Cluster, node: LiveNode) -> str | None:
     if node.spec.meta.annotations.get(_SCALE_DOWN_DISABLED) == "true":
         return f"it has the annotation {_SCALE_DOWN_DISABLED}"
     evicted: dict[str, int] = {}
@@ -31,7 +31,7 @@ def blocker(cluster: Cluster, node: LiveNode) -> str | None:
             return f"pod {pod.key} {why}"
         for budget in budgets:
             evicted[budget.key] = evicted.get(budget.key, 0) + 1
-            if evicted[budget.key] > budget.standing().allowed:
+            if evicted[budget.key] > budget.status().allowed:
                 name = budget.obj.meta.name
                 return f"PodDisruptionBudget {name} does not allow pod {pod.key} to be evicted"
     return None

@@ -1,6 +1,6 @@
 """The cluster autoscaler, for pools that have `autoscale`.
 
-It scans on the real one's beat, but only after something has changed or when something is due.
+It scans at the real interval, but only after something has changed or when something is due.
 """
 
 from simulation.cluster.controllers.autoscaling.scale_down import ScaleDown
@@ -58,11 +58,11 @@ class ClusterAutoscaler:
         if change in _CHANGES_THAT_MATTER:
             self._up.note(pod, change)
             if pod.node_name is not None:
-                self._down.touched[pod.node_name] = None
+                self._down.changed_nodes[pod.node_name] = None
             self._changed()
 
     def _node_changed(self, node: LiveNode) -> None:
-        self._down.touched[node.name] = None
+        self._down.changed_nodes[node.name] = None
         self._unready.pop(node.name, None)
         if node.spec.ready != "True" and node.name in self._cluster.nodes.by_name:
             self._unready[node.name] = None

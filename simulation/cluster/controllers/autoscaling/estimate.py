@@ -38,11 +38,11 @@ class Option:
 
     def waste(self) -> float:
         """The share of the new CPU, plus that of the new memory, that would be left idle."""
-        room = self.pool.obj.allocatable
+        allocatable = self.pool.obj.allocatable
         return sum(
-            1 - self._requested(name) / (room[name] * len(self.numbers))
+            1 - self._requested(name) / (allocatable[name] * len(self.numbers))
             for name in (CPU, MEMORY)
-            if room.get(name)
+            if allocatable.get(name)
         )
 
     def price_per_worth(self) -> float:
@@ -69,13 +69,15 @@ def daemons_for(cluster: Cluster, node: Node) -> Iterator[Pod]:
 
 
 def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LivePod]]) -> Option:
-    """Pack the groups of alike pods into new nodes, the largest pods first."""
-    room = pool.obj.allocatable
+    """Pack the groups of identical pods into new nodes, the largest pods first."""
+    allocatable = pool.obj.allocatable
 
     def size(group: list[LivePod]) -> float:
         requests = group[0].shape.requests
         return sum(
-            requests.get(name, 0) / room[name] for name in (CPU, MEMORY, GPU) if room.get(name)
+            requests.get(name, 0) / allocatable[name]
+            for name in (CPU, MEMORY, GPU)
+            if allocatable.get(name)
         )
 
     with cluster.dispatcher.dry_run() as dry_run:
@@ -96,16 +98,16 @@ class _Packer:
         self.option = Option(pool)
         members = pool.members().values()
         assert pool.obj.autoscale is not None
-        self._allowance = min(pool.obj.autoscale.max - len(members), _MOST_NODES_AT_ONCE)
+        self._most_new_nodes = min(pool.obj.autoscale.max - len(members), _MOST_NODES_AT_ONCE)
         self._zone_sizes = Counter(node.spec.labels.get(ZONE_LABEL) for node in members)
-        self._opened: dict[str, None] = {}
+        self._new_nodes: dict[str, None] = {}
 
     def place(self, pod: LivePod) -> list[str]:
         """Put the pod on a new node, or say why not."""
-        if self._opened and self._dry_run.place(pod, self._opened):
+        if self._new_nodes and self._dry_run.place(pod, self._new_nodes):
             self.option.helped.append(pod)
             return []
-        if len(self._opened) >= self._allowance:
+        if len(self._new_nodes) >= self._most_new_nodes:
             return [AT_ITS_MAXIMUM]
         reasons: list[str] = []
         for number in self._next_in_each_zone():
@@ -114,7 +116,7 @@ class _Packer:
             if refused := self._dry_run.add_node_for(pod, node, daemons):
                 reasons += refused
                 continue
-            self._opened[node.name] = None
+            self._new_nodes[node.name] = None
             self._zone_sizes[node.labels.get(ZONE_LABEL)] += 1
             self.option.numbers.append(number)
             self.option.helped.append(pod)
@@ -126,7 +128,7 @@ class _Packer:
         zones: Sequence[str | None] = self._pool.obj.zones or (None,)
         firsts: dict[str | None, int] = {}
         for number in self._pool.free_numbers():
-            if f"{self._pool.obj.meta.name}-{number}" not in self._opened:
+            if f"{self._pool.obj.meta.name}-{number}" not in self._new_nodes:
                 firsts.setdefault(zones[number % len(zones)], number)
                 if len(firsts) == len(set(zones)):
                     break

@@ -1,4 +1,4 @@
-"""HorizontalPodAutoscaler. It acts on the real controller's beat, and sleeps while all is calm."""
+"""HorizontalPodAutoscaler. It syncs at the real period, and sleeps while nothing changes."""
 
 from collections import deque
 from math import ceil
@@ -15,9 +15,9 @@ from simulation.model.selectors import Selector
 from simulation.model.times import timestamp
 from simulation.model.workloads import Replicated
 
-_BEAT_MS = 15_000
+_SYNC_PERIOD_MS = 15_000
 # The API server's bounds on a stabilization window and on a policy's period.
-_MEMORY_MS = 3_600_000
+_HISTORY_MS = 3_600_000
 
 
 class PodAutoscalerController(Controller[PodAutoscaler]):
@@ -29,9 +29,9 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         self._selector: Selector | None = None
         self._recommendations: deque[tuple[int, int]] = deque()
         self._changes: deque[tuple[int, int]] = deque()
-        self._complaint: str | None = None
+        self._last_failure: str | None = None
         self._last_scaled: str | None = None
-        self._beat_ms = -1
+        self._last_sync_ms = -1
 
     @property
     def _target_key(self) -> str:
@@ -39,8 +39,8 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
 
     def start(self) -> None:
         self.cluster.store.watch(self.obj.target.kind, self._workload_changed)
-        self.cluster.component(Loads).watchers[self._target_key] = self._rouse
-        self._rouse()
+        self.cluster.component(Loads).watchers[self._target_key] = self._sync_next_period
+        self._sync_next_period()
 
     def update(self, obj: PodAutoscaler) -> None:
         self.obj = obj
@@ -48,23 +48,23 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
 
     def stop(self) -> None:
         super().stop()
-        self._follow(None)
+        self._watch_pods(None)
 
     def sync(self) -> None:
-        self._beat_ms = self.cluster.clock.now_ms
+        self._last_sync_ms = self.cluster.clock.now_ms
         target = self.cluster.store.objects.get(self._target_key)
         if not isinstance(target, Replicated):
-            self._complain("FailedGetScale", f"{self._target_key} cannot be scaled here")
+            self._report_failure("FailedGetScale", f"{self._target_key} cannot be scaled here")
             return
-        self._follow(target.selector)
+        self._watch_pods(target.selector)
         current = 1 if target.replicas is None else target.replicas
         found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
         pods = [pod for pod in found if pod.active]
         readings = self._read(pods, current) if current else []
-        desired, reason, calm = self._decide(current, readings)
+        desired, reason, is_stable = self._decide(current, readings)
         if desired != current:
-            self._changes.append((self._beat_ms, desired - current))
-            self._last_scaled = timestamp(self.cluster.settings.start, self._beat_ms)
+            self._changes.append((self._last_sync_ms, desired - current))
+            self._last_scaled = timestamp(self.cluster.settings.start, self._last_sync_ms)
             self.event("SuccessfulRescale", f"New size: {desired}; reason: {reason}")
             self.cluster.store.put(target.scaled(desired))
         status = {
@@ -74,9 +74,9 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             "lastScaleTime": self._last_scaled,
         }
         self.cluster.store.patch_status(self.key, {"status": status})
-        # Nobody announces a pod's next usage phase, so such pods have to be looked at.
-        if not calm or any(pod.blueprint.spec.phases for pod in pods):
-            self._rouse()
+        # Watchers are not told of a pod's next usage phase, so such pods have to be polled.
+        if not is_stable or any(pod.blueprint.spec.phases for pod in pods):
+            self._sync_next_period()
 
     def _read(self, pods: list[LivePod], current: int) -> list[Reading]:
         readings = []
@@ -88,11 +88,11 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             except NoMetric as why:
                 message = f"failed to get {metric.resource} utilization: {why}"
                 ready = any(pod.ready and pod.node and not pod.node.failed for pod in pods)
-                self._complain("FailedGetResourceMetric", message, lasting=ready)
+                self._report_failure("FailedGetResourceMetric", message, persistent=ready)
         return readings
 
     def _decide(self, current: int, readings: list[Reading]) -> tuple[int, str, bool]:
-        """The replicas to have now, why, and whether the next beat would say the same."""
+        """The replicas to have now, why, and whether the next sync would say the same."""
         least, most = self.obj.min_replicas, self.obj.max_replicas
         if current == 0:
             return 0, "", True  # Scaling a workload to zero switches its autoscaler off.
@@ -100,22 +100,26 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             return most, "Current number of replicas above Spec.MaxReplicas", False
         if current < least:
             return least, "Current number of replicas below Spec.MinReplicas", False
-        loudest = max(readings, key=lambda each: each.replicas, default=None)
+        highest_reading = max(readings, key=lambda each: each.replicas, default=None)
         # A metric that is missing might have spoken against scaling down.
         incomplete = len(readings) < len(self.obj.metrics)
-        if loudest is None or (incomplete and loudest.replicas < current):
+        if highest_reading is None or (incomplete and highest_reading.replicas < current):
             return current, "", True
-        stable = self._stabilized(current, loudest.replicas)
+        stable = self._stabilized(current, highest_reading.replicas)
         desired = min(max(self._rate_limited(current, stable), least), most)
-        reason = f"{loudest.name} above target" if desired > current else "All metrics below target"
-        return desired, reason, current == min(max(loudest.replicas, least), most)
+        reason = (
+            f"{highest_reading.name} above target"
+            if desired > current
+            else "All metrics below target"
+        )
+        return desired, reason, current == min(max(highest_reading.replicas, least), most)
 
     def _stabilized(self, current: int, recommended: int) -> int:
         """Go up only as far as the lowest recent recommendation, and down to the highest."""
-        now_ms, history = self._beat_ms, self._recommendations
-        # The last one held for each beat that was slept through. Before any, the size itself.
-        history.append((now_ms - _BEAT_MS, history[-1][1]) if history else (now_ms, current))
-        while history[0][0] < now_ms - _MEMORY_MS:
+        now_ms, history = self._last_sync_ms, self._recommendations
+        # Skipped syncs would have repeated the last recommendation. The first is the current size.
+        history.append((now_ms - _SYNC_PERIOD_MS, history[-1][1]) if history else (now_ms, current))
+        while history[0][0] < now_ms - _HISTORY_MS:
             history.popleft()
 
         def recent(rules: ScalingRules) -> list[int]:
@@ -131,24 +135,26 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         rules = self.obj.scale_up if rising else self.obj.scale_down
         if wanted == current or rules.select == "Disabled":
             return current
-        while self._changes and self._changes[0][0] < self._beat_ms - _MEMORY_MS:
+        while self._changes and self._changes[0][0] < self._last_sync_ms - _HISTORY_MS:
             self._changes.popleft()
         steps = [self._allowed_step(policy, current, rising) for policy in rules.policies]
         step = min(max(steps) if rules.select == "Max" else min(steps), abs(wanted - current))
         return current + step if rising else current - step
 
     def _allowed_step(self, policy: ScalingPolicy, current: int, rising: bool) -> int:
-        since_ms = self._beat_ms - policy.period_ms
+        since_ms = self._last_sync_ms - policy.period_ms
         at_start = current - sum(change for at_ms, change in self._changes if at_ms > since_ms)
         allowance = ceil(at_start * policy.value / 100) if policy.percent else policy.value
         return max(at_start + allowance - current if rising else current - at_start + allowance, 0)
 
-    def _rouse(self) -> None:
+    def _sync_next_period(self) -> None:
         if not self.stopped:
             now_ms = self.cluster.clock.now_ms
-            self.wake_at(-(-max(now_ms, self._beat_ms + 1) // _BEAT_MS) * _BEAT_MS)
+            self.wake_at(
+                -(-max(now_ms, self._last_sync_ms + 1) // _SYNC_PERIOD_MS) * _SYNC_PERIOD_MS
+            )
 
-    def _follow(self, selector: Selector | None) -> None:
+    def _watch_pods(self, selector: Selector | None) -> None:
         informer, namespace = self.cluster.informer, self.obj.meta.namespace
         if selector != self._selector:
             if self._selector is not None:
@@ -158,19 +164,19 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             self._selector = selector
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
-        self._rouse()
+        self._sync_next_period()
 
     def _workload_changed(self, obj: ApiObject) -> None:
         if obj.meta.key == self._target_key:
-            self._rouse()
+            self._sync_next_period()
 
-    def _complain(self, reason: str, message: str, *, lasting: bool = False) -> None:
-        if message != self._complaint:
-            self._complaint = message
+    def _report_failure(self, reason: str, message: str, *, persistent: bool = False) -> None:
+        if message != self._last_failure:
+            self._last_failure = message
             self.event(reason, message, warning=True)
-        if lasting and "missing request" in message:
+        if persistent and "missing request" in message:
             self.cluster.reports.warn(f"{self.key} cannot scale: {message}")
-        elif lasting:
+        elif persistent:
             self.cluster.reports.warn(
                 f"{self.key} has no usage to scale on: give {self._target_key} a curve "
                 "under the Scenario's `loads`"

@@ -23,7 +23,7 @@ _LEAST_STEP = 0.01
 class Loads:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._sharers: dict[str, _Sharer] = {}
+        self._workloads: dict[str, _WorkloadLoad] = {}
         # By workload, what to call when its pods' usage has changed.
         self.watchers: dict[str, Callable[[], None]] = {}
         for kind in dict.fromkeys(load.target.kind for load in cluster.settings.loads):
@@ -35,16 +35,16 @@ class Loads:
     def _workload_changed(self, obj: ApiObject) -> None:
         key = obj.meta.key
         if key not in self._cluster.store.objects:
-            if sharer := self._sharers.pop(key, None):
-                sharer.stop()
-        elif key not in self._sharers and isinstance(obj, Replicated | DaemonSet):
+            if workload := self._workloads.pop(key, None):
+                workload.stop()
+        elif key not in self._workloads and isinstance(obj, Replicated | DaemonSet):
             loads = [load for load in self._cluster.settings.loads if load.target.matches(obj.meta)]
             if loads:
-                self._sharers[key] = _Sharer(self._cluster, obj, loads)
-                self._sharers[key].start()
+                self._workloads[key] = _WorkloadLoad(self._cluster, obj, loads)
+                self._workloads[key].start()
 
 
-class _Sharer(Controller[Replicated | DaemonSet]):
+class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     """Several curves for one workload add up."""
 
     def __init__(self, cluster: Cluster, obj: Replicated | DaemonSet, loads: list[Load]) -> None:

@@ -13,7 +13,7 @@ _TOLERANCE = 0.1
 
 
 class NoMetric(Exception):
-    """The metric cannot be had, in the controller's own words."""
+    """The metric is not available. The text is the real controller's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +43,16 @@ def read_metric(
     replicas: int,
     usage_of: Callable[[LivePod], Amounts | None],
 ) -> Reading:
-    """Pods that are starting, or that report nothing, are assumed to argue against a change."""
+    """Pods that are starting, or that report nothing, get the usage that most damps a change."""
     resource = metric.resource
     used: dict[LivePod, int] = {}
-    starting, silent = [], []
+    starting, without_metrics = [], []
     for pod in pods:
         usage = usage_of(pod) if pod.running and pod.node and not pod.node.failed else None
         if not pod.running or (resource == CPU and not pod.ready):
             starting.append(pod)
         elif usage is None or resource not in usage:
-            silent.append(pod)
+            without_metrics.append(pod)
         else:
             used[pod] = usage[resource]
     requests = {pod: _request(pod, resource) for pod in pods} if metric.utilization else {}
@@ -69,13 +69,13 @@ def read_metric(
     measured, average = level(), sum(used.values()) // len(used)
     rising = measured > target
     if rising:
-        used |= dict.fromkeys(starting + silent, 0)
+        used |= dict.fromkeys(starting + without_metrics, 0)
     else:
-        for pod in silent:
+        for pod in without_metrics:
             used[pod] = requests[pod] * max(target, 100) // 100 if requests else target
     ratio = level() / target
     wanted = ceil(ratio * len(used))
-    assumed = bool(silent or (rising and starting))
+    assumed = bool(without_metrics or (rising and starting))
     contrary = assumed and ((ratio > 1) != rising or (wanted > replicas) != rising)
     if 1 - _TOLERANCE <= ratio <= 1 + _TOLERANCE or contrary:
         wanted = replicas
@@ -84,10 +84,10 @@ def read_metric(
 
 def _request(pod: LivePod, resource: str) -> int:
     spec = pod.blueprint.spec
-    lasting = [each for each in spec.containers if each.role != "init"]
-    lacking = [each.name for each in lasting if resource not in each.requests]
+    running = [each for each in spec.containers if each.role != "init"]
+    lacking = [each.name for each in running if resource not in each.requests]
     if not lacking:
-        return sum(each.requests[resource] for each in lasting)
+        return sum(each.requests[resource] for each in running)
     if resource in ((pod.blueprint.manifest["spec"].get("resources") or {}).get("requests") or {}):
         return spec.shape.requests.get(resource, 0)
     raise NoMetric(f"missing request for {resource} in container {lacking[0]}")

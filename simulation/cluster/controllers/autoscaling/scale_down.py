@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from simulation.cluster.controllers.autoscaling.blockers import blocker, pods_to_move
+from simulation.cluster.controllers.autoscaling.blockers import pods_to_move, why_unremovable
 from simulation.cluster.controllers.autoscaling.scale_up import SOURCE
 from simulation.cluster.controllers.nodes.drain import Drains
 from simulation.cluster.controllers.nodes.pools import PoolController
@@ -19,8 +19,8 @@ from simulation.scheduler.state.gpus import gpu_need_milli
 # The upstream defaults that a Scenario cannot set.
 _UNREADY_UNNEEDED_MS = 20 * MINUTE_MS
 _RECHECK_MS = 5 * MINUTE_MS
-_EVICTION_PATIENCE_MS = 2 * MINUTE_MS
-_TERMINATION_PATIENCE_MS = 10 * MINUTE_MS
+_EVICTION_TIMEOUT_MS = 2 * MINUTE_MS
+_TERMINATION_TIMEOUT_MS = 10 * MINUTE_MS
 _MOST_REMOVED_AT_ONCE = 10
 
 _NEVER = 2**62
@@ -33,52 +33,54 @@ Pools = Mapping[str, PoolController]
 
 def utilization(node: LiveNode) -> float:
     """Requests over allocatable: of the GPUs if it has any, else of CPU or memory if higher."""
-    room = node.spec.allocatable
-    if room.get(GPU):
+    allocatable = node.spec.allocatable
+    if allocatable.get(GPU):
         taken_milli = sum(gpu_need_milli(pod.shape) for pod in node.pods.values())
-        return taken_milli / (room[GPU] * GPU_MILLI_PER_DEVICE)
+        return taken_milli / (allocatable[GPU] * GPU_MILLI_PER_DEVICE)
     requested = node.requested()
-    shares = (requested[name] / room[name] for name in (CPU, MEMORY) if room.get(name))
+    shares = (
+        requested[name] / allocatable[name] for name in (CPU, MEMORY) if allocatable.get(name)
+    )
     return max(shares, default=0)
 
 
 class ScaleDown:
-    """`touched` names the nodes that have changed since the last scan."""
+    """`changed_nodes` names the nodes that have changed since the last scan."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._settings = cluster.settings.autoscaler
-        self.touched: dict[str, None] = {}
+        self.changed_nodes: dict[str, None] = {}
         self.changed_ms = 0
         self.grown_ms: int | None = None
         self._unneeded_since: dict[LiveNode, int] = {}
         # Under-used nodes that must stay: when each was last checked, and why.
-        self._kept: dict[LiveNode, tuple[int, str]] = {}
+        self._unremovable: dict[LiveNode, tuple[int, str]] = {}
         self._draining: tuple[LiveNode, int] | None = None
 
     def shrink(self, pools: Pools) -> int | None:
         """One scan. Gives the time at which the next is due, if nothing changes before."""
         now_ms = self._cluster.clock.now_ms
         self._follow_drain()
-        fresh = self._newly_under_used(pools)
-        fresh += [node for node in self._kept if self._recheck_ms(node) <= now_ms]
-        if fresh or self._due():
-            self._find_unneeded(fresh, pools)
+        candidates = self._newly_under_used(pools)
+        candidates += [node for node in self._unremovable if self._recheck_ms(node) <= now_ms]
+        if candidates or self._due():
+            self._find_unneeded(candidates, pools)
         self._remove_due()
-        times = [self._recheck_ms(node) for node in self._kept]
+        times = [self._recheck_ms(node) for node in self._unremovable]
         times += map(self._removal_ms, self._unneeded_since)
         if self._draining:
             began_ms = self._draining[1]
-            times += began_ms + _EVICTION_PATIENCE_MS, began_ms + _TERMINATION_PATIENCE_MS
+            times += began_ms + _EVICTION_TIMEOUT_MS, began_ms + _TERMINATION_TIMEOUT_MS
         return min((at_ms for at_ms in times if now_ms < at_ms < _NEVER), default=None)
 
     def _newly_under_used(self, pools: Pools) -> list[LiveNode]:
-        nodes, fresh = self._cluster.nodes, []
-        for known in [*self._unneeded_since, *self._kept]:
+        nodes, candidates = self._cluster.nodes, []
+        for known in [*self._unneeded_since, *self._unremovable]:
             if known.phase is NodePhase.TERMINATED or _pool_name(known) not in pools:
                 self._forget(known)
-        touched, self.touched = self.touched, {}
-        for name in touched:
+        changed_nodes, self.changed_nodes = self.changed_nodes, {}
+        for name in changed_nodes:
             node = nodes.by_name.get(name)
             if node is None or node.phase is not NodePhase.RUNNING or _pool_name(node) not in pools:
                 continue
@@ -88,43 +90,43 @@ class ScaleDown:
             ):
                 self._forget(node)
             elif not (
-                node in self._unneeded_since or node in self._kept or self._is_draining(node)
+                node in self._unneeded_since or node in self._unremovable or self._is_draining(node)
             ):
-                fresh.append(node)
-        return fresh
+                candidates.append(node)
+        return candidates
 
-    def _find_unneeded(self, fresh: list[LiveNode], pools: Pools) -> None:
-        """Empty the nodes one after another in a dry run, so that no room is counted twice."""
+    def _find_unneeded(self, candidates: list[LiveNode], pools: Pools) -> None:
+        """Empty the nodes one after another in a dry run, so no free space is used twice."""
         now_ms = self._cluster.clock.now_ms
         leaving = Counter([_pool_name(self._draining[0])] if self._draining else [])
-        verdicts: dict[LiveNode, str | None] = {}
+        reasons: dict[LiveNode, str | None] = {}
         with self._cluster.dispatcher.dry_run() as dry_run:
-            for node in [*self._unneeded_since, *sorted(fresh, key=utilization)]:
+            for node in [*self._unneeded_since, *sorted(candidates, key=utilization)]:
                 pool = pools[_pool_name(node)]
                 assert pool.obj.autoscale is not None
                 if len(pool.members()) - leaving[_pool_name(node)] <= pool.obj.autoscale.min:
-                    verdicts[node] = f"its pool would fall below {pool.obj.autoscale.min} nodes"
+                    reasons[node] = f"its pool would fall below {pool.obj.autoscale.min} nodes"
                 else:
-                    verdicts[node] = blocker(self._cluster, node) or _evacuate(dry_run, node)
-                    leaving[_pool_name(node)] += verdicts[node] is None
-        for node, why in verdicts.items():
+                    reasons[node] = why_unremovable(self._cluster, node) or _evacuate(dry_run, node)
+                    leaving[_pool_name(node)] += reasons[node] is None
+        for node, why in reasons.items():
             if why is None:
-                self._kept.pop(node, None)
+                self._unremovable.pop(node, None)
                 self._unneeded_since.setdefault(node, now_ms)
-                self._cluster.nodes.retaint(node, add=[_CANDIDATE])
+                self._cluster.nodes.edit_taints(node, add=[_CANDIDATE])
             else:
-                self._keep(node, why)
+                self._mark_unremovable(node, why)
 
-    def _keep(self, node: LiveNode, why: str) -> None:
-        if why != self._kept.get(node, (0, ""))[1]:
+    def _mark_unremovable(self, node: LiveNode, why: str) -> None:
+        if why != self._unremovable.get(node, (0, ""))[1]:
             self._event(node, "ScaleDownBlocked", f"The node is under-used, but stays: {why}")
         self._forget(node)
-        self._kept[node] = self._cluster.clock.now_ms, why
+        self._unremovable[node] = self._cluster.clock.now_ms, why
 
     def _forget(self, node: LiveNode) -> None:
-        self._kept.pop(node, None)
+        self._unremovable.pop(node, None)
         if self._unneeded_since.pop(node, None) is not None and node.phase is NodePhase.RUNNING:
-            self._cluster.nodes.retaint(node, remove=[_CANDIDATE])
+            self._cluster.nodes.edit_taints(node, remove=[_CANDIDATE])
 
     def _due(self) -> list[LiveNode]:
         now_ms = self._cluster.clock.now_ms
@@ -158,13 +160,13 @@ class ScaleDown:
         if node.phase is NodePhase.TERMINATED:
             self._draining = None
         elif not node.spec.unschedulable or (
-            waited_ms >= _EVICTION_PATIENCE_MS and pods_to_move(node)
+            waited_ms >= _EVICTION_TIMEOUT_MS and pods_to_move(node)
         ):
             self._draining = None
             nodes.cordon(node, False)
-            nodes.retaint(node, remove=[_CANDIDATE])
-            self._keep(node, "its pods could not be evicted in time")
-        elif waited_ms >= _TERMINATION_PATIENCE_MS:
+            nodes.edit_taints(node, remove=[_CANDIDATE])
+            self._mark_unremovable(node, "its pods could not be evicted in time")
+        elif waited_ms >= _TERMINATION_TIMEOUT_MS:
             self._draining = None
             nodes.remove(node)
 
@@ -172,14 +174,14 @@ class ScaleDown:
         return self._draining is not None and self._draining[0] is node
 
     def _removal_ms(self, node: LiveNode) -> int:
-        patience_ms = _UNREADY_UNNEEDED_MS if node.failed else self._settings.unneeded_ms
-        at_ms = self._unneeded_since[node] + patience_ms
+        wait_ms = _UNREADY_UNNEEDED_MS if node.failed else self._settings.unneeded_ms
+        at_ms = self._unneeded_since[node] + wait_ms
         if self.grown_ms is None:
             return at_ms
         return max(at_ms, self.grown_ms + self._settings.delay_after_add_ms)
 
     def _recheck_ms(self, node: LiveNode) -> int:
-        checked_ms = self._kept[node][0]
+        checked_ms = self._unremovable[node][0]
         return checked_ms + _RECHECK_MS if self.changed_ms > checked_ms else _NEVER
 
     def _event(self, node: LiveNode, reason: str, message: str) -> None:

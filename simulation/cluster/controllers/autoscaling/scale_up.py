@@ -13,7 +13,7 @@ from simulation.model.shapes import PodShape
 
 SOURCE = "cluster-autoscaler"
 # Pods of a lower priority neither get a node nor keep one.
-LOWEST_PRIORITY_SERVED = -10
+EXPENDABLE_PRIORITY_CUTOFF = -10
 
 
 class ScaleUp:
@@ -21,8 +21,8 @@ class ScaleUp:
         self._cluster = cluster
         self._pending: dict[PodShape, dict[int, LivePod]] = {}
         self._shapes: dict[int, PodShape] = {}
-        # By shape, the last refusal and the newest pod that has been told of it.
-        self._told: dict[PodShape, tuple[str, int]] = {}
+        # By shape, the last refusal and the newest pod that has an event for it.
+        self._reported: dict[PodShape, tuple[str, int]] = {}
 
     def note(self, pod: LivePod, change: int) -> None:
         if (shape := self._shapes.pop(pod.id, None)) is not None:
@@ -30,7 +30,7 @@ class ScaleUp:
             if not self._pending[shape]:
                 del self._pending[shape]
         waiting = change == PodChange.ADDED and pod.node_name is None and pod.active
-        served = pod.shape.priority >= LOWEST_PRIORITY_SERVED and not pod.shape.gates
+        served = pod.shape.priority >= EXPENDABLE_PRIORITY_CUTOFF and not pod.shape.gates
         if waiting and served and is_drainable(pod):
             self._shapes[pod.id] = pod.shape
             self._pending.setdefault(pod.shape, {})[pod.id] = pod
@@ -54,14 +54,14 @@ class ScaleUp:
         useful = [option for option in options if option.numbers]
         if useful:
             by_price = cluster.settings.autoscaler.expander == "price"
-            self._carry_out(min(useful, key=Option.price_per_worth if by_price else Option.waste))
+            self._add_nodes(min(useful, key=Option.price_per_worth if by_price else Option.waste))
         else:
             for group in groups:
-                self._tell_why_not(group, options)
+                self._report_no_scale_up(group, options)
         return bool(useful)
 
     def _unschedulable(self, pods: Iterable[LivePod]) -> list[LivePod]:
-        """Those that the scheduler has refused, and for which no victims are making way."""
+        """Those that the scheduler has refused, and that are not waiting for a preemption."""
         binder, cache = self._cluster.binder, self._cluster.dispatcher.cache
         return [
             pod
@@ -69,7 +69,7 @@ class ScaleUp:
             if binder.wait_message(pod) and pod not in cache.nominated and not cache.node_of(pod)
         ]
 
-    def _carry_out(self, option: Option) -> None:
+    def _add_nodes(self, option: Option) -> None:
         pool, cluster = option.pool, self._cluster
         assert pool.obj.autoscale is not None
         name, most, before = pool.obj.meta.name, pool.obj.autoscale.max, len(pool.members())
@@ -81,17 +81,17 @@ class ScaleUp:
         cluster.reports.event(pool.key, "ScaledUpGroup", text, source=SOURCE)
         text = f"pod triggered scale-up: [{{{name} {before}->{after} (max: {most})}}]"
         for pod in option.helped:
-            cluster.pods.event(pod, "TriggeredScaleUp", text, source=SOURCE, warning=False)
+            cluster.pods.event(pod, "TriggeredScaleUp", text, source=SOURCE)
         for number in option.numbers:
             pool.add_node(number, pool.obj.boot_ms)
 
-    def _tell_why_not(self, group: list[LivePod], options: list[Option]) -> None:
+    def _report_no_scale_up(self, group: list[LivePod], options: list[Option]) -> None:
         shape = group[0].shape
         counts = Counter(reason for option in options for reason in option.refusals[shape])
         reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
         text = f"pod didn't trigger scale-up: {reasons}"
-        told, newest_id = self._told.get(shape, ("", -1))
-        untold = takewhile(lambda pod: told != text or pod.id > newest_id, reversed(group))
-        for pod in reversed(list(untold)):
-            self._cluster.pods.event(pod, "NotTriggerScaleUp", text, source=SOURCE, warning=False)
-        self._told[shape] = text, group[-1].id
+        reported, newest_id = self._reported.get(shape, ("", -1))
+        unreported = takewhile(lambda pod: reported != text or pod.id > newest_id, reversed(group))
+        for pod in reversed(list(unreported)):
+            self._cluster.pods.event(pod, "NotTriggerScaleUp", text, source=SOURCE)
+        self._reported[shape] = text, group[-1].id

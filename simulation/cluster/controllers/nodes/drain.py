@@ -63,7 +63,7 @@ class Drains:
                 self._wake(drain, self._cluster.clock.now_ms)
 
     def _node_changed(self, node: LiveNode) -> None:
-        if _called_off(node):
+        if _is_cancelled(node):
             for drain in self._under_way:
                 if node in drain.nodes and drain.nodes[0] is not node:
                     drain.nodes.remove(node)
@@ -86,12 +86,12 @@ class Drains:
         if not drain.nodes:
             return
         node, cluster = drain.nodes[0], self._cluster
-        if not _called_off(node) and not self._evict_from(node, drain):
+        if not _is_cancelled(node) and not self._evict_from(node, drain):
             return
         cluster.reports.unstuck(node.key, "drain")
         drain.nodes.popleft()
         drain.pods = None
-        if not _called_off(node):
+        if not _is_cancelled(node):
             cluster.reports.event(node.key, "Drained", f"{node.key} drained", source="kubectl")
             if drain.on_drained is not None:
                 drain.on_drained(node)
@@ -135,5 +135,5 @@ class Drains:
         self._cluster.reports.stuck(node.key, "drain", "DrainBlocked", message)
 
 
-def _called_off(node: LiveNode) -> bool:
+def _is_cancelled(node: LiveNode) -> bool:
     return node.phase is NodePhase.TERMINATED or not node.spec.unschedulable

@@ -1,4 +1,4 @@
-"""The node lifecycle controller: notices failed nodes and taints them, within its brakes."""
+"""The node lifecycle controller: detects failed nodes and taints them, within its rate limits."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,7 +7,7 @@ from simulation.cluster.core.clock import Stage, Timer
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
 from simulation.cluster.kubelet import Kubelet
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.nodes import Node
 from simulation.model.selectors import REGION_LABEL, ZONE_LABEL
 from simulation.model.taints import (
@@ -23,10 +23,10 @@ from simulation.model.taints import (
 _MONITOR_GRACE_MS = 50_000
 _STATUS_UPDATE_MS = 10_000
 _TAINT_INTERVAL_MS = 10_000
-_BRAKED_TAINT_INTERVAL_MS = 100_000
+_SECONDARY_TAINT_INTERVAL_MS = 100_000
 _UNHEALTHY_ZONE_SHARE = 0.55
 _LARGE_ZONE_NODES = 50
-_NOT_COUNTED_LABEL = "node.kubernetes.io/exclude-disruption"
+_EXCLUDE_DISRUPTION_LABEL = "node.kubernetes.io/exclude-disruption"
 
 _TAINT_KEYS = {"False": NOT_READY_TAINT, "Unknown": UNREACHABLE_TAINT}
 
@@ -36,7 +36,7 @@ Zone = tuple[str, str]
 class NodeLifecycle:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._unnoticed: dict[LiveNode, Timer] = {}
+        self._undetected: dict[LiveNode, Timer] = {}
         self._unhealthy: dict[LiveNode, None] = {}  # In the order in which they were noticed.
         self._last_tainted_ms: dict[Zone, int] = {}
         self._review_timer: Timer | None = None
@@ -49,8 +49,8 @@ class NodeLifecycle:
             self._stop_machine(node)
             delay_ms = _STATUS_UPDATE_MS if reachable else _MONITOR_GRACE_MS
             failure = node, "False" if reachable else "Unknown"
-            self._unnoticed[node] = clock.call_at(
-                clock.now_ms + delay_ms, Stage.NODES, self._notice, failure
+            self._undetected[node] = clock.call_at(
+                clock.now_ms + delay_ms, Stage.NODES, self._mark_not_ready, failure
             )
 
     def recover(self, node: LiveNode) -> None:
@@ -58,11 +58,11 @@ class NodeLifecycle:
             return
         cluster = self._cluster
         node.failed = False
-        cluster.nodes.record(node, Kind.NODE_READY)
+        cluster.nodes.record(node, RowKind.NODE_READY)
         if node in self._unhealthy:
             node.spec = replace(node.spec, ready="True")
-            cluster.nodes.retaint(node, remove=[Taint(key, "") for key in _TAINT_KEYS.values()])
-            self._event(node, "NodeReady", "kubelet")
+            cluster.nodes.edit_taints(node, remove=[Taint(key, "") for key in _TAINT_KEYS.values()])
+            cluster.nodes.status_event(node, "NodeReady")
         self._forget(node)
         cluster.component(Kubelet).recover_node(node)
 
@@ -76,7 +76,7 @@ class NodeLifecycle:
 
     def is_zone_down(self, spec: Node) -> bool:
         """Whether this node's zone has nodes, and all of them have failed."""
-        if not (self._unhealthy or self._unnoticed) or ZONE_LABEL not in spec.labels:
+        if not (self._unhealthy or self._undetected) or ZONE_LABEL not in spec.labels:
             return False
         zone = _zone(spec)
         peers = [node for node in self._cluster.nodes.running() if _zone(node.spec) == zone]
@@ -85,21 +85,21 @@ class NodeLifecycle:
     def _stop_machine(self, node: LiveNode) -> None:
         node.failed = True
         node.on_pod_change.subscribe(self._pod_changed)
-        self._cluster.nodes.record(node, Kind.NODE_FAILED)
+        self._cluster.nodes.record(node, RowKind.NODE_FAILED)
         self._cluster.component(Kubelet).fail_node(node)
 
-    def _notice(self, failure: tuple[LiveNode, str]) -> None:
+    def _mark_not_ready(self, failure: tuple[LiveNode, str]) -> None:
         node, ready = failure
         cluster = self._cluster
-        del self._unnoticed[node]
+        del self._undetected[node]
         if not node.failed:
             self._stop_machine(node)
         self._unhealthy[node] = None
         node.spec = replace(node.spec, ready=ready)
-        kind = Kind.NODE_NOT_READY if ready == "False" else Kind.NODE_UNREACHABLE
+        kind = RowKind.NODE_NOT_READY if ready == "False" else RowKind.NODE_UNREACHABLE
         cluster.nodes.record(node, kind)
-        self._event(node, "NodeNotReady", "node-controller")
-        cluster.nodes.retaint(node, add=[Taint(_TAINT_KEYS[ready], NO_SCHEDULE)])
+        cluster.nodes.status_event(node, "NodeNotReady", "node-controller")
+        cluster.nodes.edit_taints(node, add=[Taint(_TAINT_KEYS[ready], NO_SCHEDULE)])
         for pod in list(node.pods.values()):
             cluster.pods.set_ready(pod, False)
         self._review_at(cluster.clock.now_ms)
@@ -113,16 +113,16 @@ class NodeLifecycle:
         self._collect_pods(node)
         if node.phase is NodePhase.TERMINATED:
             self._forget(node)
-        elif node.spec.ready != "True" and not node.failed and node not in self._unnoticed:
-            # The input shows it so. Its pods are put on it first, and then found not ready.
-            self._unnoticed[node] = clock.call_at(
-                clock.now_ms, Stage.CONTROLLERS, self._notice, (node, node.spec.ready)
+        elif node.spec.ready != "True" and not node.failed and node not in self._undetected:
+            # The input shows it as not ready. Its pods are put on it first, and then marked.
+            self._undetected[node] = clock.call_at(
+                clock.now_ms, Stage.CONTROLLERS, self._mark_not_ready, (node, node.spec.ready)
             )
         elif self._unhealthy and not node.failed:
-            self._review_at(clock.now_ms)  # One more healthy node may release a brake.
+            self._review_at(clock.now_ms)  # One more healthy node may lift a rate limit.
 
     def _forget(self, node: LiveNode) -> None:
-        self._cluster.clock.cancel(self._unnoticed.pop(node, None))
+        self._cluster.clock.cancel(self._undetected.pop(node, None))
         self._unhealthy.pop(node, None)
         if self._unhealthy:
             self._review_at(self._cluster.clock.now_ms)
@@ -135,7 +135,9 @@ class NodeLifecycle:
     def _review(self) -> None:
         """Give unhealthy nodes the NoExecute taint, one at a time in each zone."""
         nodes, now_ms = self._cluster.nodes, self._cluster.clock.now_ms
-        counted = [node for node in nodes.running() if _NOT_COUNTED_LABEL not in node.spec.labels]
+        counted = [
+            node for node in nodes.running() if _EXCLUDE_DISRUPTION_LABEL not in node.spec.labels
+        ]
         sizes = Counter(_zone(node.spec) for node in counted)
         down = Counter(_zone(node.spec) for node in counted if node in self._unhealthy)
         if down and down == sizes:
@@ -143,9 +145,11 @@ class NodeLifecycle:
                 "No node was ready, so Kubernetes took the fault to be its own and evicted no pods"
             )
             for node in self._unhealthy:
-                nodes.retaint(node, remove=[Taint(key, NO_EXECUTE) for key in _TAINT_KEYS.values()])
+                nodes.edit_taints(
+                    node, remove=[Taint(key, NO_EXECUTE) for key in _TAINT_KEYS.values()]
+                )
             return
-        next_turns = []
+        next_times = []
         for node in self._unhealthy:
             taint, zone = Taint(_TAINT_KEYS[node.spec.ready], NO_EXECUTE), _zone(node.spec)
             if taint in node.spec.taints:
@@ -153,14 +157,14 @@ class NodeLifecycle:
             interval_ms = self._taint_interval_ms(zone, down[zone], sizes[zone])
             if interval_ms is None:
                 continue
-            turn_ms = self._last_tainted_ms.get(zone, -interval_ms) + interval_ms
-            if turn_ms > now_ms:
-                next_turns.append(turn_ms)
+            due_ms = self._last_tainted_ms.get(zone, -interval_ms) + interval_ms
+            if due_ms > now_ms:
+                next_times.append(due_ms)
             else:
                 self._last_tainted_ms[zone] = now_ms
-                nodes.retaint(node, add=[taint])
-        if next_turns:
-            self._review_at(min(next_turns))
+                nodes.edit_taints(node, add=[taint])
+        if next_times:
+            self._review_at(min(next_times))
 
     def _taint_interval_ms(self, zone: Zone, down: int, size: int) -> int | None:
         """A zone that is mostly but not wholly down looks like a network fault."""
@@ -172,11 +176,7 @@ class NodeLifecycle:
             f"Most nodes of {place} were not ready, so Kubernetes "
             f"{'slowed' if large else 'stopped'} evictions there"
         )
-        return _BRAKED_TAINT_INTERVAL_MS if large else None
-
-    def _event(self, node: LiveNode, reason: str, source: str) -> None:
-        message = f"Node {node.name} status is now: {reason}"
-        self._cluster.reports.event(node.key, reason, message, source=source)
+        return _SECONDARY_TAINT_INTERVAL_MS if large else None
 
 
 def _zone(node: Node) -> Zone:

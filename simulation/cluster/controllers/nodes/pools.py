@@ -1,4 +1,4 @@
-"""NodePool: alike nodes, numbered from 0."""
+"""NodePool: identical nodes, numbered from 0."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -39,9 +39,9 @@ class PoolController(Controller[NodePool]):
         before, self.obj = self.obj, obj
         if obj.count != before.count:
             self.resize(obj.count)
-        if _machine(obj) != _machine(before):
+        if _node_template(obj) != _node_template(before):
             for number, node in self.members().items():
-                self._refit(node, number, before)
+                self._update_node(node, number, before)
 
     def stop(self) -> None:
         super().stop()
@@ -69,8 +69,8 @@ class PoolController(Controller[NodePool]):
         node = self._members[number] = self.cluster.nodes.add(spec, boot_ms)
         return node
 
-    def _refit(self, node: LiveNode, number: int, before: NodePool) -> None:
-        """Give a node the pool's new description, and keep what events have put on it."""
+    def _update_node(self, node: LiveNode, number: int, before: NodePool) -> None:
+        """Give a node the pool's new spec, and keep the labels and taints that events gave it."""
         old, live = before.node(number), node.spec
         labels = {key: value for key, value in live.labels.items() if old.labels.get(key) != value}
         taints = tuple(taint for taint in live.taints if taint not in old.taints)
@@ -83,5 +83,5 @@ class PoolController(Controller[NodePool]):
         self.cluster.nodes.reconfigure(node, spec)
 
 
-def _machine(pool: NodePool) -> tuple[object, ...]:
+def _node_template(pool: NodePool) -> tuple[object, ...]:
     return pool.allocatable, pool.zones, pool.node_labels, pool.taints, pool.price_per_hour

@@ -20,15 +20,15 @@ class TaintEviction:
             self._consider(pod, node)
 
     def _consider(self, pod: LivePod, node: LiveNode) -> None:
-        """Start, move or call off the pod's eviction. A countdown keeps its beginning."""
+        """Start, move or cancel the pod's eviction. Its countdown keeps its start time."""
         clock = self._cluster.clock
         since_ms, timer = self._countdowns.pop(pod.id, (clock.now_ms, None))
         clock.cancel(timer)
         if pod.node is not node or pod.terminating or pod.blueprint.spec.mirror:
             return
-        patience_ms = _tolerated_for_ms(pod, node)
-        if patience_ms is not None:
-            at_ms = max(since_ms + patience_ms, clock.now_ms)
+        tolerated_ms = _tolerated_for_ms(pod, node)
+        if tolerated_ms is not None:
+            at_ms = max(since_ms + tolerated_ms, clock.now_ms)
             timer = clock.call_at(at_ms, Stage.CONTROLLERS, self._evict, pod)
             self._countdowns[pod.id] = since_ms, timer
 
@@ -44,7 +44,7 @@ class TaintEviction:
         if not pod.terminating:
             pods, message = self._cluster.pods, f"Marking for deletion Pod {pod.key}"
             source = "taint-eviction-controller"
-            pods.event(pod, "TaintManagerEviction", message, source=source, warning=False)
+            pods.event(pod, "TaintManagerEviction", message, source=source)
             pods.delete(pod, Cause.TAINT_EVICTED)
 
 

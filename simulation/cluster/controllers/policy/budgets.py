@@ -10,7 +10,7 @@ from simulation.cluster.core.live import LivePod, PodChange
 from simulation.cluster.core.reports import counted
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.objects import ApiObject, OwnerRef, object_key
 from simulation.model.policies import DisruptionBudget
 from simulation.model.workloads import DaemonSet, Job, Replicated
@@ -18,7 +18,7 @@ from simulation.model.workloads import DaemonSet, Job, Replicated
 _SCALABLE_KINDS = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
 
 
-class Standing(NamedTuple):
+class BudgetStatus(NamedTuple):
     """`unscalable` is an owner that leaves the budget unable to count, so it allows nothing."""
 
     healthy: int
@@ -40,7 +40,7 @@ class BudgetController(Controller[DisruptionBudget]):
         self._owner_of: dict[int, OwnerRef | None] = {}
         self._owners: Counter[OwnerRef | None] = Counter()
         self._healthy: set[int] = set()
-        self._recorded: Standing | None = None
+        self._recorded: BudgetStatus | None = None
 
     def start(self) -> None:
         self._budgets.by_namespace[self.obj.meta.namespace][self.key] = self
@@ -61,25 +61,25 @@ class BudgetController(Controller[DisruptionBudget]):
     def covers(self, pod: LivePod) -> bool:
         return pod.id in self._owner_of
 
-    def standing(self) -> Standing:
-        least, most_lost = self.obj.min_available, self.obj.max_unavailable
+    def status(self) -> BudgetStatus:
+        min_available, max_unavailable = self.obj.min_available, self.obj.max_unavailable
         healthy = len(self._healthy)
-        if least is not None and not least.percent:
-            return Standing(healthy, least.value, len(self._owner_of))
+        if min_available is not None and not min_available.percent:
+            return BudgetStatus(healthy, min_available.value, len(self._owner_of))
         expected, unscalable = self._expected_scale()
-        if unscalable is None and most_lost is not None:
-            needed = max(0, expected - most_lost.of(expected, round_up=True))
-            return Standing(healthy, needed, expected)
-        if unscalable is None and least is not None:
-            return Standing(healthy, least.of(expected, round_up=True), expected)
-        return Standing(healthy, 0, 0, unscalable)
+        if unscalable is None and max_unavailable is not None:
+            needed = max(0, expected - max_unavailable.of(expected, round_up=True))
+            return BudgetStatus(healthy, needed, expected)
+        if unscalable is None and min_available is not None:
+            return BudgetStatus(healthy, min_available.of(expected, round_up=True), expected)
+        return BudgetStatus(healthy, 0, 0, unscalable)
 
     def sync(self) -> None:
-        standing, reports = self.standing(), self.cluster.reports
-        if standing != self._recorded:
-            self._recorded = standing
+        status, reports = self.status(), self.cluster.reports
+        if status != self._recorded:
+            self._recorded = status
             reports.record(
-                Kind.BUDGET_STATUS, self.key, standing.allowed, standing.healthy, standing.needed
+                RowKind.BUDGET_STATUS, self.key, status.allowed, status.healthy, status.needed
             )
         self._budgets.on_change.notify()
 
@@ -155,7 +155,7 @@ class Budgets:
     def allowances(self) -> Iterable[tuple[DisruptionBudget, int]]:
         for budgets in self.by_namespace.values():
             for budget in budgets.values():
-                yield budget.obj, budget.standing().allowed
+                yield budget.obj, budget.status().allowed
 
     def refusal(self, pod: LivePod) -> str | None:
         """Why the eviction API would refuse to evict the pod now, if it would."""
@@ -170,22 +170,22 @@ class Budgets:
                 f"it has more than one PodDisruptionBudget ({names}), "
                 "which the eviction API does not support"
             )
-        obj, standing = budgets[0].obj, budgets[0].standing()
-        unhealthy_may_go = obj.always_evict_unhealthy or standing.healthy >= standing.needed > 0
-        if standing.allowed or (not pod.ready and unhealthy_may_go):
+        obj, status = budgets[0].obj, budgets[0].status()
+        unhealthy_may_go = obj.always_evict_unhealthy or status.healthy >= status.needed > 0
+        if status.allowed or (not pod.ready and unhealthy_may_go):
             return None
         subject = f"PodDisruptionBudget {obj.meta.namespace}/{obj.meta.name} allows no disruption"
-        if owner := standing.unscalable:
+        if owner := status.unscalable:
             return (
                 f"{subject}: {owner.kind} {owner.name} has no replica count, "
                 "so only a whole number in minAvailable can work"
             )
         if obj.min_available is None and obj.max_unavailable is None:
             return f"{subject}: it has neither minAvailable nor maxUnavailable"
-        if not standing.expected:
+        if not status.expected:
             return f"{subject}: no controller with a replica count owns its pods"
-        needed = counted(standing.needed, "healthy pod")
-        return f"{subject}: it needs {needed} and has {standing.healthy:,}"
+        needed = counted(status.needed, "healthy pod")
+        return f"{subject}: it needs {needed} and has {status.healthy:,}"
 
     def owner_changed(self, pod: LivePod) -> None:
         for budget in self.covering(pod):

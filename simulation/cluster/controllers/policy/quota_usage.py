@@ -12,7 +12,7 @@ ONE = 1000
 # The one thing that a finished pod is still charged.
 POD_OBJECTS = "count/pods"
 
-# A quota that has any of these refuses pods that leave it unsaid.
+# A quota that has any of these refuses pods that do not state it.
 _MUST_BE_STATED = (CPU, "limits.cpu", "limits.memory", MEMORY, "requests.cpu", "requests.memory")
 
 
@@ -48,18 +48,18 @@ def unstated(quota: ResourceQuota, blueprint: Blueprint) -> str:
     if spec.get("resources"):
         return ""
     containers = [*(spec.get("initContainers") or ()), *spec["containers"]]
-    gaps = []
+    missing = []
     for name in _MUST_BE_STATED:
         if name in quota.hard:
             side, _, resource = name.rpartition(".")
-            silent = [
+            lacking = [
                 each["name"]
                 for each in containers
                 if resource not in ((each.get("resources") or {}).get(side or "requests") or {})
             ]
-            if silent:
-                gaps.append(f"{name} for: {','.join(sorted(silent))}")
-    return "; ".join(gaps)
+            if lacking:
+                missing.append(f"{name} for: {','.join(sorted(lacking))}")
+    return "; ".join(missing)
 
 
 def quantity(name: str, milli: int) -> str:

@@ -41,7 +41,7 @@ class QuotaController(Controller[ResourceQuota]):
         self._used: Counter[str] = Counter()
         self._charges: dict[int | str, MilliAmounts] = {}  # By pod number, or claim key.
         self._grace_timers: dict[int, Timer] = {}
-        self._priced: tuple[Blueprint, MilliAmounts, str] | None = None
+        self._last_usage: tuple[Blueprint, MilliAmounts, str] | None = None
 
     def start(self) -> None:
         self.cluster.component(Quotas).add(self)
@@ -67,7 +67,7 @@ class QuotaController(Controller[ResourceQuota]):
 
     def admit_pod(self, blueprint: Blueprint) -> None:
         """Raises Refused."""
-        _, usage, unstated = self._price(blueprint)
+        _, usage, unstated = self._usage_of(blueprint)
         if unstated:
             raise Refused(f"failed quota: {self.obj.meta.name}: must specify {unstated}")
         self._admit(usage)
@@ -88,14 +88,14 @@ class QuotaController(Controller[ResourceQuota]):
                 f"used: {listed(over, used)}, limited: {listed(over, hard)}"
             )
 
-    def _price(self, blueprint: Blueprint) -> tuple[Blueprint, MilliAmounts, str]:
-        """Pods come in runs of one blueprint, so the last answer is worth keeping."""
-        if self._priced is None or self._priced[0] is not blueprint:
-            self._priced = blueprint, {}, ""
+    def _usage_of(self, blueprint: Blueprint) -> tuple[Blueprint, MilliAmounts, str]:
+        """A pod's usage, and what it fails to state. Cached, as pods come in batches."""
+        if self._last_usage is None or self._last_usage[0] is not blueprint:
+            self._last_usage = blueprint, {}, ""
             if quota_usage.in_scope(self.obj, blueprint):
                 usage = self._limited(quota_usage.pod_usage(blueprint))
-                self._priced = blueprint, usage, quota_usage.unstated(self.obj, blueprint)
-        return self._priced
+                self._last_usage = blueprint, usage, quota_usage.unstated(self.obj, blueprint)
+        return self._last_usage
 
     def _claim_usage(self, claim: VolumeClaim) -> MilliAmounts:
         return {} if self.obj.scopes else self._limited(quota_usage.claim_usage(claim))
@@ -106,25 +106,27 @@ class QuotaController(Controller[ResourceQuota]):
     def _pod_changed(self, pod: LivePod, change: int) -> None:
         clock = self.cluster.clock
         if change == PodChange.ADDED:
-            self._charge(pod.id, self._price(pod.blueprint)[1])
+            self._charge(pod.id, self._usage_of(pod.blueprint)[1])
         elif change == PodChange.TERMINATING:
-            # A pod that a dead node keeps is let off one grace period after its deletion is due.
+            # A pod that a dead node keeps stops counting one grace period after it is overdue.
             at_ms = clock.now_ms + 2 * pod.blueprint.spec.grace_ms
-            self._grace_timers[pod.id] = clock.call_at(at_ms, Stage.CONTROLLERS, self._let_off, pod)
+            self._grace_timers[pod.id] = clock.call_at(
+                at_ms, Stage.CONTROLLERS, self._release_resources, pod
+            )
         elif change == PodChange.FINISHED:
-            self._let_off(pod)
+            self._release_resources(pod)
         elif change == PodChange.REMOVED:
             clock.cancel(self._grace_timers.pop(pod.id, None))
             self._charge(pod.id, {})
 
-    def _let_off(self, pod: LivePod) -> None:
+    def _release_resources(self, pod: LivePod) -> None:
         counted = POD_OBJECTS in self._charges.get(pod.id, ())
         self._charge(pod.id, {POD_OBJECTS: ONE} if counted else {})
 
-    def _charge(self, payer: int | str, usage: MilliAmounts) -> None:
-        before = self._charges.pop(payer, {})
+    def _charge(self, key: int | str, usage: MilliAmounts) -> None:
+        before = self._charges.pop(key, {})
         if usage:
-            self._charges[payer] = usage
+            self._charges[key] = usage
         if usage != before:
             self._used.subtract(before)
             self._used.update(usage)
@@ -134,13 +136,13 @@ class QuotaController(Controller[ResourceQuota]):
 
     def _recount(self) -> None:
         cluster = self.cluster
-        self._priced = None
+        self._last_usage = None
         self._used.clear()
         self._charges.clear()
         for pod in cluster.informer.pods(self._namespace, Selector()):
             self._pod_changed(pod, PodChange.ADDED)
             if pod.finished:
-                self._let_off(pod)
+                self._release_resources(pod)
             elif pod.terminating:
                 cluster.clock.cancel(self._grace_timers.get(pod.id))
                 self._pod_changed(pod, PodChange.TERMINATING)

@@ -22,7 +22,7 @@ class CreateRetries:
         self._waiting.setdefault(namespace, {})[wake] = None
 
     def retry(self, namespace: str) -> None:
-        """No namespace stands for all of them."""
+        """An empty namespace means all of them."""
         for each in [namespace] if namespace else list(self._waiting):
             for wake in self._waiting.pop(each, ()):
                 wake()

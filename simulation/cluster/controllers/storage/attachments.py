@@ -1,4 +1,4 @@
-"""Notices where attaching a volume, which is not simulated, would have held a pod up."""
+"""Warns where attaching a volume, which is not simulated, would have held a pod up."""
 
 from collections import defaultdict
 
@@ -15,10 +15,10 @@ class Attachments:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._watched_namespaces: set[str] = set()
-        self._users: defaultdict[str, list[LivePod]] = defaultdict(list)
-        cluster.pods.before_create_with_claims.subscribe(self._notice_claims)
+        self._consumers: defaultdict[str, list[LivePod]] = defaultdict(list)
+        cluster.pods.before_create_with_claims.subscribe(self._watch_namespace)
 
-    def _notice_claims(self, blueprint: Blueprint) -> None:
+    def _watch_namespace(self, blueprint: Blueprint) -> None:
         shape, informer = blueprint.spec.shape, self._cluster.informer
         if shape.namespace not in self._watched_namespaces:
             self._watched_namespaces.add(shape.namespace)
@@ -34,12 +34,12 @@ class Attachments:
             claim = self._cluster.store.objects.get(key)
             if not isinstance(claim, VolumeClaim) or claim.access_modes != ("ReadWriteOnce",):
                 continue
-            users = self._users[key]
-            while users and users[-1].node is None:
-                users.pop()
-            if users and users[-1].node is not pod.node:
+            consumers = self._consumers[key]
+            while consumers and consumers[-1].node is None:
+                consumers.pop()
+            if consumers and consumers[-1].node is not pod.node:
                 self._cluster.reports.warn(
                     f"{key} is ReadWriteOnce, yet pods on two nodes use it at once. Attaching is "
                     "not simulated: with a real disk the later pod would wait (Multi-Attach error)"
                 )
-            users.append(pod)
+            consumers.append(pod)

@@ -23,7 +23,7 @@ from simulation.model.storage import (
     VolumeClaim,
 )
 
-STAND_IN_PROVISIONER = "kubesim/zonal"
+ASSUMED_PROVISIONER = "kubesim/zonal"
 
 _ZONE_LABELS = (ZONE_LABEL, "failure-domain.beta.kubernetes.io/zone")
 # Parts of the names of provisioners whose volumes are not zonal disks.
@@ -44,23 +44,23 @@ def satisfies(volume: PersistentVolume, claim: VolumeClaim) -> bool:
     )
 
 
-def stand_in_class(name: str) -> StorageClass:
+def assumed_class(name: str) -> StorageClass:
     manifest = {
         "apiVersion": "storage.k8s.io/v1",
         "kind": "StorageClass",
         "metadata": {"name": name},
-        "provisioner": STAND_IN_PROVISIONER,
+        "provisioner": ASSUMED_PROVISIONER,
         "volumeBindingMode": "WaitForFirstConsumer",
     }
     return StorageClass(
         meta=Meta("StorageClass", name),
         manifest=manifest,
-        provisioner=STAND_IN_PROVISIONER,
+        provisioner=ASSUMED_PROVISIONER,
         wait_for_consumer=True,
     )
 
 
-def reach(provisioner: str, claim: VolumeClaim, node: Node | None) -> Labels:
+def accessible_topology(provisioner: str, claim: VolumeClaim, node: Node | None) -> Labels:
     """The labels of the nodes that can use a volume which is made for a pod on `node`."""
     if node is None:
         return {}
@@ -73,24 +73,26 @@ def reach(provisioner: str, claim: VolumeClaim, node: Node | None) -> Labels:
     return next(({key: node.labels[key]} for key in keys if key in node.labels), {})
 
 
-def place_blindly(storage: StorageClass, claim: VolumeClaim, nodes: Sequence[Node]) -> Node | None:
-    """A node that stands for where an Immediate class puts a volume, knowing of no pod.
+def immediate_node(storage: StorageClass, claim: VolumeClaim, nodes: Sequence[Node]) -> Node | None:
+    """A node of the zone in which an Immediate class, which knows of no pod, puts a volume.
 
-    The claims of a StatefulSet go round the zones, and those of one member stay together.
+    The claims of a StatefulSet take the zones in turn, and those of one member stay together.
     """
     allowed = storage.allowed_topologies
-    places: dict[str, Node] = {}
+    by_topology: dict[str, Node] = {}
     for node in nodes:
         if allowed is None or allowed.matches(node.name, node.labels):
-            places.setdefault("".join(reach(storage.provisioner, claim, node).values()), node)
-    if not places:
+            by_topology.setdefault(
+                "".join(accessible_topology(storage.provisioner, claim, node).values()), node
+            )
+    if not by_topology:
         return None
     stem, _, ordinal = claim.meta.name.rpartition("-")
     if stem and ordinal.isdecimal():
-        turn = crc32(stem.rpartition("-")[2].encode()) + int(ordinal)
+        position = crc32(stem.rpartition("-")[2].encode()) + int(ordinal)
     else:
-        turn = crc32(claim.meta.name.encode())
-    return places[sorted(places)[turn % len(places)]]
+        position = crc32(claim.meta.name.encode())
+    return by_topology[sorted(by_topology)[position % len(by_topology)]]
 
 
 def new_volume(
@@ -106,7 +108,7 @@ def new_volume(
         "csi": {"driver": storage.provisioner, "volumeHandle": name},
     }
     affinity = None
-    if labels := reach(storage.provisioner, claim, node):
+    if labels := accessible_topology(storage.provisioner, claim, node):
         affinity = NodeSelector((NodeSelectorTerm(Selector.of(labels)),))
         terms = [{"key": key, "operator": "In", "values": [labels[key]]} for key in labels]
         spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [{"matchExpressions": terms}]}}

@@ -9,7 +9,7 @@ from simulation.cluster.controllers.policy.quotas import Quotas
 from simulation.cluster.controllers.policy.retries import CreateRetries
 from simulation.cluster.controllers.storage import provisioning
 from simulation.cluster.controllers.storage.provisioning import (
-    STAND_IN_PROVISIONER,
+    ASSUMED_PROVISIONER,
     claim_key,
     satisfies,
 )
@@ -41,15 +41,15 @@ class Volumes:
         self._unbound: dict[str, None] = {}
         self._free: defaultdict[str, dict[str, PersistentVolume]] = defaultdict(dict)
         self._reserved: dict[str, str] = {}
-        self._users: dict[str, Node] = {}
-        self._users_found_ms = -1
+        self._consumers: dict[str, Node] = {}
+        self._consumers_found_ms = -1
         self._selected: dict[str, Node] = {}
         self._watched_namespaces: set[str] = set()
         self._serials = count()
         self._store.watch(CLAIM, self._claim_changed)
         self._store.watch(_VOLUME, self._volume_changed)
         self._store.watch(_CLASS, lambda _: self._review(*self._unbound))
-        cluster.pods.before_create_with_claims.subscribe(self._notice_claims)
+        cluster.pods.before_create_with_claims.subscribe(self._watch_namespace)
         cluster.binder.on_volumes_chosen.subscribe(self._bind_chosen)
         cluster.binder.on_claims_placed.subscribe(self._select_node)
         if not self._has_classes:
@@ -71,7 +71,9 @@ class Volumes:
                 self._selected.setdefault(key, node.spec)
                 self._review(key)
 
-    def ensure_claim(self, template: Json, namespace: str, name: str, user: LivePod | None) -> None:
+    def ensure_claim(
+        self, template: Json, namespace: str, name: str, consumer: LivePod | None
+    ) -> None:
         """Make a claim from a template, unless it exists. Raises Refused."""
         key = object_key(CLAIM, namespace, name)
         if key in self._store.objects:
@@ -81,8 +83,8 @@ class Volumes:
         claim = cast(VolumeClaim, read_object(merge_patch(template, patch)))
         claim = self._cluster.admission.admit_claim(claim)
         self._cluster.component(Quotas).admit_claim(claim)
-        if user is not None and user.node is not None:
-            self._users[key] = user.node.spec
+        if consumer is not None and consumer.node is not None:
+            self._consumers[key] = consumer.node.spec
         self._store.put(claim)
 
     def _claim_changed(self, obj: ApiObject) -> None:
@@ -90,8 +92,8 @@ class Volumes:
         if key in self._store.objects:
             self._review(key)
             return
-        self._settled(key)
-        self._users.pop(key, None)
+        self._stop_waiting(key)
+        self._consumers.pop(key, None)
         volume = self._volume(claim.volume_name)
         if volume is not None and volume.claim == claim_key(claim):
             if volume.manifest["spec"].get("persistentVolumeReclaimPolicy") == "Delete":
@@ -136,12 +138,12 @@ class Volumes:
             self._store.put(admitted)
             return
         storage = self._class_of(claim)
-        # A stand-in class must not keep a claim from a volume that the input offers it.
+        # An assumed class must not keep a claim from a volume that the input offers it.
         waits = bool(storage and storage.wait_for_consumer and self._has_classes)
         if volume := self._reserved_for(claim) or (None if waits else self._best_free(claim)):
             self._bind(claim, volume)
         elif storage is None and not self._has_classes:
-            self._give_stand_in_class(claim)
+            self._give_assumed_class(claim)
         elif storage is None and claim.storage_class:
             message = f'storageclass.storage.k8s.io "{claim.storage_class}" not found'
             self._leave_unbound(claim, "ProvisioningFailed", message)
@@ -153,7 +155,7 @@ class Volumes:
             self._leave_unbound(claim, "FailedBinding", message + suffix)
         else:
             nodes = [node.spec for node in self._cluster.nodes.running()]
-            node = self._user_of(claim) or provisioning.place_blindly(storage, claim, nodes)
+            node = self._consumer_node(claim) or provisioning.immediate_node(storage, claim, nodes)
             self._provision(claim, storage, node)
 
     def _sync_named(self, claim: VolumeClaim) -> None:
@@ -163,10 +165,8 @@ class Volumes:
                 "Some bound claims name a PersistentVolume that is not in the input, "
                 "so each is taken to be in the zone of the pod that uses it"
             )
-            storage = self._class_of(claim) or provisioning.stand_in_class(
-                claim.storage_class or ""
-            )
-            self._provision(claim, storage, self._user_of(claim))
+            storage = self._class_of(claim) or provisioning.assumed_class(claim.storage_class or "")
+            self._provision(claim, storage, self._consumer_node(claim))
         elif volume is None:
             self._leave_unbound(claim, "FailedBinding", f'volume "{name}" does not exist')
         elif volume.claim == claim_key(claim) and volume.phase != "Released":
@@ -195,14 +195,14 @@ class Volumes:
                 claim.meta.key, "WaitForFirstConsumer", message, source=_SOURCE
             )
 
-    def _give_stand_in_class(self, claim: VolumeClaim) -> None:
+    def _give_assumed_class(self, claim: VolumeClaim) -> None:
         self._cluster.reports.warn(
             "The input has no StorageClass, "
             "so claims are provisioned in the zone of their first pod"
         )
         name = claim.storage_class or "default"
         if object_key(_CLASS, "", name) not in self._store.objects:
-            self._store.put(provisioning.stand_in_class(name))
+            self._store.put(provisioning.assumed_class(name))
         self._store.put(provisioning.in_class(claim, name))
 
     def _leave_unbound(self, claim: VolumeClaim, reason: str, message: str) -> None:
@@ -215,18 +215,18 @@ class Volumes:
     def _provision(self, claim: VolumeClaim, storage: StorageClass, node: Node | None) -> None:
         volume = provisioning.new_volume(claim, storage, node, next(self._serials))
         self._bind(claim, volume)
-        if storage.provisioner != STAND_IN_PROVISIONER and not claim.volume_name:
+        if storage.provisioner != ASSUMED_PROVISIONER and not claim.volume_name:
             message = f"Successfully provisioned volume {volume.meta.name}"
             self._cluster.reports.event(
                 claim.meta.key, "ProvisioningSucceeded", message, source=storage.provisioner
             )
 
     def _bind(self, claim: VolumeClaim, volume: PersistentVolume) -> None:
-        self._settled(claim.meta.key)
+        self._stop_waiting(claim.meta.key)
         self._store.put(provisioning.bound_volume(volume, claim))
         self._store.put(provisioning.bound_claim(claim, volume))
 
-    def _settled(self, key: str) -> None:
+    def _stop_waiting(self, key: str) -> None:
         self._unbound.pop(key, None)
         self._selected.pop(key, None)
         self._cluster.reports.unstuck(key, "binding")
@@ -254,17 +254,17 @@ class Volumes:
         key = object_key(_VOLUME, "", name or "")
         return cast("PersistentVolume | None", self._store.objects.get(key))
 
-    def _user_of(self, claim: VolumeClaim) -> Node | None:
+    def _consumer_node(self, claim: VolumeClaim) -> Node | None:
         """The node of a pod that had the claim in use when the input gave both."""
         now_ms = self._cluster.clock.now_ms
-        if claim.at_ms == now_ms != self._users_found_ms:
-            self._users_found_ms = now_ms
+        if claim.at_ms == now_ms != self._consumers_found_ms:
+            self._consumers_found_ms = now_ms
             for pod in self._cluster.pods.by_key.values():
                 if pod.node is not None and pod.shape.claims:
-                    self._users.update(dict.fromkeys(claim_keys(pod), pod.node.spec))
-        return self._users.get(claim.meta.key)
+                    self._consumers.update(dict.fromkeys(claim_keys(pod), pod.node.spec))
+        return self._consumers.get(claim.meta.key)
 
-    def _notice_claims(self, blueprint: Blueprint) -> None:
+    def _watch_namespace(self, blueprint: Blueprint) -> None:
         """Watch a namespace's pods only from the first that has an ephemeral volume."""
         shape = blueprint.spec.shape
         if shape.namespace not in self._watched_namespaces and any(

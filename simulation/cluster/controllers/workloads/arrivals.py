@@ -58,26 +58,28 @@ def runtime_sampler(runtime: Runtime | None, rng: Random) -> Callable[[], int | 
             return lambda: min(round(rng.lognormvariate(mu, sigma)), MAX_MS)
 
 
-def _steady(at_ms: float, per_ms: float, wanted: float, rng: Random) -> Iterator[int]:
-    """`wanted` is how many expected arrivals must pass before the first real one."""
-    while per_ms > 0 and (at_ms := at_ms + wanted / per_ms) <= MAX_MS:
+def _steady(at_ms: float, per_ms: float, threshold: float, rng: Random) -> Iterator[int]:
+    """Poisson arrivals. The first comes when the expected number of them reaches `threshold`."""
+    while per_ms > 0 and (at_ms := at_ms + threshold / per_ms) <= MAX_MS:
         yield round(at_ms)
-        wanted = rng.expovariate(1)
+        threshold = rng.expovariate(1)
 
 
 def _along_curve(points: tuple[tuple[int, float], ...], rng: Random) -> Iterator[int]:
     """Each arrival comes when the area under the curve has grown by an exponential draw."""
-    knots = [(at_ms, per_minute / MINUTE_MS) for at_ms, per_minute in ((0, points[0][1]), *points)]
-    wanted = rng.expovariate(1)
-    for (start_ms, start_rate), (end_ms, end_rate) in pairwise(knots):
+    corners = [
+        (at_ms, per_minute / MINUTE_MS) for at_ms, per_minute in ((0, points[0][1]), *points)
+    ]
+    threshold = rng.expovariate(1)
+    for (start_ms, start_rate), (end_ms, end_rate) in pairwise(corners):
         if end_ms == start_ms:
             continue
         slope = (end_rate - start_rate) / (end_ms - start_ms)
         area = (start_rate + end_rate) / 2 * (end_ms - start_ms)
-        while wanted < area:
+        while threshold < area:
             # The root of start_rate * t + slope * t^2 / 2 = wanted, in a form safe for slope 0.
-            rate_then = sqrt(max(start_rate**2 + 2 * slope * wanted, 0))
-            yield round(start_ms + 2 * wanted / (start_rate + rate_then))
-            wanted += rng.expovariate(1)
-        wanted -= area
-    yield from _steady(*knots[-1], wanted, rng)
+            rate_then = sqrt(max(start_rate**2 + 2 * slope * threshold, 0))
+            yield round(start_ms + 2 * threshold / (start_rate + rate_then))
+            threshold += rng.expovariate(1)
+        threshold -= area
+    yield from _steady(*corners[-1], threshold, rng)

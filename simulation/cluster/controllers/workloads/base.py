@@ -12,7 +12,7 @@ from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import OwningController
 from simulation.cluster.core.live import LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.objects import Json, OwnerRef, merge_patch, object_key
 from simulation.model.pods import PodTemplate
 from simulation.model.workloads import DaemonSet, ReplicaSet, StatefulSet, Workload
@@ -49,12 +49,12 @@ class WorkloadController(OwningController[WorkloadT]):
         self.clear_refusal()
         self.cluster.reports.unstuck(self.key, "rollout")
         if self._desired:
-            self.desire(0)
+            self.record_desired(0)
 
-    def desire(self, count: int) -> None:
+    def record_desired(self, count: int) -> None:
         if count != self._desired:
             self._desired = count
-            self.cluster.reports.record(Kind.DESIRED, self.key, count)
+            self.cluster.reports.record(RowKind.DESIRED, self.key, count)
 
     def new_name(self, prefix: str) -> str:
         taken = self.cluster.pods.by_key
@@ -80,15 +80,15 @@ class WorkloadController(OwningController[WorkloadT]):
         self.refusal = message if f'"{name}"' in message else forbidden + message
         self.event("FailedCreate", f"Error creating: {self.refusal}", warning=True)
         text = f"It has fewer pods than it wants, because the API server refuses them: {why}"
-        self.cluster.reports.stuck(self.workload, self._refusal_topic, "FailedCreate", text)
+        self.cluster.reports.stuck(self.workload, self._stuck_subject, "FailedCreate", text)
 
     def clear_refusal(self) -> None:
         if self.refusal is not None:
             self.refusal = self._refused_for = None
-            self.cluster.reports.unstuck(self.workload, self._refusal_topic)
+            self.cluster.reports.unstuck(self.workload, self._stuck_subject)
 
     @property
-    def _refusal_topic(self) -> str:
+    def _stuck_subject(self) -> str:
         return f"pods of {self.obj.meta.name}"
 
 
@@ -102,11 +102,11 @@ class SelectingController(WorkloadController[SelectingT]):
         self.readiness = Readiness()
         self.readiness.min_ready_ms = obj.min_ready_ms
         self._selector = obj.selector
-        self._unsettled: list[LivePod] = []
+        self._to_review: list[LivePod] = []
 
     def start(self) -> None:
         self._watch()
-        self.settle_ownership()
+        self.adopt_and_release()
         super().start()
 
     def update(self, obj: SelectingT) -> None:
@@ -115,7 +115,7 @@ class SelectingController(WorkloadController[SelectingT]):
         if obj.selector != self._selector:
             self.cluster.informer.unwatch(self.namespace, self._selector, self._match_changed)
             self._selector = obj.selector
-            self._unsettled += self.pods.values()
+            self._to_review += self.pods.values()
             self._watch()
 
     def stop(self) -> None:
@@ -125,18 +125,21 @@ class SelectingController(WorkloadController[SelectingT]):
     def may_adopt(self, pod: LivePod) -> bool:
         return True
 
-    def settle_ownership(self) -> None:
-        """Adopt and release. `pod_changed` hears of those pods as ADDED and REMOVED."""
-        while self._unsettled:
-            unsettled, self._unsettled = self._unsettled, []
-            for pod in unsettled:
+    def adopt_and_release(self) -> None:
+        """Adopt orphans that match, and release pods that no longer do.
+
+        `pod_changed` is called for those pods with ADDED and REMOVED.
+        """
+        while self._to_review:
+            to_review, self._to_review = self._to_review, []
+            for pod in to_review:
                 if pod.gone:
                     continue
                 if pod.owner is None:
                     self._adopt(pod)
                 elif pod.owner is self and not self._selector.matches(pod.shape.labels):
                     self.cluster.pods.set_owner(pod, None)
-                    self._show_owner(pod, None)
+                    self._set_owner_references(pod, None)
                     self.pod_changed(pod, PodChange.REMOVED)
 
     def _adopt(self, pod: LivePod) -> None:
@@ -146,10 +149,10 @@ class SelectingController(WorkloadController[SelectingT]):
         if named or (orphan and self._selector.matches(pod.shape.labels) and self.may_adopt(pod)):
             self.cluster.pods.set_owner(pod, self)
             if orphan:
-                self._show_owner(pod, [owner_reference(self.obj)])
+                self._set_owner_references(pod, [owner_reference(self.obj)])
             self.pod_changed(pod, PodChange.ADDED)
 
-    def _show_owner(self, pod: LivePod, references: list[Json] | None) -> None:
+    def _set_owner_references(self, pod: LivePod, references: list[Json] | None) -> None:
         patch = {"metadata": {"ownerReferences": references}}
         self.cluster.pods.edit(pod, merge_patch(pod.blueprint.manifest, patch))
         self.cluster.component(Budgets).owner_changed(pod)
@@ -157,11 +160,11 @@ class SelectingController(WorkloadController[SelectingT]):
     def _watch(self) -> None:
         informer = self.cluster.informer
         informer.watch(self.namespace, self._selector, self._match_changed, skip_always)
-        self._unsettled += informer.pods(self.namespace, self._selector)
+        self._to_review += informer.pods(self.namespace, self._selector)
 
     def _match_changed(self, pod: LivePod, change: int) -> None:
         if (change == PodChange.ADDED and pod.owner is not self) or (
             change == PodChange.REMOVED and not pod.gone
         ):
-            self._unsettled.append(pod)
+            self._to_review.append(pod)
             self.wake()

@@ -5,10 +5,10 @@ from itertools import count
 
 from simulation.cluster.controllers.workloads.templates import (
     REVISION_HASH_LABEL,
-    could_make,
-    essence,
     hash_of,
     is_from_dump,
+    matches_template,
+    without_defaults,
 )
 from simulation.cluster.core.live import LivePod
 from simulation.model.objects import Json
@@ -19,13 +19,13 @@ def revision_of(pod: LivePod) -> str:
     return pod.shape.labels.get(REVISION_HASH_LABEL, "")
 
 
-class History:
-    """`latest` is the label of new pods. Going back to a template brings back its label."""
+class ControllerRevisions:
+    """`latest` is the label of new pods. An earlier template gets its old label again."""
 
     def __init__(self, prefix: str = "") -> None:
         self.latest = ""
         self._prefix = prefix
-        self._essence: Json = {}
+        self._bare_template: Json = {}
         # By our own hash: each template, with its label and the others that dumped pods have.
         self._revisions: dict[str, tuple[Json, list[str]]] = {}
         self._up_to_date: list[str] = []
@@ -35,17 +35,17 @@ class History:
 
     def put(self, workload: Workload) -> bool:
         """Take the workload's template as the latest, and say whether that is a change."""
-        before, self._essence = self.latest, essence(workload.template.manifest)
+        before, self._bare_template = self.latest, without_defaults(workload.template.manifest)
         for collisions in count():
-            digest = hash_of(self._essence, collisions)
-            new = (self._essence, [self._prefix + digest])
+            digest = hash_of(self._bare_template, collisions)
+            new = (self._bare_template, [self._prefix + digest])
             template, self._up_to_date = self._revisions.setdefault(digest, new)
-            if template == self._essence:
+            if template == self._bare_template:
                 break
         self.latest = self._up_to_date[0]
         return self.latest != before
 
-    def recognise(
+    def match_dumped_pods(
         self, workload: Workload, pods: Iterable[LivePod], warn: Callable[[str], None]
     ) -> None:
         """Work out which dumped pods have the template, since a dump has no ControllerRevisions."""
@@ -56,7 +56,7 @@ class History:
         labels = [
             label
             for label, pod in newest.items()
-            if could_make(self._essence, pod.blueprint.manifest)
+            if matches_template(self._bare_template, pod.blueprint.manifest)
         ]
         stated = (workload.manifest.get("status") or {}).get("updateRevision")
         if isinstance(stated, str) and stated:

@@ -34,18 +34,18 @@ class Schedule:
         self._expression = f"{minute} {hour} {day} {month} {weekday}"
         self._zone = ZoneInfo(cron_job.time_zone) if cron_job.time_zone else UTC
         self._start = start.astimezone(UTC)
-        self._ahead: CronSim | None = None
-        self._reached_ms: int | None = None
+        self._times: CronSim | None = None
+        self._latest_given_ms: int | None = None
 
     def moment(self, at_ms: int) -> datetime:
         return (self._start + at_ms * _MILLISECOND).astimezone(self._zone)
 
     def after(self, at_ms: int) -> int:
-        if self._ahead is None or at_ms != self._reached_ms:
-            self._ahead = CronSim(self._expression, self.moment(at_ms))
-        times_ms = map(self._elapsed_ms, self._ahead)
-        self._reached_ms = next((each for each in times_ms if each > at_ms), 2 * MAX_MS)
-        return self._reached_ms
+        if self._times is None or at_ms != self._latest_given_ms:
+            self._times = CronSim(self._expression, self.moment(at_ms))
+        times_ms = map(self._elapsed_ms, self._times)
+        self._latest_given_ms = next((each for each in times_ms if each > at_ms), 2 * MAX_MS)
+        return self._latest_given_ms
 
     def latest(self, at_ms: int) -> int:
         """The last of its times up to and including this one."""
@@ -65,8 +65,8 @@ class CronJobController(Controller[CronJob]):
         self._schedule = Schedule(obj, cluster.settings.start)
         self._last_ms = cluster.clock.now_ms  # Its creation, and then the time of its last Job.
         self._next_ms = self._schedule.after(self._last_ms)
-        # The latest time that has come without a Job. It starts late if the way clears.
-        self._owed_ms: int | None = None
+        # The latest scheduled time that has had no Job. That Job starts late if it can.
+        self._missed_ms: int | None = None
         self._active: list[JobController] = []
         self._ended: dict[str, list[JobController]] = {"Complete": [], "Failed": []}
         self._status: Json = {}
@@ -81,7 +81,7 @@ class CronJobController(Controller[CronJob]):
     def update(self, obj: CronJob) -> None:
         if (obj.schedule, obj.time_zone) != (self.obj.schedule, self.obj.time_zone):
             self._schedule = Schedule(obj, self.cluster.settings.start)
-            self._next_ms, self._owed_ms = self._schedule.after(self._last_ms), None
+            self._next_ms, self._missed_ms = self._schedule.after(self._last_ms), None
         super().update(obj)
 
     def stop(self) -> None:
@@ -95,10 +95,10 @@ class CronJobController(Controller[CronJob]):
         if not self.obj.suspend:
             if self._next_ms <= now_ms:
                 on_time = self._next_ms == now_ms
-                self._owed_ms = now_ms if on_time else self._schedule.latest(now_ms)
+                self._missed_ms = now_ms if on_time else self._schedule.latest(now_ms)
                 self._next_ms = self._schedule.after(now_ms)
-            if self._owed_ms is not None:
-                self._start_job(self._owed_ms)
+            if self._missed_ms is not None:
+                self._start_job(self._missed_ms)
         self.wake_at(None if self.obj.suspend else self._next_ms)
         active = [
             {
@@ -116,7 +116,7 @@ class CronJobController(Controller[CronJob]):
     def _start_job(self, due_ms: int) -> None:
         obj, store, now_ms = self.obj, self.cluster.store, self.cluster.clock.now_ms
         if obj.starting_deadline_ms is not None and now_ms > due_ms + obj.starting_deadline_ms:
-            self._owed_ms = None
+            self._missed_ms = None
             return
         if self._active and obj.concurrency == "Forbid":
             self.event("JobAlreadyActive", _STILL_RUNNING)
@@ -125,7 +125,7 @@ class CronJobController(Controller[CronJob]):
             replaced, self._active = self._active, []
             for job in replaced:
                 self._delete(job)
-        self._owed_ms, self._last_ms = None, due_ms
+        self._missed_ms, self._last_ms = None, due_ms
         moment = self._schedule.moment(due_ms)
         name = f"{obj.meta.name}-{int(moment.timestamp()) // 60}"
         meta = replace(obj.job.meta, name=name, owner=OwnerRef("CronJob", obj.meta.name))

@@ -28,24 +28,24 @@ _ALWAYS_TOLERATED = (
 _ON_HOST_NETWORK = ("node.kubernetes.io/network-unavailable", NO_SCHEDULE)
 
 
-class Welcome(Enum):
-    RUN = auto()
-    STAY = auto()  # A pod that is there may stay, but none is made.
-    LEAVE = auto()
+class Eligibility(Enum):
+    SHOULD_RUN = auto()
+    MAY_STAY = auto()  # A pod that is there may stay, but none is made.
+    MUST_LEAVE = auto()
 
 
-def welcome(spec: PodSpec, node: Node) -> Welcome:
+def eligibility(spec: PodSpec, node: Node) -> Eligibility:
     shape = spec.shape
     if spec.node_name not in (None, node.name) or not shape.selects_node(node.name, node.labels):
-        return Welcome.LEAVE
+        return Eligibility.MUST_LEAVE
     effects = [
         taint.effect
         for taint in node.taints
         if taint.effect != PREFER_NO_SCHEDULE and not is_tolerated(taint, shape.tolerations)
     ]
     if not effects:
-        return Welcome.RUN
-    return Welcome.LEAVE if NO_EXECUTE in effects else Welcome.STAY
+        return Eligibility.SHOULD_RUN
+    return Eligibility.MUST_LEAVE if NO_EXECUTE in effects else Eligibility.MAY_STAY
 
 
 def with_tolerations(template: Json) -> Json:

@@ -1,11 +1,11 @@
-"""DaemonSets: a pod on each node that suits. Only nodes where something changed are looked at."""
+"""DaemonSets: a pod on each eligible node. A sync looks only at the nodes that have changed."""
 
 from itertools import islice
 
 from simulation.cluster.controllers.workloads import daemon_pods
 from simulation.cluster.controllers.workloads.base import BURST, SelectingController
-from simulation.cluster.controllers.workloads.controller_revisions import History
-from simulation.cluster.controllers.workloads.daemon_pods import Welcome
+from simulation.cluster.controllers.workloads.controller_revisions import ControllerRevisions
+from simulation.cluster.controllers.workloads.daemon_pods import Eligibility
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
 from simulation.cluster.core.clock import Stage
@@ -32,26 +32,26 @@ class DaemonSetController(SelectingController[DaemonSet]):
 
     def __init__(self, cluster: Cluster, obj: DaemonSet) -> None:
         super().__init__(cluster, obj)
-        self._history = History()
-        self._history.put(obj)
+        self._revisions = ControllerRevisions()
+        self._revisions.put(obj)
         self._stall = StallWatch(self)
         self._template = obj.template
         self._spec = read_pod_spec(daemon_pods.with_tolerations(obj.template.manifest))
-        self._welcomes: dict[str, Welcome] = {}
+        self._eligibilities: dict[str, Eligibility] = {}
         self._wanted = 0
         self._on_node: dict[str, list[LivePod]] = {}
         self._targets: dict[int, str] = {}
         # When a failed pod was last deleted from a node, and how long the next one must wait.
         self._backoffs: dict[str, tuple[int, int]] = {}
         self._changed: NodeNames = {}
-        self._lacking: NodeNames = {}
-        # For an update: nodes that use up its allowance, and those whose turn is yet to come.
+        self._needing_pod: NodeNames = {}
+        # In a rollout: nodes that count against maxUnavailable or maxSurge, and those not begun.
         self._in_flight: NodeNames = {}
         self._outdated: NodeNames = {}
 
     @property
     def rolling_out(self) -> bool:
-        return self._stall.hopeful
+        return self._stall.is_waiting
 
     def may_skip(self, loop: CrashLoop) -> Skip:
         waits_for_readiness = self._outdated or self._changed or (self._surges and self._in_flight)
@@ -63,17 +63,17 @@ class DaemonSetController(SelectingController[DaemonSet]):
 
     def start(self) -> None:
         super().start()
-        self._history.recognise(self.obj, self.pods.values(), self.cluster.reports.warn)
+        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster.reports.warn)
         self.cluster.nodes.on_change.subscribe(self._node_changed)
-        self._take_template()
+        self._use_new_template()
 
     def update(self, obj: DaemonSet) -> None:
         super().update(obj)
         self._backoffs.clear()
-        if self._history.put(obj):
+        if self._revisions.put(obj):
             self._spec = read_pod_spec(daemon_pods.with_tolerations(obj.template.manifest))
-            self._take_template()
-        self._changed.update(dict.fromkeys(self._welcomes))
+            self._use_new_template()
+        self._changed.update(dict.fromkeys(self._eligibilities))
 
     def stop(self) -> None:
         self._stall.clear()
@@ -82,7 +82,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
 
     def shape_on(self, node: Node) -> PodShape | None:
         """The pod that it would make for a new node, if any. Raises Refused."""
-        if daemon_pods.welcome(self._spec, node) is not Welcome.RUN:
+        if daemon_pods.eligibility(self._spec, node) is not Eligibility.SHOULD_RUN:
             return None
         return self.cluster.admission.admit(self._template).spec.shape
 
@@ -105,36 +105,36 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self._review(name)
 
     def sync(self) -> None:
-        self.settle_ownership()
+        self.adopt_and_release()
         for pod in self.readiness.advance(self.cluster.clock.now_ms):
             self._changed[self._targets[pod.id]] = None
         self.wake_at(self.readiness.next_available_ms)
-        self.desire(self._wanted)
+        self.record_desired(self._wanted)
         changed, self._changed = self._changed, {}
         for name in changed:
             self._manage(name)
-        self._fill()
+        self._create_missing()
         if not self._changed:
             self._roll()
 
-    def _take_template(self) -> None:
+    def _use_new_template(self) -> None:
         manifest = daemon_pods.with_tolerations(self.obj.template.manifest)
-        label = {REVISION_HASH_LABEL: self._history.latest}
+        label = {REVISION_HASH_LABEL: self._revisions.latest}
         self._template = owned_template(manifest, self.obj, label)
-        status = {"updateRevision": self._history.latest}
+        status = {"updateRevision": self._revisions.latest}
         self.cluster.store.patch_status(self.key, {"status": status})
         for node in self.cluster.nodes.running():
             self._node_changed(node)
 
     def _node_changed(self, node: LiveNode) -> None:
-        before = self._welcomes.get(node.name)
+        before = self._eligibilities.get(node.name)
         if node.phase is NodePhase.RUNNING:
-            after = self._welcomes[node.name] = daemon_pods.welcome(self._spec, node.spec)
+            after = self._eligibilities[node.name] = daemon_pods.eligibility(self._spec, node.spec)
         else:
-            after = Welcome.LEAVE
-            self._welcomes.pop(node.name, None)
+            after = Eligibility.MUST_LEAVE
+            self._eligibilities.pop(node.name, None)
         if after is not before:
-            self._wanted += (after is Welcome.RUN) - (before is Welcome.RUN)
+            self._wanted += (after is Eligibility.SHOULD_RUN) - (before is Eligibility.SHOULD_RUN)
             self._review(node.name)
 
     def _review(self, name: str) -> None:
@@ -143,32 +143,37 @@ class DaemonSetController(SelectingController[DaemonSet]):
 
     def _manage(self, name: str) -> None:
         """Delete what should not be on a node, and note what else it needs."""
-        for group in (self._lacking, self._in_flight, self._outdated):
+        for group in (self._needing_pod, self._in_flight, self._outdated):
             group.pop(name, None)
-        welcome, pods = self._welcomes.get(name, Welcome.LEAVE), self._on_node.get(name, [])
+        eligibility, pods = (
+            self._eligibilities.get(name, Eligibility.MUST_LEAVE),
+            self._on_node.get(name, []),
+        )
         new: LivePod | None = None
         old: LivePod | None = None
         for pod in pods[:]:
             if pod.terminating:
                 continue
-            latest = self._history.is_latest(pod)
-            twin = (new if latest else old) if self._surges else new or old
-            if welcome is Welcome.LEAVE or (twin is not None and not pod.finished):
+            latest = self._revisions.is_latest(pod)
+            duplicate = (new if latest else old) if self._surges else new or old
+            if eligibility is Eligibility.MUST_LEAVE or (
+                duplicate is not None and not pod.finished
+            ):
                 self._delete(pod)
             elif pod.finished:
-                self._clear_away(pod, name)
+                self._delete_finished(pod, name)
             elif latest:
                 new = pod
             else:
                 old = pod
-        # Only with a surge may a new pod stand beside one that is terminating.
+        # Only with a surge may a new pod run beside one that is terminating.
         vacant = all(pod.terminating for pod in pods) if self._surges else not pods
-        if welcome is Welcome.RUN and vacant:
-            self._lacking[name] = None
-        if self.obj.on_delete or not (pods or welcome is Welcome.RUN):
+        if eligibility is Eligibility.SHOULD_RUN and vacant:
+            self._needing_pod[name] = None
+        if self.obj.on_delete or not (pods or eligibility is Eligibility.SHOULD_RUN):
             return
         if self._surges:
-            self._plan_surge(name, new, old, welcome)
+            self._manage_surge(name, new, old, eligibility)
         elif old is not None and self.readiness.is_available(old):
             self._outdated[name] = None
         elif new is None or not self.readiness.is_available(new):
@@ -176,8 +181,8 @@ class DaemonSetController(SelectingController[DaemonSet]):
             if old is not None:
                 self._delete(old)
 
-    def _plan_surge(
-        self, name: str, new: LivePod | None, old: LivePod | None, welcome: Welcome
+    def _manage_surge(
+        self, name: str, new: LivePod | None, old: LivePod | None, eligibility: Eligibility
     ) -> None:
         if old is None:
             return
@@ -186,28 +191,28 @@ class DaemonSetController(SelectingController[DaemonSet]):
                 self._delete(old)
             else:
                 self._in_flight[name] = None
-        elif welcome is Welcome.RUN:
-            group = self._outdated if self.readiness.is_available(old) else self._lacking
+        elif eligibility is Eligibility.SHOULD_RUN:
+            group = self._outdated if self.readiness.is_available(old) else self._needing_pod
             group[name] = None
 
-    def _fill(self) -> None:
-        for name in list(islice(self._lacking, BURST)):
+    def _create_missing(self) -> None:
+        for name in list(islice(self._needing_pod, BURST)):
             if not self._create_on(name):
                 return
-            del self._lacking[name]
+            del self._needing_pod[name]
         self.clear_refusal()
 
     def _roll(self) -> None:
         obj, surges = self.obj, self._surges
         limit = obj.max_surge if surges else obj.max_unavailable
         allowance = max(1, limit.of(self._wanted, round_up=True))
-        turns = list(islice(self._outdated, max(0, allowance - len(self._in_flight))))
-        for name in turns:
+        batch = list(islice(self._outdated, max(0, allowance - len(self._in_flight))))
+        for name in batch:
             if not surges:
                 self._delete(next(pod for pod in self._on_node[name] if pod.active))
             elif not self._create_on(name):
                 break
-        if self._outdated and not turns:
+        if self._outdated and not batch:
             self._stall.waiting(len(self._outdated), lambda: self._why_stuck(allowance))
         else:
             self._stall.clear()
@@ -219,7 +224,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
     def _delete(self, pod: LivePod) -> None:
         self.cluster.pods.delete(pod, Cause.CONTROLLER)
 
-    def _clear_away(self, pod: LivePod, name: str) -> None:
+    def _delete_finished(self, pod: LivePod, name: str) -> None:
         """Delete a finished pod, ever more slowly if its node keeps failing them."""
         clock = self.cluster.clock
         if pod.exit_code:

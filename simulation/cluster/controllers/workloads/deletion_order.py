@@ -1,4 +1,4 @@
-"""The order in which a ReplicaSet gives up its pods."""
+"""The order in which a ReplicaSet deletes its pods when it scales down."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,11 +13,11 @@ _NS_PER_MS = 1_000_000
 def deletion_order(
     pods: Iterable[LivePod], related: Iterable[LivePod], now_ms: int
 ) -> list[LivePod]:
-    """First to go first. `related` are the pods that count towards how crowded a node is.
+    """The pods, with the first to delete first. Those on nodes with more `related` pods go sooner.
 
-    Crowding is counted once for a whole scale-down, so one can empty the fullest node.
+    As upstream, those are counted once for a whole scale-down, which can so empty a node.
     """
-    crowding = Counter([pod.node_name for pod in related])
+    pods_per_node = Counter([pod.node_name for pod in related])
     costs: dict[Blueprint, int] = {}
 
     def age_class(since_ms: int) -> int:
@@ -27,17 +27,17 @@ def deletion_order(
         cost = costs.get(pod.blueprint)
         if cost is None:
             cost = costs[pod.blueprint] = _deletion_cost(pod.blueprint)
-        born_ms = min(pod.created_ms, pod.started_ms or pod.created_ms)
-        dumped = born_ms < pod.created_ms == pod.ready_since_ms
+        created_ms = min(pod.created_ms, pod.started_ms or pod.created_ms)
+        dumped = created_ms < pod.created_ms == pod.ready_since_ms
         return (
             pod.node_name is not None,
             pod.running,
             pod.ready,
             cost,
-            -crowding.get(pod.node_name, 0),
-            age_class(born_ms if dumped else pod.ready_since_ms) if pod.ready else 0,
+            -pods_per_node.get(pod.node_name, 0),
+            age_class(created_ms if dumped else pod.ready_since_ms) if pod.ready else 0,
             -pod.restarts,
-            age_class(born_ms),
+            age_class(created_ms),
             pod.name,  # As good as the random UID that breaks ties in Kubernetes.
         )
 

@@ -9,13 +9,13 @@ from simulation.cluster.controllers.workloads.deployment_revisions import (
     MAX_REPLICAS,
     REVISION,
 )
-from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, Size
+from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
 from simulation.cluster.controllers.workloads.deployment_status import DeploymentStatus
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
-from simulation.cluster.controllers.workloads.templates import essence, hash_of
+from simulation.cluster.controllers.workloads.templates import hash_of, without_defaults
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.objects import OwnerRef
 from simulation.model.workloads import Deployment, ReplicaSet
 
@@ -31,8 +31,8 @@ class DeploymentController(Controller[Deployment]):
         self.bounds = Bounds.of(obj)
         self.sets: list[ReplicaSetController] = []
         self.new: ReplicaSetController | None = None
-        self._essence = essence(obj.template.manifest)
-        self._essences: dict[ReplicaSetController, object] = {}
+        self._bare_template = without_defaults(obj.template.manifest)
+        self._bare_templates: dict[ReplicaSetController, object] = {}
         self._status = DeploymentStatus(self)
         self._rescaled = True
 
@@ -56,7 +56,7 @@ class DeploymentController(Controller[Deployment]):
         """Take a set that has appeared, or come to match, since the Deployment was made."""
         if replica_set.meta.owner is None:
             self.cluster.store.put(revisions.adopted(replica_set, self.obj))
-        self._own(replica_set.meta.key, essence(replica_set.template.manifest))
+        self._own(replica_set.meta.key, without_defaults(replica_set.template.manifest))
         self._find_new()
         self.wake()
 
@@ -69,7 +69,7 @@ class DeploymentController(Controller[Deployment]):
     def start(self) -> None:
         self._adopt_sets()
         self._find_new()
-        self.cluster.reports.record(Kind.DESIRED, self.key, self.bounds.replicas)
+        self.cluster.reports.record(RowKind.DESIRED, self.key, self.bounds.replicas)
         super().start()
 
     def update(self, obj: Deployment) -> None:
@@ -77,13 +77,13 @@ class DeploymentController(Controller[Deployment]):
         before, self.bounds = self.bounds, Bounds.of(obj)
         if self.bounds.replicas != before.replicas:
             self._rescaled = True
-            self.cluster.reports.record(Kind.DESIRED, self.key, self.bounds.replicas)
-        self._essence = essence(obj.template.manifest)
+            self.cluster.reports.record(RowKind.DESIRED, self.key, self.bounds.replicas)
+        self._bare_template = without_defaults(obj.template.manifest)
         self._find_new()
 
     def stop(self) -> None:
         super().stop()
-        self.cluster.reports.record(Kind.DESIRED, self.key, 0)
+        self.cluster.reports.record(RowKind.DESIRED, self.key, 0)
         self.cluster.reports.unstuck(self.key, "rollout")
         for each in self.sets:
             self.cluster.store.delete(each.key)
@@ -92,7 +92,7 @@ class DeploymentController(Controller[Deployment]):
         for each in self.sets:
             if each.stopped:
                 self._forget(each)
-            elif not each.settled:
+            elif not each.synced:
                 return  # It wakes the Deployment when its counts can be trusted again.
         if self._is_scaling_event() or self.obj.paused:
             self._scale()
@@ -100,7 +100,7 @@ class DeploymentController(Controller[Deployment]):
             self._recreate()
         else:
             self._roll()
-        if all(each.settled for each in self.sets) and self._status.refresh():
+        if all(each.synced for each in self.sets) and self._status.refresh():
             self._trim_history()
 
     def _roll(self) -> None:
@@ -123,7 +123,7 @@ class DeploymentController(Controller[Deployment]):
         for each in old:
             if each.replicas:
                 self._resize(each, 0)
-        if any(each.active or each.terminating or not each.settled for each in old):
+        if any(each.active or each.terminating or not each.synced for each in old):
             return
         if self.new is None:
             self._create_new(self.bounds.replicas)
@@ -178,18 +178,20 @@ class DeploymentController(Controller[Deployment]):
     def _create_new(self, replicas: int) -> None:
         store, collisions = self.cluster.store, 0
         while (
-            empty := revisions.new_replica_set(self.obj, hash_of(self._essence, collisions))
+            empty := revisions.new_replica_set(self.obj, hash_of(self._bare_template, collisions))
         ).meta.key in store.objects:
             collisions += 1
         numbers = {**self._scale_numbers(), REVISION: self._latest_old_revision() + 1}
         store.put(revisions.revised(empty, replicas, self.obj.min_ready_ms, numbers))
-        self.new = self._own(empty.meta.key, self._essence)
+        self.new = self._own(empty.meta.key, self._bare_template)
         self._report_scaling(empty, 0, replicas)
-        self._status.began(self.new)
+        self._status.new_set_created(self.new)
 
     def _find_new(self) -> None:
-        """Going back to an earlier template takes up its set again, as the latest revision."""
-        self.new = next((s for s in self.sets if self._essences[s] == self._essence), None)
+        """Find the set with the present template. If it is an old one, it gets a new revision."""
+        self.new = next(
+            (s for s in self.sets if self._bare_templates[s] == self._bare_template), None
+        )
         if self.new is None or self.new.stopped:
             return
         obj, min_ready_ms = self.new.obj, self.obj.min_ready_ms
@@ -210,18 +212,18 @@ class DeploymentController(Controller[Deployment]):
         owned = store.owned("ReplicaSet", meta.namespace, OwnerRef(meta.kind, meta.name))
         owned.sort(key=lambda each: str(each.manifest["metadata"].get("creationTimestamp") or ""))
         for each in owned:
-            self._own(each.meta.key, essence(cast(ReplicaSet, each).template.manifest))
+            self._own(each.meta.key, without_defaults(cast(ReplicaSet, each).template.manifest))
 
-    def _own(self, key: str, reduced: object) -> ReplicaSetController:
+    def _own(self, key: str, bare: object) -> ReplicaSetController:
         replica_set = cast(ReplicaSetController, self.cluster.store.controllers[key])
         replica_set.deployment = self
         self.sets.append(replica_set)
-        self._essences[replica_set] = reduced
+        self._bare_templates[replica_set] = bare
         return replica_set
 
     def _forget(self, replica_set: ReplicaSetController) -> None:
         self.sets = [each for each in self.sets if each is not replica_set]
-        del self._essences[replica_set]
+        del self._bare_templates[replica_set]
         if replica_set is self.new:
             self.new = None
 
@@ -234,5 +236,5 @@ class DeploymentController(Controller[Deployment]):
                     self.cluster.store.delete(each.key)
 
 
-def _size(replica_set: ReplicaSetController) -> Size:
-    return Size(replica_set.replicas, replica_set.readiness.available)
+def _size(replica_set: ReplicaSetController) -> SetSize:
+    return SetSize(replica_set.replicas, replica_set.readiness.available)

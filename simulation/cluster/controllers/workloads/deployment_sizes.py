@@ -32,7 +32,7 @@ class Bounds:
 
 
 @dataclass(frozen=True, slots=True)
-class Size:
+class SetSize:
     """What a ReplicaSet is asked for, and how many of its pods are available."""
 
     replicas: int
@@ -44,7 +44,7 @@ def grown(bounds: Bounds, new_replicas: int, old_replicas: int) -> int:
     return min(bounds.replicas, max(new_replicas, bounds.most - old_replicas))
 
 
-def shrunk(bounds: Bounds, new: Size, old: Sequence[Size]) -> list[int]:
+def shrunk(bounds: Bounds, new: SetSize, old: Sequence[SetSize]) -> list[int]:
     """The next sizes of the old sets, which are given oldest first."""
     sizes = [each.replicas for each in old]
     spare = sum(sizes) + new.available - bounds.least_available

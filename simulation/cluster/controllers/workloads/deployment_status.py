@@ -43,7 +43,7 @@ class DeploymentStatus:
     def is_under_way(self) -> bool:
         return self._conditions.reason("Progressing") not in (_COMPLETE, _TIMED_OUT, _PAUSED)
 
-    def began(self, new: ReplicaSetController) -> None:
+    def new_set_created(self, new: ReplicaSetController) -> None:
         self._progressing("NewReplicaSetCreated", f'Created new replica set "{new.obj.meta.name}"')
 
     def refresh(self) -> bool:
@@ -85,7 +85,7 @@ class DeploymentStatus:
         elif conditions.reason("Progressing") != _COMPLETE or (
             updated != pods or revision != self._revision
         ):
-            self._follow(complete, any(map(int.__gt__, self._counts, before)))
+            self._update_progress(complete, any(map(int.__gt__, self._counts, before)))
         if conditions.changed or revision != self._revision:
             conditions.changed, self._revision = False, revision
             patch: Json = {"status": {"conditions": conditions.to_list()}}
@@ -106,7 +106,7 @@ class DeploymentStatus:
         else:
             reports.unstuck(deployment.key, "rollout")
 
-    def _follow(self, complete: bool, progressed: bool) -> None:
+    def _update_progress(self, complete: bool, progressed: bool) -> None:
         deployment, now_ms = self._deployment, self._cluster.clock.now_ms
         reason, new = self._conditions.reason("Progressing"), deployment.new
         subject = (
@@ -122,8 +122,10 @@ class DeploymentStatus:
             self._progressing("ReplicaSetUpdated", f"{subject} is progressing.")
         elif reason == _PAUSED:
             self._progressing("DeploymentResumed", "Deployment is resumed", status=None)
-        unheard_ms = self._cluster.component(Kubelet).crash_loops.last_ready_ms(deployment.key)
-        self._progressed_ms = max(self._progressed_ms, unheard_ms)
+        skipped_ready_ms = self._cluster.component(Kubelet).crash_loops.last_ready_ms(
+            deployment.key
+        )
+        self._progressed_ms = max(self._progressed_ms, skipped_ready_ms)
         allowed_ms = deployment.obj.progress_deadline_ms
         due_ms = self._progressed_ms + allowed_ms
         if allowed_ms >= _NO_DEADLINE_MS:
@@ -133,7 +135,7 @@ class DeploymentStatus:
             self._conditions.set("Progressing", False, _TIMED_OUT, message)
             self._cluster.reports.stuck(deployment.key, "rollout", _TIMED_OUT, self._why_stuck())
         elif self._deadline_ms is None or not now_ms < self._deadline_ms <= due_ms:
-            # An alarm that turns out early is cheaper than a new one for every pod.
+            # A timer that fires too early is cheaper than a new one for every pod.
             self._set_deadline(due_ms)
 
     def _progressing(self, reason: str, message: str, status: bool | None = True) -> None:

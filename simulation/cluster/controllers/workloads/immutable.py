@@ -1,6 +1,6 @@
 """The changes to a workload that the API server refuses."""
 
-from simulation.cluster.controllers.workloads.templates import essence
+from simulation.cluster.controllers.workloads.templates import without_defaults
 from simulation.model.objects import ApiObject
 from simulation.model.workloads import DaemonSet, Job, Replicated, StatefulSet
 
@@ -30,7 +30,7 @@ def forbidden_change(before: ApiObject, after: ApiObject) -> str | None:
 
 def _identity(stateful_set: StatefulSet) -> object:
     claims = [
-        (claim["metadata"]["name"], essence({"spec": claim["spec"]}))
+        (claim["metadata"]["name"], without_defaults({"spec": claim["spec"]}))
         for claim in stateful_set.claim_templates
     ]
     return stateful_set.selector, stateful_set.service_name, stateful_set.parallel, claims
@@ -38,8 +38,8 @@ def _identity(stateful_set: StatefulSet) -> object:
 
 def _fixed_part(job: Job, suspended: bool) -> object:
     """While a Job is suspended, a queueing system may still say where its pods are to go."""
-    reduced = essence(job.template.manifest)
+    bare = without_defaults(job.template.manifest)
     if not suspended:
-        return reduced
+        return bare
     placement = ("affinity", "nodeSelector", "schedulingGates", "tolerations")
-    return {name: value for name, value in reduced["spec"].items() if name not in placement}
+    return {name: value for name, value in bare["spec"].items() if name not in placement}

@@ -7,8 +7,8 @@ from simulation.cluster.controllers.workloads.conditions import Conditions
 from simulation.cluster.controllers.workloads.job_counts import (
     COMPLETED,
     DEADLINE_EXCEEDED,
-    Tally,
-    Verdict,
+    Ending,
+    JobCounts,
 )
 from simulation.cluster.controllers.workloads.job_indexes import index_patch
 from simulation.cluster.controllers.workloads.templates import owned_template
@@ -36,10 +36,10 @@ class JobController(WorkloadController[Job]):
         self.outcome = obj.finished
         self.on_end: Callable[[], None] | None = None
         self.ended_ms = cluster.clock.now_ms
-        self.tally = Tally(obj)
+        self.counts = JobCounts(obj)
         self._terminating: dict[int, LivePod] = {}
         self._started_ms: int | None = None
-        self._verdict: Verdict | None = None
+        self._ending: Ending | None = None
         self._conditions = Conditions(cluster, "lastProbeTime")
         self._template = _template_of(obj)
         self._has_adopted = False
@@ -48,18 +48,18 @@ class JobController(WorkloadController[Job]):
         if obj.template.manifest != self.obj.template.manifest:
             self._template = _template_of(obj)
         super().update(obj)
-        self.tally.job = obj
+        self.counts.job = obj
 
     def replaces(self, pod: LivePod) -> bool:
-        if self._verdict is not None:
+        if self._ending is not None:
             return False
-        return self.stopped or pod.cause is Cause.CONTROLLER or self.tally.survives_loss_of(pod)
+        return self.stopped or pod.cause is Cause.CONTROLLER or self.counts.retries_after(pod)
 
     def pod_changed(self, pod: LivePod, change: int) -> None:
         if change == PodChange.ADDED:
-            self.tally.add(pod)
+            self.counts.add(pod)
         elif change == PodChange.RESTARTED:
-            self.tally.note_restart(pod)
+            self.counts.note_restart(pod)
             self.wake()
         elif change >= PodChange.TERMINATING:
             self._ended(pod, change)
@@ -68,15 +68,15 @@ class JobController(WorkloadController[Job]):
     def sync(self) -> None:
         if not self._has_adopted:
             self._adopt_dumped_pods()
-        if self.outcome is None and self._verdict is None:
+        if self.outcome is None and self._ending is None:
             self._follow_suspension()
-            self._verdict = self._judge()
-            if self._verdict is None:
+            self._ending = self._check_ending()
+            if self._ending is None:
                 self._manage()
             else:
-                self._wind_up(self._verdict)
-        if self.outcome is None and self._verdict is not None and not self._terminating:
-            self._finish(self._verdict)
+                self._stop_pods(self._ending)
+        if self.outcome is None and self._ending is not None and not self._terminating:
+            self._finish(self._ending)
         if self._conditions.changed:
             self._publish()
         if self.outcome is not None:
@@ -87,19 +87,19 @@ class JobController(WorkloadController[Job]):
         for pod in self.cluster.informer.named_by(self.namespace, self.reference):
             if pod.owner is None:
                 self.cluster.pods.set_owner(pod, self)
-                self.tally.add(pod)
+                self.counts.add(pod)
                 if not pod.active:
                     self._ended(pod, PodChange.FINISHED if pod.finished else PodChange.TERMINATING)
-        self.tally.carry_on_from_dump()
+        self.counts.add_dumped_counts()
 
     def _ended(self, pod: LivePod, change: int) -> None:
         if change == PodChange.TERMINATING:
             self._terminating[pod.id] = pod
         else:
             self._terminating.pop(pod.id, None)
-        excused = pod.cause is Cause.CONTROLLER and self._verdict is None
-        if change != PodChange.TERMINATING or excused or not self.obj.replaces_only_failed:
-            self.tally.count(pod, self.cluster.clock.now_ms, excused=excused)
+        ignore_failure = pod.cause is Cause.CONTROLLER and self._ending is None
+        if change != PodChange.TERMINATING or ignore_failure or not self.obj.replaces_only_failed:
+            self.counts.count(pod, self.cluster.clock.now_ms, ignore_failure=ignore_failure)
 
     def _follow_suspension(self) -> None:
         conditions = self._conditions
@@ -120,38 +120,40 @@ class JobController(WorkloadController[Job]):
             return None
         return self._started_ms + self.obj.active_deadline_ms
 
-    def _judge(self) -> Verdict | None:
-        tally, deadline_ms = self.tally, self._deadline_ms
-        if failure := tally.failure:
+    def _check_ending(self) -> Ending | None:
+        counts, deadline_ms = self.counts, self._deadline_ms
+        if failure := counts.failure:
             return failure
         if deadline_ms is not None and self.cluster.clock.now_ms >= deadline_ms:
             return DEADLINE_EXCEEDED
         needed = 1 if self.obj.completions is None else self.obj.completions
-        return COMPLETED if tally.succeeded >= needed and not tally.at_work else None
+        return COMPLETED if counts.succeeded >= needed and not counts.uncounted else None
 
     def _manage(self) -> None:
-        obj, tally, alarm_ms = self.obj, self.tally, self._deadline_ms
-        at_work = len(tally.at_work)
+        obj, counts, alarm_ms = self.obj, self.counts, self._deadline_ms
+        uncounted = len(counts.uncounted)
         if obj.suspend:
             wanted = 0
         elif obj.completions is None:
-            wanted = at_work if tally.succeeded else obj.parallelism
+            wanted = uncounted if counts.succeeded else obj.parallelism
         else:
-            wanted = max(0, min(obj.parallelism, obj.completions - tally.succeeded))
-        if wanted < at_work:
-            active = sorted((pod for pod in tally.at_work.values() if pod.active), key=_progress)
+            wanted = max(0, min(obj.parallelism, obj.completions - counts.succeeded))
+        if wanted < uncounted:
+            active = sorted(
+                (pod for pod in counts.uncounted.values() if pod.active), key=_deletion_rank
+            )
             for pod in active[: max(0, len(active) - wanted)]:
                 self.cluster.pods.delete(pod, Cause.CONTROLLER)
-        if wanted <= at_work:
+        if wanted <= uncounted:
             self.clear_refusal()
-        elif (resume_ms := tally.backoff_ends_ms) > self.cluster.clock.now_ms:
+        elif (resume_ms := counts.backoff_ends_ms) > self.cluster.clock.now_ms:
             alarm_ms = resume_ms if alarm_ms is None else min(alarm_ms, resume_ms)
         else:
-            self._create_pods(wanted - at_work)
+            self._create_pods(wanted - uncounted)
         self.wake_at(alarm_ms)
 
     def _create_pods(self, count: int) -> None:
-        name, indexes = self.obj.meta.name, self.tally.indexes
+        name, indexes = self.obj.meta.name, self.counts.indexes
         prefix, patch = f"{name}-", None
         for _ in range(min(count, BURST)):
             if indexes is not None:
@@ -167,23 +169,23 @@ class JobController(WorkloadController[Job]):
         if count > BURST:
             self.wake()
 
-    def _wind_up(self, verdict: Verdict) -> None:
-        kind = "SuccessCriteriaMet" if verdict is COMPLETED else "FailureTarget"
-        self._conditions.set(kind, True, *verdict)
+    def _stop_pods(self, ending: Ending) -> None:
+        kind = "SuccessCriteriaMet" if ending is COMPLETED else "FailureTarget"
+        self._conditions.set(kind, True, *ending)
         self.wake_at(None)
         self.clear_refusal()
-        cause = Cause.DEADLINE if verdict is DEADLINE_EXCEEDED else Cause.CONTROLLER
-        for pod in list(self.tally.at_work.values()):
+        cause = Cause.DEADLINE if ending is DEADLINE_EXCEEDED else Cause.CONTROLLER
+        for pod in list(self.counts.uncounted.values()):
             self.cluster.pods.delete(pod, cause)
 
-    def _finish(self, verdict: Verdict) -> None:
-        self.outcome = "Complete" if verdict is COMPLETED else "Failed"
+    def _finish(self, ending: Ending) -> None:
+        self.outcome = "Complete" if ending is COMPLETED else "Failed"
         self.ended_ms = self.cluster.clock.now_ms
-        self._conditions.set(self.outcome, True, *verdict)
-        if verdict is COMPLETED:
+        self._conditions.set(self.outcome, True, *ending)
+        if ending is COMPLETED:
             self.event("Completed", "Job completed")
         else:
-            self.event(*verdict, warning=True)
+            self.event(*ending, warning=True)
         if self.on_end is not None:
             self.on_end()
 
@@ -197,7 +199,7 @@ class JobController(WorkloadController[Job]):
 
     def _publish(self) -> None:
         self._conditions.changed = False
-        start, tally = self.cluster.settings.start, self.tally
+        start, counts = self.cluster.settings.start, self.counts
         status: Json = {"conditions": self._conditions.to_list()}
         dumped = self.obj.manifest.get("status") or {}
         if self._started_ms is not None and "startTime" not in dumped:
@@ -205,7 +207,7 @@ class JobController(WorkloadController[Job]):
         if self.outcome == "Complete":
             status["completionTime"] = timestamp(start, self.ended_ms)
         if self.outcome is not None:
-            status |= {"succeeded": tally.succeeded or None, "failed": tally.failed or None}
+            status |= {"succeeded": counts.succeeded or None, "failed": counts.failed or None}
         self.cluster.store.patch_status(self.key, {"status": status})
 
 
@@ -215,6 +217,6 @@ def _template_of(job: Job) -> PodTemplate:
     return owned_template(job.template.manifest, job, labels)
 
 
-def _progress(pod: LivePod) -> tuple[int, ...]:
-    """The least advanced pods are given up first, so that the least work is lost."""
+def _deletion_rank(pod: LivePod) -> tuple[int, ...]:
+    """The least advanced pods are deleted first, so that the least work is lost."""
     return pod.node is not None, pod.running, pod.ready, -pod.ready_since_ms, -pod.restarts, -pod.id

@@ -1,4 +1,4 @@
-"""How a Job's pods have fared, and what that means for the Job."""
+"""Counts a Job's succeeded and failed pods, and applies its backoff and failure policy."""
 
 from typing import NamedTuple
 
@@ -21,22 +21,22 @@ _DISRUPTIONS = (
 )
 
 
-class Verdict(NamedTuple):
+class Ending(NamedTuple):
     reason: str
     message: str
 
 
-COMPLETED = Verdict("CompletionsReached", "Reached expected number of succeeded pods")
-BACKOFF_EXCEEDED = Verdict("BackoffLimitExceeded", "Job has reached the specified backoff limit")
-DEADLINE_EXCEEDED = Verdict("DeadlineExceeded", "Job was active longer than specified deadline")
+COMPLETED = Ending("CompletionsReached", "Reached expected number of succeeded pods")
+BACKOFF_EXCEEDED = Ending("BackoffLimitExceeded", "Job has reached the specified backoff limit")
+DEADLINE_EXCEEDED = Ending("DeadlineExceeded", "Job was active longer than specified deadline")
 
 
-class Tally:
-    """`at_work` are the pods that have not been counted yet."""
+class JobCounts:
+    """`uncounted` are the pods that have not yet been counted as succeeded or failed."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.at_work: dict[int, LivePod] = {}
+        self.uncounted: dict[int, LivePod] = {}
         self.succeeded = self.failed = 0
         self._status = job.manifest.get("status") or {}
         completed = str(self._status.get("completedIndexes") or "")
@@ -45,10 +45,10 @@ class Tally:
         self._restarts_total = 0
         self._failures_in_a_row = 0
         self._last_failure_ms = self._last_success_ms = -1
-        self._fatal: Verdict | None = None
+        self._fatal: Ending | None = None
 
     @property
-    def failure(self) -> Verdict | None:
+    def failure(self) -> Ending | None:
         limit = self.job.backoff_limit
         exceeded = self.failed > limit or self._restarts_total >= max(1, limit)
         return self._fatal or (BACKOFF_EXCEEDED if exceeded else None)
@@ -61,18 +61,18 @@ class Tally:
         return self._last_failure_ms + min(delay_ms, _LONGEST_BACKOFF_MS)
 
     def add(self, pod: LivePod) -> None:
-        self.at_work[pod.id] = pod
+        self.uncounted[pod.id] = pod
         if self.indexes is not None and (index := index_of(pod)) is not None:
             self.indexes.take(index)
 
     def note_restart(self, pod: LivePod) -> None:
-        if pod.id in self.at_work:
+        if pod.id in self.uncounted:
             self._restarts_total += pod.restarts - self._restarts.get(pod.id, 0)
             self._restarts[pod.id] = pod.restarts
 
-    def count(self, pod: LivePod, now_ms: int, *, excused: bool) -> None:
+    def count(self, pod: LivePod, now_ms: int, *, ignore_failure: bool) -> None:
         """A pod that has not succeeded has failed, even if it was only deleted."""
-        if self.at_work.pop(pod.id, None) is None:
+        if self.uncounted.pop(pod.id, None) is None:
             return
         self._restarts_total -= self._restarts.pop(pod.id, 0)
         if pod.exit_code == 0:
@@ -81,31 +81,31 @@ class Tally:
             return
         if self.indexes is not None and (index := index_of(pod)) is not None:
             self.indexes.give_back(index)
-        if excused:
+        if ignore_failure:
             return
         self._failures_in_a_row += now_ms > self._last_success_ms
         self._last_failure_ms = now_ms
-        action, why = self._ruling(pod)
+        action, why = self._failure_action(pod)
         self.failed += action != "Ignore"
         if action == "FailJob":
-            self._fatal = self._fatal or Verdict("PodFailurePolicy", why)
+            self._fatal = self._fatal or Ending("PodFailurePolicy", why)
 
-    def survives_loss_of(self, pod: LivePod) -> bool:
-        action, _ = self._ruling(pod)
+    def retries_after(self, pod: LivePod) -> bool:
+        action, _ = self._failure_action(pod)
         return action == "Ignore" or (action == "Count" and self.failed < self.job.backoff_limit)
 
-    def carry_on_from_dump(self) -> None:
+    def add_dumped_counts(self) -> None:
         """The status also counts pods that have been cleaned up, and old failures delay nothing."""
-        counts = (self._status.get(field) for field in ("succeeded", "failed"))
-        succeeded, failed = (count if isinstance(count, int) else 0 for count in counts)
+        stated = (self._status.get(field) for field in ("succeeded", "failed"))
+        succeeded, failed = (count if isinstance(count, int) else 0 for count in stated)
         self.succeeded, self.failed = max(self.succeeded, succeeded), max(self.failed, failed)
         self._failures_in_a_row = 0
 
-    def _ruling(self, pod: LivePod) -> tuple[str, str]:
+    def _failure_action(self, pod: LivePod) -> tuple[str, str]:
         """The action of the first rule of podFailurePolicy that matches, and why it does."""
-        for place, rule in enumerate(self.job.failure_rules):
+        for position, rule in enumerate(self.job.failure_rules):
             if why := _match(rule, pod):
-                return rule.action, f"{why} matching {rule.action} rule at index {place}"
+                return rule.action, f"{why} matching {rule.action} rule at index {position}"
         return "Count", ""
 
 

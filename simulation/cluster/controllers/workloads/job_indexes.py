@@ -23,7 +23,7 @@ def index_patch(job_name: str, index: int) -> Json:
 
 
 class Indexes:
-    """Hands out the lowest index that has neither succeeded nor a pod at work."""
+    """Hands out the lowest index that has neither succeeded nor an unfinished pod."""
 
     def __init__(self, completed: str) -> None:
         self._completed = [
@@ -32,14 +32,16 @@ class Indexes:
         ]
         self._taken: set[int] = set()
         self._returned: list[int] = []
-        self._fresh = 0
+        self._next_unused = 0
 
     def lowest(self) -> int:
         while self._returned and self._returned[0] in self._taken:
             heappop(self._returned)
-        while self._fresh in self._taken or any(self._fresh in each for each in self._completed):
-            self._fresh += 1
-        return min(self._returned[0], self._fresh) if self._returned else self._fresh
+        while self._next_unused in self._taken or any(
+            self._next_unused in each for each in self._completed
+        ):
+            self._next_unused += 1
+        return min(self._returned[0], self._next_unused) if self._returned else self._next_unused
 
     def take(self, index: int) -> None:
         self._taken.add(index)

@@ -18,14 +18,14 @@ from simulation.model.workloads import ReplicaSet
 if TYPE_CHECKING:
     from simulation.cluster.controllers.workloads.deployment import DeploymentController
 
-# A larger set ranks its pods once for each sixteenth that it loses, unless they change
-# meanwhile. Ranking for each pod would make a slow rollout quadratic.
-_ALWAYS_RANKED_AFRESH = 128
-_RANKINGS = 16
+# Sorting the pods for each deletion would make a slow rollout quadratic. So a set with more pods
+# than this reuses one order for a sixteenth of them, unless they change meanwhile.
+_ALWAYS_SORTED_AGAIN = 128
+_MOST_SORTS = 16
 
 
 class ReplicaSetController(SelectingController[ReplicaSet]):
-    """`settled` is false between a change of the object and the sync that acts on it."""
+    """`synced` is false between a change of the object and the sync that acts on it."""
 
     reconciles = ReplicaSet
 
@@ -37,11 +37,11 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         self.replicas = 1 if obj.replicas is None else obj.replicas
         self.active: dict[int, LivePod] = {}
         self.terminating: dict[int, LivePod] = {}
-        self.settled = False
+        self.synced = False
         self._template = owned_template(obj.template.manifest, obj)
-        self._next_to_go: list[LivePod] = []
+        self._next_to_delete: list[LivePod] = []
         self._conditions = Conditions(cluster)
-        self._may_change_hands = is_set
+        self._may_be_adopted = is_set
 
     def may_skip(self, loop: CrashLoop) -> Skip:
         if not loop.changes_readiness or self.deployment is None or self.deployment.rolled_out:
@@ -54,9 +54,9 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         before = self.obj
         super().update(obj)
         self.replicas = 1 if obj.replicas is None else obj.replicas
-        self.settled = False
+        self.synced = False
         if obj.meta.kind == "ReplicaSet" and obj.meta.labels != before.meta.labels:
-            self._may_change_hands = True
+            self._may_be_adopted = True
             if self.deployment is not None and not self.deployment.selects(obj):
                 self.deployment.release(self)
                 return
@@ -64,7 +64,7 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         if adopted or obj.template.manifest != before.template.manifest:
             self._template = owned_template(obj.template.manifest, obj)
         if adopted:
-            self.desire(0)
+            self.record_desired(0)
             # From now on its pods count under its new owner, or under itself.
             for pod in list(self.pods.values()):
                 self.cluster.pods.set_owner(pod, self)
@@ -86,8 +86,8 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
             elif self.deployment is not None and self.deployment.obj.recreate:
                 self.deployment.wake()
             return
-        if self._next_to_go:
-            self._next_to_go = []
+        if self._next_to_delete:
+            self._next_to_delete = []
         if change == PodChange.ADDED:
             self.active[pod.id] = pod
             if pod.ready:
@@ -100,20 +100,20 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
                 self.deployment.wake()
 
     def sync(self) -> None:
-        if self._may_change_hands:
-            self._may_change_hands = False
-            if self.deployment is None and (taker := self._deployment_for_it()):
-                taker.adopt(self.obj)
-        self.settle_ownership()
+        if self._may_be_adopted:
+            self._may_be_adopted = False
+            if self.deployment is None and (deployment := self._deployment_for_it()):
+                deployment.adopt(self.obj)
+        self.adopt_and_release()
         self.readiness.advance(self.cluster.clock.now_ms)
         if self.deployment is None and self.workload == self.key:
-            self.desire(self.replicas)
+            self.record_desired(self.replicas)
         missing = self.replicas - len(self.active)
         if missing < 0:
             self._scale_down(-missing)
         if missing <= 0 or self._scale_up(missing):
             self.clear_refusal()
-        self.settled = True
+        self.synced = True
         self.wake_at(self.readiness.next_available_ms)
         self._publish()
         if self.deployment is not None:
@@ -143,19 +143,19 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         return True
 
     def _scale_down(self, count: int) -> None:
-        doomed = [pod for pod in self._next_to_go if pod.id in self.active]
+        to_delete = [pod for pod in self._next_to_delete if pod.id in self.active]
         if count == len(self.active):
-            doomed = list(self.active.values())
-        elif len(doomed) < count:
-            # A set that no Deployment owns has no relatives, and so ignores crowding.
+            to_delete = list(self.active.values())
+        elif len(to_delete) < count:
+            # A set that no Deployment owns ignores how many pods share a node, as upstream.
             sets = self.deployment.sets if self.deployment else ()
             related = [pod for each in sets for pod in each.active.values()]
-            doomed = deletion_order(self.active.values(), related, self.cluster.clock.now_ms)
-            spare = len(doomed) // _RANKINGS if len(doomed) > _ALWAYS_RANKED_AFRESH else 0
-            del doomed[count + spare :]
-        for pod in doomed[:count]:
+            to_delete = deletion_order(self.active.values(), related, self.cluster.clock.now_ms)
+            spare = len(to_delete) // _MOST_SORTS if len(to_delete) > _ALWAYS_SORTED_AGAIN else 0
+            del to_delete[count + spare :]
+        for pod in to_delete[:count]:
             self.cluster.pods.delete(pod, Cause.CONTROLLER)
-        self._next_to_go = doomed[count:]
+        self._next_to_delete = to_delete[count:]
 
     def _publish(self) -> None:
         conditions = self._conditions

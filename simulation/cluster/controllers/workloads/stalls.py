@@ -12,8 +12,8 @@ from simulation.cluster.kubelet import Kubelet
 from simulation.model.times import MINUTE_MS
 
 # Only a Deployment has a progress deadline. The other kinds are given its default.
-_PATIENCE_MS = 10 * MINUTE_MS
-_AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate|preemption:).*")
+_STALL_TIMEOUT_MS = 10 * MINUTE_MS
+_MESSAGE_SUFFIXES = re.compile(r" (?:no new claims to deallocate|preemption:).*")
 
 
 def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
@@ -23,7 +23,7 @@ def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
         message = cluster.binder.wait_message(pod)
         if message is None:
             return f"Pod {pod.name} has not been scheduled."
-        return f"Pod {pod.name} fits no node: {_AFTERTHOUGHTS.sub('', message).rstrip('.')}."
+        return f"Pod {pod.name} fits no node: {_MESSAGE_SUFFIXES.sub('', message).rstrip('.')}."
     if node.failed:
         state = "cannot finish terminating" if pod.terminating else "is not ready"
         return f"Pod {pod.name} {state}, because its node {node.name} has failed."
@@ -51,7 +51,7 @@ class StallWatch:
         self._timer: Timer | None = None
 
     @property
-    def hopeful(self) -> bool:
+    def is_waiting(self) -> bool:
         """Whether it is waiting, and not yet for too long."""
         return self._awaited is not None and self._clock.now_ms < self._due_ms
 
@@ -59,7 +59,7 @@ class StallWatch:
         """`awaited` is any number that changes when there is progress."""
         if awaited != self._awaited:
             self.clear()
-            self._awaited, self._due_ms = awaited, self._clock.now_ms + _PATIENCE_MS
+            self._awaited, self._due_ms = awaited, self._clock.now_ms + _STALL_TIMEOUT_MS
             self._timer = self._clock.call_at(
                 self._due_ms, Stage.CONTROLLERS, Controller.wake, self._controller
             )

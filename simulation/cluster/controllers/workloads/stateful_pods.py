@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 _LONGEST_LABEL = 63
 
 
-class Members:
+class StatefulPods:
     def __init__(self, owner: StatefulSetController) -> None:
         self._owner = owner
         self._cluster = owner.cluster
         self._prefix = f"{owner.obj.meta.name}-"
-        # The ordinals whose claims go with the StatefulSet.
-        self._doomed: dict[int, None] = {}
-        self._namesake: LivePod | None = None
+        # The ordinals whose claims are deleted with the StatefulSet.
+        self._deleted_with_owner: dict[int, None] = {}
+        self._same_name: LivePod | None = None
 
     def ordinal(self, pod: LivePod) -> int | None:
         digits = pod.name[len(self._prefix) :]
@@ -38,8 +38,8 @@ class Members:
     def create(self, ordinal: int, template: PodTemplate) -> bool:
         """Make a pod, after its claims. If either is refused, the owner is woken to try again."""
         owner, name = self._owner, f"{self._prefix}{ordinal}"
-        if namesake := self._cluster.pods.by_key.get(f"{owner.namespace}/{name}"):
-            self._wait_for(namesake)
+        if same_name := self._cluster.pods.by_key.get(f"{owner.namespace}/{name}"):
+            self._wait_for(same_name)
             return False
         if len(revision := template.labels[REVISION_HASH_LABEL]) > _LONGEST_LABEL:
             fault = f'Invalid value: "{revision}": must be no more than {_LONGEST_LABEL} characters'
@@ -84,28 +84,28 @@ class Members:
             self._cluster.store.delete(object_key(CLAIM, self._owner.namespace, name))
 
     def apply_retention(self, ordinal: int) -> None:
-        """The policy reaches a claim only through its pod, and so misses those left earlier."""
+        """As upstream, the policy covers only claims that have a pod, and not ones left earlier."""
         if self._owner.obj.delete_claims_when_deleted:
-            self._doomed[ordinal] = None
+            self._deleted_with_owner[ordinal] = None
         else:
-            self._doomed.pop(ordinal, None)
+            self._deleted_with_owner.pop(ordinal, None)
 
     def delete_claims_except(self, in_use: Container[int]) -> None:
-        for ordinal in self._doomed:
+        for ordinal in self._deleted_with_owner:
             if ordinal not in in_use:
                 self.delete_claims(ordinal)
 
-    def _wait_for(self, namesake: LivePod) -> None:
+    def _wait_for(self, same_name: LivePod) -> None:
         """Most often it is a pod of an earlier StatefulSet of this name, on its way out."""
         owner, informer = self._owner, self._cluster.informer
-        if self._namesake is None:
+        if self._same_name is None:
             informer.watch(owner.namespace, Selector(), self._pod_changed, skip_always)
-        self._namesake = namesake
-        owner.note_refusal("pods", namesake.name, f'pods "{namesake.name}" already exists')
+        self._same_name = same_name
+        owner.note_refusal("pods", same_name.name, f'pods "{same_name.name}" already exists')
 
     def _pod_changed(self, pod: LivePod, _change: int) -> None:
-        if pod is self._namesake and pod.gone:
-            self._namesake = None
+        if pod is self._same_name and pod.gone:
+            self._same_name = None
             self._cluster.informer.unwatch(self._owner.namespace, Selector(), self._pod_changed)
             self._owner.wake()
 

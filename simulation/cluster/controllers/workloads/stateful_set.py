@@ -4,9 +4,12 @@ from bisect import bisect_left, insort
 from heapq import heapify, heappop, heappush
 
 from simulation.cluster.controllers.workloads.base import BURST, SelectingController
-from simulation.cluster.controllers.workloads.controller_revisions import History, revision_of
+from simulation.cluster.controllers.workloads.controller_revisions import (
+    ControllerRevisions,
+    revision_of,
+)
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
-from simulation.cluster.controllers.workloads.stateful_pods import Members
+from simulation.cluster.controllers.workloads.stateful_pods import StatefulPods
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LivePod, PodChange
@@ -22,9 +25,9 @@ class StatefulSetController(SelectingController[StatefulSet]):
 
     def __init__(self, cluster: Cluster, obj: StatefulSet) -> None:
         super().__init__(cluster, obj)
-        self._members = Members(self)
-        self._history = History(f"{obj.meta.name}-")
-        self._history.put(obj)
+        self._identities = StatefulPods(self)
+        self._revisions = ControllerRevisions(f"{obj.meta.name}-")
+        self._revisions.put(obj)
         self._stall = StallWatch(self)
         self._by_ordinal: dict[int, LivePod] = {}
         self._wanted = range(0)
@@ -37,7 +40,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
 
     @property
     def rolling_out(self) -> bool:
-        return self._stall.hopeful
+        return self._stall.is_waiting
 
     @property
     def _is_complete(self) -> bool:
@@ -50,30 +53,30 @@ class StatefulSetController(SelectingController[StatefulSet]):
 
     def start(self) -> None:
         super().start()
-        self._history.recognise(self.obj, self.pods.values(), self.cluster.reports.warn)
+        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster.reports.warn)
         self._latest = self._current = self._new_template()
-        self._survey()
+        self._reclassify_pods()
         for ordinal, pod in self._by_ordinal.items():
-            self._members.claim_for_adopted(ordinal, pod)
+            self._identities.claim_for_adopted(ordinal, pod)
 
     def update(self, obj: StatefulSet) -> None:
         super().update(obj)
-        if self._history.put(obj):
+        if self._revisions.put(obj):
             self._latest = self._new_template()
-        self._survey()
+        self._reclassify_pods()
 
     def stop(self) -> None:
         self._stall.clear()
         super().stop()
-        self._members.delete_claims_except(self._by_ordinal)
+        self._identities.delete_claims_except(self._by_ordinal)
 
     def may_adopt(self, pod: LivePod) -> bool:
-        return self._members.ordinal(pod) is not None
+        return self._identities.ordinal(pod) is not None
 
     def pod_changed(self, pod: LivePod, change: int) -> None:
         if change in (PodChange.BOUND, PodChange.RESTARTED):
             return
-        ordinal = self._members.ordinal(pod)
+        ordinal = self._identities.ordinal(pod)
         if ordinal is None:
             return
         if change == PodChange.REMOVED:
@@ -89,21 +92,21 @@ class StatefulSetController(SelectingController[StatefulSet]):
         self.wake()
 
     def sync(self) -> None:
-        self.settle_ownership()
+        self.adopt_and_release()
         for pod in self.readiness.advance(self.cluster.clock.now_ms):
             self.pod_changed(pod, PodChange.READINESS)
         self.wake_at(self.readiness.next_available_ms)
-        obstacle = self._step_in_parallel() if self.obj.parallel else self._step_in_order()
+        awaited = self._step_in_parallel() if self.obj.parallel else self._step_in_order()
         if not self._missing:
             self.clear_refusal()
-        if obstacle is None or obstacle.gone or self._has_nothing_to_do(obstacle):
+        if awaited is None or awaited.gone or self._has_nothing_to_do(awaited):
             self._stall.clear()
         else:
-            self._stall.waiting(obstacle.id, lambda: self._why_stuck(obstacle))
+            self._stall.waiting(awaited.id, lambda: self._why_stuck(awaited))
         self._publish()
 
-    def _has_nothing_to_do(self, obstacle: LivePod) -> bool:
-        return self._is_complete and not obstacle.terminating
+    def _has_nothing_to_do(self, awaited: LivePod) -> bool:
+        return self._is_complete and not awaited.terminating
 
     def _step_in_order(self) -> LivePod | None:
         """Do the one next thing, or give the pod that has to be waited for."""
@@ -163,7 +166,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
     def _create_next(self) -> bool:
         ordinal = self._missing[0]
         template = self._current if self._keeps_current(ordinal) else self._latest
-        if not self._members.create(ordinal, template):
+        if not self._identities.create(ordinal, template):
             return False
         self._next_missing()
         self.clear_refusal()
@@ -171,15 +174,15 @@ class StatefulSetController(SelectingController[StatefulSet]):
 
     def _keeps_current(self, ordinal: int) -> bool:
         """Whether a pod that is made again gets the revision from before the update."""
-        obj, place = self.obj, ordinal - self._wanted.start
+        obj, position = self.obj, ordinal - self._wanted.start
         if obj.on_delete or self._current is self._latest:
             return False
         strategy = obj.manifest["spec"].get("updateStrategy") or {}
         if strategy.get("type") and "rollingUpdate" not in strategy:
-            # Written thus, it gets no default partition, and the update's own progress serves.
+            # Such a strategy gets no default partition. Upstream then counts the old pods instead.
             label = self._current.labels[REVISION_HASH_LABEL]
-            return place < sum(revision_of(p) == label and p.active for p in self.pods.values())
-        return place < obj.partition
+            return position < sum(revision_of(p) == label and p.active for p in self.pods.values())
+        return position < obj.partition
 
     def _needs_update(self, ordinal: int) -> bool:
         pod = self._by_ordinal.get(ordinal)
@@ -187,7 +190,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
             pod is not None
             and not self.obj.on_delete
             and self._wanted.start + self.obj.partition <= ordinal < self._wanted.stop
-            and not self._history.is_latest(pod)
+            and not self._revisions.is_latest(pod)
         )
 
     def _delete(self, pod: LivePod) -> None:
@@ -204,35 +207,35 @@ class StatefulSetController(SelectingController[StatefulSet]):
     def _member_left(self, ordinal: int, pod: LivePod) -> None:
         self.readiness.forget(pod)
         self._by_ordinal.pop(ordinal, None)
-        place = bisect_left(self._surplus, ordinal)
-        if self._surplus[place : place + 1] == [ordinal]:
-            del self._surplus[place]
+        position = bisect_left(self._surplus, ordinal)
+        if self._surplus[position : position + 1] == [ordinal]:
+            del self._surplus[position]
         self._unavailable.discard(ordinal)
         self._finished.discard(ordinal)
         obj = self.obj
         if self.stopped:
             if obj.delete_claims_when_deleted:
-                self._members.delete_claims(ordinal)
+                self._identities.delete_claims(ordinal)
         elif ordinal in self._wanted:
             heappush(self._missing, ordinal)
         elif obj.delete_claims_when_scaled and pod.gone:
-            self._members.delete_claims(ordinal)
+            self._identities.delete_claims(ordinal)
 
-    def _survey(self) -> None:
-        """Sort the pods out afresh, after a change of the object."""
+    def _reclassify_pods(self) -> None:
+        """Work out which pods are missing, surplus or outdated, after the object has changed."""
         obj, members = self.obj, self._by_ordinal
         replicas = 1 if obj.replicas is None else obj.replicas
-        self.desire(replicas)
+        self.record_desired(replicas)
         self._wanted = range(obj.first_ordinal, obj.first_ordinal + replicas)
         self._missing = [each for each in self._wanted if each not in members]
         self._surplus = sorted(each for each in members if each not in self._wanted)
         self._outdated = [-each for each in members if self._needs_update(each)]
         heapify(self._outdated)
         for ordinal in members:
-            self._members.apply_retention(ordinal)
+            self._identities.apply_retention(ordinal)
 
     def _new_template(self) -> PodTemplate:
-        label = {REVISION_HASH_LABEL: self._history.latest}
+        label = {REVISION_HASH_LABEL: self._revisions.latest}
         return owned_template(self.obj.template.manifest, self.obj, label)
 
     def _publish(self) -> None:
@@ -240,11 +243,11 @@ class StatefulSetController(SelectingController[StatefulSet]):
             self._current is not self._latest
             and not (self._missing or self._outdated or self.obj.on_delete)
             and len(self.readiness.ready) >= len(self._wanted)
-            and all(map(self._history.is_latest, self.pods.values()))
+            and all(map(self._revisions.is_latest, self.pods.values()))
         ):
             self._current = self._latest
         current = self._current.labels[REVISION_HASH_LABEL]
-        status = {"currentRevision": current, "updateRevision": self._history.latest}
+        status = {"currentRevision": current, "updateRevision": self._revisions.latest}
         self.cluster.store.patch_status(self.key, {"status": status})
 
     def _why_stuck(self, pod: LivePod) -> str:
@@ -252,6 +255,6 @@ class StatefulSetController(SelectingController[StatefulSet]):
         text += why_not_ready(self.cluster, pod)
         if pod.terminating:
             return f"{text} It is not replaced until it has gone."
-        if not self._history.is_latest(pod):
+        if not self._revisions.is_latest(pod):
             return f"{text} That pod gets the latest template only if it is deleted."
         return text

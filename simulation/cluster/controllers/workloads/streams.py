@@ -57,7 +57,7 @@ class StreamController(OwningController[PodStream]):
     def start(self) -> None:
         obj = self.obj
         self.one_off = obj.count is not None or obj.until_ms is not None
-        self._arrivals = drawn_ahead(self._plan_arrivals(obj, self._clock.now_ms))
+        self._arrivals = drawn_ahead(self._draw_arrivals(obj, self._clock.now_ms))
         self._clock.cancel(self._next)
         self._await_next()
 
@@ -91,14 +91,14 @@ class StreamController(OwningController[PodStream]):
             )
         clock, delay_ms = self._clock, 0
         if pod.cause is not Cause.PREEMPTED and pod.started_ms in (None, clock.now_ms):
-            # It never ran, and at this same instant it would only meet the same end.
+            # It never ran, and at this same instant it would only fail in the same way.
             delay_ms = min(SECOND_MS << retries, _LONGEST_RETRY_DELAY_MS)
         again = _Submission(name, runtime_ms, retries + 1)
         clock.call_at(clock.now_ms + delay_ms, Stage.CONTROLLERS, self._resubmit, again)
 
-    def _plan_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
-        # Two streams, so that a change to the runtimes leaves the arrivals as they were. An
-        # update gets new ones, so that it does not matter how far ahead the old ones were drawn.
+    def _draw_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
+        # Two random sources, so that a change to the runtimes leaves the arrivals as they were.
+        # An update gets new ones, so it does not matter how far ahead the old ones were drawn.
         seed, name = self.cluster.settings.seed, self.key + "+" * self._updates
         offsets = arrival_offsets(obj.arrivals, random_stream(seed, f"arrivals/{name}"))
         runtime = runtime_sampler(obj.runtime, random_stream(seed, f"runtimes/{name}"))

@@ -47,7 +47,7 @@ _DEFAULTS: Json = {
 _FREE_FORM = ("labels", "annotations", "nodeSelector", "matchLabels")
 
 
-def essence(template: Json) -> Json:
+def without_defaults(template: Json) -> Json:
     """A template, or a pod, without its defaults and its revision label."""
     metadata = template.get("metadata") or {}
     labels = dict(metadata.get("labels") or {})
@@ -58,24 +58,24 @@ def essence(template: Json) -> Json:
     if alias := spec.pop("serviceAccount", None):
         spec.setdefault("serviceAccountName", alias)
     whole = {"labels": labels, "annotations": metadata.get("annotations"), "spec": spec}
-    reduced: Json = _reduce(whole)
-    return reduced
+    bare: Json = _strip_defaults(whole)
+    return bare
 
 
-def hash_of(reduced: Json, collisions: int = 0) -> str:
+def hash_of(bare: Json, collisions: int = 0) -> str:
     """Pods get the same names on every server, so templates collide if only placeholders differ."""
-    content = orjson.dumps([reduced, collisions], option=orjson.OPT_SORT_KEYS)
+    content = orjson.dumps([bare, collisions], option=orjson.OPT_SORT_KEYS)
     return revision_hash(without_hashes(content))
 
 
-def could_make(reduced: Json, pod_manifest: Json) -> bool:
+def matches_template(bare: Json, pod_manifest: Json) -> bool:
     """Whether the pod has all that the template asks for. Admission only adds to a pod."""
-    # These are the parts that get rewritten on the way to a pod, or that a dump is spared.
+    # These are the parts that get rewritten on the way to a pod, or left out of a loaded dump.
     rewritten = {"affinity": None, "tolerations": None, "topologySpreadConstraints": None}
-    wanted = merge_patch(reduced, {"annotations": None, "spec": rewritten})
-    if restarted := reduced.get("annotations", {}).get(_RESTARTED_AT):
+    wanted = merge_patch(bare, {"annotations": None, "spec": rewritten})
+    if restarted := bare.get("annotations", {}).get(_RESTARTED_AT):
         wanted["annotations"] = {_RESTARTED_AT: restarted}
-    return _is_within(wanted, essence(pod_manifest))
+    return _is_within(wanted, without_defaults(pod_manifest))
 
 
 def is_from_dump(obj: ApiObject) -> bool:
@@ -108,22 +108,22 @@ def owned_template(manifest: Json, owner: ApiObject, labels: Json | None = None)
     return PodTemplate(merge_patch(manifest, {"metadata": metadata}))
 
 
-def _reduce(value: Any) -> Any:
+def _strip_defaults(value: Any) -> Any:
     if isinstance(value, list):
-        return [_reduce(item) for item in value]
+        return [_strip_defaults(item) for item in value]
     if not isinstance(value, dict):
         return value
-    reduced = {}
+    bare = {}
     for key, item in value.items():
         if key in ("requests", "limits") and isinstance(item, dict):
             item = {resource: _quantity(amount) for resource, amount in item.items()}
         elif key not in _FREE_FORM:
-            item = _reduce(item)
+            item = _strip_defaults(item)
         if item not in (None, "", {}, [], _DEFAULTS.get(key)):
-            reduced[key] = item
-    if "imagePullPolicy" in reduced and reduced["imagePullPolicy"] == _pull_policy(reduced):
-        del reduced["imagePullPolicy"]
-    return reduced
+            bare[key] = item
+    if "imagePullPolicy" in bare and bare["imagePullPolicy"] == _pull_policy(bare):
+        del bare["imagePullPolicy"]
+    return bare
 
 
 def _quantity(amount: object) -> object:

@@ -5,7 +5,7 @@ from simulation.cluster.controllers.workloads.replica_set import ReplicaSetContr
 from simulation.cluster.core.clock import Stage
 from simulation.cluster.core.live import PodChange
 from simulation.cluster.core.skipping import skip_always, skip_if_never_ready
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.journal.chunk import KIND
 from simulation.model.selectors import Selector
 from tests.support.documents import budget, deployment, document, pod, pool, scenario, simulate
@@ -23,7 +23,7 @@ STAGGERED = [pod("squatter", cpu=2, runtime=60), deployment("web", 4, cpu="700m"
 
 
 def untimed_status(deployment):
-    """The times on its conditions stand still while its pods are folded, as the docs say."""
+    """The times on its conditions stand still while crash loops are skipped, as the docs say."""
     status = deployment["status"]
     conditions = [(each["type"], each["status"], each["reason"]) for each in status["conditions"]]
     return status | {"conditions": conditions}
@@ -44,11 +44,11 @@ def answers(result, instants_ms):
 
 
 def loops_in(run):
-    return sum((chunk.columns[KIND] == Kind.POD_LOOP).sum() for chunk in run.chunks)
+    return sum((chunk.columns[KIND] == RowKind.POD_LOOP).sum() for chunk in run.chunks)
 
 
-def assert_same_answers(folded, stepped, instants_ms):
-    both = answers(folded.result, instants_ms), answers(stepped.result, instants_ms)
+def assert_same_answers(skipped, stepped, instants_ms):
+    both = answers(skipped.result, instants_ms), answers(stepped.result, instants_ms)
     for (question, got), (_, expected) in zip(*both, strict=True):
         assert got == expected, question
 
@@ -90,7 +90,7 @@ def assert_same_answers(folded, stepped, instants_ms):
     ],
 )
 @pytest.mark.parametrize("event_at", [5220, 5400], ids=["while it runs", "while it waits"])
-def test_folding_changes_no_answer(documents, behavior, event, event_at):
+def test_skipping_changes_no_answer(documents, behavior, event, event_at):
     behaviors = [
         {"image": "web:1", **CRASHES, **behavior},
         {"image": "hog:1", "usage": {"memory": "16300Mi"}},
@@ -99,20 +99,20 @@ def test_folding_changes_no_answer(documents, behavior, event, event_at):
     images = [{"name": "typo:1", "missing": True}]
     whole = [pool(), *documents, scenario(*events, behaviors=behaviors, images=images, until="3h")]
 
-    folded, stepped = run_checked(whole, fold=True), run_checked(whole)
+    skipped, stepped = run_checked(whole, skip_loops=True), run_checked(whole)
 
-    assert loops_in(folded) > loops_in(stepped) == 0
+    assert loops_in(skipped) > loops_in(stepped) == 0
     instants_ms = [4_889_999, 4_890_000, 4_910_000, event_at * 1000, 6_000_000, 10_800_000]
-    assert_same_answers(folded, stepped, instants_ms)
+    assert_same_answers(skipped, stepped, instants_ms)
 
 
 @pytest.mark.parametrize("seed", [*range(10), 216])
 def test_nor_in_random_scenarios(seed):
     documents = scenario_of(seed, span_s=8000)
 
-    folded, stepped = run_checked(documents, fold=True), run_checked(documents)
+    skipped, stepped = run_checked(documents, skip_loops=True), run_checked(documents)
 
-    assert_same_answers(folded, stepped, [2_500_000, 4_000_000, 8_000_000])
+    assert_same_answers(skipped, stepped, [2_500_000, 4_000_000, 8_000_000])
 
 
 @pytest.mark.parametrize("startup", [0, "never"], ids=["ready between crashes", "never ready"])
@@ -134,7 +134,7 @@ def test_a_month_of_a_hundred_crash_loops_makes_a_small_journal(workload, startu
 
     assert sum(chunk.columns.shape[1] for chunk in chunks) < 15_000
     assert sum(len(chunk.to_bytes()) for chunk in chunks) < 100_000
-    assert sum((chunk.columns[KIND] == Kind.POD_LOOP).sum() for chunk in chunks) == 100
+    assert sum((chunk.columns[KIND] == RowKind.POD_LOOP).sum() for chunk in chunks) == 100
 
 
 def test_a_month_of_restarts_is_counted():

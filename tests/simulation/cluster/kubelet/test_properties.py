@@ -1,6 +1,6 @@
 import pytest
 
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.journal.chunk import KIND
 from tests.support.invariants import assert_legal_transitions, run_checked
 from tests.support.random_scenarios import scenario_of
@@ -17,7 +17,7 @@ def test_invariants_hold_at_every_step_and_the_journal_agrees_with_the_engine(se
 def test_the_checker_notices_an_illegal_transition():
     (chunk,) = run_checked(scenario_of(1)).chunks
     kinds = chunk.columns[KIND]
-    kinds[kinds == Kind.POD_BOUND] = Kind.POD_RUNNING
+    kinds[kinds == RowKind.POD_BOUND] = RowKind.POD_RUNNING
 
     with pytest.raises(AssertionError, match="pending"):
         assert_legal_transitions([chunk])

@@ -66,7 +66,7 @@ def test_version_one_and_the_loudest_of_several_metrics():
     assert [replicas(simulate(each, *rest), None) for each in (old, both)] == [[3], [8]]
 
 
-def test_by_default_it_adds_four_pods_or_doubles_on_each_beat():
+def test_by_default_it_adds_four_pods_or_doubles_in_each_sync():
     result = simulate(NODES, deployment("web", cpu=1), autoscaler(), loaded((0, 15)))
 
     assert replicas(result, 14, 15, 30, 45, 60) == [1, 5, 10, 20, 30]

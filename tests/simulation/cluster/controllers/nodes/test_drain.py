@@ -25,7 +25,7 @@ def test_several_nodes_are_cordoned_together_and_emptied_one_after_another():
     assert names(terminating(result.get("pods", at="90s"))) == ["p1"]
 
 
-def test_a_budget_paces_the_drain_on_kubectls_five_second_beat():
+def test_a_budget_paces_the_drain_by_kubectls_five_second_retries():
     plan = scenario(DRAIN, behaviors=[{"selector": "app=web", "startup": "12s"}])
 
     result = simulate(*CLUSTER, budget("web", minAvailable=1), plan)

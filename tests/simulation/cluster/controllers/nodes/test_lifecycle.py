@@ -78,7 +78,7 @@ def test_availability_falls_at_the_failure_itself():
         pytest.param(4, 4, [0, 0, 0], id="with every node down nothing is evicted"),
     ],
 )
-def test_the_brakes_on_mass_eviction(size, down, tainted):
+def test_the_rate_limits_on_mass_eviction(size, down, tainted):
     result = simulate(pool(size), scenario(*fail_first(down), until="5m"))
 
     assert [evicting(result, at) for at in ("110s", "120s", "210s")] == tainted

@@ -113,7 +113,7 @@ def test_nothing_is_removed_for_ten_minutes_after_a_scale_up():
     assert [size(result, at) for at in ("899s", "15m")] == [2, 1]
 
 
-def test_room_elsewhere_is_not_counted_twice():
+def test_free_space_elsewhere_is_not_counted_twice():
     # Three nodes at 45% each. Any one could go, but two pods cannot both join the third.
     result = simulate(scaling(3), deployment("web", 3, cpu="1800m"))
 

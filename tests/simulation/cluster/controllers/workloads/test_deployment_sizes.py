@@ -2,7 +2,7 @@ import pytest
 
 from simulation.cluster.controllers.workloads.deployment_sizes import (
     Bounds,
-    Size,
+    SetSize,
     grown,
     proportional,
     shrunk,
@@ -44,12 +44,18 @@ def test_the_new_set(new, old, size):
 @pytest.mark.parametrize(
     ("new", "old", "sizes"),
     [
-        pytest.param(Size(3, 0), [Size(10, 10)], [8], id="the allowance goes at once"),
-        pytest.param(Size(5, 0), [Size(8, 8)], [8], id="no more goes until new pods are available"),
-        pytest.param(Size(5, 2), [Size(8, 8)], [6], id="one goes for each that is"),
-        pytest.param(Size(0, 0), [Size(8, 8), Size(5, 0)], [8, 0], id="broken pods go first"),
-        pytest.param(Size(3, 3), [Size(4, 4), Size(4, 4)], [1, 4], id="then the oldest set's"),
-        pytest.param(Size(3, 0), [Size(10, 0)], [8], id="even broken ones go only so fast"),
+        pytest.param(SetSize(3, 0), [SetSize(10, 10)], [8], id="the allowance goes at once"),
+        pytest.param(
+            SetSize(5, 0), [SetSize(8, 8)], [8], id="no more goes until new pods are available"
+        ),
+        pytest.param(SetSize(5, 2), [SetSize(8, 8)], [6], id="one goes for each that is"),
+        pytest.param(
+            SetSize(0, 0), [SetSize(8, 8), SetSize(5, 0)], [8, 0], id="broken pods go first"
+        ),
+        pytest.param(
+            SetSize(3, 3), [SetSize(4, 4), SetSize(4, 4)], [1, 4], id="then the oldest set's"
+        ),
+        pytest.param(SetSize(3, 0), [SetSize(10, 0)], [8], id="even broken ones go only so fast"),
     ],
 )
 def test_the_old_sets(new, old, sizes):
