@@ -1,5 +1,6 @@
 import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, type Schemas, unwrap } from "./client";
 import { withFiles } from "./queries";
 
@@ -40,3 +41,13 @@ export function usePreview(request: PreviewRequest | undefined) {
 }
 
 export type LivePreview = ReturnType<typeof usePreview>;
+
+/** The last answer that had figures, so that they stay in place while a value is half typed. */
+export function useFigures({ data, error, checking }: LivePreview) {
+  const [last, setLast] = useState<Preview>();
+  if (data?.valid && data !== last) setLast(data);
+  if (!last?.capacity || !last.demand || !(data || error || checking)) return undefined;
+  const current = data?.valid && !error;
+  const outdated = current ? undefined : "As of the last version that could be checked.";
+  return { capacity: last.capacity, demand: last.demand, outdated };
+}

@@ -1050,6 +1050,32 @@ export interface components {
             nodes: number[];
             segments: components["schemas"]["SegmentColumns"];
         };
+        /**
+         * Capacity
+         * @description Amounts are millicores, bytes and units. `most_*` has autoscaled pools at their largest.
+         */
+        Capacity: {
+            /** Allocatable */
+            allocatable: {
+                [key: string]: number;
+            };
+            /** Most Allocatable */
+            most_allocatable: {
+                [key: string]: number;
+            };
+            /** Most Nodes */
+            most_nodes: number;
+            /** Nodes */
+            nodes: number;
+            /** Price Per Hour */
+            price_per_hour: number | null;
+            /** Unpriced Nodes */
+            unpriced_nodes: number;
+            /** Zones */
+            zones: {
+                [key: string]: number;
+            };
+        };
         /** Cause */
         Cause: {
             /** Field */
@@ -1215,6 +1241,24 @@ export interface components {
             workloads: {
                 [key: string]: number;
             };
+        };
+        /**
+         * Demand
+         * @description Amounts are millicores, bytes and units. Each is the most from its time up to the next.
+         *
+         *     `pods` counts all the pods that the input asks for, whenever they come.
+         */
+        Demand: {
+            /** Arrivals Per Minute */
+            arrivals_per_minute: number[];
+            /** Pods */
+            pods: number;
+            /** Requested */
+            requested: {
+                [key: string]: number[];
+            };
+            /** Times Ms */
+            times_ms: number[];
         };
         /**
          * Density
@@ -2122,6 +2166,8 @@ export interface components {
         };
         /** Preview */
         Preview: {
+            capacity: components["schemas"]["Capacity"] | null;
+            demand: components["schemas"]["Demand"] | null;
             description: components["schemas"]["Description"] | null;
             /**
              * Manifests
@@ -3036,8 +3082,8 @@ export interface components {
          * Totals
          * @description Amounts are millicores, bytes and units.
          *
-         *     `pods` and `requested` cover all the pods that the input asks for, whenever they come; a
-         *     DaemonSet's count only if they were dumped, and a CronJob's once.
+         *     `pods` counts all the pods that the input asks for, whenever they come. `requested` is the
+         *     most that they are expected to ask for at one time.
          */
         Totals: {
             /** Allocatable */

@@ -2,7 +2,7 @@ import { Button, Paper, Select } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { FileWarning } from "lucide-react";
 import { lazy, Suspense, useMemo, useRef, useState } from "react";
-import { usePreview } from "../api/preview";
+import { useFigures, usePreview } from "../api/preview";
 import { SAVED, type Saved, type SavedKind, savedListQuery, savedQuery } from "../api/saved";
 import { useParam } from "../lib/useParam";
 import { joinTexts, readManifests, toYaml } from "../manifests/text";
@@ -69,6 +69,7 @@ export function Designer({ kind, saved, proposal }: Props) {
     text.trim() ? { manifests: text, partial: !withOther, ...withOther } : undefined,
   );
   const { fields, manifests, brokenLine, problems } = useFields(text, draft.editText, preview);
+  const figures = useFigures(preview);
   const otherText = (kind === "workloads" && other?.manifests) || "";
   const clusterManifests = useMemo(() => readManifests(otherText).manifests, [otherText]);
 
@@ -89,10 +90,8 @@ export function Designer({ kind, saved, proposal }: Props) {
   const aside = (
     <>
       {select}
-      {kind === "clusters" && <ClusterTotals manifests={manifests} />}
-      {kind === "workloads" && manifests.length > 0 && (
-        <DemandChart manifests={manifests} cluster={other?.description?.totals} />
-      )}
+      {figures &&
+        (kind === "clusters" ? <ClusterTotals {...figures} /> : <DemandChart {...figures} />)}
       <Checks preview={preview} idle="Nothing to check yet." onShowLine={showLine} />
     </>
   );

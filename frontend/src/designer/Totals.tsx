@@ -13,7 +13,7 @@ export function Totals({ description }: { description: Schemas["Description"] })
       <Figures
         figures={[
           ["Nodes", formatNumber(nodes)],
-          ["Pods", formatNumber(pods)],
+          ["Pods in all", formatNumber(pods)],
         ]}
       />
       {resources.map((resource) => {
@@ -37,6 +37,11 @@ export function Totals({ description }: { description: Schemas["Description"] })
           </div>
         );
       })}
+      {pods > 0 && (
+        <Text size="xs" c="dimmed">
+          Requests are at their expected peak, and nodes as they are before any scaling.
+        </Text>
+      )}
     </>
   );
 }

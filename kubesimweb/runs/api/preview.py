@@ -14,6 +14,8 @@ from kubesimweb.runs.api.bodies import PreviewIn
 from simulation import InvalidInput, Scenario
 from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
+from simulation.loading.capacity import Capacity, capacity_of, machines_of
+from simulation.loading.demand import Demand, demand_of
 from simulation.model.nodes import NodePool
 from simulation.model.times import format_duration
 
@@ -38,6 +40,8 @@ class Preview(Schema):
     too_large: bool = Field(description="It was not looked at: save or launch it instead")
     problems: list[Cause]
     description: Description | None
+    capacity: Capacity | None
+    demand: Demand | None
     settings: PreviewSettings | None
     pools: list[PreviewPool] | None
     unfit: list[Unfit] = Field(description="Pods that not even an empty node could hold")
@@ -66,6 +70,8 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     return answer | {
         "valid": True,
         "description": describe(scenario),
+        "capacity": capacity_of(scenario),
+        "demand": demand_of(scenario),
         "settings": _settings(scenario),
         "pools": _pools(scenario),
         "unfit": unfit_pods(scenario),
@@ -79,9 +85,5 @@ def _settings(scenario: Scenario) -> PreviewSettings:
 
 
 def _pools(scenario: Scenario) -> list[PreviewPool]:
-    """Each pool as it first appears."""
-    counts: dict[str, int] = {}
-    for obj in sorted(scenario.objects, key=lambda obj: obj.at_ms):
-        if isinstance(obj, NodePool):
-            counts.setdefault(obj.meta.name, obj.count)
-    return [PreviewPool(name=name, count=count) for name, count in counts.items()]
+    pools = (each for each in machines_of(scenario) if isinstance(each, NodePool))
+    return [PreviewPool(name=pool.meta.name, count=pool.count) for pool in pools]

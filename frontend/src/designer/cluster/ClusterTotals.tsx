@@ -1,16 +1,22 @@
-import { Divider, Progress, Text } from "@mantine/core";
+import { Divider, Group, Progress, Text } from "@mantine/core";
+import type { Schemas } from "../../api/client";
 import { formatBytes, formatMoney, formatNumber, NOT_PROVIDED, plural } from "../../lib/format";
-import type { Manifest } from "../../manifests/text";
 import { Figures, Panel } from "../../ui/Page";
-import { Row } from "../forms/inputs";
-import { capacityOf } from "./capacity";
+import { GPU } from "./machines";
 
 const HOURS_PER_MONTH = 730;
 const ZONES_SHOWN = 8;
 
-export function ClusterTotals({ manifests }: { manifests: Manifest[] }) {
-  const { nodes, mostNodes, cpu, memoryBytes, gpus, pricePerHour, unpricedNodes, zones } =
-    capacityOf(manifests);
+interface Props {
+  capacity: Schemas["Capacity"];
+  /** Why the figures are not those of the design as it stands. */
+  outdated?: string;
+}
+
+export function ClusterTotals({ capacity, outdated }: Props) {
+  const { nodes, allocatable, most_nodes: mostNodes, unpriced_nodes: unpricedNodes } = capacity;
+  const pricePerHour = capacity.price_per_hour ?? undefined;
+  const zones = Object.entries(capacity.zones);
   const price = (hours: number) =>
     pricePerHour === undefined ? (
       <Text span size="sm" c="dimmed">
@@ -21,6 +27,7 @@ export function ClusterTotals({ manifests }: { manifests: Manifest[] }) {
     );
   const fullest = Math.max(1, ...zones.map(([, count]) => count));
   const notes = [
+    outdated,
     mostNodes > nodes && `It may scale up to ${plural(mostNodes, "node")}.`,
     pricePerHour !== undefined &&
       unpricedNodes > 0 &&
@@ -33,28 +40,28 @@ export function ClusterTotals({ manifests }: { manifests: Manifest[] }) {
           ["Nodes", formatNumber(nodes)],
           ["Per hour", price(1)],
           ["Per month", price(HOURS_PER_MONTH)],
-          ["CPU", formatNumber(cpu)],
-          ["Memory", formatBytes(memoryBytes)],
-          ["GPUs", formatNumber(gpus)],
+          ["CPU", formatNumber((allocatable.cpu ?? 0) / 1000)],
+          ["Memory", formatBytes(allocatable.memory ?? 0)],
+          ["GPUs", formatNumber(allocatable[GPU] ?? 0)],
         ]}
       />
       {zones.length > 0 && <Divider label="Nodes by zone" labelPosition="left" />}
       {zones.slice(0, ZONES_SHOWN).map(([zone, count]) => (
-        <Row key={zone} columns="92px 1fr 40px">
-          <Text size="xs" truncate>
+        <Group key={zone} gap={10} wrap="nowrap">
+          <Text size="xs" truncate w={92}>
             {zone}
           </Text>
           <Progress
-            mt={5}
+            flex={1}
             size={6}
             aria-hidden
             color="var(--pod-running)"
             value={(100 * count) / fullest}
           />
-          <Text size="xs" ta="right">
+          <Text size="xs" ta="right" w={40}>
             {formatNumber(count)}
           </Text>
-        </Row>
+        </Group>
       ))}
       {zones.length > ZONES_SHOWN && (
         <Text size="xs" c="dimmed">

@@ -1,7 +1,6 @@
 import { Switch } from "@mantine/core";
-import { formatBytes, formatMoney, plural } from "../../lib/format";
+import { formatMoney, plural } from "../../lib/format";
 import type { Field } from "../../manifests/field";
-import { parseQuantity } from "../../manifests/units";
 import { asNumber, asRecord, asText } from "../../manifests/values";
 import { AmountInput, ListInput, PairsInput, Row, StringInput, TaintsInput } from "../forms/inputs";
 import { GPU } from "./machines";
@@ -54,19 +53,17 @@ export function PoolForm({ field }: { field: Field }) {
 
 export function describeResources(resources: unknown): string {
   const { cpu, memory, [GPU]: gpus } = asRecord(resources);
-  const bytes = parseQuantity(memory);
-  return [
-    cpu && `${asText(cpu)} CPU`,
-    bytes ? formatBytes(bytes) : asText(memory),
-    gpus && `${asText(gpus)} GPU`,
-  ]
+  return [cpu && `${asText(cpu)} CPU`, asText(memory), gpus && `${asText(gpus)} GPU`]
     .filter(Boolean)
     .join(", ");
 }
 
 export function summarizePool(field: Field): string {
-  const { count, allocatable, pricePerHour } = asRecord(field.at("spec").value);
-  const nodes = asNumber(count, 0);
-  const price = typeof pricePerHour === "number" ? ` · ${formatMoney(pricePerHour * nodes)}/h` : "";
-  return `${plural(nodes, "node")} of ${describeResources(allocatable)}${price}`;
+  const { count, autoscale, allocatable, pricePerHour } = asRecord(field.at("spec").value);
+  const { min, max } = asRecord(autoscale);
+  const nodes = autoscale
+    ? `${asNumber(min, 0)} to ${plural(asNumber(max, 0), "node")}`
+    : plural(asNumber(count, 0), "node");
+  const price = typeof pricePerHour === "number" ? ` · ${formatMoney(pricePerHour)}/h each` : "";
+  return `${nodes} of ${describeResources(allocatable)}${price}`;
 }

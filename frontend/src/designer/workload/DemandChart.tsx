@@ -1,58 +1,53 @@
 import { SegmentedControl, Text } from "@mantine/core";
-import { useDeferredValue, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import type uPlot from "uplot";
 import type { Schemas } from "../../api/client";
-import { formatBytes, formatDuration, formatNumber, resourceLabel } from "../../lib/format";
-import { expectedDemand, horizonMs } from "../../manifests/demand";
-import type { Manifest } from "../../manifests/text";
+import { formatAmount, formatDuration, formatNumber, resourceLabel } from "../../lib/format";
 import { usePalette, withAlpha } from "../../theme/colors";
 import { axis, Chart, type ChartOptions, TIME_STEPS_MS } from "../../ui/Chart";
 import { Panel } from "../../ui/Page";
 import { GPU } from "../cluster/machines";
 
-const GIB = 1024 ** 3;
+/** What the chart's axis counts in: cores and GiB. */
+const UNITS: Record<string, number> = { cpu: 1000, memory: 1024 ** 3 };
 
 interface Props {
-  manifests: Manifest[];
-  cluster?: Schemas["Description"]["totals"];
+  demand: Schemas["Demand"];
+  capacity: Schemas["Capacity"];
+  /** Why the chart is not that of the design as it stands. */
+  outdated?: string;
 }
 
 /** What the workload asks for over time, against what the cluster has. */
-export function DemandChart({ manifests: latest, cluster }: Props) {
-  const manifests = useDeferredValue(latest);
+export function DemandChart({ demand, capacity, outdated }: Props) {
   const [resource, setResource] = useState("cpu");
-  const nodeCount = cluster?.nodes ?? 0;
-  const allocatable =
-    cluster && (cluster.allocatable[resource] ?? 0) / (resource === "cpu" ? 1000 : 1);
-  const { timesMs, requested, arrivalsPerMinute } = useMemo(
-    () => expectedDemand(manifests, resource, { endMs: horizonMs(manifests), nodeCount }),
-    [manifests, resource, nodeCount],
-  );
-  const [unit, format] =
-    resource === "memory"
-      ? [GIB, formatBytes]
-      : [1, (amount: number) => `${formatNumber(amount)} ${resourceLabel(resource)}`];
-  const demand = useMemo(
-    (): uPlot.AlignedData => [
+  const { times_ms: timesMs, arrivals_per_minute: arrivalsPerMinute } = demand;
+  const requested = demand.requested[resource];
+  const most = capacity.most_nodes ? (capacity.most_allocatable[resource] ?? 0) : undefined;
+  const lines = useMemo((): uPlot.AlignedData => {
+    const unit = UNITS[resource] ?? 1;
+    return [
       timesMs,
-      requested.map((amount) => amount / unit),
-      timesMs.map(() => (allocatable === undefined ? null : allocatable / unit)),
-    ],
-    [timesMs, requested, allocatable, unit],
-  );
+      timesMs.map((_, step) => (requested?.[step] ?? 0) / unit),
+      timesMs.map(() => (most === undefined ? null : most / unit)),
+    ];
+  }, [timesMs, requested, most, resource]);
   const arrivals = useMemo(
     (): uPlot.AlignedData => [timesMs, arrivalsPerMinute, timesMs.map(() => null)],
     [timesMs, arrivalsPerMinute],
   );
   const options = useOptions();
-  const peak = Math.max(...requested);
-  const verdict =
-    allocatable === undefined
-      ? `Requests peak at about ${format(peak)}.`
-      : `Requests peak at about ${format(peak)}, ${peak > allocatable ? "above" : "within"} the cluster's ${format(allocatable)} (dashed).`;
+  const peak = Math.max(0, ...(requested ?? []));
+  const grown = capacity.most_nodes > capacity.nodes ? " when fully scaled up" : "";
+  const against =
+    most === undefined
+      ? ""
+      : `, ${peak > most ? "above" : "within"} the cluster's ${formatAmount(resource, most)}${grown} (dashed)`;
+  const verdict = `${resourceLabel(resource)} requests peak at about ${formatAmount(resource, peak)}${against}.`;
   return (
     <Panel
       title="Demand"
+      hint={outdated}
       actions={
         <SegmentedControl
           size="xs"
@@ -63,9 +58,9 @@ export function DemandChart({ manifests: latest, cluster }: Props) {
         />
       }
     >
-      <Chart label={verdict} options={options} data={demand} height={130} />
+      <Chart label={verdict} options={options} data={lines} height={130} />
       <Text size="xs" c="dimmed">
-        {verdict} An average, before scaling, events and scheduled jobs.
+        {verdict} Streams count at their average. Autoscalers and events are left out.
       </Text>
       {arrivalsPerMinute.some(Boolean) && (
         <div>

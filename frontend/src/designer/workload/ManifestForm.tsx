@@ -1,8 +1,8 @@
 /** The form and the one-line summary of each kind of manifest in a workload. */
 import type { ReactNode } from "react";
 import { formatNumber, plural } from "../../lib/format";
-import { POD_PATHS } from "../../manifests/demand";
 import type { Field } from "../../manifests/field";
+import { POD_PATHS } from "../../manifests/kinds";
 import type { Manifest } from "../../manifests/text";
 import { asNumber, asRecord, dig } from "../../manifests/values";
 import { describeResources, PoolForm, summarizePool } from "../cluster/PoolForm";

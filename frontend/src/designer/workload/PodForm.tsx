@@ -1,10 +1,10 @@
 import { Divider, Text } from "@mantine/core";
 import { parseDocument } from "yaml";
 import type { Field } from "../../manifests/field";
+import { ZONE_LABEL } from "../../manifests/kinds";
 import { toYaml } from "../../manifests/text";
 import { parseDurationMs } from "../../manifests/units";
 import { asList, asRecord, asText, dig } from "../../manifests/values";
-import { ZONE_LABEL } from "../cluster/capacity";
 import { GPU } from "../cluster/machines";
 import {
   AddButton,

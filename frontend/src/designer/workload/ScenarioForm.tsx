@@ -20,17 +20,21 @@ interface Props {
   spec: Field;
   /** Those of the workload, and of the cluster that it is tried on. */
   manifests: Manifest[];
-  endMs: number;
 }
 
+const HOUR_MS = 3_600_000;
+
 /** What happens during a run, how pods act, and what counts as a good outcome. */
-export function ScenarioForm({ spec, manifests, endMs }: Props) {
+export function ScenarioForm({ spec, manifests }: Props) {
   const events = spec.at("events");
   const targets = findTargets(manifests);
   const lastMs = Math.max(
     0,
     ...events.items.map((each) => parseDurationMs(each.at("at").value) ?? 0),
   );
+  // With no end of its own, the strip is as long as it takes to hold the events.
+  const hours = [1, 2, 3, 6, 12, 24, 48].find((each) => lastMs <= 0.9 * each * HOUR_MS) ?? 168;
+  const endMs = parseDurationMs(spec.at("until").value) || hours * HOUR_MS;
   const nextAt = writeDuration(lastMs + Math.ceil(endMs / 6000) * 1000);
   const addEvent = (
     <Menu position="bottom-end">

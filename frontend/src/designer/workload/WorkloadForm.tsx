@@ -1,7 +1,7 @@
 import { Button, Paper } from "@mantine/core";
 import { Boxes } from "lucide-react";
-import { horizonMs, POD_PATHS } from "../../manifests/demand";
 import { type EditText, Field } from "../../manifests/field";
+import { POD_PATHS } from "../../manifests/kinds";
 import { joinTexts, type Manifest, readManifests, toYaml } from "../../manifests/text";
 import { EmptyState } from "../../ui/states";
 import { AddMenu } from "../forms/AddMenu";
@@ -50,11 +50,7 @@ export function WorkloadForm({ text, editText, clusterManifests, ...form }: Prop
         empty={nothing}
       />
       {scenario && (
-        <ScenarioForm
-          spec={scenario.at("spec")}
-          manifests={[...manifests, ...clusterManifests]}
-          endMs={horizonMs(manifests)}
-        />
+        <ScenarioForm spec={scenario.at("spec")} manifests={[...manifests, ...clusterManifests]} />
       )}
       <ManifestList
         title="Policies and other objects"

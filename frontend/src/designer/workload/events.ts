@@ -1,9 +1,8 @@
 /** A Scenario's events: what each does, and a sensible first version of each. */
-import { POD_PATHS } from "../../manifests/demand";
+import { POD_PATHS, ZONE_LABEL } from "../../manifests/kinds";
 import type { Manifest } from "../../manifests/text";
 import { writeDuration } from "../../manifests/units";
 import { asList, asRecord, asText, dig } from "../../manifests/values";
-import { ZONE_LABEL } from "../cluster/capacity";
 import { isService } from "./templates";
 
 export const ACTIONS: Record<string, string> = {

@@ -1,0 +1,100 @@
+"""What an input's nodes offer, before anything runs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from typing_extensions import TypedDict
+
+from simulation.model.nodes import Node, NodePool
+from simulation.model.scenario import Scenario
+from simulation.model.selectors import ZONE_LABEL
+from simulation.model.shapes import PodShape
+from simulation.model.taints import PREFER_NO_SCHEDULE, is_tolerated
+
+Machine = Node | NodePool
+
+# The DaemonSet controller makes its pods tolerate the taints that a node's conditions cause.
+_CONDITION_TAINTS = "node.kubernetes.io/"
+_MOST_NAMED_NODES = 5000
+
+
+class Capacity(TypedDict):
+    """Amounts are millicores, bytes and units. `most_*` has autoscaled pools at their largest."""
+
+    nodes: int
+    most_nodes: int
+    zones: dict[str, int]
+    allocatable: dict[str, int]
+    most_allocatable: dict[str, int]
+    price_per_hour: float | None
+    unpriced_nodes: int
+
+
+def machines_of(scenario: Scenario) -> list[Machine]:
+    """Each node and each pool, as it first appears."""
+    first: dict[str, Machine] = {}
+    for obj in sorted(scenario.objects, key=lambda each: each.at_ms):
+        if isinstance(obj, Node | NodePool):
+            first.setdefault(obj.meta.key, obj)
+    return list(first.values())
+
+
+def capacity_of(scenario: Scenario) -> Capacity:
+    zones: Counter[str] = Counter()
+    allocatable: Counter[str] = Counter()
+    most_allocatable: Counter[str] = Counter()
+    prices = []
+    most_nodes = unpriced_nodes = 0
+    for machine in machines_of(scenario):
+        count = most = 1
+        if isinstance(machine, NodePool):
+            count = machine.count
+            most = max(count, machine.autoscale.max if machine.autoscale else 0)
+        most_nodes += most
+        for node, alike in _by_zone(machine):
+            zones[node.labels.get(ZONE_LABEL, "")] += alike
+        for resource, amount in machine.allocatable.items():
+            allocatable[resource] += amount * count
+            most_allocatable[resource] += amount * most
+        if machine.price_per_hour is None:
+            unpriced_nodes += count
+        else:
+            prices.append(machine.price_per_hour * count)
+    return Capacity(
+        nodes=zones.total(),
+        most_nodes=most_nodes,
+        zones={zone: number for zone, number in sorted(zones.items()) if zone and number},
+        allocatable=dict(+allocatable),
+        most_allocatable=dict(+most_allocatable),
+        price_per_hour=sum(prices) if prices else None,
+        unpriced_nodes=unpriced_nodes,
+    )
+
+
+def nodes_for_daemon(shape: PodShape, machines: list[Machine]) -> int:
+    """How many nodes a DaemonSet's pods select and tolerate."""
+    selection = f"{shape.node_selector} {shape.required_nodes}"
+    total = 0
+    for machine in machines:
+        if not all(
+            taint.effect == PREFER_NO_SCHEDULE
+            or taint.key.startswith(_CONDITION_TAINTS)
+            or is_tolerated(taint, shape.tolerations)
+            for taint in machine.taints
+        ):
+            continue
+        groups = _by_zone(machine)
+        if isinstance(machine, NodePool) and f"{machine.meta.name}-" in selection:
+            groups = ((machine.node(n), 1) for n in range(min(machine.count, _MOST_NAMED_NODES)))
+        total += sum(alike for node, alike in groups if shape.selects_node(node.name, node.labels))
+    return total
+
+
+def _by_zone(machine: Machine) -> Iterator[tuple[Node, int]]:
+    """One node of each zone, and how many there are like it."""
+    if isinstance(machine, Node):
+        yield machine, 1
+        return
+    turns = len(machine.zones) or 1
+    for turn in range(turns):
+        yield machine.node(turn), len(range(turn, machine.count, turns))
