@@ -24,6 +24,30 @@ describe("setField", () => {
     expect(edit(TWO, 0, ["spec", "count"], 40)).toBe(TWO.replace("count: 3", "count: 40"));
   });
 
+  test.each<[string, string, Path, unknown, string]>([
+    ["keeps its quotes", "a: 'x' # c\n", ["a"], "y", "a: 'y' # c\n"],
+    [
+      "adds to a map",
+      "m:\n    a: 1 # c\nz: 0400\n",
+      ["m"],
+      { a: 1, b: "x" },
+      "m:\n    a: 1 # c\n    b: x\nz: 0400\n",
+    ],
+    ["adds to a list", "l:\n# d\n- a # c\n", ["l"], ["a", { b: 1 }], "l:\n# d\n- a # c\n- b: 1\n"],
+    ["fills an empty map", "m: {} # c\r\n", ["m", "a"], 1, "m: # c\r\n  a: 1\r\n"],
+    ["removes a first key", "- a: 1\n  b: 2\n", ["a"], undefined, "- b: 2\n"],
+    ["removes from brackets", "m: {a: 1, b: 2, c: 3}", ["m"], { b: 2 }, "m: {b: 2}"],
+    [
+      "adds JSON to JSON",
+      '{\n\t"a": 1\n}',
+      ["b"],
+      { c: "d" },
+      '{\n\t"a": 1,\n\t"b": {"c": "d"}\n}',
+    ],
+  ])("writes as a person would: %s", (_, text, path, value, expected) => {
+    expect(edit(text, 0, path, value)).toBe(expected);
+  });
+
   test("removes a whole manifest", () => {
     expect(readManifests(edit(TWO, 0, [], undefined)).manifests).toMatchObject([{ kind: "B" }]);
   });
@@ -81,6 +105,12 @@ describe("readManifests", () => {
 test("a file splits in two, and each half keeps its comments", () => {
   const [first, second] = partition(TWO, ({ kind }) => kind === "A");
   expect(joinTexts(first, second)).toBe(TWO);
+});
+
+test("a List splits in two, and each half keeps its items as written", () => {
+  const [a, b] = ["- kind: A # first\n", "- {kind: B, mode: 0400}\n"];
+  const list = "kind: List\nitems:\n";
+  expect(partition(list + a + b, ({ kind }) => kind === "A")).toEqual([list + a, list + b]);
 });
 
 test("a problem shows at its own field of its own manifest", () => {

@@ -1,24 +1,15 @@
 /**
  * A file of manifests as the single source of truth behind both the form and the YAML view.
  *
- * An edit rewrites only the document that it touches, and keeps that document's comments and the
- * fields that no form knows. Every other document stays as it was, to the byte.
+ * An edit patches its own field, and leaves every other byte of the text as it was.
  */
-import {
-  Document,
-  isAlias,
-  isCollection,
-  isNode,
-  isScalar,
-  LineCounter,
-  parseDocument,
-  visit,
-} from "yaml";
-import { asList, asText, dig, isRecord, type Path } from "./values";
+import { isMap, isSeq, LineCounter, type ParsedNode } from "yaml";
+import { type Doc, NotYaml, readDoc } from "./document";
+import { clear, patch, terminated } from "./patching";
+import { asText, dig, isRecord, type Path } from "./values";
+import { toYaml } from "./writing";
 
-// Kubernetes reads YAML 1.1, so `compat` quotes the strings that it would misread, such as "yes".
-const OPTIONS = { compat: "yaml-1.1", merge: true, uniqueKeys: false } as const;
-const STYLE = { lineWidth: 0, indentSeq: false, flowCollectionPadding: false } as const;
+export { toYaml };
 
 /** Parsing more than this would freeze the page for seconds. */
 export const MOST_CHARACTERS = 2_000_000;
@@ -40,7 +31,10 @@ export interface ManifestFile {
 }
 
 /** YAML forbids `---` at the start of a line anywhere but between documents. */
-const splitDocuments = (text: string) => (text ? text.split(/^(?=---(?:\s|$))/m) : []);
+const BEFORE_DOCUMENT = /(?<=\n)(?<!(?:^|\n)%.*\r?\n)(?=(?:%.*\r?\n)*---(?:\s|$))/;
+
+/** Each piece has one document, and begins with its `---`. Joined, they are the text again. */
+const splitDocuments = (text: string) => (text ? text.split(BEFORE_DOCUMENT) : []);
 
 interface Parsed {
   found: Omit<Manifest, "document">[];
@@ -50,29 +44,34 @@ interface Parsed {
 
 function parse(source: string): Parsed {
   const lines = new LineCounter();
-  const document = parseDocument(source, { ...OPTIONS, lineCounter: lines });
-  const lineCount = source.split("\n").length - 1;
-  const [error] = document.errors;
-  if (error) return { found: [], lineCount, brokenLine: lines.linePos(error.pos[0]).line };
-
-  const collect = (value: unknown, root: Path, listed = ""): Parsed["found"] => {
+  lines.addNewLine(0);
+  for (const { index } of source.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  const lineCount = lines.lineStarts.length - 1;
+  let doc: Doc;
+  try {
+    doc = readDoc(source);
+  } catch (error) {
+    const offset = error instanceof NotYaml ? error.offset : 0;
+    return { found: [], lineCount, brokenLine: lines.linePos(offset).line };
+  }
+  type Written = ParsedNode | null | undefined;
+  const collect = (value: unknown, node: Written, root: Path, listed = ""): Parsed["found"] => {
+    if (Array.isArray(value)) {
+      return value.flatMap((item, index) =>
+        collect(item, isSeq(node) ? node.items[index] : node, [...root, index], listed),
+      );
+    }
     if (!isRecord(value)) return [];
     const kind = asText(value.kind) || listed;
     if (kind.endsWith("List") && Array.isArray(value.items)) {
-      return asList(value.items).flatMap((item, index) =>
-        collect(item, [...root, "items", index], kind.slice(0, -"List".length)),
-      );
+      const pair = isMap(node) && node.items.findLast(({ key }) => doc.nameOf(key) === "items");
+      const itemKind = kind.slice(0, -"List".length);
+      return collect(value.items, pair ? pair.value : node, [...root, "items"], itemKind);
     }
-    const node = document.getIn(root, true);
-    const firstLine = lines.linePos((isNode(node) && node.range?.[0]) || 0).line;
+    const firstLine = lines.linePos(node?.range[0] ?? 0).line;
     return [{ kind, name: asText(dig(value, "metadata", "name")), value, root, firstLine }];
   };
-  try {
-    return { found: collect(document.toJS(), []), lineCount };
-  } catch {
-    // An alias with no anchor, or a great many of them.
-    return { found: [], lineCount, brokenLine: 1 };
-  }
+  return { found: collect(doc.value, doc.root, []), lineCount };
 }
 
 // A keystroke changes one document of what may be thousands.
@@ -97,83 +96,72 @@ export function readManifests(text: string): ManifestFile {
 
 /** Sets a field of a manifest, or removes it if the value is undefined. An empty path removes all. */
 export function setField(text: string, manifest: Manifest, path: Path, value: unknown): string {
-  const sources = splitDocuments(text);
   const fullPath = [...manifest.root, ...path];
-  if (fullPath.length === 0) return sources.toSpliced(manifest.document, 1).join("");
-
-  const document = parseDocument(sources[manifest.document] ?? "", OPTIONS);
-  dropShadowedKeys(document);
-  ownParents(document, fullPath);
-  detachAliases(document, document.getIn(fullPath, true));
-  const current = document.getIn(fullPath, true);
-  if (value === undefined) document.deleteIn(fullPath);
-  else if (isScalar(current) && typeof value !== "object") {
-    // In place, to keep a comment beside it; in the plain style, so that a number is not quoted.
-    Object.assign(current, { value, type: undefined, format: undefined, minFractionDigits: 0 });
-  } else document.setIn(fullPath, document.createNode(value, { aliasDuplicateObjects: false }));
-  return sources.with(manifest.document, document.toString(STYLE)).join("");
+  return editDocument(text, manifest, (source) =>
+    fullPath.length ? patch(source, fullPath, value) : heading(source, manifest),
+  );
 }
 
-/** Gives aliases of anything in a node a copy of their own, so that the node can change or go. */
-function detachAliases(document: Document, node: unknown): void {
-  const anchored = new Set<unknown>();
-  if (isNode(node)) visit(node, { Value: (_, each) => void (each.anchor && anchored.add(each)) });
-  if (anchored.size === 0) return;
-  visit(document, {
-    Alias(_, alias) {
-      const source = alias.resolve(document);
-      if (source && anchored.has(source)) return document.createNode(source.toJS(document));
-    },
-  });
+/** Empties a field. One that has a comment keeps its key, so that the two stay together. */
+export function clearField(text: string, manifest: Manifest, path: Path): string {
+  return editDocument(text, manifest, (source) => clear(source, [...manifest.root, ...path]));
 }
 
-/** Of a key that is written twice, the last counts, while `setIn` would find the first. */
-function dropShadowedKeys(document: Document): void {
-  visit(document, {
-    Map(_, map) {
-      const names = map.items.map(({ key }) => (isScalar(key) ? key.value : key));
-      map.items = map.items.filter((_pair, index) => names.lastIndexOf(names[index]) === index);
-    },
-  });
+function editDocument(text: string, { document }: Manifest, edit: (source: string) => string) {
+  const sources = splitDocuments(text);
+  const source = sources[document];
+  return source === undefined ? text : sources.with(document, edit(source)).join("");
 }
 
-/** Makes each step of a path a collection written in place, not a gap, an alias or a merged key. */
-function ownParents(document: Document, path: Path): void {
-  for (let depth = 1; depth < path.length; depth++) {
-    const parent = path.slice(0, depth);
-    const node = document.getIn(parent, true);
-    if (isCollection(node)) {
-      // `{}` and `[]` are only how emptiness is spelled; what is added goes on lines of its own.
-      if (node.items.length === 0) node.flow = false;
-      continue;
-    }
-    const shared = isAlias(node) || node === undefined ? dig(document.toJS(), ...parent) : null;
-    const empty = typeof path[depth] === "number" ? [] : {};
-    const value = typeof shared === "object" && shared !== null ? shared : empty;
-    document.setIn(parent, document.createNode(value, { aliasDuplicateObjects: false }));
-  }
-}
-
-export function toYaml(value: unknown): string {
-  return new Document(value, { ...OPTIONS, aliasDuplicateObjects: false }).toString(STYLE);
-}
+/** Comments at the top of the file, set off by an empty line, are not about its first object. */
+const heading = (source: string, { document }: Manifest) =>
+  (document === 0 && /^(#.*\r?\n)+\r?\n/.exec(source)?.[0]) || "";
 
 /** Two files as one. */
 export function joinTexts(first: string, second: string): string {
   if (!first.trim() || !second.trim()) return first.trim() ? first : second;
-  const separator = /^---(\s|$)/.test(second) ? "" : "---\n";
-  return `${first}${first.endsWith("\n") ? "" : "\n"}${separator}${second}`;
+  const newline = first.includes("\r\n") ? "\r\n" : "\n";
+  const separator = /^(%.*\r?\n)*---(\s|$)/.test(second) ? "" : `---${newline}`;
+  const whole = first.endsWith("\n") ? [first] : splitDocuments(first).map(terminated);
+  return whole.join("") + separator + second;
 }
 
-/** The manifests that pass a test, and the rest, as two files. */
+/** The manifests that pass a test, and the rest, as two files. Each stays as it is written. */
 export function partition(text: string, test: (manifest: Manifest) => boolean): [string, string] {
-  const sources = splitDocuments(text);
-  const { manifests } = readManifests(text);
-  const write = (chosen: Manifest[]) =>
-    chosen
-      .map(({ root, value, document, kind }) =>
-        root.length ? toYaml({ apiVersion: "v1", kind, ...value }) : (sources[document] ?? ""),
-      )
-      .reduce(joinTexts, "");
-  return [write(manifests.filter(test)), write(manifests.filter((each) => !test(each)))];
+  const byDocument = new Map<number, Manifest[]>();
+  for (const manifest of readManifests(text).manifests) {
+    const others = byDocument.get(manifest.document);
+    if (others) others.push(manifest);
+    else byDocument.set(manifest.document, [manifest]);
+  }
+  const halves: [string, string] = ["", ""];
+  let waiting = "";
+  splitDocuments(text).forEach((source, document) => {
+    const all = byDocument.get(document) ?? [];
+    // A document with no object, such as a heading, goes with the next that has one.
+    if (all.length === 0) waiting += source;
+    for (const half of [0, 1] as const) {
+      const kept = all.filter((each) => test(each) === (half === 0));
+      if (kept.length === 0) continue;
+      halves[half] = joinTexts(halves[half], waiting + only(kept, all, source));
+      waiting = "";
+    }
+  });
+  const last = halves[1] || !halves[0] ? 1 : 0;
+  halves[last] = joinTexts(halves[last], waiting);
+  return halves;
+}
+
+/** A document with only some of its items. Each removal reads it again, so a dump is written anew. */
+function only(kept: Manifest[], all: Manifest[], source: string): string {
+  if ((all.length - kept.length) * source.length > MOST_CHARACTERS) {
+    return kept
+      .map(({ kind, value }) => `---\n${toYaml({ apiVersion: "v1", kind, ...value })}`)
+      .join("");
+  }
+  const keep = new Set(kept);
+  return all.reduceRight(
+    (left, each) => (keep.has(each) ? left : patch(left, each.root, undefined)),
+    source,
+  );
 }
