@@ -13,9 +13,10 @@ from benchmarks.under_load.fuzzing import fuzzing
 from benchmarks.under_load.kills import kills
 from benchmarks.under_load.reads import reads
 from benchmarks.under_load.setting import Setting
+from benchmarks.under_load.uploads import uploads
 from benchmarks.under_load.viewers import viewers
 
-CASES = {case.__name__: case for case in (viewers, kills, reads, fuzzing)}
+CASES = {case.__name__: case for case in (viewers, kills, reads, uploads, fuzzing)}
 
 
 @click.command(help=__doc__)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.utils.module_loading import import_string
 
+from kubesimweb.common.large_bodies import setting_texts_aside
 from kubesimweb.serving.deflating import offer_compression
 from kubesimweb.serving.sending import pace_replies
 
@@ -23,7 +24,10 @@ if settings.DATABASES["default"]["ENGINE"].endswith("postgresql"):
     _options.setdefault("pool", _pool)
 
 application = ProtocolTypeRouter(
-    {"http": get_asgi_application(), "websocket": import_string("kubesimweb.urls.sockets")}
+    {
+        "http": setting_texts_aside(get_asgi_application()),
+        "websocket": import_string("kubesimweb.urls.sockets"),
+    }
 )
 # By name, as the sockets are: models cannot be imported before Django is set up.
 import_string("kubesimweb.serving.receiving.bound_request_bodies")()

@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Annotated, Any, Self
 
 import orjson
+from django.conf import settings
 from django.http import HttpRequest
 from ninja.parser import Parser
 from pydantic import (
@@ -14,11 +15,13 @@ from pydantic import (
     ModelWrapValidatorHandler,
     StringConstraints,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
-from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from kubesimweb.common.large_bodies import SCOPE_KEY, Texts, UnreadableBody
 from simulation import Source
 from simulation.loading.fields import did_you_mean
 
@@ -85,27 +88,44 @@ class Body(BaseModel):
         return {"type": reworded, "loc": error["loc"], "input": None}
 
 
+def _text_or_bytes(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    return value if isinstance(value, bytes | memoryview) else validate(value)
+
+
+# An uploaded file stays bytes: the loader knows the encodings that people save files in.
+Text = Annotated[str, WrapValidator(_text_or_bytes)]
+
+
 class FileIn(Body):
     name: Annotated[str, StringConstraints(max_length=1000, pattern=PRINTABLE)]
-    # An uploaded file stays bytes: the loader knows the encodings that people save files in.
-    text: str | SkipJsonSchema[bytes]
+    text: Text
 
 
 class TextIn(Body):
-    manifests: str | None = Field(None, description="YAML or JSON text")
+    manifests: Text | None = Field(None, description="YAML or JSON text")
     files: list[FileIn] | None = None
 
     def sources(self) -> list[Source]:
         texts = [(file.name, file.text) for file in self.files or ()]
         if self.manifests is not None:
             texts.append(("manifests", self.manifests))
-        return [
+        sources = [
             Source(name, text.encode() if isinstance(text, str) else text) for name, text in texts
         ]
+        if sum(len(source.data) for source in sources) > settings.KUBESIM_INLINE_INPUT_BYTES:
+            return sources  # These are only hashed and sealed, for which a view will do.
+        return [Source(source.name, bytes(source.data)) for source in sources]
 
 
 class BodyParser(Parser):
     def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        texts: Texts | None = getattr(request, "scope", {}).get(SCOPE_KEY)
+        if texts and texts.problem:
+            raise UnreadableBody(texts.problem)
+        fields = self._fields(request)
+        return texts.put_back(fields) if texts else fields
+
+    def _fields(self, request: HttpRequest) -> dict[str, Any]:
         if request.content_type != "multipart/form-data":
             body: dict[str, Any] = orjson.loads(request.body)
             return body

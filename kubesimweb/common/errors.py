@@ -14,6 +14,7 @@ from ninja.errors import HttpError, ValidationError
 
 from kubesimweb.common.bodies import plain_words
 from kubesimweb.common.database import DISK_FULL, drop_dead_connections, is_disk_full
+from kubesimweb.common.large_bodies import HOW_TO_SEND, UnreadableBody
 from kubesimweb.common.status import Cause, Refusal, cause, causes_of, invalid, status_response
 from simulation import InvalidInput, NotFound
 
@@ -62,9 +63,10 @@ def _invalid_input(request: HttpRequest, error: InvalidInput) -> HttpResponse:
 def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     if isinstance(error.__cause__, RequestDataTooBig):
         return too_large()
+    if isinstance(error.__cause__, UnreadableBody):
+        return status_response(400, str(error.__cause__))
     if isinstance(error.__cause__, JSONDecodeError):
-        how = 'Send YAML as {"manifests": "..."}, or as files in a form (curl -F files=@app.yaml).'
-        return status_response(400, f"The body is not JSON: {error.__cause__}. {how}")
+        return status_response(400, f"The body is not JSON: {error.__cause__}. {HOW_TO_SEND}")
     return status_response(error.status_code, str(error))
 
 
