@@ -14,7 +14,7 @@ from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.common.logs import about_run
 from kubesimweb.runs.lifecycle import end_run, recover_runs
 from kubesimweb.runs.models import Run, RunInput
-from kubesimweb.runs.recipes import Recipe, frozen_fields
+from kubesimweb.runs.recipes import Recipe, frozen_bytes, frozen_fields
 from kubesimweb.runs.recorder import JournalDiffers, Recorder, Step
 from kubesimweb.runs.streaming.notices import notify_viewers
 from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
@@ -120,7 +120,7 @@ def _record(run: Run, recorder: Recorder) -> object:
 
 def _simulate(run: Run, run_input: RunInput) -> Iterator[_InputRead | Step | _Finished]:
     if run_input.frozen is not None:
-        frozen = bytes(run_input.frozen)
+        frozen = frozen_bytes(run_input)
     elif run_input.sealed is not None:
         fields = frozen_fields(Recipe.unseal(bytes(run_input.sealed)).build())
         yield _InputRead(fields)

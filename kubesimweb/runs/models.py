@@ -24,6 +24,8 @@ class RunInput(models.Model):
     until_ms = models.BigIntegerField(null=True)
     frozen = models.BinaryField(null=True)
     sealed = models.BinaryField(null=True)
+    # Release 0.1.0 kept them, here and in the journals of the runs. `scrubpasswords` ends that.
+    holds_passwords = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"input {self.pk}"

@@ -1,10 +1,11 @@
 """How a run's input is put together, at once if it is small and otherwise by a worker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
+from kubesimweb.common.placeholders import placeholder_key
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.sealing import seal, unseal
@@ -12,7 +13,11 @@ from kubesimweb.runs.models import Run, RunInput
 from simulation import Scenario, Source
 from simulation.change import Change
 from simulation.change.manifests import with_warnings
-from simulation.loading import export, freeze, thaw
+from simulation.loading import freeze, frozen_documents, thaw
+from simulation.loading.archive import as_one_file, redact_frozen
+from simulation.loading.inventory import EMPTY_SCENARIO
+from simulation.model.objects import merge_patch
+from simulation.model.times import format_duration
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,8 @@ def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput:
 def frozen_fields(scenario: Scenario) -> dict[str, Any]:
     settings = scenario.settings
     return {
-        "frozen": freeze(scenario),
+        "frozen": freeze(scenario, placeholder_key()),
+        "holds_passwords": False,
         "sealed": None,
         "scheduler": settings.scheduler,
         "seed": settings.seed,
@@ -70,15 +76,24 @@ def frozen_fields(scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def frozen_bytes(run_input: RunInput) -> bytes:
+def frozen_bytes(run_input: RunInput, *, whole: bool = False) -> bytes:
+    """Only with `whole` does it have the passwords that an earlier release stored."""
     if run_input.frozen is None:
         raise Refusal(409, "No worker has read this run's input, so there is no copy of it.")
-    return bytes(run_input.frozen)
+    frozen = bytes(run_input.frozen)
+    if run_input.holds_passwords and not whole:
+        return redact_frozen(frozen, placeholder_key())
+    return frozen
 
 
-def exported_input(run: Run) -> str:
+def exported_input(run: Run, *, whole: bool) -> str:
     """One YAML file that reproduces the run, its options included."""
-    scenario = thaw(frozen_bytes(run.input))
-    options = {"scheduler": run.scheduler or None, "seed": run.seed, "until_ms": run.until_ms}
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    return export(replace(scenario, settings=replace(scenario.settings, **given)))
+    manifests = list(frozen_documents(frozen_bytes(run.input, whole=whole)))
+    until = None if run.until_ms is None else format_duration(run.until_ms)
+    options = {"until": until, "seed": run.seed, "scheduler": run.scheduler or None}
+    if given := {name: value for name, value in options.items() if value is not None}:
+        # A frozen input's Scenario comes last.
+        has_scenario = manifests and manifests[-1]["kind"] == EMPTY_SCENARIO["kind"]
+        scenario = manifests.pop() if has_scenario else EMPTY_SCENARIO
+        manifests.append(merge_patch(scenario, {"spec": given}))
+    return as_one_file(manifests)

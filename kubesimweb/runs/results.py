@@ -9,6 +9,7 @@ from django.conf import settings
 
 from kubesimweb.common.replies import found
 from kubesimweb.runs.models import JournalChunk, Run
+from kubesimweb.runs.passwords import redacted_chunk
 from simulation import Chunk, Result
 
 
@@ -19,23 +20,30 @@ class _Entry:
 
 
 # An id can come again once a database is restored from a backup, but not with the same time.
-_Key = tuple[int, datetime, int]
+_Key = tuple[int, datetime, int, bool, bool]
 _entries: OrderedDict[_Key, _Entry] = OrderedDict()
 _lock = threading.Lock()
 _MOST_RUNS = 32
 
 
-def result_of(run_id: int) -> Result:
-    """All that is stored of a run, whether or not it has ended."""
-    run = found(Run.objects.only("created_at", "epoch", "chunk_count"), run_id)
-    entry = _entry((run.pk, run.created_at, run.epoch))
+def result_of(run_id: int, *, whole: bool = False) -> Result:
+    """All that is stored of a run, whether or not it has ended.
+
+    Only with `whole` does it have the passwords that an earlier release stored.
+    """
+    fields = ("created_at", "epoch", "chunk_count", "input__holds_passwords")
+    run = found(Run.objects.select_related("input").only(*fields), run_id)
+    holds_passwords = run.input.holds_passwords
+    redacts = holds_passwords and not whole
+    entry = _entry((run.pk, run.created_at, run.epoch, holds_passwords, redacts))
     with entry.filling:
         if entry.result.chunk_count < run.chunk_count:
             new_chunks = JournalChunk.objects.filter(
                 run=run, run__epoch=run.epoch, index__gte=entry.result.chunk_count
             )
             for data in new_chunks.values_list("data", flat=True):
-                entry.result.append(Chunk.from_bytes(bytes(data)))
+                chunk = Chunk.from_bytes(bytes(data))
+                entry.result.append(redacted_chunk(chunk) if redacts else chunk)
     return entry.result
 
 

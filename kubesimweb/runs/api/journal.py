@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Query, Router
 from typing_extensions import TypedDict
 
+from kubesimweb.accounts.auth import actor
+from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.replies import ERRORS, download, download_spec, plain_json
 from kubesimweb.common.status import cause, invalid
 from kubesimweb.runs.api.queries import (
@@ -19,6 +21,7 @@ from kubesimweb.runs.api.queries import (
     TimelineQuery,
 )
 from kubesimweb.runs.results import result_of
+from simulation import Result
 from simulation.explaining.views import ExplanationView
 from simulation.results import EXPORTS, views
 
@@ -34,28 +37,32 @@ class WorkloadKeys(TypedDict):
     count: int
 
 
+def _result(request: HttpRequest, run_id: int) -> Result:
+    return result_of(run_id, whole=can_edit(actor(request)))
+
+
 def _view(path: str, shape: Any) -> Callable[[Route], Route]:
     return router.get(path, response={200: shape, **ERRORS})
 
 
 @_view("/{int:id}/summary", views.SummaryView)
 def read_summary(request: HttpRequest, id: int) -> HttpResponse:
-    return plain_json(result_of(id).summary().to_dict())
+    return plain_json(_result(request, id).summary().to_dict())
 
 
 @_view("/{int:id}/overview", views.Overview)
 def read_overview(request: HttpRequest, id: int) -> HttpResponse:
-    return plain_json(result_of(id).overview())
+    return plain_json(_result(request, id).overview())
 
 
 @_view("/{int:id}/timeline", views.Timeline)
 def read_timeline(request: HttpRequest, id: int, query: Query[TimelineQuery]) -> HttpResponse:
-    return plain_json(result_of(id).timeline(**query.arguments()))
+    return plain_json(_result(request, id).timeline(**query.arguments()))
 
 
 @_view("/{int:id}/series", views.Series)
 def read_series(request: HttpRequest, id: int, query: Query[SeriesQuery]) -> HttpResponse:
-    series = result_of(id).series(
+    series = _result(request, id).series(
         query.start_ms,
         query.end_ms,
         query.buckets,
@@ -68,79 +75,79 @@ def read_series(request: HttpRequest, id: int, query: Query[SeriesQuery]) -> Htt
 
 @_view("/{int:id}/statistics", views.RangeStatistics)
 def read_statistics(request: HttpRequest, id: int, query: Query[Span]) -> HttpResponse:
-    result = result_of(id)
+    result = _result(request, id)
     end_ms = result.end_ms if query.end_ms is None else query.end_ms
     return plain_json(result.statistics(query.start_ms, end_ms))
 
 
 @_view("/{int:id}/utilization", views.Utilization)
 def read_utilization(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
-    return plain_json(result_of(id).node_utilization(query.at))
+    return plain_json(_result(request, id).node_utilization(query.at))
 
 
 @_view("/{int:id}/pods", views.Page)
 def list_pods(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).page("pods", **query.arguments()))
+    return plain_json(_result(request, id).page("pods", **query.arguments()))
 
 
 @_view("/{int:id}/nodes", views.Page)
 def list_nodes(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).page("nodes", **query.arguments()))
+    return plain_json(_result(request, id).page("nodes", **query.arguments()))
 
 
 @_view("/{int:id}/events", views.Page)
 def list_events(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).page("events", **query.arguments()))
+    return plain_json(_result(request, id).page("events", **query.arguments()))
 
 
 @_view("/{int:id}/objects/{kind}", views.Page)
 def list_objects(request: HttpRequest, id: int, kind: str, query: Query[PageQuery]) -> HttpResponse:
     """Any kind, spelled in any way that kubectl accepts."""
-    return plain_json(result_of(id).page(kind, **query.arguments()))
+    return plain_json(_result(request, id).page(kind, **query.arguments()))
 
 
 @_view("/{int:id}/rows/pods", views.PodRows)
 def list_pod_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).pod_rows(**query.arguments()))
+    return plain_json(_result(request, id).pod_rows(**query.arguments()))
 
 
 @_view("/{int:id}/rows/nodes", views.NodeRows)
 def list_node_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).node_rows(**query.arguments()))
+    return plain_json(_result(request, id).node_rows(**query.arguments()))
 
 
 @_view("/{int:id}/rows/events", views.EventRows)
 def list_event_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).event_rows(**query.arguments()))
+    return plain_json(_result(request, id).event_rows(**query.arguments()))
 
 
 @_view("/{int:id}/workloads", WorkloadKeys)
 def list_workload_keys(request: HttpRequest, id: int, query: Query[SelectorQuery]) -> HttpResponse:
     """The keys of the workloads whose pods match, such as shop/deployment/web."""
-    keys = result_of(id).workload_keys(query.selector)
+    keys = _result(request, id).workload_keys(query.selector)
     return plain_json({"items": keys, "count": len(keys)})
 
 
 @_view("/{int:id}/metrics/pods", views.PodMetricsPage)
 def list_pod_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).pod_metrics_page(**query.arguments()))
+    return plain_json(_result(request, id).pod_metrics_page(**query.arguments()))
 
 
 @_view("/{int:id}/metrics/nodes", views.NodeMetricsPage)
 def list_node_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
-    return plain_json(result_of(id).node_metrics_page(**query.arguments()))
+    return plain_json(_result(request, id).node_metrics_page(**query.arguments()))
 
 
 @_view("/{int:id}/metrics/queue", views.QueueMetrics)
 def read_queue_metrics(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
-    return plain_json(result_of(id).queue_metrics(query.at))
+    return plain_json(_result(request, id).queue_metrics(query.at))
 
 
 @_view(f"{_POD}/story", views.Story)
 def read_story(
     request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
 ) -> HttpResponse:
-    return plain_json(result_of(id).story(f"{namespace}/{name}", query.at))
+    return plain_json(_result(request, id).story(f"{namespace}/{name}", query.at))
 
 
 @_view(f"{_POD}/explain", ExplanationView)
@@ -148,7 +155,7 @@ def explain_pod(
     request: HttpRequest, id: int, namespace: str, name: str, query: Query[ExplainQuery]
 ) -> HttpResponse:
     """Why the pod is where it is, or why it is pending."""
-    explanation = result_of(id).explain(f"{namespace}/{name}", query.at)
+    explanation = _result(request, id).explain(f"{namespace}/{name}", query.at)
     return plain_json(explanation.to_dict(limit=query.limit))
 
 
@@ -165,7 +172,7 @@ def export_run(request: HttpRequest, id: int, format: str = "pods") -> Streaming
         )
     export = EXPORTS[format]
     return download(
-        result_of(id).export(format),
+        _result(request, id).export(format),
         filename=f"run-{id}-{export.filename}",
         content_type=export.media_type,
     )

@@ -9,6 +9,7 @@ from ninja import Header, Query, Router, Schema
 from typing_extensions import TypedDict
 
 from kubesimweb.accounts.auth import actor
+from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.bodies import FORM_WITH_FILES, PRINTABLE, Id, Phrase
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.replies import (
@@ -144,7 +145,7 @@ def what_if(request: HttpRequest, id: int, body: WhatIfIn) -> HttpResponse:
 )
 def download_input(request: HttpRequest, id: int) -> StreamingHttpResponse:
     """One file that reproduces the run, options included."""
-    text = exported_input(_run(id))
+    text = exported_input(_run(id), whole=can_edit(actor(request)))
     return download(text.encode(), filename=f"run-{id}.yaml", content_type="application/yaml")
 
 
