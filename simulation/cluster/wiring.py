@@ -1,10 +1,8 @@
-"""Puts a cluster together from the core, the kubelet and the controllers."""
+"""Puts a cluster together from the core, the kubelet and the cluster-wide controllers.
 
-from functools import cache
-from importlib import import_module
-from pkgutil import walk_packages
+The controller of a single object is not listed here: its `Kind` names it.
+"""
 
-from simulation.cluster import controllers
 from simulation.cluster.controllers.autoscaling.cluster_autoscaler import ClusterAutoscaler
 from simulation.cluster.controllers.autoscaling.loads import Loads
 from simulation.cluster.controllers.nodes.drain import Drains
@@ -16,7 +14,6 @@ from simulation.cluster.controllers.policy.retries import CreateRetries
 from simulation.cluster.controllers.storage.attachments import Attachments
 from simulation.cluster.controllers.storage.volumes import Volumes
 from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.store import ControllerTypes
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.scenario import Scenario
 
@@ -35,19 +32,8 @@ COMPONENTS = (
 )
 
 
-@cache
-def controller_types() -> ControllerTypes:
-    """Each class under `controllers/` that says what it `reconciles`, by that type of object."""
-    found = {}
-    for module in walk_packages(controllers.__path__, f"{controllers.__name__}."):
-        for member in vars(import_module(module.name)).values():
-            if isinstance(member, type) and "reconciles" in vars(member):
-                found[vars(member)["reconciles"]] = member
-    return found
-
-
 def build_cluster(scenario: Scenario) -> Cluster:
-    cluster = Cluster(scenario, Kubelet, controller_types())
+    cluster = Cluster(scenario, Kubelet)
     for component in COMPONENTS:
         cluster.component(component)
     return cluster

@@ -35,6 +35,7 @@ KINDS = (
         in_get_all=True,
         model=services.Service,
         reader="simulation.loading.kinds.services:read_service",
+        controller="simulation.cluster.controllers.services:ServiceController",
         columns="simulation.results.tables.cluster:SERVICE",
     ),
     Kind(
@@ -66,6 +67,7 @@ KINDS = (
         in_get_all=True,
         model=workloads.ReplicaSet,
         reader="simulation.loading.kinds.workloads:read_replica_set",
+        controller="simulation.cluster.controllers.workloads.replica_set:ReplicaSetController",
         status="simulation.results.objects.workloads:replica_set_status",
         columns="simulation.results.tables.workloads:REPLICATION_CONTROLLER",
     ),
@@ -85,6 +87,7 @@ KINDS = (
         "quota",
         model=policies.ResourceQuota,
         reader="simulation.loading.kinds.policies:read_quota",
+        controller="simulation.cluster.controllers.policy.quotas:QuotaController",
         columns="simulation.results.tables.cluster:RESOURCE_QUOTA",
     ),
     Kind(

@@ -6,6 +6,7 @@ import pytest
 
 from kubesimweb.kubeapi import discovery
 from simulation import InvalidInput, load, run
+from simulation.cluster.core.controller import Controller
 from simulation.kinds import KINDS, Kind, imported
 from simulation.loading import freeze, thaw
 from simulation.model.objects import ApiObject
@@ -23,6 +24,13 @@ def read_pool(doc, base):
     return WeightedPool(**base, weight=doc.child("spec").integer("weight", 0, high=100))
 
 
+class WeightReporter(Controller):
+    source = "weigher"
+
+    def sync(self):
+        self.event("Weighed", f"{self.obj.weight} at {self.cluster.clock.now_ms // 60_000}m")
+
+
 COLUMNS = (NAME, field("Weight", "spec.weight"))
 THEIR_POOL = Kind(
     "NodePool",
@@ -33,6 +41,7 @@ THEIR_POOL = Kind(
     older_versions=("example.com/v1beta1",),
     model=WeightedPool,
     reader=f"{__name__}:read_pool",
+    controller=f"{__name__}:WeightReporter",
     columns=f"{__name__}:COLUMNS",
 )
 
@@ -78,6 +87,13 @@ def test_it_is_applied_patched_and_deleted_during_a_run_and_ours_is_left_alone()
     assert [each["apiVersion"] for each in result.get("nodepools", "3m")] == ["kubesim/v1"]
     assert len(result.get("nodes")) == 2
     assert result.summary().to_dict()["warnings"] == []
+
+
+def test_its_controller_runs_for_each_change_with_no_other_registration():
+    result = simulate(pool(), their_pool(10, "1m"), their_pool(20, "2m"))
+
+    events = [each for each in result.get("events") if each["reason"] == "Weighed"]
+    assert [each["message"] for each in events] == ["10 at 1m", "20 at 2m"]
 
 
 def test_it_has_its_own_table_and_kubectl_discovers_it():

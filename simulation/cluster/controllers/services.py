@@ -12,7 +12,6 @@ from simulation.model.services import Service
 
 
 class ServiceController(Controller[Service]):
-    reconciles = Service
     source = "ipallocator"
 
     def __init__(self, cluster: Cluster, obj: Service) -> None:

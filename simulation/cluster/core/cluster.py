@@ -14,7 +14,7 @@ from simulation.cluster.core.nodes import Nodes
 from simulation.cluster.core.packed_resources import ResourcePacker
 from simulation.cluster.core.pods import Pods
 from simulation.cluster.core.reports import Reports
-from simulation.cluster.core.store import ControllerTypes, Store
+from simulation.cluster.core.store import Store
 from simulation.cluster.demand import gpu_pod_mix
 from simulation.journal import JournalWriter
 from simulation.model.policies import DisruptionBudget
@@ -41,12 +41,7 @@ class KubeletApi(Protocol):
 class Cluster:
     """Empty at first: the engine applies the scenario's objects as their times come."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        kubelet: Callable[["Cluster"], KubeletApi],
-        controller_types: ControllerTypes,
-    ) -> None:
+    def __init__(self, scenario: Scenario, kubelet: Callable[["Cluster"], KubeletApi]) -> None:
         self.scenario = scenario
         self.settings = scenario.settings
         self.limits = scenario.limits
@@ -72,7 +67,7 @@ class Cluster:
             pod_mix=self.pod_mix,
             binds_at_once=not self.settings.binding_delay_ms,
         )
-        self.store = Store(self, controller_types)
+        self.store = Store(self)
         self.nodes = Nodes(self)
         self.pods = Pods(self)
         self.binder = Binder(self)

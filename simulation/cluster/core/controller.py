@@ -21,9 +21,11 @@ _MOST_SYNCS_AT_ONE_INSTANT = 1_000_000
 
 
 class Controller(Generic[ObjectT]):
-    """The store calls `start`, `update` and `stop`. `sync` runs after `wake`."""
+    """The store makes one for each object of a `Kind` that names it as its `controller`.
 
-    reconciles: type[ObjectT]  # The store gives each object of this type such a controller.
+    The store calls `start`, `update` and `stop`. `sync` runs after `wake`.
+    """
+
     source = ""  # The component that its events come from.
 
     def __init__(self, cluster: Cluster, obj: ObjectT) -> None:

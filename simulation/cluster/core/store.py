@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.signal import Signal
 from simulation.journal import RowKind
+from simulation.kinds import KINDS, imported
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch
 
 if TYPE_CHECKING:
     from simulation.cluster.core.cluster import Cluster
 
-ControllerTypes = Mapping[type[ApiObject], Callable[["Cluster", Any], Controller[Any]]]
 # A kind, a namespace and an owner.
 _OwnerKey = tuple[str, str, OwnerRef | None]
 
 
 class Store:
-    def __init__(self, cluster: Cluster, controller_types: ControllerTypes) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._controller_types = controller_types
         self.objects: dict[str, ApiObject] = {}
         self.controllers: dict[str, Controller[Any]] = {}
         self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
@@ -56,8 +55,8 @@ class Store:
         self._record(key)
         if key in self.controllers:
             self.controllers[key].update(obj)
-        elif make := self._controller_types.get(type(obj)):
-            controller = self.controllers[key] = make(cluster, obj)
+        elif (kind := KINDS.get(obj.meta.kind)) and kind.controller:
+            controller = self.controllers[key] = imported(kind.controller)(cluster, obj)
             controller.start()
         self._watchers[obj.meta.kind].notify(obj)
 

@@ -21,7 +21,6 @@ _HISTORY_MS = 3_600_000
 
 
 class PodAutoscalerController(Controller[PodAutoscaler]):
-    reconciles = PodAutoscaler
     source = "horizontal-pod-autoscaler"
 
     def __init__(self, cluster: Cluster, obj: PodAutoscaler) -> None:

@@ -15,8 +15,6 @@ from simulation.model.selectors import ZONE_LABEL
 class PoolController(Controller[NodePool]):
     """A node that is deleted is not replaced: the pool is smaller until it is scaled again."""
 
-    reconciles = NodePool
-
     def __init__(self, cluster: Cluster, obj: NodePool) -> None:
         super().__init__(cluster, obj)
         self._members: dict[int, LiveNode] = {}

@@ -32,8 +32,6 @@ class BudgetStatus(NamedTuple):
 
 
 class BudgetController(Controller[DisruptionBudget]):
-    reconciles = DisruptionBudget
-
     def __init__(self, cluster: Cluster, obj: DisruptionBudget) -> None:
         super().__init__(cluster, obj)
         self._budgets = cluster.component(Budgets)

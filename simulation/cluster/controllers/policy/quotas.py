@@ -33,8 +33,6 @@ _COUNTS_NOT_ENFORCED = (
 
 
 class QuotaController(Controller[ResourceQuota]):
-    reconciles = ResourceQuota
-
     def __init__(self, cluster: Cluster, obj: ResourceQuota) -> None:
         super().__init__(cluster, obj)
         self._namespace = obj.meta.namespace

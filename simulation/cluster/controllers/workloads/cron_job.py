@@ -57,7 +57,6 @@ class Schedule:
 
 
 class CronJobController(Controller[CronJob]):
-    reconciles = CronJob
     source = "cronjob-controller"
 
     def __init__(self, cluster: Cluster, obj: CronJob) -> None:

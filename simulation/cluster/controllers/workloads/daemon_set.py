@@ -27,7 +27,6 @@ NodeNames = dict[str, None]
 
 
 class DaemonSetController(SelectingController[DaemonSet]):
-    reconciles = DaemonSet
     source = "daemonset-controller"
 
     def __init__(self, cluster: Cluster, obj: DaemonSet) -> None:

@@ -23,7 +23,6 @@ from simulation.model.workloads import Deployment, ReplicaSet
 class DeploymentController(Controller[Deployment]):
     """`sets` are oldest first. `new` is the one with the present template, once there is one."""
 
-    reconciles = Deployment
     source = "deployment-controller"
 
     def __init__(self, cluster: Cluster, obj: Deployment) -> None:

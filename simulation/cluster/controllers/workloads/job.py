@@ -27,7 +27,6 @@ _LONGEST_PREFIX = 58
 class JobController(WorkloadController[Job]):
     """`outcome` is Complete or Failed once its last pod has stopped. Then `on_end` is called."""
 
-    reconciles = Job
     source = "job-controller"
 
     def __init__(self, cluster: Cluster, obj: Job) -> None:

@@ -27,8 +27,6 @@ _MOST_SORTS = 16
 class ReplicaSetController(SelectingController[ReplicaSet]):
     """`synced` is false between a change of the object and the sync that acts on it."""
 
-    reconciles = ReplicaSet
-
     def __init__(self, cluster: Cluster, obj: ReplicaSet) -> None:
         super().__init__(cluster, obj)
         is_set = obj.meta.kind == "ReplicaSet"

@@ -20,7 +20,6 @@ from simulation.model.workloads import StatefulSet
 
 
 class StatefulSetController(SelectingController[StatefulSet]):
-    reconciles = StatefulSet
     source = "statefulset-controller"
 
     def __init__(self, cluster: Cluster, obj: StatefulSet) -> None:

@@ -44,7 +44,6 @@ class _Submission(NamedTuple):
 
 
 class StreamController(OwningController[PodStream]):
-    reconciles = PodStream
     watches_starts = False
 
     def __init__(self, cluster: Cluster, obj: PodStream) -> None:
