@@ -14,8 +14,8 @@ from simulation.model.pods import Pod
 from simulation.model.policies import DisruptionBudget
 from simulation.model.scenario import Settings
 from simulation.model.shapes import PodShape
-from simulation.model.taints import Taint
-from simulation.results.moment import ClusterFacts, NodeFacts, PodFacts
+from simulation.results.decisions import ClusterFacts, NodeFacts, PodFacts
+from simulation.results.index.nodes import is_cordoned, labels_of, taints_of
 from simulation.scheduler import Dispatcher
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.state.node_info import NO_ROW
@@ -107,15 +107,14 @@ def _needs_listing(
 
 def _node(facts: NodeFacts) -> Node:
     """Skips validation, which was done before the run and is slow for thousands of nodes."""
-    metadata, spec = facts.manifest["metadata"], facts.manifest.get("spec") or {}
-    labels, annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
-    taints = spec.get("taints") or ()
+    metadata, labels = facts.manifest["metadata"], labels_of(facts.manifest)
+    annotations = metadata.get("annotations") or {}
     return Node(
         meta=Meta("Node", metadata["name"], labels=labels, annotations=annotations),
         manifest=facts.manifest,
         allocatable=facts.allocatable,
-        taints=tuple(Taint(t["key"], t["effect"], t.get("value") or "") for t in taints),
-        unschedulable=bool(spec.get("unschedulable")),
+        taints=taints_of(facts.manifest),
+        unschedulable=is_cordoned(facts.manifest),
         ready=facts.ready,
     )
 

@@ -10,7 +10,7 @@ from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, SimulationError
 from simulation.model.times import Duration, format_duration
 from simulation.results import RunView
-from simulation.results.moment import ClusterFacts, Decision
+from simulation.results.decisions import ClusterFacts, Decision
 
 # Reading a large run's templates is most of the work, and people ask about one pod after another.
 _shapes: WeakKeyDictionary[RunView, Shapes] = WeakKeyDictionary()

@@ -1,7 +1,7 @@
 """Everything that is read from a journal.
 
-`index` turns rows into columns. `figures`, `timeline`, `objects`, `events` and `exports` are worked
-out from those, in the shapes of `views`, and `RunView` is the one door to them all.
+`index` turns rows into columns. `figures`, `timeline`, `objects`, `events` and `exports` are
+computed from those, in the shapes that `views` declares. Callers reach them all through `RunView`.
 """
 
 from simulation.results.exports import EXPORTS

@@ -12,14 +12,13 @@ import numpy as np
 
 from simulation.journal import NONE, Chunk, Kind
 from simulation.journal.chunk import AT, KIND, NODE, SUBJECT, A, B
-from simulation.journal.loops import Loop
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
-from simulation.model.times import MAX_MS
 from simulation.results.index import nodes, pods
 from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
 from simulation.results.index.arrays import Floats, Ints
 from simulation.results.index.journal import KIND_COUNT
+from simulation.results.index.loops import ChunkExpander
 from simulation.results.views import Frame, NodeChange, NodeState, PodChange
 
 # What is kept of each pod. TEMPLATE and USAGE are numbers of values; a cell starts as NONE.
@@ -37,8 +36,8 @@ _STATUS = (
     Kind.POD_FINISHED,
     Kind.POD_GONE,
 )
-# Fractions are cut to this many parts of the whole, which keeps frames short.
-_PARTS = 10_000
+# Fractions are rounded down to a multiple of 1 / this, which keeps frames short.
+_FRACTION_STEPS = 10_000
 
 
 def _rows(columns: Ints, *kinds: int) -> Ints:
@@ -56,14 +55,14 @@ class _Node:
 
     def shares(self, sums: dict[str, list[float]], place: int) -> dict[str, float]:
         return {
-            name: sums[name][place] * _PARTS // room / _PARTS
-            for name, room in self.allocatable.items()
+            name: sums[name][place] * _FRACTION_STEPS // capacity / _FRACTION_STEPS
+            for name, capacity in self.allocatable.items()
             if name in sums
         }
 
 
 class _Totals:
-    """Each node's sum of the amounts of its pods, which are themselves counted as `pods`."""
+    """Each node's sum of its pods' amounts. The resource `pods` counts the pods."""
 
     def __init__(self, amounts_of: Callable[[int], Mapping[str, int]]) -> None:
         self._amounts_of = amounts_of
@@ -88,7 +87,7 @@ class LiveFeed:
         self._pods = np.full((len(_FIELDS), 0), NONE)
         self._nodes: defaultdict[int, _Node] = defaultdict(_Node)
         self._resources: dict[str, int] = {}  # Every resource that some node has, as the keys.
-        self._loops: dict[int, Loop] = {}
+        self._expander = ChunkExpander()
         self._requested = _Totals(lambda number: pod_requests(self._values[number]))
         self._used = _Totals(lambda number: in_index_units(self._values[number]))
 
@@ -112,7 +111,7 @@ class LiveFeed:
         self._names += chunk.pod_names
         if len(self._names) > self._pods.shape[1]:
             self._pods = np.pad(self._pods, ((0, 0), (0, len(self._names))), constant_values=NONE)
-        columns = self._with_loops(chunk)
+        columns = self._expander.columns(chunk, self._values)
         node_rows = _rows(columns, Kind.NODE_PUT, *nodes.HEALTH)
         for _, kind, node, _, a, _ in node_rows.T.tolist():
             self._change_node(self._nodes[node], kind, a)
@@ -126,24 +125,6 @@ class LiveFeed:
         changed_nodes = np.union1d(node_rows[SUBJECT], loaded[loaded != NONE])
         return np.unique(_rows(columns, *_STATUS)[SUBJECT]), changed_nodes
 
-    def _with_loops(self, chunk: Chunk) -> Ints:
-        """With the last turn of each loop, which is all of it that shows."""
-        played = []
-        marks = _rows(chunk.columns, Kind.POD_LOOP, Kind.POD_LOOP_ENDED)
-        for at_ms, kind, pod, _, a, b in marks.T.tolist():
-            if kind == Kind.POD_LOOP:
-                self._loops[pod] = Loop(at_ms, MAX_MS, a, self._values[b])
-            else:
-                played.append((self._loops.pop(pod), at_ms))
-        played += [(loop, chunk.end_ms) for loop in self._loops.values()]
-        if not played:
-            return chunk.columns
-        turns = [
-            loop.columns(None, until_ms - loop.period_ms, until_ms) for loop, until_ms in played
-        ]
-        columns = np.concatenate([*turns, chunk.columns], axis=1)
-        return columns[:, np.argsort(columns[AT], kind="stable")]
-
     def _change_node(self, node: _Node, kind: int, a: int) -> None:
         if kind != Kind.NODE_PUT:
             node.health = nodes.STATES[nodes.HEALTH[kind]]
@@ -152,17 +133,17 @@ class LiveFeed:
         node.name = value["manifest"]["metadata"]["name"]
         node.cordoned = nodes.is_cordoned(value["manifest"])
         node.allocatable = {
-            n: room for n, room in in_index_units(value["allocatable"]).items() if room
+            n: capacity for n, capacity in in_index_units(value["allocatable"]).items() if capacity
         }
         self._resources |= node.allocatable
 
     def _change_pods(self, columns: Ints) -> None:
-        """Kind by kind, in the order of a pod's life. Of a pod's alike rows, the last wins."""
-        kept = self._pods
+        """Applies rows kind by kind, in the order of a pod's life. A pod's last row wins."""
+        cells = self._pods
 
         def note(cell: int, column: int, *kinds: int) -> Ints:
             rows = _rows(columns, *kinds)
-            kept[cell, rows[SUBJECT]] = rows[column]
+            cells[cell, rows[SUBJECT]] = rows[column]
             pod: Ints = rows[SUBJECT]
             return pod
 
@@ -171,38 +152,38 @@ class LiveFeed:
         note(_USAGE, A, Kind.POD_USAGE)
         note(_NODE, NODE, *_BINDINGS, Kind.POD_FINISHED)
         note(_BOUND_MS, AT, *_BINDINGS)
-        kept[_STATE, note(_CREATED_MS, AT, Kind.POD_CREATED)] = pods.PENDING
+        cells[_STATE, note(_CREATED_MS, AT, Kind.POD_CREATED)] = pods.PENDING
         rows = _rows(columns, *_READINESS)
         at_once = (rows[KIND] == Kind.POD_RUNNING) & (rows[B] == 1)
-        kept[_READY, rows[SUBJECT]] = at_once | (rows[KIND] == Kind.POD_READY)
-        kept[_STATE, _rows(rows, Kind.POD_RUNNING)[SUBJECT]] = pods.RUNNING
-        kept[_STATE, _rows(columns, Kind.POD_TERMINATING)[SUBJECT]] = pods.TERMINATING
+        cells[_READY, rows[SUBJECT]] = at_once | (rows[KIND] == Kind.POD_READY)
+        cells[_STATE, _rows(rows, Kind.POD_RUNNING)[SUBJECT]] = pods.RUNNING
+        cells[_STATE, _rows(columns, Kind.POD_TERMINATING)[SUBJECT]] = pods.TERMINATING
         for kind in (Kind.POD_FINISHED, Kind.POD_GONE):
             rows = _rows(columns, kind)
-            rows = rows[:, kept[_ENDED_MS, rows[SUBJECT]] == NONE]
+            rows = rows[:, cells[_ENDED_MS, rows[SUBJECT]] == NONE]
             pod = rows[SUBJECT]
-            deleted = (kept[_STATE, pod] == pods.TERMINATING) | (kind == Kind.POD_GONE)
+            deleted = (cells[_STATE, pod] == pods.TERMINATING) | (kind == Kind.POD_GONE)
             outcome = np.where(rows[A] == 0, pods.SUCCEEDED, pods.FAILED)
-            kept[_STATE, pod] = np.where(deleted, pods.DELETED, outcome)
-            kept[_ENDED_MS, pod], kept[_READY, pod] = rows[AT], False
+            cells[_STATE, pod] = np.where(deleted, pods.DELETED, outcome)
+            cells[_ENDED_MS, pod], cells[_READY, pod] = rows[AT], False
 
     def _count(self, pod: Ints, sign: int) -> None:
-        kept = self._pods[:, pod]
-        kept = kept[:, (kept[_BOUND_MS] != NONE) & (kept[_ENDED_MS] == NONE)]
-        self._requested.add(kept[_NODE], kept[_TEMPLATE], sign, len(self._nodes))
-        kept = kept[:, kept[_USAGE] != NONE]
-        self._used.add(kept[_NODE], kept[_USAGE], sign, len(self._nodes))
+        cells = self._pods[:, pod]
+        cells = cells[:, (cells[_BOUND_MS] != NONE) & (cells[_ENDED_MS] == NONE)]
+        self._requested.add(cells[_NODE], cells[_TEMPLATE], sign, len(self._nodes))
+        cells = cells[:, cells[_USAGE] != NONE]
+        self._used.add(cells[_NODE], cells[_USAGE], sign, len(self._nodes))
 
     def _pod_changes(self, changed: Ints) -> list[PodChange]:
-        names, kept = self._names, self._pods[:, changed]
-        templates = {n: self._values[n] for n in np.unique(kept[_TEMPLATE]).tolist()}
+        names, cells = self._names, self._pods[:, changed]
+        templates = {n: self._values[n] for n in np.unique(cells[_TEMPLATE]).tolist()}
         workloads = {n: value.get("workload") for n, value in templates.items()}
         namespaces = {
             n: value["manifest"]["metadata"].get("namespace", "default")
             for n, value in templates.items()
         }
-        node_names = {n: self._nodes[n].name for n in np.unique(kept[_NODE]).tolist() if n != NONE}
-        cells = zip(changed.tolist(), *kept.tolist(), strict=True)
+        node_names = {n: self._nodes[n].name for n in np.unique(cells[_NODE]).tolist() if n != NONE}
+        rows = zip(changed.tolist(), *cells.tolist(), strict=True)
         return [
             {
                 "id": pod,
@@ -217,7 +198,7 @@ class LiveFeed:
                 "bound_ms": None if bound_ms == NONE else bound_ms,
                 "ended_ms": None if ended_ms == NONE else ended_ms,
             }
-            for pod, template, _, node, state, ready, at_ms, created_ms, bound_ms, ended_ms in cells
+            for pod, template, _, node, state, ready, at_ms, created_ms, bound_ms, ended_ms in rows
         ]
 
     def _node_changes(self, changed: Ints) -> list[NodeChange]:

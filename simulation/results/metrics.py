@@ -7,7 +7,7 @@ import numpy as np
 from simulation.journal import Cause
 from simulation.model.quantities import GPU
 from simulation.model.times import SECOND_MS
-from simulation.results.figures.load import NodeLoads
+from simulation.results.figures.resources import NodeAmounts
 from simulation.results.index import Index
 from simulation.results.index.amounts import in_index_units, pod_requests, quantities
 from simulation.results.index.arrays import Flags, Ints
@@ -89,7 +89,7 @@ class PodAt:
 
 
 def node_metrics(index: Index, nodes: Ints, stop: int) -> list[NodeMetrics]:
-    pods, loads = index.pods, NodeLoads(index, stop)
+    pods, amounts = index.pods, NodeAmounts(index, stop)
 
     def by_node(which: Flags) -> list[int]:
         counts: list[int] = np.bincount(pods.node[which], minlength=index.nodes.count).tolist()
@@ -99,14 +99,14 @@ def node_metrics(index: Index, nodes: Ints, stop: int) -> list[NodeMetrics]:
     refused = by_node((pods.cause == Cause.REFUSED) & (pods.finished < stop) & (pods.gone >= stop))
     result: list[NodeMetrics] = []
     for node in nodes.tolist():
-        allocatable, requested, used = loads.of(node)
+        allocatable, requested, used = amounts.of(node)
         result.append(
             {
                 "name": index.nodes.names[node],
                 "allocatable": quantities(allocatable),
                 "request": quantities(requested),
                 "usage": quantities(used) or None,
-                "running_pods": int(loads.pods[node]) - leaving[node],
+                "running_pods": int(amounts.pods[node]) - leaving[node],
                 "terminating_pods": leaving[node],
                 "failed_pods": refused[node],
             }

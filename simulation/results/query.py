@@ -128,15 +128,15 @@ class Query:
         return items[self.offset : None if self.limit is None else self.offset + self.limit]
 
 
-def kept_while_paging(select: Callable[[Index, Query], Ints]) -> Callable[[Index, Query], Ints]:
-    """Remember the latest selection, so that a long list is not selected again for each page."""
+def cached_while_paging(select: Callable[[Index, Query], Ints]) -> Callable[[Index, Query], Ints]:
+    """Cache the latest selection, so that a long list is not selected again for each page."""
 
     @wraps(select)
     def remembering(index: Index, query: Query) -> Ints:
         whole = replace(query, limit=None, offset=0)
-        latest: tuple[Query, Ints] | None = index.kept.get((select,))
+        latest: tuple[Query, Ints] | None = index.cache.get((select,))
         if latest is None or latest[0] != whole:
-            latest = index.kept[select,] = whole, select(index, whole)
+            latest = index.cache[select,] = whole, select(index, whole)
         return latest[1]
 
     return remembering

@@ -1,7 +1,7 @@
 """Pods and nodes in brief, for tables."""
 
 from simulation.model.objects import Json
-from simulation.results.figures.load import NodeLoads
+from simulation.results.figures.resources import NodeAmounts
 from simulation.results.index import Index
 from simulation.results.index.amounts import pod_requests, shown
 from simulation.results.index.arrays import Ints
@@ -49,11 +49,11 @@ def _message(status: Json) -> str | None:
 
 
 def node_rows(index: Index, chosen: Ints, stop: int) -> list[NodeRow]:
-    nodes, loads = index.nodes, NodeLoads(index, stop)
+    nodes, amounts = index.nodes, NodeAmounts(index, stop)
     states = nodes.states(stop)
     rows: list[NodeRow] = []
     for node in chosen.tolist():
-        allocatable, requested, used = loads.of(node)
+        allocatable, requested, used = amounts.of(node)
         rows.append(
             {
                 "id": node,
@@ -61,8 +61,8 @@ def node_rows(index: Index, chosen: Ints, stop: int) -> list[NodeRow]:
                 "pool": nodes.pools[int(nodes.pool[node])],
                 "zone": nodes.zones[node],
                 "state": STATES[int(states[node])],
-                "pods": int(loads.pods[node]),
-                "price_per_hour": nodes.values[int(loads.version[node])].get("price_per_hour"),
+                "pods": int(amounts.pods[node]),
+                "price_per_hour": nodes.values[int(amounts.version[node])].get("price_per_hour"),
                 "allocatable": shown(allocatable),
                 "requested": shown(requested),
                 "used": shown(used) or None,

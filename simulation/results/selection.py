@@ -9,11 +9,11 @@ from simulation.model.errors import NotFound
 from simulation.model.quantities import CPU, MEMORY
 from simulation.model.selectors import Labels
 from simulation.model.times import format_duration
-from simulation.results.figures.load import NodeLoads
-from simulation.results.index import Index, kept, nodes, pods
+from simulation.results.figures.resources import NodeAmounts
+from simulation.results.index import Index, cached_per_index, nodes, pods
 from simulation.results.index.arrays import Flags, Ints, flags
 from simulation.results.index.nodes import labels_of
-from simulation.results.query import Query, is_among, kept_while_paging, one_of
+from simulation.results.query import Query, cached_while_paging, is_among, one_of
 
 POD_SORTS = ("name", "created", "node", "state", "restarts", "wait", "priority", CPU, MEMORY)
 NODE_SORTS = ("name", "pods", "state", CPU, MEMORY)
@@ -21,7 +21,7 @@ PHASES = ("Pending", "Running", "Succeeded", "Failed")
 ALL = "all"
 
 
-@kept_while_paging
+@cached_while_paging
 def select_pods(index: Index, query: Query) -> Ints:
     """Without a `state`, the pods that exist. With one, those that are gone count too."""
     table, stop = index.pods, query.stop
@@ -94,7 +94,7 @@ def _by_labels(index: Index, stop: int, test: Callable[[Labels], bool]) -> Flags
     return by_version[version]
 
 
-@kept
+@cached_per_index
 def _own_labels(index: Index) -> tuple[Ints, list[Labels]]:
     """The versions whose patch changes their template's labels, and the labels that result."""
     journal, rows = index.journal, index.pods.versions.start
@@ -162,8 +162,8 @@ def select_nodes(index: Index, query: Query) -> Ints:
     if key in ("name", "state"):
         first = place if key == "name" else table.states(stop)
         return query.ordered(np.flatnonzero(chosen), first, place)
-    loads = NodeLoads(index, stop)
+    amounts = NodeAmounts(index, stop)
     fullness = (
-        loads.pods if key == "pods" else loads.requested[key] / loads.allocatable[key].clip(1)
+        amounts.pods if key == "pods" else amounts.requested[key] / amounts.allocatable[key].clip(1)
     )
     return query.ordered(np.flatnonzero(chosen), fullness, place)

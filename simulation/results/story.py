@@ -7,7 +7,7 @@ import numpy as np
 from simulation.journal import NONE, Cause, Kind
 from simulation.model.times import SECOND_MS, format_duration
 from simulation.results.events import wording
-from simulation.results.events.listing import fold
+from simulation.results.events.listing import aggregate
 from simulation.results.events.table import Events
 from simulation.results.events.wording import NORMAL, WARNING
 from simulation.results.index import Index
@@ -30,7 +30,7 @@ _DELETIONS = {
 }
 
 # A row, which orders what happens at one instant, and the step that it stands for.
-_Placed = tuple[int, StoryStep]
+_StepAtRow = tuple[int, StoryStep]
 
 
 def story(index: Index, pod: int, at_ms: int) -> Story:
@@ -40,7 +40,7 @@ def story(index: Index, pod: int, at_ms: int) -> Story:
     steps = sorted(
         [
             *_events(index, pod),
-            *_turns(index, pod),
+            *_lifecycle_steps(index, pod),
             *_later_waits(index, pod),
             *_outages(index, pod),
         ],
@@ -57,7 +57,7 @@ def story(index: Index, pod: int, at_ms: int) -> Story:
     }
 
 
-def _step(index: Index, row: int, kind: str, reason: str, message: str) -> _Placed:
+def _step(index: Index, row: int, kind: str, reason: str, message: str) -> _StepAtRow:
     at_ms = int(index.journal.at[row])
     return row, {
         "at_ms": at_ms,
@@ -70,34 +70,33 @@ def _step(index: Index, row: int, kind: str, reason: str, message: str) -> _Plac
     }
 
 
-def _events(index: Index, pod: int) -> Iterator[_Placed]:
+def _events(index: Index, pod: int) -> Iterator[_StepAtRow]:
     events = Events(index, only_pod=pod)
     own = np.flatnonzero((events.pod == pod) & (events.key == NONE))
-    for event, first_ms, last_ms, times in fold(events, own, index.journal.end_ms).T.tolist():
+    for event, first_ms, last_ms, times in aggregate(events, own, index.journal.end_ms).T.tolist():
         first_row = int(events.row[events.series == events.series[event]][0])
-        row, step = _step(index, first_row, *events.told(event)[:3])
+        row, step = _step(index, first_row, *events.wording_of(event)[:3])
         yield row, step | {"at_ms": first_ms, "last_ms": last_ms, "count": times}
 
 
-def _turns(index: Index, pod: int) -> Iterator[_Placed]:
-    """What Kubernetes has no event for."""
+def _lifecycle_steps(index: Index, pod: int) -> Iterator[_StepAtRow]:
+    """The steps that Kubernetes has no event for."""
     journal = index.journal
     rows = np.flatnonzero((journal.subject == pod) & is_about_pod(journal.kind))
     keys = np.stack([journal.kind[rows], journal.node[rows], journal.a[rows], journal.b[rows]])
     ready_at_once = (keys[0] == Kind.POD_RUNNING) & (keys[-1] == 1)
     keys[0, ready_at_once], keys[2:, ready_at_once] = Kind.POD_READY, NONE
     happened = Occurrences.of(journal, rows)
-    last_ms = happened.at_ms + (happened.times - 1) * happened.period_ms
     _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)
     for place, row in enumerate(rows[first].tolist()):
-        if told := _told(index, pod, row):
+        if worded := _wording(index, pod, row):
             alike = places.ravel() == place
-            _, step = _step(index, row, *told)
+            _, step = _step(index, row, *worded)
             times = int(happened.times[alike].sum())
-            yield row, step | {"last_ms": int(last_ms[alike].max()), "count": times}
+            yield row, step | {"last_ms": int(happened.last_ms[alike].max()), "count": times}
 
 
-def _told(index: Index, pod: int, row: int) -> tuple[str, str, str] | None:
+def _wording(index: Index, pod: int, row: int) -> tuple[str, str, str] | None:
     journal, pods = index.journal, index.pods
     kind, node, a, b = (int(c[row]) for c in (journal.kind, journal.node, journal.a, journal.b))
     name = index.nodes.name(node)
@@ -140,7 +139,7 @@ def _was_assumed(index: Index, pod: int) -> bool:
     return Kind.POD_ASSUMED in index.journal.kind[index.pods.own_rows.of(pod)]
 
 
-def _later_waits(index: Index, pod: int) -> Iterator[_Placed]:
+def _later_waits(index: Index, pod: int) -> Iterator[_StepAtRow]:
     """The latest reasons that its wait group was given after it had joined."""
     waiting = index.waiting
     members = waiting.members[waiting.members.owner == pod]
@@ -150,7 +149,7 @@ def _later_waits(index: Index, pod: int) -> Iterator[_Placed]:
         yield _step(index, row, *wording.unschedulable(*waiting.text(row))[:3])
 
 
-def _outages(index: Index, pod: int) -> Iterator[_Placed]:
+def _outages(index: Index, pod: int) -> Iterator[_StepAtRow]:
     pods, outages = index.pods, index.nodes.outages
     outages = outages[outages.owner == pods.node[pod]]
     for start, end in zip(outages.start.tolist(), outages.end.tolist(), strict=True):

@@ -15,6 +15,7 @@ from simulation.model.objects import Json
 from simulation.model.quantities import CPU
 from simulation.model.times import Duration
 from simulation.results import views
+from simulation.results.decisions import ClusterFacts, Decision, cluster_before, decision
 from simulation.results.events.listing import event_object, event_row, select_events
 from simulation.results.events.table import events_of
 from simulation.results.exports import EXPORTS
@@ -28,7 +29,6 @@ from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.journal import Journal
 from simulation.results.metrics import PodAt, node_metrics
-from simulation.results.moment import ClusterFacts, Decision, cluster_before, decision
 from simulation.results.objects.life import PodLife
 from simulation.results.objects.nodes import node_object
 from simulation.results.objects.others import Listing
@@ -66,7 +66,6 @@ class RunView:
         self._columns: list[Ints] = [np.empty((COLUMNS, 0), np.int64)]
         self._values: list[Any] = []
         self._pod_names: list[str] = []
-        self._has_loops = False
         self._indexes: dict[bool, Index] = {}
         for chunk in chunks:
             self.append(chunk)
@@ -79,7 +78,6 @@ class RunView:
             self._values += chunk.values
             self._pod_names += chunk.pod_names
             self._indexes = {}
-            self._has_loops |= Kind.POD_LOOP in chunk.columns[KIND]
             self.chunk_count += 1
             self.end_ms = chunk.end_ms
             self.ended = self.ended or Kind.RUN_ENDED in chunk.columns[KIND]
@@ -93,22 +91,24 @@ class RunView:
 
     @property
     def _index(self) -> Index:
-        return self._index_now(skip_lulls=False)
+        return self._index_now(compact=False)
 
     @property
-    def _lean_index(self) -> Index:
-        """Far smaller where pods loop for long, but has their readiness and usage only in sum."""
-        return self._index_now(skip_lulls=self._has_loops)
+    def _compact_index(self) -> Index:
+        """May be far smaller, but has readiness and usage only as totals over the run."""
+        return self._index_now(compact=True)
 
-    def _index_now(self, *, skip_lulls: bool) -> Index:
+    def _index_now(self, *, compact: bool) -> Index:
         """Of the journal as it is now. Later chunks leave it as it is, and get a new one."""
         with self._lock:
-            if skip_lulls not in self._indexes:
+            if compact not in self._indexes:
                 if len(self._columns) > 1:
                     self._columns = [np.concatenate(self._columns, axis=1)]
                 parts = (self._columns[0], self._values, self._pod_names, self.end_ms)
-                self._indexes[skip_lulls] = Index(Journal(*parts, skip_lulls))
-            return self._indexes[skip_lulls]
+                index = self._indexes[compact] = Index(Journal(*parts, compact))
+                if not index.journal.can_compact:
+                    self._indexes[not compact] = index
+            return self._indexes[compact]
 
     def _ask(self, options: QueryOptions) -> tuple[Index, Query]:
         index = self._index
@@ -116,11 +116,11 @@ class RunView:
 
     def timestamp(self, at: Duration | None = None) -> str:
         """A time of the run as the date that objects show."""
-        journal = self._lean_index.journal
+        journal = self._compact_index.journal
         return journal.timestamp(instant(journal, at))
 
     def summary(self) -> Summary:
-        return summarize(self._lean_index)
+        return summarize(self._compact_index)
 
     def get(
         self,
@@ -138,8 +138,8 @@ class RunView:
     def page(self, kind: str, **options: Unpack[QueryOptions]) -> views.Page:
         """Like `get`, with more filters. Only the objects of the page are built."""
         wanted = KINDS.to_list(kind)
-        # These play their own loops through, and so need none of them unfolded.
-        index = self._lean_index if wanted.id in ("Pod", "Node", "Event") else self._index
+        # These replay each pod's own rows, so the compact index is enough.
+        index = self._compact_index if wanted.id in ("Pod", "Node", "Event") else self._index
         query = Query.of(index.journal, options)
         items: Iterable[Json]
         if wanted.id == "Pod":
@@ -150,8 +150,8 @@ class RunView:
             items = (node_object(index, node, query.stop) for node in query.page(nodes).tolist())
             count = len(nodes)
         elif wanted.id == "Event":
-            folded, count = select_events(index, query)
-            items = (event_object(events_of(index), each) for each in folded)
+            aggregated, count = select_events(index, query)
+            items = (event_object(events_of(index), each) for each in aggregated)
         else:
             listed = Listing(index, wanted, query).page()
             items, count = listed["items"], listed["count"]
@@ -169,8 +169,8 @@ class RunView:
 
     def event_rows(self, **options: Unpack[QueryOptions]) -> views.EventRows:
         index, query = self._ask(options)
-        folded, count = select_events(index, query)
-        return {"items": [event_row(events_of(index), each) for each in folded], "count": count}
+        aggregated, count = select_events(index, query)
+        return {"items": [event_row(events_of(index), each) for each in aggregated], "count": count}
 
     def workload_keys(self, selector: str | None = None) -> list[str]:
         """The workloads whose pods match a label selector."""

@@ -1,1 +1,1 @@
-"""Kubernetes-style events: those that the journal spells out, and those that its rows imply."""
+"""Kubernetes-style events: those that the journal records, and those that its rows imply."""

@@ -8,7 +8,7 @@ from simulation.journal import NONE, Cause, Kind
 from simulation.model.objects import Json
 from simulation.results.events import wording
 from simulation.results.events.wording import Wording
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, ints, ranges, stable_order
 from simulation.results.index.containers import Occurrences
 from simulation.results.index.objects import split_key
@@ -58,7 +58,7 @@ class Events:
             return self.index.pods.object_key(int(self.pod[event]))
         return f"node/{self.index.nodes.names[self.node[event]]}"
 
-    def told(self, event: int) -> Wording:
+    def wording_of(self, event: int) -> Wording:
         kind, reason, message, source = self.wordings[int(self.wording[event])]
         if (pod := int(self.pod[event])) != NONE:
             message = message.replace(wording.POD, self.index.pods.names[pod])
@@ -80,7 +80,7 @@ class Events:
         rows = journal.rows(Kind.POD_FORGOTTEN)
         self._add(rows, lambda a: wording.binding_failed(journal.value(a)), journal.a[rows])
         rows = journal.rows(Kind.POD_EVENT)
-        self._add(rows, lambda a: wording.spelled_out(journal.value(a)), journal.a[rows])
+        self._add(rows, lambda a: wording.recorded(journal.value(a)), journal.a[rows])
 
     def _add_of_endings(self) -> None:
         journal, pods = self.index.journal, self.index.pods
@@ -118,7 +118,7 @@ class Events:
         own = own[own < pods.running[journal.subject[own]]]
         pod = journal.subject[rows]
         implied = ~np.isin(place * pods.count + pod, self.index.containers.keys(own))
-        implied &= ~pods.inherited[pod]
+        implied &= ~pods.preexisting[pod]
         own = journal.rows(Kind.CONTAINER_STARTED)
         rows, place = rows[implied], place[implied]
         self._add(rows, lambda t, c: wording.pulled(spec(t, c)), self._template(rows), place)
@@ -143,12 +143,12 @@ class Events:
         pods = self.index.pods
         owners = [controller_key(each["manifest"]) for each in pods.templates.values]
         kinds = [split_key(owner)[1] if owner else "" for owner in owners]
-        # A stream's pods arrive of their own accord, and a mirror pod's node makes nothing.
+        # No controller creates a stream's pods or a node's mirror pods.
         key = ints(
             self._key(owner) if owner and kind not in ("podstream", "node") else NONE
             for owner, kind in zip(owners, kinds, strict=True)
         )[pods.template]
-        made = (key != NONE) & ~pods.inherited
+        made = (key != NONE) & ~pods.preexisting
         removed = (key != NONE) & (pods.cause == Cause.CONTROLLER)
         for created, rows, which in ((True, pods.created, made), (False, pods.deleted, removed)):
             which = which & (rows < self.index.journal.never)
@@ -161,7 +161,7 @@ class Events:
 
     def _add_of_others(self) -> None:
         journal, nodes = self.index.journal, self.index.nodes
-        # That the first nodes are there is no news.
+        # Nodes that are there from the start get no event.
         late = (nodes.joined < journal.never) & (journal.ms(nodes.joined) > 0)
         for rows, worded in (
             (journal.rows(Kind.NODE_BOOTING), wording.NODE_BOOTING),
@@ -174,7 +174,7 @@ class Events:
         by_key = {f"node/{name}": node for node, name in enumerate(nodes.names)}
         self._add(
             rows,
-            lambda a: wording.spelled_out(journal.value(a)),
+            lambda a: wording.recorded(journal.value(a)),
             journal.a[rows],
             of_pod=False,
             key=journal.each_value(journal.subject[rows], self._key),
@@ -201,7 +201,7 @@ class Events:
         key: Ints | None = None,
         node: Ints | None = None,
     ) -> None:
-        """An event for each row for which `word` of its arguments, asked once for each, has one."""
+        """Add an event per row, unless `word` gives `None`. Equal arguments are worded once."""
         journal, nothing = self.index.journal, np.full(len(rows), NONE)
         pod = journal.subject[rows] if of_pod else nothing
         node = journal.node[rows] if node is None else node
@@ -237,6 +237,6 @@ class Events:
         return self._keys.setdefault(key, len(self._keys))
 
 
-@kept
+@cached_per_index
 def events_of(index: Index) -> Events:
     return Events(index)

@@ -7,7 +7,7 @@ from simulation.model.objects import Json
 from simulation.results.index.containers import CRASH_LOOP, OOM_KILLED
 from simulation.results.index.objects import split_key
 
-# These stand in a message for the pod's name, the kubelet's longer one, and the node's.
+# Placeholders for the pod's name, the kubelet's longer name for it, and the node's name.
 POD, FULL_POD, NODE = "\x00pod", "\x00full", "\x00node"
 
 NORMAL, WARNING = "Normal", "Warning"
@@ -21,7 +21,7 @@ class Wording(NamedTuple):
     source: str
 
 
-def spelled_out(value: Json) -> Wording:
+def recorded(value: Json) -> Wording:
     return Wording(value["type"], value["reason"], value["message"], value.get("source") or "")
 
 
@@ -86,7 +86,7 @@ def stopped(detail: Json | None) -> Wording | None:
 
 
 def deleted(manifest: Json, cause: int) -> Wording | None:
-    """A preemption is not here, because its row is spelled out, with the preemptor's name."""
+    """Not for a preemption, which has an event row of its own that names the preemptor."""
     key = f"{manifest['metadata'].get('namespace')}/{POD}"
     if cause == Cause.TAINT_EVICTED:
         message = f"Marking for deletion Pod {key}"

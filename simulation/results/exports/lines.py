@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import orjson
 
-from simulation.journal import Cause, Kind
+from simulation.journal import Cause
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.times import SECOND_MS
-from simulation.results.events.listing import Folded, event_object
+from simulation.results.events.listing import AggregatedEvent, event_object
 from simulation.results.events.table import events_of
 from simulation.results.exports.pieces import pieces, ticks
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
-from simulation.results.index.pods import is_about_pod
 from simulation.results.metrics import PodAt, node_metrics
 from simulation.results.objects.life import PodLife
 
@@ -24,15 +23,15 @@ def _lines(objects: Iterable[Json]) -> bytes:
 
 
 def event_lines(index: Index) -> Iterator[bytes]:
-    """In order of time. Only the repeats of a steady loop are folded into one event."""
+    """In order of time. Repeats are aggregated only where the journal omits their rows."""
     events = events_of(index)
     happened = events.occurrences
-    last_ms = happened.at_ms + (happened.times - 1) * happened.period_ms
+    last_ms = happened.last_ms
     for piece in pieces(len(events.row)):
         columns = (piece, happened.at_ms[piece], last_ms[piece], happened.times[piece])
         yield _lines(
             event_object(events, each) | {"seconds": each.first_ms / SECOND_MS}
-            for each in map(Folded, *(column.tolist() for column in columns))
+            for each in map(AggregatedEvent, *(column.tolist() for column in columns))
         )
 
 
@@ -69,19 +68,16 @@ def _pfnet_nodes(index: Index, stop: int) -> Json:
 
 
 class _PfnetPods:
-    """From one tick to the next, most pods only grow older, and their entries are used again."""
+    """Caches each pod's entry, since from one tick to the next most pods only grow older."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
         self._stop = 0
-        self._looping = index.journal.subject[index.journal.rows(Kind.POD_LOOP)].tolist()
         # By pod: its key, its entry, and since when it has been executing, if it is.
         self._entries: dict[int, tuple[str, Json, int | None]] = {}
 
     def at(self, chosen: Ints, at_ms: int, stop: int) -> Json:
-        journal, since = self._index.journal, slice(self._stop, stop)
-        changed = journal.subject[since][is_about_pod(journal.kind[since])]
-        for pod in (*np.unique(changed).tolist(), *self._looping):
+        for pod in self._index.pods.changed(self._stop, stop).tolist():
             self._entries.pop(pod, None)
         self._stop = stop
         self._entries = {

@@ -14,13 +14,13 @@ from simulation.journal import NONE
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
 from simulation.results.exports.pieces import PIECE, pieces
-from simulation.results.figures.load import cluster_load
 from simulation.results.figures.overview import marks, peak_pods
 from simulation.results.figures.queue import pod_counts
+from simulation.results.figures.resources import cluster_totals
 from simulation.results.index import Index
+from simulation.results.index.intervals import StepFunction
 from simulation.results.index.nodes import READY, STATES
 from simulation.results.index.outcomes import OUTCOMES, outcomes
-from simulation.results.index.steps import Steps
 from simulation.results.timeline.bars import lanes
 
 _MICROSECONDS = 1000
@@ -73,10 +73,10 @@ def _cluster(index: Index) -> Iterator[Json]:
     counters = {"running pods": running, "pending pods": pending}
     counters["nodes"] = index.nodes.versions.total()
     for name in index.resources:
-        load = cluster_load(index, name)
-        times = np.union1d(load.requested.times, load.allocatable.times)
-        percent = 100 * load.requested.at(times) / load.allocatable.at(times).clip(1)
-        counters[f"{name} requested (%)"] = Steps(times, percent.round(2))
+        totals = cluster_totals(index, name)
+        times = np.union1d(totals.requested.times, totals.allocatable.times)
+        percent = 100 * totals.requested.at(times) / totals.allocatable.at(times).clip(1)
+        counters[f"{name} requested (%)"] = StepFunction(times, percent.round(2))
     for name, steps in counters.items():
         every = -(-len(steps.times) // _MOST_COUNTER_POINTS)
         shown = np.union1d(np.arange(0, len(steps.times), every), [len(steps.times) - 1])

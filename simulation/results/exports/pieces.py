@@ -1,4 +1,4 @@
-"""How exports are cut up."""
+"""Exports are streamed a piece at a time: so many pods, events or metrics ticks."""
 
 from collections.abc import Iterator
 

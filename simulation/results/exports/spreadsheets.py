@@ -12,14 +12,14 @@ from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results.exports.pieces import pieces, ticks
 from simulation.results.figures.cost import hourly_cost
 from simulation.results.figures.fragmentation import gpu_waste
-from simulation.results.figures.load import cluster_load
 from simulation.results.figures.queue import pod_counts
+from simulation.results.figures.resources import cluster_totals
 from simulation.results.index import Index
 from simulation.results.index.amounts import in_display_order, scale
 from simulation.results.index.arrays import Floats, Ints
+from simulation.results.index.intervals import StepFunction
 from simulation.results.index.outcomes import OUTCOMES, outcomes
 from simulation.results.index.pods import STATES
-from simulation.results.index.steps import Steps
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -75,7 +75,9 @@ def pods_csv(index: Index) -> Iterator[bytes]:
         "bound_seconds": seconds(pods.bound),
         "started_seconds": seconds(pods.running),
         "ended_seconds": seconds(pods.released),
-        "wait_seconds": np.where(pods.inherited, np.nan, pods.wait_ms(journal.end_ms) / SECOND_MS),
+        "wait_seconds": np.where(
+            pods.preexisting, np.nan, pods.wait_ms(journal.end_ms) / SECOND_MS
+        ),
         "exit_code": np.where(pods.finished < journal.never, pods.exit_code, np.nan),
         "restarts": index.containers.restarts.per_pod(journal.end_ms, pods.count),
         "priority": templates.priority[pods.template],
@@ -102,15 +104,15 @@ def series_csv(index: Index) -> Iterator[bytes]:
     """The cluster at every metrics tick."""
     journal, hourly = index.journal, hourly_cost(index)
     running, pending = pod_counts(index)
-    columns: dict[str, tuple[Steps | None, int]] = {
+    columns: dict[str, tuple[StepFunction | None, int]] = {
         "nodes": (index.nodes.versions.total(), 1),
         "running_pods": (running, 1),
         "pending_pods": (pending, 1),
     }
     for name in index.resources:
-        load, (suffix, divisor) = cluster_load(index, name), _unit(name)
+        totals, (suffix, divisor) = cluster_totals(index, name), _unit(name)
         for what in ("allocatable", "requested", "used"):
-            columns[f"{name}_{what}{suffix}"] = (getattr(load, what), divisor)
+            columns[f"{name}_{what}{suffix}"] = (getattr(totals, what), divisor)
     if waste := gpu_waste(index):
         for what in ("idle", "fragmented", "stranded"):
             columns[f"{GPU}_{what}"] = (getattr(waste, what), scale(GPU))

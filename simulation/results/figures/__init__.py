@@ -1,1 +1,1 @@
-"""Figures that are worked out from the indexes: the summary, series, cost and the timeline."""
+"""Figures that are computed from the index: the summary, series, cost and what is stuck."""

@@ -6,51 +6,51 @@ from simulation.journal import NONE
 from simulation.model.objects import Json, object_key
 from simulation.model.summary import ServiceFigures, WorkloadFigures
 from simulation.model.times import SECOND_MS
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, firsts, ints, sums
+from simulation.results.index.intervals import CountsByGroup, Intervals
 from simulation.results.index.objects import split_key
-from simulation.results.index.steps import Stretches, Tallies
 
 READY, DESIRED = range(2)
 
 
-@kept
-def workload_tallies(index: Index) -> Tallies:
-    """READY and DESIRED pods by object. A pod that is terminating, or on a failed node, is out."""
+@cached_per_index
+def workload_counts(index: Index) -> CountsByGroup:
+    """READY and DESIRED pods by object. Pods terminating or on a failed node are not ready."""
     pods, objects = index.pods, index.objects
     # The last cell is for pods with no workload, whose place is NONE.
     owner = ints([*map(objects.number, pods.templates.workloads), NONE])[pods.workload]
     wanted = np.isin(owner, objects.desired.owner)
     ready = pods.readiness[wanted[pods.readiness.owner]].within(pods.created, pods.deleted)
     lost, _ = ready.overlaps(pods.node[ready.owner], index.nodes.outages)
-    return Tallies(
+    return CountsByGroup(
         index.journal,
         [(ready, owner[ready.owner], 1), (lost, owner[lost.owner], -1)],
         [(objects.desired, objects.desired.owner, objects.desired.value)],
     )
 
 
-@kept
+@cached_per_index
 def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
-    objects, tallies = index.objects, workload_tallies(index)
-    group, (ready, desired) = tallies.group, tallies.counts
+    objects, counts = index.objects, workload_counts(index)
+    group, (ready, desired) = counts.group, counts.counts
     places = np.arange(len(group))
 
     full = (desired > 0) & (ready >= desired)
     first_full = np.full(objects.count, len(group))
     np.minimum.at(first_full, group[full], places[full])
-    counts = places >= first_full[group]
-    down = counts & (ready == 0) & (desired > 0)
-    down_ms = sums(group[down], tallies.duration_ms[down], objects.count).tolist()
+    since_full = places >= first_full[group]
+    down = since_full & (ready == 0) & (desired > 0)
+    down_ms = sums(group[down], counts.duration_ms[down], objects.count).tolist()
 
-    by_ready = places[counts][np.lexsort((ready[counts], group[counts]))]
+    by_ready = places[since_full][np.lexsort((ready[since_full], group[since_full]))]
     worst = by_ready[firsts(group[by_ready])]
     lowest = {
-        int(group[i]): (int(ready[i]), int(tallies.at_ms[i]), int(desired[i]))
+        int(group[i]): (int(ready[i]), int(counts.at_ms[i]), int(desired[i]))
         for i in worst.tolist()
     }
 
-    last_ready, last_desired = (tallies.final(c, objects.count).tolist() for c in (READY, DESIRED))
+    last_ready, last_desired = (counts.final(c, objects.count).tolist() for c in (READY, DESIRED))
     figures: dict[str, WorkloadFigures] = {}
     for number in sorted(np.unique(objects.desired.owner).tolist(), key=objects.keys.__getitem__):
         low = lowest.get(number)
@@ -71,7 +71,7 @@ def service_figures(index: Index) -> dict[str, ServiceFigures]:
     services = versions[np.isin(versions.owner, objects.of_kind("Service"))]
     services = services[journal.each_value(services.value, _has_endpoints, np.bool_)]
     given, given_to = _given_endpoints(index)
-    tallies = Tallies(
+    counts = CountsByGroup(
         journal,
         [(services, services.owner, 1)],
         [
@@ -79,10 +79,10 @@ def service_figures(index: Index) -> dict[str, ServiceFigures]:
             (given, given_to, journal.each_value(given.value, _address_count)),
         ],
     )
-    exists, endpoints = tallies.counts
+    exists, endpoints = counts.counts
     empty = (exists > 0) & (endpoints == 0)
-    empty_ms = sums(tallies.group[empty], tallies.duration_ms[empty], objects.count).tolist()
-    final = tallies.final(1, objects.count).tolist()
+    empty_ms = sums(counts.group[empty], counts.duration_ms[empty], objects.count).tolist()
+    final = counts.final(1, objects.count).tolist()
     return {
         objects.keys[number]: {
             "endpoints_final": final[number],
@@ -92,7 +92,7 @@ def service_figures(index: Index) -> dict[str, ServiceFigures]:
     }
 
 
-def _given_endpoints(index: Index) -> tuple[Stretches, Ints]:
+def _given_endpoints(index: Index) -> tuple[Intervals, Ints]:
     """The input's Endpoints, while their Service has no selector, and that Service's number."""
     objects = index.objects
     versions = objects.versions

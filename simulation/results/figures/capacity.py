@@ -1,4 +1,4 @@
-"""What a run says about the room that its pods need. Plans are made of these figures."""
+"""The demand for resources in a run, and how it was met. Plans and headroom rest on this."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from simulation.model.quantities import PODS
 from simulation.model.selectors import HOSTNAME_LABEL
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Floats, Groups, flags, sums
+from simulation.results.index.intervals import StepFunction
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key
-from simulation.results.index.pods import CUT_SHORT, controller_key
-from simulation.results.index.steps import Steps
+from simulation.results.index.pods import DISRUPTED, controller_key
 
 # By resource, with GPUs in thousandths.
 Demand = dict[str, float]
@@ -22,8 +22,8 @@ Demand = dict[str, float]
 _MIRROR = "kubernetes.io/config.mirror"
 
 
-class NodeLoad(NamedTuple):
-    """A node at one instant. Losing either of two with equal `equivalence_key` comes to the same.
+class NodeShare(NamedTuple):
+    """A node at one instant. Losing either of two with the same `equivalence_key` is the same.
 
     `share` is the largest part of any of the cluster's resources that its pods request.
     """
@@ -35,7 +35,7 @@ class NodeLoad(NamedTuple):
 
 
 class NewReplicas(NamedTuple):
-    """`placed` pods found a node before the first that did not, for which `refusal` says why."""
+    """`placed` pods got a node before the first one that did not. `refusal` says why not."""
 
     placed: int
     refusal: str | None
@@ -67,7 +67,7 @@ class Capacity:
         self._resources = self._requests.resources()
 
     @cached_property
-    def _demand(self) -> dict[str, Steps]:
+    def _demand(self) -> dict[str, StepFunction]:
         pods = self._pods
         wanting = pods.versions.within(pods.created, pods.ending)
         wanting = wanting[self._movable[wanting.value]]
@@ -84,9 +84,9 @@ class Capacity:
         members = self._nodes.members
 
         def scarcity(name: str) -> tuple[bool, float]:
-            room = members.total(self._nodes.allocatable[name][members.value]).values.max()
+            capacity = members.total(self._nodes.allocatable[name][members.value]).values.max()
             wanted = self._demand[name].values.max()
-            return bool(name != PODS and wanted > 0), wanted / room if room else 0
+            return bool(name != PODS and wanted > 0), wanted / capacity if capacity else 0
 
         if not self._resources:
             return 0, None
@@ -96,7 +96,7 @@ class Capacity:
         return int(steps.times[top]), int(after[0]) if len(after) else None
 
     def replicated_demand(self, replicas: dict[str, int]) -> Demand:
-        """That of so many pods of each workload, each as small as the smallest that it had."""
+        """The demand of so many pods of each workload, each as small as its smallest pod was."""
         templates = self._pods.templates
         counts = np.array([replicas.get(key, 0) for key in templates.workloads], np.float64)
         own = self._movable & (templates.workload != NONE)
@@ -109,7 +109,7 @@ class Capacity:
         return {name: total(self._requests[name]) for name in self._resources}
 
     def standalone_pod_demand(self) -> Demand:
-        """That of the pods with no controller that never waited and are still there at the end."""
+        """The demand of pods without a controller that never waited and last to the end."""
         pods, journal = self._pods, self._journal
         alone = flags(
             _kind(each["workload"]) in (None, "podstream") for each in pods.templates.values
@@ -120,12 +120,12 @@ class Capacity:
         return {name: float(self._requests[name][chosen].sum()) for name in self._resources}
 
     def daemon_overhead(self, pool: str) -> Demand:
-        """What DaemonSets take of even the least burdened of the pool's nodes, at the end."""
+        """The least that DaemonSets request on any of the pool's nodes, at the end."""
         never = self._journal.never
         members = self._members(pool) & self._nodes.exists(never)
         if not members.any():
             return {}
-        held = self._pods.holdings.current(never)
+        held = self._pods.reservations.current(never)
         held = held[self._daemon[held.value] & (self._pods.ending[held.owner] == never)]
         on = self._pods.node[held.owner]
         return {
@@ -134,7 +134,7 @@ class Capacity:
         }
 
     def unused_nodes(self, pool: str) -> list[str | None]:
-        """The zone of each of the pool's nodes that never got a pod but its own."""
+        """The zone of each of the pool's nodes that only ever had DaemonSet and mirror pods."""
         pods, unused = self._pods, self._members(pool)
         unused[pods.node[self._movable[pods.template] & (pods.node != NONE)]] = False
         return [self._nodes.zones[node] for node in np.flatnonzero(unused).tolist()]
@@ -144,42 +144,40 @@ class Capacity:
         members: Flags = nodes.pool == (nodes.pools.index(pool) if pool in nodes.pools else NONE)
         return members
 
-    def node_loads(self, at_ms: int) -> list[NodeLoad]:
+    def node_loads(self, at_ms: int) -> list[NodeShare]:
         pods, nodes, stop = self._pods, self._nodes, self._journal.stop(at_ms)
         members = nodes.members.current(stop)
-        held = pods.holdings.current(stop)
+        held = pods.reservations.current(stop)
         held = held[self._movable[held.value]]
         on = pods.node[held.owner]
         share = np.zeros(nodes.count)
         for name in self._resources:
-            if room := nodes.allocatable[name][members.value].sum():
+            if capacity := nodes.allocatable[name][members.value].sum():
                 requested = sums(on, self._requests[name][held.value], nodes.count)
-                share = np.maximum(share, requested / room)
+                share = np.maximum(share, requested / capacity)
         # A StatefulSet's pods share a template, but each has volumes of its own.
         named = flags(_kind(each["workload"]) == "statefulset" for each in pods.templates.values)
         contents = Groups(on, np.where(named[held.value], -1 - held.owner, held.value), nodes.count)
 
-        def node_load(node: int, version: int) -> NodeLoad:
+        def node_share(node: int, version: int) -> NodeShare:
             value = nodes.values[version]
             labels = {**labels_of(value["manifest"]), HOSTNAME_LABEL: ""}
             machine = labels, value["allocatable"], value["manifest"].get("spec")
-            equivalence_key = repr(machine), *sorted(contents.of(node).tolist())
-            return NodeLoad(
-                nodes.names[node], nodes.zones[node], float(share[node]), equivalence_key
-            )
+            key = repr(machine), *sorted(contents.of(node).tolist())
+            return NodeShare(nodes.names[node], nodes.zones[node], float(share[node]), key)
 
-        return list(map(node_load, members.owner.tolist(), members.value.tolist()))
+        return list(map(node_share, members.owner.tolist(), members.value.tolist()))
 
     def unplaced_demand(self) -> Demand:
-        """That of the pods that have no node at the end. Under `pods` is how many they are."""
+        """The demand of the pods that have no node at the end. `pods` counts them."""
         pods = self._pods
         waiting = pods.template[np.minimum(pods.bound, pods.ending) == self._journal.never]
         return {name: float(self._requests[name][waiting].sum()) for name in self._resources}
 
     def had_unplaced_or_stopped_pods(self) -> bool:
-        """Whether any pod ever found no node, or was cut short."""
+        """Whether any pod ever fit no node, or was preempted, evicted, refused or lost."""
         return len(self._index.waiting.members) > 0 or bool(
-            np.isin(self._pods.cause, CUT_SHORT).any()
+            np.isin(self._pods.cause, DISRUPTED).any()
         )
 
     def had_kubelet_refusals(self) -> bool:
@@ -198,7 +196,7 @@ class Capacity:
         return waiting.text(int(rows[sums(places, members.duration_ms, len(rows)).argmax()]))[1]
 
     def new_replicas(self, workload: str, since_ms: int) -> NewReplicas:
-        """How the workload's pods that were made from then on fared, in their order."""
+        """How many of the workload's pods created from then on were placed, in order."""
         pods, journal, waiting = self._pods, self._journal, self._index.waiting
         own = flags(each["workload"] == workload for each in pods.templates.values)
         new = np.flatnonzero(own[pods.template] & (journal.ms(pods.created) >= since_ms))

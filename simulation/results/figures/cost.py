@@ -1,4 +1,4 @@
-"""What the nodes cost, and whose pods took them up."""
+"""What the nodes cost, and each namespace's and workload's share of that."""
 
 import numpy as np
 
@@ -6,19 +6,19 @@ from simulation.journal import NONE
 from simulation.model.quantities import CPU, GPU, MEMORY
 from simulation.model.summary import CostBreakdown
 from simulation.model.times import HOUR_MS
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Floats, Ints, sums
-from simulation.results.index.steps import Steps
+from simulation.results.index.intervals import StepFunction
 
 MONEY_DIGITS = 6
 
-# A node has one price, so it is shared out by what each counted unit is worth in cores: about
-# the ratios of public clouds' list prices, where a core costs as much as 8 GiB and a GPU 30 cores.
+# A node has one price, which is shared out by what each resource is worth in cores. These are about
+# the ratios of public clouds' list prices: a core costs as much as 8 GiB, and a GPU 30 cores.
 _WORTH = {CPU: 1 / 1000, MEMORY: 1 / (8 * 1024**3), GPU: 30 / 1000}
 
 
-@kept
-def hourly_cost(index: Index, pool: str | None = None) -> Steps | None:
+@cached_per_index
+def hourly_cost(index: Index, pool: str | None = None) -> StepFunction | None:
     nodes = index.nodes
     versions = nodes.versions
     if pool:
@@ -41,7 +41,7 @@ def cost_breakdown(index: Index) -> CostBreakdown | None:
     by_pool = sums(pool, price[versions.value] * versions.duration_ms / HOUR_MS, len(nodes.pools))
     priced = sums(pool, ~np.isnan(nodes.price[versions.value]), len(nodes.pools)) > 0
 
-    held, places = pods.holdings.overlaps(pods.node[pods.holdings.owner], versions)
+    held, places = pods.reservations.overlaps(pods.node[pods.reservations.owner], versions)
     version = versions.value[places]
     asked = sum(pods.templates.requests[name] * worth for name, worth in _WORTH.items())
     offered = sum(nodes.allocatable[name] * worth for name, worth in _WORTH.items())

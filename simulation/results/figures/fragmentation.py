@@ -8,20 +8,19 @@ from simulation.journal import Kind
 from simulation.model.fragmentation import Fragmentation
 from simulation.model.pod_mix import NodeRules, PodMix, mix_from_json, needing_gpus, typical
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE
-from simulation.model.taints import Taint
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Floats, Ints, flags, lasts, sums
-from simulation.results.index.nodes import labels_of
-from simulation.results.index.steps import Steps
+from simulation.results.index.intervals import StepFunction
+from simulation.results.index.nodes import labels_of, taints_of
 
 
 @dataclass(frozen=True)
 class GpuWaste:
     """In thousandths of a GPU. `fragmented` is for typical pods, `stranded` for all GPU pods."""
 
-    idle: Steps
-    fragmented: Steps
-    stranded: Steps
+    idle: StepFunction
+    fragmented: StepFunction
+    stranded: StepFunction
 
 
 def gpu_waste(index: Index, nodes: Flags | None = None) -> GpuWaste | None:
@@ -33,25 +32,22 @@ def gpu_waste(index: Index, nodes: Flags | None = None) -> GpuWaste | None:
     counted = 1 if nodes is None else nodes[node]
     real = times <= index.journal.end_ms
 
-    def total(changes: Floats) -> Steps:
+    def total(changes: Floats) -> StepFunction:
         running = np.cumsum(sums(places[:-1], changes * counted, len(times)))
-        # Sums of fractions leave dust where there should be nothing.
-        return Steps(times[real], running[real].round(3).clip(0))
+        # Rounding removes floating-point error, so that nothing is exactly 0.
+        return StepFunction(times[real], running[real].round(3).clip(0))
 
     return GpuWaste(*map(total, figures))
 
 
-@kept
+@cached_per_index
 def _changes(index: Index) -> tuple[Ints, Ints, list[Floats]]:
     """Each node and instant at which something changed, and by how much each figure did."""
     node, at_ms, version, free_cpu, pieces = _states(index)
     mix = mix_from_json(index.journal.run.get("pod_mix"))
     versions, version = np.unique(version, return_inverse=True)
     manifests = [index.nodes.values[each]["manifest"] for each in versions.tolist()]
-    described = [
-        (each["metadata"]["name"], labels_of(each), _taints(each.get("spec") or {}))
-        for each in manifests
-    ]
+    described = [(each["metadata"]["name"], labels_of(each), taints_of(each)) for each in manifests]
 
     def accepted(rules: NodeRules) -> Flags:
         return flags(rules.accept(*each) for each in described)
@@ -67,7 +63,7 @@ def _changes(index: Index) -> tuple[Ints, Ints, list[Floats]]:
         lost_to(typical(mix)) if mix else 0 * idle,
         lost_to(gpu_pods) if gpu_pods else 0 * idle,
     )
-    # A node's last state has nothing, so no difference reaches from one node into the next.
+    # A node's last state is all zeros, so differences do not leak into the next node.
     return node, at_ms, [np.diff(each, prepend=0) for each in figures]
 
 
@@ -76,7 +72,7 @@ def _states(index: Index) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     journal, pods, nodes = index.journal, index.pods, index.nodes
     gpu_milli = nodes.allocatable[GPU]
     members = nodes.members[gpu_milli[nodes.members.value] > 0]
-    held = pods.holdings[np.isin(pods.node[pods.holdings.owner], members.owner)]
+    held = pods.reservations[np.isin(pods.node[pods.reservations.owner], members.owner)]
     node = np.tile(np.concatenate([members.owner, pods.node[held.owner]]), 2)
     at_ms = np.concatenate([members.start_ms, held.start_ms, members.end_ms, held.end_ms])
     order = np.lexsort((at_ms, node))
@@ -84,14 +80,14 @@ def _states(index: Index) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     settled = lasts(node) | lasts(at_ms)
 
     def running(of_nodes: Floats | Ints, of_pods: Floats | Ints) -> Ints:
-        """Every stretch ends, so one node's sum is back at 0 before the next one's begins."""
+        """Every interval ends, so one node's sum is back at 0 before the next one's begins."""
         amounts = np.concatenate([of_nodes, of_pods]).astype(np.int64)
         return np.cumsum(np.concatenate([amounts, -amounts])[order])[settled]
 
     asked = pods.templates.requests[GPU][held.value].astype(np.int64)
     share = asked % GPU_MILLI_PER_DEVICE
-    last_told = journal.latest(journal.rows(Kind.POD_DEVICES), pods.count, journal.never)
-    bits = journal.cells(journal.a, last_told, 0)[held.owner] * (share > 0)
+    last_row = journal.latest(journal.rows(Kind.POD_DEVICES), pods.count, journal.never)
+    bits = journal.cells(journal.a, last_row, 0)[held.owner] * (share > 0)
     devices = int(bits.max(initial=0)).bit_length()
     pieces = np.zeros((np.count_nonzero(settled), devices + 1), np.int64)
     idle = running(gpu_milli[members.value], share - asked)
@@ -104,7 +100,3 @@ def _states(index: Index) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     pieces[version < 0] = 0
     cpu = nodes.allocatable[CPU][members.value], -pods.templates.requests[CPU][held.value]
     return node[settled], at_ms[settled], version, running(*cpu), pieces.clip(0)
-
-
-def _taints(spec: dict[str, list[dict[str, str]]]) -> list[Taint]:
-    return [Taint(t["key"], t["effect"], t.get("value") or "") for t in spec.get("taints") or ()]

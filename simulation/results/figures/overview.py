@@ -1,12 +1,12 @@
-"""What a view of a run is laid out from, and its nodes at one instant."""
+"""The outline of a run that the dashboard lays out its page from, and the nodes at one instant."""
 
 from math import isnan
 
 import numpy as np
 
 from simulation.journal import NONE, Kind
-from simulation.results.figures.load import NodeLoads
-from simulation.results.index import Index, kept
+from simulation.results.figures.resources import NodeAmounts
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.amounts import scale
 from simulation.results.index.arrays import Floats, Ints, stable_order
 from simulation.results.index.nodes import STATES
@@ -15,7 +15,7 @@ from simulation.results.views import Figures, Mark, Overview, Utilization
 _MOST_OBJECTS_IN_A_MARK = 20
 
 
-@kept
+@cached_per_index
 def peak_pods(index: Index) -> Ints:
     """The most pods that each node held at once, which is how many lanes it needs."""
     pods = index.pods
@@ -84,23 +84,23 @@ def marks(index: Index) -> list[Mark]:
 def utilization(index: Index, at_ms: int) -> Utilization:
     nodes, stop = index.nodes, index.journal.stop(at_ms)
     shown = nodes.order[nodes.exists(stop)[nodes.order]]
-    loads = NodeLoads(index, stop)
+    amounts = NodeAmounts(index, stop)
 
-    def known(amounts: Floats) -> Figures:
-        return [None if isnan(amount) else amount for amount in amounts.tolist()]
+    def known(used: Floats) -> Figures:
+        return [None if isnan(amount) else amount for amount in used.tolist()]
 
     return {
         "at_ms": at_ms,
         "id": shown.tolist(),
         "name": [nodes.names[node] for node in shown.tolist()],
         "state": [STATES[state] for state in nodes.states(stop)[shown].tolist()],
-        "pods": loads.pods[shown].tolist(),
+        "pods": amounts.pods[shown].tolist(),
         "resources": {
             name: {
-                "allocatable": (loads.allocatable[name][shown] / scale(name)).tolist(),
-                "requested": (loads.requested[name][shown] / scale(name)).tolist(),
-                "used": known(loads.used[name][shown] / scale(name))
-                if name in loads.used
+                "allocatable": (amounts.allocatable[name][shown] / scale(name)).tolist(),
+                "requested": (amounts.requested[name][shown] / scale(name)).tolist(),
+                "used": known(amounts.used[name][shown] / scale(name))
+                if name in amounts.used
                 else None,
             }
             for name in index.resources

@@ -7,9 +7,9 @@ import numpy as np
 
 from simulation.journal import NONE
 from simulation.model.times import SECOND_MS
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, numbered, stable_order
-from simulation.results.index.steps import Steps, Stretches
+from simulation.results.index.intervals import Intervals, StepFunction
 from simulation.results.index.waiting import UNSCHEDULABLE
 from simulation.results.views import QueueMetrics, WaitingGroup
 
@@ -34,13 +34,13 @@ def main_cause(reason: str, message: str) -> str:
     return text[:1].upper() + text[1:] or reason
 
 
-def _between(index: Index, start: Ints, end: Ints) -> Stretches:
+def _between(index: Index, start: Ints, end: Ints) -> Intervals:
     pod = np.flatnonzero(start < end)
-    return Stretches(index.journal, pod, start[pod], end[pod], pod)
+    return Intervals(index.journal, pod, start[pod], end[pod], pod)
 
 
-@kept
-def pod_counts(index: Index) -> tuple[Steps, Steps]:
+@cached_per_index
+def pod_counts(index: Index) -> tuple[StepFunction, StepFunction]:
     """Running and pending pods, as the summary counts them."""
     pods = index.pods
     running = _between(index, pods.running, pods.ending)
@@ -48,8 +48,8 @@ def pod_counts(index: Index) -> tuple[Steps, Steps]:
     return running.total(), pending.total()
 
 
-@kept
-def pending_by_reason(index: Index) -> dict[str, Steps]:
+@cached_per_index
+def pending_by_reason(index: Index) -> dict[str, StepFunction]:
     """These add up to the pending pods. Reasons that never held for any time are left out."""
     journal, pods, waiting = index.journal, index.pods, index.waiting
     members, messages = waiting.members, waiting.messages
@@ -65,7 +65,7 @@ def pending_by_reason(index: Index) -> dict[str, Steps]:
         waiting.message_rows(group[held], row[held] + 1), return_inverse=True
     )
     causes, cause = numbered(main_cause(*waiting.text(each)) for each in distinct.tolist())
-    pieces = Stretches(journal, group[held], row[held], end[held], size[held])
+    pieces = Intervals(journal, group[held], row[held], end[held], size[held])
 
     result = {}
     for place, name in enumerate(causes):
@@ -74,7 +74,7 @@ def pending_by_reason(index: Index) -> dict[str, Steps]:
     unbound = _between(index, pods.created, np.minimum(pods.bound, pods.ending))
     everyone, explained = unbound.total(), pieces.total(pieces.value)
     times = np.union1d(everyone.times, explained.times)
-    result[QUEUED] = Steps(times, everyone.at(times) - explained.at(times))
+    result[QUEUED] = StepFunction(times, everyone.at(times) - explained.at(times))
     result[STARTING] = _between(index, pods.bound, np.minimum(pods.running, pods.ending)).total()
     return {name: steps for name, steps in result.items() if steps.values.any()}
 
@@ -87,13 +87,13 @@ def queue_metrics(index: Index, at_ms: int) -> QueueMetrics:
     message_row = np.full(pods.count, NONE)
     message_row[members.owner] = waiting.message_rows(members.value, stop)
     distinct, places = np.unique(message_row[pod], return_inverse=True)
-    texts, told = numbered(
+    texts, text_place = numbered(
         (QUEUED, _QUEUED_MESSAGE) if row == NONE else waiting.text(row) for row in distinct.tolist()
     )
-    counts = np.bincount(told[places], minlength=len(texts))
+    counts = np.bincount(text_place[places], minlength=len(texts))
     groups: list[WaitingGroup] = []
     for place in np.argsort(-counts, kind="stable")[:_MOST_GROUPS].tolist():
-        own = pod[told[places] == place]
+        own = pod[text_place[places] == place]
         workloads = np.unique(pods.workload[own]).tolist()
         groups.append(
             {

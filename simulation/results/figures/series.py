@@ -10,15 +10,15 @@ from simulation.model.times import HOUR_MS
 from simulation.results.figures import availability
 from simulation.results.figures.cost import MONEY_DIGITS, hourly_cost
 from simulation.results.figures.fragmentation import gpu_waste
-from simulation.results.figures.load import cluster_load, load_of
 from simulation.results.figures.queue import pending_by_reason, pod_counts
+from simulation.results.figures.resources import cluster_totals, resource_totals
 from simulation.results.figures.summary import disruptions
 from simulation.results.figures.window import Window
 from simulation.results.index import Index
 from simulation.results.index.amounts import scale
 from simulation.results.index.arrays import Flags
+from simulation.results.index.intervals import StepFunction
 from simulation.results.index.nodes import CORDONED, READY
-from simulation.results.index.steps import Steps
 from simulation.results.query import is_among, one_of
 from simulation.results.views import Availability, Band, GpuSeries, ResourceSeries, Series
 
@@ -70,7 +70,7 @@ def series(
     }
 
 
-def _band(steps: Steps, window: Window, divisor: int = 1) -> Band:
+def _band(steps: StepFunction, window: Window, divisor: int = 1) -> Band:
     least, mean, greatest = (
         (figures / divisor).round(MONEY_DIGITS).tolist()
         for figures in steps.buckets(window.starts, window.last_ms)
@@ -80,11 +80,11 @@ def _band(steps: Steps, window: Window, divisor: int = 1) -> Band:
 
 def _resource(index: Index, window: Window, name: str, nodes: Flags | None) -> ResourceSeries:
     one_of("resources", name, index.resources)
-    load = cluster_load(index, name) if nodes is None else load_of(index, name, nodes)
+    totals = cluster_totals(index, name) if nodes is None else resource_totals(index, name, nodes)
     return {
-        "allocatable": _band(load.allocatable, window, scale(name)),
-        "requested": _band(load.requested, window, scale(name)),
-        "used": _band(load.used, window, scale(name)) if load.used else None,
+        "allocatable": _band(totals.allocatable, window, scale(name)),
+        "requested": _band(totals.requested, window, scale(name)),
+        "used": _band(totals.used, window, scale(name)) if totals.used else None,
     }
 
 
@@ -99,7 +99,7 @@ def _gpu(index: Index, window: Window, nodes: Flags) -> GpuSeries | None:
     }
 
 
-def _cost(hourly: Steps, window: Window) -> list[float]:
+def _cost(hourly: StepFunction, window: Window) -> list[float]:
     ends = np.minimum(window.starts + window.bucket_ms, window.last_ms)
     totals: list[float] = (hourly.areas_until(ends) / HOUR_MS).round(MONEY_DIGITS).tolist()
     return totals
@@ -118,8 +118,8 @@ def _worst_off(index: Index) -> list[str]:
 def _availability(index: Index, window: Window, key: str) -> Availability:
     if key not in availability.workload_figures(index):
         raise NotFound(f"this run has no workload {key} that keeps pods ready")
-    tallies, number = availability.workload_tallies(index), index.objects.number(key)
+    by_object, number = availability.workload_counts(index), index.objects.number(key)
     return {
-        "desired": _band(tallies.steps(availability.DESIRED, number), window),
-        "ready": _band(tallies.steps(availability.READY, number), window),
+        "desired": _band(by_object.steps(availability.DESIRED, number), window),
+        "ready": _band(by_object.steps(availability.READY, number), window),
     }

@@ -11,7 +11,7 @@ from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints, lasts, numbered
-from simulation.results.index.containers import CRASH_LOOP
+from simulation.results.index.containers import CRASH_LOOP, Occurrences
 from simulation.results.index.objects import split_key
 
 # The longest back-off, and then the 10 minutes after which the kubelet forgets the crashes.
@@ -35,8 +35,8 @@ _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is de
 
 
 def stuck(index: Index) -> list[Stuck]:
-    found = [*_reported(index), *_unschedulable(index), *_failing(index), *_stranded(index)]
-    found += _not_begun(index)
+    found = [*_reported(index), *_unschedulable(index), *_failing(index), *_on_failed_nodes(index)]
+    found += _waiting_for_node_setup(index)
     return sorted(found, key=lambda each: each["since_seconds"])
 
 
@@ -63,7 +63,7 @@ def _reported(index: Index) -> Iterator[Stuck]:
             "since_seconds": int(journal.at[first]) / SECOND_MS,
             "reason": detail["reason"],
             "message": message,
-            "text": f"{_spoken(key)} is stuck. {message[:1].upper()}{message[1:]}",
+            "text": f"{_display_name(key)} is stuck. {message[:1].upper()}{message[1:]}",
         }
 
 
@@ -78,21 +78,19 @@ def _unschedulable(index: Index) -> Iterator[Stuck]:
 def _failing(index: Index) -> Iterator[Stuck]:
     """A crash loop counts between crashes too, until the container has run for long enough."""
     journal, pods = index.journal, index.pods
-    troubles = index.containers.troubles
-    troubles = troubles[pods.ending[troubles.owner] == journal.never]
-    waits_now = np.isin(troubles.owner, troubles.owner[troubles.end == journal.never])
-    since_ms = journal.ms(journal.first(troubles.start, pods.count))
-    times, period_ms = journal.loops.repeats(troubles.start)
-    last_ms = troubles.start_ms + (times - 1) * period_ms
-
-    reason = journal.each_value(journal.b[troubles.value], lambda wait: wait["reason"], object)
+    error_waits = index.containers.error_waits
+    error_waits = error_waits[pods.ending[error_waits.owner] == journal.never]
+    waits_now = np.isin(error_waits.owner, error_waits.owner[error_waits.end == journal.never])
+    since_ms = journal.ms(journal.first(error_waits.start, pods.count))
+    last_ms = Occurrences.of(journal, error_waits.start).last_ms
+    reason = journal.each_value(journal.b[error_waits.value], lambda wait: wait["reason"], object)
     recent = journal.end_ms - last_ms < _RECOVERED_MS
     # The pull that failed says more than the back-off after it.
     counts = np.where(reason == CRASH_LOOP, recent, waits_now & (reason != _PULL_BACK_OFF))
     chosen = np.flatnonzero(counts)
-    chosen = chosen[np.lexsort((last_ms[chosen], troubles.owner[chosen]))]
-    chosen = chosen[lasts(troubles.owner[chosen])]
-    pod, row = troubles.owner[chosen], troubles.value[chosen]
+    chosen = chosen[np.lexsort((last_ms[chosen], error_waits.owner[chosen]))]
+    chosen = chosen[lasts(error_waits.owner[chosen])]
+    pod, row = error_waits.owner[chosen], error_waits.value[chosen]
 
     def text(row: int) -> tuple[str, str]:
         wait = journal.values[journal.b[row]]
@@ -114,7 +112,7 @@ def _failing(index: Index) -> Iterator[Stuck]:
     return _grouped(index, pod, since_ms[pod], row, text)
 
 
-def _not_begun(index: Index) -> Iterator[Stuck]:
+def _waiting_for_node_setup(index: Index) -> Iterator[Stuck]:
     """Pods that wait on their node for a volume or an address."""
     journal, pods = index.journal, index.pods
     rows = journal.rows(Kind.POD_EVENT)
@@ -131,7 +129,7 @@ def _not_begun(index: Index) -> Iterator[Stuck]:
     return _grouped(index, journal.subject[rows], journal.at[rows], journal.a[rows], text)
 
 
-def _stranded(index: Index) -> Iterator[Stuck]:
+def _on_failed_nodes(index: Index) -> Iterator[Stuck]:
     journal, pods = index.journal, index.pods
     pod = np.flatnonzero((pods.terminating < journal.never) & (pods.gone == journal.never))
     due_ms = journal.at[pods.terminating[pod]] + journal.a[pods.terminating[pod]]
@@ -159,9 +157,9 @@ def _grouped(
         )
     )
     distinct, places = np.unique(why, return_inverse=True)
-    texts, told = numbered(map(text, distinct.tolist()))
+    texts, text_place = numbered(map(text, distinct.tolist()))
     by_age = np.lexsort((pod, since_ms))
-    keys = (family[pods.template[pod]] * len(texts) + told[places])[by_age]
+    keys = (family[pods.template[pod]] * len(texts) + text_place[places])[by_age]
     keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
     for key, place, count in zip(keys.tolist(), by_age[first], counts.tolist(), strict=True):
         reason, message = texts[key % len(texts)]
@@ -171,7 +169,7 @@ def _grouped(
         if count == 1:
             subject = f"Pod {pods.key(example)}"
         elif workload:
-            subject = f"{count:,} pods of {_spoken(workload)}"
+            subject = f"{count:,} pods of {_display_name(workload)}"
         else:
             subject = f"{count:,} pods like {pods.key(example)}"
         yield {
@@ -185,7 +183,7 @@ def _grouped(
         }
 
 
-def _spoken(key: str) -> str:
+def _display_name(key: str) -> str:
     namespace, kind, name = split_key(key)
     spelled = known.id if (known := KINDS.named(kind)) else kind
     return f"{spelled} {namespace}/{name}" if namespace else f"{spelled} {name}"

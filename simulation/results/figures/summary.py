@@ -1,4 +1,4 @@
-"""A run in a few figures, or a stretch of it."""
+"""The summary of a run, and the same figures for a range of time."""
 
 from typing import cast
 
@@ -11,9 +11,9 @@ from simulation.model.summary import Disruptions, NodeCounts, PodCounts, Summary
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.availability import service_figures, workload_figures
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
-from simulation.results.figures.load import resource_figures
+from simulation.results.figures.resources import resource_figures
 from simulation.results.figures.stuck import stuck
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Ints
 from simulation.results.index.containers import Occurrences
 from simulation.results.index.pods import EVICTIONS, FAILED, STATES, SUCCEEDED
@@ -38,7 +38,7 @@ class Summary:
         return expectations.look_up(self._view, path)
 
 
-@kept
+@cached_per_index
 def summarize(index: Index) -> Summary:
     journal, pods = index.journal, index.pods
     run, end_ms = journal.run, journal.end_ms
@@ -51,7 +51,7 @@ def summarize(index: Index) -> Summary:
         "simulated_seconds": end_ms / SECOND_MS,
         "pods": cast(PodCounts, {"total": pods.count, **dict(zip(STATES, by_state, strict=True))}),
         "disruptions": _disruptions_between(index, 0, end_ms),
-        "wait_seconds": _waits(index, ~pods.inherited),
+        "wait_seconds": _waits(index, ~pods.preexisting),
         "makespan_seconds": _makespan_seconds(index),
         "nodes": _node_counts(index),
         "resources": resource_figures(index, 0, end_ms),
@@ -61,7 +61,7 @@ def summarize(index: Index) -> Summary:
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],
-        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index), *journal.loops.warnings],
+        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index), *journal.warnings],
         "skipped": run.get("skipped") or {},
     }
     view["expectations"] = [
@@ -85,13 +85,13 @@ def statistics(index: Index, start_ms: int, end_ms: int) -> RangeStatistics:
         "succeeded": int((ended == SUCCEEDED).sum()),
         "failed": int((ended == FAILED).sum()),
         "disruptions": _disruptions_between(index, start_ms, end_ms),
-        "wait_seconds": _waits(index, inside(pods.created) & ~pods.inherited),
+        "wait_seconds": _waits(index, inside(pods.created) & ~pods.preexisting),
         "resources": resource_figures(index, start_ms, end_ms),
         "cost": cost_between(index, start_ms, end_ms),
     }
 
 
-@kept
+@cached_per_index
 def disruptions(index: Index) -> dict[str, Occurrences]:
     journal, pods = index.journal, index.pods
     return {

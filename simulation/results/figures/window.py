@@ -1,4 +1,4 @@
-"""A stretch of time, cut into buckets."""
+"""A range of time, cut into buckets."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Indexes of a journal: columns with a cell per pod, node or stretch of time.
+"""Indexes of a journal: columns with a cell per pod, node or interval of time.
 
 Each is built on first use, with NumPy, and nothing here loops over pods or rows in Python.
 """
@@ -22,7 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class Index:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self.kept: dict[tuple[Any, ...], Any] = {}
+        self.cache: dict[tuple[Any, ...], Any] = {}
 
     @cached_property
     def pods(self) -> Pods:
@@ -57,14 +57,14 @@ class Index:
         return [name for name in self.pods.usage[1].resources() if name in self.resources]
 
 
-def kept(function: _Function) -> _Function:
-    """Remember what a function of an index gives, for as long as the index lives."""
+def cached_per_index(function: _Function) -> _Function:
+    """Cache the results of a function of an index, for as long as the index lives."""
 
     @wraps(function)
     def remembering(index: Index, *arguments: Any) -> Any:
         key = (function, *arguments)
-        if key not in index.kept:
-            index.kept[key] = function(index, *arguments)
-        return index.kept[key]
+        if key not in index.cache:
+            index.cache[key] = function(index, *arguments)
+        return index.cache[key]
 
     return cast(_Function, remembering)

@@ -1,4 +1,4 @@
-"""Amounts of resources as the indexes count them: GPUs in thousandths, like CPU."""
+"""Amounts of resources in index units, in which GPUs are thousandths, like CPU."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""What happened to containers: restarts, OOM kills and the waits that mean trouble."""
+"""What happened to containers: restarts, OOM kills, and waits after an error."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +7,9 @@ import numpy as np
 
 from simulation.journal import NONE, Kind
 from simulation.results.index.arrays import Flags, Ints, following, ints, sums
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
 from simulation.results.index.pods import Pods
-from simulation.results.index.steps import Stretches
 
 OOM_KILLED = "OOMKilled"
 CRASH_LOOP = "CrashLoopBackOff"
@@ -27,7 +27,11 @@ class Occurrences:
 
     @classmethod
     def of(cls, journal: Journal, rows: Ints) -> "Occurrences":
-        return cls(journal.subject[rows], journal.at[rows], *journal.loops.repeats(rows))
+        return cls(journal.subject[rows], journal.at[rows], *journal.repeats(rows))
+
+    @property
+    def last_ms(self) -> Ints:
+        return self.at_ms + (self.times - 1) * self.period_ms
 
     def until(self, at_ms: int) -> Ints:
         """How many of each had happened by then."""
@@ -40,8 +44,8 @@ class Occurrences:
         if once.all():
             return totals
         columns = (self.pod, self.at_ms, self.times, self.period_ms)
-        looping = Occurrences(*(column[~once] for column in columns))
-        return totals + ints(looping.until(edge).sum() for edge in edges_ms.tolist())
+        repeated = Occurrences(*(column[~once] for column in columns))
+        return totals + ints(repeated.until(edge).sum() for edge in edges_ms.tolist())
 
     def per_pod(self, at_ms: int, count: int) -> Ints:
         return sums(self.pod, self.until(at_ms), count).astype(np.int64)
@@ -70,20 +74,20 @@ class Containers:
             rows[self._has_reason(rows, OOM_KILLED)]
             for rows in (journal.rows(Kind.CONTAINER_EXITED), journal.rows(Kind.POD_FINISHED))
         )
-        untold = ~np.isin(journal.subject[ends], journal.subject[exits])
-        return np.sort(np.concatenate([exits, ends[untold]]))
+        without_exit_row = ~np.isin(journal.subject[ends], journal.subject[exits])
+        return np.sort(np.concatenate([exits, ends[without_exit_row]]))
 
     @cached_property
     def oom_kills(self) -> Occurrences:
         return Occurrences.of(self.journal, self.oom_rows)
 
     @cached_property
-    def troubles(self) -> Stretches:
+    def error_waits(self) -> Intervals:
         """When a container waited after a crash or a failed pull. The value is the row."""
         journal = self.journal
         rows = journal.rows(Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
         ends = following(self.keys(rows), rows, journal.never)
-        waits = Stretches(journal, journal.subject[rows], rows, ends, rows)
+        waits = Intervals(journal, journal.subject[rows], rows, ends, rows)
         waits = waits[journal.kind[rows] == Kind.CONTAINER_WAITING]
         waits = waits[~self._has_reason(waits.value, *ORDINARY_WAITS)]
         return waits.within(self.pods.created, self.pods.released)
@@ -91,8 +95,8 @@ class Containers:
     def _has_reason(self, rows: Ints, *reasons: str) -> Flags:
         details = self.journal.b[rows]
         found = np.zeros(len(rows), np.bool_)
-        told = details != NONE
-        found[told] = self.journal.each_value(
-            details[told], lambda detail: detail.get("reason") in reasons, np.bool_
+        has_detail = details != NONE
+        found[has_detail] = self.journal.each_value(
+            details[has_detail], lambda detail: detail.get("reason") in reasons, np.bool_
         )
         return found

@@ -1,7 +1,7 @@
-"""A journal as it stands, in one piece.
+"""A journal's chunks so far, joined into one table.
 
-Indexes speak of rows rather than times, because many things happen at one instant. A `stop` is
-the first row that has not happened yet, and `never` is a row after all the others.
+Indexes refer to rows rather than times, because many things happen at one instant. A `stop` is the
+first row that has not happened yet, and `never` is a row number after all the others.
 """
 
 from collections.abc import Callable
@@ -16,24 +16,23 @@ from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.times import DEFAULT_START, SECOND_MS, timestamp
 from simulation.results.index.arrays import Groups, Ints, mapped
-from simulation.results.index.loops import Loops
+from simulation.results.index.loops import ExpandedRows
 
 KIND_COUNT = 256
 
 
-class Journal:
+class Journal(ExpandedRows):
     """`values` and `pod_names` may have more entries than these rows use."""
 
     def __init__(
-        self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int, skip_lulls: bool
+        self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int, compact: bool
     ) -> None:
-        self.loops = Loops(columns, values, end_ms, skip_lulls)
-        columns = self.loops.unfold(columns)
-        self.at, self.kind, self.subject, self.node, self.a, self.b = columns
+        super().__init__(columns, values, end_ms, compact)
+        self.at, self.kind, self.subject, self.node, self.a, self.b = self.columns
         self.values = values
         self.pod_names = pod_names
         self.end_ms = end_ms
-        self.never: int = columns.shape[1]
+        self.never: int = len(self.at)
         # Just past the end, so that what is still going on is there at the last instant.
         self._times: Ints = np.append(self.at, end_ms + 1)
         self._by_kind = Groups(self.kind, np.arange(self.never), KIND_COUNT)

@@ -8,18 +8,11 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.selectors import POOL_LABEL, ZONE_LABEL, Labels
+from simulation.model.taints import Taint
 from simulation.results.index.amounts import AmountTable, in_index_units
-from simulation.results.index.arrays import (
-    Flags,
-    Groups,
-    Ints,
-    flags,
-    following,
-    numbered,
-    stable_order,
-)
+from simulation.results.index.arrays import Flags, Groups, Ints, flags, numbered, stable_order
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
-from simulation.results.index.steps import Stretches
 from simulation.results.views import NodeState
 
 STATES: tuple[NodeState, ...] = get_args(NodeState)
@@ -48,6 +41,11 @@ def labels_of(manifest: Json) -> Labels:
     return manifest["metadata"].get("labels") or {}
 
 
+def taints_of(manifest: Json) -> tuple[Taint, ...]:
+    written = (manifest.get("spec") or {}).get("taints") or ()
+    return tuple(Taint(each["key"], each["effect"], each.get("value") or "") for each in written)
+
+
 def is_cordoned(manifest: Json) -> bool:
     return bool((manifest.get("spec") or {}).get("unschedulable"))
 
@@ -57,7 +55,10 @@ def _pool(labels: Labels) -> str:
 
 
 class Nodes:
-    """A version's value is its place in `values`, `allocatable` and `price`."""
+    """Each NODE_PUT is a version, whose value is its place in `values`, `allocatable`, `price`.
+
+    `versions` span a node's whole life, and `members` only the time since it joined the cluster.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
@@ -75,8 +76,7 @@ class Nodes:
             [in_index_units(value["allocatable"]) for value in self.values]
         )
         self.price = np.array([value.get("price_per_hour") for value in self.values], np.float64)
-        ends = following(node, rows, journal.never)
-        self._puts = Stretches(journal, node, rows, ends, np.arange(len(rows)))
+        self._puts = Intervals.until_next(journal, node, rows, np.arange(len(rows)))
         self.versions = self._puts.within(self.added, self.removed)
         self.members = self._puts.within(self.joined, self.removed)
 
@@ -110,7 +110,7 @@ class Nodes:
         return not np.isnan(self.price).all()
 
     @cached_property
-    def history(self) -> Stretches:
+    def history(self) -> Intervals:
         """Each node's states while it exists, in order of node and time."""
         journal = self.journal
         rows = journal.rows(Kind.NODE_PUT, *HEALTH)
@@ -127,16 +127,15 @@ class Nodes:
         state[(state == READY) & cordoned[np.searchsorted(self._puts.start, last_put)]] = CORDONED
         changed = (state != np.roll(state, 1)) | (rows == self.added[node])
         node, rows = node[changed], rows[changed]
-        every = Stretches(journal, node, rows, following(node, rows, journal.never), state[changed])
+        every = Intervals.until_next(journal, node, rows, state[changed])
         return every.within(self.added, self.removed)
 
     @cached_property
-    def outages(self) -> Stretches:
+    def outages(self) -> Intervals:
         """From each failure until the node is ready again."""
         journal = self.journal
         rows = journal.rows(Kind.NODE_FAILED, Kind.NODE_READY)
-        node = journal.subject[rows]
-        every = Stretches(journal, node, rows, following(node, rows, journal.never), rows)
+        every = Intervals.until_next(journal, journal.subject[rows], rows, rows)
         return every[journal.kind[rows] == Kind.NODE_FAILED]
 
     @cached_property

@@ -7,8 +7,8 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.results.index.arrays import Ints, following, mapped
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
-from simulation.results.index.steps import Stretches
 
 _KINDS = (
     Kind.OBJECT_PUT,
@@ -69,23 +69,23 @@ class Objects:
         return created
 
     @cached_property
-    def versions(self) -> Stretches:
+    def versions(self) -> Intervals:
         """The value is the number of the manifest."""
         return self._until_next_or_deleted(Kind.OBJECT_PUT)
 
     @cached_property
-    def desired(self) -> Stretches:
+    def desired(self) -> Intervals:
         """The value is how many ready pods the workload wants."""
         return self._until_next_or_deleted(Kind.DESIRED)
 
     @cached_property
-    def endpoints(self) -> Stretches:
+    def endpoints(self) -> Intervals:
         """When a Service had each pod, which is the value, as an endpoint."""
         journal = self.journal
         rows = journal.rows(Kind.ENDPOINT_ADDED, Kind.ENDPOINT_REMOVED)
         service, pod = self.of_rows(rows), journal.a[rows]
         ends = following(pod * self.count + service, rows, journal.never)
-        added = Stretches(journal, service, rows, ends, pod)
+        added = Intervals(journal, service, rows, ends, pod)
         added = added[journal.kind[rows] == Kind.ENDPOINT_ADDED]
         # Deleting a Service ends its endpoints, whether or not they have rows that say so.
         deletions = journal.rows(Kind.OBJECT_DELETED)
@@ -93,19 +93,19 @@ class Objects:
         keys = np.append(np.sort(self.of_rows(deletions) * span + deletions), self.count * span)
         base = added.owner * span
         deleted = keys[np.searchsorted(keys, base + added.start)] - base
-        return Stretches(
+        return Intervals(
             journal, added.owner, added.start, np.minimum(added.end, deleted), added.value
         )
 
     def number(self, key: str | None) -> int:
         return self.numbers.get(key or "", NONE)
 
-    def _until_next_or_deleted(self, kind: int) -> Stretches:
+    def _until_next_or_deleted(self, kind: int) -> Intervals:
         journal = self.journal
         rows = journal.rows(kind, Kind.OBJECT_DELETED)
         number = self.of_rows(rows)
-        ends = following(number, rows, journal.never)
-        return Stretches(journal, number, rows, ends, journal.a[rows])[journal.kind[rows] == kind]
+        every = Intervals.until_next(journal, number, rows, journal.a[rows])
+        return every[journal.kind[rows] == kind]
 
     @cached_property
     def _by_kind(self) -> dict[str, list[int]]:

@@ -1,11 +1,11 @@
-"""How each pod ended, in the terms that a person would use."""
+"""How each pod ended: succeeded, failed, OOM-killed, preempted, evicted or deleted."""
 
 from typing import get_args
 
 import numpy as np
 
 from simulation.journal import NONE, Cause
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.pods import EVICTIONS
 from simulation.results.views import Outcome
@@ -15,7 +15,7 @@ SUCCEEDED, FAILED, OOM_KILLED, PREEMPTED, EVICTED, DELETED = range(len(OUTCOMES)
 BAD_OUTCOMES = (FAILED, OOM_KILLED, PREEMPTED, EVICTED)
 
 
-@kept
+@cached_per_index
 def outcomes(index: Index) -> Ints:
     """Each pod's place in OUTCOMES from its `ending` on, or NONE if it has had none."""
     journal, pods = index.journal, index.pods

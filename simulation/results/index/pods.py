@@ -1,4 +1,4 @@
-"""Every pod of a run, as columns: the rows at which its life turned."""
+"""Every pod of a run, as columns: the row of each step in its life, or `never`."""
 
 from functools import cached_property
 from typing import get_args
@@ -10,16 +10,16 @@ from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.quantities import PODS
 from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
-from simulation.results.index.arrays import Flags, Groups, Ints, flags, following, ints, numbered
+from simulation.results.index.arrays import Flags, Groups, Ints, flags, ints, numbered
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
-from simulation.results.index.steps import Stretches
 from simulation.results.views import PodState
 
 STATES: tuple[PodState, ...] = get_args(PodState)
 PENDING, RUNNING, TERMINATING, SUCCEEDED, FAILED, DELETED = range(len(STATES))
 
 EVICTIONS = (Cause.DRAINED, Cause.TAINT_EVICTED, Cause.PRESSURE_EVICTED)
-CUT_SHORT = (*EVICTIONS, Cause.PREEMPTED, Cause.NODE_REMOVED, Cause.REFUSED)
+DISRUPTED = (*EVICTIONS, Cause.PREEMPTED, Cause.NODE_REMOVED, Cause.REFUSED)
 
 
 def is_about_pod(kinds: Ints) -> Flags:
@@ -52,7 +52,11 @@ class Templates:
 
 
 class Pods:
-    """`template`, `workload` and `namespace` are those of each pod's last version."""
+    """`template`, `workload` and `namespace` are those of each pod's last version.
+
+    A pod is `released` when it gives up its requests, and `deleted` when it is told to go. Its
+    `ending` is when it finishes or is deleted, whichever comes first.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
@@ -76,7 +80,7 @@ class Pods:
         numbers, template = np.unique(journal.a[rows], return_inverse=True)
         self.templates = Templates([journal.values[number] for number in numbers.tolist()])
         pod = journal.subject[rows]
-        self.versions = Stretches(journal, pod, rows, following(pod, rows, journal.never), template)
+        self.versions = Intervals.until_next(journal, pod, rows, template)
         self.template = template[self.version_at(journal.never)]
         self.workload = self.templates.workload[self.template]
         self.namespace = self.templates.namespace[self.template]
@@ -111,6 +115,12 @@ class Pods:
     def exists(self, stop: int) -> Flags:
         return (self.created < stop) & (self.gone >= stop)
 
+    def changed(self, start: int, stop: int) -> Ints:
+        """The pods that may have changed between two rows."""
+        journal = self.journal
+        written = journal.subject[start:stop][is_about_pod(journal.kind[start:stop])]
+        return np.union1d(written, journal.pods_with_omitted_rows)
+
     def states(self, stop: int) -> Ints:
         """Each pod's place in STATES. One that had finished keeps its outcome when deleted."""
         finished = (self.finished < stop) & (self.finished < self.deleted)
@@ -135,40 +145,40 @@ class Pods:
 
     @cached_property
     def lost(self) -> Flags:
-        lost = np.isin(self.cause, CUT_SHORT)
+        lost = np.isin(self.cause, DISRUPTED)
         lost[self.journal.subject[self.journal.rows(Kind.POD_REPLACED)]] = False
         return lost
 
     @cached_property
-    def inherited(self) -> Flags:
+    def preexisting(self) -> Flags:
         """Pods that the input showed as already placed or finished: their wait is not known."""
         journal = self.journal
         adopted = journal.cells(journal.kind, self.bound) == Kind.POD_ADOPTED
         was_over = (self.finished < self.bound) & (self.cause == NONE)
-        inherited: Flags = adopted | was_over
-        return inherited
+        preexisting: Flags = adopted | was_over
+        return preexisting
 
     def wait_ms(self, at_ms: int) -> Ints:
         until = self.journal.ms(np.minimum(self.bound, self.ending))
         return np.maximum(np.minimum(until, at_ms) - self.journal.ms(self.created), 0)
 
     @cached_property
-    def holdings(self) -> Stretches:
+    def reservations(self) -> Intervals:
         """When each pod held its requests. The value is its template."""
         return self.versions.within(self.bound, self.released)
 
     @cached_property
-    def readiness(self) -> Stretches:
+    def readiness(self) -> Intervals:
         """When each pod's Ready condition was true."""
         journal = self.journal
         rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
         pod, kind = journal.subject[rows], journal.kind[rows]
         ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
-        every = Stretches(journal, pod, rows, following(pod, rows, journal.never), rows)
+        every = Intervals.until_next(journal, pod, rows, rows)
         return every[ready].within(self.created, self.released)
 
     @cached_property
-    def usage(self) -> tuple[Stretches, AmountTable]:
+    def usage(self) -> tuple[Intervals, AmountTable]:
         """When each pod used what. The value is a place in the table."""
         journal = self.journal
         rows = journal.rows(Kind.POD_USAGE)
@@ -177,14 +187,14 @@ class Pods:
         table = AmountTable(
             [in_index_units(journal.value(number) or {}) for number in numbers.tolist()]
         )
-        every = Stretches(journal, pod, rows, following(pod, rows, journal.never), places)
+        every = Intervals.until_next(journal, pod, rows, places)
         return every.within(self.bound, self.released), table
 
     @cached_property
     def own_rows(self) -> Groups:
-        """Each pod's rows as they were written, with its loops still folded."""
+        """Each pod's rows, as the engine wrote them. `Journal.replay` adds the omitted ones."""
         rows = np.flatnonzero(is_about_pod(self.journal.kind))
-        rows = rows[~self.journal.loops.unfolded(rows)]
+        rows = rows[self.journal.is_written(rows)]
         return Groups(self.journal.subject[rows], rows, self.count)
 
     @cached_property

@@ -1,12 +1,12 @@
-"""Why pods wait for a node. Alike pods wait in a group, which has one message at a time."""
+"""Why pods wait for a node. Equivalent pods wait in a group, which has one message at a time."""
 
 import numpy as np
 
 from simulation.journal import NONE, Kind
-from simulation.results.index.arrays import Ints, following
+from simulation.results.index.arrays import Ints
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
 from simulation.results.index.pods import Pods
-from simulation.results.index.steps import Stretches
 
 UNSCHEDULABLE = "Unschedulable"
 
@@ -20,13 +20,13 @@ class Waiting:
         self.journal = journal
         rows = journal.rows(Kind.POD_UNSCHEDULABLE, Kind.POD_ASSUMED)
         pod = journal.subject[rows]
-        every = Stretches(journal, pod, rows, following(pod, rows, journal.never), journal.a[rows])
+        every = Intervals.until_next(journal, pod, rows, journal.a[rows])
         self.members = every[journal.kind[rows] == Kind.POD_UNSCHEDULABLE].within(
             pods.created, np.minimum(pods.bound, pods.ending)
         )
         rows = journal.rows(Kind.WAIT_MESSAGE)
         group = journal.subject[rows]
-        self.messages = Stretches(journal, group, rows, following(group, rows, journal.never), rows)
+        self.messages = Intervals.until_next(journal, group, rows, rows)
         self._span = journal.never + 1
         self._keys = np.sort(np.append(group * self._span + rows, NONE))
 

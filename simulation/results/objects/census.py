@@ -7,14 +7,14 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Groups, Ints, ints
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.pods import PENDING, RUNNING
 from simulation.results.index.pods import controller_key as owner_of
 
 
-@kept
+@cached_per_index
 def _template_owners(index: Index) -> Ints:
     values = index.pods.templates.values
     return ints(index.objects.number(owner_of(value["manifest"])) for value in values)
@@ -97,7 +97,7 @@ class Census:
         """For how long each pod has been ready, or -1. An adopted pod has been for long enough."""
         pods = self.index.pods
         ready = pods.readiness.current(self.stop)
-        from_before = pods.inherited[ready.owner] & (ready.start == pods.running[ready.owner])
+        from_before = pods.preexisting[ready.owner] & (ready.start == pods.running[ready.owner])
         result = np.full(pods.count, -1)
         result[ready.owner] = np.where(from_before, 2**62, self.at_ms - ready.start_ms)
         return result

@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from simulation.journal import Kind
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
 from simulation.model.workloads import Portion
@@ -34,7 +33,7 @@ def deployment_status(census: Census, number: int, manifest: Json, given: Json) 
     asked = sum(each["spec"].get("replicas") or 0 for each, _ in sets)
     least = _least_available(manifest, census.desired(number) or 0)
     enough = status["availableReplicas"] >= least
-    flipped = _flipped_in_a_loop(census, list(by_set), manifest, least)
+    flipped = _last_unrecorded_flip(census, list(by_set), manifest, least)
 
     def available(recorded: Json) -> Json:
         since = max(recorded["lastTransitionTime"], flipped)
@@ -52,13 +51,10 @@ def deployment_status(census: Census, number: int, manifest: Json, given: Json) 
     }
 
 
-def _flipped_in_a_loop(census: Census, sets: list[int], manifest: Json, least: int) -> str:
-    """When a folded loop last changed the Available condition, which the controller never hears of.
-
-    It is empty if none has.
-    """
+def _last_unrecorded_flip(census: Census, sets: list[int], manifest: Json, least: int) -> str:
+    """When a row that the controller never saw last changed the Available condition, or ""."""
     journal, pods = census.index.journal, census.index.pods
-    if not len(journal.rows(Kind.POD_LOOP)):
+    if not len(journal.pods_with_omitted_rows):
         return ""
     ready = pods.readiness
     ready = ready[np.isin(ready.owner, np.concatenate([ints(()), *map(census.pods_of, sets)]))]
@@ -67,11 +63,8 @@ def _flipped_in_a_loop(census: Census, sets: list[int], manifest: Json, least: i
     lasting = from_ms < ready.end_ms
     ready, from_ms = ready[lasting], from_ms[lasting]
     ended = ready.end[ready.end < journal.never]
-    unheard = [
-        from_ms[journal.loops.unfolded(ready.start)],
-        journal.ms(ended[journal.loops.unfolded(ended)]),
-    ]
-    moments = np.unique(np.concatenate(unheard))
+    unseen_ends_ms = journal.ms(ended[~journal.is_written(ended)])
+    moments = np.union1d(from_ms[~journal.is_written(ready.start)], unseen_ends_ms)
     moments = moments[moments <= census.at_ms]
     starts, ends = np.sort(from_ms), np.sort(ready.end_ms)
     before, after = (

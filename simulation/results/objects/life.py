@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from simulation.journal import NONE, Cause, Kind
-from simulation.journal.loops import Loop
 from simulation.model.objects import Json
 from simulation.results.index import Index
 from simulation.results.index.containers import OOM_KILLED
@@ -99,9 +98,8 @@ class PodLife:
         self.stopped: Json = {}
         self.usage: Json | None = None
 
-        columns = (journal.at, journal.node, journal.a, journal.b)
-        for cells in zip(kinds, *(column[rows].tolist() for column in columns), strict=True):
-            self._apply(*cells)
+        for row_ms, kind, _, node, a, b in journal.replay(rows, at_ms):
+            self._apply(kind, row_ms, node, a, b)
 
     @property
     def refused(self) -> bool:
@@ -142,17 +140,8 @@ class PodLife:
                 self.nominated = node
             case Kind.POD_USAGE:
                 self.usage = value(a)
-            case Kind.POD_LOOP:
-                self._play(self.index.journal.loops.starting(self.pod, at_ms))
             case _ if kind >= Kind.CONTAINER_WAITING:
                 self._apply_to_container(self.containers[a], kind, at_ms, b)
-
-    def _play(self, loop: Loop) -> None:
-        """Three turns are enough to hold a container's state and the whole of its last one."""
-        until_ms = min(self.at_ms, loop.end_ms)
-        rows = loop.columns(from_ms=until_ms - 3 * loop.period_ms, until_ms=until_ms)
-        for at_ms, kind, _, node, a, b in rows.T.tolist():
-            self._apply(kind, at_ms, node, a, b)
 
     def _apply_to_container(self, container: ContainerLife, kind: int, at_ms: int, b: int) -> None:
         if kind == Kind.CONTAINER_READY:

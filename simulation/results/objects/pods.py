@@ -6,7 +6,7 @@ from ipaddress import IPv4Address
 from simulation.journal import NONE, Cause
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.containers import CRASH_LOOP
 from simulation.results.objects.life import ContainerLife, Exit, PodLife
 from simulation.results.objects.parts import condition, internal_address, metadata, pod_uid, present
@@ -43,7 +43,7 @@ def kubelet_name(index: Index, pod: int) -> str:
     return f"{index.pods.names[pod]}_{index.pods.namespace_of(pod)}({pod_uid(pod)})"
 
 
-@kept
+@cached_per_index
 def _host_addresses(index: Index) -> list[str | None]:
     return list(map(internal_address, index.nodes.last_manifests))
 

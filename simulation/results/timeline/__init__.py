@@ -44,7 +44,7 @@ def timeline(
     if rows < 1:
         raise invalid("rows", f"{rows} is too few: it must be 1 or more")
     journal, pods = index.journal, index.pods
-    # The cell that is added serves the pods that have no node.
+    # The extra cell is for pods whose node is NONE.
     place = np.full(index.nodes.count + 1, NONE)
     place[nodes] = np.arange(len(nodes))
     shown = np.flatnonzero(

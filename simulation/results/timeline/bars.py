@@ -8,10 +8,10 @@ import numpy as np
 from simulation.journal import NONE, Kind
 from simulation.results.figures.overview import peak_pods
 from simulation.results.figures.window import Window
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Groups, Ints, firsts, lasts, stable_order
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.outcomes import OUTCOMES, outcomes
-from simulation.results.index.steps import Stretches
 from simulation.results.views import Bars, BarState, SegmentColumns
 
 STATES: tuple[BarState, ...] = get_args(BarState)
@@ -64,7 +64,7 @@ def lanes(index: Index, nodes: Ints) -> Ints:
     return lane
 
 
-@kept
+@cached_per_index
 def _lanes_so_far(index: Index) -> tuple[Ints, Groups]:
     pods = index.pods
     placed = np.flatnonzero(pods.node != NONE)
@@ -72,22 +72,22 @@ def _lanes_so_far(index: Index) -> tuple[Ints, Groups]:
     return np.full(pods.count, NONE), Groups(pods.node[placed], placed, index.nodes.count)
 
 
-@kept
+@cached_per_index
 def state_changes(index: Index) -> tuple[Ints, Ints, Groups]:
     """The time and the new state of every change of a placed pod, and those places by pod."""
     journal, pods = index.journal, index.pods
     rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
     kind = journal.kind[rows]
     ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
-    # A folded loop has no rows for most of its back-offs, so once a pod has had one, it is shown
-    # as crashing whenever it stops being ready.
-    troubles = index.containers.troubles
-    troubled = journal.first(troubles.start, pods.count)[journal.subject[rows]] < rows
+    # Repeated back-offs may have no rows, so once a pod has had one, it is shown as crashing
+    # whenever it stops being ready.
+    error_waits = index.containers.error_waits
+    troubled = journal.first(error_waits.start, pods.count)[journal.subject[rows]] < rows
     unready = np.select([kind == Kind.POD_RUNNING, troubled], [STARTING, CRASHING], UNREADY)
     parts: list[tuple[Ints, Ints | int]] = [
         (pods.placed[pods.node != NONE], STARTING),
         (rows, np.where(ready, RUNNING, unready)),
-        (troubles.start, CRASHING),
+        (error_waits.start, CRASHING),
     ]
     row = np.concatenate([rows for rows, _ in parts])
     state = np.concatenate([np.broadcast_to(state, len(rows)) for rows, state in parts])
@@ -103,7 +103,7 @@ def _with_outages(index: Index, pod: Ints, row: Ints, state: Ints) -> tuple[Ints
     """In order of pod and row. A pod is lost while its node is down, whatever its rows say."""
     pods = index.pods
     bound = np.flatnonzero(pods.bound < pods.released)
-    stays = Stretches(index.journal, bound, pods.bound[bound], pods.released[bound], bound)
+    stays = Intervals(index.journal, bound, pods.bound[bound], pods.released[bound], bound)
     lost, _ = stays.overlaps(pods.node[bound], index.nodes.outages)
     own = len(pod)
     pod = np.concatenate([pod, lost.owner, lost.owner])

@@ -7,9 +7,9 @@ from simulation.results.figures.summary import disruptions
 from simulation.results.figures.window import Window
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Floats, Ints, sums
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.nodes import FAILED, NOT_READY, UNREACHABLE
 from simulation.results.index.outcomes import BAD_OUTCOMES, outcomes
-from simulation.results.index.steps import Stretches
 from simulation.results.views import Density
 
 # What is left in a cell by rounding, where sums of large amounts should have cancelled out.
@@ -21,7 +21,7 @@ class _Grid:
         self.window, self.rows = window, rows
 
     def spread(self, row: Ints, start_ms: Ints, end_ms: Ints, weights: Floats) -> Floats:
-        """Each cell's sum of weight times the share of the cell that a stretch covers."""
+        """Each cell's sum of weight times the share of the cell that an interval covers."""
         window = self.window
         width = window.buckets + 2
         shown = row != NONE
@@ -35,9 +35,9 @@ class _Grid:
             changes += sums(cell + 1, beyond, len(changes))
         return changes.reshape(self.rows, width).cumsum(axis=1)[:, : window.buckets]
 
-    def of(self, row: Ints, stretches: Stretches, amounts: Floats) -> Floats:
-        weights = amounts[stretches.value]
-        return self.spread(row[stretches.owner], stretches.start_ms, stretches.end_ms, weights)
+    def of(self, row: Ints, intervals: Intervals, amounts: Floats) -> Floats:
+        weights = amounts[intervals.value]
+        return self.spread(row[intervals.owner], intervals.start_ms, intervals.end_ms, weights)
 
     def touched(self, row: Ints, first_ms: Ints, last_ms: Ints) -> Flags:
         """The cells that hold any instant from a first to its last."""
@@ -56,11 +56,11 @@ def density(index: Index, window: Window, resource: str, row: Ints, matching: Fl
     counts = np.bincount(row[row != NONE])
     grid = _Grid(window, len(counts))
     pod_row = np.where(matching, row[pods.node], NONE)
-    room = grid.of(row, nodes.members, nodes.allocatable[resource])
-    offered = room > room.max(initial=0) * _NOISE
+    capacity = grid.of(row, nodes.members, nodes.allocatable[resource])
+    offered = capacity > capacity.max(initial=0) * _NOISE
 
     def percent(taken: Floats, known: Flags) -> list[int]:
-        shares = np.rint(100 * taken / np.where(known, room, 1))
+        shares = np.rint(100 * taken / np.where(known, capacity, 1))
         cells: list[int] = np.where(known, shares, NONE).astype(np.int64).ravel().tolist()
         return cells
 
@@ -68,10 +68,10 @@ def density(index: Index, window: Window, resource: str, row: Ints, matching: Fl
     if resource in index.used_resources:
         usage, table = pods.usage
         everyone = np.ones(len(pods.templates.values))
-        idle = grid.of(pod_row, pods.holdings, everyone) < _NOISE
-        told = grid.of(pod_row, usage, table.has(resource).astype(np.float64)) > _NOISE
-        used = percent(grid.of(pod_row, usage, table[resource]), offered & (idle | told))
-    requested = grid.of(pod_row, pods.holdings, pods.templates.requests[resource])
+        idle = grid.of(pod_row, pods.reservations, everyone) < _NOISE
+        reported = grid.of(pod_row, usage, table.has(resource).astype(np.float64)) > _NOISE
+        used = percent(grid.of(pod_row, usage, table[resource]), offered & (idle | reported))
+    requested = grid.of(pod_row, pods.reservations, pods.templates.requests[resource])
     return {
         "resource": resource,
         "first": (np.cumsum(counts) - counts).tolist(),
@@ -90,5 +90,4 @@ def _trouble(index: Index, grid: _Grid, row: Ints, pod_row: Ints) -> Flags:
     bad = np.flatnonzero(np.isin(outcomes(index), BAD_OUTCOMES))
     found |= grid.touched(pod_row[bad], *[index.journal.ms(ending[bad])] * 2)
     restarts = disruptions(index)["restarts"]
-    last_ms = restarts.at_ms + (restarts.times - 1) * restarts.period_ms
-    return found | grid.touched(pod_row[restarts.pod], restarts.at_ms, last_ms)
+    return found | grid.touched(pod_row[restarts.pod], restarts.at_ms, restarts.last_ms)

@@ -4,92 +4,46 @@ Big answers are columns: lists of one length, with a cell per item. Amounts are 
 CPU and whole units for the rest, with shares of a GPU as fractions. `None` means unknown.
 """
 
-from simulation.model.summary import SummaryView
-from simulation.results.views.instants import (
-    EventRow,
-    EventRows,
-    Frame,
-    NodeChange,
-    NodeMetrics,
-    NodeMetricsPage,
-    NodeRow,
-    NodeRows,
-    Page,
-    PodChange,
-    PodMetrics,
-    PodMetricsPage,
-    PodRow,
-    PodRows,
-    QueueMetrics,
-    ResourceColumns,
-    Story,
-    StoryStep,
-    Utilization,
-    WaitingGroup,
-)
-from simulation.results.views.spans import (
-    Availability,
-    Band,
-    BarColumns,
-    Bars,
-    Density,
-    GpuSeries,
-    Mark,
-    NodeColumns,
-    NodeSpans,
-    Overview,
-    Pool,
-    RangeStatistics,
-    ResourceSeries,
-    SegmentColumns,
-    Series,
-    Timeline,
-    WorkloadEntry,
-)
-from simulation.results.views.words import BarState, Figures, NodeState, Outcome, PodState
-
-__all__ = [
-    "Availability",
-    "Band",
-    "BarColumns",
-    "BarState",
-    "Bars",
-    "Density",
-    "EventRow",
-    "EventRows",
-    "Figures",
-    "Frame",
-    "GpuSeries",
-    "Mark",
-    "NodeChange",
-    "NodeColumns",
-    "NodeMetrics",
-    "NodeMetricsPage",
-    "NodeRow",
-    "NodeRows",
-    "NodeSpans",
-    "NodeState",
-    "Outcome",
-    "Overview",
-    "Page",
-    "PodChange",
-    "PodMetrics",
-    "PodMetricsPage",
-    "PodRow",
-    "PodRows",
-    "PodState",
-    "Pool",
-    "QueueMetrics",
-    "RangeStatistics",
-    "ResourceColumns",
-    "ResourceSeries",
-    "SegmentColumns",
-    "Series",
-    "Story",
-    "StoryStep",
-    "SummaryView",
-    "Timeline",
-    "Utilization",
-    "WaitingGroup",
-    "WorkloadEntry",
-]
+from simulation.model.summary import SummaryView as SummaryView
+from simulation.results.views.instants import EventRow as EventRow
+from simulation.results.views.instants import EventRows as EventRows
+from simulation.results.views.instants import Frame as Frame
+from simulation.results.views.instants import NodeChange as NodeChange
+from simulation.results.views.instants import NodeMetrics as NodeMetrics
+from simulation.results.views.instants import NodeMetricsPage as NodeMetricsPage
+from simulation.results.views.instants import NodeRow as NodeRow
+from simulation.results.views.instants import NodeRows as NodeRows
+from simulation.results.views.instants import Page as Page
+from simulation.results.views.instants import PodChange as PodChange
+from simulation.results.views.instants import PodMetrics as PodMetrics
+from simulation.results.views.instants import PodMetricsPage as PodMetricsPage
+from simulation.results.views.instants import PodRow as PodRow
+from simulation.results.views.instants import PodRows as PodRows
+from simulation.results.views.instants import QueueMetrics as QueueMetrics
+from simulation.results.views.instants import ResourceColumns as ResourceColumns
+from simulation.results.views.instants import Story as Story
+from simulation.results.views.instants import StoryStep as StoryStep
+from simulation.results.views.instants import Utilization as Utilization
+from simulation.results.views.instants import WaitingGroup as WaitingGroup
+from simulation.results.views.spans import Availability as Availability
+from simulation.results.views.spans import Band as Band
+from simulation.results.views.spans import BarColumns as BarColumns
+from simulation.results.views.spans import Bars as Bars
+from simulation.results.views.spans import Density as Density
+from simulation.results.views.spans import GpuSeries as GpuSeries
+from simulation.results.views.spans import Mark as Mark
+from simulation.results.views.spans import NodeColumns as NodeColumns
+from simulation.results.views.spans import NodeSpans as NodeSpans
+from simulation.results.views.spans import Overview as Overview
+from simulation.results.views.spans import Pool as Pool
+from simulation.results.views.spans import RangeStatistics as RangeStatistics
+from simulation.results.views.spans import ResourceSeries as ResourceSeries
+from simulation.results.views.spans import SegmentColumns as SegmentColumns
+from simulation.results.views.spans import Series as Series
+from simulation.results.views.spans import Timeline as Timeline
+from simulation.results.views.spans import WorkloadEntry as WorkloadEntry
+from simulation.results.views.words import BarState as BarState
+from simulation.results.views.words import Figures as Figures
+from simulation.results.views.words import NodeState as NodeState
+from simulation.results.views.words import Outcome as Outcome
+from simulation.results.views.words import PodState as PodState

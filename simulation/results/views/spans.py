@@ -118,7 +118,7 @@ class Density(TypedDict):
 
 
 class NodeSpans(TypedDict):
-    """The stretches in which a node was anything but ready. `None` ends one that goes on."""
+    """The intervals in which a node was anything but ready. `None` ends one that goes on."""
 
     node: list[int]
     start_ms: list[int]

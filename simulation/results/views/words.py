@@ -1,4 +1,4 @@
-"""The small vocabularies that the views share."""
+"""The names of states and outcomes that the views share."""
 
 from typing import Literal
 

@@ -64,7 +64,7 @@ def test_the_series_is_what_the_definition_gives_for_each_moment(scheduler):
             name = pod["metadata"]["name"]
             if pod["status"]["phase"] == "Running":
                 (cpu, milli), left = sizes[name[0]], free[pod["spec"]["nodeName"]]
-                bits = result.decision(name, seconds).gpu_devices
+                bits = result.decision(name, seconds).pod.gpu_devices
                 left[0] -= cpu * 1000
                 left[1] = [n - min(milli, 1000) * (bits >> d & 1) for d, n in enumerate(left[1])]
         idle = sum(sum(devices) for _, devices in free.values()) / 1000

@@ -15,7 +15,7 @@ def crashing_for_a_day():
     return simulate(pool(), deployment("web", 2), scenario(behaviors=[crashes], until="1d"))
 
 
-def test_every_turn_of_a_folded_loop_is_counted():
+def test_every_turn_of_an_omitted_crash_loop_is_counted():
     result = crashing_for_a_day()
     summary = result.summary().to_dict()
     events = [json.loads(line) for line in b"".join(result.export("events")).splitlines()]
@@ -30,8 +30,8 @@ def test_every_turn_of_a_folded_loop_is_counted():
     assert summary["warnings"] == []
 
 
-def test_past_the_bound_on_unfolding_there_is_a_warning_and_counts_stay_exact(monkeypatch):
-    monkeypatch.setattr(loops, "MOST_UNFOLDED_ROWS", 2)
+def test_past_the_bound_on_expanded_rows_there_is_a_warning_and_counts_stay_exact(monkeypatch):
+    monkeypatch.setattr(loops, "MOST_EXPANDED_ROWS", 2)
 
     summary = crashing_for_a_day().summary().to_dict()
 
@@ -42,7 +42,7 @@ def test_past_the_bound_on_unfolding_there_is_a_warning_and_counts_stay_exact(mo
 @pytest.mark.parametrize(
     "other_runtime", [20, 100, 33], ids=["one period", "two", "no common round"]
 )
-def test_skipping_rounds_of_loops_changes_no_figure(other_runtime):
+def test_compacting_steady_spans_changes_no_figure(other_runtime):
     crashes = {"exitCode": 1, "usage": {"cpu": "300m"}}
     result = simulate(
         pool(),
@@ -63,4 +63,4 @@ def test_skipping_rounds_of_loops_changes_no_figure(other_runtime):
     )
 
     assert result.summary().to_dict() == summarize(result._index).to_dict()
-    assert result._lean_index.journal.never < result._index.journal.never * 0.7
+    assert result._compact_index.journal.never < result._index.journal.never * 0.7

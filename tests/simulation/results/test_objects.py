@@ -151,7 +151,7 @@ def test_events_tell_what_happened_to_a_pod(result):
     assert events[0]["involvedObject"]["uid"] == db["metadata"]["uid"]
 
 
-def test_repeats_of_an_event_are_folded(result):
+def test_repeats_of_an_event_are_aggregated(result):
     (early,) = result.event_rows(at=201, search="failed to pull")["items"]
     (late,) = result.event_rows(search="failed to pull")["items"]
 

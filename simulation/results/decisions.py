@@ -1,4 +1,4 @@
-"""The cluster as it stood just before a decision, so that the decision can be asked again."""
+"""A pod's scheduling decision, and the cluster just before it, for explanations."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -52,11 +52,10 @@ class ClusterFacts:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """`row` placed the pod. For one that has no node, it is the first row at which the pod no
-    longer waits, or that comes after the time asked for.
+    """`row` is the row that placed the pod or, if it has no node, the one to explain it at.
 
-    `attempt_row` is the row of the last failed attempt that is known to cover it. `preempted` is
-    the node that it was last nominated for, and the pods that were preempted there for it.
+    That is the row that ended the pod's wait, or else the first after the time asked for.
+    `preempted` is the node that it was last nominated to, and the pods that were evicted there.
     """
 
     pod: PodFacts
@@ -66,11 +65,8 @@ class Decision:
     by_scheduler: bool = False
     offset: int | None = None
     ties: int | None = None
-    gpu_devices: int = 0
     message: str | None = None
-    reason: str | None = None
     nominated: str | None = None
-    attempt_row: int | None = None
     preempted: tuple[str, list[str]] | None = None
 
 
@@ -96,7 +92,6 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
             by_scheduler=bool(decided),
             offset=int(journal.a[row]) if decided else None,
             ties=int(journal.b[row]) if decided else None,
-            gpu_devices=int(journal.a[last[Kind.POD_DEVICES]]) if Kind.POD_DEVICES in last else 0,
             nominated=facts.nominated,
             preempted=_preempted(index, rows),
         )
@@ -104,17 +99,10 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
     joined = last.get(Kind.POD_UNSCHEDULABLE)
     if joined is None:
         return Decision(facts, row, at_ms)
-    told = int(index.waiting.message_rows(journal.a[[joined]], row)[0])
-    reason, message = index.waiting.text(told)
+    _, message = index.waiting.text_at(int(journal.a[joined]), row)
+    preempted = _preempted(index, rows)
     return Decision(
-        facts,
-        row,
-        at_ms,
-        message=message,
-        reason=reason,
-        nominated=facts.nominated,
-        attempt_row=max(joined, told),
-        preempted=_preempted(index, rows),
+        facts, row, at_ms, message=message, nominated=facts.nominated, preempted=preempted
     )
 
 

@@ -5,41 +5,41 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulation.model.summary import ResourceFigures
-from simulation.results.index import Index, kept
+from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Floats, sums
-from simulation.results.index.steps import Steps, Stretches
+from simulation.results.index.intervals import Intervals, StepFunction
 
 FRACTION_DIGITS = 6
 
 
 @dataclass(frozen=True)
-class Load:
-    allocatable: Steps
-    requested: Steps
-    used: Steps | None
+class ResourceTotals:
+    allocatable: StepFunction
+    requested: StepFunction
+    used: StepFunction | None
 
 
-def load_of(index: Index, resource: str, nodes: Flags | None = None) -> Load:
+def resource_totals(index: Index, resource: str, nodes: Flags | None = None) -> ResourceTotals:
     """Of the whole cluster, or of the nodes that are flagged."""
     pods, members = index.pods, index.nodes.members
     usage, used = pods.usage
 
-    def total(stretches: Stretches, amounts: Floats, of_pods: bool = True) -> Steps:
-        weights = amounts[stretches.value]
+    def total(intervals: Intervals, amounts: Floats, of_pods: bool = True) -> StepFunction:
+        weights = amounts[intervals.value]
         if nodes is not None:
-            weights = weights * nodes[pods.node[stretches.owner] if of_pods else stretches.owner]
-        return stretches.total(weights)
+            weights = weights * nodes[pods.node[intervals.owner] if of_pods else intervals.owner]
+        return intervals.total(weights)
 
-    return Load(
+    return ResourceTotals(
         total(members, index.nodes.allocatable[resource], of_pods=False),
-        total(pods.holdings, pods.templates.requests[resource]),
+        total(pods.reservations, pods.templates.requests[resource]),
         total(usage, used[resource]) if resource in index.used_resources else None,
     )
 
 
-@kept
-def cluster_load(index: Index, resource: str) -> Load:
-    return load_of(index, resource)
+@cached_per_index
+def cluster_totals(index: Index, resource: str) -> ResourceTotals:
+    return resource_totals(index, resource)
 
 
 def resource_figures(index: Index, start_ms: int, end_ms: int) -> dict[str, ResourceFigures]:
@@ -47,16 +47,15 @@ def resource_figures(index: Index, start_ms: int, end_ms: int) -> dict[str, Reso
 
 
 def _figures(index: Index, resource: str, start_ms: int, end_ms: int) -> ResourceFigures:
-    load = cluster_load(index, resource)
-    used = load.used and Steps(index.journal.loops.weighed_ms(load.used.times), load.used.values)
-    offered = load.allocatable.mean(start_ms, end_ms)
-    times = np.concatenate([load.requested.times, load.allocatable.times]).clip(start_ms, end_ms)
-    room = load.allocatable.at(times)
-    shares = load.requested.at(times)[room > 0] / room[room > 0]
+    totals = cluster_totals(index, resource)
+    used, offered = totals.used, totals.allocatable.mean(start_ms, end_ms)
+    times = np.union1d(totals.requested.times, totals.allocatable.times).clip(start_ms, end_ms)
+    capacity = totals.allocatable.at(times)
+    shares = totals.requested.at(times)[capacity > 0] / capacity[capacity > 0]
     return {
-        "requested_mean": _fraction(load.requested.mean(start_ms, end_ms), offered),
+        "requested_mean": _fraction(totals.requested.mean(start_ms, end_ms), offered),
         "requested_peak": _fraction(shares.max(), 1) if len(shares) else None,
-        "requested_final": _fraction(load.requested.at(end_ms), load.allocatable.at(end_ms)),
+        "requested_final": _fraction(totals.requested.at(end_ms), totals.allocatable.at(end_ms)),
         "used_mean": _fraction(used.mean(start_ms, end_ms), offered) if used else None,
     }
 
@@ -65,13 +64,13 @@ def _fraction(part: float, whole: float) -> float | None:
     return round(float(part / whole), FRACTION_DIGITS) if whole > 0 else None
 
 
-class NodeLoads:
+class NodeAmounts:
     """Each node's amounts at one instant. `used` is NaN on a node where no pod's is known."""
 
     def __init__(self, index: Index, stop: int) -> None:
         pods, nodes = index.pods, index.nodes
         self.version = nodes.version_at(stop)
-        held = pods.holdings.current(stop)
+        held = pods.reservations.current(stop)
         usage, table = pods.usage
         usage = usage.current(stop)
         held_on, used_on = pods.node[held.owner], pods.node[usage.owner]
@@ -83,14 +82,14 @@ class NodeLoads:
         }
         self.used: dict[str, Floats] = {}
         for name in index.used_resources:
-            told = table.has(name)[usage.value]
-            known = (sums(used_on, told, nodes.count) > 0) | (self.pods == 0)
+            reported = table.has(name)[usage.value]
+            known = (sums(used_on, reported, nodes.count) > 0) | (self.pods == 0)
             total = sums(used_on, table[name][usage.value], nodes.count)
             self.used[name] = np.where(known, total, np.nan)
 
     def of(self, node: int) -> tuple[dict[str, float], dict[str, float], dict[str, float]]:
         """Allocatable, requested and used, of the resources that this node has or holds."""
-        names = [n for n, room in self.allocatable.items() if room[node] or self.requested[n][node]]
+        names = [n for n in self.requested if self.allocatable[n][node] or self.requested[n][node]]
         known = [n for n in names if n in self.used and not np.isnan(self.used[n][node])]
         return (
             {name: float(self.allocatable[name][node]) for name in names},
