@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.model.quantities import Amounts
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints
 from simulation.results.objects.nodes import NodeLife
+
+_DECIDING = (RowKind.POD_ASSUMED, RowKind.POD_BOUND)
 
 
 class PodFacts(NamedTuple):
@@ -77,13 +79,13 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
     rows = rows[rows < stop]
     last = dict(zip(journal.kind[rows].tolist(), rows.tolist(), strict=True))
     placed = int(pods.placed[pod]) if pods.node[pod] != NONE and pods.placed[pod] < stop else NONE
-    if last.get(Kind.POD_ASSUMED, NONE) > last.get(Kind.POD_FORGOTTEN, NONE):
-        placed = last[Kind.POD_ASSUMED]
+    if last.get(RowKind.POD_ASSUMED, NONE) > last.get(RowKind.POD_FORGOTTEN, NONE):
+        placed = last[RowKind.POD_ASSUMED]
 
     row = min(stop, int(pods.ending[pod])) if placed == NONE else placed
     (facts,) = _pod_facts(index, np.array([pod]), row)
     if placed != NONE:
-        decided = journal.kind[row] in (Kind.POD_ASSUMED, Kind.POD_BOUND) and journal.a[row] != NONE
+        decided = journal.kind[row] in _DECIDING and journal.a[row] != NONE
         return Decision(
             facts,
             row,
@@ -96,7 +98,7 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
             preempted=_preempted(index, rows),
         )
     at_ms = min(at_ms, int(journal.ms(pods.ending)[pod]))
-    joined = last.get(Kind.POD_UNSCHEDULABLE)
+    joined = last.get(RowKind.POD_UNSCHEDULABLE)
     if joined is None:
         return Decision(facts, row, at_ms)
     _, message = index.waiting.text_at(int(journal.a[joined]), row)
@@ -108,7 +110,7 @@ def decision(index: Index, pod: int, at_ms: int) -> Decision:
 
 def _preempted(index: Index, own_rows: Ints) -> tuple[str, list[str]] | None:
     journal, pods = index.journal, index.pods
-    nominations = journal.rows(Kind.POD_NOMINATED)
+    nominations = journal.rows(RowKind.POD_NOMINATED)
     nominations = nominations[journal.node[nominations] != NONE]
     own = np.intersect1d(own_rows, nominations)
     if not len(own):
@@ -127,9 +129,9 @@ def cluster_before(index: Index, row: int) -> ClusterFacts:
     lives = (NodeLife(index, n, row) for n in members[np.argsort(nodes.joined[members])].tolist())
     alive = (pods.created < row) & (pods.released >= row)
     holds = _node_of(index, row) != NONE
-    nominated = _latest(index, journal.node, row, Kind.POD_NOMINATED) != NONE
+    nominated = _latest(index, journal.node, row, RowKind.POD_NOMINATED) != NONE
     manifests = objects.manifests(row)
-    budgets = objects.latest((Kind.BUDGET_STATUS,), row).tolist()
+    budgets = objects.latest((RowKind.BUDGET_STATUS,), row).tolist()
     return ClusterFacts(
         at_ms=int(journal.at[row]) if row < journal.never else journal.end_ms,
         run=journal.run,
@@ -151,8 +153,8 @@ def _latest(index: Index, column: Ints, stop: int, *kinds: int) -> Ints:
 
 
 def _node_of(index: Index, stop: int) -> Ints:
-    kinds = (Kind.POD_ASSUMED, Kind.POD_FORGOTTEN, Kind.POD_BOUND, Kind.POD_ADOPTED)
-    forgotten = _latest(index, index.journal.kind, stop, *kinds) == Kind.POD_FORGOTTEN
+    kinds = (RowKind.POD_ASSUMED, RowKind.POD_FORGOTTEN, RowKind.POD_BOUND, RowKind.POD_ADOPTED)
+    forgotten = _latest(index, index.journal.kind, stop, *kinds) == RowKind.POD_FORGOTTEN
     return np.where(forgotten, NONE, _latest(index, index.journal.node, stop, *kinds))
 
 
@@ -165,7 +167,7 @@ def _pod_facts(index: Index, chosen: Ints, stop: int) -> list[PodFacts]:
         zip(distinct.tolist(), map(pods.manifest, version[first].tolist()), strict=True)
     )
     bound = pods.bound[chosen]
-    adopted = journal.cells(journal.kind, bound) == Kind.POD_ADOPTED
+    adopted = journal.cells(journal.kind, bound) == RowKind.POD_ADOPTED
     started_ms = np.where(adopted, journal.cells(journal.a, bound), journal.ms(bound)).astype(
         object
     )
@@ -181,10 +183,10 @@ def _pod_facts(index: Index, chosen: Ints, stop: int) -> list[PodFacts]:
             template.tolist(),
             map(manifests.__getitem__, template.tolist()),
             names[_node_of(index, stop)[chosen]].tolist(),
-            names[_latest(index, journal.node, stop, Kind.POD_NOMINATED)[chosen]].tolist(),
+            names[_latest(index, journal.node, stop, RowKind.POD_NOMINATED)[chosen]].tolist(),
             journal.ms(pods.created[chosen]).tolist(),
             started_ms.tolist(),
             (pods.terminating[chosen] < stop).tolist(),
-            _latest(index, journal.a, stop, Kind.POD_DEVICES)[chosen].clip(0).tolist(),
+            _latest(index, journal.a, stop, RowKind.POD_DEVICES)[chosen].clip(0).tolist(),
         )
     )

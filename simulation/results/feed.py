@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from simulation.journal import NONE, Chunk, Kind
+from simulation.journal import NONE, Chunk, RowKind
 from simulation.journal.chunk import AT, KIND, NODE, SUBJECT, A, B
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
@@ -25,17 +25,10 @@ from simulation.results.views import Frame, NodeChange, NodeState, PodChange
 _FIELDS = range(9)
 _TEMPLATE, _USAGE, _NODE, _STATE, _READY, _CHANGED_MS, _CREATED_MS, _BOUND_MS, _ENDED_MS = _FIELDS
 
-_READINESS = (Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
-_VERSIONS = (Kind.POD_CREATED, Kind.POD_UPDATED)
-_BINDINGS = (Kind.POD_BOUND, Kind.POD_ADOPTED)
-_STATUS = (
-    *_VERSIONS,
-    *_BINDINGS,
-    *_READINESS,
-    Kind.POD_TERMINATING,
-    Kind.POD_FINISHED,
-    Kind.POD_GONE,
-)
+_VERSIONS = (RowKind.POD_CREATED, RowKind.POD_UPDATED)
+_BINDINGS = (RowKind.POD_BOUND, RowKind.POD_ADOPTED)
+_ENDS = (RowKind.POD_FINISHED, RowKind.POD_GONE)
+_STATUS = (*_VERSIONS, *_BINDINGS, *pods.READINESS, RowKind.POD_TERMINATING, *_ENDS)
 # Fractions are rounded down to a multiple of 1 / this, which keeps frames short.
 _FRACTION_STEPS = 10_000
 
@@ -112,21 +105,20 @@ class LiveFeed:
         if len(self._names) > self._pods.shape[1]:
             self._pods = np.pad(self._pods, ((0, 0), (0, len(self._names))), constant_values=NONE)
         columns = self._expander.columns(chunk, self._values)
-        node_rows = _rows(columns, Kind.NODE_PUT, *nodes.HEALTH)
+        node_rows = _rows(columns, RowKind.NODE_PUT, *nodes.HEALTH)
         for _, kind, node, _, a, _ in node_rows.T.tolist():
             self._change_node(self._nodes[node], kind, a)
 
-        touched = np.unique(_rows(columns, *_STATUS, Kind.POD_USAGE)[SUBJECT])
+        touched = np.unique(_rows(columns, *_STATUS, RowKind.POD_USAGE)[SUBJECT])
         self._count(touched, -1)
         self._change_pods(columns)
         self._count(touched, 1)
-        loading = (*_BINDINGS, Kind.POD_UPDATED, Kind.POD_USAGE, Kind.POD_FINISHED, Kind.POD_GONE)
-        loaded = _rows(columns, *loading)[NODE]
+        loaded = _rows(columns, *_BINDINGS, RowKind.POD_UPDATED, RowKind.POD_USAGE, *_ENDS)[NODE]
         changed_nodes = np.union1d(node_rows[SUBJECT], loaded[loaded != NONE])
         return np.unique(_rows(columns, *_STATUS)[SUBJECT]), changed_nodes
 
     def _change_node(self, node: _Node, kind: int, a: int) -> None:
-        if kind != Kind.NODE_PUT:
+        if kind != RowKind.NODE_PUT:
             node.health = nodes.STATES[nodes.HEALTH[kind]]
             return
         value: Json = self._values[a]
@@ -149,20 +141,19 @@ class LiveFeed:
 
         note(_CHANGED_MS, AT, *_STATUS)
         note(_TEMPLATE, A, *_VERSIONS)
-        note(_USAGE, A, Kind.POD_USAGE)
-        note(_NODE, NODE, *_BINDINGS, Kind.POD_FINISHED)
+        note(_USAGE, A, RowKind.POD_USAGE)
+        note(_NODE, NODE, *_BINDINGS, RowKind.POD_FINISHED)
         note(_BOUND_MS, AT, *_BINDINGS)
-        cells[_STATE, note(_CREATED_MS, AT, Kind.POD_CREATED)] = pods.PENDING
-        rows = _rows(columns, *_READINESS)
-        at_once = (rows[KIND] == Kind.POD_RUNNING) & (rows[B] == 1)
-        cells[_READY, rows[SUBJECT]] = at_once | (rows[KIND] == Kind.POD_READY)
-        cells[_STATE, _rows(rows, Kind.POD_RUNNING)[SUBJECT]] = pods.RUNNING
-        cells[_STATE, _rows(columns, Kind.POD_TERMINATING)[SUBJECT]] = pods.TERMINATING
-        for kind in (Kind.POD_FINISHED, Kind.POD_GONE):
+        cells[_STATE, note(_CREATED_MS, AT, RowKind.POD_CREATED)] = pods.PENDING
+        rows = _rows(columns, *pods.READINESS)
+        cells[_READY, rows[SUBJECT]] = pods.makes_ready(rows[KIND], rows[B])
+        cells[_STATE, _rows(rows, RowKind.POD_RUNNING)[SUBJECT]] = pods.RUNNING
+        cells[_STATE, _rows(columns, RowKind.POD_TERMINATING)[SUBJECT]] = pods.TERMINATING
+        for kind in _ENDS:
             rows = _rows(columns, kind)
             rows = rows[:, cells[_ENDED_MS, rows[SUBJECT]] == NONE]
             pod = rows[SUBJECT]
-            deleted = (cells[_STATE, pod] == pods.TERMINATING) | (kind == Kind.POD_GONE)
+            deleted = (cells[_STATE, pod] == pods.TERMINATING) | (kind == RowKind.POD_GONE)
             outcome = np.where(rows[A] == 0, pods.SUCCEEDED, pods.FAILED)
             cells[_STATE, pod] = np.where(deleted, pods.DELETED, outcome)
             cells[_ENDED_MS, pod], cells[_READY, pod] = rows[AT], False

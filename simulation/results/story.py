@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.times import SECOND_MS, format_duration
 from simulation.results.events import wording
 from simulation.results.events.listing import aggregate
@@ -84,8 +84,8 @@ def _lifecycle_steps(index: Index, pod: int) -> Iterator[_StepAtRow]:
     journal = index.journal
     rows = np.flatnonzero((journal.subject == pod) & is_about_pod(journal.kind))
     keys = np.stack([journal.kind[rows], journal.node[rows], journal.a[rows], journal.b[rows]])
-    ready_at_once = (keys[0] == Kind.POD_RUNNING) & (keys[-1] == 1)
-    keys[0, ready_at_once], keys[2:, ready_at_once] = Kind.POD_READY, NONE
+    ready_at_once = (keys[0] == RowKind.POD_RUNNING) & (keys[-1] == 1)
+    keys[0, ready_at_once], keys[2:, ready_at_once] = RowKind.POD_READY, NONE
     happened = Occurrences.of(journal, rows)
     _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)
     for place, row in enumerate(rows[first].tolist()):
@@ -101,42 +101,42 @@ def _wording(index: Index, pod: int, row: int) -> tuple[str, str, str] | None:
     kind, node, a, b = (int(c[row]) for c in (journal.kind, journal.node, journal.a, journal.b))
     name = index.nodes.name(node)
     match kind:
-        case Kind.POD_CREATED:
+        case RowKind.POD_CREATED:
             owner = pods.workload_of(pod)
             return NORMAL, "PodCreated", f"Created for {owner}" if owner else "Created"
-        case Kind.POD_NOMINATED if name:
+        case RowKind.POD_NOMINATED if name:
             return NORMAL, "Nominated", f"Waits for pods of lower priority to leave {name}"
-        case Kind.POD_BOUND if a == NONE and not _was_assumed(index, pod):
+        case RowKind.POD_BOUND if a == NONE and not _was_assumed(index, pod):
             return NORMAL, "Bound", f"Bound to {name} without a scheduler"
-        case Kind.POD_ADOPTED:
+        case RowKind.POD_ADOPTED:
             return NORMAL, "Adopted", f"Already on {name} in the input"
-        case Kind.POD_READY | Kind.POD_RUNNING if kind == Kind.POD_READY or b == 1:
+        case RowKind.POD_READY | RowKind.POD_RUNNING if kind == RowKind.POD_READY or b == 1:
             return NORMAL, "Ready", "Ready"
-        case Kind.POD_NOT_READY:
+        case RowKind.POD_NOT_READY:
             return WARNING, "NotReady", "No longer ready"
-        case Kind.CONTAINER_EXITED if (end := journal.value(b))["exit_code"]:
+        case RowKind.CONTAINER_EXITED if (end := journal.value(b))["exit_code"]:
             container = containers_of(pods.templates.values[pods.template[pod]]["manifest"])[a][0]
             return (
                 WARNING,
                 "Exited",
                 f"Container {container['name']} exited with {end['exit_code']}",
             )
-        case Kind.POD_FINISHED if a == 0:
+        case RowKind.POD_FINISHED if a == 0:
             return NORMAL, "Succeeded", "Finished with exit code 0"
-        case Kind.POD_FINISHED if b == NONE:
+        case RowKind.POD_FINISHED if b == NONE:
             return WARNING, "Failed", f"Finished with exit code {a}"
-        case Kind.POD_TERMINATING:
+        case RowKind.POD_TERMINATING:
             grace = f"with a grace period of {format_duration(a)}"
             return NORMAL, "Terminating", f"{_DELETIONS.get(Cause(b), 'Deleted')}, {grace}"
-        case Kind.POD_GONE if pods.ending[pod] < row:
+        case RowKind.POD_GONE if pods.ending[pod] < row:
             return NORMAL, "Gone", "Removed from the cluster"
-        case Kind.POD_GONE:
+        case RowKind.POD_GONE:
             return NORMAL, "Gone", _DELETIONS.get(Cause(a), "Deleted")
     return None
 
 
 def _was_assumed(index: Index, pod: int) -> bool:
-    return Kind.POD_ASSUMED in index.journal.kind[index.pods.own_rows.of(pod)]
+    return RowKind.POD_ASSUMED in index.journal.kind[index.pods.own_rows.of(pod)]
 
 
 def _later_waits(index: Index, pod: int) -> Iterator[_StepAtRow]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, Unpack, cast
 import numpy as np
 import orjson
 
-from simulation.journal import Chunk, Kind
+from simulation.journal import Chunk, RowKind
 from simulation.journal.chunk import COLUMNS, KIND
 from simulation.kinds import KINDS
 from simulation.model.collector import collector_paused
@@ -80,7 +80,7 @@ class RunView:
             self._indexes = {}
             self.chunk_count += 1
             self.end_ms = chunk.end_ms
-            self.ended = self.ended or Kind.RUN_ENDED in chunk.columns[KIND]
+            self.ended = self.ended or RowKind.RUN_ENDED in chunk.columns[KIND]
 
     @property
     def nbytes(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.results.events import wording
 from simulation.results.events.wording import Wording
@@ -70,21 +70,21 @@ class Events:
 
     def _add_of_scheduler(self) -> None:
         index, journal = self.index, self.index.journal
-        rows = journal.rows(Kind.POD_BOUND)
-        assumed = journal.subject[journal.rows(Kind.POD_ASSUMED)]
+        rows = journal.rows(RowKind.POD_BOUND)
+        assumed = journal.subject[journal.rows(RowKind.POD_ASSUMED)]
         rows = rows[(journal.a[rows] != NONE) | np.isin(journal.subject[rows], assumed)]
         self._add(rows, lambda t: wording.scheduled(self._manifest(t)), self._template(rows))
-        rows = journal.rows(Kind.POD_UNSCHEDULABLE)
+        rows = journal.rows(RowKind.POD_UNSCHEDULABLE)
         messages = index.waiting.message_rows(journal.a[rows], rows)
         self._add(rows, lambda row: wording.unschedulable(*index.waiting.text(row)), messages)
-        rows = journal.rows(Kind.POD_FORGOTTEN)
+        rows = journal.rows(RowKind.POD_FORGOTTEN)
         self._add(rows, lambda a: wording.binding_failed(journal.value(a)), journal.a[rows])
-        rows = journal.rows(Kind.POD_EVENT)
+        rows = journal.rows(RowKind.POD_EVENT)
         self._add(rows, lambda a: wording.recorded(journal.value(a)), journal.a[rows])
 
     def _add_of_endings(self) -> None:
         journal, pods = self.index.journal, self.index.pods
-        rows = journal.rows(Kind.POD_FINISHED)
+        rows = journal.rows(RowKind.POD_FINISHED)
         rows = rows[journal.b[rows] != NONE]
         self._add(rows, lambda b: wording.stopped(journal.value(b)), journal.b[rows])
         deleted = np.flatnonzero(pods.deleted < pods.finished)
@@ -113,13 +113,13 @@ class Events:
             return self._containers[template][place][0]
 
         # A container that has had no rows of its own by then starts with its pod.
-        rows, place = self._for_each_container(journal.rows(Kind.POD_RUNNING))
-        own = journal.rows(Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
+        rows, place = self._for_each_container(journal.rows(RowKind.POD_RUNNING))
+        own = journal.rows(RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
         own = own[own < pods.running[journal.subject[own]]]
         pod = journal.subject[rows]
         implied = ~np.isin(place * pods.count + pod, self.index.containers.keys(own))
         implied &= ~pods.preexisting[pod]
-        own = journal.rows(Kind.CONTAINER_STARTED)
+        own = journal.rows(RowKind.CONTAINER_STARTED)
         rows, place = rows[implied], place[implied]
         self._add(rows, lambda t, c: wording.pulled(spec(t, c)), self._template(rows), place)
         rows, place = np.concatenate([rows, own]), np.concatenate([place, journal.a[own]])
@@ -127,8 +127,8 @@ class Events:
             self._add(rows, lambda t, c, step=step: step(spec(t, c)), self._template(rows), place)
 
         for kind, word in (
-            (Kind.CONTAINER_WAITING, wording.waiting),
-            (Kind.CONTAINER_EXITED, wording.exited),
+            (RowKind.CONTAINER_WAITING, wording.waiting),
+            (RowKind.CONTAINER_EXITED, wording.exited),
         ):
             rows = journal.rows(kind)
             self._add(
@@ -164,13 +164,13 @@ class Events:
         # Nodes that are there from the start get no event.
         late = (nodes.joined < journal.never) & (journal.ms(nodes.joined) > 0)
         for rows, worded in (
-            (journal.rows(Kind.NODE_BOOTING), wording.NODE_BOOTING),
+            (journal.rows(RowKind.NODE_BOOTING), wording.NODE_BOOTING),
             (nodes.joined[late], wording.NODE_JOINED),
-            (journal.rows(Kind.NODE_REMOVED), wording.NODE_REMOVED),
+            (journal.rows(RowKind.NODE_REMOVED), wording.NODE_REMOVED),
         ):
             self._add(rows, lambda _, same=worded: same, journal.kind[rows], of_pod=False)
 
-        rows = journal.rows(Kind.EVENT)
+        rows = journal.rows(RowKind.EVENT)
         by_key = {f"node/{name}": node for node, name in enumerate(nodes.names)}
         self._add(
             rows,
@@ -180,7 +180,7 @@ class Events:
             key=journal.each_value(journal.subject[rows], self._key),
             node=journal.each_value(journal.subject[rows], lambda key: by_key.get(key, NONE)),
         )
-        rows = journal.rows(Kind.MARK)
+        rows = journal.rows(RowKind.MARK)
         scenario = np.full(
             len(rows), self._key(f"scenario/{journal.run.get('name') or 'scenario'}")
         )

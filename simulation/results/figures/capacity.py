@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.selectors import HOSTNAME_LABEL
@@ -200,7 +200,7 @@ class Capacity:
         pods, journal, waiting = self._pods, self._journal, self._index.waiting
         own = flags(each["workload"] == workload for each in pods.templates.values)
         new = np.flatnonzero(own[pods.template] & (journal.ms(pods.created) >= since_ms))
-        failed = journal.first(journal.rows(Kind.POD_UNSCHEDULABLE), pods.count)[new]
+        failed = journal.first(journal.rows(RowKind.POD_UNSCHEDULABLE), pods.count)[new]
         refused = pods.cause[new] == Cause.REFUSED
         stopped = np.flatnonzero((failed < journal.never) | refused)
         if not len(stopped):
@@ -211,6 +211,6 @@ class Capacity:
                 first, "the node that it is sent to has no room, and refuses it", False
             )
         row = int(failed[first])
-        nominated = journal.first(journal.rows(Kind.POD_NOMINATED), pods.count)[new[first]]
+        nominated = journal.first(journal.rows(RowKind.POD_NOMINATED), pods.count)[new[first]]
         _, message = waiting.text_at(int(journal.a[row]), row + 1)
         return NewReplicas(first, message, bool(nominated < journal.never))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.fragmentation import Fragmentation
 from simulation.model.pod_mix import NodeRules, PodMix, mix_from_json, needing_gpus, typical
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE
@@ -86,7 +86,7 @@ def _states(index: Index) -> tuple[Ints, Ints, Ints, Ints, Ints]:
 
     asked = pods.templates.requests[GPU][held.value].astype(np.int64)
     share = asked % GPU_MILLI_PER_DEVICE
-    last_row = journal.latest(journal.rows(Kind.POD_DEVICES), pods.count, journal.never)
+    last_row = journal.latest(journal.rows(RowKind.POD_DEVICES), pods.count, journal.never)
     bits = journal.cells(journal.a, last_row, 0)[held.owner] * (share > 0)
     devices = int(bits.max(initial=0)).bit_length()
     pieces = np.zeros((np.count_nonzero(settled), devices + 1), np.int64)

@@ -4,7 +4,7 @@ from math import isnan
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.results.figures.resources import NodeAmounts
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.amounts import scale
@@ -40,7 +40,7 @@ def overview(index: Index) -> Overview:
         "start": journal.timestamp(0),
         "end_ms": journal.end_ms,
         "until_ms": journal.run.get("until_ms"),
-        "ended": bool(len(journal.rows(Kind.RUN_ENDED))),
+        "ended": bool(len(journal.rows(RowKind.RUN_ENDED))),
         "pod_count": pods.count,
         "nodes": {
             "id": order,
@@ -76,7 +76,7 @@ def marks(index: Index) -> list[Mark]:
             "objects": mark["objects"][:_MOST_OBJECTS_IN_A_MARK],
             "count": len(mark["objects"]),
         }
-        for row in journal.rows(Kind.MARK).tolist()
+        for row in journal.rows(RowKind.MARK).tolist()
         for mark in [journal.values[journal.a[row]]]
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.kinds import KINDS
 from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
@@ -29,7 +29,7 @@ _PREDICATES = {
 }
 _AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate,|preemption:) .*")
 _HELD_BY = ("FailedCreatePodSandBox", "FailedMount")
-_BEGINNINGS = (Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
+_BEGINNINGS = (RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
 _OTHERWISE = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
 
@@ -44,8 +44,8 @@ def _reported(index: Index) -> Iterator[Stuck]:
     """What the cluster itself has declared: stalled rollouts, blocked drains, refused pods."""
     journal, objects = index.journal, index.objects
     current: dict[tuple[str, int], tuple[int, int]] = {}
-    rows = journal.rows(Kind.STUCK)
-    deleted = objects.latest((Kind.OBJECT_DELETED,), journal.never)
+    rows = journal.rows(RowKind.STUCK)
+    deleted = objects.latest((RowKind.OBJECT_DELETED,), journal.never)
     for row in rows[rows > deleted[objects.of_rows(rows)]].tolist():
         what = (journal.values[journal.subject[row]], int(journal.b[row]))
         if journal.a[row] == NONE:
@@ -70,7 +70,7 @@ def _reported(index: Index) -> Iterator[Stuck]:
 def _unschedulable(index: Index) -> Iterator[Stuck]:
     journal, waiting = index.journal, index.waiting
     members = waiting.members.current(journal.never)
-    since = journal.first(journal.rows(Kind.POD_UNSCHEDULABLE), index.pods.count)[members.owner]
+    since = journal.first(journal.rows(RowKind.POD_UNSCHEDULABLE), index.pods.count)[members.owner]
     messages = waiting.message_rows(members.value, journal.never)
     return _grouped(index, members.owner, journal.ms(since), messages, waiting.text)
 
@@ -102,7 +102,7 @@ def _failing(index: Index) -> Iterator[Stuck]:
         name = [*(spec.get("initContainers") or ()), *spec["containers"]][journal.a[row]]["name"]
         own = pods.own_rows.of(journal.subject[row])
         exits = own[
-            (journal.kind[own] == Kind.CONTAINER_EXITED) & (journal.a[own] == journal.a[row])
+            (journal.kind[own] == RowKind.CONTAINER_EXITED) & (journal.a[own] == journal.a[row])
         ]
         if not len(exits):
             return CRASH_LOOP, f"container {name} is restarted again and again"
@@ -115,7 +115,7 @@ def _failing(index: Index) -> Iterator[Stuck]:
 def _waiting_for_node_setup(index: Index) -> Iterator[Stuck]:
     """Pods that wait on their node for a volume or an address."""
     journal, pods = index.journal, index.pods
-    rows = journal.rows(Kind.POD_EVENT)
+    rows = journal.rows(RowKind.POD_EVENT)
     rows = rows[np.minimum(pods.running, pods.ending)[journal.subject[rows]] == journal.never]
     rows = rows[journal.each_value(journal.a[rows], lambda e: e["reason"] in _HELD_BY, np.bool_)]
     if len(rows):

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 import orjson
 
-from simulation.journal import Cause, Kind
+from simulation.journal import Cause, RowKind
 from simulation.model import expectations
 from simulation.model.summary import Disruptions, NodeCounts, PodCounts, SummaryView, Waits
 from simulation.model.times import SECOND_MS
@@ -43,7 +43,7 @@ def summarize(index: Index) -> Summary:
     journal, pods = index.journal, index.pods
     run, end_ms = journal.run, journal.end_ms
     by_state = np.bincount(pods.states(journal.never), minlength=len(STATES)).tolist()
-    warnings = [journal.values[number] for number in journal.a[journal.rows(Kind.WARNING)].tolist()]
+    warnings = map(journal.value, journal.a[journal.rows(RowKind.WARNING)].tolist())
     view: SummaryView = {
         "engine_version": run.get("engine_version"),
         "scheduler": run.get("scheduler"),

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.results.index.arrays import Flags, Ints, following, ints, sums
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
@@ -63,7 +63,7 @@ class Containers:
 
     @cached_property
     def restarts(self) -> Occurrences:
-        rows = self.journal.rows(Kind.CONTAINER_STARTED)
+        rows = self.journal.rows(RowKind.CONTAINER_STARTED)
         return Occurrences.of(self.journal, rows[self.journal.b[rows] > 0])
 
     @cached_property
@@ -72,7 +72,7 @@ class Containers:
         journal = self.journal
         exits, ends = (
             rows[self._has_reason(rows, OOM_KILLED)]
-            for rows in (journal.rows(Kind.CONTAINER_EXITED), journal.rows(Kind.POD_FINISHED))
+            for rows in (journal.rows(RowKind.CONTAINER_EXITED), journal.rows(RowKind.POD_FINISHED))
         )
         without_exit_row = ~np.isin(journal.subject[ends], journal.subject[exits])
         return np.sort(np.concatenate([exits, ends[without_exit_row]]))
@@ -85,10 +85,10 @@ class Containers:
     def error_waits(self) -> Intervals:
         """When a container waited after a crash or a failed pull. The value is the row."""
         journal = self.journal
-        rows = journal.rows(Kind.CONTAINER_WAITING, Kind.CONTAINER_STARTED)
+        rows = journal.rows(RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
         ends = following(self.keys(rows), rows, journal.never)
         waits = Intervals(journal, journal.subject[rows], rows, ends, rows)
-        waits = waits[journal.kind[rows] == Kind.CONTAINER_WAITING]
+        waits = waits[journal.kind[rows] == RowKind.CONTAINER_WAITING]
         waits = waits[~self._has_reason(waits.value, *ORDINARY_WAITS)]
         return waits.within(self.pods.created, self.pods.released)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.model.objects import Json
 from simulation.model.times import DEFAULT_START, SECOND_MS, timestamp
 from simulation.results.index.arrays import Groups, Ints, mapped
@@ -81,7 +81,7 @@ class Journal(ExpandedRows):
 
     @cached_property
     def run(self) -> Json:
-        started = self.rows(Kind.RUN_STARTED)
+        started = self.rows(RowKind.RUN_STARTED)
         return dict(self.values[self.a[started[0]]]) if len(started) else {}
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from simulation.journal import NONE, Chunk, Kind
+from simulation.journal import NONE, Chunk, RowKind
 from simulation.journal.chunk import AT, COLUMNS, KIND, SUBJECT, A, B
 from simulation.journal.loops import Loop
 from simulation.model.times import MAX_MS, format_duration
@@ -25,11 +25,11 @@ from simulation.results.index.steady_spans import (
 # These change a figure over time, so every turn of them is put back. Rows of any other kind are
 # only counted, so only their first turn is, and `repeats` gives the count.
 _EVERY_TURN = (
-    Kind.POD_READY,
-    Kind.POD_NOT_READY,
-    Kind.POD_USAGE,
-    Kind.ENDPOINT_ADDED,
-    Kind.ENDPOINT_REMOVED,
+    RowKind.POD_READY,
+    RowKind.POD_NOT_READY,
+    RowKind.POD_USAGE,
+    RowKind.ENDPOINT_ADDED,
+    RowKind.ENDPOINT_REMOVED,
 )
 # About 400 MB. An omitted turn costs the engine nothing, so a run may hold years of them.
 MOST_EXPANDED_ROWS = 8_000_000
@@ -45,12 +45,12 @@ class ExpandedRows:
 
     def __init__(self, columns: Ints, values: list[Any], end_ms: int, compact: bool) -> None:
         kind = columns[KIND]
-        marks = columns[:, (kind == Kind.POD_LOOP) | (kind == Kind.POD_LOOP_ENDED)]
+        marks = columns[:, (kind == RowKind.POD_LOOP) | (kind == RowKind.POD_LOOP_ENDED)]
         ends = following(marks[SUBJECT], marks[AT], end_ms)
         self._by_start = {
             (row[SUBJECT], row[AT]): Loop(row[AT], end, row[A], values[row[B]])
             for row, end in zip(marks.T.tolist(), ends.tolist(), strict=True)
-            if row[KIND] == Kind.POD_LOOP
+            if row[KIND] == RowKind.POD_LOOP
         }
         self._all = list(self._by_start.values())
         self.pods_with_omitted_rows: Ints = np.unique(marks[SUBJECT])
@@ -93,7 +93,7 @@ class ExpandedRows:
         """The cells of these rows, and of enough omitted ones to give the state at `at_ms`."""
         for row in self.columns[:, written].T.tolist():
             yield row
-            if row[KIND] == Kind.POD_LOOP:
+            if row[KIND] == RowKind.POD_LOOP:
                 loop = self._by_start[row[SUBJECT], row[AT]]
                 until_ms = min(at_ms, loop.end_ms)
                 # Three turns hold a container's current state and the whole of its last one.
@@ -145,10 +145,10 @@ class ChunkExpander:
 
     def columns(self, chunk: Chunk, values: list[Any]) -> Ints:
         """The chunk's rows, and the last turn of each loop that ran during it."""
-        marks = np.isin(chunk.columns[KIND], (Kind.POD_LOOP, Kind.POD_LOOP_ENDED))
+        marks = np.isin(chunk.columns[KIND], (RowKind.POD_LOOP, RowKind.POD_LOOP_ENDED))
         ran = []
         for at_ms, kind, pod, _, a, b in chunk.columns[:, marks].T.tolist():
-            if kind == Kind.POD_LOOP:
+            if kind == RowKind.POD_LOOP:
                 self._open[pod] = Loop(at_ms, MAX_MS, a, values[b])
             else:
                 ran.append((self._open.pop(pod), at_ms))

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.model.objects import Json
 from simulation.model.selectors import POOL_LABEL, ZONE_LABEL, Labels
 from simulation.model.taints import Taint
@@ -19,12 +19,12 @@ STATES: tuple[NodeState, ...] = get_args(NodeState)
 BOOTING, READY, CORDONED, FAILED, NOT_READY, UNREACHABLE, REMOVED = range(len(STATES))
 
 HEALTH = {
-    Kind.NODE_BOOTING: BOOTING,
-    Kind.NODE_READY: READY,
-    Kind.NODE_FAILED: FAILED,
-    Kind.NODE_NOT_READY: NOT_READY,
-    Kind.NODE_UNREACHABLE: UNREACHABLE,
-    Kind.NODE_REMOVED: REMOVED,
+    RowKind.NODE_BOOTING: BOOTING,
+    RowKind.NODE_READY: READY,
+    RowKind.NODE_FAILED: FAILED,
+    RowKind.NODE_NOT_READY: NOT_READY,
+    RowKind.NODE_UNREACHABLE: UNREACHABLE,
+    RowKind.NODE_REMOVED: REMOVED,
 }
 NO_POOL = "nodes"
 # A dumped cluster has its provider's label rather than ours.
@@ -62,13 +62,13 @@ class Nodes:
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        rows = journal.rows(Kind.NODE_PUT)
+        rows = journal.rows(RowKind.NODE_PUT)
         node = journal.subject[rows]
         self.count = count = int(node.max(initial=-1)) + 1
         self.added = journal.first(rows, count)
-        self.removed = journal.first(journal.rows(Kind.NODE_REMOVED), count)
-        booting = journal.first(journal.rows(Kind.NODE_BOOTING), count)
-        first_ready = journal.first(journal.rows(Kind.NODE_READY), count)
+        self.removed = journal.first(journal.rows(RowKind.NODE_REMOVED), count)
+        booting = journal.first(journal.rows(RowKind.NODE_BOOTING), count)
+        first_ready = journal.first(journal.rows(RowKind.NODE_READY), count)
         self.joined: Ints = np.where(booting < first_ready, first_ready, self.added)
 
         self.values: list[Json] = [journal.values[number] for number in journal.a[rows].tolist()]
@@ -113,10 +113,10 @@ class Nodes:
     def history(self) -> Intervals:
         """Each node's states while it exists, in order of node and time."""
         journal = self.journal
-        rows = journal.rows(Kind.NODE_PUT, *HEALTH)
+        rows = journal.rows(RowKind.NODE_PUT, *HEALTH)
         rows = rows[stable_order(journal.subject[rows])]
         node, kind = journal.subject[rows], journal.kind[rows]
-        is_put = kind == Kind.NODE_PUT
+        is_put = kind == RowKind.NODE_PUT
         places = np.arange(len(rows))
         # A node's first row is a put, so neither of these reaches back into another node.
         last_put = rows[np.maximum.accumulate(np.where(is_put, places, 0))]
@@ -134,11 +134,13 @@ class Nodes:
     def outages(self) -> Intervals:
         """From each failure until the node is ready again."""
         journal = self.journal
-        rows = journal.rows(Kind.NODE_FAILED, Kind.NODE_READY)
+        rows = journal.rows(RowKind.NODE_FAILED, RowKind.NODE_READY)
         every = Intervals.until_next(journal, journal.subject[rows], rows, rows)
-        return every[journal.kind[rows] == Kind.NODE_FAILED]
+        return every[journal.kind[rows] == RowKind.NODE_FAILED]
 
     @cached_property
     def own_rows(self) -> Groups:
-        rows = self.journal.rows(Kind.NODE_PUT, Kind.NODE_IMAGE, Kind.NODE_MEMORY_PRESSURE, *HEALTH)
+        rows = self.journal.rows(
+            RowKind.NODE_PUT, RowKind.NODE_IMAGE, RowKind.NODE_MEMORY_PRESSURE, *HEALTH
+        )
         return Groups(self.journal.subject[rows], rows, self.count)

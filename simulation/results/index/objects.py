@@ -4,21 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.model.objects import Json
 from simulation.results.index.arrays import Ints, following, mapped
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
 
 _KINDS = (
-    Kind.OBJECT_PUT,
-    Kind.OBJECT_DELETED,
-    Kind.DESIRED,
-    Kind.EVENT,
-    Kind.STUCK,
-    Kind.BUDGET_STATUS,
-    Kind.ENDPOINT_ADDED,
-    Kind.ENDPOINT_REMOVED,
+    RowKind.OBJECT_PUT,
+    RowKind.OBJECT_DELETED,
+    RowKind.DESIRED,
+    RowKind.EVENT,
+    RowKind.STUCK,
+    RowKind.BUDGET_STATUS,
+    RowKind.ENDPOINT_ADDED,
+    RowKind.ENDPOINT_REMOVED,
 )
 
 
@@ -63,7 +63,7 @@ class Objects:
     def created(self, stop: int) -> Ints:
         """The row at which each object came to be: its first put since it was last deleted."""
         puts = self.versions
-        alive = puts.start > self.latest((Kind.OBJECT_DELETED,), stop)[puts.owner]
+        alive = puts.start > self.latest((RowKind.OBJECT_DELETED,), stop)[puts.owner]
         created = np.full(self.count, self.journal.never)
         np.minimum.at(created, puts.owner[alive], puts.start[alive])
         return created
@@ -71,24 +71,24 @@ class Objects:
     @cached_property
     def versions(self) -> Intervals:
         """The value is the number of the manifest."""
-        return self._until_next_or_deleted(Kind.OBJECT_PUT)
+        return self._until_next_or_deleted(RowKind.OBJECT_PUT)
 
     @cached_property
     def desired(self) -> Intervals:
         """The value is how many ready pods the workload wants."""
-        return self._until_next_or_deleted(Kind.DESIRED)
+        return self._until_next_or_deleted(RowKind.DESIRED)
 
     @cached_property
     def endpoints(self) -> Intervals:
         """When a Service had each pod, which is the value, as an endpoint."""
         journal = self.journal
-        rows = journal.rows(Kind.ENDPOINT_ADDED, Kind.ENDPOINT_REMOVED)
+        rows = journal.rows(RowKind.ENDPOINT_ADDED, RowKind.ENDPOINT_REMOVED)
         service, pod = self.of_rows(rows), journal.a[rows]
         ends = following(pod * self.count + service, rows, journal.never)
         added = Intervals(journal, service, rows, ends, pod)
-        added = added[journal.kind[rows] == Kind.ENDPOINT_ADDED]
+        added = added[journal.kind[rows] == RowKind.ENDPOINT_ADDED]
         # Deleting a Service ends its endpoints, whether or not they have rows that say so.
-        deletions = journal.rows(Kind.OBJECT_DELETED)
+        deletions = journal.rows(RowKind.OBJECT_DELETED)
         span = journal.never + 1
         keys = np.append(np.sort(self.of_rows(deletions) * span + deletions), self.count * span)
         base = added.owner * span
@@ -102,7 +102,7 @@ class Objects:
 
     def _until_next_or_deleted(self, kind: int) -> Intervals:
         journal = self.journal
-        rows = journal.rows(kind, Kind.OBJECT_DELETED)
+        rows = journal.rows(kind, RowKind.OBJECT_DELETED)
         number = self.of_rows(rows)
         every = Intervals.until_next(journal, number, rows, journal.a[rows])
         return every[journal.kind[rows] == kind]

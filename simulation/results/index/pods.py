@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.quantities import PODS
@@ -20,11 +20,17 @@ PENDING, RUNNING, TERMINATING, SUCCEEDED, FAILED, DELETED = range(len(STATES))
 
 EVICTIONS = (Cause.DRAINED, Cause.TAINT_EVICTED, Cause.PRESSURE_EVICTED)
 DISRUPTED = (*EVICTIONS, Cause.PREEMPTED, Cause.NODE_REMOVED, Cause.REFUSED)
+READINESS = (RowKind.POD_RUNNING, RowKind.POD_READY, RowKind.POD_NOT_READY)
 
 
 def is_about_pod(kinds: Ints) -> Flags:
-    about: Flags = (kinds >= Kind.POD_CREATED) & (kinds != Kind.WAIT_MESSAGE)
+    about: Flags = (kinds >= RowKind.POD_CREATED) & (kinds != RowKind.WAIT_MESSAGE)
     return about
+
+
+def makes_ready(kinds: Ints, b: Ints) -> Flags:
+    ready: Flags = (kinds == RowKind.POD_READY) | ((kinds == RowKind.POD_RUNNING) & (b == 1))
+    return ready
 
 
 def controller_key(manifest: Json) -> str | None:
@@ -60,14 +66,14 @@ class Pods:
 
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self.created = journal.rows(Kind.POD_CREATED)
+        self.created = journal.rows(RowKind.POD_CREATED)
         self.count = count = len(self.created)
         self.names = journal.pod_names
-        self.bound = journal.first(journal.rows(Kind.POD_BOUND, Kind.POD_ADOPTED), count)
-        self.running = journal.first(journal.rows(Kind.POD_RUNNING), count)
-        self.terminating = journal.first(journal.rows(Kind.POD_TERMINATING), count)
-        self.finished = journal.first(journal.rows(Kind.POD_FINISHED), count)
-        self.gone = journal.first(journal.rows(Kind.POD_GONE), count)
+        self.bound = journal.first(journal.rows(RowKind.POD_BOUND, RowKind.POD_ADOPTED), count)
+        self.running = journal.first(journal.rows(RowKind.POD_RUNNING), count)
+        self.terminating = journal.first(journal.rows(RowKind.POD_TERMINATING), count)
+        self.finished = journal.first(journal.rows(RowKind.POD_FINISHED), count)
+        self.gone = journal.first(journal.rows(RowKind.POD_GONE), count)
         self.released: Ints = np.minimum(self.finished, self.gone)
         self.deleted: Ints = np.minimum(self.terminating, self.gone)
         self.ending: Ints = np.minimum(self.finished, self.deleted)
@@ -76,7 +82,7 @@ class Pods:
         self.node = journal.cells(journal.node, self.placed)
         self.exit_code = journal.cells(journal.a, self.finished)
 
-        rows = journal.rows(Kind.POD_CREATED, Kind.POD_UPDATED)
+        rows = journal.rows(RowKind.POD_CREATED, RowKind.POD_UPDATED)
         numbers, template = np.unique(journal.a[rows], return_inverse=True)
         self.templates = Templates([journal.values[number] for number in numbers.tolist()])
         pod = journal.subject[rows]
@@ -136,8 +142,8 @@ class Pods:
         journal, row = self.journal, self.ending
         kind = journal.cells(journal.kind, row)
         a, b = journal.cells(journal.a, row), journal.cells(journal.b, row)
-        cause = np.select([kind == Kind.POD_TERMINATING, kind == Kind.POD_GONE], [b, a], NONE)
-        stopped = (kind == Kind.POD_FINISHED) & (b != NONE)
+        cause = np.select([kind == RowKind.POD_TERMINATING, kind == RowKind.POD_GONE], [b, a], NONE)
+        stopped = (kind == RowKind.POD_FINISHED) & (b != NONE)
         cause[stopped] = journal.each_value(
             b[stopped], lambda end: NONE if end.get("cause") is None else end["cause"]
         )
@@ -146,14 +152,14 @@ class Pods:
     @cached_property
     def lost(self) -> Flags:
         lost = np.isin(self.cause, DISRUPTED)
-        lost[self.journal.subject[self.journal.rows(Kind.POD_REPLACED)]] = False
+        lost[self.journal.subject[self.journal.rows(RowKind.POD_REPLACED)]] = False
         return lost
 
     @cached_property
     def preexisting(self) -> Flags:
         """Pods that the input showed as already placed or finished: their wait is not known."""
         journal = self.journal
-        adopted = journal.cells(journal.kind, self.bound) == Kind.POD_ADOPTED
+        adopted = journal.cells(journal.kind, self.bound) == RowKind.POD_ADOPTED
         was_over = (self.finished < self.bound) & (self.cause == NONE)
         preexisting: Flags = adopted | was_over
         return preexisting
@@ -171,17 +177,16 @@ class Pods:
     def readiness(self) -> Intervals:
         """When each pod's Ready condition was true."""
         journal = self.journal
-        rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
-        pod, kind = journal.subject[rows], journal.kind[rows]
-        ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
-        every = Intervals.until_next(journal, pod, rows, rows)
+        rows = journal.rows(*READINESS)
+        ready = makes_ready(journal.kind[rows], journal.b[rows])
+        every = Intervals.until_next(journal, journal.subject[rows], rows, rows)
         return every[ready].within(self.created, self.released)
 
     @cached_property
     def usage(self) -> tuple[Intervals, AmountTable]:
         """When each pod used what. The value is a place in the table."""
         journal = self.journal
-        rows = journal.rows(Kind.POD_USAGE)
+        rows = journal.rows(RowKind.POD_USAGE)
         pod = journal.subject[rows]
         numbers, places = np.unique(journal.a[rows], return_inverse=True)
         table = AmountTable(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.results.index.arrays import Ints
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
@@ -18,13 +18,13 @@ class Waiting:
 
     def __init__(self, journal: Journal, pods: Pods) -> None:
         self.journal = journal
-        rows = journal.rows(Kind.POD_UNSCHEDULABLE, Kind.POD_ASSUMED)
+        rows = journal.rows(RowKind.POD_UNSCHEDULABLE, RowKind.POD_ASSUMED)
         pod = journal.subject[rows]
         every = Intervals.until_next(journal, pod, rows, journal.a[rows])
-        self.members = every[journal.kind[rows] == Kind.POD_UNSCHEDULABLE].within(
+        self.members = every[journal.kind[rows] == RowKind.POD_UNSCHEDULABLE].within(
             pods.created, np.minimum(pods.bound, pods.ending)
         )
-        rows = journal.rows(Kind.WAIT_MESSAGE)
+        rows = journal.rows(RowKind.WAIT_MESSAGE)
         group = journal.subject[rows]
         self.messages = Intervals.until_next(journal, group, rows, rows)
         self._span = journal.never + 1

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
 from simulation.results.index import Index, cached_per_index
@@ -111,11 +111,11 @@ class Census:
 
     @cached_property
     def _desired(self) -> Ints:
-        return self.index.objects.latest((Kind.DESIRED,), self.stop)
+        return self.index.objects.latest((RowKind.DESIRED,), self.stop)
 
     @cached_property
     def _budgets(self) -> Ints:
-        return self.index.objects.latest((Kind.BUDGET_STATUS,), self.stop)
+        return self.index.objects.latest((RowKind.BUDGET_STATUS,), self.stop)
 
 
 def _images(template: Json) -> list[str | None]:

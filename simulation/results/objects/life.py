@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from simulation.journal import NONE, Cause, Kind
+from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.results.index import Index
 from simulation.results.index.containers import OOM_KILLED
@@ -78,7 +78,7 @@ class PodLife:
         version = max(
             row
             for row, kind in zip(rows.tolist(), kinds, strict=True)
-            if kind in (Kind.POD_CREATED, Kind.POD_UPDATED)
+            if kind in (RowKind.POD_CREATED, RowKind.POD_UPDATED)
         )
         self.template: Json = journal.values[journal.a[version]]
         self.manifest = index.pods.manifest(version)
@@ -114,45 +114,45 @@ class PodLife:
     def _apply(self, kind: int, at_ms: int, node: int, a: int, b: int) -> None:
         value = self.index.journal.value
         match kind:
-            case Kind.POD_BOUND:
+            case RowKind.POD_BOUND:
                 self.node, self.bound_ms, self.nominated = node, at_ms, NONE
                 self.ready_changed_ms = at_ms
-            case Kind.POD_ADOPTED:
+            case RowKind.POD_ADOPTED:
                 self.node, self.bound_ms, self.adopted = node, min(a, at_ms), True
                 self.created_ms = self.bound_ms
-            case Kind.POD_RUNNING:
+            case RowKind.POD_RUNNING:
                 self._run(self.created_ms if self.adopted else at_ms, a, b == 1)
-            case Kind.POD_READY | Kind.POD_NOT_READY:
-                self.ready, self.ready_changed_ms = kind == Kind.POD_READY, at_ms
-            case Kind.POD_FINISHED:
+            case RowKind.POD_READY | RowKind.POD_NOT_READY:
+                self.ready, self.ready_changed_ms = kind == RowKind.POD_READY, at_ms
+            case RowKind.POD_FINISHED:
                 self._finish(at_ms, node, a, value(b) or {})
-            case Kind.POD_TERMINATING:
+            case RowKind.POD_TERMINATING:
                 self.terminating_ms, self.grace_ms, self.cause = at_ms, a, Cause(b)
-            case Kind.POD_GONE:
+            case RowKind.POD_GONE:
                 self.gone_ms = at_ms
                 if self.cause is None and self.finished_ms is None:
                     self.cause = Cause(a)
-            case Kind.POD_UNSCHEDULABLE:
+            case RowKind.POD_UNSCHEDULABLE:
                 self.group = a
                 if self.unschedulable_ms is None:
                     self.unschedulable_ms = at_ms
-            case Kind.POD_NOMINATED:
+            case RowKind.POD_NOMINATED:
                 self.nominated = node
-            case Kind.POD_USAGE:
+            case RowKind.POD_USAGE:
                 self.usage = value(a)
-            case _ if kind >= Kind.CONTAINER_WAITING:
+            case _ if kind >= RowKind.CONTAINER_WAITING:
                 self._apply_to_container(self.containers[a], kind, at_ms, b)
 
     def _apply_to_container(self, container: ContainerLife, kind: int, at_ms: int, b: int) -> None:
-        if kind == Kind.CONTAINER_READY:
+        if kind == RowKind.CONTAINER_READY:
             container.ready, container.starting_up = b == 1, b == _NOT_STARTED
             return
         container.has_rows = True
-        if kind == Kind.CONTAINER_WAITING:
+        if kind == RowKind.CONTAINER_WAITING:
             container.wait(self.index.journal.value(b))
-        elif kind == Kind.CONTAINER_STARTED:
+        elif kind == RowKind.CONTAINER_STARTED:
             container.start(at_ms, b)
-        elif kind == Kind.CONTAINER_EXITED:
+        elif kind == RowKind.CONTAINER_EXITED:
             container.end(at_ms, self.index.journal.value(b))
 
     def _run(self, at_ms: int, address: int, ready: bool) -> None:

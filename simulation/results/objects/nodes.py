@@ -1,6 +1,6 @@
 """A node as the API server would show it."""
 
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.model.objects import Json
 from simulation.results.index import Index
 from simulation.results.index.amounts import in_index_units, quantities
@@ -8,10 +8,10 @@ from simulation.results.objects.parts import condition, metadata, present, uid
 
 _UNKNOWN = ("Unknown", "NodeStatusUnknown", "Kubelet stopped posting node status.")
 _READY = {
-    Kind.NODE_BOOTING: ("False", "KubeletNotReady", "the node is booting"),
-    Kind.NODE_READY: ("True", "KubeletReady", "kubelet is posting ready status"),
-    Kind.NODE_NOT_READY: ("False", "KubeletNotReady", "kubelet is not ready"),
-    Kind.NODE_UNREACHABLE: _UNKNOWN,
+    RowKind.NODE_BOOTING: ("False", "KubeletNotReady", "the node is booting"),
+    RowKind.NODE_READY: ("True", "KubeletReady", "kubelet is posting ready status"),
+    RowKind.NODE_NOT_READY: ("False", "KubeletNotReady", "kubelet is not ready"),
+    RowKind.NODE_UNREACHABLE: _UNKNOWN,
 }
 _MEMORY = {
     False: ("False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"),
@@ -29,18 +29,18 @@ class NodeLife:
         rows = index.nodes.own_rows.of(node)
         rows = rows[rows < stop]
         self.added_ms = self.health_ms = self.pressure_ms = int(journal.at[rows[0]])
-        self.health = Kind.NODE_READY
+        self.health = RowKind.NODE_READY
         self.pressure = self.removed = False
         self.pulled: dict[str, int] = {}
         columns = (journal.kind, journal.at, journal.a, journal.b)
         for kind, at_ms, a, b in zip(*(column[rows].tolist() for column in columns), strict=True):
-            if kind == Kind.NODE_PUT:
+            if kind == RowKind.NODE_PUT:
                 self.value: Json = journal.values[a]
-            elif kind == Kind.NODE_IMAGE:
+            elif kind == RowKind.NODE_IMAGE:
                 self.pulled[journal.values[a]] = b
-            elif kind == Kind.NODE_MEMORY_PRESSURE:
+            elif kind == RowKind.NODE_MEMORY_PRESSURE:
                 self.pressure, self.pressure_ms = a == 1, at_ms
-            elif kind == Kind.NODE_REMOVED:
+            elif kind == RowKind.NODE_REMOVED:
                 self.removed = True
             elif kind in _READY and kind != self.health:
                 self.health, self.health_ms = kind, at_ms
@@ -69,9 +69,9 @@ def node_object(index: Index, node: int, stop: int) -> Json:
         ("PIDPressure", life.added_ms, _PIDS),
         ("Ready", life.health_ms, _READY[life.health]),
     ]
-    if life.health == Kind.NODE_UNREACHABLE:
+    if life.health == RowKind.NODE_UNREACHABLE:
         conditions = [(name, life.health_ms, _UNKNOWN) for name, _, _ in conditions]
-    phase = "Pending" if life.health == Kind.NODE_BOOTING else "Running"
+    phase = "Pending" if life.health == RowKind.NODE_BOOTING else "Running"
     images = [{"names": [name], "sizeBytes": size} for name, size in life.pulled.items()]
     key = f"node/{index.nodes.names[node]}"
     return {

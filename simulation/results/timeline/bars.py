@@ -5,13 +5,14 @@ from typing import get_args
 
 import numpy as np
 
-from simulation.journal import NONE, Kind
+from simulation.journal import NONE, RowKind
 from simulation.results.figures.overview import peak_pods
 from simulation.results.figures.window import Window
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Groups, Ints, firsts, lasts, stable_order
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.outcomes import OUTCOMES, outcomes
+from simulation.results.index.pods import READINESS, makes_ready
 from simulation.results.views import Bars, BarState, SegmentColumns
 
 STATES: tuple[BarState, ...] = get_args(BarState)
@@ -76,17 +77,16 @@ def _lanes_so_far(index: Index) -> tuple[Ints, Groups]:
 def state_changes(index: Index) -> tuple[Ints, Ints, Groups]:
     """The time and the new state of every change of a placed pod, and those places by pod."""
     journal, pods = index.journal, index.pods
-    rows = journal.rows(Kind.POD_RUNNING, Kind.POD_READY, Kind.POD_NOT_READY)
+    rows = journal.rows(*READINESS)
     kind = journal.kind[rows]
-    ready = (kind == Kind.POD_READY) | ((kind == Kind.POD_RUNNING) & (journal.b[rows] == 1))
     # Repeated back-offs may have no rows, so once a pod has had one, it is shown as crashing
     # whenever it stops being ready.
     error_waits = index.containers.error_waits
     troubled = journal.first(error_waits.start, pods.count)[journal.subject[rows]] < rows
-    unready = np.select([kind == Kind.POD_RUNNING, troubled], [STARTING, CRASHING], UNREADY)
+    unready = np.select([kind == RowKind.POD_RUNNING, troubled], [STARTING, CRASHING], UNREADY)
     parts: list[tuple[Ints, Ints | int]] = [
         (pods.placed[pods.node != NONE], STARTING),
-        (rows, np.where(ready, RUNNING, unready)),
+        (rows, np.where(makes_ready(kind, journal.b[rows]), RUNNING, unready)),
         (error_waits.start, CRASHING),
     ]
     row = np.concatenate([rows for rows, _ in parts])

@@ -9,7 +9,7 @@ import pytest
 from pydantic import TypeAdapter
 
 import simulation
-from simulation.journal import Chunk, Kind
+from simulation.journal import Chunk, RowKind
 from simulation.journal.chunk import AT, KIND
 from simulation.results import LiveFeed, RunView, views
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
@@ -113,7 +113,7 @@ def in_small_pieces(chunks, rows=150):
     names = iter(name for chunk in chunks for name in chunk.pod_names)
     cuts = np.unique(np.searchsorted(columns[AT], columns[AT, rows::rows]))
     for index, piece in enumerate(np.split(columns, cuts[cuts > 0], axis=1)):
-        made = list(islice(names, (piece[KIND] == Kind.POD_CREATED).sum()))
+        made = list(islice(names, (piece[KIND] == RowKind.POD_CREATED).sum()))
         span = piece[AT, [0, -1]].tolist()
         yield Chunk(index, *span, piece, [] if index else values, made)
 
