@@ -10,9 +10,9 @@ from kubesimweb.inputs import saving
 from kubesimweb.inputs.models import Upload
 from kubesimweb.runs import execution, lifecycle
 from kubesimweb.runs.models import Run
-from kubesimweb.studies.advancing import advance_next_study
 from kubesimweb.studies.lifecycle import recover_studies
 from kubesimweb.studies.models import Study
+from kubesimweb.studies.steps import step_next_study
 from kubesimweb.workers.models import Worker
 from kubesimweb.workers.upkeep import Upkeep
 from kubesimweb.workers.waking import WORK_TASK, Queue, wake_worker
@@ -35,7 +35,7 @@ def work(task: "Task[[str], None]", queue: str) -> None:
 
 def _work_for_studies(worker: str) -> bool:
     """A step comes first, since it may find that more runs can begin."""
-    return advance_next_study(worker) or execution.execute_next_run(worker, Queue.STUDIES)
+    return step_next_study(worker) or execution.execute_next_run(worker, Queue.STUDIES)
 
 
 def _wake_if_work_waits() -> None:

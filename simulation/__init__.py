@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simulation.studies import STUDIES
 from simulation.version import ENGINE_VERSION
 
 if TYPE_CHECKING:
@@ -44,9 +45,11 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
-    __all__ = list(_HOMES)
+    __all__ = [*_HOMES, *STUDIES]
 
     def __getattr__(name: str) -> Any:
+        if name in STUDIES:
+            return import_module("simulation.studies.function").study_function(name)
         if name not in _HOMES:
             raise AttributeError(f"module 'simulation' has no attribute {name!r}")
         return getattr(import_module(f"simulation.{_HOMES[name]}"), name)

@@ -1,4 +1,4 @@
-"""The `kubesim` command. Each subcommand is the `command` of the module with its name."""
+"""The `kubesim` command. A subcommand is a study, or the `command` of the module with its name."""
 
 import atexit
 import gc
@@ -10,6 +10,7 @@ import click
 from kubesimweb.cli.output import fail
 from kubesimweb.common.memory import is_out_of_memory
 from simulation.model.collector import collect_rarely
+from simulation.studies import STUDIES
 from simulation.version import ENGINE_VERSION
 
 COMMANDS = (
@@ -17,9 +18,7 @@ COMMANDS = (
     "run",
     "get",
     "explain",
-    "plan",
-    "headroom",
-    "compare",
+    *STUDIES,
     "fill",
     "submit",
     "kubeconfig",
@@ -38,6 +37,10 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name in STUDIES:
+            from kubesimweb.cli.study import study_command
+
+            return study_command(cmd_name)
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 

@@ -24,20 +24,20 @@ from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
 from kubesimweb.runs.display import RunStatus
 from kubesimweb.studies import display, lifecycle
-from kubesimweb.studies.bodies import CompareIn, HeadroomIn, PlanIn, StudyIn
+from kubesimweb.studies.bodies import StudyIn, body_of
 from kubesimweb.studies.models import Study
 from kubesimweb.studies.preparing import scenario_of
+from simulation.change.lookup import pools_of
 from simulation.model.workloads import Replicated
-from simulation.studies.compare.tables import as_csv, as_markdown
-from simulation.studies.editing import pools_of
-from simulation.studies.plan import with_pools
-from simulation.studies.plan.goal import expectation_in_words
+from simulation.studies import STUDIES, study_named
+from simulation.studies.inputs import with_pools
+from simulation.studies.plan.goal import describe_expectation
 
 router = Router()
 
 _A_STUDY = {200: display.Study, **ERRORS}
 _A_NEW_STUDY = {202: display.Study, **ERRORS}
-_EXPORTS = {"csv": (as_csv, "csv", "text/csv"), "markdown": (as_markdown, "md", "text/markdown")}
+_EXTENSIONS = {"csv": "csv", "markdown": "md"}
 
 
 class StudyList(TypedDict):
@@ -59,7 +59,7 @@ class PoolChoice(TypedDict):
 
 
 class StudyChoices(TypedDict):
-    """`goal` is empty if the input has no expectations. A `too_large` one is not looked at."""
+    """`goal` is empty if the input has no expectations. A `too_large` input is not read."""
 
     pools: list[PoolChoice]
     workloads: list[str]
@@ -67,22 +67,23 @@ class StudyChoices(TypedDict):
     too_large: bool
 
 
-@router.post("/compare", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
-def start_comparison(request: HttpRequest, body: CompareIn) -> HttpResponse:
-    """Variants side by side, over the same seeds and for the same time."""
-    return _accepted(body.start(actor(request)))
+def _add_route_to_start(kind: str) -> None:
+    def start(request: HttpRequest, body: StudyIn) -> HttpResponse:
+        study = body.start(actor(request))
+        response = plain_json(display.show_study(study.pk))
+        response.status_code = 202
+        response["Location"] = f"/api/v1/studies/{study.pk}"
+        return response
+
+    # django-ninja takes the operation's id, its description and its body from the function.
+    start.__name__ = f"start_{display.answer_field(kind)}"
+    start.__doc__ = study_named(kind).__doc__
+    start.__annotations__["body"] = body_of(kind)
+    router.post(f"/{kind}", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)(start)
 
 
-@router.post("/plan", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
-def start_plan(request: HttpRequest, body: PlanIn) -> HttpResponse:
-    """The fewest nodes that meet the goal. Finding that no count does is a success too."""
-    return _accepted(body.start(actor(request)))
-
-
-@router.post("/headroom", response=_A_NEW_STUDY, openapi_extra=FORM_WITH_FILES)
-def start_headroom(request: HttpRequest, body: HeadroomIn) -> HttpResponse:
-    """How many more replicas of a workload fit, and what stops the next one."""
-    return _accepted(body.start(actor(request)))
+for _kind in STUDIES:
+    _add_route_to_start(_kind)
 
 
 @router.post(
@@ -90,7 +91,7 @@ def start_headroom(request: HttpRequest, body: HeadroomIn) -> HttpResponse:
 )
 def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
     """What a study of this input could be about. Nothing is stored."""
-    asked, (recipe,) = body.request({})
+    asked, (recipe,) = body.request()
     if not reading.is_small(sum(asked["size_bytes"])):
         return {"pools": [], "workloads": [], "goal": [], "too_large": True}
     scenario = with_pools(scenario_of(recipe, asked))
@@ -106,7 +107,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
             for name, p in pools_of(scenario).items()
         ],
         "workloads": sorted({obj.meta.key for obj in scalable}),
-        "goal": list(map(expectation_in_words, scenario.settings.expectations)),
+        "goal": list(map(describe_expectation, scenario.settings.expectations)),
         "too_large": False,
     }
 
@@ -165,23 +166,18 @@ def read_planned_cluster(request: HttpRequest, id: int) -> HttpResponse:
 def export_comparison(
     request: HttpRequest, id: int, format: Literal["csv", "markdown"]
 ) -> StreamingHttpResponse:
-    comparison = display.show_study(id)["comparison"]
-    if comparison is None:
-        raise Refusal(409, "Only a comparison that has begun can be exported.")
-    write, extension, media_type = _EXPORTS[format]
+    """Any study's answer as Markdown, or a comparison as CSV."""
+    study = found(Study.objects.only("kind", "answer"), id)
+    write = study_named(study.kind).formats().get(format)
+    if write is None or study.answer is None:
+        why = "has not begun" if write else f"cannot be written as {format}"
+        raise Refusal(409, f"This study {why}.")
     return download(
-        write(comparison).encode(),
-        filename=f"study-{id}.{extension}",
-        content_type=f"{media_type}; charset=utf-8",
+        write(study.answer).encode(),
+        filename=f"study-{id}.{_EXTENSIONS[format]}",
+        content_type=f"text/{format}; charset=utf-8",
     )
 
 
 def _study(study_id: int) -> Study:
     return found(Study.objects.only("pk"), study_id)
-
-
-def _accepted(study: Study) -> HttpResponse:
-    response = plain_json(display.show_study(study.pk))
-    response.status_code = 202
-    response["Location"] = f"/api/v1/studies/{study.pk}"
-    return response

@@ -1,43 +1,40 @@
-"""What a client sends to start a study."""
+"""What a client sends to start a study: an input, and the arguments that the study declares."""
 
-from math import prod
-from typing import Annotated, Any, TypeVar
+from functools import reduce
+from itertools import product
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, ClassVar, Union, get_args, get_origin
 
 import orjson
 from django.contrib.auth.models import User
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import BeforeValidator, Field, StringConstraints, create_model
 
-from kubesimweb.common.bodies import Id, Name, Phrase
+from kubesimweb.common.bodies import Id, Phrase
 from kubesimweb.common.status import cause, invalid
 from kubesimweb.inputs import reading
-from kubesimweb.runs.api.bodies import DurationIn, InputIn, LaunchIn
+from kubesimweb.runs.api.bodies import LaunchIn
 from kubesimweb.runs.models import Run
 from kubesimweb.runs.recipes import Recipe, frozen_bytes
 from kubesimweb.studies.lifecycle import launch_study
 from kubesimweb.studies.models import Study
 from kubesimweb.studies.preparing import Json
-from simulation.model.times import parse_duration
-from simulation.studies.compare.matrix import DEFAULT_SEEDS, MOST_RUNS, check_size
-from simulation.studies.views import Survive
-
-T = TypeVar("T")
+from simulation.studies import study_named
 
 
-def _parsed(value: object) -> object:
+def _parse_json(value: object) -> object:
     return orjson.loads(value) if isinstance(value, str) else value
 
 
 # In a form with files, a list or a mapping comes as one field of JSON.
-Structured = Annotated[T, BeforeValidator(_parsed)]
-Several = Structured[Annotated[list[T], Field(max_length=MOST_RUNS)]]
-
-
-def _ms(duration: str | float | None) -> int | None:
-    return None if duration is None else parse_duration(duration)
+_COLLECTION = Field(max_length=1000), BeforeValidator(_parse_json)
+_Ids = Annotated[list[Id], *_COLLECTION]
 
 
 class StudyIn(LaunchIn):
     """The input of a run, or in its place a `run` whose frozen input and options are used."""
+
+    kind: ClassVar[str]
 
     run: Id | None = None
     fold_nodes: bool | None = Field(None, description="Turn alike Nodes into NodePools")
@@ -52,124 +49,106 @@ class StudyIn(LaunchIn):
             raise invalid(cause("run", f"there is no run {self.run}", "FieldValueNotFound"))
         return run
 
-    def alternatives(self) -> list[tuple[dict[str, str], InputIn]]:
-        return [({}, self)]
+    def alternatives(self, axis: str) -> list[int | None]:
+        """The ids to try as the `cluster`, or as the `workload`."""
+        return [getattr(self, axis)]
 
-    def request(self, arguments: Json) -> tuple[Json, list[Recipe]]:
+    def request(self) -> tuple[Json, list[Recipe]]:
+        """What a worker needs to load the inputs: the options, and a recipe for each input."""
         run, given = self.base_run(), self.options()
         scheduler, seed, until_ms = given.scheduler, given.seed, given.until_ms
-        alternatives = self.alternatives()
+        inputs = [
+            self.model_copy(update={"cluster": cluster, "workload": workload})
+            for cluster, workload in product(*map(self.alternatives, ("cluster", "workload")))
+        ]
         if run:
             recipes = [Recipe(self.sources(), frozen_bytes(run.input))]
             scheduler = scheduler or run.scheduler or None
             seed = run.seed if seed is None else seed
             until_ms = run.until_ms if until_ms is None else until_ms
         else:
-            recipes = [each.recipe() for _, each in alternatives]
+            recipes = [each.recipe() for each in inputs]
         base_bytes = run.input.size_bytes if run else 0
         until = None if until_ms is None else f"{until_ms}ms"
         request = {
             "options": {"scheduler": scheduler, "seed": seed, "until": until},
             "fold_nodes": bool(self.fold_nodes),
-            "choices": [choices for choices, _ in alternatives],
+            "choices": [
+                {axis: saved.name for axis, saved in each.saved_inputs().items()} for each in inputs
+            ],
             "size_bytes": [base_bytes + reading.size_of(each.sources) for each in recipes],
-            "arguments": arguments,
         }
         return request, recipes
 
-    def launch(
-        self, kind: Study.Kind, actor: User, title: str, arguments: Json, copies: int = 1
-    ) -> Study:
-        request, recipes = self.request(arguments)
+    def start(self, actor: User) -> Study:
+        study = study_named(self.kind)
+        fields = study.arguments_type.model_fields.items()
+        given = {name: getattr(self, info.alias or name, None) for name, info in fields}
+        # They have been validated as fields of this body.
+        arguments = study.arguments_type.model_construct(
+            **{name: value for name, value in given.items() if value is not None}
+        )
+        clusters, workloads = self.alternatives("cluster"), self.alternatives("workload")
+        loads = study.estimate_loads(arguments, len(clusters) * len(workloads))
+        request, recipes = self.request()
         run = self.base_run()
+        first = self.model_copy(update={"cluster": clusters[0], "workload": workloads[0]})
+        title = " of ".join(filter(None, (self.kind.capitalize(), study.subject(arguments))))
         return launch_study(
-            kind,
-            request,
+            self.kind,
+            request | {"arguments": dict(arguments)},
             recipes,
-            copies=copies,
+            loads=loads,
             actor=actor,
-            name=self.name or f"{title}: {run.name if run else self.default_name()}",
+            name=self.name or f"{title}: {run.name if run else first.default_name()}",
             cluster_id=run.cluster_id if run else self.cluster,
             workload_id=run.workload_id if run else self.workload,
             example=run.example if run else self.example or "",
         )
 
 
-class CompareIn(StudyIn):
-    """Every combination is a variant. That of each list's first item is the baseline."""
+class AlternativesIn(StudyIn):
+    clusters: _Ids | None = None
+    workloads: _Ids | None = None
 
-    schedulers: Several[Phrase] | None = None
-    clusters: Several[Id] | None = None
-    workloads: Several[Id] | None = None
-    vary: Structured[dict[Name, list[JsonValue]]] | None = Field(
-        None,
-        description="Values for each parameter",
-        examples=[{"nodepool/general:count": [3, 4], "plugin/NodeResourcesFit:weight": [1, 5]}],
-    )
-    seeds: int | None = Field(None, ge=1, le=MOST_RUNS, description=f"{DEFAULT_SEEDS} if not given")
-    metrics: Several[Phrase] | None = Field(None, description="More paths into the summary")
-
-    def alternatives(self) -> list[tuple[dict[str, str], InputIn]]:
-        for one, many in (("cluster", "clusters"), ("workload", "workloads")):
-            ids = getattr(self, many) or []
-            if ids and (self.run or getattr(self, one)):
-                raise invalid(cause(many, f"it cannot be given with {'run' if self.run else one}"))
-            if len(set(ids)) < len(ids):
-                raise invalid(cause(many, f"a {one} is given twice", "FieldValueDuplicate"))
-        clusters: list[int | None] = [*self.clusters] if self.clusters else [self.cluster]
-        workloads: list[int | None] = [*self.workloads] if self.workloads else [self.workload]
-        inputs = [
-            self.model_copy(update={"cluster": cluster, "workload": workload})
-            for cluster in clusters
-            for workload in workloads
-        ]
-        return [({k: saved.name for k, saved in i.saved_inputs().items()}, i) for i in inputs]
-
-    def default_name(self) -> str:
-        return LaunchIn.default_name(self.model_copy(update=self._first_choices()))
-
-    def _first_choices(self) -> dict[str, Any]:
-        return {
-            "cluster": self.clusters[0] if self.clusters else self.cluster,
-            "workload": self.workloads[0] if self.workloads else self.workload,
-        }
-
-    def start(self, actor: User) -> Study:
-        vary, seeds = self.vary or {}, self.seeds or DEFAULT_SEEDS
-        axes = (self.clusters, self.workloads, self.schedulers, *vary.values())
-        check_size(seeds, *(len(axis or ()) for axis in axes))
-        arguments = {
-            "schedulers": self.schedulers or [],
-            "vary": vary,
-            "seeds": seeds,
-            "metrics": self.metrics or [],
-        }
-        copies = 1 + len(vary) * prod(map(len, vary.values()))
-        return self.launch(Study.Kind.COMPARE, actor, "Compare", arguments, copies)
+    def alternatives(self, axis: str) -> list[int | None]:
+        field = f"{axis}s"
+        ids = getattr(self, field) or []
+        if ids and (self.run or getattr(self, axis)):
+            raise invalid(cause(field, f"it cannot be given with {'run' if self.run else axis}"))
+        if len(set(ids)) < len(ids):
+            raise invalid(cause(field, f"a {axis} is given twice", "FieldValueDuplicate"))
+        return ids or super().alternatives(axis)
 
 
-class PlanIn(StudyIn):
-    pools: Several[Name] | None = Field(
-        None, description="Alternatives, each sized with the others empty. Default: the largest"
-    )
-    survive: Survive | None = None
-    max_wait: DurationIn | None = Field(None, description="The most that the p95 wait may be")
-    check: bool | None = Field(None, description="Also say whether the count given is `enough`")
+def body_of(kind: str) -> type[StudyIn]:
+    """The study's arguments become fields of the body. A null stands for the default."""
+    study = study_named(kind)
+    fields: dict[str, Any] = {}
+    for name, info in study.arguments_type.model_fields.items():
+        if not study.arguments_type.flag(name).command_only:
+            annotation: Any = _with_plain_text(info.annotation)
+            if get_origin(annotation) in (list, dict):
+                annotation = Annotated[annotation, *_COLLECTION]
+            if info.metadata:
+                annotation = Annotated[annotation, *info.metadata]
+            default = ... if info.is_required() else None
+            fields[info.alias or name] = (
+                annotation if info.is_required() else annotation | None,
+                Field(default, description=info.description, examples=info.examples),
+            )
+    base = AlternativesIn if study.takes_alternatives else StudyIn
+    body: type[StudyIn] = create_model(f"{kind.capitalize()}In", __base__=base, **fields)
+    body.kind = kind
+    return body
 
-    def start(self, actor: User) -> Study:
-        arguments = {
-            "pools": self.pools or [],
-            "survive": self.survive,
-            "max_wait_ms": _ms(self.max_wait),
-            "check": bool(self.check),
-        }
-        return self.launch(Study.Kind.PLAN, actor, "Plan", arguments)
 
-
-class HeadroomIn(StudyIn):
-    target: Name = Field(description="KIND/NAME or NAMESPACE/KIND/NAME")
-    at: DurationIn | None = Field(None, description="Default: the peak of demand")
-
-    def start(self, actor: User) -> Study:
-        arguments = {"target": self.target, "at_ms": _ms(self.at)}
-        return self.launch(Study.Kind.HEADROOM, actor, f"Headroom of {self.target}", arguments)
+def _with_plain_text(annotation: Any) -> Any:
+    """Arguments end up in names and in the database, so their strings must be printable."""
+    if annotation is str:
+        return Annotated[Phrase, StringConstraints(strip_whitespace=True)]
+    if get_origin(annotation) in (Union, UnionType):
+        return reduce(or_, map(_with_plain_text, get_args(annotation)))
+    if (origin := get_origin(annotation)) in (list, dict):
+        return origin[tuple(map(_with_plain_text, get_args(annotation)))]
+    return annotation

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
-from typing import Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from typing_extensions import TypedDict
 
 from kubesimweb.common.replies import found
 from kubesimweb.common.status import Cause, Refusal
+from kubesimweb.inputs import reading
 from kubesimweb.runs.display import Run as ShownRun
 from kubesimweb.runs.display import RunStatus, show_runs
 from kubesimweb.runs.models import Run, RunInput
@@ -16,12 +17,22 @@ from kubesimweb.runs.recipes import frozen_bytes
 from kubesimweb.studies import models
 from kubesimweb.workers.models import Worker
 from simulation.loading import dump, frozen_documents
+from simulation.studies import STUDIES, study_named
 from simulation.studies.compare import PastRun, compare_runs
-from simulation.studies.differences import MOST_SHOWN, differences, with_run_options
+from simulation.studies.compare.answer import Comparison
+from simulation.studies.differences import (
+    MOST_SHOWN,
+    InputDifference,
+    differences,
+    with_run_options,
+)
+from simulation.studies.plan.answer import Plan
 from simulation.studies.plan.cluster import planned_cluster
-from simulation.studies.views import Comparison, Headroom, InputDifference, Plan
 
-StudyKind = Literal["compare", "plan", "headroom"]
+if TYPE_CHECKING:
+    StudyKind = str
+else:
+    StudyKind = Literal[*STUDIES]
 
 
 class StudyRow(TypedDict):
@@ -46,13 +57,20 @@ class StudyRow(TypedDict):
     finished_at: datetime | None
 
 
-class Study(StudyRow):
-    """The answer of its kind grows as its runs finish. The other two are null."""
+def answer_field(kind: str) -> str:
+    """The API has each study's answer under the name of its type, such as `comparison`."""
+    return study_named(kind).answer_type.__name__.lower()
 
-    comparison: Comparison | None
-    plan: Plan | None
-    headroom: Headroom | None
-    differences: list[InputDifference]
+
+# The row, and a field for each kind's answer. Only its own is set, and it grows as runs finish.
+Study = cast(Any, TypedDict)(
+    "Study",
+    {
+        **StudyRow.__annotations__,
+        **{answer_field(kind): study_named(kind).answer_type | None for kind in STUDIES},
+        "differences": list[InputDifference],
+    },
+)
 
 
 class RunComparison(TypedDict):
@@ -68,13 +86,11 @@ class PlannedCluster(TypedDict):
     manifests: str
 
 
-def show_study(study_id: int) -> Study:
+def show_study(study_id: int) -> dict[str, Any]:
     study = found(models.Study.objects.for_display(), study_id)
     return {
         **show_rows([study])[0],
-        "comparison": study.answer if study.kind == study.Kind.COMPARE else None,
-        "plan": study.answer if study.kind == study.Kind.PLAN else None,
-        "headroom": study.answer if study.kind == study.Kind.HEADROOM else None,
+        **{answer_field(kind): study.answer if kind == study.kind else None for kind in STUDIES},
         "differences": study.differences,
     }
 
@@ -85,7 +101,7 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
     return [
         {
             "id": study.pk,
-            "kind": cast(StudyKind, study.kind),
+            "kind": study.kind,
             "name": study.name,
             "status": cast(RunStatus, study.status),
             "progress": study.progress,
@@ -109,7 +125,7 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
 def show_run_comparison(ids: Sequence[int]) -> RunComparison:
     rows = [found(Run.objects.for_display(), run_id) for run_id in ids]
     runs = show_runs(rows)
-    comparison = compare_runs([PastRun(r["id"], _called(r), r["seed"], r["summary"]) for r in runs])
+    comparison = compare_runs([PastRun(r["id"], _label(r), r["seed"], r["summary"]) for r in runs])
     inputs = RunInput.objects.defer("sealed").in_bulk({row.input_id for row in rows})
     if any(row.input_id not in inputs or inputs[row.input_id].frozen is None for row in rows):
         comparison["warnings"].append("The inputs cannot be compared until a worker has read them")
@@ -135,17 +151,17 @@ def show_run_comparison(ids: Sequence[int]) -> RunComparison:
     return {"comparison": comparison, "differences": shown, "differences_count": count}
 
 
-def _called(run: ShownRun) -> str:
-    """A run's own name is often a question, which no sentence can be built around."""
+def _label(run: ShownRun) -> str:
+    """Not the run's own name, which is often a question and would not fit into a sentence."""
     return f"run {run['id']}" + (f" ({'; '.join(run['changes'])})" if run["changes"] else "")
 
 
 def show_planned_cluster(study_id: int) -> PlannedCluster:
     study = found(models.Study.objects.all(), study_id)
-    if study.kind != study.Kind.PLAN or not study.answer or study.answer["count"] is None:
+    if study.kind != "plan" or not study.answer or study.answer["count"] is None:
         raise Refusal(409, "Only a plan that has found a count has a cluster to show.")
     plan: Plan = study.answer
     run_input = found(RunInput.objects.all(), study.inputs.values_list("input", flat=True)[0])
-    manifests = planned_cluster(frozen_documents(frozen_bytes(run_input)), plan)
+    manifests = planned_cluster(frozen_documents(frozen_bytes(run_input)), plan, reading.load)
     stem = f"{study.cluster.name[:150]} with " if study.cluster else ""
     return {"name": f"{stem}{plan['count']} of {plan['pool']}"[:200], "manifests": dump(manifests)}

@@ -27,22 +27,22 @@ logger = logging.getLogger(__name__)
 
 
 def launch_study(
-    kind: Study.Kind,
+    kind: str,
     request: Json,
     recipes: Sequence[Recipe],
     *,
-    copies: int = 1,
+    loads: int,
     actor: User | None,
     name: str,
     **origin: Any,
 ) -> Study:
-    """Raises InvalidInput, unless there is so much to read that it is left to a worker.
+    """A small input is checked now, which may raise InvalidInput. A large one is left to a worker.
 
-    Each recipe is read `copies` times, and `request["size_bytes"]` is the size of each.
+    Each recipe will be loaded `loads` times, and `request["size_bytes"]` has the size of each.
     """
     study = Study(kind=kind, name=name[:NAME_LENGTH], request=request, launched_by=actor, **origin)
     preparation = None
-    if reading.is_small(sum(request["size_bytes"]) * copies):
+    if reading.is_small(sum(request["size_bytes"]) * loads):
         preparation = prepare(kind, request, recipes)
     else:
         study.sealed = msgpack.packb([recipe.seal() for recipe in recipes])
@@ -57,7 +57,7 @@ def launch_study(
     return study
 
 
-def unsealed(sealed: bytes) -> list[Recipe]:
+def unseal_recipes(sealed: bytes) -> list[Recipe]:
     return list(map(Recipe.unseal, msgpack.unpackb(sealed)))
 
 
@@ -76,7 +76,7 @@ def store_preparation(study: Study, preparation: Preparation) -> None:
 def end_study(
     study: Study, status: Run.Status, *, among: QuerySet[Study], **changes: object
 ) -> bool:
-    """Ends it, and the runs that it has going, if it is still `among` those rows."""
+    """Ends it and cancels its unfinished runs, but only if it is still `among` those rows."""
     ended = among.filter(pk=study.pk).update(
         status=status, finished_at=Now(), lease_expires_at=None, sealed=None, **changes
     )
@@ -93,7 +93,7 @@ def cancel_study(study: Study) -> bool:
 
 
 def delete_study(study: Study) -> None:
-    """A run at a time, so that no transaction keeps others from the database for long."""
+    """Deletes one run at a time, so that no transaction locks the database for long."""
     cancel_study(study)
     for run in Run.objects.filter(trial__study=study.pk).defer("summary"):
         delete_run(run)
@@ -104,7 +104,7 @@ def delete_study(study: Study) -> None:
 
 
 def recover_studies(abandoned: JobQuerySet[Study]) -> None:
-    """Frees the studies whose worker vanished, or gives up on those that keep losing it."""
+    """Queues again the studies whose worker died. Those that keep losing their worker fail."""
     message = (
         f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
         "The machine may be running out of memory."

@@ -19,32 +19,28 @@ class StudyQuerySet(JobQuerySet["Study"]):
         return self.filter(status__in=_ACTIVE)
 
     def due(self) -> Self:
-        """Those that have not begun, or that have yet to look at a run which has ended.
+        """Those that need a step: they have not begun, or a run has ended and is not measured.
 
-        It follows from the rows alone, so there is no message whose loss could stall a study.
+        This is decided from the database alone, so a lost message cannot stall a study.
         """
-        unread = StudyTrial.objects.filter(study=OuterRef("pk"), reading=None)
-        ended = unread.exclude(run__status__in=_ACTIVE)
-        return self.unfinished().filter(Exists(ended) | ~Exists(unread), lease_expires_at=None)
+        unmeasured = StudyTrial.objects.filter(study=OuterRef("pk"), measurement=None)
+        ended = unmeasured.exclude(run__status__in=_ACTIVE)
+        return self.unfinished().filter(Exists(ended) | ~Exists(unmeasured), lease_expires_at=None)
 
     def for_display(self) -> Self:
-        read = Count("trials", filter=Q(trials__reading__isnull=False))
+        measured = Count("trials", filter=Q(trials__measurement__isnull=False))
         shown = self.select_related("launched_by").defer("sealed", "request", "question")
-        return shown.annotate(runs_finished=read).order_by("-id")
+        return shown.annotate(runs_finished=measured).order_by("-id")
 
 
 class Study(Job):
-    """A worker holds it only for one step: reading the runs that have ended, and launching more.
+    """A worker holds it only for one step: it measures the runs that have ended, and starts more.
 
-    A large one starts out as a `request` with `sealed` inputs. Preparing it gives the `question`.
+    `kind` is a name in `simulation.studies.STUDIES`. A study with a large input starts out as a
+    `request` with `sealed` (encrypted) files. Its first step reads them, and sets `question`.
     """
 
-    class Kind(models.TextChoices):
-        COMPARE = "compare"
-        PLAN = "plan"
-        HEADROOM = "headroom"
-
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=30)
     name = models.CharField(max_length=NAME_LENGTH)
     request = DocumentField()
     sealed = models.BinaryField(null=True)
@@ -99,12 +95,12 @@ class StudyInput(models.Model):
 
 
 class StudyTrial(models.Model):
-    """One of a study's runs. Once there is a `reading`, the study no longer needs the run."""
+    """One of a study's runs. Once it has a `measurement`, the study no longer needs the run."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="trials")
     trial = DocumentField()
     run = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="trial")
-    reading = DocumentField(null=True)
+    measurement = DocumentField(null=True)
 
     class Meta:
         ordering = ["id"]

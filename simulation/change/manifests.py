@@ -31,7 +31,7 @@ class Editor:
         others = [each for each in manifests if each["kind"] != "Scenario"]
         if not others:
             return
-        loaded = self._load(others, partial=True)
+        loaded = self._load_part(others)
         dumped = {_identity(obj): obj for obj in self.scenario.objects if _is_dumped(obj)}
         objects = [
             self._applied_over(dumped[_identity(obj)], obj) if _identity(obj) in dumped else obj
@@ -41,7 +41,7 @@ class Editor:
 
     def overwrite(self, manifests: Sequence[Json]) -> None:
         """Each takes the place of its object whole, even where the API server would refuse."""
-        self._put(self._load(manifests, partial=True))
+        self._put(self._load_part(manifests))
 
     def update_settings(self, spec: Json) -> None:
         document = scenario_document(self.scenario)
@@ -63,12 +63,18 @@ class Editor:
         limits = self.scenario.limits
         return loading.load(manifests, limits=limits, partial=partial, fold_nodes=fold_nodes)
 
+    def _load_part(self, manifests: Sequence[Json]) -> Scenario:
+        """With the Scenario document, since the limit on a stream's pods depends on `until`."""
+        if not any(each["kind"] == "Scenario" for each in manifests):
+            manifests = [*manifests, *_settings_if_any(self.scenario)]
+        return self._load(manifests, partial=True)
+
     def _applied_over(self, live: ApiObject, new: ApiObject) -> ApiObject:
         """The engine's merge and its refusals, for an object that exists in a real cluster."""
         manifest = apply_over(
             live.manifest, _last_applied(live.manifest, new.manifest), new.manifest
         )
-        (merged,) = self._load([manifest], partial=True).objects
+        (merged,) = self._load_part([manifest]).objects
         if why := forbidden_change(live, merged):
             warning = f"The change to {live.meta.key} was refused: {why}"
             self.scenario = with_warnings(self.scenario, [warning])
@@ -90,8 +96,12 @@ class Editor:
 
 def scenario_document(scenario: Scenario) -> Json:
     """Its Scenario document, with the run's scheduler, seed and until."""
-    documents = loading.scenario_documents(replace(scenario, objects=(), scheduler_config=None))
+    documents = _settings_if_any(scenario)
     return documents[0] if documents else EMPTY_SCENARIO | {"spec": {}}
+
+
+def _settings_if_any(scenario: Scenario) -> list[Json]:
+    return loading.scenario_documents(replace(scenario, objects=(), scheduler_config=None))
 
 
 def with_warnings(scenario: Scenario, warnings: Iterable[str]) -> Scenario:

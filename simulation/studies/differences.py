@@ -4,15 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
+from typing_extensions import TypedDict
 
 from simulation.kinds import KINDS
 from simulation.loading.fields import dig
 from simulation.loading.inventory import EMPTY_SCENARIO
 from simulation.model.objects import Json, merge_patch, object_key
-from simulation.studies.views import InputDifference
 
 MOST_SHOWN = 200
 _LONGEST_VALUE = 200
+
+
+class InputDifference(TypedDict):
+    """`values` has one for each variant: `None` where it lacks the field or the object."""
+
+    object: str
+    field: str
+    values: list[str | None]
 
 
 def differences(inputs: Sequence[Sequence[Json]]) -> Iterator[InputDifference]:
@@ -59,7 +67,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
 
 
 def with_run_options(manifests: Iterable[Json], **options: object) -> list[Json]:
-    """With a Scenario that says what was really run. An option that is `None` is left out."""
+    """Writes a run's options into its Scenario document. One that is `None` is removed from it."""
     others, scenario = [], EMPTY_SCENARIO
     for manifest in manifests:
         if manifest["kind"] == EMPTY_SCENARIO["kind"]:

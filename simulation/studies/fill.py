@@ -1,7 +1,7 @@
 """The packing experiment: offer pods until demand is well past capacity, and see what is placed.
 
 Time plays no part. Each pod is offered once, none ever leaves, and one that does not fit is
-dropped.
+dropped. It drives the scheduler directly and makes no runs, so it is not a `Study`.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ import numpy as np
 from simulation.cluster.admission import Refused
 from simulation.cluster.demand import admission_for, last_versions, pod_counts
 from simulation.engine import with_options
-from simulation.model.errors import InvalidInput, Problem
+from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node, NodePool
 from simulation.model.pod_mix import PodMix, mix_of
 from simulation.model.pods import Pod, PodObject, PodTemplate
@@ -80,9 +80,11 @@ def fill(
 ) -> Fill:
     """`report` is told how much is done, from 0 to 1. Raises InvalidInput and SimulationError."""
     if not 0 < to <= MOST_DEMAND:
-        raise _refuse("to", f"must be over 0 and at most {MOST_DEMAND}; 1.3 is 130% of capacity")
+        raise invalid_field(
+            "to", f"must be over 0 and at most {MOST_DEMAND}; 1.3 is 130% of capacity"
+        )
     if not 1 <= seeds <= MOST_SEEDS:
-        raise _refuse("seeds", f"must be from 1 to {MOST_SEEDS:,}")
+        raise invalid_field("seeds", f"must be from 1 to {MOST_SEEDS:,}")
     settings = with_options(scenario.settings, scheduler=scheduler, seed=seed, until=None)
     experiment = _Experiment(replace(scenario, settings=settings), resource, to)
     demands = np.linspace(0, to, _CURVE_POINTS + 1)
@@ -115,7 +117,7 @@ def fill(
         scheduler=experiment.scheduler_name,
         engine_version=ENGINE_VERSION,
         nodes=len(experiment.nodes),
-        capacity=experiment.capacity // _scale(resource),
+        capacity=experiment.capacity // _units_per_amount(resource),
         runs=runs,
         curve=[CurvePoint(demand=demand, allocated=share) for demand, share in curve],
         warnings=list(dict.fromkeys(experiment.warnings)),
@@ -123,7 +125,7 @@ def fill(
 
 
 class _Experiment:
-    """What all the seeds share. `shapes`, `counts` and `sizes` have an element per kind of pod."""
+    """What all the seeds share. `shapes`, `counts` and `sizes` have an element per pod shape."""
 
     def __init__(self, scenario: Scenario, resource: str, to: float) -> None:
         self._scenario = scenario
@@ -135,7 +137,9 @@ class _Experiment:
         self.scheduler_name, self._profiles = policy.scheduler.name, policy.scheduler_names
 
         self.nodes = self._nodes_with(resource)
-        self.capacity = _scale(resource) * sum(node.allocatable[resource] for node in self.nodes)
+        self.capacity = _units_per_amount(resource) * sum(
+            node.allocatable[resource] for node in self.nodes
+        )
         self._target = round(to * self.capacity)
 
         admitted = {self._shape(template): n for template, n in pod_counts(scenario).items()}
@@ -144,11 +148,13 @@ class _Experiment:
         self.sizes = np.array([_size(shape, resource) for shape in self.shapes], np.float64)
         self._mix = mix_of(zip(self.shapes, self.counts.tolist(), strict=True))
         if not self.sizes.any():
-            raise _refuse("resource", f"no pod of the input asks for {resource}")
+            raise invalid_field("resource", f"no pod of the input asks for {resource}")
         needed = self._target * self.counts.sum() / (self.counts @ self.sizes)
         if needed > scenario.limits.pods:
             most = scenario.limits.pods
-            raise _refuse("to", f"it would take about {needed:,.0f} pods; the limit is {most:,}")
+            raise invalid_field(
+                "to", f"it would take about {needed:,.0f} pods; the limit is {most:,}"
+            )
 
         self._daemons = [
             shape
@@ -182,12 +188,14 @@ class _Experiment:
             for name in nodes.where(~blocked).names:
                 _bind(Pod(next(numbers), f"daemon-{name}", shape), name, cache)
 
-        checks_all = isinstance(policy.scheduler, KubeScheduler)
-        for kind, number in zip(offers.tolist(), numbers, strict=False):
-            pod = Pod(number, f"pod-{number}", self.shapes[kind])
+        filters_everything = isinstance(policy.scheduler, KubeScheduler)
+        for index, number in zip(offers.tolist(), numbers, strict=False):
+            pod = Pod(number, f"pod-{number}", self.shapes[index])
             cache.trim()
             choice = policy.schedule(pod, nodes, cache)
-            if isinstance(choice, Choice) and (checks_all or _admits(choice.node_name, pod, cache)):
+            if isinstance(choice, Choice) and (
+                filters_everything or _kubelet_admits(choice.node_name, pod, cache)
+            ):
                 pod.gpu_devices = choice.gpu_devices
                 _bind(pod, choice.node_name, cache)
             yield pod.node_name is not None
@@ -205,7 +213,7 @@ class _Experiment:
         offered = sorted({name for node in nodes for name, n in node.allocatable.items() if n})
         if resource not in offered:
             advice = f": use one of {', '.join(offered)}" if offered else ""
-            raise _refuse("resource", f"no node of the input has {resource}{advice}")
+            raise invalid_field("resource", f"no node of the input has {resource}{advice}")
         return [node for node in nodes if node.allocatable.get(resource)]
 
     def _shape(self, template: PodTemplate) -> PodShape | None:
@@ -225,8 +233,8 @@ def _bind(pod: Pod, node_name: str, cache: Cache) -> None:
     cache.add_pod(pod, node_name)
 
 
-def _admits(node_name: str, pod: Pod, cache: Cache) -> bool:
-    """What a kubelet checks, for the schedulers that may not have."""
+def _kubelet_admits(node_name: str, pod: Pod, cache: Cache) -> bool:
+    """A kubelet's own checks, which a scheduler without kube-scheduler's filters may skip."""
     info, shape = cache.nodes[node_name], pod.shape
     rejections = (*fits_resources(pod, cache.table), *fits_ports(pod, cache.table))
     evicting = (taint for taint in info.node.taints if taint.effect == NO_EXECUTE)
@@ -237,7 +245,7 @@ def _admits(node_name: str, pod: Pod, cache: Cache) -> bool:
     )
 
 
-def _scale(resource: str) -> int:
+def _units_per_amount(resource: str) -> int:
     return GPU_MILLI_PER_DEVICE if resource == GPU else 1
 
 
@@ -245,7 +253,3 @@ def _size(shape: PodShape, resource: str) -> int:
     if resource == GPU:
         return gpu_need_milli(shape)
     return 1 if resource == PODS else shape.requests.get(resource, 0)
-
-
-def _refuse(option: str, message: str) -> InvalidInput:
-    return InvalidInput([Problem(message, field=option)])

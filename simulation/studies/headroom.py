@@ -1,28 +1,56 @@
 """How many more replicas of a workload fit, and what stops the next one.
 
-The workload is really scaled, so quotas, volumes and every rule of the scheduler have their say.
+The workload is really scaled, so quotas, volumes and every rule of the scheduler apply.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
+from simulation.change import Change
+from simulation.change.lookup import find_object, pools_of
 from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.errors import invalid_field
 from simulation.model.objects import Json
-from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS, format_duration
 from simulation.model.workloads import Replicated, StatefulSet
 from simulation.results import RunView
-from simulation.studies.editing import interrupted, pools_of
-from simulation.studies.naming import find_object
-from simulation.studies.study import Prepared, Step, Study, Trial, Unfinished, refuse
-from simulation.studies.views import Headroom
-from simulation.studies.wording import counted, limit_in, without_afterthoughts
+from simulation.studies.arguments import Arguments, Flag, Milliseconds
+from simulation.studies.inputs import StudyInput
+from simulation.studies.study import Prepared, Step, Study, Trial, TrialsNeeded
+from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
 _TRIED_REPLICAS = (256, 2048, 16_384, 131_072)
-# How long the new pods get. A StatefulSet makes each only once the one before it is ready.
-_PATIENCE_MS = (SECOND_MS, HOUR_MS, DAY_MS)
+# How long to wait for the new pods. A StatefulSet makes each only once the one before it is ready.
+_TRIED_WAITS_MS = (SECOND_MS, HOUR_MS, DAY_MS)
+
+
+class HeadroomArguments(Arguments):
+    target: Annotated[str, Flag("target", "[NAMESPACE/]KIND/NAME")] = Field(
+        description="KIND/NAME or NAMESPACE/KIND/NAME"
+    )
+    at_ms: Annotated[Milliseconds | None, Flag(metavar="DURATION")] = Field(
+        None, alias="at", description="A time in the run. By default, the peak of demand."
+    )
+    at_least: Annotated[int, Flag(metavar="N", command_only=True)] = Field(
+        0, ge=0, description="Exit with 1 unless this many more fit."
+    )
+
+
+class Headroom(TypedDict):
+    """`more` replicas fit beside the `replicas` that there are. `limit` stops the next one."""
+
+    sentence: str
+    workload: str
+    replicas: int | None
+    more: int | None
+    at_seconds: float | None
+    limit: str | None
+    run: int | None
+    warnings: list[str]
 
 
 class HeadroomQuestion(TypedDict):
@@ -30,7 +58,7 @@ class HeadroomQuestion(TypedDict):
     at_ms: int | None
 
 
-class HeadroomReading(TypedDict):
+class HeadroomMeasurement(TypedDict):
     peak_ms: int
     replicas: int | None
     placed: int
@@ -39,30 +67,39 @@ class HeadroomReading(TypedDict):
     warnings: list[str]
 
 
-def prepare_headroom(scenario: Scenario, target: str, at_ms: int | None = None) -> Prepared:
-    """Without `at_ms`, it is asked at the peak of demand."""
-    obj = find_object(scenario, target, "target")
-    if not isinstance(obj, Replicated):
-        message = f"a {obj.meta.kind} has no replicas: name a Deployment, ReplicaSet or StatefulSet"
-        raise refuse("target", message, "FieldValueNotSupported")
-    if obj.meta.owner:
-        owner = f"{obj.meta.owner.kind.lower()}/{obj.meta.owner.name}"
-        if any(each.meta.key == f"{obj.meta.namespace}/{owner}" for each in scenario.objects):
-            raise refuse("target", f"{target} is scaled by {owner}: name that")
-    if at_ms is not None and at_ms < obj.at_ms:
-        raise refuse("at", f"{target} is not applied until {format_duration(obj.at_ms)}")
-    return Prepared(HeadroomQuestion(workload=obj.meta.key, at_ms=at_ms), [scenario])
+class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasurement, Headroom]):
+    """Find how many more replicas fit, and what stops the next one."""
 
+    parallel = False
 
-class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
-    kind = "headroom"
+    @classmethod
+    def subject(cls, arguments: HeadroomArguments) -> str:
+        return arguments.target
 
-    def scenario(self, trial: Trial) -> Scenario:
-        if not trial.changes:
-            return self.input()
+    @classmethod
+    def prepare(cls, arguments: HeadroomArguments, inputs: Sequence[StudyInput]) -> Prepared:
+        scenario, target, at_ms = inputs[0].scenario, arguments.target, arguments.at_ms
+        obj = find_object(scenario, target, "target")
+        if not isinstance(obj, Replicated):
+            advice = "name a Deployment, ReplicaSet or StatefulSet"
+            message = f"a {obj.meta.kind} has no replicas: {advice}"
+            raise invalid_field("target", message, "FieldValueNotSupported")
+        if obj.meta.owner:
+            owner = f"{obj.meta.owner.kind.lower()}/{obj.meta.owner.name}"
+            if any(each.meta.key == f"{obj.meta.namespace}/{owner}" for each in scenario.objects):
+                raise invalid_field("target", f"{target} is scaled by {owner}: name that")
+        if at_ms is not None and at_ms < obj.at_ms:
+            raise invalid_field("at", f"{target} is not applied until {format_duration(obj.at_ms)}")
+        return Prepared(HeadroomQuestion(workload=obj.meta.key, at_ms=at_ms), [scenario])
+
+    @classmethod
+    def exit_status(cls, answer: Headroom, arguments: HeadroomArguments) -> int:
+        return int((answer["more"] or 0) < arguments.at_least)
+
+    def change(self, trial: Trial) -> Change:
         meta = find_object(self.input(), self.question["workload"], "target").meta
         when: Json = {"at": f"{trial.changes['at_ms']}ms", "namespace": meta.namespace}
-        # An autoscaler would only scale it back.
+        # Its HorizontalPodAutoscaler would scale it back.
         events = [
             when | {"delete": f"hpa/{obj.meta.name}"}
             for obj in self.input().objects
@@ -72,12 +109,12 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
             and obj.at_ms <= trial.changes["at_ms"]
         ]
         scale = {"scale": f"{meta.kind.lower()}/{meta.name}", "replicas": trial.changes["replicas"]}
-        return interrupted(self.input(), *events, when | scale)
+        return Change(fields={"scenario:expect": None}, events=[*events, when | scale])
 
-    def read(self, trial: Trial, summary: SummaryView, result: RunView) -> HeadroomReading:
+    def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> HeadroomMeasurement:
         key, capacity = self.question["workload"], result.capacity()
         figures = summary["workloads"].get(key)
-        reading: HeadroomReading = {
+        measurement: HeadroomMeasurement = {
             "peak_ms": capacity.peak_ms()[0],
             "replicas": figures["desired"] if figures else None,
             "placed": 0,
@@ -86,26 +123,24 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
             "warnings": summary["warnings"],
         }
         stuck = [each for each in summary["stuck"] if each["workload"] == key]
-        if trial.changes:
-            reading["placed"], message, preempts = capacity.new_replicas(
-                key, trial.changes["at_ms"]
-            )
+        if at_ms := trial.changes.get("at_ms"):
+            measurement["placed"], message, preempts = capacity.new_replicas(key, at_ms)
             if message is not None:
-                only_by_force = ". It could go only where it preempts other pods" * preempts
-                reading["limit"] = limit_in(message)
-                reading["refusal"] = without_afterthoughts(message) + only_by_force
-                return reading
+                preemption_note = ". It could go only where it preempts other pods" * preempts
+                measurement["limit"] = limiting_factor(message)
+                measurement["refusal"] = without_preemption_part(message) + preemption_note
+                return measurement
         for each in stuck:
             if each["reason"] == "FailedCreate":
-                reading["limit"] = "a quota" if "quota" in each["message"] else "admission"
-                reading["refusal"] = each["message"].rstrip(".")
+                measurement["limit"] = "a quota" if "quota" in each["message"] else "admission"
+                measurement["refusal"] = each["message"].rstrip(".")
             elif each["reason"] == "Unschedulable":
-                reading["limit"] = limit_in(each["message"])
-                reading["refusal"] = without_afterthoughts(each["message"])
-        return reading
+                measurement["limit"] = limiting_factor(each["message"])
+                measurement["refusal"] = without_preemption_part(each["message"])
+        return measurement
 
     def step(
-        self, readings: Mapping[str, HeadroomReading], runs: Mapping[str, int]
+        self, measurements: Mapping[str, HeadroomMeasurement], runs: Mapping[str, int]
     ) -> Step[Headroom]:
         answer: Headroom = {
             "sentence": "",
@@ -118,29 +153,29 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
             "warnings": [],
         }
 
-        def reading_of(trial: Trial) -> HeadroomReading:
+        def measured(trial: Trial) -> HeadroomMeasurement:
             answer["run"] = runs.get(trial.name)
-            if trial.name not in readings:
-                raise Unfinished([trial])
-            return readings[trial.name]
+            if trial.name not in measurements:
+                raise TrialsNeeded([trial])
+            return measurements[trial.name]
 
         try:
-            self._find(answer, reading_of)
-        except Unfinished as unfinished:
-            return Step(unfinished.trials, answer, len(readings) / (len(readings) + 2))
+            self._find(answer, measured)
+        except TrialsNeeded as needed:
+            return Step(needed.trials, answer, len(measurements) / (len(measurements) + 2))
         return Step([], answer, 1)
 
-    def _find(self, answer: Headroom, reading_of: Callable[[Trial], HeadroomReading]) -> None:
+    def _find(self, answer: Headroom, measured: Callable[[Trial], HeadroomMeasurement]) -> None:
         key, at_ms = answer["workload"], self.question["at_ms"]
         workload = find_object(self.input(), key, "target")
         if at_ms is None:
-            at_ms = max(reading_of(Trial("as it is"))["peak_ms"], workload.at_ms)
+            at_ms = max(measured(Trial("as it is"))["peak_ms"], workload.at_ms)
         when = format_duration(at_ms)
         moment = f"at {when}" + ", the peak of demand" * (self.question["at_ms"] is None)
-        before = reading_of(Trial(f"until {when}", until_ms=at_ms))
+        before = measured(Trial(f"until {when}", until_ms=at_ms))
         replicas = answer["replicas"] = before["replicas"] or 0
         answer["at_seconds"] = at_ms / SECOND_MS
-        answer["warnings"] = [*before["warnings"], *self._caveats()]
+        answer["warnings"] = [*before["warnings"], *self._warnings()]
         if before["refusal"]:
             answer["more"], answer["limit"] = 0, before["limit"]
             answer["sentence"] = (
@@ -149,17 +184,17 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
             )
             return
 
-        tried, patience = iter(_TRIED_REPLICAS), iter(_PATIENCE_MS)
-        more, wait_ms = next(tried), next(patience)
+        counts, waits = iter(_TRIED_REPLICAS), iter(_TRIED_WAITS_MS)
+        more, wait_ms = next(counts), next(waits)
         while True:
-            name = f"{counted(more, 'more replica')} for {format_duration(wait_ms)}"
+            name = f"{count_of(more, 'more replica')} for {format_duration(wait_ms)}"
             changes = {"at_ms": at_ms + 1, "replicas": replicas + more}
-            after = reading_of(Trial(name, changes=changes, until_ms=at_ms + wait_ms))
+            after = measured(Trial(name, changes=changes, until_ms=at_ms + wait_ms))
             if after["refusal"]:
                 break
-            if after["placed"] >= more and (larger := next(tried, None)):
+            if after["placed"] >= more and (larger := next(counts, None)):
                 more = larger
-            elif after["placed"] < more and (longer := next(patience, None)):
+            elif after["placed"] < more and (longer := next(waits, None)):
                 wait_ms = longer
             else:
                 break
@@ -167,7 +202,7 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
         answer["more"], answer["limit"] = placed, after["limit"]
         fit = f"of {key} fit{'s' * (placed == 1)} beside its {replicas:,} {moment}"
         if after["refusal"]:
-            count = counted(placed, "more replica") if placed else "No more replicas"
+            count = count_of(placed, "more replica") if placed else "No more replicas"
             ending = f"The next is stopped by {after['limit']}: {after['refusal']}."
             answer["sentence"] = f"{count} {fit}. {ending}"
         else:
@@ -176,9 +211,9 @@ class HeadroomStudy(Study[HeadroomQuestion, HeadroomReading, Headroom]):
                 ordered = isinstance(workload, StatefulSet) and not workload.parallel
                 why = ", as each waits for the one before it to be ready" * ordered
                 ending = f"No more were made and placed within a day{why}."
-            answer["sentence"] = f"At least {counted(placed, 'more replica')} {fit}. {ending}"
+            answer["sentence"] = f"At least {count_of(placed, 'more replica')} {fit}. {ending}"
 
-    def _caveats(self) -> list[str]:
-        elastic = [name for name, pool in pools_of(self.input()).items() if pool.autoscale]
+    def _warnings(self) -> list[str]:
+        autoscaled = [name for name, pool in pools_of(self.input()).items() if pool.autoscale]
         text = "Headroom is that of the nodes there are at the time. The autoscaler may add more to"
-        return [f"{text} {', '.join(elastic)}"] if elastic else []
+        return [f"{text} {', '.join(autoscaled)}"] if autoscaled else []

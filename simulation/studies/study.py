@@ -1,33 +1,40 @@
 """A study is a pure function from the runs finished so far to the runs wanted next.
 
-It keeps no state of its own, so whoever holds its question, its inputs and the readings of its
+It keeps no state of its own. Whoever holds its question, its inputs and the measurements of its
 runs can carry on with it: a pool of processes, or any worker of a server that was restarted.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args
 
+from typing_extensions import get_original_bases
+
+from simulation.change import Change
 from simulation.engine import Simulation
 from simulation.loading import thaw
-from simulation.model.errors import InvalidInput, Problem
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
+from simulation.studies.arguments import Arguments
+from simulation.studies.differences import InputDifference
+from simulation.studies.inputs import StudyInput
+from simulation.studies.report import Report, as_markdown
 
+Args = TypeVar("Args", bound=Arguments)
 Question = TypeVar("Question")
-Reading = TypeVar("Reading")
-Answer = TypeVar("Answer")
+Measurement = TypeVar("Measurement")
+Answer = TypeVar("Answer", bound=Mapping[str, Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One run of a study: an input, the study's own `changes` to it, and options over that.
+    """One run of a study: the number of an input, `changes` to it, and options over that.
 
-    `name` is for people, and no other trial of the study has it.
+    `name` is shown to people, and is unique in the study.
     """
 
     name: str
@@ -40,7 +47,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Step(Generic[Answer]):
-    """The answer is final once no trial is `wanted`. `progress` is an estimate."""
+    """The answer is final once no trial is `wanted`. `progress` is an estimate, from 0 to 1."""
 
     wanted: Sequence[Trial]
     answer: Answer
@@ -48,71 +55,136 @@ class Step(Generic[Answer]):
 
 
 class Prepared(NamedTuple):
-    """A question that was checked, as plain JSON, and the inputs that it refers to."""
+    """A checked question, the inputs that its trials refer to, and how those inputs differ."""
 
     question: Any
     inputs: list[Scenario]
+    differences: Sequence[InputDifference] = ()
 
 
-class Unfinished(Exception):
-    """Lets a search be written as if every run were there: it stops at the first that is not."""
+class TrialsNeeded(Exception):
+    """Raised by a search that needs runs which have not finished. The next step starts it again."""
 
     def __init__(self, trials: Iterable[Trial]) -> None:
         self.trials = list(trials)
 
 
-def together(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """Like `map`, but the runs that all of them lack are wanted at once."""
+def map_in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Like `map`, but one TrialsNeeded asks for the trials of all the items."""
     outcomes, wanted = [], []
     for item in items:
         try:
             outcomes.append(function(item))
-        except Unfinished as unfinished:
-            wanted += unfinished.trials
+        except TrialsNeeded as needed:
+            wanted += needed.trials
     if wanted:
-        raise Unfinished(wanted)
+        raise TrialsNeeded(wanted)
     return outcomes
 
 
-def refuse(field: str, message: str, reason: str = "FieldValueInvalid") -> InvalidInput:
-    return InvalidInput([Problem(message, reason, field)])
+class Study(ABC, Generic[Args, Question, Measurement, Answer]):
+    """The base of every study. A subclass's docstring is the help of its command and its route.
 
+    Args         what the user asks
+    Question     what `prepare` makes of that, once it has been checked against the input
+    Measurement  what `measure` keeps of one run
+    Answer       a TypedDict with at least `sentence` and `warnings`
 
-class Study(ABC, Generic[Question, Reading, Answer]):
-    """`inputs` are frozen, and each is thawed only if it is needed."""
+    The last three are plain JSON. A server stores them, so later releases must still read them.
+    """
 
-    kind: ClassVar[str]
-    # Otherwise `read` needs only the summary, and may be given an empty result.
+    arguments_type: ClassVar[type[Arguments]]
+    answer_type: ClassVar[type]
+
+    # If false, `measure` uses only the summary, and may be given an empty result.
     reads_journals: ClassVar[bool] = True
+    # If false, it never wants two runs at once, and its command has no `--workers`.
+    parallel: ClassVar[bool] = True
+    # If true, the user may give several clusters and workloads, and each pair is an input.
+    takes_alternatives: ClassVar[bool] = False
+    # Ways to write the answer besides text, JSON and Markdown.
+    extra_formats: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
 
-    def __init__(self, question: Question, inputs: Sequence[bytes]) -> None:
+    def __init_subclass__(cls) -> None:
+        cls.arguments_type, _, _, cls.answer_type = get_args(get_original_bases(cls)[0])
+
+    # Asking
+
+    @classmethod
+    def estimate_loads(cls, arguments: Args, inputs: int) -> int:
+        """How many times each input will be loaded. A server leaves much loading to a worker.
+
+        It is called before any input is read, so it can also refuse a request that is too large.
+        """
+        return 1
+
+    @classmethod
+    def prepare(cls, arguments: Args, inputs: Sequence[StudyInput]) -> Prepared:
+        """Checks the arguments against the inputs. Raises InvalidInput."""
+        return Prepared(arguments.model_dump(), [each.scenario for each in inputs])
+
+    @classmethod
+    def subject(cls, arguments: Args) -> str | None:
+        """The object that it is about, if any, for the name that a server gives it."""
+        return None
+
+    # Running
+
+    def __init__(self, question: Question, frozen_inputs: Sequence[bytes]) -> None:
         self.question = question
-        self._frozen = inputs
+        self._frozen_inputs = frozen_inputs
         self._thawed: tuple[int, Scenario] | None = None
 
     def input(self, number: int = 0) -> Scenario:
+        """An input may be large, so only the last one that was asked for is kept in memory."""
         if self._thawed is None or self._thawed[0] != number:
-            self._thawed = number, thaw(self._frozen[number])
+            self._thawed = number, thaw(self._frozen_inputs[number])
         return self._thawed[1]
 
+    def change(self, trial: Trial) -> Change:
+        """A study that keeps `changes` in a shorter form of its own overrides this."""
+        return Change(**trial.changes)
+
     def scenario(self, trial: Trial) -> Scenario:
-        """The trial's input with its `changes`."""
-        return self.input(trial.input)
+        scenario = self.input(trial.input)
+        return self.change(trial).apply(scenario, check=False) if trial.changes else scenario
 
     @abstractmethod
-    def read(self, trial: Trial, summary: SummaryView, result: RunView) -> Reading:
-        """The little that the study needs to know of a finished run, as plain JSON."""
+    def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> Measurement:
+        """The little that the study needs to know of a finished run."""
 
     @abstractmethod
-    def step(self, readings: Mapping[str, Reading], runs: Mapping[str, int]) -> Step[Answer]:
-        """Both are by the trial's name. `runs` are the ids that the answer links to."""
+    def step(
+        self, measurements: Mapping[str, Measurement], runs: Mapping[str, int]
+    ) -> Step[Answer]:
+        """Both are keyed by the trial's name. `runs` has the ids of a server's runs, for links."""
 
-    def perform(self, trial: Trial) -> Reading:
-        """Simulate a trial in this process."""
+    def run_trial(self, trial: Trial) -> Measurement:
+        """Simulates it in this process."""
         scenario = self.scenario(trial)
         if trial.until_ms is not None:
-            scenario = replace(
-                scenario, settings=replace(scenario.settings, until_ms=trial.until_ms)
-            )
+            settings = replace(scenario.settings, until_ms=trial.until_ms)
+            scenario = replace(scenario, settings=settings)
         result = RunView(Simulation(scenario, scheduler=trial.scheduler, seed=trial.seed))
-        return self.read(trial, result.summary().to_dict(), result)
+        return self.measure(trial, result.summary().to_dict(), result)
+
+    # Answering
+
+    @classmethod
+    def report(cls, answer: Answer) -> Report:
+        return Report([answer["sentence"]])
+
+    @classmethod
+    def exit_status(cls, answer: Answer, arguments: Args) -> int:
+        return 0
+
+    @classmethod
+    def formats(cls) -> dict[str, Callable[[Any], str]]:
+        """Each writes an answer as a file."""
+        return {
+            **cls.extra_formats,
+            "markdown": lambda answer: as_markdown(cls.report(answer), answer["warnings"]),
+        }
+
+
+AnyStudy = Study[Any, Any, Any, Any]

@@ -1,4 +1,4 @@
-"""Figures and the scheduler's messages, as parts of a sentence."""
+"""Numbers and the scheduler's messages, as parts of a sentence."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from simulation.model.times import MINUTE_MS, SECOND_MS, format_duration
 
 _REASON = re.compile(r"(\d+) (.*)")
 _SHORTAGE = "Insufficient "
-# These tell which nodes a pod is not meant for, rather than what the others have run out of.
+# These say which nodes a pod is not meant for. They do not say what the other nodes ran out of.
 _EXCLUSIONS = {
     "untolerated taint": "a taint",
     "node affinity/selector": "node affinity",
@@ -25,11 +25,12 @@ _RULES = {
 }
 
 
-def counted(count: int, noun: str) -> str:
+def count_of(count: int, noun: str) -> str:
+    """`1 pod`, or `1,200 pods`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listed(parts: Sequence[str]) -> str:
+def join_with_and(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
@@ -37,35 +38,34 @@ def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def number(value: float) -> str:
-    """To three significant digits, but never in scientific notation or short of a whole part."""
+def format_number(value: float) -> str:
+    """Three significant digits, or the whole part if that is longer. Never `1e-05`."""
     if abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{float(f'{value:.3g}'):.6f}".rstrip("0").rstrip(".")
 
 
-def duration(seconds: float) -> str:
-    ms = round(seconds * SECOND_MS)
-    if ms < 2 * MINUTE_MS:
-        return f"{number(seconds)} s"
+def format_seconds(seconds: float) -> str:
+    if round(seconds * SECOND_MS) < 2 * MINUTE_MS:
+        return f"{format_number(seconds)} s"
     return format_duration(round(seconds) * SECOND_MS)
 
 
-def without_afterthoughts(message: str) -> str:
-    """The scheduler's message up to where it turns to preemption."""
+def without_preemption_part(message: str) -> str:
+    """The first sentence of the scheduler's message. The rest is about preemption."""
     return message.split(". ")[0].rstrip(".")
 
 
-def limit_in(message: str) -> str:
-    """The resource or rule that turned a pod away from the most nodes that it could have used."""
-    gist = without_afterthoughts(message)
-    parts = re.split(r", (?=\d+ )", gist.partition("available: ")[2] or gist)
+def limiting_factor(message: str) -> str:
+    """The resource or rule that kept a pod off the most nodes that it was meant for."""
+    sentence = without_preemption_part(message)
+    parts = re.split(r", (?=\d+ )", sentence.partition("available: ")[2] or sentence)
     reasons = [(int(m[1]), m[2]) if (m := _REASON.fullmatch(p)) else (0, p) for p in parts]
-    _, reason = max(reasons, key=lambda each: (not _named(each[1], _EXCLUSIONS), each[0]))
+    _, reason = max(reasons, key=lambda each: (not _short_name(each[1], _EXCLUSIONS), each[0]))
     if reason.startswith(_SHORTAGE):
         return reason.removeprefix(_SHORTAGE)
-    return _named(reason, _EXCLUSIONS | _RULES) or reason
+    return _short_name(reason, _EXCLUSIONS | _RULES) or reason
 
 
-def _named(reason: str, names: dict[str, str]) -> str | None:
+def _short_name(reason: str, names: dict[str, str]) -> str | None:
     return next((name for phrase, name in names.items() if phrase in reason), None)

@@ -6,7 +6,7 @@ import pytest
 import simulation
 from simulation.change import Change
 from simulation.loading import export
-from tests.support.documents import deployment, document, pod, pool, scenario
+from tests.support.documents import deployment, document, pod, pool, scenario, stream
 
 
 def applied(change, *documents, check=True):
@@ -93,6 +93,15 @@ def test_a_scenario_replaces_only_the_fields_that_it_gives_and_events_are_added(
 
     assert (changed.settings.seed, changed.settings.until_ms) == (7, 3_600_000)
     assert [event.action for event in changed.settings.events] == ["cordon", "drain"]
+
+
+def test_a_stream_that_until_keeps_under_the_limit_can_be_changed():
+    jobs = stream("job", count=10**8, arrivals={"every": "1s"}, runtime="1s")
+    change = Change(fields={"podstream/job:arrivals.every": "2s"})
+
+    changed = applied(change, pool(), jobs, scenario(until="1m"))
+
+    assert changed.objects[1].arrivals.interval_ms == 2000
 
 
 def test_usage_reaches_the_pods_of_the_input():

@@ -1,38 +1,43 @@
-"""Carries out a study in this process."""
+"""Runs a study in this process."""
 
 import orjson
 
 import simulation
 from simulation.loading import freeze
-from simulation.studies.compare import Base, CompareStudy, prepare_comparison
-from simulation.studies.headroom import HeadroomStudy, prepare_headroom
-from simulation.studies.plan import PlanStudy, prepare_plan
+from simulation.studies import study_named
+from simulation.studies.inputs import StudyInput
 
 
 def _stored(value):
     return orjson.loads(orjson.dumps(value))
 
 
-def conclude(kind, prepared):
+def prepared(kind, documents, **keywords):
+    """The study, before any of its runs."""
+    study_class = study_named(kind)
+    arguments = study_class.arguments_type(**keywords)
+    study_class.estimate_loads(arguments, 1)
+    question, inputs, _ = study_class.prepare(arguments, [StudyInput(simulation.load(documents))])
+    return study_class(_stored(question), list(map(freeze, inputs)))
+
+
+def _answer(study):
     """As a server does: all that is kept is JSON, and runs finish in any order."""
-    study = kind(_stored(prepared.question), list(map(freeze, prepared.inputs)))
-    readings = {}
-    while (step := study.step(readings, {})).wanted:
+    measurements = {}
+    while (step := study.step(measurements, {})).wanted:
         trial = step.wanted[-1]
-        assert trial.name not in readings
-        readings[trial.name] = _stored(study.perform(trial))
+        assert trial.name not in measurements
+        measurements[trial.name] = _stored(study.run_trial(trial))
     return step.answer
 
 
-def plan(*documents, pools=(), **options):
-    return conclude(PlanStudy, prepare_plan(simulation.load(list(documents)), pools, **options))
+def plan(*documents, **keywords):
+    return _answer(prepared("plan", documents, **keywords))
 
 
-def headroom(*documents, target="deployment/web", **options):
-    scenario = simulation.load(list(documents))
-    return conclude(HeadroomStudy, prepare_headroom(scenario, target, **options))
+def headroom(*documents, target="deployment/web", **keywords):
+    return _answer(prepared("headroom", documents, target=target, **keywords))
 
 
-def compare(*documents, **options):
-    bases = [Base({}, simulation.load(list(documents)))]
-    return conclude(CompareStudy, prepare_comparison(bases, **options))
+def compare(*documents, **keywords):
+    return _answer(prepared("compare", documents, **keywords))

@@ -7,8 +7,14 @@ from typing_extensions import TypedDict
 
 from simulation.model.expectations import look_up, parse_path
 from simulation.model.summary import SummaryView
+from simulation.studies.compare.answer import (
+    ComparedMetric,
+    MetricEstimate,
+    PairedDifference,
+    Unit,
+    Verdict,
+)
 from simulation.studies.statistics import Estimate, estimate
-from simulation.studies.views import ComparedMetric, MetricEstimate, PairedDifference, Unit, Verdict
 
 _DIGITS = 9
 
@@ -37,7 +43,7 @@ STANDARD = (
     _metric("resources.memory.requested_mean", "memory requested", "fraction", None),
     _metric('resources["nvidia.com/gpu"].requested_mean', "GPUs requested", "fraction", None),
 )
-# Shown even where they are 0 throughout, so that dropping work never looks like a win.
+# Shown even where they are 0 throughout, so that leaving pods unfinished never looks better.
 ALWAYS_SHOWN = (PENDING, LOST, P95, "disruptions.evictions")
 
 _AVAILABILITY: dict[str, tuple[str, Unit, bool]] = {
@@ -45,29 +51,29 @@ _AVAILABILITY: dict[str, tuple[str, Unit, bool]] = {
     "ready_final": ("ready pods of {} at the end", "count", False),
     "ready_min": ("ready pods of {} at worst", "count", False),
 }
-_MOST_OF_AVAILABILITY = 8
+_MOST_AVAILABILITY_METRICS = 8
 
 
-class CompareReading(TypedDict):
+class CompareMeasurement(TypedDict):
     end_ms: int
     figures: dict[str, float | None]
     failed_expectations: list[str]
     warnings: list[str]
 
 
-def metrics_with(paths: Sequence[str]) -> list[ComparedMetric]:
-    return distinct([*STANDARD, *map(_described, paths)])
+def standard_metrics_and(paths: Sequence[str]) -> list[ComparedMetric]:
+    return distinct([*STANDARD, *map(_metric_at, paths)])
 
 
 def distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
-    """One path can be spelled in several ways."""
+    """Drops repeats, also where one path is spelled in two ways."""
     first: dict[tuple[str, ...], ComparedMetric] = {}
     for metric in metrics:
         first.setdefault(tuple(parse_path(metric["path"])), metric)
     return list(first.values())
 
 
-def _described(path: str) -> ComparedMetric:
+def _metric_at(path: str) -> ComparedMetric:
     section, *steps = parse_path(path)
     if section == "workloads" and steps[-1] in _AVAILABILITY:
         title, unit, lower_is_better = _AVAILABILITY[steps[-1]]
@@ -79,22 +85,22 @@ def _described(path: str) -> ComparedMetric:
     return _metric(path, path, "fraction" if section == "resources" else "count", None)
 
 
-def availability_that_differs(
-    seeds: Iterable[Sequence[CompareReading]],
+def most_differing_availability(
+    seeds: Iterable[Sequence[CompareMeasurement]],
 ) -> list[ComparedMetric]:
-    """The workloads' figures that differ the most between variants, given each seed's readings."""
+    """The workloads' figures that differ most between variants. Takes them seed by seed."""
     spreads: dict[str, float] = {}
-    for readings in seeds:
-        for path in (each for each in readings[0]["figures"] if each.startswith("workloads")):
-            values = [each["figures"].get(path) for each in readings]
+    for measurements in seeds:
+        for path in (each for each in measurements[0]["figures"] if each.startswith("workloads")):
+            values = [each["figures"].get(path) for each in measurements]
             if known := [value for value in values if value is not None]:
                 spread = (max(known) - min(known)) / (max(known) or 1)
                 spreads[path] = max(spreads.get(path, 0), spread)
     differing = sorted(filter(spreads.__getitem__, spreads), key=lambda path: -spreads[path])
-    return list(map(_described, differing[:_MOST_OF_AVAILABILITY]))
+    return list(map(_metric_at, differing[:_MOST_AVAILABILITY_METRICS]))
 
 
-def read(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareReading:
+def measure(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareMeasurement:
     def figure(path: str) -> float | None:
         try:
             return look_up(summary, path)
@@ -115,12 +121,12 @@ def read(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareRead
     }
 
 
-def estimated(
+def estimate_metric(
     metric: ComparedMetric,
-    own: Sequence[CompareReading | None],
-    baseline: Sequence[CompareReading | None] | None,
+    own: Sequence[CompareMeasurement | None],
+    baseline: Sequence[CompareMeasurement | None] | None,
 ) -> MetricEstimate:
-    """Each has a reading per seed, or `None` for a run that has not finished."""
+    """`own` and `baseline` have one measurement per seed, or `None` if that run is unfinished."""
     path = metric["path"]
     found = _estimate([each["figures"].get(path) for each in own if each])
     mean, low, high = found or (None, None, None)
@@ -139,7 +145,7 @@ def estimated(
 
 
 def _estimate(samples: Sequence[float | None]) -> Estimate | None:
-    """Unknown if any sample is: the mean makespan of only the runs that finished would flatter."""
+    """`None` if any sample is. A mean makespan over only the runs that finished would mislead."""
     known = [sample for sample in samples if sample is not None]
     if not known or len(known) < len(samples):
         return None

@@ -1,10 +1,11 @@
-"""Arithmetic on requests: the count below which nothing can work, and one that is worth a try."""
+"""Node counts worked out from requests alone: a lower bound, and a first guess."""
 
 from collections import Counter
 from math import ceil
 
 from typing_extensions import TypedDict
 
+from simulation.change.lookup import pools_of
 from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import object_key
@@ -13,12 +14,14 @@ from simulation.model.summary import SummaryView
 from simulation.model.workloads import Replicated
 from simulation.results.figures.capacity import Capacity, Demand
 from simulation.results.index.amounts import in_index_units
-from simulation.studies.editing import pools_of
-from simulation.studies.views import Survive
+from simulation.studies.plan.answer import Survive
 
 
-class Needs(TypedDict):
-    """Any run that meets the default goal ends up holding both `replicated` and `lasting`."""
+class Demands(TypedDict):
+    """Requests: of steady workloads, of pods with no controller, at the peak, and of DaemonSets.
+
+    A run that meets the default goal holds both `replicated` and `lasting` at its end.
+    """
 
     replicated: Demand
     lasting: Demand
@@ -26,7 +29,9 @@ class Needs(TypedDict):
     daemons: Demand
 
 
-def needs(scenario: Scenario, pool: str, summary: SummaryView, capacity: Capacity) -> Needs:
+def measure_demands(
+    scenario: Scenario, pool: str, summary: SummaryView, capacity: Capacity
+) -> Demands:
     replicas = {
         key: summary["workloads"][key]["desired"]
         for key in _steady_workloads(scenario)
@@ -66,58 +71,58 @@ class Bounds:
         self._scenario = scenario
         self._pool = pools_of(scenario)[pool]
         self._survive = survive
-        self._others: Counter[str] = Counter()
+        self._other_capacity: Counter[str] = Counter()
         machines = [obj for obj in scenario.objects if isinstance(obj, Node | NodePool)]
         for obj in machines:
             if obj.meta.key != self._pool.meta.key:
                 most = 1 if isinstance(obj, Node) else _most_nodes(obj)
-                self._others.update(
-                    {r: n * most for r, n in in_index_units(obj.allocatable).items()}
-                )
-        self._size_is_known = sum(
-            obj.meta.key == self._pool.meta.key for obj in machines
-        ) == 1 and (
-            not any(
-                event.action in ("scale", "patch") and event.target.kind in ("Node", "NodePool")
-                for event in scenario.settings.events
-            )
+                for resource, amount in in_index_units(obj.allocatable).items():
+                    self._other_capacity[resource] += amount * most
+        versions = sum(obj.meta.key == self._pool.meta.key for obj in machines)
+        self._size_is_known = versions == 1 and not any(
+            event.action in ("scale", "patch") and event.target.kind in ("Node", "NodePool")
+            for event in scenario.settings.events
         )
-        self.least = 0 if +self._others or not self._size_is_known else 1
+        self.minimum = 0 if +self._other_capacity or not self._size_is_known else 1
 
-    def lower(self, needs: Needs) -> int:
+    def lower_bound(self, demands: Demands) -> int:
         """No smaller count can meet the goal, however well its nodes were packed."""
         scenario = self._scenario
         if not self._size_is_known:
-            return self.least
-        bound = self.least
+            return self.minimum
+        bound = self.minimum
         if not scenario.settings.expectations:
-            both = {name: n + needs["lasting"][name] for name, n in needs["replicated"].items()}
-            bound = max(bound, self._holding(both, needs))
+            both = {name: n + demands["lasting"][name] for name, n in demands["replicated"].items()}
+            bound = max(bound, self._nodes_for(both, demands))
         if not scenario.settings.events and not any(obj.at_ms for obj in scenario.objects):
             # Nothing changes, so the replicas wanted at the end are wanted after an outage too.
-            bound = max(bound, self._surviving(self._holding(needs["replicated"], needs)))
-        return bound if self._survive or not scenario.settings.expectations else self.least
+            bound = max(bound, self._with_spares(self._nodes_for(demands["replicated"], demands)))
+        return bound if self._survive or not scenario.settings.expectations else self.minimum
 
-    def likely(self, needs: Needs) -> int:
-        """Enough for the peak of demand, if nothing were wasted."""
-        return max(self.lower(needs), self._surviving(self._holding(needs["peak"], needs)))
+    def estimate(self, demands: Demands) -> int:
+        """Enough nodes for the peak of demand, if they were packed perfectly."""
+        return max(
+            self.lower_bound(demands), self._with_spares(self._nodes_for(demands["peak"], demands))
+        )
 
-    def more_for(self, unplaced: Demand, needs: Needs, *, after_outage: bool) -> int:
+    def extra_nodes_for(self, unplaced: Demand, demands: Demands, *, after_outage: bool) -> int:
         """About how many more nodes would take these pods."""
-        count = self._holding(unplaced, needs, beside=Counter())
-        return self._surviving(count) if after_outage and self._survive == "zone" else count
+        count = self._nodes_for(unplaced, demands, elsewhere=Counter())
+        return self._with_spares(count) if after_outage and self._survive == "zone" else count
 
-    def _holding(self, demand: Demand, needs: Needs, beside: Counter[str] | None = None) -> int:
-        beside = self._others if beside is None else beside
+    def _nodes_for(
+        self, demand: Demand, demands: Demands, elsewhere: Counter[str] | None = None
+    ) -> int:
+        elsewhere = self._other_capacity if elsewhere is None else elsewhere
         allocatable, count = in_index_units(self._pool.allocatable), 0
         for name, wanted in demand.items():
-            room = allocatable.get(name, 0) - needs["daemons"].get(name, 0)
-            if room > 0:
-                count = max(count, ceil((wanted - beside[name]) / room))
+            free = allocatable.get(name, 0) - demands["daemons"].get(name, 0)
+            if free > 0:
+                count = max(count, ceil((wanted - elsewhere[name]) / free))
         return count
 
-    def _surviving(self, left: int) -> int:
-        """The fewest nodes of which so many are left after the worst loss."""
+    def _with_spares(self, left: int) -> int:
+        """The fewest nodes that leave `left` after the worst outage."""
         zones = len(set(self._pool.zones))
         if self._survive == "node" and left:
             return left + 1

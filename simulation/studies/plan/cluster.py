@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable
 
+from simulation.change import Change
+from simulation.change.manifests import Loader
 from simulation.kinds import KINDS
-from simulation.model.objects import Json, merge_patch
-from simulation.studies.views import Plan
+from simulation.loading import scenario_documents
+from simulation.model.objects import Json
+from simulation.studies.plan.answer import Plan
 
 
-def planned_cluster(manifests: Iterable[Json], plan: Plan) -> list[Json]:
-    """Its pools, nodes and other objects that are in no namespace."""
-    rivals = [each["pool"] for each in plan["candidates"] if each["pool"] != plan["pool"]]
-    cluster, given_count = [], None
-    for manifest in manifests:
-        kind = KINDS.of(manifest)
-        if kind is None or kind.namespaced:
-            continue
-        pool = manifest["metadata"]["name"] if kind.id == "NodePool" else None
-        if pool is not None and pool == plan["pool"]:
-            count = manifest["spec"].get("count")
-            given_count = given_count or (count,)
-            count = plan["count"] if (count,) == given_count else count
-            manifest = merge_patch(manifest, {"spec": {"count": count, "autoscale": None}})
-        if pool not in rivals:
-            cluster.append(manifest)
-    return cluster
+def planned_cluster(manifests: Iterable[Json], plan: Plan, load: Loader) -> list[Json]:
+    """The input's objects that have no namespace, with the chosen pool and no other candidate."""
+    pool, count = plan["pool"], plan["count"]
+    assert pool is not None
+    assert count is not None
+    rejected = {each["pool"] for each in plan["candidates"]} - {pool}
+    cluster = [
+        each
+        for each in manifests
+        if (kind := KINDS.of(each))
+        and not kind.namespaced
+        and not (kind.id == "NodePool" and each["metadata"]["name"] in rejected)
+    ]
+    change = Change(fields={f"nodepool/{pool}:autoscale": None}, pools={pool: count})
+    return scenario_documents(change.apply(load([cluster], partial=True), load, check=False))

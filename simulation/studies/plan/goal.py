@@ -1,12 +1,12 @@
-"""What a plan must achieve, and how a run falls short of it."""
+"""What a plan must achieve, and which parts of that a run missed."""
 
 from typing import NamedTuple
 
 from simulation.model.scenario import Expectation
 from simulation.model.summary import CheckedExpectation, SummaryView
 from simulation.model.times import MINUTE_MS, SECOND_MS
-from simulation.studies.views import Survive
-from simulation.studies.wording import counted, duration
+from simulation.studies.plan.answer import Survive
+from simulation.studies.wording import count_of, format_seconds
 
 DEFAULT_MAX_WAIT_MS = MINUTE_MS
 RECOVERY_MS = 15 * MINUTE_MS
@@ -14,10 +14,10 @@ RECOVERY_MS = 15 * MINUTE_MS
 _MOST_WORKLOADS_NAMED = 3
 
 
-class Shortfall(NamedTuple):
-    """More nodes might cure `too_few`, and can only worsen `too_many`, such as a cost.
+class Failures(NamedTuple):
+    """The parts of the goal that a run missed, by whether it had too few nodes or too many.
 
-    `wants_idle_nodes` if even nodes that stay empty would help, as with a bound on utilization.
+    `wants_idle_nodes` is true if even empty nodes would help, as with a bound on utilization.
     """
 
     too_few: list[str]
@@ -25,15 +25,15 @@ class Shortfall(NamedTuple):
     wants_idle_nodes: bool = False
 
 
-def in_words(
+def describe(
     expectations: tuple[Expectation, ...], max_wait_ms: int | None, survive: Survive | None
 ) -> list[str]:
-    goal = list(map(expectation_in_words, expectations)) or [
+    goal = list(map(describe_expectation, expectations)) or [
         "every workload is fully ready at the end",
         "no pod is pending or lost",
     ]
     if max_wait_ms is not None:
-        goal.append(f"the p95 wait is at most {duration(max_wait_ms / SECOND_MS)}")
+        goal.append(f"the p95 wait is at most {format_seconds(max_wait_ms / SECOND_MS)}")
     if survive:
         goal.append(
             f"every workload is fully ready again {RECOVERY_MS // MINUTE_MS} minutes after any "
@@ -42,34 +42,34 @@ def in_words(
     return goal
 
 
-def expectation_in_words(expectation: Expectation) -> str:
+def describe_expectation(expectation: Expectation) -> str:
     bounds = (("at least", expectation.at_least), ("at most", expectation.at_most))
     wanted = " and ".join(f"{words} {bound:.10g}" for words, bound in bounds if bound is not None)
     return f"{expectation.metric} is {wanted or 'known'}"
 
 
-def shortfall(summary: SummaryView, unplaced: int, max_wait_ms: int | None) -> Shortfall:
-    """By the Scenario's expectations if it has any. `unplaced` pods have no node at the end."""
+def check(summary: SummaryView, unplaced: int, max_wait_ms: int | None) -> Failures:
+    """`unplaced` is the number of pods that have no node at the end."""
     failed = [each for each in summary["expectations"] if not each["passed"]]
-    too_many = [each for each in failed if _favours(each) == "fewer"]
+    too_many = [each for each in failed if _direction_that_helps(each) == "fewer"]
     too_few = [each["text"] for each in failed if each not in too_many]
     if not summary["expectations"]:
-        too_few += unready(summary)
-        # A pod that has a node and is just starting when the run is cut off is not held up.
+        too_few += unready_workloads(summary)
+        # A pod that has a node, and is only still starting when the run ends, does not count.
         pending = summary["pods"]["pending"] if summary["stuck"] else unplaced
         for count, state in ((pending, "pending"), (summary["disruptions"]["lost"], "lost")):
             if count:
-                too_few.append(f"{counted(count, 'pod')} {'is' if count == 1 else 'are'} {state}")
+                too_few.append(f"{count_of(count, 'pod')} {'is' if count == 1 else 'are'} {state}")
     p95 = summary["wait_seconds"]["p95"]
     if max_wait_ms is not None and p95 is not None and p95 > max_wait_ms / SECOND_MS:
-        too_few.append(f"the p95 wait is {duration(p95)}")
-    wants_idle_nodes = any(_favours(each) == "more" for each in failed)
-    return Shortfall(too_few, [each["text"] for each in too_many], wants_idle_nodes)
+        too_few.append(f"the p95 wait is {format_seconds(p95)}")
+    wants_idle_nodes = any(_direction_that_helps(each) == "more" for each in failed)
+    return Failures(too_few, [each["text"] for each in too_many], wants_idle_nodes)
 
 
-def unready(summary: SummaryView) -> list[str]:
+def unready_workloads(summary: SummaryView) -> list[str]:
     short = [
-        f"{key} has {each['ready_final']:,} of {counted(each['desired'], 'pod')} ready"
+        f"{key} has {each['ready_final']:,} of {count_of(each['desired'], 'pod')} ready"
         for key, each in summary["workloads"].items()
         if each["ready_final"] < each["desired"]
     ]
@@ -78,8 +78,8 @@ def unready(summary: SummaryView) -> list[str]:
     return [short[0], f"{len(short) - 1:,} more workloads are short"]
 
 
-def _favours(failed: CheckedExpectation) -> str | None:
-    """`fewer` or `more`, if the figure follows the number of nodes whatever the pods do."""
+def _direction_that_helps(failed: CheckedExpectation) -> str | None:
+    """`fewer` or `more` nodes, if the metric depends on their number whatever the pods do."""
     metric, value, at_most = failed["metric"].strip(), failed["value"], failed["at_most"]
     if metric.startswith("cost") and value is None:
         return "fewer"

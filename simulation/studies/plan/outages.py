@@ -7,19 +7,19 @@ from simulation.model.objects import Json
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.times import MINUTE_MS
 from simulation.results.figures.capacity import Capacity
-from simulation.studies.views import Survive
+from simulation.studies.plan.answer import Survive
 
 
 class Outages(NamedTuple):
-    """`places` are nodes or zones, those that hold the most first: they are likeliest to fail."""
+    """`places` are nodes or zones. The fullest come first, as a count most often fails on them."""
 
     at_ms: int
     places: list[str]
 
 
-def outages(capacity: Capacity, survive: Survive) -> Outages:
-    # Events come before the scheduling of their instant, so at the peak's very beginning its pods
-    # would have no node to lose.
+def distinct_outages(capacity: Capacity, survive: Survive) -> Outages:
+    # An event happens before the pods of the same instant are scheduled. At the very start of the
+    # peak, its pods would not yet be on the node that is lost.
     begins_ms, ends_ms = capacity.peak_ms()
     at_ms = begins_ms + MINUTE_MS
     if ends_ms is not None:
@@ -38,7 +38,7 @@ def outages(capacity: Capacity, survive: Survive) -> Outages:
     return Outages(at_ms, sorted(shares, key=lambda z: (-sizes[z], -round(shares[z], 9), z)))
 
 
-def removal(survive: Survive, place: str, at_ms: int) -> Json:
+def deletion_event(survive: Survive, place: str, at_ms: int) -> Json:
     if survive == "node":
         return {"at": f"{at_ms}ms", "delete": f"node/{place}"}
     return {"at": f"{at_ms}ms", "delete": "nodes", "selector": f"{ZONE_LABEL}={place}"}

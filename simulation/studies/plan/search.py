@@ -1,18 +1,19 @@
 """The search for one pool's count.
 
-It climbs to any count that works, closes in from an estimate, and then, where runs are cheap,
-tries every count that it skipped. Only a count that survives its likeliest outage is put through
-all the others.
+It grows the pool until some count works, and then closes in on the smallest from an estimate.
+Where runs are cheap, it also tries every count that it skipped. A count must survive its heaviest
+outage before it is put through all the others.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from simulation.change.lookup import pools_of
 from simulation.model.scenario import Scenario
-from simulation.studies.editing import pools_of
-from simulation.studies.plan.bounds import Bounds, Needs
-from simulation.studies.plan.trials import PlanQuestion, PlanReading, outage_trial, plain_trial
-from simulation.studies.study import Trial, Unfinished, together
+from simulation.studies.plan.bounds import Bounds, Demands
+from simulation.studies.plan.question import PlanQuestion
+from simulation.studies.plan.trials import PlanMeasurement, normal_trial, outage_trial
+from simulation.studies.study import Trial, TrialsNeeded, map_in_parallel
 
 # The most that Kubernetes supports. A larger pool is tried only if the demand calls for it.
 _MOST_NODES = 5000
@@ -24,148 +25,153 @@ _OUTAGES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Found:
-    """With no `count`, `witness` is the failure that shows why."""
+class SearchResult:
+    """If no `count` works, `evidence` is the failed trial that shows why."""
 
     count: int | None
     proven: bool = False
-    witness: Trial | None = None
+    evidence: Trial | None = None
 
 
 class _NoCount(Exception):
-    def __init__(self, witness: Trial) -> None:
-        self.witness = witness
+    def __init__(self, evidence: Trial) -> None:
+        self.evidence = evidence
 
 
 class Search:
-    """`consulted` are the trials that it has asked for, finished or not."""
+    """`trials` are all that it has asked for, finished or not."""
 
     def __init__(
         self,
         scenario: Scenario,
         question: PlanQuestion,
         pool: str,
-        readings: Mapping[str, PlanReading],
+        measurements: Mapping[str, PlanMeasurement],
     ) -> None:
         self.pool = pools_of(scenario)[pool]
-        self.consulted: dict[str, Trial] = {}
+        self.trials: dict[str, Trial] = {}
         self.lower_bound: int | None = None
-        self.outages_to_come = 0
+        self.outages_left = 0
         self._survive = question["survive"]
-        self._readings = readings
+        self._measurements = measurements
         self._bounds = Bounds(scenario, pool, self._survive)
         self._node_limit = scenario.limits.nodes // 2
         self._ceiling = min(max(_MOST_NODES, 2 * self.pool.count), self._node_limit)
 
-    def find(self) -> Found:
-        """Raises Unfinished."""
+    def find(self) -> SearchResult:
+        """Raises TrialsNeeded."""
         try:
             count = self._local_minimum()
         except _NoCount as failure:
             # Fewer nodes can work where more do not, as when the next one opens a new zone.
-            top = failure.witness.changes["count"]
+            top = failure.evidence.changes["count"]
             few = range(self._floor, min(top, self._floor + _COUNTS_AT_ONCE))
-            if not self._is_cheap(few, top) or (lucky := self._scan(few)) is None:
-                return Found(None, witness=failure.witness)
-            count = lucky
+            if not self._is_cheap_to_scan(few, top) or (smaller := self._scan(few)) is None:
+                return SearchResult(None, evidence=failure.evidence)
+            count = smaller
         while count and self.failure(count - 1) is None:
             count -= 1
         below = [each for each in range(self._floor, count) if not self._is_known_to_fail(each)]
-        proven = self._is_cheap(below, count)
+        proven = self._is_cheap_to_scan(below, count)
         if proven and (lower := self._scan(below)) is not None:
             count = lower
             if count:
                 self.failure(count - 1)
-        if self.plain(count)["too_many"]:
+        if self.normal_run(count)["too_many"]:
             above = range(count + 1, min(count + _COUNTS_AT_ONCE, self._ceiling) + 1)
-            higher = self._scan(above, strict=True) if self._is_cheap(above, count) else None
+            higher = (
+                self._scan(above, strict=True) if self._is_cheap_to_scan(above, count) else None
+            )
             if higher is None:
-                return Found(None, witness=plain_trial(self.pool.meta.name, count))
+                return SearchResult(None, evidence=normal_trial(self.pool.meta.name, count))
             count = higher
-        return Found(count, proven)
+        return SearchResult(count, proven)
 
-    def reading(self, trial: Trial) -> PlanReading:
-        self.consulted[trial.name] = trial
-        if trial.name not in self._readings:
-            raise Unfinished([trial])
-        return self._readings[trial.name]
+    def measurement(self, trial: Trial) -> PlanMeasurement:
+        self.trials[trial.name] = trial
+        if trial.name not in self._measurements:
+            raise TrialsNeeded([trial])
+        return self._measurements[trial.name]
 
-    def plain(self, count: int) -> PlanReading:
-        return self.reading(plain_trial(self.pool.meta.name, count))
+    def normal_run(self, count: int) -> PlanMeasurement:
+        return self.measurement(normal_trial(self.pool.meta.name, count))
 
-    def failure(self, count: int, *, thorough: bool = True, strict: bool = False) -> Trial | None:
-        """The first trial to show that this count is too few or, if `strict`, too many."""
-        plain = plain_trial(self.pool.meta.name, count)
-        reading = self.reading(plain)
-        if reading["too_few"] or (strict and reading["too_many"]):
-            return plain
+    def failure(
+        self, count: int, *, all_outages: bool = True, strict: bool = False
+    ) -> Trial | None:
+        """The first trial that shows this count to be too small or, if `strict`, too large."""
+        normal = normal_trial(self.pool.meta.name, count)
+        measurement = self.measurement(normal)
+        if measurement["too_few"] or (strict and measurement["too_many"]):
+            return normal
         if self._survive is None:
             return None
-        places = reading["places"] if thorough else reading["places"][:1]
-        trials = [outage_trial(plain, self._survive, p, reading["outage_ms"]) for p in places]
+        places = measurement["places"] if all_outages else measurement["places"][:1]
+        at_ms = measurement["outage_ms"]
+        trials = [outage_trial(normal, self._survive, place, at_ms) for place in places]
         done = 0
         while batch := trials[done : done + min(done * 4 or 1, _OUTAGES_AT_ONCE)]:
             done += len(batch)
-            self.outages_to_come = len(trials) - done
-            for trial, outcome in zip(batch, together(self.reading, batch), strict=True):
+            self.outages_left = len(trials) - done
+            for trial, outcome in zip(batch, map_in_parallel(self.measurement, batch), strict=True):
                 if outcome["too_few"]:
-                    self.outages_to_come = 0
+                    self.outages_left = 0
                     return trial
         return None
 
     @property
     def _floor(self) -> int:
-        return self._bounds.least if self.lower_bound is None else self.lower_bound
+        return self._bounds.minimum if self.lower_bound is None else self.lower_bound
 
-    def _needs(self, count: int) -> Needs:
-        needs = self.plain(count)["needs"]
-        assert needs is not None
-        self.lower_bound = max(self._floor, self._bounds.lower(needs))
-        return needs
+    def _demands(self, count: int) -> Demands:
+        demands = self.normal_run(count)["needs"]
+        assert demands is not None
+        self.lower_bound = max(self._floor, self._bounds.lower_bound(demands))
+        return demands
 
     def _local_minimum(self) -> int:
-        def likely_enough(count: int) -> bool:
-            return self.failure(count, thorough=False) is None
+        def survives_heaviest(count: int) -> bool:
+            return self.failure(count, all_outages=False) is None
 
         def enough(count: int) -> bool:
             return self.failure(count) is None
 
-        ample = self._ample()
-        start = min(max(self._bounds.likely(self._needs(ample)), self._floor), ample)
-        if likely_enough(start):
-            count = _descend(self._floor - 1, start, max(start // 16, 1), likely_enough)
+        upper = self._upper_bound()
+        start = min(max(self._bounds.estimate(self._demands(upper)), self._floor), upper)
+        if survives_heaviest(start):
+            count = _descend(self._floor - 1, start, max(start // 16, 1), survives_heaviest)
         else:
-            count = self._ascend(start, ample, likely_enough)
+            count = self._ascend(start, upper, survives_heaviest)
         low, step = count - 1, 1
         while failure := self.failure(count):
-            self._give_up_if_hopeless(failure)
+            self._stop_if_more_cannot_help(failure)
             low, count, step = count, min(count + step, self._ceiling), step * 2
         return _bisect(low, count, enough)
 
-    def _ample(self) -> int:
-        """Any count that is likely to be enough."""
+    def _upper_bound(self) -> int:
+        """Some count that passes its normal run and its heaviest outage."""
         count, factor = min(max(self.pool.count, len(self.pool.zones), 1), self._ceiling), 2
-        while failure := self.failure(count, thorough=False):
-            likely = self._bounds.likely(self._needs(count))
+        while failure := self.failure(count, all_outages=False):
+            estimate = self._bounds.estimate(self._demands(count))
             self._ceiling = min(max(self._ceiling, 2 * self._floor), self._node_limit)
-            self._give_up_if_hopeless(failure)
-            # A backlog makes the peak of demand look far higher than it would be with room.
-            guess = max(self._floor + self._floor // 4, min(likely, 16 * count))
+            self._stop_if_more_cannot_help(failure)
+            # A backlog makes the peak of demand look far higher than with enough nodes.
+            guess = max(self._floor + self._floor // 4, min(estimate, 16 * count))
             count, factor = min(max(count * factor, guess), self._ceiling), factor + 1
         return count
 
-    def _give_up_if_hopeless(self, failure: Trial) -> None:
-        if self.reading(failure)["hopeless"] or failure.changes["count"] >= self._ceiling:
+    def _stop_if_more_cannot_help(self, failure: Trial) -> None:
+        if self.measurement(failure)["hopeless"] or failure.changes["count"] >= self._ceiling:
             raise _NoCount(failure)
 
-    def _ascend(self, low: int, ample: int, enough: Callable[[int], bool]) -> int:
-        """By as many nodes as the pods that were left over would fill, or else in growing steps."""
-        needs, step = self._needs(ample), 1
-        while failure := self.failure(low, thorough=False):
-            left_over, outage = self.reading(failure)["unplaced"], "place" in failure.changes
-            estimate = self._bounds.more_for(left_over, needs, after_outage=outage)
+    def _ascend(self, low: int, upper: int, enough: Callable[[int], bool]) -> int:
+        """Adds as many nodes as the unplaced pods would fill, or else a growing number."""
+        demands, step = self._demands(upper), 1
+        while failure := self.failure(low, all_outages=False):
+            unplaced, outage = self.measurement(failure)["unplaced"], "place" in failure.changes
+            estimate = self._bounds.extra_nodes_for(unplaced, demands, after_outage=outage)
             step = step if estimate else max(step, low // 50)
-            high = min(low + max(estimate, step), ample)
+            high = min(low + max(estimate, step), upper)
             if enough(high):
                 close = estimate >= step
                 return _descend(low, high, 1, enough) if close else _bisect(low, high, enough)
@@ -173,20 +179,22 @@ class Search:
         return low
 
     def _is_known_to_fail(self, count: int) -> bool:
-        """By this search's own earlier questions, so that later runs cannot change its course."""
-        if plain_trial(self.pool.meta.name, count).name not in self.consulted:
+        """Uses only trials that it asked for earlier, so that every step takes the same path."""
+        if normal_trial(self.pool.meta.name, count).name not in self.trials:
             return False
         return self.failure(count) is not None
 
-    def _is_cheap(self, counts: range | list[int], like: int) -> bool:
-        pods = self.plain(like)["pods"] * (2 if self._survive else 1)
+    def _is_cheap_to_scan(self, counts: range | list[int], measured_count: int) -> bool:
+        pods = self.normal_run(measured_count)["pods"] * (2 if self._survive else 1)
         return len(counts) <= _SCANNED_COUNTS and len(counts) * pods <= _SCANNED_PODS
 
     def _scan(self, counts: range | list[int], *, strict: bool = False) -> int | None:
-        """The first of these that works."""
+        """The first of these counts that works."""
         for start in range(0, len(counts), _COUNTS_AT_ONCE):
             batch = counts[start : start + _COUNTS_AT_ONCE]
-            together(lambda count: self.failure(count, thorough=False, strict=strict), batch)
+            map_in_parallel(
+                lambda count: self.failure(count, all_outages=False, strict=strict), batch
+            )
             for count in batch:
                 if self.failure(count, strict=strict) is None:
                     return count

@@ -1,36 +1,32 @@
-"""A plan's runs: the scenario of each, and what is read from it."""
+"""A plan's runs: the scenario of each, and what is measured in it."""
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from typing_extensions import TypedDict
 
+from simulation.change import Change
+from simulation.change.lookup import pools_of
 from simulation.explaining.unfit import unfit_pods
 from simulation.model.quantities import PODS
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results.figures.capacity import Capacity, Demand
-from simulation.studies.editing import interrupted, pools_of, resized
 from simulation.studies.plan import bounds, goal, outages
+from simulation.studies.plan.answer import Survive
+from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.study import Trial
-from simulation.studies.views import Survive
-from simulation.studies.wording import counted, limit_in, without_afterthoughts
+from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
 
-class PlanQuestion(TypedDict):
-    """`pools` are alternatives. With `check`, the count that the input gives is judged too."""
+class PlanMeasurement(TypedDict):
+    """`too_few` and `too_many` are as in `goal.Failures`.
 
-    pools: list[str]
-    survive: Survive | None
-    max_wait_ms: int | None
-    check: bool
-    warnings: list[str]
-
-
-class PlanReading(TypedDict):
-    """`hopeless` says why more nodes would not help. `why` is what kept pods from a node."""
+    `hopeless` says why more nodes would not help, and `why` says what kept pods from a node.
+    """
 
     too_few: list[str]
     too_many: list[str]
@@ -47,55 +43,58 @@ class PlanReading(TypedDict):
     has_workloads: bool
     warnings: list[str]
     # Only of a run without an outage:
-    needs: bounds.Needs | None
+    needs: bounds.Demands | None
     outage_ms: int
     places: list[str]
 
 
-def plain_trial(pool: str, count: int) -> Trial:
-    return Trial(f"{counted(count, 'node')} of {pool}", changes={"pool": pool, "count": count})
+def normal_trial(pool: str, count: int) -> Trial:
+    """A run with no outage."""
+    return Trial(f"{count_of(count, 'node')} of {pool}", changes={"pool": pool, "count": count})
 
 
-def outage_trial(plain: Trial, survive: Survive, place: str, at_ms: int) -> Trial:
-    changes = {**plain.changes, "place": place, "at_ms": at_ms}
-    name = f"{plain.name}, without {survive} {place}"
+def outage_trial(normal: Trial, survive: Survive, place: str, at_ms: int) -> Trial:
+    changes = {**normal.changes, "place": place, "at_ms": at_ms}
+    name = f"{normal.name}, without {survive} {place}"
     return Trial(name, changes=changes, until_ms=at_ms + goal.RECOVERY_MS)
 
 
-def alone(scenario: Scenario, question: PlanQuestion, pool: str) -> Scenario:
-    """With no nodes in the other candidates."""
-    for rival in question["pools"]:
-        if rival != pool:
-            scenario = resized(scenario, rival, 0, fixed=True)
-    return scenario
+def resize(question: PlanQuestion, pool: str, count: int | None) -> Change:
+    """Gives the pool a fixed size, and empties the other candidates. `None` leaves the pool."""
+    counts = {other: 0 for other in question["pools"] if other != pool}
+    if count is not None:
+        counts[pool] = count
+    return Change(fields={f"nodepool/{name}:autoscale": None for name in counts}, pools=counts)
 
 
-def scenario_of(given: Scenario, question: PlanQuestion, changes: Mapping[str, Any]) -> Scenario:
-    pool, survive = changes["pool"], question["survive"]
-    scenario = resized(alone(given, question, pool), pool, changes["count"], fixed=True)
-    if survive and "place" in changes:
-        return interrupted(scenario, outages.removal(survive, changes["place"], changes["at_ms"]))
-    return scenario
+def change_for(question: PlanQuestion, changes: Mapping[str, Any]) -> Change:
+    change, survive = resize(question, changes["pool"], changes["count"]), question["survive"]
+    if not survive or "place" not in changes:
+        return change
+    # The expectations were written for a run without this outage.
+    fields = {**change.fields, "scenario:expect": None}
+    event = outages.deletion_event(survive, changes["place"], changes["at_ms"])
+    return replace(change, fields=fields, events=[event])
 
 
-def read(
+def measure(
     scenario: Scenario,
     question: PlanQuestion,
     changes: Mapping[str, Any],
     summary: SummaryView,
     capacity: Capacity,
-) -> PlanReading:
-    """`scenario` is the trial's own."""
-    plain = "place" not in changes
+) -> PlanMeasurement:
+    """`scenario` is the changed one that was run."""
+    normal = "place" not in changes
     unplaced = capacity.unplaced_demand()
-    if plain:
-        short = goal.shortfall(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"])
+    if normal:
+        failures = goal.check(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"])
     else:
-        short = goal.Shortfall(goal.unready(summary), [])
+        failures = goal.Failures(goal.unready_workloads(summary), [])
     cost, hours = summary["cost"], summary["simulated_seconds"] * SECOND_MS / HOUR_MS
-    reading: PlanReading = {
-        "too_few": short.too_few,
-        "too_many": short.too_many,
+    measurement: PlanMeasurement = {
+        "too_few": failures.too_few,
+        "too_many": failures.too_many,
         "hopeless": None,
         "limit": None,
         "why": None,
@@ -107,33 +106,39 @@ def read(
         "pending": summary["pods"]["pending"],
         "lost": summary["disruptions"]["lost"],
         "has_workloads": bool(summary["workloads"]),
-        "warnings": summary["warnings"] if plain else [],
-        "needs": bounds.needs(scenario, changes["pool"], summary, capacity) if plain else None,
+        "warnings": summary["warnings"] if normal else [],
+        "needs": bounds.measure_demands(scenario, changes["pool"], summary, capacity)
+        if normal
+        else None,
         "outage_ms": 0,
         "places": [],
     }
-    if short.too_few:
-        reading["limit"], reading["why"] = _obstacle(summary, capacity)
-        if not short.wants_idle_nodes:
-            reading["hopeless"] = _why_hopeless(scenario, question, changes, summary, capacity)
-    elif plain and question["survive"]:
-        reading["outage_ms"], reading["places"] = outages.outages(capacity, question["survive"])
-    return reading
+    if failures.too_few:
+        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity)
+        if not failures.wants_idle_nodes:
+            measurement["hopeless"] = _why_more_nodes_would_not_help(
+                scenario, question, changes, summary, capacity
+            )
+    elif normal and question["survive"]:
+        measurement["outage_ms"], measurement["places"] = outages.distinct_outages(
+            capacity, question["survive"]
+        )
+    return measurement
 
 
-def _obstacle(summary: SummaryView, capacity: Capacity) -> tuple[str | None, str | None]:
+def _limit_and_cause(summary: SummaryView, capacity: Capacity) -> tuple[str | None, str | None]:
     unschedulable = [each for each in summary["stuck"] if each["reason"] == "Unschedulable"]
     if unschedulable:
         worst = max(unschedulable, key=lambda each: each["count"])
-        return limit_in(worst["message"]), worst["text"].rstrip(".")
+        return limiting_factor(worst["message"]), worst["text"].rstrip(".")
     if summary["stuck"]:
         return None, summary["stuck"][0]["text"].rstrip(".")
     if message := capacity.longest_waited_message():
-        return limit_in(message), f"Pods waited because {without_afterthoughts(message)}"
+        return limiting_factor(message), f"Pods waited because {without_preemption_part(message)}"
     return None, None
 
 
-def _why_hopeless(
+def _why_more_nodes_would_not_help(
     scenario: Scenario,
     question: PlanQuestion,
     changes: Mapping[str, Any],
@@ -150,15 +155,15 @@ def _why_hopeless(
                 if unfit["object"] in stuck:
                     return f"{unfit['object']} could not run even on an empty node"
     if capacity.had_kubelet_refusals():
-        return None  # The scheduler does not look for room, so empty nodes prove nothing.
+        return None  # The scheduler does not check free resources, so empty nodes prove nothing.
     # A node may be unused only because an event took it out of service.
-    singled_out = sum(e.target.kind == "Node" and e.target.name is not None for e in events)
+    taken_out = sum(e.target.kind == "Node" and e.target.name is not None for e in events)
     unused = Counter(capacity.unused_nodes(changes["pool"]))
     zones = pools_of(scenario)[changes["pool"]].zones or (None,)
     lost = changes.get("place") if question["survive"] == "zone" else None
     left = [zone for zone in zones if lost is None or zone != lost]
     if not left:
         return "the whole pool is in that zone"
-    if all(unused[zone] > singled_out for zone in left):
+    if all(unused[zone] > taken_out for zone in left):
         return "some nodes stay empty" + " in every zone" * (len(left) > 1)
     return None

@@ -3,12 +3,12 @@ import csv
 import pytest
 
 import simulation
-from simulation.studies.compare import Base, CompareStudy, prepare_comparison
+from simulation.studies.compare import CompareStudy
 from simulation.studies.compare.parameters import with_parameter
-from simulation.studies.compare.tables import as_csv, as_markdown
+from simulation.studies.compare.report import as_csv
 from simulation.studies.differences import differences
 from tests.support.documents import deployment, pod, pool, scenario, stream, summary
-from tests.support.studies import compare
+from tests.support.studies import compare, prepared
 
 COUNT = "nodepool/general:count"
 JOBS = stream(
@@ -52,11 +52,10 @@ def test_the_difference_is_paired_by_seed(bigger):
 
 
 def test_a_difference_within_the_noise_is_called_so():
-    bases = [Base({}, simulation.load([pool(), scenario(until="1h")]))]
-    study = CompareStudy(prepare_comparison(bases, vary={COUNT: [1, 2]}, seeds=3).question, [])
+    study = prepared("compare", [pool(), scenario(until="1h")], vary={COUNT: [1, 2]}, seeds=3)
     # Both vary far more between seeds than between variants, but only one differs steadily.
     costs, waits = [10, 9, 50, 49, 90, 89.1], [10, 12, 50, 47, 90, 92]
-    readings = {
+    measurements = {
         trial.name: {
             "figures": {"cost": cost, "wait_seconds.p95": wait},
             "failed_expectations": [],
@@ -65,7 +64,7 @@ def test_a_difference_within_the_noise_is_called_so():
         for trial, cost, wait in zip(study.step({}, {}).wanted, costs, waits, strict=True)
     }
 
-    found = study.step(readings, {}).answer
+    found = study.step(measurements, {}).answer
 
     assert metric(found, "wait_seconds.p95")["difference"]["verdict"] == "noise"
     assert "lower cost (-$0.97 ± 0.14" in found["sentence"]
@@ -162,7 +161,7 @@ def test_names_stay_text_in_a_spreadsheet_and_in_markdown(bigger):
     rows = list(csv.DictReader(as_csv(hostile).splitlines()))
 
     assert (rows[0]["variant"], rows[0]["metric"]) == ("'=1+1", "pods.pending")
-    assert r"| =1+1 | a\|\<b\> \@all | Difference |" in as_markdown(hostile)
+    assert r"| =1+1 | a\|\<b\> \@all | Difference |" in CompareStudy.formats()["markdown"](hostile)
 
 
 def test_only_what_differs_between_inputs_is_listed():

@@ -60,7 +60,7 @@ def test_a_stateful_set_is_given_time_to_start_one_by_one():
 def test_it_is_asked_at_the_peak_unless_a_time_is_given():
     documents = pool(2), WEB, stream("job", cpu=1, count=4, runtime="10m", at="1h")
 
-    at_peak, later = headroom(*documents), headroom(*documents, at_ms=7_200_000)
+    at_peak, later = headroom(*documents), headroom(*documents, at="2h")
 
     assert (at_peak["more"], at_peak["at_seconds"], later["more"]) == (2, 3600, 6)
 

@@ -1,9 +1,9 @@
 import pytest
 
 import simulation
+from simulation.change import Change
 from simulation.loading import export
-from simulation.studies.editing import resized
-from simulation.studies.plan import with_pools
+from simulation.studies.inputs import with_pools
 from tests.support.documents import deployment, document, pod, pool, scenario, stream, template
 from tests.support.studies import plan
 
@@ -48,7 +48,7 @@ def test_it_names_the_limit_and_shows_one_node_fewer(options, count, limit):
 def test_the_wait_decides_for_batch_work():
     jobs = stream("job", cpu=4, count=6, runtime="1m")
 
-    counts = [plan(pool(), jobs, max_wait_ms=ms)["count"] for ms in (0, None, 120_000, 300_000)]
+    counts = [plan(pool(), jobs, max_wait=wait)["count"] for wait in (0, None, "2m", "5m")]
 
     assert counts == [6, 3, 2, 1]
 
@@ -214,7 +214,7 @@ def test_a_dump_needs_no_configuration():
 
 
 def test_a_resized_dump_exports_as_what_was_run():
-    smaller = resized(with_pools(simulation.load(dump())), "pool", 3, fixed=True)
+    smaller = Change(pools={"pool": 3}).apply(with_pools(simulation.load(dump())), check=False)
     again = simulation.load(simulation.Source("run.yaml", export(smaller).encode()))
 
     first, second = (simulation.run(each).summary().to_dict() for each in (smaller, again))

@@ -9,36 +9,38 @@ from django.utils import timezone
 from kubesimweb.runs.execution import execute_next_run
 from kubesimweb.runs.lifecycle import cancel_run, delete_run
 from kubesimweb.runs.models import Run, RunInput
-from kubesimweb.studies.advancing import advance_next_study
-from kubesimweb.studies.bodies import CompareIn, PlanIn
-from kubesimweb.studies.lifecycle import delete_study, recover_studies
+from kubesimweb.runs.recipes import Recipe
+from kubesimweb.studies.bodies import body_of
+from kubesimweb.studies.lifecycle import delete_study, launch_study, recover_studies
 from kubesimweb.studies.models import Study
+from kubesimweb.studies.steps import step_next_study
 from kubesimweb.workers.waking import Queue
+from simulation import Source
 from tests.support.manifests import SHOP, jobs
 from tests.support.servers import eventually, serve
 
 
 @pytest.fixture
 def study(make_user):
-    return PlanIn(manifests=SHOP).start(make_user("admin"))
+    return body_of("plan")(manifests=SHOP).start(make_user("admin"))
 
 
 def work_until_idle(study):
-    while advance_next_study("a") or execute_next_run("a", Queue.STUDIES):
+    while step_next_study("a") or execute_next_run("a", Queue.STUDIES):
         pass
     study.refresh_from_db()
 
 
 def test_it_is_due_only_when_there_is_something_to_look_at(study):
-    assert advance_next_study("a")
-    assert not advance_next_study("a")
+    assert step_next_study("a")
+    assert not step_next_study("a")
     assert execute_next_run("a", Queue.STUDIES)
-    assert advance_next_study("b")
+    assert step_next_study("b")
 
 
 def test_a_step_whose_worker_vanished_is_taken_again(study):
     Study.objects.due().claim_first("vanished")
-    assert not advance_next_study("a")
+    assert not step_next_study("a")
 
     Study.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=5))
     recover_studies(Study.objects.expired())
@@ -47,8 +49,8 @@ def test_a_step_whose_worker_vanished_is_taken_again(study):
     assert (study.status, study.answer["count"]) == ("succeeded", 3)
 
 
-def test_a_run_that_was_read_may_be_deleted_meanwhile(study):
-    advance_next_study("a"), execute_next_run("a", Queue.STUDIES), advance_next_study("a")
+def test_a_run_that_was_measured_may_be_deleted_meanwhile(study):
+    step_next_study("a"), execute_next_run("a", Queue.STUDIES), step_next_study("a")
 
     delete_run(Run.objects.get(status="succeeded"))
     work_until_idle(study)
@@ -58,7 +60,7 @@ def test_a_run_that_was_read_may_be_deleted_meanwhile(study):
 
 @pytest.mark.parametrize(("withdraw", "word"), [(cancel_run, "cancelled"), (delete_run, "deleted")])
 def test_withdrawing_a_run_that_it_needs_cancels_it(study, withdraw, word):
-    advance_next_study("a")
+    step_next_study("a")
 
     withdraw(Run.objects.get())
     work_until_idle(study)
@@ -67,8 +69,36 @@ def test_withdrawing_a_run_that_it_needs_cancels_it(study, withdraw, word):
     assert word in study.message
 
 
+@pytest.mark.parametrize(
+    ("kind", "arguments", "begins"),
+    [
+        ("plan", {"pools": [], "survive": None, "max_wait_ms": 0, "check": True}, "general has 3"),
+        ("headroom", {"target": "deploy/web", "at_ms": 90_000}, "1 more replica"),
+        ("compare", {"schedulers": [], "vary": {}, "seeds": 1, "metrics": []}, "For the input"),
+    ],
+)
+def test_a_large_request_that_the_first_release_left_unread_is_answered(
+    db, kind, arguments, begins
+):
+    request = {
+        "options": {"scheduler": None, "seed": None, "until": None},
+        "fold_nodes": False,
+        "choices": [{}],
+        "size_bytes": [10**7],
+        "arguments": arguments,
+    }
+    recipes = [Recipe([Source("shop.yaml", SHOP.encode())])]
+    study = launch_study(kind, request, recipes, loads=1, actor=None, name="old")
+    assert study.question is None
+
+    work_until_idle(study)
+
+    assert study.sentence.startswith(begins)
+    assert study.answer.get("at_seconds", 90) == 90
+
+
 def test_seeds_share_an_input_and_deleting_leaves_nothing(make_user):
-    study = CompareIn(manifests=SHOP, seeds=3).start(make_user("admin"))
+    study = body_of("compare")(manifests=SHOP, seeds=3).start(make_user("admin"))
     work_until_idle(study)
     assert (Run.objects.count(), RunInput.objects.count()) == (3, 1)
 
@@ -78,7 +108,7 @@ def test_seeds_share_an_input_and_deleting_leaves_nothing(make_user):
 
 
 def test_the_admin_shows_its_runs_and_cancels_it(study, editor):
-    advance_next_study("a")
+    step_next_study("a")
     link = f"/admin/runs/run/?trial__study={study.pk}"
 
     assert link in editor.get(f"/admin/studies/study/{study.pk}/change/").text

@@ -1,6 +1,6 @@
-"""A worker's step of a study: it reads the runs that have ended, and launches those wanted next.
+"""A worker's step of a study: it measures the runs that have ended, and starts those wanted next.
 
-A step is stored whole or not at all, and waits for nothing. Any worker can take the next.
+A step is one transaction, and waits for nothing. Any worker can take the next one.
 """
 
 import logging
@@ -17,61 +17,66 @@ from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.runs.launching import Options, launch_run
 from kubesimweb.runs.models import JournalChunk, Run, RunInput
 from kubesimweb.runs.recipes import frozen_fields
-from kubesimweb.studies.lifecycle import end_study, recover_studies, store_preparation, unsealed
+from kubesimweb.studies.lifecycle import (
+    end_study,
+    recover_studies,
+    store_preparation,
+    unseal_recipes,
+)
 from kubesimweb.studies.models import Study, StudyTrial
 from kubesimweb.studies.preparing import Json, prepare
 from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
 from kubesimweb.workers.models import LeaseLost, Worker
 from kubesimweb.workers.waking import Queue
 from simulation import Chunk, Result
-from simulation.studies.catalogue import STUDIES, AnyStudy
-from simulation.studies.study import Step, Trial
+from simulation.studies import study_named
+from simulation.studies.study import AnyStudy, Step, Trial
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# Each one's journal is held in memory meanwhile.
-_MOST_READ_AT_ONCE = 16
+# The journals of all the runs that a step measures are in memory together.
+_MOST_MEASURED_AT_ONCE = 16
 # A study keeps only this many runs queued, so that a later one is not stuck behind it.
 _QUEUED_PER_SLOT = 4
 
 
-class _RunWithdrawn(Exception):
+class _RunGone(Exception):
     """Somebody cancelled or deleted a run that the study needs."""
 
 
 @dataclass(frozen=True)
-class _Ended:
+class _EndedRun:
     trial: Trial
     summary: Any
     chunks: list[bytes]
 
 
 @dataclass(frozen=True)
-class _Outcome:
-    """A new trial comes with an input of its own if it changes the study's."""
+class _StepResult:
+    """A `new` trial that changes the study's input comes with the fields of its own RunInput."""
 
-    readings: dict[str, Any]
+    measurements: dict[str, Any]
     step: Step[Any]
     new: list[tuple[Trial, Json | None]]
 
 
-def advance_next_study(worker: str) -> bool:
-    """False if none is due."""
+def step_next_study(worker: str) -> bool:
+    """Takes one step of the oldest study that needs one. False if there is none."""
     study = Study.objects.due().order_by("id").claim_first(worker, status=Run.Status.RUNNING)
     if study is None:
         return False
     try:
         if study.question is None:
             _prepare(study)
-        _advance(study)
+        _step(study)
     except LeaseLost:
         logger.info("study %s was cancelled, deleted or given to another worker", study.pk)
     except ProcessKilled:
         recover_studies(study.held())
-    except _RunWithdrawn as withdrawn:
-        end_study(study, Run.Status.CANCELLED, among=study.held(), message=str(withdrawn))
+    except _RunGone as gone:
+        end_study(study, Run.Status.CANCELLED, among=study.held(), message=str(gone))
     except JobFailed as failure:
         _fail(study, failure)
     except DatabaseError as error:
@@ -86,7 +91,7 @@ def advance_next_study(worker: str) -> bool:
     return True
 
 
-def _apart(study: Study, compute: Callable[[], T]) -> T:
+def _in_child_process(study: Study, compute: Callable[[], T]) -> T:
     def once() -> Iterator[T]:
         yield compute()
 
@@ -96,77 +101,81 @@ def _apart(study: Study, compute: Callable[[], T]) -> T:
 
 def _prepare(study: Study) -> None:
     sealed = bytes(study.sealed or b"")
-    preparation = _apart(study, lambda: prepare(study.kind, study.request, unsealed(sealed)))
+    preparation = _in_child_process(
+        study, lambda: prepare(study.kind, study.request, unseal_recipes(sealed))
+    )
     with transaction.atomic():
         study.renew()
         store_preparation(study, preparation)
 
 
-def _advance(study: Study) -> None:
+def _step(study: Study) -> None:
     inputs = [each.input for each in study.inputs.select_related("input")]
     if not inputs:
         raise LeaseLost
-    logic = STUDIES[study.kind](study.question, [bytes(each.frozen or b"") for each in inputs])
+    algorithm = study_named(study.kind)(
+        study.question, [bytes(row.frozen or b"") for row in inputs]
+    )
     rows = {row.trial["name"]: row for row in study.trials.all()}
-    known = {name: row.reading for name, row in rows.items() if row.reading is not None}
-    ended = _ended(logic, [row for name, row in rows.items() if name not in known])
+    known = {name: row.measurement for name, row in rows.items() if row.measurement is not None}
+    ended = _ended_runs(algorithm, [row for name, row in rows.items() if name not in known])
     slots = Worker.objects.live().aggregate(total=Sum("slots"))["total"] or 1
-    room = _QUEUED_PER_SLOT * slots - (len(rows) - len(known) - len(ended))
+    free_slots = _QUEUED_PER_SLOT * slots - (len(rows) - len(known) - len(ended))
     runs = {name: row.run_id for name, row in rows.items() if row.run_id}
 
-    def think() -> _Outcome:
-        readings = {
-            each.trial.name: logic.read(
+    def compute_step() -> _StepResult:
+        measurements = {
+            each.trial.name: algorithm.measure(
                 each.trial, each.summary, Result(map(Chunk.from_bytes, each.chunks))
             )
             for each in ended
         }
-        step = logic.step(known | readings, runs)
-        new = [trial for trial in step.wanted if trial.name not in rows][: max(room, 0)]
-        own = [frozen_fields(logic.scenario(each)) if each.changes else None for each in new]
-        return _Outcome(readings, step, list(zip(new, own, strict=True)))
+        step = algorithm.step(known | measurements, runs)
+        new = [trial for trial in step.wanted if trial.name not in rows][: max(free_slots, 0)]
+        own = [frozen_fields(algorithm.scenario(each)) if each.changes else None for each in new]
+        return _StepResult(measurements, step, list(zip(new, own, strict=True)))
 
-    outcome = _apart(study, think)
-    step = outcome.step
+    result = _in_child_process(study, compute_step)
+    step = result.step
     with transaction.atomic():
         study.renew()
-        for name, reading in outcome.readings.items():
-            StudyTrial.objects.filter(pk=rows[name].pk).update(reading=reading)
-        for trial, fields in outcome.new:
+        for name, measurement in result.measurements.items():
+            StudyTrial.objects.filter(pk=rows[name].pk).update(measurement=measurement)
+        for trial, fields in result.new:
             shared = inputs[trial.input]
             _launch(
                 study, trial, RunInput(size_bytes=shared.size_bytes, **fields) if fields else shared
             )
-        figures = {
+        updates = {
             "answer": step.answer,
             "progress": max(study.progress, step.progress),
             "runs_total": len({*rows, *(trial.name for trial in step.wanted)}),
         }
         if step.wanted:
-            study.held().update(lease_expires_at=None, losses=0, **figures)
+            study.held().update(lease_expires_at=None, losses=0, **updates)
         else:
             sentence = step.answer["sentence"].replace("\0", "")
-            end_study(study, Run.Status.SUCCEEDED, among=study.held(), sentence=sentence, **figures)
+            end_study(study, Run.Status.SUCCEEDED, among=study.held(), sentence=sentence, **updates)
 
 
-def _ended(logic: AnyStudy, unread: list[StudyTrial]) -> list[_Ended]:
-    runs = Run.objects.in_bulk([row.run_id for row in unread])
-    ended: list[_Ended] = []
-    for row in unread:
+def _ended_runs(algorithm: AnyStudy, unmeasured: list[StudyTrial]) -> list[_EndedRun]:
+    runs = Run.objects.in_bulk([row.run_id for row in unmeasured])
+    ended: list[_EndedRun] = []
+    for row in unmeasured:
         run = runs.get(row.run_id)
         if run is None:
-            raise _RunWithdrawn(f"Its run for {row} was deleted.")
+            raise _RunGone(f"Its run for {row} was deleted.")
         if run.status == Run.Status.CANCELLED:
-            raise _RunWithdrawn(f"Its run {run.pk}, for {row}, was cancelled.")
+            raise _RunGone(f"Its run {run.pk}, for {row}, was cancelled.")
         if run.status == Run.Status.FAILED:
             raise JobFailed(f"Its run {run.pk}, for {row}, failed. {run.message}")
-        if run.finished and len(ended) < _MOST_READ_AT_ONCE:
+        if run.finished and len(ended) < _MOST_MEASURED_AT_ONCE:
             chunks = []
-            if logic.reads_journals:
+            if algorithm.reads_journals:
                 stored = JournalChunk.objects.filter(run=run).values_list("data", flat=True)
                 if len(chunks := list(map(bytes, stored))) != run.chunk_count:
-                    raise _RunWithdrawn(f"Its run for {row} was deleted.")
-            ended.append(_Ended(Trial(**row.trial), run.summary, chunks))
+                    raise _RunGone(f"Its run for {row} was deleted.")
+            ended.append(_EndedRun(Trial(**row.trial), run.summary, chunks))
     return ended
 
 

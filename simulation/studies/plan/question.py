@@ -1,66 +1,85 @@
-"""Checks a plan's question against its input, and fills in what was left open."""
+"""What a plan is asked, and the checks of that against its input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Annotated
 
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from simulation.change.lookup import pools_of
 from simulation.loading.fields import NOT_FOUND, REQUIRED, maps
+from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node
 from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.workloads import Workload
-from simulation.studies.editing import folded, pools_of
+from simulation.studies.arguments import Arguments, Flag, Milliseconds
+from simulation.studies.plan.answer import Survive
 from simulation.studies.plan.goal import DEFAULT_MAX_WAIT_MS
-from simulation.studies.plan.trials import PlanQuestion
-from simulation.studies.study import Prepared, refuse
-from simulation.studies.views import Survive
 
 
-def with_pools(scenario: Scenario) -> Scenario:
-    """A dump has only Nodes, and it takes a pool to be resized."""
-    return scenario if pools_of(scenario) else folded(scenario)
+class PlanArguments(Arguments):
+    pools: Annotated[list[str], Flag("--pool", "NAME")] = Field(
+        [], description="The pool to size; by default, the largest. Several are alternatives."
+    )
+    survive: Survive | None = Field(
+        None, description="Also recover from losing any one, at the peak of demand."
+    )
+    max_wait_ms: Annotated[Milliseconds | None, Flag(metavar="DURATION")] = Field(
+        None,
+        alias="max_wait",
+        description="The most that the p95 wait may be: 60s, unless the Scenario has `expect`.",
+    )
+    check: bool = Field(False, description="Also judge whether the pool's own count is enough.")
 
 
-def prepare_plan(
-    scenario: Scenario,
-    pools: Sequence[str] = (),
-    *,
-    survive: Survive | None = None,
-    max_wait_ms: int | None = None,
-    check: bool = False,
-) -> Prepared:
-    """Without `pools`, it is for the pool that has the most CPU."""
-    scenario = with_pools(scenario)
+class PlanQuestion(TypedDict):
+    """The arguments, with their defaults filled in."""
+
+    pools: list[str]
+    survive: Survive | None
+    max_wait_ms: int | None
+    check: bool
+    warnings: list[str]
+
+
+def plan_question(arguments: PlanArguments, scenario: Scenario) -> PlanQuestion:
+    """Without `pools`, it is about the pool that has the most CPU."""
+    pools, survive, check = arguments.pools, arguments.survive, arguments.check
     known = pools_of(scenario)
     if not known:
         message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
-        raise refuse("pools", message, REQUIRED)
+        raise invalid_field("pools", message, REQUIRED)
     for name in pools:
         if name not in known:
             message = f"there is no NodePool {name}: choose from {', '.join(known)}"
-            raise refuse("pools", message, NOT_FOUND)
+            raise invalid_field("pools", message, NOT_FOUND)
     largest = max(known.values(), key=lambda pool: pool.count * pool.allocatable.get(CPU, 0))
     chosen = list(dict.fromkeys(pools)) or [largest.meta.name]
     if check and len(chosen) > 1:
-        raise refuse("check", "it judges the count of one pool, so name only one")
+        raise invalid_field("check", "it judges the count of one pool, so name only one")
     nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
     zoned = any(pool.zones for pool in known.values()) or any(ZONE_LABEL in n.labels for n in nodes)
     if survive == "zone" and not zoned:
-        raise refuse("survive", "no node is in a zone: give the pool `zones`, such as [a, b, c]")
+        raise invalid_field(
+            "survive", "no node is in a zone: give the pool `zones`, such as [a, b, c]"
+        )
+    max_wait_ms = arguments.max_wait_ms
     if max_wait_ms is None and not scenario.settings.expectations:
         max_wait_ms = DEFAULT_MAX_WAIT_MS
 
-    warnings = list(_caveats(scenario, chosen, survive))
+    warnings = list(_warnings(scenario, chosen, survive))
     if not pools and (others := [name for name in known if name not in chosen]):
         warnings.append(
             f"The largest pool is sized, and these stay as they are: {', '.join(others)}"
         )
-    question = PlanQuestion(
+    return PlanQuestion(
         pools=chosen, survive=survive, max_wait_ms=max_wait_ms, check=check, warnings=warnings
     )
-    return Prepared(question, [scenario])
 
 
-def _caveats(scenario: Scenario, chosen: list[str], survive: Survive | None) -> Iterator[str]:
+def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) -> Iterator[str]:
     pools = pools_of(scenario)
     for name, pool in pools.items():
         resized_later = any(

@@ -1,0 +1,45 @@
+"""A study as a function of `simulation`, such as `simulation.plan`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+from simulation.loading import freeze
+from simulation.model.errors import InvalidInput, Problem
+from simulation.model.scenario import Scenario
+from simulation.model.times import Duration
+from simulation.studies import study_named
+from simulation.studies.inputs import StudyInput, with_overrides
+
+
+def study_function(name: str) -> Callable[..., Any]:
+    """It makes its runs one after another, in this process."""
+    study_class = study_named(name)
+
+    def answer(
+        scenario: Scenario,
+        *,
+        scheduler: str | None = None,
+        seed: int | None = None,
+        until: Duration | None = None,
+        **keywords: Any,
+    ) -> Any:
+        try:
+            arguments = study_class.arguments_type(**keywords)
+        except ValidationError as error:
+            raise InvalidInput(
+                Problem(each["msg"].removeprefix("Value error, "), field=str(each["loc"][0]))
+                for each in error.errors()
+            ) from None
+        study_class.estimate_loads(arguments, 1)
+        scenario = with_overrides(scenario, scheduler=scheduler, seed=seed, until=until)
+        prepared = study_class.prepare(arguments, [StudyInput(scenario)])
+        study = study_class(prepared.question, list(map(freeze, prepared.inputs)))
+        measurements: dict[str, Any] = {}
+        while (step := study.step(measurements, {})).wanted:
+            measurements |= {trial.name: study.run_trial(trial) for trial in step.wanted}
+        return step.answer
+
+    answer.__name__, answer.__doc__ = name, study_class.__doc__
+    return answer

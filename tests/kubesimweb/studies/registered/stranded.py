@@ -1,0 +1,44 @@
+"""A whole study in one file: how many pods are left pending at each size of a pool."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from simulation.change import Change
+from simulation.studies.arguments import Arguments, Flag
+from simulation.studies.study import Step, Study, Trial
+
+
+class StrandedArguments(Arguments):
+    pool: Annotated[str, Flag("pool")] = Field(description="The pool to resize.")
+    counts: Annotated[list[int], Flag("--count")] = Field([1], description="A size to try.")
+
+
+class Stranded(TypedDict):
+    sentence: str
+    pending: list[int | None]
+    warnings: list[str]
+
+
+class StrandedStudy(Study[StrandedArguments, dict, int, Stranded]):
+    """Count the pods that a smaller pool strands."""
+
+    def measure(self, trial, summary, result):
+        return summary["pods"]["pending"]
+
+    def step(self, measurements, runs):
+        trials = [
+            Trial(f"{count} nodes", changes=asdict(Change(pools={self.question["pool"]: count})))
+            for count in self.question["counts"]
+        ]
+        pending = [measurements.get(trial.name) for trial in trials]
+        wanted = [trial for trial in trials if trial.name not in measurements]
+        sentence = "" if wanted else f"At worst, {max(pending)} pods are pending."
+        answer = Stranded(sentence=sentence, pending=pending, warnings=[])
+        return Step(wanted, answer, len(measurements) / len(trials))
+
+    @classmethod
+    def exit_status(cls, answer, arguments):
+        return int(any(answer["pending"]))
