@@ -150,15 +150,23 @@ CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CHANNEL_LAYERS: dict[str, Any] = {}
 if REDIS_URL:
-    CELERY_BROKER_URL = REDIS_URL
+    # Imported here, since the Redis client is slow to load.
+    from kubesimweb.workers.redis_url import RedisUrl
+
+    _redis = RedisUrl(REDIS_URL)
+    CELERY_BROKER_URL = _redis.for_celery()
+    CELERY_BROKER_USE_SSL = _redis.tls_options()
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 15}
-    # Together these keep a busy worker from taking wake-ups that an idle one could use.
+    # A worker takes one unacknowledged message for each slot. If it acknowledged on starting a
+    # task, it would take more while it is busy, which an idle worker could have used.
     CELERY_TASK_ACKS_LATE = True
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+    # The lease decides who holds a run, so it can go on while Redis is away.
+    CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
         # The layer blocks on a read for 5 s, which is also redis-py's default timeout.
-        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}]},
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15, **_redis.tls_options()}]},
     }
 else:
     CELERY_BROKER_TRANSPORT = "kubesimweb.workers.broker:Transport"
