@@ -3,14 +3,19 @@ from typing import Any
 from channels.routing import URLRouter
 from django.contrib import admin
 from django.contrib.auth import views as auth_views
+from django.db.models import CharField, TextField
 from django.urls import path, re_path
 
 from kubesimweb import pages
 from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
 from kubesimweb.api import api
+from kubesimweb.common.search import ContainsInAnyCase
 from kubesimweb.kubeapi import views as kubeapi
 from kubesimweb.operations import views as operations
 from kubesimweb.runs.streaming.consumer import RunConsumer
+
+CharField.register_lookup(ContainsInAnyCase)
+TextField.register_lookup(ContainsInAnyCase)
 
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "kubesim admin"
