@@ -17,7 +17,7 @@ export default defineConfig(({ command }) => ({
   },
   server: {
     proxy: Object.fromEntries(
-      ["/api", "/ws", "/admin", "/login", "/logout", "/static"].map((path) => [
+      ["/api", "/ws", "/admin", "/login", "/logout", "/password", "/static"].map((path) => [
         path,
         { target: server, ws: true },
       ]),

@@ -197,9 +197,10 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 # By name and address together: neither a colleague's typos nor a stranger's guesses lock you out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "kubesim/locked_out.html"
-AXES_CLIENT_IP_CALLABLE = "kubesimweb.accounts.middleware.client_address"
+AXES_CLIENT_IP_CALLABLE = "kubesimweb.accounts.passwords.client_address"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -7,6 +7,7 @@ from django.db.models import CharField, TextField
 from django.urls import path, re_path
 
 from kubesimweb import pages
+from kubesimweb.accounts import passwords
 from kubesimweb.accounts.sockets import RefuseSocket, signed_in_only
 from kubesimweb.api import api
 from kubesimweb.common.search import ContainsInAnyCase
@@ -24,8 +25,10 @@ urlpatterns = [
     path("healthz", operations.healthz),
     path("readyz", operations.readyz),
     path("metrics", operations.metrics),
-    path("login", auth_views.LoginView.as_view(template_name="kubesim/login.html"), name="login"),
+    path("login", passwords.sign_in, name="login"),
     path("logout", auth_views.LogoutView.as_view(), name="logout"),
+    path("password", passwords.change, name="password_change"),
+    path("password/changed", passwords.changed, name="password_change_done"),
     path("admin/login/", pages.admin_login),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),

@@ -5,11 +5,10 @@ from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
-from django.contrib.auth import get_user
 from django.http import HttpRequest, parse_cookie
 from django.http.request import split_domain_port, validate_host
 
-from kubesimweb.accounts.tokens import bearer_user
+from kubesimweb.accounts.tokens import bearer_caller, session_caller
 from kubesimweb.common.database import off_thread
 
 
@@ -38,12 +37,12 @@ def is_signed_in(scope: Any) -> bool:
         return False
     authorization = headers.get("authorization", "")
     if authorization.lower().startswith("bearer "):
-        return bearer_user(authorization) is not None
+        return bearer_caller(authorization) is not None
     return _is_our_page(headers.get("origin", ""), host) and _has_session(headers.get("cookie", ""))
 
 
 def has_credentials(authorization: str, cookies: str) -> bool:
-    return bearer_user(authorization) is not None or _has_session(cookies)
+    return bearer_caller(authorization) is not None or _has_session(cookies)
 
 
 def _is_our_page(origin: str, host: str) -> bool:
@@ -55,4 +54,4 @@ def _has_session(cookies: str) -> bool:
     key = parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME)
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-    return get_user(request).is_authenticated
+    return session_caller(request) is not None

@@ -1,5 +1,10 @@
 """`kubesim kubeconfig`"""
 
+import os
+import stat
+import sys
+from contextlib import suppress
+
 import click
 import yaml
 
@@ -29,7 +34,15 @@ def command(run: int, server: str | None, output: str, **options: str | None) ->
     """
     client = Client(server)
     config = client.request("POST", f"/runs/{run}/kubeconfig", json={"url": client.url, **options})
+    _make_output_private()
     if output == "json":
         print_json(config)
     else:
         click.echo(yaml.safe_dump(config, sort_keys=False), nl=False)
+
+
+def _make_output_private() -> None:
+    """With `> FILE`, the shell makes a file that everyone can read, and it gets a credential."""
+    with suppress(OSError):  # The output may have no descriptor, or be another user's file.
+        if stat.S_ISREG(mode := os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), mode & 0o700)

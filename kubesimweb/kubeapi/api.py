@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, HttpUrl, StrictFloat, StrictInt
 from typing_extensions import TypedDict
 
 from kubesimweb.accounts.auth import ANY_ROLE, actor
+from kubesimweb.accounts.middleware import TOKEN_DIGEST
 from kubesimweb.common.bodies import Body
 from kubesimweb.common.replies import ERRORS, found, plain_json
 from kubesimweb.kubeapi import credentials
@@ -68,8 +69,8 @@ def create_kubeconfig(
     """A file with which kubectl reads this run, and no other, as it stood at `at`."""
     body = body or KubeconfigIn.model_validate({})
     run = found(Run.objects.only("created_at"), id)
-    lifetime = timedelta(milliseconds=parse_duration(body.valid_for or "12h"))
-    credential = credentials.issue(actor(request), run, timezone.now() + lifetime)
+    expires_at = timezone.now() + timedelta(milliseconds=parse_duration(body.valid_for or "12h"))
+    credential = credentials.issue(actor(request), run, expires_at, request.META[TOKEN_DIGEST])
     at = END if body.at is None else format_duration(parse_duration(body.at))
     path = reverse("kubeapi", args=[id, at, "api"]).removesuffix("/api")
     base_url = str(body.url or request.build_absolute_uri("/"))

@@ -12,14 +12,16 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
+from kubesimweb.accounts.tokens import BY_PASSWORD, valid_digests
 from kubesimweb.common.status import Refusal
 from kubesimweb.runs.models import Run
 
 _FORM = re.compile(r"([0-9]{1,18})\.([0-9]{1,11})\.[0-9a-f]{40}")
 
 
-def issue(user: User, run: Run, expires_at: datetime) -> str:
-    return _signed(user, run, int(expires_at.timestamp()))
+def issue(user: User, run: Run, expires_at: datetime, token_digest: str = BY_PASSWORD) -> str:
+    """`token_digest` is of the token that asks for the credential, with which it will end."""
+    return _signed(user, run, int(expires_at.timestamp()), token_digest)
 
 
 def admit(authorization: str, run_id: int) -> Run:
@@ -29,17 +31,24 @@ def admit(authorization: str, run_id: int) -> Run:
         user_id, expiry_seconds = map(int, parts.groups())
         user = User.objects.filter(pk=user_id, is_active=True).first()
         run = Run.objects.only("created_at", "status").filter(pk=run_id).first()
-        if user and run and constant_time_compare(credential, _signed(user, run, expiry_seconds)):
+        if (
+            user
+            and run
+            and any(
+                constant_time_compare(credential, _signed(user, run, expiry_seconds, digest))
+                for digest in valid_digests(user)
+            )
+        ):
             if timezone.now().timestamp() < expiry_seconds:
                 return run
             raise Refusal(401, f"This kubeconfig has expired: run `kubesim kubeconfig {run_id}`.")
-    raise Refusal(401, "This credential is not for this run, or the run or the account is gone.")
+    raise Refusal(401, "This kubeconfig is not for this run, or its run, account or token is gone.")
 
 
-def _signed(user: User, run: Run, expiry_seconds: int) -> str:
+def _signed(user: User, run: Run, expiry_seconds: int, token_digest: str) -> str:
     claims = f"{user.pk}.{expiry_seconds}"
-    # Ids come again after a backup is restored. The password is here so that a new one revokes.
-    bound_to = f"{claims} {run.pk} {run.created_at.isoformat()} {user.password}"
+    # A run's id may be used again after a backup is restored, but not with the same date.
+    bound_to = f"{claims} {run.pk} {run.created_at.isoformat()} {user.password} {token_digest}"
     return f"{claims}.{salted_hmac(__name__, bound_to, algorithm='sha256').hexdigest()[:40]}"
 
 

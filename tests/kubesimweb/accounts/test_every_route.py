@@ -9,7 +9,8 @@ from kubesimweb import urls
 from kubesimweb.api import api
 
 PUBLIC_PAGES = {"/healthz", "/login"}
-SIGNED_IN_PAGES = {"/logout", "/dashboard", "/api/v1/", "/api/v1/docs", "/api/v1/openapi.json"}
+SIGNED_IN_PAGES = {"/logout", "/password", "/password/changed", "/dashboard"}
+API_DOCS_PAGES = {"/api/v1/", "/api/v1/docs", "/api/v1/openapi.json"}
 MONITORING_PAGES = {"/readyz", "/metrics"}
 KUBECTL_PAGES = {"/api/kube/1/1/1"}  # These take only a kubeconfig's credential.
 SOCKETS = {"ws/runs/<int:run_id>", ""}  # test_sockets.py opens each.
@@ -78,7 +79,7 @@ def test_every_route_is_listed_here():
 
     assert sorted(documented) == OPERATIONS
     assert set(PAGES) - set(ADMIN_PAGES) - api_pages == (
-        PUBLIC_PAGES | SIGNED_IN_PAGES | MONITORING_PAGES | KUBECTL_PAGES
+        PUBLIC_PAGES | SIGNED_IN_PAGES | API_DOCS_PAGES | MONITORING_PAGES | KUBECTL_PAGES
     )
     assert {str(route.pattern) for route in urls.socket_urlpatterns} == SOCKETS
 

@@ -1,13 +1,17 @@
 import io
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.db.models import F
 from django.test import Client
 
 from kubesimweb.accounts.models import Token
+from kubesimweb.accounts.sockets import is_signed_in
 from kubesimweb.accounts.tokens import issue_token
 from tests.support.servers import ROOT, clean_environment
 
@@ -47,6 +51,31 @@ def test_other_tokens_sign_nobody_in(client, settings, configured, sent):
 
     assert client.get("/api/v1/me").status_code == 401
     assert me(sent).status_code == 401
+
+
+@pytest.mark.parametrize("replacement", ["barley", ""])
+def test_the_links_sessions_end_with_its_token(settings, replacement):
+    settings.KUBESIM_TOKEN = "sesame"
+    of_api, of_admin, of_socket = browsers = [Client() for _ in range(3)]
+    for browser in browsers:
+        browser.get("/?token=sesame")
+    cookie = f"kubesim_session={of_socket.cookies['kubesim_session'].value}".encode()
+    page = [(b"host", b"localhost"), (b"origin", b"http://localhost"), (b"cookie", cookie)]
+    assert is_signed_in({"headers": page})
+
+    settings.KUBESIM_TOKEN = replacement
+
+    assert of_api.get("/api/v1/me").status_code == 401
+    assert of_admin.get("/admin/auth/user/").url.startswith("/login")
+    assert not is_signed_in({"headers": page})
+
+
+def test_the_new_link_signs_in_a_browser_that_has_the_old_session(client, settings):
+    for token in ("sesame", "barley"):
+        settings.KUBESIM_TOKEN = token
+        client.get("/", {"token": token})
+
+    assert client.get("/api/v1/me").json()["role"] == "admin"
 
 
 def test_the_link_never_leads_to_another_site(client):
@@ -102,6 +131,59 @@ def test_five_wrong_passwords_lock_out_that_address_only(client, make_user):
 
     assert sign_in(client, "correct horse").status_code == 429
     assert sign_in(client, "correct horse", "10.0.0.2").url == "/"
+
+
+def test_trying_during_a_lockout_does_not_prolong_it(client, make_user):
+    def wait(minutes):
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
+
+    make_user("viewer")
+    for _ in range(5):
+        sign_in(client, "guess")
+    wait(14)
+    assert [sign_in(client, each).status_code for each in ("guess", "correct horse")] == [429, 429]
+
+    wait(1)
+
+    assert sign_in(client, "correct horse").url == "/"
+
+
+@pytest.mark.parametrize(
+    ("forwarded", "address"),
+    [
+        ("203.0.113.7", "203.0.113.7"),
+        ("198.51.100.1, 203.0.113.7:51234", "203.0.113.7"),
+        ("::ffff:203.0.113.7", "203.0.113.7"),
+        ("2001:DB8:0::7", "2001:db8::7"),
+        ("[2001:db8::7]", "2001:db8::7"),
+        ("[2001:db8::7]:443", "2001:db8::7"),
+        ("2001:db8::7:51234", "2001:db8::7"),
+        ("[fe80::7%eth0]:443", "fe80::7"),
+        *[(rubbish, "10.0.0.1") for rubbish in ("", "unknown", "1.2.3.4,", "999.1.1.1", "é:" * 99)],
+    ],
+)
+def test_behind_a_proxy_a_client_has_one_address(client, settings, forwarded, address):
+    settings.KUBESIM_BEHIND_TLS_PROXY = True
+
+    sign_in(client, "guess", headers={"X-Forwarded-For": forwarded})
+
+    assert AccessAttempt.objects.get().ip_address == address
+
+
+def test_a_viewer_changes_their_password_which_signs_out_other_browsers(signed_in):
+    viewer, elsewhere = signed_in("viewer"), Client()
+    sign_in(elsewhere, "correct horse")
+
+    def change(old, new):
+        form = {"old_password": old, "new_password1": new, "new_password2": new}
+        return viewer.post("/password", form, follow=True).text
+
+    assert "entered incorrectly" in change("guess", "battery staple")
+    assert "too short" in change("correct horse", "pony")
+    assert "Your password is changed" in change("correct horse", "battery staple")
+    assert viewer.get("/api/v1/me").status_code == 200
+    assert elsewhere.get("/api/v1/me").status_code == 401
+    assert sign_in(elsewhere, "battery staple").url == "/"
 
 
 def test_behind_a_proxy_a_made_up_address_does_not_lift_the_lock(client, make_user, settings):

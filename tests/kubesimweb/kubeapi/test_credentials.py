@@ -1,22 +1,20 @@
 import ssl
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.test import Client
 from django.utils import timezone
 
 from kubesimweb.accounts.tokens import issue_token
 from kubesimweb.kubeapi import credentials
 from kubesimweb.runs.lifecycle import delete_run
+from tests.support.certificates import write_certificate
 
 
 def ask(client, run, **body):
@@ -105,6 +103,35 @@ def test_it_dies_with_the_account_or_the_run(viewer, queued, pods, credential, c
     assert read(pods, credential).status_code == 401
 
 
+def made_with(token, run):
+    return server_of(ask(Client(headers={"Authorization": f"Bearer {token}"}), run).json()).password
+
+
+def test_it_ends_with_the_token_that_made_it_and_with_no_other(viewer, queued, pods, credential):
+    revoked, secret = issue_token(viewer.user, "revoked")
+    of_revoked = made_with(secret, queued)
+    of_kept = made_with(issue_token(viewer.user, "kept")[1], queued)
+    assert read(pods, of_revoked).status_code == 200
+
+    viewer.delete(f"/api/v1/tokens/{revoked.pk}")
+
+    codes = [read(pods, each).status_code for each in (of_revoked, of_kept, credential)]
+    assert codes == [401, 200, 200]
+
+
+def test_it_ends_with_the_local_token_also_if_the_links_session_made_it(
+    client, queued, pods, settings
+):
+    settings.KUBESIM_TOKEN = "sesame"
+    client.get("/?token=sesame")
+    made = [made_with("sesame", queued), server_of(ask(client, queued).json()).password]
+    assert [read(pods, each).status_code for each in made] == [200, 200]
+
+    settings.KUBESIM_TOKEN = "barley"
+
+    assert [read(pods, each).status_code for each in made] == [401, 401]
+
+
 @pytest.mark.parametrize(
     "body", [{"at": "soon"}, {"valid_for": "31d"}, {"valid_for": 0}, {"url": "ftp://a"}, {"x": 1}]
 )
@@ -139,23 +166,15 @@ def test_the_body_may_be_left_out(server, run):
     assert server_of(config).path == f"/api/kube/{run['id']}/end"
 
 
-def write_certificate(path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name, now = x509.Name.from_rfc4514_string("CN=proxy"), datetime.now(UTC)
-    certificate = (
-        x509.CertificateBuilder(
-            name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1)
-        )
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
-        )
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    path.write_bytes(certificate.public_bytes(pem) + private)
+def test_the_file_that_the_command_is_sent_to_becomes_private(server, run, tmp_path):
+    command = [sys.executable, "-m", "kubesimweb", "kubeconfig", str(run["id"])]
+
+    with (file := tmp_path / "run.kubeconfig").open("w") as output:
+        file.chmod(0o644)
+        subprocess.run(command, env=server.env, stdout=output, check=True)
+
+    assert "kind: Config" in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o600
 
 
 @contextmanager
@@ -202,9 +221,11 @@ def test_kubectl_works_through_a_proxy_and_no_log_has_the_credential(
         kubectl = kubectl_with(config)
         nodes = kubectl(f"--certificate-authority {certificate} get nodes -o name")
         refusal = kubectl.attempt(f"--certificate-authority {certificate} logs huge").stderr
+    unreachable = kubectl.attempt(f"--certificate-authority {certificate} get pods").stderr
 
     credential = config["users"][0]["user"].get("token") or server_of(config).password
     assert len(nodes.split()) == 3
     assert "no logs" in refusal
+    assert "refused" in unreachable
     assert any("/api/v1/nodes" in line for line in log)
-    assert credential not in "".join([*log, server.log, refusal])
+    assert credential not in "".join([*log, server.log, refusal, unreachable])
