@@ -11,7 +11,7 @@ RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
 
 FROM python:3.11-slim
 ENV PYTHONUNBUFFERED=1 KUBESIM_HOME=/data NUMBA_CACHE_DIR=/data/numba
-RUN useradd --uid 10001 kubesim && install -d -o kubesim /data
+RUN useradd --uid 10001 kubesim && install -d -o kubesim -m 700 /data
 WORKDIR /app
 COPY requirements.txt manage.py ./
 COPY --from=wheel /wheels/ /wheels/

@@ -12,6 +12,7 @@ import psutil
 from platformdirs import user_data_path
 
 SERVER_FILE = "server.json"
+_OUR_FILES = (SERVER_FILE, "secret-key", "token", "serve.lock", "broker", "broker/**/*")
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,29 @@ def home_path() -> Path:
 
 
 def make_home() -> Path:
+    """A folder that exists may have other uses, so only our files in it are made private."""
     home = home_path()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for pattern in _OUR_FILES:
+        for path in home.glob(pattern):
+            _make_private(path)
     return home
+
+
+def make_private_database(database: Path) -> None:
+    """SQLite would create a file that everyone can read. Its logs copy that file's mode."""
+    if not database.exists():
+        with suppress(OSError):  # SQLite will say why it cannot be created.
+            database.touch(mode=0o600)
+    for suffix in ("", "-wal", "-shm"):
+        _make_private(Path(f"{database.resolve()}{suffix}"))
+
+
+def _make_private(path: Path) -> None:
+    # A worker may just have deleted it, and only its owner can change its mode.
+    with suppress(FileNotFoundError, PermissionError):
+        if (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)
 
 
 def kept_secret(name: str) -> str:

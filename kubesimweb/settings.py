@@ -15,8 +15,8 @@ import django_stubs_ext
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
 from kubesimweb import environment as env
-from kubesimweb.common.logs import mark_run
-from kubesimweb.home import kept_secret, make_home
+from kubesimweb.common.logs import WithoutCredentials, mark_run
+from kubesimweb.home import kept_secret, make_home, make_private_database
 
 django_stubs_ext.monkeypatch()
 
@@ -124,6 +124,8 @@ _database: dict[str, Any] = dict(
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": KUBESIM_HOME / "kubesim.sqlite3"}
 )
 if _database["ENGINE"].endswith("sqlite3"):
+    if _database["NAME"] != ":memory:":
+        make_private_database(Path(_database["NAME"]))
     _options: dict[str, Any] = {
         # A deferred transaction that turns into a write fails at once, without the timeout.
         "transaction_mode": "IMMEDIATE",
@@ -231,7 +233,12 @@ warnings.filterwarnings("ignore", "You're running the worker with superuser")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s%(run)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "()": WithoutCredentials,
+            "fmt": "%(asctime)s %(levelname)s %(name)s%(run)s: %(message)s",
+        }
+    },
     "handlers": {
         "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [mark_run]}
     },
@@ -240,5 +247,6 @@ LOGGING = {
         "kubesimweb": {"level": env.text("KUBESIM_LOG_LEVEL", "INFO").upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "django.server": {"level": "INFO"},  # By default it has a handler of its own.
     },
 }

@@ -25,12 +25,16 @@ class Client:
         local = local_server()
         if url is None and local is None:
             fail("no local server is running: start `kubesim serve`, or give --server", status=2)
-        self.url = (url or (local.url if local else "")).rstrip("/")
+        # The printed link may be given whole, and messages must not repeat its token.
+        self.url = (url or (local.url if local else "")).partition("?")[0].rstrip("/")
         # The local token is sent to the local server alone.
         own_token = local.token if local and local.url == self.url else None
         token = os.environ.get("KUBESIM_TOKEN", "").strip() or own_token
         if not token:
             fail(f"set KUBESIM_TOKEN to a token for {self.url}", status=2)
+        if not (token.isascii() and token.isprintable()):
+            # The HTTP client would refuse it too, but by quoting it.
+            fail("KUBESIM_TOKEN has a line break or another character that no token has", status=2)
         self._headers = {"Authorization": f"Bearer {token}"}
 
     def request(self, method: str, path: str, **arguments: Any) -> Any:

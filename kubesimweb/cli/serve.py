@@ -15,7 +15,7 @@ import click
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="The address to listen on. For any other, also set KUBESIM_ALLOWED_HOSTS.",
+    help="The IPv4 or IPv6 address to listen on. Put other names for it in KUBESIM_ALLOWED_HOSTS.",
 )
 @click.option(
     "--workers",

@@ -1,4 +1,4 @@
-"""Marks every log line that concerns a run with `run=ID`, whoever writes it."""
+"""For every log line, whoever writes it: adds `run=ID`, and masks credentials."""
 
 import logging
 import re
@@ -8,6 +8,15 @@ from contextvars import ContextVar
 
 _run_id: ContextVar[int | None] = ContextVar("run_id", default=None)
 _RUN_IN_PATH = re.compile(r"/(?:runs|kube)/([0-9]+)")
+# A token in a query, and a password in a URL, which is where a kubeconfig may have its credential.
+_CREDENTIAL = re.compile(r"(token(?:=|%3D))[^\s&'\"]+|(//[^\s/:@]*:)[^\s/@]+(?=@)")
+
+
+class WithoutCredentials(logging.Formatter):
+    """Libraries log the address of a request, such as when a client leaves before the reply."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return _CREDENTIAL.sub(r"\1\2***", super().format(record))
 
 
 @contextmanager

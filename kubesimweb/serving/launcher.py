@@ -29,12 +29,14 @@ _WATCH_SECONDS = 0.2
 def serve(*, host: str, port: int, workers: int) -> None:
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
+    host = host.strip("[]")
+    reached_at = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         folder = stack.enter_context(_own_home())
         listener = stack.enter_context(_listen(host, port))
         token = environment.text("KUBESIM_TOKEN") or home.kept_secret("token")
         worker_name = _worker_name(folder)
-        _set_environment(token)
+        _set_environment(token, reached_at)
         _prepare_database(worker_name)
         if connection.vendor == "sqlite":
             stack.enter_context(_keeping_the_log(connection.settings_dict["NAME"]))
@@ -46,26 +48,27 @@ def serve(*, host: str, port: int, workers: int) -> None:
             children.append(_start_worker(worker_name, workers))
             stack.callback(children[1].stop)
 
-        address = ("127.0.0.1" if host == "0.0.0.0" else host, listener.getsockname()[1])
-        while not _answers(*address):
+        port = listener.getsockname()[1]
+        while not _answers(reached_at, port):
             _watch(children)
-        server = home.LocalServer("http://{}:{}".format(*address), token)
+        server = home.LocalServer(f"http://{_in_url(reached_at)}:{port}", token)
         home.announce(server)
         stack.callback(home.withdraw)
-        click.echo(f"kubesim is running at {_link(server)}")
+        click.echo(f"kubesim is running at {server.url}/?{urlencode({'token': token})}")
         click.echo(f"Data is kept in {folder}. Ctrl-C stops everything.", err=True)
         while True:
             _watch(children)
 
 
-def _link(server: home.LocalServer) -> str:
-    return f"{server.url}/?{urlencode({'token': server.token})}"
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
 
 
 @contextmanager
 def _own_home() -> Iterator[Path]:
     try:
         folder = home.make_home()
+        (folder / "serve.lock").touch(mode=0o600)
         lock = (folder / "serve.lock").open("w")
     except OSError as error:
         raise click.ClickException(f"KUBESIM_HOME cannot be used: {error}") from None
@@ -74,19 +77,24 @@ def _own_home() -> Iterator[Path]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             other = home.local_server()
+            where = f", at {other.url}. Its token is in {home.SERVER_FILE} there" if other else ""
             raise click.ClickException(
-                f"kubesim is already running on {folder}{f', at {_link(other)}' if other else ''}"
+                f"kubesim is already running on {folder}{where}."
                 "\nFor a second server, set another KUBESIM_HOME."
             ) from None
         yield folder
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), backlog=1024)
+        listener = socket.create_server(
+            (host, port), family=family, backlog=1024, dualstack_ipv6=host == "::"
+        )
     except OSError as error:
         raise click.ClickException(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {_in_url(host)}:{port}: {error.strerror}. "
+            "Choose another --port or --host."
         ) from None
     listener.setblocking(False)
     return listener
@@ -97,9 +105,12 @@ def _worker_name(folder: Path) -> str:
     return f"serve-{hashlib.sha256(bytes(folder)).hexdigest()[:8]}@{socket.gethostname()}"
 
 
-def _set_environment(token: str) -> None:
+def _set_environment(token: str, host: str) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kubesimweb.settings"
     os.environ["KUBESIM_TOKEN"] = token
+    os.environ["KUBESIM_ALLOWED_HOSTS"] = ",".join(
+        [_in_url(host), *environment.names("KUBESIM_ALLOWED_HOSTS")]
+    )
     os.environ["C_FORCE_ROOT"] = "1"
     # On macOS, a process that forks after starting a thread is otherwise aborted.
     os.environ["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
@@ -142,10 +153,10 @@ def _hand_back_work(worker_name: str, *, lost: bool) -> None:
 
 def _start_web(listener: socket.socket) -> Child:
     # No access log, as the sign-in link has the token in it.
-    arguments = ["daphne", "--verbosity=0", f"--fd={listener.fileno()}"]
-    return Child(
-        "web server", [*arguments, "kubesimweb.asgi:application"], pass_fds=[listener.fileno()]
-    )
+    arguments = ["daphne", "--verbosity=0", "kubesimweb.asgi:application"]
+    # Daphne's --fd takes every socket for IPv4. This way of passing one names its family.
+    endpoint = f"systemd:domain={listener.family.name.removeprefix('AF_')}:index=0"
+    return Child("web server", [*arguments, f"--endpoint={endpoint}"], listener=listener)
 
 
 def _start_worker(name: str, slots: int) -> Child:

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -7,6 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import click
+
+from kubesimweb.serving.child import LISTENER_FD
 
 _QUICK_EXIT_SECONDS = 10
 _MOST_QUICK_EXITS = 3
@@ -20,14 +23,15 @@ class Child:
         title: str,
         arguments: Sequence[str],
         *,
-        pass_fds: Sequence[int] = (),
+        listener: socket.socket | None = None,
         before_restart: Callable[[], None] = lambda: None,
     ) -> None:
         self._before_restart = before_restart
         self._title = title
         # -P keeps the user's current folder, which may hold a `celery.py`, off the module path.
         self._command = [sys.executable, "-P", "-m", "kubesimweb.serving.child", *arguments]
-        self._pass_fds = pass_fds
+        self._pass_fds = [listener.fileno()] if listener else []
+        self._environment = {LISTENER_FD: str(listener.fileno())} if listener else {}
         self._quick_exits = 0
         self._start()
 
@@ -38,6 +42,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             pass_fds=self._pass_fds,
+            env=os.environ | self._environment,
             start_new_session=True,
         )
 

@@ -20,7 +20,8 @@ class Channel(virtual.Channel):
     def _folder(self, queue: str) -> Path:
         client: Any = self.connection.client
         folder = Path(client.transport_options["folder"], queue)
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
     def _messages(self, queue: str) -> list[Path]:
@@ -28,6 +29,7 @@ class Channel(virtual.Channel):
 
     def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         draft = self._folder(queue) / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
+        draft.touch(mode=0o600)
         draft.write_text(json.dumps(message))
         draft.rename(draft.with_suffix(".json"))
 
