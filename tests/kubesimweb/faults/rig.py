@@ -111,17 +111,18 @@ class Rig:
             self.close_code = pool.submit(self.viewer.watch)
             try:
                 eventually(lambda: frames(self.viewer.messages))
-                self.computing = eventually(self._waiting_process)
+                self.computing = eventually(self.waiting_processes).pop()
                 yield self.run
             finally:
                 self.viewer.wanted = False
                 self.open_gate()
 
-    def _waiting_process(self):
+    def waiting_processes(self):
+        waiting = set()
         for mark in self._gate.glob("waiting-*"):
             with suppress(psutil.NoSuchProcess):
-                return psutil.Process(int(mark.name.removeprefix("waiting-")))
-        return None
+                waiting.add(psutil.Process(int(mark.name.removeprefix("waiting-"))))
+        return waiting
 
     def open_gate(self):
         (self._gate / "closed").unlink(missing_ok=True)

@@ -34,7 +34,65 @@ def launch(rig):
     return rig.server.launch(MANIFESTS, scheduler="Gated")
 
 
+def start_study(rig):
+    body = {"manifests": MANIFESTS, "schedulers": ["Gated", "default"], "seeds": 2}
+    return rig.server.api.post("/studies/compare", json=body).raise_for_status().json()
+
+
+def read_study(rig, study, wait=0):
+    return rig.server.api.get(f"/studies/{study['id']}", params={"wait": wait}).json()
+
+
+def runs_of(rig, study):
+    return rig.server.api.get("/runs", params={"study": study["id"]}).json()["items"]
+
+
+@contextmanager
+def study_half_way(rig):
+    """One of its runs stands at the gate, and the others are queued or done."""
+    with rig.half_way() as single:
+        study = start_study(rig)
+        eventually(lambda: len(rig.waiting_processes()) == 2)
+        yield study
+        rig.server.api.delete(f"/runs/{single['id']}")
+
+
 class TestTeam(InEitherSetUp):
+    def test_a_study_is_cancelled_and_its_runs_stop_computing(self, rig):
+        with study_half_way(rig) as study:
+            (computing,) = rig.waiting_processes() - {rig.computing}
+
+            cancelled = rig.server.api.post(f"/studies/{study['id']}/cancel").json()
+
+            eventually(lambda: has_ended(computing))
+            runs = {run["id"]: run["status"] for run in runs_of(rig, study)}
+        assert rig.server.wait(launch(rig))["status"] == "succeeded"
+        assert cancelled["status"] == read_study(rig, study)["status"] == "cancelled"
+        assert {"cancelled"} <= set(runs.values()) <= {"cancelled", "succeeded"}
+        assert {run["id"]: run["status"] for run in runs_of(rig, study)} == runs
+
+    def test_a_study_outlasts_a_restart_of_everything(self, rig, postgres_server, redis_server):
+        with study_half_way(rig) as study:
+            rig.server.stop()
+            with down(postgres_server), down(redis_server):
+                rig.open_gate()
+            rig.server.start()
+
+        resumed, undisturbed = (read_study(rig, each, 80) for each in (study, start_study(rig)))
+        assert resumed["status"] == "succeeded", resumed["message"]
+        names = [sorted(run["name"] for run in runs_of(rig, s)) for s in (resumed, undisturbed)]
+        assert names[0] == names[1]
+        assert max(run["attempt"] for run in runs_of(rig, study)) > 1
+        for variant in (*resumed["comparison"]["variants"], *undisturbed["comparison"]["variants"]):
+            del variant["runs"]
+        assert resumed["comparison"] == undisturbed["comparison"]
+
+    def test_a_wake_up_is_acknowledged_late_so_that_it_holds_its_slot(self, rig, redis_server):
+        with rig.half_way(), redis.from_url(redis_server.url) as broker:
+            assert broker.hlen("unacked") >= 1
+
+            rig.ends_as_if_undisturbed()
+
     def test_the_worker_is_killed_and_another_starts_while_redis_is_down(self, rig, redis_server):
         with rig.half_way() as run:
             rig.server.workers[0].kill()
@@ -108,8 +166,10 @@ class TestTeam(InEitherSetUp):
         with rig.half_way() as run:
             dump = run_program("pg_dump", "--format=custom", name)
             rig.server.stop()
-        run_program("dropdb", name)
-        run_program("pg_restore", "--dbname=postgres", "--create", input=dump)
+        run_program("createdb", "restored")
+        run_program("pg_restore", "--dbname=restored", "--exit-on-error", input=dump)
+        swap = f"ALTER DATABASE {name} RENAME TO replaced; ALTER DATABASE restored RENAME TO {name}"
+        run_program("psql", "--dbname=postgres", f"--command={swap}")
         rig.server.start()
 
         rig.assert_stored_as_if_undisturbed(run)
