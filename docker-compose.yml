@@ -28,6 +28,8 @@ services:
 
   web:
     <<: [*kubesim, *after-migrations]
+    deploy:
+      replicas: ${KUBESIM_WEB_REPLICAS:-1}
     # No access log: addresses can carry tokens.
     command: [daphne, --verbosity=0, --bind=0.0.0.0, --port=8000, "kubesimweb.asgi:application"]
     ports: ["${KUBESIM_PUBLISH:-127.0.0.1:8000}:8000"]
@@ -42,6 +44,9 @@ services:
 
   worker:
     <<: [*kubesim, *after-migrations]
+    # In .env and not in --scale, which the next `docker compose up` would forget.
+    deploy:
+      replicas: ${KUBESIM_WORKER_REPLICAS:-1}
     command:
       - celery
       - --app=kubesimweb

@@ -67,6 +67,17 @@ def test_only_the_web_port_is_published_and_only_the_database_is_kept(services):
     assert [name for name, service in services.items() if "volumes" in service] == ["postgres"]
 
 
+def test_the_number_of_workers_outlasts_an_upgrade_and_a_restore(tmp_path):
+    manual = (ROOT / "docs/team.md").read_text()
+    (workers,) = re.findall(r"^KUBESIM_WORKER_REPLICAS=(\d+)$", manual, re.M)
+    counts = {"KUBESIM_WORKER_REPLICAS": workers, "KUBESIM_WEB_REPLICAS": 2}
+
+    services = json.loads(compose_config(tmp_path, DOT_ENV | counts).stdout)["services"]
+
+    assert [services[name]["deploy"]["replicas"] for name in ("worker", "web")] == [3, 2]
+    assert not re.search(r"^docker compose .*--scale", manual, re.M)
+
+
 def test_web_and_workers_start_after_the_one_migration(services):
     for name in ("web", "worker"):
         migration = services[name]["depends_on"]["migrate"]
