@@ -24,7 +24,7 @@ VIEWER_MAY = """
     GET /runs/{id}/summary | GET /runs/{id}/overview | GET /runs/{id}/timeline
     GET /runs/{id}/series | GET /runs/{id}/statistics | GET /runs/{id}/utilization
     GET /runs/{id}/pods | GET /runs/{id}/nodes | GET /runs/{id}/events
-    GET /runs/{id}/objects/{kind} | POST /runs/{id}/kubeconfig
+    GET /runs/{id}/workloads | GET /runs/{id}/objects/{kind} | POST /runs/{id}/kubeconfig
     GET /runs/{id}/rows/pods | GET /runs/{id}/rows/nodes | GET /runs/{id}/rows/events
     GET /runs/{id}/metrics/pods | GET /runs/{id}/metrics/nodes | GET /runs/{id}/metrics/queue
     GET /runs/{id}/pods/{namespace}/{name}/story | GET /runs/{id}/pods/{namespace}/{name}/explain
