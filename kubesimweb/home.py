@@ -51,24 +51,24 @@ def _make_private(path: Path) -> None:
             path.chmod(mode & 0o700)
 
 
-def kept_secret(name: str) -> str:
+def stored_secret(name: str) -> str:
     """A random value that is made on first use and then kept in the data folder."""
     path = make_home() / name
     if not path.exists():
-        draft = _private_draft(secrets.token_urlsafe(48))
-        # Of processes that start together, the first to link decides for all.
+        draft = _private_temporary_file(secrets.token_urlsafe(48))
+        # If several processes start together, the first link wins and all read that value.
         with suppress(FileExistsError):
             path.hardlink_to(draft)
         draft.unlink()
     return path.read_text().strip()
 
 
-def announce(server: LocalServer) -> None:
+def write_server_file(server: LocalServer) -> None:
     record = {"url": server.url, "token": server.token, "pid": os.getpid()}
-    _private_draft(json.dumps(record)).replace(home_path() / SERVER_FILE)
+    _private_temporary_file(json.dumps(record)).replace(home_path() / SERVER_FILE)
 
 
-def withdraw() -> None:
+def remove_server_file() -> None:
     (home_path() / SERVER_FILE).unlink(missing_ok=True)
 
 
@@ -81,7 +81,7 @@ def local_server() -> LocalServer | None:
     return LocalServer(record["url"], record["token"]) if psutil.pid_exists(record["pid"]) else None
 
 
-def _private_draft(text: str) -> Path:
+def _private_temporary_file(text: str) -> Path:
     with tempfile.NamedTemporaryFile("w", dir=home_path(), delete=False) as file:
         file.write(text)
     return Path(file.name)

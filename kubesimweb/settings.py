@@ -1,6 +1,6 @@
-"""One set of settings for both set-ups.
+"""Django's and Celery's settings, for `kubesim serve` and for a team's server.
 
-With nothing in the environment, data lives in SQLite and work is announced through a folder.
+With nothing in the environment, the database is SQLite and Celery's broker is a folder.
 DATABASE_URL and REDIS_URL replace each of those. docs/server.md lists every variable.
 """
 
@@ -16,7 +16,7 @@ from csp.constants import NONE, SELF, UNSAFE_INLINE
 
 from kubesimweb import environment as env
 from kubesimweb.common.logs import WithoutCredentials, mark_run
-from kubesimweb.home import kept_secret, make_home, make_private_database
+from kubesimweb.home import make_home, make_private_database, stored_secret
 
 django_stubs_ext.monkeypatch()
 
@@ -40,7 +40,7 @@ REDIS_URL = env.text("REDIS_URL")
 # Django
 
 DEBUG = env.flag("KUBESIM_DEBUG")
-SECRET_KEY = env.text("KUBESIM_SECRET_KEY") or kept_secret("secret-key")
+SECRET_KEY = env.text("KUBESIM_SECRET_KEY") or stored_secret("secret-key")
 ROOT_URLCONF = "kubesimweb.urls"
 ASGI_APPLICATION = "kubesimweb.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -196,7 +196,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# By name and address together: neither a colleague's typos nor a stranger's guesses lock you out.
+# By name and address together, so that guesses from elsewhere cannot lock the real user out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

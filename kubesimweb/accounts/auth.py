@@ -44,7 +44,7 @@ class Session(APIKeyCookie):
 
     def authenticate(self, request: HttpRequest, key: str | None) -> User:
         user = _permitted(request, self.viewers_may_write)
-        # The check looks for a token in a form, which uses up a body that was not read before.
+        # The CSRF check parses a form, after which an unread body could no longer be read.
         _ = request.body
         if check_csrf(request):
             raise Refusal(403, "The CSRF check failed. Reload the page and try again.")
@@ -53,5 +53,5 @@ class Session(APIKeyCookie):
 
 # Everyone reads; editors and admins write.
 BY_ROLE = [BearerToken(viewers_may_write=False), Session(viewers_may_write=False)]
-# For a POST or DELETE that leaves the shared workspace as it is.
+# For a POST or DELETE that changes no cluster, workload, run or study.
 ANY_ROLE = [BearerToken(viewers_may_write=True), Session(viewers_may_write=True)]

@@ -17,7 +17,7 @@ TOKEN_DIGEST = "kubesim.token_digest"
 
 
 class AccessMiddleware(MiddlewareMixin):
-    """Turns strangers away from every view that is not marked `login_not_required`."""
+    """Requires a session or a token for every view that is not marked `login_not_required`."""
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., object], *_: object

@@ -32,7 +32,7 @@ def can_edit(user: User) -> bool:
 
 
 class RoleBackend(ModelBackend):
-    """Signs in by password as Django does, and answers the admin's questions from the role."""
+    """Checks passwords as Django does, but derives the admin's permissions from the role."""
 
     def has_perm(self, user_obj: Any, perm: str, obj: models.Model | None = None) -> bool:
         return self.has_module_perms(user_obj, perm.partition(".")[0])

@@ -25,7 +25,7 @@ LOCAL_USERNAME = "local user"
 # In place of a token's digest, for a user who signed in with a password.
 BY_PASSWORD = ""
 _SESSION_KEY = "token_digest"
-# Noting every use would turn each read into a write.
+# Recording every use would make each API read a database write.
 _LAST_USED_PRECISION = timedelta(minutes=5)
 
 

@@ -23,7 +23,7 @@ from simulation.model.times import DAY_MS, SECOND_MS, format_duration, parse_dur
 
 router = Router()
 
-_LONGEST_MS = 30 * DAY_MS
+_MAX_LIFETIME_MS = 30 * DAY_MS
 
 
 def _check_time(value: str | float) -> str | float:
@@ -32,8 +32,8 @@ def _check_time(value: str | float) -> str | float:
 
 
 def _check_lifetime(value: str | float) -> str | float:
-    if not SECOND_MS <= parse_duration(value) <= _LONGEST_MS:
-        raise ValueError(f"it must be from 1s to {format_duration(_LONGEST_MS)}")
+    if not SECOND_MS <= parse_duration(value) <= _MAX_LIFETIME_MS:
+        raise ValueError(f"it must be from 1s to {format_duration(_MAX_LIFETIME_MS)}")
     return value
 
 
@@ -85,8 +85,8 @@ def _kubeconfig(name: str, base_url: str, path: str, credential: str) -> Kubecon
     if base.scheme == "https":
         server, user = f"https://{address}", {"token": credential}
     else:
-        # kubectl keeps a user's token from a plain HTTP server, but sends this as Basic auth.
-        # In the path, it would reach every access log.
+        # Over plain HTTP kubectl sends no token, but it does send a URL's password as Basic auth.
+        # A credential in the path would reach every access log.
         server, user = f"http://kubesim:{credential}@{address}", {}
     return {
         "apiVersion": "v1",

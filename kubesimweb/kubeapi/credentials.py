@@ -16,7 +16,7 @@ from kubesimweb.accounts.tokens import BY_PASSWORD, valid_digests
 from kubesimweb.common.status import Refusal
 from kubesimweb.runs.models import Run
 
-_FORM = re.compile(r"([0-9]{1,18})\.([0-9]{1,11})\.[0-9a-f]{40}")
+_FORMAT = re.compile(r"([0-9]{1,18})\.([0-9]{1,11})\.[0-9a-f]{40}")
 
 
 def issue(user: User, run: Run, expires_at: datetime, token_digest: str = BY_PASSWORD) -> str:
@@ -24,10 +24,10 @@ def issue(user: User, run: Run, expires_at: datetime, token_digest: str = BY_PAS
     return _signed(user, run, int(expires_at.timestamp()), token_digest)
 
 
-def admit(authorization: str, run_id: int) -> Run:
+def authorized_run(authorization: str, run_id: int) -> Run:
     """The run, if this Authorization header may read it."""
     credential = _credential(authorization)
-    if parts := _FORM.fullmatch(credential):
+    if parts := _FORMAT.fullmatch(credential):
         user_id, expiry_seconds = map(int, parts.groups())
         user = User.objects.filter(pk=user_id, is_active=True).first()
         run = Run.objects.only("created_at", "status").filter(pk=run_id).first()

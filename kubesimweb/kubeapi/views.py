@@ -56,7 +56,7 @@ _NO_WATCH = (
 @never_cache
 def serve(request: HttpRequest, run_id: int, at: str, path: str) -> HttpResponse:
     try:
-        run = credentials.admit(request.headers.get("Authorization", ""), run_id)
+        run = credentials.authorized_run(request.headers.get("Authorization", ""), run_id)
         path = path.rstrip("/")
         if request.method == "GET" and (document := discovery.documents().get(path)):
             return plain_json(document)

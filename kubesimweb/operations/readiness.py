@@ -18,7 +18,7 @@ def why_not_ready() -> str | None:
 
 
 def _is_migrated() -> bool:
-    # Reading every migration is too slow for each probe, and only a "no" can change.
+    # Reading every migration is too slow for each probe, so success is remembered.
     global _was_migrated
     if not _was_migrated:
         executor = MigrationExecutor(connection)

@@ -15,7 +15,7 @@ from kubesimweb.operations.readiness import why_not_ready
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Alive. With `?ready`, the verdict of `readyz`, for a probe that cannot hold a token."""
+    """Liveness. With `?ready` it is `readyz` without the reason, for a probe with no token."""
     if "ready" in request.GET and why_not_ready():
         return status_response(503, "Not ready.")
     return JsonResponse({"status": "ok"})

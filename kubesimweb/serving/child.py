@@ -9,8 +9,8 @@ import threading
 LISTENER_FD = "KUBESIM_LISTENER_FD"
 
 
-def _die_with_launcher(lifeline: int) -> None:
-    os.read(lifeline, 1)  # The launcher never writes: this returns when it is gone.
+def _die_with_launcher(pipe: int) -> None:
+    os.read(pipe, 1)  # The launcher never writes: this returns when it is gone.
     os.killpg(0, signal.SIGKILL)
 
 

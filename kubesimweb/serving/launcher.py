@@ -23,7 +23,7 @@ import kubesimweb
 from kubesimweb import environment, home
 from kubesimweb.serving.processes import Child
 
-_WATCH_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 def serve(*, host: str, port: int, workers: int) -> None:
@@ -32,15 +32,15 @@ def serve(*, host: str, port: int, workers: int) -> None:
     host = host.strip("[]")
     reached_at = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        folder = stack.enter_context(_own_home())
+        folder = stack.enter_context(_lock_home())
         listener = stack.enter_context(_listen(host, port))
-        token = environment.text("KUBESIM_TOKEN") or home.kept_secret("token")
+        token = environment.text("KUBESIM_TOKEN") or home.stored_secret("token")
         worker_name = _worker_name(folder)
         _set_environment(token, reached_at)
         _prepare_database(worker_name)
         if connection.vendor == "sqlite":
-            stack.enter_context(_keeping_the_log(connection.settings_dict["NAME"]))
-        stack.callback(_hand_back_work, worker_name, lost=False)
+            stack.enter_context(_keep_wal_open(connection.settings_dict["NAME"]))
+        stack.callback(_requeue_work, worker_name, lost=False)
 
         children = [_start_web(listener)]
         stack.callback(children[0].stop)
@@ -49,15 +49,15 @@ def serve(*, host: str, port: int, workers: int) -> None:
             stack.callback(children[1].stop)
 
         port = listener.getsockname()[1]
-        while not _answers(reached_at, port):
-            _watch(children)
+        while not _is_listening(reached_at, port):
+            _restart_dead_children(children)
         server = home.LocalServer(f"http://{_in_url(reached_at)}:{port}", token)
-        home.announce(server)
-        stack.callback(home.withdraw)
+        home.write_server_file(server)
+        stack.callback(home.remove_server_file)
         click.echo(f"kubesim is running at {server.url}/?{urlencode({'token': token})}")
         click.echo(f"Data is kept in {folder}. Ctrl-C stops everything.", err=True)
         while True:
-            _watch(children)
+            _restart_dead_children(children)
 
 
 def _in_url(host: str) -> str:
@@ -65,7 +65,7 @@ def _in_url(host: str) -> str:
 
 
 @contextmanager
-def _own_home() -> Iterator[Path]:
+def _lock_home() -> Iterator[Path]:
     try:
         folder = home.make_home()
         (folder / "serve.lock").touch(mode=0o600)
@@ -101,7 +101,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _worker_name(folder: Path) -> str:
-    """The same at each start, so that the work which the last one held can be taken back."""
+    """The same at each start, so that the jobs of the previous worker can be found."""
     return f"serve-{hashlib.sha256(bytes(folder)).hexdigest()[:8]}@{socket.gethostname()}"
 
 
@@ -127,11 +127,11 @@ def _prepare_database(worker_name: str) -> None:
         raise click.ClickException(str(error)) from None
     except DatabaseError as error:
         raise click.ClickException(f"The database cannot be used: {error}") from None
-    _hand_back_work(worker_name, lost=True)
+    _requeue_work(worker_name, lost=True)
 
 
 @contextmanager
-def _keeping_the_log(database: Path) -> Iterator[None]:
+def _keep_wal_open(database: Path) -> Iterator[None]:
     """SQLite deletes its write-ahead log when the last connection closes, as after each request.
 
     Making it again takes time, and on a full disk it fails, so that nothing could even be read.
@@ -141,8 +141,8 @@ def _keeping_the_log(database: Path) -> Iterator[None]:
         yield
 
 
-def _hand_back_work(worker_name: str, *, lost: bool) -> None:
-    """Spares the next start the wait for this worker's leases to run out."""
+def _requeue_work(worker_name: str, *, lost: bool) -> None:
+    """Queues this worker's jobs again now, instead of when their leases expire."""
     # Models cannot be imported before Django is set up.
     from kubesimweb.tasks import retire_worker
 
@@ -161,15 +161,15 @@ def _start_web(listener: socket.socket) -> Child:
 
 def _start_worker(name: str, slots: int) -> Child:
     arguments = ["celery", "--app=kubesimweb", "--quiet", "worker", f"--hostname={name}"]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    no_events = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     return Child(
         "worker",
-        [*arguments, f"--concurrency={slots}", *alone],
-        before_restart=partial(_hand_back_work, name, lost=True),
+        [*arguments, f"--concurrency={slots}", *no_events],
+        before_restart=partial(_requeue_work, name, lost=True),
     )
 
 
-def _answers(host: str, port: int) -> bool:
+def _is_listening(host: str, port: int) -> bool:
     probe = HTTPConnection(host, port, timeout=1)
     try:
         probe.request("GET", "/healthz", headers={"Host": "localhost"})
@@ -181,7 +181,7 @@ def _answers(host: str, port: int) -> bool:
     return True
 
 
-def _watch(children: list[Child]) -> None:
+def _restart_dead_children(children: list[Child]) -> None:
     for child in children:
-        child.keep_alive()
-    time.sleep(_WATCH_SECONDS)
+        child.restart_if_dead()
+    time.sleep(_POLL_SECONDS)

@@ -12,7 +12,7 @@ import click
 from kubesimweb.serving.child import LISTENER_FD
 
 _QUICK_EXIT_SECONDS = 10
-_MOST_QUICK_EXITS = 3
+_MAX_QUICK_EXITS = 3
 
 
 class Child:
@@ -46,21 +46,21 @@ class Child:
             start_new_session=True,
         )
 
-    def keep_alive(self) -> None:
+    def restart_if_dead(self) -> None:
         code = self._process.poll()
         if code is None:
             return
         self.stop()
         failed_at_once = code >= 0 and time.monotonic() - self._started < _QUICK_EXIT_SECONDS
         self._quick_exits = self._quick_exits + 1 if failed_at_once else 0
-        if self._quick_exits >= _MOST_QUICK_EXITS:
+        if self._quick_exits >= _MAX_QUICK_EXITS:
             raise click.ClickException(f"The {self._title} keeps failing: see the messages above.")
         click.echo(f"The {self._title} stopped; starting it again.", err=True)
         self._before_restart()
         self._start()
 
     def stop(self) -> None:
-        """Nothing needs a graceful end: whatever matters is already in the database."""
+        """Kills it at once. That is safe, because all state is in the database."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.communicate()

@@ -13,8 +13,8 @@ from kombu.utils import json
 class Channel(virtual.Channel):
     """A folder per queue and a file per message.
 
-    Kombu's own lets a reader take a file that is half written. Here a message gets its
-    name only once it is whole, and belongs to the reader whose unlink succeeds.
+    Kombu's filesystem transport lets a reader take a half-written file. Here a file is renamed
+    to .json once it is complete, and the reader whose unlink succeeds gets the message.
     """
 
     def _folder(self, queue: str) -> Path:

@@ -1,4 +1,4 @@
-"""The thread in a worker's main process that shows it is alive and looks after the queue."""
+"""A thread in each worker that records a heartbeat and requeues abandoned jobs."""
 
 import logging
 import os
@@ -14,7 +14,7 @@ from kubesimweb.workers.models import Worker
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_PAUSE_SECONDS = 2
+_MAX_PAUSE_SECONDS = 2
 
 
 class Upkeep:
@@ -24,11 +24,11 @@ class Upkeep:
         self._chores = chores
         self._stopped = threading.Event()
         # Celery forks to replace a pool process, and an open SQLite connection must not cross.
-        self._connected = threading.Lock()
+        self._database_lock = threading.Lock()
         os.register_at_fork(
-            before=self._connected.acquire,
-            after_in_parent=self._connected.release,
-            after_in_child=self._connected.release,
+            before=self._database_lock.acquire,
+            after_in_parent=self._database_lock.release,
+            after_in_child=self._database_lock.release,
         )
 
     def start(self) -> None:
@@ -36,15 +36,15 @@ class Upkeep:
 
     def stop(self) -> None:
         self._stopped.set()
-        with self._connected, suppress(DatabaseError):
+        with self._database_lock, suppress(DatabaseError):
             Worker.objects.filter(name=self._worker).delete()
 
     terminate = stop
 
     def _loop(self) -> None:
-        pause_seconds = min(_LONGEST_PAUSE_SECONDS, settings.KUBESIM_LEASE_SECONDS / 4)
+        pause_seconds = min(_MAX_PAUSE_SECONDS, settings.KUBESIM_LEASE_SECONDS / 4)
         while not self._stopped.is_set():
-            with self._connected:
+            with self._database_lock:
                 self._once()
             self._stopped.wait(pause_seconds)
 

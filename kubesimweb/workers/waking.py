@@ -1,4 +1,4 @@
-"""Telling workers that there is work. A wake-up may be lost: the upkeep sends another."""
+"""Tells workers that there is work. If a message is lost, the upkeep thread sends another."""
 
 import logging
 
@@ -31,7 +31,7 @@ def broker_is_up() -> bool:
 def wake_worker(queue: Queue) -> None:
     try:
         with app.connection_for_write() as connection:
-            # Left alone, connecting retries for seconds, while somebody waits for a reply.
+            # By default Kombu retries for seconds, which would hold up the HTTP request.
             connection.ensure_connection(max_retries=0)
             app.send_task(
                 WORK_TASK,

@@ -8,7 +8,7 @@ from kubesimweb.workers.models import Worker
 
 
 class Command(BaseCommand):
-    help = "Fails unless a worker on this host has shown a sign of life within its lease."
+    help = "Fails unless a worker on this host has a recent heartbeat."
     requires_system_checks = []
 
     def handle(self, *args: Any, **_: Any) -> None:

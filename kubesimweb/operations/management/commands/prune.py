@@ -9,7 +9,7 @@ from kubesimweb.runs.models import Run
 from kubesimweb.studies.lifecycle import delete_study
 from kubesimweb.studies.models import Study
 
-_MOST_DAYS = 36_500
+_MAX_DAYS = 36_500
 
 
 class Command(BaseCommand):
@@ -22,8 +22,8 @@ class Command(BaseCommand):
         parser.add_argument("--dry-run", action="store_true", help="Only count.")
 
     def handle(self, *args: Any, days: int, dry_run: bool, **_: Any) -> None:
-        if not 0 <= days <= _MOST_DAYS:
-            raise CommandError(f"--days must be from 0 to {_MOST_DAYS}.")
+        if not 0 <= days <= _MAX_DAYS:
+            raise CommandError(f"--days must be from 0 to {_MAX_DAYS}.")
         cutoff = timezone.now() - timedelta(days=days)
         studies = list(Study.objects.filter(finished_at__lt=cutoff).only("pk"))
         # A study's runs go only with the study, whose answer links to them.
