@@ -1,4 +1,4 @@
-"""Puts one pod to a scheduler, and writes down what it says."""
+"""Asks a scheduler about one pod, and puts its reasons and scores into an explanation."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,18 +10,19 @@ from simulation.model.pods import Pod
 from simulation.model.quantities import PODS
 from simulation.scheduler import Dispatcher, NodeTable, Unschedulable
 from simulation.scheduler.diagnosis import Diagnosis
-from simulation.scheduler.failures import Failure, Preemption
-from simulation.scheduler.framework.preemption import (
+from simulation.scheduler.failures import (
     NO_VICTIMS,
     NOT_HELPFUL,
     POLICY_NEVER,
-    VICTIMS_TERMINATING,
+    Failure,
+    NoPreemption,
+    Preemption,
 )
 from simulation.scheduler.interfaces import Examination
 
 
 def empty_view(pod: str, scheduler: str, at_ms: int, node_count: int) -> ExplanationView:
-    """An explanation without any working."""
+    """An explanation with no reasons or scores yet."""
     return ExplanationView(
         pod=pod,
         scheduler=scheduler,
@@ -39,7 +40,7 @@ def empty_view(pod: str, scheduler: str, at_ms: int, node_count: int) -> Explana
 
 
 def evaluate(dispatcher: Dispatcher, pod: Pod, offset: int | None, view: ExplanationView) -> bool:
-    """Add the scheduler's working to `view`, and say whether it had any to show."""
+    """Add the scheduler's reasons and scores to `view`, and say whether it could give any."""
     nodes = dispatcher.cache.snapshot()
     found = dispatcher.policy.examine(pod, nodes, offset)
     if found is None:
@@ -96,8 +97,7 @@ def _add_rejections(
 
 
 def _nearest_first(diagnosis: Diagnosis, pod: Pod, nodes: NodeTable) -> list[int]:
-    """The nodes that refuse the pod: those that other pods stand in the way of come first, and
-    of those the ones that lack the smallest part of what it asks for."""
+    """The nodes that reject the pod: resolvable ones first, then those that lack the least."""
     lacking = np.zeros(len(nodes))
     for resource, amount in {**pod.shape.requests, PODS: 1}.items():
         lacking += np.maximum(amount - nodes.free(resource), 0) / amount
@@ -108,26 +108,25 @@ def _nearest_first(diagnosis: Diagnosis, pod: Pod, nodes: NodeTable) -> list[int
 
 def _add_failure(failure: Unschedulable, pod: Pod, view: ExplanationView) -> None:
     view["message"] = failure.message
-    preemption: Preemption | None = failure.preemption if isinstance(failure, Failure) else None
-    if preemption is not None:
-        describe_preemption(preemption.node.name, [v.key for v in preemption.victims], view)
-    elif outcome := failure.message.partition(" preemption: ")[2]:
-        view["preemption_text"] = _why_not(outcome, pod)
+    outcome = failure.preemption if isinstance(failure, Failure) else None
+    if isinstance(outcome, Preemption):
+        describe_preemption(outcome.node.name, [each.key for each in outcome.victims], view)
+    elif outcome:
+        view["preemption_text"] = _why_no_preemption(outcome, pod)
 
 
-def _why_not(outcome: str, pod: Pod) -> str:
-    """kube-scheduler's account of a preemption that did not happen, in plainer words."""
-    if outcome == POLICY_NEVER:
+def _why_no_preemption(why: NoPreemption, pod: Pod) -> str:
+    if why == POLICY_NEVER:
         return "It does not preempt, because its preemptionPolicy is Never."
-    if outcome == VICTIMS_TERMINATING:
+    if isinstance(why, str):
         return "It does not preempt again while its earlier victims are still terminating."
     wording = {
         NOT_HELPFUL: "no eviction could change the answer",
         NO_VICTIMS: f"no pod has a lower priority than its {pod.shape.priority}",
     }
-    clauses = []
-    for part in outcome.partition(": ")[2].removesuffix(".").split(", "):
-        count, _, reason = part.partition(" ")
-        why = wording.get(reason, f"evicting every lower-priority pod would still leave {reason!r}")
-        clauses.append(f"on {count} node{'s' * (count != '1')} {why}")
+    clauses = [
+        f"on {count} node{'s' * (count != 1)} "
+        + wording.get(reason, f"evicting every lower-priority pod would still leave {reason!r}")
+        for count, reason in sorted((count, reason) for reason, count in why if count)
+    ]
     return f"Preemption does not help: {'; '.join(clauses)}."

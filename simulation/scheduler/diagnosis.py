@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from simulation.model.obstacles import failure_message
 from simulation.scheduler.arrays import Mask
-
-NO_NODES = "no nodes available to schedule pods"
 
 
 @dataclass(slots=True)
@@ -74,13 +73,4 @@ class Diagnosis:
         return counts
 
     def message(self) -> str:
-        return summary(len(self.blocked), self.counts().items())
-
-
-def summary(node_count: int, counts: Iterable[tuple[str, int]]) -> str:
-    reasons = sorted([f"{count} {reason}" for reason, count in counts if count])
-    return unavailable(node_count, ", ".join(reasons)) if node_count else NO_NODES
-
-
-def unavailable(node_count: int, why: str) -> str:
-    return f"0/{node_count} nodes are available: {why}."
+        return failure_message(len(self.blocked), self.counts().items())

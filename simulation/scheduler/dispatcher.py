@@ -14,7 +14,7 @@ from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Placed, Unplaced
 from simulation.scheduler.dry_run import DryRun
-from simulation.scheduler.failures import Failure
+from simulation.scheduler.failures import VICTIMS_TERMINATING, Failure, Preemption
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.preemption import awaits_victims
 from simulation.scheduler.interfaces import Budgets, Choice, Context
@@ -228,10 +228,11 @@ class Dispatcher:
 
     def _handle_failure(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
         cache, queue, pod = self.cache, self._queue, entry.pod
-        unplaced, preemption = Unplaced(0, failure.message), failure.preemption
+        unplaced = Unplaced(0, failure.message)
+        preemption = failure.preemption if isinstance(failure.preemption, Preemption) else None
         dropped = [p for p in self._unnominated if p in queue.items and p not in cache.nominated]
         self._unnominated = []
-        former = None if failure.keeps_nomination else cache.unnominate(pod)
+        former = None if failure.preemption == VICTIMS_TERMINATING else cache.unnominate(pod)
         if preemption is not None:
             node = preemption.node
             cache.nominate(pod, node)

@@ -38,10 +38,18 @@ class Preemption:
     victims: Sequence[Pod]
 
 
+#: Why preemption did not help: why the pod may not preempt, or how many nodes gave each reason.
+NoPreemption = str | list[tuple[str, int]]
+
+POLICY_NEVER = "not eligible due to preemptionPolicy=Never."
+VICTIMS_TERMINATING = "not eligible due to a terminating pod on the nominated node."
+NOT_HELPFUL = "Preemption is not helpful for scheduling"
+NO_VICTIMS = "No preemption victims found for incoming pod"
+
+
 @dataclass(slots=True, kw_only=True)
 class Failure(Unschedulable):
-    """`keeps_nomination` is for a pod whose earlier victims are still terminating."""
+    """`preemption` is `None` if it was not tried."""
 
     hint: RequeueHint = ON_ANY_CHANGE
-    preemption: Preemption | None = None
-    keeps_nomination: bool = False
+    preemption: Preemption | NoPreemption | None = None

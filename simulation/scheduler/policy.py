@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from simulation.model.errors import SimulationError
+from simulation.model.obstacles import NO_NODES
 from simulation.model.pods import Pod
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
-from simulation.scheduler.diagnosis import NO_NODES, Diagnosis, Rejection
+from simulation.scheduler.diagnosis import Diagnosis, Rejection
 from simulation.scheduler.failures import ON_ANY_CHANGE, Failure, RequeueHint
 from simulation.scheduler.framework.kube import KubeScheduler
 from simulation.scheduler.framework.user_steps import blame

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from simulation.journal import NONE
+from simulation.model.obstacles import obstacles_in
 from simulation.model.times import SECOND_MS
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, numbered, stable_order
@@ -18,7 +19,6 @@ _QUEUED_MESSAGE = "Waiting for a scheduler to get to it"
 _MOST_GROUPS = 200
 _MOST_WORKLOADS = 20
 
-_CAUSE = re.compile(r"(?:: |, )(\d+) ((?:[^,{]|\{[^}]*\})+)")
 _DETAIL = re.compile(r'^node\(s\) | ?\{.*| "[^"]*"|\.(?: .*)?$')
 
 
@@ -27,10 +27,8 @@ def main_cause(reason: str, message: str) -> str:
     """What keeps a pod from the most nodes, such as `Insufficient cpu`."""
     if reason != UNSCHEDULABLE:
         return reason
-    attempt = message.partition(" preemption: ")[0]
-    causes = [(int(count), text) for count, text in _CAUSE.findall(attempt)]
-    text = max(causes, key=lambda cause: cause[0])[1] if causes else attempt.rpartition(": ")[2]
-    text = _DETAIL.sub("", text)
+    main = max(obstacles_in(message), key=lambda each: each.nodes)
+    text = _DETAIL.sub("", main.reason if main.nodes else message.rpartition(": ")[2])
     return text[:1].upper() + text[1:] or reason
 
 

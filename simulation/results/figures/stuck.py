@@ -1,12 +1,12 @@
 """What is still stuck at the journal's end, and why, in plain words."""
 
-import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from simulation.journal import NONE, RowKind
 from simulation.kinds import KINDS
+from simulation.model.obstacles import without_post_filters
 from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.index import Index
@@ -19,7 +19,7 @@ _RECOVERED_MS = 15 * MINUTE_MS
 _PULL_BACK_OFF = "ImagePullBackOff"
 
 # What one pod does, and what several do.
-_PREDICATES = {
+_VERBS = {
     "Unschedulable": ("fits no node", "fit no node"),
     "SchedulingGated": ("is held back", "are held back"),
     CRASH_LOOP: ("keeps crashing", "keep crashing"),
@@ -27,10 +27,9 @@ _PREDICATES = {
     "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
-_AFTERTHOUGHTS = re.compile(r" (?:no new claims to deallocate,|preemption:) .*")
-_HELD_BY = ("FailedCreatePodSandBox", "FailedMount")
-_BEGINNINGS = (RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
-_OTHERWISE = ("cannot start", "cannot start")
+_SETUP_FAILURES = ("FailedCreatePodSandBox", "FailedMount")
+_CONTAINER_ROWS = (RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
+_OTHER_VERBS = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"
 
 
@@ -97,7 +96,7 @@ def _failing(index: Index) -> Iterator[Stuck]:
         if wait["reason"] != CRASH_LOOP:
             shown = _PULL_BACK_OFF if wait["reason"] == "ErrImagePull" else wait["reason"]
             return shown, wait.get("message") or shown
-        # The kubelet's own message has the pod's name, which would keep alike pods apart.
+        # The kubelet's own message has the pod's name, which would give each pod an entry.
         spec = pods.templates.values[pods.template[journal.subject[row]]]["manifest"]["spec"]
         name = [*(spec.get("initContainers") or ()), *spec["containers"]][journal.a[row]]["name"]
         own = pods.own_rows.of(journal.subject[row])
@@ -117,9 +116,11 @@ def _waiting_for_node_setup(index: Index) -> Iterator[Stuck]:
     journal, pods = index.journal, index.pods
     rows = journal.rows(RowKind.POD_EVENT)
     rows = rows[np.minimum(pods.running, pods.ending)[journal.subject[rows]] == journal.never]
-    rows = rows[journal.each_value(journal.a[rows], lambda e: e["reason"] in _HELD_BY, np.bool_)]
+    rows = rows[
+        journal.each_value(journal.a[rows], lambda e: e["reason"] in _SETUP_FAILURES, np.bool_)
+    ]
     if len(rows):
-        begun = np.concatenate([journal.rows(kind) for kind in _BEGINNINGS])
+        begun = np.concatenate([journal.rows(kind) for kind in _CONTAINER_ROWS])
         rows = rows[~np.isin(journal.subject[rows], journal.subject[begun])][::-1]
     rows = rows[np.unique(journal.subject[rows], return_index=True)[1]]
 
@@ -142,7 +143,7 @@ def _on_failed_nodes(index: Index) -> Iterator[Stuck]:
 def _grouped(
     index: Index, pod: Ints, since_ms: Ints, why: Ints, text: Callable[[int], tuple[str, str]]
 ) -> Iterator[Stuck]:
-    """Pods are alike if they have one workload, or else one namespace and the same requests."""
+    """One entry for pods of one workload, or else of one namespace and the same requests."""
     if not len(pod):
         return
     pods = index.pods
@@ -163,7 +164,7 @@ def _grouped(
     keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
     for key, place, count in zip(keys.tolist(), by_age[first], counts.tolist(), strict=True):
         reason, message = texts[key % len(texts)]
-        gist = _AFTERTHOUGHTS.sub("", message)
+        gist = without_post_filters(message)
         example = int(pod[place])
         workload = pods.workload_of(example)
         if count == 1:
@@ -179,7 +180,7 @@ def _grouped(
             "since_seconds": int(since_ms[place]) / SECOND_MS,
             "reason": reason,
             "message": message,
-            "text": f"{subject} {_PREDICATES.get(reason, _OTHERWISE)[count > 1]}: {gist}",
+            "text": f"{subject} {_VERBS.get(reason, _OTHER_VERBS)[count > 1]}: {gist}",
         }
 
 

@@ -7,12 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from simulation.model.obstacles import failure_message, unavailable
 from simulation.model.pods import Pod
 from simulation.model.scheduler_config import PluginSet, Profile
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Rows
-from simulation.scheduler.diagnosis import Diagnosis, Rejection, unavailable
-from simulation.scheduler.failures import Failure, Preemption, RequeueHint
+from simulation.scheduler.diagnosis import Diagnosis, Rejection
+from simulation.scheduler.failures import Failure, NoPreemption, Preemption, RequeueHint
 from simulation.scheduler.framework.pipeline import (
     MULTI_POINT,
     Pipeline,
@@ -20,12 +21,7 @@ from simulation.scheduler.framework.pipeline import (
     queue_order,
     warn_of_unknown_plugins,
 )
-from simulation.scheduler.framework.preemption import (
-    VICTIMS_TERMINATING,
-    cannot_preempt,
-    preempt,
-    why_cannot_preempt,
-)
+from simulation.scheduler.framework.preemption import cannot_preempt, preempt, why_cannot_preempt
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.framework.sampling import nodes_to_find, sample
 from simulation.scheduler.interfaces import (
@@ -131,8 +127,8 @@ class KubeScheduler(Scheduler):
         names = cache.columns.names
         if row < 0 and cannot_preempt(pod, cache):
             message, unresolvable = prepared.count_rejections(pod)
-            notes = _notes(prepared, why_cannot_preempt(pod.shape, len(names), unresolvable))
-            return Failure(message + notes, hint=prepared.hint)
+            why = why_cannot_preempt(pod.shape, len(names), unresolvable)
+            return Failure(message + _post_filter_notes(prepared, why), hint=prepared.hint)
         if row < 0:
             return self._failure(prepared, pod, prepared.diagnosis(pod))
         self.offset = (offset + processed) % len(names)
@@ -222,35 +218,30 @@ class KubeScheduler(Scheduler):
 
     def _pre_filter_failure(self, prepared: PreparedPipeline, reason: str) -> Failure:
         size, post_filters = prepared.cache.topology.size, prepared.pipeline.post_filters
-        message = unavailable(size, reason)
+        hint = RequeueHint(ruled_out=np.ones(size, np.bool_))
+        failure = Failure(unavailable(size, reason), hint=hint)
         if "DynamicResources" in post_filters:
             # That plugin fails, looking for what its skipped pre-filter would have left it.
-            message += " not found"
-        elif "DefaultPreemption" in post_filters:
-            message += f" preemption: {why_cannot_preempt(prepared.shape, size, size)}"
-        return Failure(message, hint=RequeueHint(ruled_out=np.ones(size, np.bool_)))
+            failure.message += " not found"
+        elif post_filters:
+            failure.preemption = why_cannot_preempt(prepared.shape, size, size)
+            failure.message += _post_filter_notes(prepared, failure.preemption)
+        return failure
 
     def _failure(self, prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis) -> Failure:
         failure = Failure(diagnosis.message(), diagnosis, hint=prepared.hint)
-        outcome: Preemption | str = ""
         if "DefaultPreemption" in prepared.pipeline.post_filters:
-            outcome = preempt(
-                prepared, pod, diagnosis, self.context.budgets, self._preemption_random
-            )
-        if isinstance(outcome, Preemption):
-            failure.preemption = outcome
-        else:
-            failure.keeps_nomination = outcome == VICTIMS_TERMINATING
-            failure.message += _notes(prepared, outcome)
+            budgets, random = self.context.budgets, self._preemption_random
+            failure.preemption = preempt(prepared, pod, diagnosis, budgets, random)
+        if not isinstance(failure.preemption, Preemption):
+            failure.message += _post_filter_notes(prepared, failure.preemption or "")
         return failure
 
 
-def _notes(prepared: PreparedPipeline, why_no_preemption: str) -> str:
-    """What the post-filters add to a message."""
+def _post_filter_notes(prepared: PreparedPipeline, why: NoPreemption) -> str:
+    text = why if isinstance(why, str) else failure_message(prepared.cache.topology.size, why)
     notes = [
-        "no new claims to deallocate"
-        if name == "DynamicResources"
-        else f"preemption: {why_no_preemption}"
+        "no new claims to deallocate" if name == "DynamicResources" else f"preemption: {text}"
         for name in prepared.pipeline.post_filters
     ]
     return f" {', '.join(notes)}" if notes else ""

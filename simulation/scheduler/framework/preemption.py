@@ -10,19 +10,21 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask
-from simulation.scheduler.diagnosis import Diagnosis, summary
-from simulation.scheduler.failures import Preemption
+from simulation.scheduler.diagnosis import Diagnosis
+from simulation.scheduler.failures import (
+    NO_VICTIMS,
+    NOT_HELPFUL,
+    POLICY_NEVER,
+    VICTIMS_TERMINATING,
+    NoPreemption,
+    Preemption,
+)
 from simulation.scheduler.framework.prepared import PodOnNode, PreparedPipeline
 from simulation.scheduler.framework.victims import Allowances, Candidate, VictimMemo, VictimSearch
 from simulation.scheduler.interfaces import Budgets
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.columns import PODS_INDEX
 from simulation.scheduler.state.node_info import NodeInfo
-
-POLICY_NEVER = "not eligible due to preemptionPolicy=Never."
-VICTIMS_TERMINATING = "not eligible due to a terminating pod on the nominated node."
-NOT_HELPFUL = "Preemption is not helpful for scheduling"
-NO_VICTIMS = "No preemption victims found for incoming pod"
 
 
 def awaits_victims(pod: Pod, info: NodeInfo) -> bool:
@@ -36,17 +38,14 @@ def cannot_preempt(pod: Pod, cache: Cache) -> bool:
     return not pod.shape.may_preempt or lowest is None or lowest >= pod.shape.priority
 
 
-def why_cannot_preempt(shape: PodShape, node_count: int, unresolvable: int) -> str:
-    if not shape.may_preempt:
-        return POLICY_NEVER
-    return summary(
-        node_count, [(NOT_HELPFUL, unresolvable), (NO_VICTIMS, node_count - unresolvable)]
-    )
+def why_cannot_preempt(shape: PodShape, node_count: int, unresolvable: int) -> NoPreemption:
+    counts = [(NOT_HELPFUL, unresolvable), (NO_VICTIMS, node_count - unresolvable)]
+    return counts if shape.may_preempt else POLICY_NEVER
 
 
 def preempt(
     prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis, budgets: Budgets, random: Random
-) -> Preemption | str:
+) -> Preemption | NoPreemption:
     """What to evict, or why preemption does not help. `diagnosis` is the failed cycle's."""
     size, unresolvable = len(diagnosis.unresolvable), int(np.count_nonzero(diagnosis.unresolvable))
     if unresolvable == size or cannot_preempt(pod, prepared.cache):
@@ -61,9 +60,7 @@ def preempt(
         return Preemption(best.node, best.victims)
     tried = int(np.count_nonzero(attempt.worth_trying))
     reasons = attempt.without_victims.counts(attempt.worth_trying).items()
-    return summary(
-        size, [(NOT_HELPFUL, unresolvable), (NO_VICTIMS, size - unresolvable - tried), *reasons]
-    )
+    return [(NOT_HELPFUL, unresolvable), (NO_VICTIMS, size - unresolvable - tried), *reasons]
 
 
 def _enough(candidates: Iterable[Candidate], wanted: int) -> list[Candidate]:

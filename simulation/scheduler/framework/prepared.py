@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from simulation.model.obstacles import failure_message
 from simulation.model.pods import Pod
 from simulation.model.quantities import GPU
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
-from simulation.scheduler.diagnosis import Diagnosis, Rejection, summary
+from simulation.scheduler.diagnosis import Diagnosis, Rejection
 from simulation.scheduler.failures import RequeueHint
 from simulation.scheduler.framework.pipeline import Pipeline
 from simulation.scheduler.plugins.gpu_shares import GpuDeviceFit
@@ -131,7 +132,8 @@ class PreparedPipeline:
             unresolvable = int(np.count_nonzero(self.diagnosis(pod, used).unresolvable))
             self._fixed_counts = list(fixed.counts().items()), unresolvable
         counts, unresolvable = self._fixed_counts
-        return summary(size, counts + self.fit.count_shortages(used, self.ruled_out)), unresolvable
+        shortages = self.fit.count_shortages(used, self.ruled_out)
+        return failure_message(size, counts + shortages), unresolvable
 
     def pod_filters_pass(self, pod: Pod, info: NodeInfo) -> bool:
         for nominees in (*self._nominee_batches(pod, info), ()):

@@ -8,6 +8,7 @@ import pytest
 
 import simulation
 from simulation.explaining.loaded import dispatcher_for
+from simulation.model.obstacles import obstacles_in
 from simulation.scheduler import Placed
 from tests.support.scheduling import scheduler_config
 
@@ -42,6 +43,12 @@ def differences(case):
     for field in KEYS:
         if explained.get(field) != expect.get(field):
             yield case["name"], field, explained.get(field), expect.get(field)
+    if message := expect.get("message"):
+        obstacles = obstacles_in(message)
+        counted = {each["reason"]: each["count"] for each in explained["reasons"]}
+        read = {reason: nodes for reason, nodes in obstacles if nodes}
+        if read != counted or not all(each.rule for each in obstacles):
+            yield case["name"], "the obstacles read from the message", obstacles, counted
     allowed = [(node, len(expect["best"])) for node in expect["best"]]
     outcome = decided(scenario, key)
     if outcome not in (allowed or [(expect["message"], expect.get("preemption"))]):
