@@ -1,27 +1,21 @@
 """Numbers and the scheduler's messages, as parts of a sentence."""
 
-import re
 from collections.abc import Sequence
 
+from simulation.model.obstacles import Rule, obstacles_in, without_post_filters
 from simulation.model.times import MINUTE_MS, SECOND_MS, format_duration
 
-_REASON = re.compile(r"(\d+) (.*)")
-_SHORTAGE = "Insufficient "
 # These say which nodes a pod is not meant for. They do not say what the other nodes ran out of.
-_EXCLUSIONS = {
-    "untolerated taint": "a taint",
-    "node affinity/selector": "node affinity",
-    "were unschedulable": "a cordon",
-}
-_RULES = {
-    "Too many pods": "the number of pods on a node",
-    "anti-affinity": "pod anti-affinity",
-    "pod affinity": "pod affinity",
-    "topology spread": "topology spread",
-    "free ports": "host ports",
+_EXCLUSIONS = ("taint", "node affinity", "cordon")
+# The other rules go by their own names.
+_RULE_NAMES: dict[Rule | None, str] = {
+    "taint": "a taint",
+    "cordon": "a cordon",
+    "pod count": "the number of pods on a node",
     "volume count": "the number of volumes on a node",
-    "olume": "the place of a volume",
-    "no nodes available": "the need for a node",
+    "volume in use": "a volume that is in use",
+    "volume binding": "the place of a volume",
+    "no nodes": "the need for a node",
 }
 
 
@@ -52,20 +46,10 @@ def format_seconds(seconds: float) -> str:
 
 
 def without_preemption_part(message: str) -> str:
-    """The first sentence of the scheduler's message. The rest is about preemption."""
-    return message.split(". ")[0].rstrip(".")
+    return without_post_filters(message).rstrip(".")
 
 
 def limiting_factor(message: str) -> str:
     """The resource or rule that kept a pod off the most nodes that it was meant for."""
-    sentence = without_preemption_part(message)
-    parts = re.split(r", (?=\d+ )", sentence.partition("available: ")[2] or sentence)
-    reasons = [(int(m[1]), m[2]) if (m := _REASON.fullmatch(p)) else (0, p) for p in parts]
-    _, reason = max(reasons, key=lambda each: (not _short_name(each[1], _EXCLUSIONS), each[0]))
-    if reason.startswith(_SHORTAGE):
-        return reason.removeprefix(_SHORTAGE)
-    return _short_name(reason, _EXCLUSIONS | _RULES) or reason
-
-
-def _short_name(reason: str, names: dict[str, str]) -> str | None:
-    return next((name for phrase, name in names.items() if phrase in reason), None)
+    main = max(obstacles_in(message), key=lambda each: (each.rule not in _EXCLUSIONS, each.nodes))
+    return main.resource or _RULE_NAMES.get(main.rule) or main.rule or main.reason.rstrip(".")
