@@ -1,6 +1,7 @@
 """Several files as one text that may be stored or shown. Secrets are always left out."""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,9 +13,15 @@ from simulation import InvalidInput, Source
 from simulation.loading import dump, scenario_documents
 from simulation.loading.archive import as_one_file
 from simulation.loading.redaction.saved_text import Redaction, redact_credentials
-from simulation.loading.redaction.secrets import bodies
+from simulation.loading.redaction.secrets import bodies, pieces
+from simulation.loading.text_editing import edited
+from simulation.model.objects import Json
 
 _MOST_REDACTIONS = 500
+# A form reads a document again at each keystroke, so a long List is split if no comment is lost.
+_LONGEST_LIST_KEPT = 100_000
+_COMMENT = re.compile(r"""^[^"'#\n]*(?<!\S)#""", re.MULTILINE)
+_JSON_START = re.compile(r'''\s*(\[\s*)?\{\s*"''')
 _BLOCK_MANIFEST = re.compile(r"^kind:", re.MULTILINE)
 _LIST_OR_OLD = re.compile(r"""^(items:|apiVersion: *["']?v1beta1)""", re.MULTILINE)
 
@@ -42,27 +49,50 @@ def _as_one_text(sources: Sequence[Source]) -> str:
 
 
 def _as_yaml(text: str) -> str:
-    """A document for each object. Only JSON, Lists, traces and old formats are written anew."""
+    """YAML stays as it is written. JSON, traces and old formats become a document per object."""
+    return "".join(map(_document_as_yaml, pieces(text.encode())))
+
+
+def _document_as_yaml(piece: bytes) -> str:
+    text = piece.decode()
     if _BLOCK_MANIFEST.search(text) and not _LIST_OR_OLD.search(text):
         return text
+    opening = "---\n" if text.startswith("---") else ""
     with suppress(InvalidInput):
-        objects = list(bodies(text.encode(), settings.KUBESIM_LIMITS))
+        objects = list(bodies(piece, settings.KUBESIM_LIMITS))
         if all(each.get("apiVersion", "v1beta1") != "v1beta1" for each in objects):
-            return dump(objects)
-    return dump(documents([Source("manifests", text.encode())]))
+            is_dump = len(text) > _LONGEST_LIST_KEPT and not _COMMENT.search(text)
+            return opening + dump(objects) if is_dump or _JSON_START.match(text) else text
+    return opening + dump(documents([Source("manifests", piece)]))
 
 
 def as_editable_text(sources: Sequence[Source]) -> str:
-    """YAML with a document per object, for a form to edit. What is invalid stays as written."""
+    """The files as one YAML text, for a form to edit. What is invalid stays as written."""
     texts = [redact(source) for source in sources]
-    with suppress(InvalidInput):
-        texts = [_as_yaml(text) for text in texts]
+    for index, text in enumerate(texts):
+        with suppress(InvalidInput):
+            texts[index] = _as_yaml(text)
     return _joined(texts)
 
 
 def as_folded_text(sources: Sequence[Source]) -> str:
     """YAML in which alike nodes have become pools."""
-    return dump(scenario_documents(load(sources, partial=True, fold_nodes=True)))
+    text = as_editable_text(sources)
+    editable = [Source("manifests", text.encode())]
+    folded = defaultdict[object, deque[Json]](deque)
+    for each in scenario_documents(load(editable, partial=True, fold_nodes=True)):
+        folded[_identity(each)].append(each)
+    changes = [
+        (old, found.popleft() if (found := folded[_identity(old)]) else None)
+        for old in documents(editable)
+    ]
+    pools = [each for left in folded.values() for each in left]
+    return edited(text, changes, pools, settings.KUBESIM_LIMITS)
+
+
+def _identity(manifest: Json) -> object:
+    metadata = manifest.get("metadata") or {}
+    return manifest["kind"], metadata.get("namespace"), metadata.get("name")
 
 
 def _joined(texts: Sequence[str]) -> str:
