@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
@@ -9,7 +10,8 @@ from kubesimweb.common.database import DocumentField
 from kubesimweb.inputs import reading, saving
 from kubesimweb.inputs.admin import SavedInputAdmin
 from kubesimweb.inputs.forms import ManifestWidget, SavedInputForm, YamlField, as_validation_error
-from simulation import InvalidInput
+from simulation import InvalidInput, Source
+from simulation.loading.text_editing import edited
 
 # A browser cannot show, nor a form carry, a dump's thousands of rows.
 MOST_INLINE_ROWS = 200
@@ -84,19 +86,22 @@ class ClusterAdmin(SavedInputAdmin[Cluster]):
 
         return super().get_form(request, *args, **{**kwargs, "form": ClusterForm})
 
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        cluster = form.instance
-        ends = (rows.last() for rows in (cluster.pools, cluster.nodes, cluster.others))
-        last = max((row.position for row in ends if row), default=-1)
-        for position, added in enumerate(formset.extra_forms, start=last + 1):
-            added.instance.position = position
-        formset.save()
-
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
+        """What changed in the rows is patched into the text, from which all rows are made again."""
         cluster = form.instance
-        if any(formset.has_changed() for formset in formsets):
-            saving.store_parsed(cluster, saving.parse(Cluster, [cluster.source()]))
+        if change and not any(formset.has_changed() for formset in formsets):
+            super().save_related(request, form, formsets, change)
+            return
+        text, before = cluster.source().data.decode(), cluster.manifests_by_position()
+        new_forms = (each for formset in formsets for each in formset.extra_forms)
+        for position, each in enumerate(new_forms, start=max(before, default=-1) + 1):
+            each.instance.position = position
+        super().save_related(request, form, formsets, change)
+        after = cluster.manifests_by_position()
+        changes = [(old, after.pop(position, None)) for position, old in before.items()]
+        text = edited(text, changes, list(after.values()), settings.KUBESIM_LIMITS)
+        source = Source(cluster.source_name, text.encode())
+        saving.store_parsed(cluster, saving.parse(Cluster, [source]))
 
 
 _INLINES = [PoolInline, NodeInline, OtherObjectInline]

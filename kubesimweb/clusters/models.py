@@ -9,6 +9,7 @@ from kubesimweb.common.database import DocumentField, insert
 from kubesimweb.common.placeholders import keyed
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.models import Content, SavedInput
+from kubesimweb.inputs.text import as_editable_text, text_to_store
 from simulation import Source
 from simulation.kinds import KINDS
 from simulation.loading import dump
@@ -17,9 +18,21 @@ Json = dict[str, Any]
 
 
 class Cluster(SavedInput):
+    """Its text, and a row for each object of the text that bears on the simulation.
+
+    Both are written together, the rows from the text. One that is too large to be edited has only
+    rows, and so has one that version 0.1.0 saved.
+    """
+
     @classmethod
     def content_of(cls, sources: Sequence[Source]) -> Content:
-        """Each object's kind, name and JSON. As text, a big dump is small and quick to store."""
+        text, redacted = None, []
+        if reading.is_small(reading.size_of(sources)):
+            text, redacted = text_to_store(
+                [Source("manifests", as_editable_text(sources).encode())]
+            )
+            sources = [Source("manifests", text.encode())]
+        # Each object's kind, name and JSON. As text, a big dump is small and quick to store.
         objects = [
             (
                 KINDS.id_of(each),
@@ -28,11 +41,17 @@ class Cluster(SavedInput):
             )
             for each in reading.documents(sources)
         ]
-        return Content(objects, sum(len(text) for _, _, text in objects))
+        if text is not None and reading.is_small(size_bytes := len(text.encode())):
+            return Content((text, objects), size_bytes, redacted)
+        return Content((None, objects), sum(len(each) for _, _, each in objects))
 
-    def store(self, content: list[tuple[str, str, str]]) -> None:
+    def store(self, content: tuple[str | None, list[tuple[str, str, str]]]) -> None:
+        written, objects = content
+        ClusterText.objects.filter(cluster=self).delete()
+        if written is not None:
+            ClusterText.objects.create(cluster=self, text=written)
         pools, nodes, others = [], [], []
-        for position, (kind, name, text) in enumerate(content):
+        for position, (kind, name, text) in enumerate(objects):
             if kind == "NodePool":
                 pools.append(Pool.of(orjson.loads(text), cluster=self, position=position))
             elif kind == "Node":
@@ -46,16 +65,18 @@ class Cluster(SavedInput):
         insert(OtherObject, ("cluster_id", "position", "kind", "name", "manifest"), others)
 
     def source(self) -> Source:
-        """YAML, or for a big cluster JSON, which is many times quicker to write and to read."""
-        texts = self.manifest_texts()
+        """Rows alone are written as YAML, or if many as JSON, which is much quicker to read."""
+        for text in ClusterText.objects.filter(cluster=self).values_list("text", flat=True):
+            return Source(self.source_name, text.encode())
+        texts = [text for _, text in sorted(self._placed_texts())]
         if reading.is_small(self.size_bytes):
             data = dump([orjson.loads(text) for text in texts]).encode()
         else:
             data = b'{"apiVersion": "v1", "kind": "List", "items": [\n%s\n]}\n' % b",\n".join(texts)
         return Source(self.source_name, data)
 
-    def manifest_texts(self) -> list[bytes]:
-        return [text for _, text in sorted(self._placed_texts(), key=lambda placed: placed[0])]
+    def manifests_by_position(self) -> dict[int, Json]:
+        return {position: orjson.loads(text) for position, text in sorted(self._placed_texts())}
 
     def _placed_texts(self) -> Iterator[tuple[int, bytes]]:
         for row in (*self.pools.all(), *self.nodes.all()):
@@ -63,6 +84,16 @@ class Cluster(SavedInput):
         as_stored = models.ExpressionWrapper(models.F("manifest"), models.TextField())
         for position, text in self.others.values_list("position", as_stored):
             yield position, text.encode()
+
+
+class ClusterText(models.Model):
+    """Apart from its cluster, so that listing clusters does not read their text."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"text of cluster {self.pk}"
 
 
 class Row(models.Model):

@@ -54,6 +54,9 @@ class YamlField(forms.CharField):
 class SavedInputForm(forms.ModelForm[S]):
     read_version = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
+    class Media:
+        js = ["kubesim/reload_without_posting.js"]
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["read_version"] = self.instance.version
@@ -64,5 +67,8 @@ class SavedInputForm(forms.ModelForm[S]):
             type(self.instance)._default_manager.select_for_update().filter(pk=self.instance.pk)
         )
         if stored.exclude(version=self.cleaned_data.get("read_version")).exists():
-            raise ValidationError("Someone changed this since you opened it. Reload the page.")
+            raise ValidationError(
+                "Someone changed this since you opened it, so nothing was saved. What you typed "
+                "is still below: copy what you need, and reload the page to get their version."
+            )
         return super().clean()

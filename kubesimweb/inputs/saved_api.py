@@ -145,7 +145,8 @@ def _item(saved: SavedInput) -> dict[str, Any]:
 
 
 def _whole(request: HttpRequest, saved: SavedInput) -> dict[str, Any]:
-    shown = saved.description is not None and reading.is_small(saved.size_bytes)
+    has_content = saved.description is not None or saved.status == saved.Status.READY
+    shown = has_content and reading.is_small(saved.size_bytes)
     return _item(saved) | {"manifests": _text(request, saved).decode() if shown else None}
 
 
