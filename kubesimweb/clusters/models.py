@@ -13,6 +13,7 @@ from kubesimweb.inputs.text import as_editable_text, text_to_store
 from simulation import Source
 from simulation.kinds import KINDS
 from simulation.loading import dump
+from simulation.loading.redaction.saved_text import Redaction
 
 Json = dict[str, Any]
 
@@ -26,7 +27,8 @@ class Cluster(SavedInput):
 
     @classmethod
     def content_of(cls, sources: Sequence[Source]) -> Content:
-        text, redacted = None, []
+        text = None
+        redacted: Sequence[Redaction] = ()
         if reading.is_small(reading.size_of(sources)):
             text, redacted = text_to_store(
                 [Source("manifests", as_editable_text(sources).encode())]

@@ -17,7 +17,7 @@ def drop_duplicates(inventory: Inventory) -> None:
         if identity in latest:
             superseded.append(latest[identity])
             message = "An object is given twice for the same time, and the later one counts"
-            inventory.findings.warn(message, obj.meta.key)
+            inventory.findings.warn(message, obj.meta.key, inventory.origin_of(obj))
         latest[identity] = obj
     inventory.swap(dict.fromkeys(superseded))
 

@@ -36,8 +36,8 @@ class Remarks:
     """What reading one document has turned up."""
 
     faults: list[Fault] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    not_simulated: list[str] = field(default_factory=list)
+    warnings: list[tuple[Path, str]] = field(default_factory=list)
+    not_simulated: list[tuple[Path, str]] = field(default_factory=list)
 
     def extend(self, other: "Remarks") -> None:
         self.faults += other.faults
@@ -145,17 +145,17 @@ class Fields:
             return False
         return True
 
-    def warn(self, message: str) -> None:
-        self.remarks.warnings.append(message)
+    def warn(self, message: str, *key: str) -> None:
+        self.remarks.warnings.append(((*self.path, *key), message))
 
     def not_simulated(self, what: str, instead: str) -> None:
-        self.remarks.not_simulated.append(f"{what} is not simulated: {instead}")
+        self.remarks.not_simulated.append((self.path, f"{what} is not simulated: {instead}"))
 
     def warn_of_unknown(self, known: Collection[str], where: str) -> None:
         for key in self.data:
             if key not in known and key in self:
                 hint = did_you_mean(key, known, cutoff=0.75)
-                self.warn(f"{shown(key)} is not a field of {where}, and is ignored{hint}")
+                self.warn(f"{shown(key)} is not a field of {where}, and is ignored{hint}", key)
 
     def child(self, key: str) -> "Fields":
         value = self.data.get(key)

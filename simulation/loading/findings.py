@@ -11,6 +11,8 @@ from simulation.model.objects import Json
 
 MAX_PROBLEMS = 500
 _SUBJECTS_NAMED = 3
+# Finding a line parses its document again.
+_MOST_PLACES = 50
 
 
 @dataclass(slots=True)
@@ -48,6 +50,7 @@ class Findings:
         self.skipped: Counter[str] = Counter()
         self._subjects: dict[str, dict[str, None]] = {}
         self._not_simulated: set[str] = set()
+        self._places: dict[str, tuple[Origin, Path]] = {}
 
     def fail(self, origin: Origin, path: Path, message: str, reason: str = INVALID) -> None:
         self.add(Problem(message, reason, format_path(path), origin.file, origin.line_of(path)))
@@ -58,22 +61,28 @@ class Findings:
             enough = Problem(f"Stopped after {MAX_PROBLEMS} problems; there may be more")
             raise InvalidInput([*self.problems, enough])
 
-    def warn(self, message: str, subject: str = "") -> None:
+    def warn(
+        self, message: str, subject: str = "", origin: Origin | None = None, path: Path = ()
+    ) -> None:
         subjects = self._subjects.setdefault(message, {})
         if subject:
             subjects[subject] = None
+        if origin and message not in self._places and len(self._places) < _MOST_PLACES:
+            self._places[message] = origin, path
 
-    def not_simulated(self, message: str, subject: str = "") -> None:
+    def not_simulated(
+        self, message: str, subject: str = "", origin: Origin | None = None, path: Path = ()
+    ) -> None:
         self._not_simulated.add(message)
-        self.warn(message, subject)
+        self.warn(message, subject, origin, path)
 
     def absorb(self, remarks: Remarks, origin: Origin, subject: str) -> None:
         for fault in remarks.faults:
             self.fail(origin, *fault)
-        for message in remarks.warnings:
-            self.warn(message, subject)
-        for message in remarks.not_simulated:
-            self.not_simulated(message, subject)
+        for path, message in remarks.warnings:
+            self.warn(message, subject, origin, path)
+        for path, message in remarks.not_simulated:
+            self.not_simulated(message, subject, origin, path)
 
     def raise_problems(self) -> None:
         if self.problems:
@@ -84,6 +93,13 @@ class Findings:
 
     def not_simulated_warnings(self) -> tuple[str, ...]:
         return tuple(self._worded(each) for each in self._subjects if each in self._not_simulated)
+
+    def placed_warnings(self) -> tuple[Problem, ...]:
+        """Each at the first place that it concerns, for those that concern one."""
+        return tuple(
+            Problem(self._worded(message), INVALID, format_path(path), at.file, at.line_of(path))
+            for message, (at, path) in self._places.items()
+        )
 
     def _worded(self, message: str) -> str:
         subjects = self._subjects[message]

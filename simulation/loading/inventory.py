@@ -109,6 +109,7 @@ class Inventory:
             scheduler_config=self.scheduler_config,
             warnings=self.findings.warnings(),
             not_simulated=self.findings.not_simulated_warnings(),
+            placed_warnings=self.findings.placed_warnings(),
             skipped=dict(self.findings.skipped),
             limits=self.limits,
             manifest=self.scenario.body if self.scenario else None,

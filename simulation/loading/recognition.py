@@ -16,7 +16,7 @@ from simulation.loading.fields import (
     dig,
     shown,
 )
-from simulation.loading.findings import Document, Findings
+from simulation.loading.findings import Document, Findings, Origin
 from simulation.loading.formats import near_misses, pfnet, v1beta1
 from simulation.loading.formats.older_versions import upgrade
 from simulation.model.objects import Json
@@ -69,7 +69,7 @@ def recognize(document: Document, findings: Findings) -> Iterator[Document]:
     for key, line in document.repeated_keys:
         if key == "kind":
             message = "A document has kind twice, and the last one counts. Is a --- missing?"
-            findings.warn(message, f"{origin.file}:{line}")
+            findings.warn(message, f"{origin.file}:{line}", Origin(origin.file, line))
     if not _is_current(body):
         yield from _recognize_unusual(document, findings)
     elif _is_installed(body, findings):
@@ -86,7 +86,8 @@ def _as_read(document: Document, findings: Findings) -> Document:
     if document.repeated_keys and all(key != "kind" for key, _ in document.repeated_keys):
         for key, line in document.repeated_keys:
             message = f"The key {shown(key)} is written twice, and the last one counts"
-            findings.warn(message, f"{document.origin.file}:{line}")
+            place = Origin(document.origin.file, line)
+            findings.warn(message, f"{place.file}:{line}", place)
     document.body = without_secret_fields(document.body)
     return document
 
@@ -147,7 +148,7 @@ def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findi
         if instead := _NOT_SIMULATED.get(kind) or _operator_effect(kind, document.body):
             name = dig(document.body, "metadata").get("name")
             subject = name[:253] if isinstance(name, str) else ""
-            findings.not_simulated(f"{label} is not simulated: {instead}", subject)
+            findings.not_simulated(f"{label} is not simulated: {instead}", subject, origin)
 
 
 def _operator_effect(kind: str, body: Json) -> str | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from simulation.kinds import KINDS
+from simulation.loading.event_selectors import EventSelectors
 from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, dig
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
@@ -33,6 +34,8 @@ class _References:
         self._inventory = inventory
         self._settings = inventory.settings
         self._findings = inventory.findings
+        self._origin = inventory.scenario.origin if inventory.scenario else Origin()
+        self._selectors = EventSelectors(inventory)
         self._named: dict[str, dict[str, list[ApiObject]]] = defaultdict(dict)
         for obj in inventory.objects:
             self._named[obj.meta.kind].setdefault(obj.meta.name, []).append(obj)
@@ -49,8 +52,7 @@ class _References:
         self._check_expectations()
 
     def _fail(self, path: Path, message: str, reason: str = NOT_FOUND) -> None:
-        scenario = self._inventory.scenario
-        self._findings.fail(scenario.origin if scenario else Origin(), path, message, reason)
+        self._findings.fail(self._origin, path, message, reason)
 
     def _check_objects(self) -> None:
         objects = self._inventory.objects
@@ -67,7 +69,10 @@ class _References:
                 target = Target(obj.target.kind, obj.target.name, namespace=obj.meta.namespace)
                 if not self._matching(target):
                     message = "A HorizontalPodAutoscaler does nothing: its target is not simulated"
-                    self._findings.warn(f"{message}, or not in the input", obj.meta.key)
+                    origin, path = self._inventory.origin_of(obj), ("spec", "scaleTargetRef")
+                    self._findings.warn(
+                        f"{message}, or not in the input", obj.meta.key, origin, path
+                    )
 
     def _check_disk(self) -> None:
         """Many charts ask for a little disk, and few who write a NodePool think of it."""
@@ -79,7 +84,8 @@ class _References:
         for template, obj in askers.items():
             if _asks_for_disk(template.manifest["spec"]):
                 message = "Pods ask for ephemeral-storage, and no node has any"
-                self._findings.warn(f"{message}: add it to allocatable", obj.meta.key)
+                origin = self._inventory.origin_of(obj)
+                self._findings.warn(f"{message}: add it to allocatable", obj.meta.key, origin)
 
     def _matching(self, target: Target) -> list[ApiObject]:
         namesakes = self._named[target.kind].get(target.name or "", [])
@@ -144,10 +150,15 @@ class _References:
         return did_you_mean(str(target), known[:_MOST_NAMES_COMPARED])
 
     def _check_event(self, event: ScenarioEvent, path: Path) -> None:
+        def warn(message: str, field: str) -> None:
+            subject = f"{event.action} {event.target} at {format_duration(event.at_ms)}"
+            self._findings.warn(message, subject, self._origin, (*path, field))
+
         until_ms = self._settings.until_ms
         if until_ms is not None and event.at_ms > until_ms:
-            subject = f"{event.action} {event.target} at {format_duration(event.at_ms)}"
-            self._findings.warn("An event comes after the Scenario's until", subject)
+            warn("An event comes after the Scenario's until", "at")
+        if doubt := self._selectors.doubt_about(int(path[-1])):
+            warn(doubt, "selector")
         versions = self._check_target(event.target, (*path, event.action))
         applied = [obj for obj in versions if obj.at_ms <= event.at_ms]
         if versions and not applied:

@@ -100,7 +100,7 @@ def _quantiles(runtime: workloads.Runtime | None, otherwise_ms: float) -> Floats
         case workloads.Uniform(min_ms, max_ms):
             return min_ms + (max_ms - min_ms) * _SHARES
         case workloads.Exponential(mean_ms):
-            return -mean_ms * np.log1p(-_SHARES)
+            return np.asarray(-mean_ms * np.log1p(-_SHARES))
         case workloads.LogNormal(median_ms, p95_ms):
             sigma = log(p95_ms / median_ms) / NormalDist().inv_cdf(0.95)
             return np.array([median_ms * exp(sigma * each) for each in _NORMAL])

@@ -88,7 +88,9 @@ def _carried_over(written: Any, old: Any, new: Any) -> Any:
 
 def _patched(source: str, old: Any, new: Any, limits: Limits) -> str:
     root = yaml.compose(source, Loader=yaml.CBaseLoader)
-    parts, position = [], 0
+    assert root is not None
+    parts: list[str] = []
+    position = 0
     for start, end, text in sorted(_splices(source, root, old, new), key=lambda each: each[:2]):
         parts += source[position:start], text
         position = end

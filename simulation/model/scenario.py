@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from simulation.model.errors import Problem
 from simulation.model.limits import Limits
 from simulation.model.objects import ApiObject, Json, Meta
 from simulation.model.quantities import Amounts
@@ -162,7 +163,8 @@ class Scenario:
     """Everything that a run needs. `objects` are in input order; `skipped` counts by kind.
 
     `manifest` is the document that `settings` were read from. `not_simulated` repeats those of
-    the `warnings` that name something which the run leaves out.
+    the `warnings` that name something which the run leaves out. `placed_warnings` repeats those
+    that have a file and a line, and is not stored with a run.
     """
 
     objects: tuple[ApiObject, ...] = ()
@@ -173,3 +175,4 @@ class Scenario:
     limits: Limits = Limits()
     manifest: Json | None = None
     not_simulated: tuple[str, ...] = ()
+    placed_warnings: tuple[Problem, ...] = ()

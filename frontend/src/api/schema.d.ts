@@ -771,7 +771,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Export Comparison */
+        /**
+         * Export Comparison
+         * @description Any study's answer as Markdown, or a comparison as CSV.
+         */
         get: operations["export_comparison"];
         put?: never;
         post?: never;
@@ -812,7 +815,10 @@ export interface paths {
         put?: never;
         /**
          * Start Comparison
-         * @description Variants side by side, over the same seeds and for the same time.
+         * @description Run variants side by side, with the same arrivals.
+         *
+         *     Every combination of the choices is a variant, and that of the first ones is the baseline.
+         *     The command exits with 1 if one of the Scenario's expectations fails in any run.
          */
         post: operations["start_comparison"];
         delete?: never;
@@ -832,7 +838,7 @@ export interface paths {
         put?: never;
         /**
          * Start Headroom
-         * @description How many more replicas of a workload fit, and what stops the next one.
+         * @description Find how many more replicas fit, and what stops the next one.
          */
         post: operations["start_headroom"];
         delete?: never;
@@ -852,7 +858,11 @@ export interface paths {
         put?: never;
         /**
          * Start Plan
-         * @description The fewest nodes that meet the goal. Finding that no count does is a success too.
+         * @description Find the fewest nodes that meet the goal.
+         *
+         *     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
+         *     is pending or lost, and waits are short. The command exits with 1 if no count meets it or,
+         *     with --check, if the pool's own count does not.
          */
         post: operations["start_plan"];
         delete?: never;
@@ -1137,10 +1147,7 @@ export interface components {
             /** Sentence */
             sentence: string;
         };
-        /**
-         * CompareIn
-         * @description Every combination is a variant. That of each list's first item is the baseline.
-         */
+        /** CompareIn */
         CompareIn: {
             /** Cluster */
             cluster?: number | null;
@@ -1162,7 +1169,7 @@ export interface components {
             manifests?: string | null;
             /**
              * Metrics
-             * @description More paths into the summary
+             * @description More figures to show, as paths into the summary.
              */
             metrics?: string[] | null;
             /** Name */
@@ -1171,20 +1178,23 @@ export interface components {
             run?: number | null;
             /** Scheduler */
             scheduler?: string | null;
-            /** Schedulers */
+            /**
+             * Schedulers
+             * @description The schedulers to compare.
+             */
             schedulers?: string[] | null;
             /** Seed */
             seed?: number | null;
             /**
              * Seeds
-             * @description 5 if not given
+             * @description Runs of each variant, counting up from the seed.
              */
             seeds?: number | null;
             /** Until */
             until?: string | number | null;
             /**
              * Vary
-             * @description Values for each parameter
+             * @description Values of a field, such as nodepool/general:count or plugin/NAME:weight.
              * @example {
              *       "nodepool/general:count": [
              *         3,
@@ -1490,7 +1500,7 @@ export interface components {
         HeadroomIn: {
             /**
              * At
-             * @description Default: the peak of demand
+             * @description A time in the run. By default, the peak of demand.
              */
             at?: string | number | null;
             /** Cluster */
@@ -1771,7 +1781,7 @@ export interface components {
         };
         /**
          * NodeSpans
-         * @description The stretches in which a node was anything but ready. `None` ends one that goes on.
+         * @description The intervals in which a node was anything but ready. `None` ends one that goes on.
          */
         NodeSpans: {
             /** End Ms */
@@ -1953,7 +1963,7 @@ export interface components {
         PlanIn: {
             /**
              * Check
-             * @description Also say whether the count given is `enough`
+             * @description Also judge whether the pool's own count is enough.
              */
             check?: boolean | null;
             /** Cluster */
@@ -1974,14 +1984,14 @@ export interface components {
             manifests?: string | null;
             /**
              * Max Wait
-             * @description The most that the p95 wait may be
+             * @description The most that the p95 wait may be: 60s, unless the Scenario has `expect`.
              */
             max_wait?: string | number | null;
             /** Name */
             name?: string | null;
             /**
              * Pools
-             * @description Alternatives, each sized with the others empty. Default: the largest
+             * @description The pool to size; by default, the largest. Several are alternatives.
              */
             pools?: string[] | null;
             /** Run */
@@ -1990,7 +2000,10 @@ export interface components {
             scheduler?: string | null;
             /** Seed */
             seed?: number | null;
-            /** Survive */
+            /**
+             * Survive
+             * @description Also recover from losing any one, at the peak of demand.
+             */
             survive?: ("node" | "zone") | null;
             /** Until */
             until?: string | number | null;
@@ -2178,12 +2191,19 @@ export interface components {
             pools: components["schemas"]["PreviewPool"][] | null;
             /** Problems */
             problems: components["schemas"]["Cause"][];
+            /**
+             * Redacted
+             * @description The credentials that saving would replace
+             */
+            redacted: components["schemas"]["Redaction"][];
             settings: components["schemas"]["PreviewSettings"] | null;
             /**
              * Too Large
              * @description It was not looked at: save or launch it instead
              */
             too_large: boolean;
+            /** @description Null if it is too large, or cannot run alone */
+            trial: components["schemas"]["TrialRun"] | null;
             /**
              * Unfit
              * @description Pods that not even an empty node could hold
@@ -2191,6 +2211,11 @@ export interface components {
             unfit: components["schemas"]["Unfit"][];
             /** Valid */
             valid: boolean;
+            /**
+             * Warnings
+             * @description All that `description` has, with file and line
+             */
+            warnings: components["schemas"]["Cause"][];
         };
         /** PreviewIn */
         PreviewIn: {
@@ -2220,6 +2245,11 @@ export interface components {
              * @description It is only a cluster, or only a workload
              */
             partial?: boolean | null;
+            /**
+             * Trial
+             * @description Also run it briefly, to see what gets stuck
+             */
+            trial?: boolean | null;
             /** Workload */
             workload?: number | null;
         };
@@ -2288,6 +2318,16 @@ export interface components {
             count: number;
             /** Reason */
             reason: string;
+        };
+        /**
+         * Redaction
+         * @description A value that the text has a placeholder for. `object` is empty for a comment.
+         */
+        Redaction: {
+            /** Field */
+            field: string;
+            /** Object */
+            object: string;
         };
         /** RenameIn */
         RenameIn: {
@@ -2465,6 +2505,11 @@ export interface components {
             name: string;
             /** Problems */
             problems: components["schemas"]["Cause"][];
+            /**
+             * Redacted
+             * @description The first 500 credentials that were replaced
+             */
+            redacted: components["schemas"]["Redaction"][];
             /** Resourceversion */
             resourceVersion: string;
             /** Size Bytes */
@@ -2506,6 +2551,11 @@ export interface components {
             name: string;
             /** Problems */
             problems: components["schemas"]["Cause"][];
+            /**
+             * Redacted
+             * @description The first 500 credentials that were replaced
+             */
+            redacted: components["schemas"]["Redaction"][];
             /** Resourceversion */
             resourceVersion: string;
             /** Size Bytes */
@@ -2754,10 +2804,7 @@ export interface components {
             /** Workload */
             workload: string | null;
         };
-        /**
-         * Study
-         * @description The answer of its kind grows as its runs finish. The other two are null.
-         */
+        /** Study */
         Study: {
             /** Cluster */
             cluster: number | null;
@@ -2780,7 +2827,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "compare" | "plan" | "headroom";
+            kind: "plan" | "headroom" | "compare";
             /** Launched By */
             launched_by: string | null;
             /** Message */
@@ -2810,7 +2857,7 @@ export interface components {
         };
         /**
          * StudyChoices
-         * @description `goal` is empty if the input has no expectations. A `too_large` one is not looked at.
+         * @description `goal` is empty if the input has no expectations. A `too_large` input is not read.
          */
         StudyChoices: {
             /** Goal */
@@ -2866,7 +2913,7 @@ export interface components {
         /** StudyQuery */
         StudyQuery: {
             /** Kind */
-            kind?: ("compare" | "plan" | "headroom") | null;
+            kind?: ("plan" | "headroom" | "compare") | null;
             /**
              * Limit
              * @default 100
@@ -2907,7 +2954,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "compare" | "plan" | "headroom";
+            kind: "plan" | "headroom" | "compare";
             /** Launched By */
             launched_by: string | null;
             /** Message */
@@ -3104,6 +3151,22 @@ export interface components {
             zones: {
                 [key: string]: number;
             };
+        };
+        /**
+         * TrialRun
+         * @description `stuck` and `warnings` are as of `until_seconds`, which is the run's end if it `finished`.
+         *
+         *     `warnings` has only those that arose as it ran, and why it failed if it did.
+         */
+        TrialRun: {
+            /** Finished */
+            finished: boolean;
+            /** Stuck */
+            stuck: string[];
+            /** Until Seconds */
+            until_seconds: number;
+            /** Warnings */
+            warnings: string[];
         };
         /** Unfit */
         Unfit: {
@@ -8747,7 +8810,7 @@ export interface operations {
     list_studies: {
         parameters: {
             query?: {
-                kind?: ("compare" | "plan" | "headroom") | null;
+                kind?: ("plan" | "headroom" | "compare") | null;
                 limit?: number;
                 offset?: number;
                 search?: string;

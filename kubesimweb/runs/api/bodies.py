@@ -95,6 +95,7 @@ class WhatIfIn(TextIn, OptionsIn):
 class PreviewIn(InputIn):
     partial: bool | None = Field(None, description="It is only a cluster, or only a workload")
     fold_nodes: bool | None = Field(None, description="In `manifests`, alike nodes become pools")
+    trial: bool | None = Field(None, description="Also run it briefly, to see what gets stuck")
     check_only: bool | None = Field(
         None, description="Leave out `manifests`, which is slow to write"
     )

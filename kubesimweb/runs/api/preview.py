@@ -9,13 +9,17 @@ from kubesimweb.common.bodies import FORM_WITH_FILES
 from kubesimweb.common.replies import ERRORS
 from kubesimweb.common.status import Cause, causes_of
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.text import as_editable_text, as_folded_text
+from kubesimweb.inputs.text import as_editable_text, as_folded_text, text_to_store
 from kubesimweb.runs.api.bodies import PreviewIn
+from kubesimweb.runs.trial import TrialRun, try_briefly
 from simulation import InvalidInput, Scenario
+from simulation.change.manifests import with_warnings
 from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
 from simulation.loading.capacity import Capacity, capacity_of, machines_of
 from simulation.loading.demand import Demand, demand_of
+from simulation.loading.redaction.saved_text import Redaction
+from simulation.model.errors import Problem
 from simulation.model.nodes import NodePool
 from simulation.model.times import format_duration
 
@@ -39,12 +43,15 @@ class Preview(Schema):
     valid: bool
     too_large: bool = Field(description="It was not looked at: save or launch it instead")
     problems: list[Cause]
+    warnings: list[Cause] = Field(description="All that `description` has, with file and line")
     description: Description | None
     capacity: Capacity | None
     demand: Demand | None
     settings: PreviewSettings | None
     pools: list[PreviewPool] | None
     unfit: list[Unfit] = Field(description="Pods that not even an empty node could hold")
+    trial: TrialRun | None = Field(description="Null if it is too large, or cannot run alone")
+    redacted: list[Redaction] = Field(description="The credentials that saving would replace")
     manifests: str | None = Field(description="What was sent, as YAML to edit, less Secrets")
 
 
@@ -54,7 +61,8 @@ class Preview(Schema):
 def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     """Checks input and stores nothing. Bad input answers 200 too, with its `problems`."""
     answer: dict[str, Any] = dict.fromkeys(Preview.model_fields)
-    answer |= {"valid": False, "too_large": False, "problems": [], "unfit": []}
+    answer |= {"valid": False, "too_large": False}
+    answer |= {name: [] for name in ("problems", "warnings", "unfit", "redacted")}
     sent = body.sources()
     saved_bytes = sum(saved.size_bytes for saved in body.saved_inputs().values())
     if not reading.is_small(saved_bytes + reading.size_of(sent)):
@@ -62,20 +70,42 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     wants_text = sent and not body.check_only
     try:
         answer["manifests"] = as_editable_text(sent) if wants_text else None
-        scenario = reading.load(body.recipe().sources, partial=bool(body.partial))
+        recipe = body.recipe()
+        scenario = reading.load(recipe.sources, partial=bool(body.partial))
+        scenario = with_warnings(scenario, recipe.not_simulated)
+        answer["redacted"] = text_to_store(sent)[1] if wants_text else []
         if wants_text and body.fold_nodes:
             answer["manifests"] = as_folded_text(sent)
     except InvalidInput as error:
         return answer | {"problems": causes_of(error)}
     return answer | {
         "valid": True,
+        "warnings": _warnings(scenario),
         "description": describe(scenario),
         "capacity": capacity_of(scenario),
         "demand": demand_of(scenario),
         "settings": _settings(scenario),
         "pools": _pools(scenario),
         "unfit": unfit_pods(scenario),
+        "trial": _trial(body, scenario) if body.trial else None,
     }
+
+
+def _trial(body: PreviewIn, scenario: Scenario) -> TrialRun | None:
+    """A dump that is saved as a cluster, say, is partial and yet has all that a run needs."""
+    if body.partial:
+        if not machines_of(scenario):
+            return None
+        try:
+            scenario = reading.load(body.recipe().sources)
+        except InvalidInput:
+            return None
+    return try_briefly(scenario)
+
+
+def _warnings(scenario: Scenario) -> list[Cause]:
+    placed = {each.message: each for each in scenario.placed_warnings}
+    return causes_of(InvalidInput(placed.get(text, Problem(text)) for text in scenario.warnings))
 
 
 def _settings(scenario: Scenario) -> PreviewSettings:

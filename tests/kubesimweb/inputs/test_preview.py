@@ -5,7 +5,7 @@ import yaml
 
 from kubesimweb.examples import all_examples
 from tests.support.documents import scenario
-from tests.support.manifests import POOL, SECRET, SHOP, WEB, joined, padded
+from tests.support.manifests import ENDLESS, POOL, SECRET, SHOP, WEB, joined, padded
 
 
 @pytest.fixture
@@ -99,3 +99,98 @@ def test_examples_are_listed_and_valid(editor, preview):
     for item in listed:
         text = editor.get(f"/api/v1/examples/{item['name']}").json()["manifests"]
         assert preview(manifests=text)["problems"] == []
+
+
+def test_it_gives_capacity_and_demand(preview):
+    answer = preview(manifests=SHOP)
+
+    assert answer["capacity"]["zones"] == {"a": 2, "b": 1}
+    assert set(answer["demand"]["requested"]["cpu"]) == {10_000}
+
+
+def test_a_warning_has_its_file_line_and_field(preview):
+    files = [{"name": "pool.yaml", "text": POOL}, {"name": "web.yaml", "text": WEB}]
+    files[1]["text"] = WEB.replace("replicas:", "replica:")
+
+    (warning,) = preview(files=files)["warnings"]
+
+    assert (warning["file"], warning["line"], warning["field"]) == ("web.yaml", 6, "spec.replica")
+    assert "Did you mean replicas?" in warning["message"]
+
+
+@pytest.mark.parametrize(
+    ("selector", "doubt"),
+    [
+        ("''", "acts on every node"),
+        ("{}", "acts on every node"),
+        ("topology.kubernetes.io/zone=c", "is one of: a, b"),
+        ("zone=a", "No node has the label zone"),
+        ("topology.kubernetes.io/zone=b", None),
+        ("kubernetes.io/hostname=general-2", None),
+        ("null", None),
+    ],
+)
+def test_an_events_selector_is_doubted_if_it_chooses_all_or_nothing(preview, selector, doubt):
+    events = f"spec:\n  events:\n  - at: 1m\n    fail: nodes\n    selector: {selector}\n"
+    text = f"apiVersion: kubesim/v1\nkind: Scenario\n{events}"
+
+    warnings = preview(manifests=joined(text, SHOP))["warnings"]
+
+    assert [(doubt in w["message"], w["line"]) for w in warnings] == [(True, 7)] * bool(doubt)
+
+
+@pytest.mark.parametrize(
+    ("replicas", "stuck"), [(6, []), (8, ["2 pods of Deployment default/web fit no node"])]
+)
+def test_a_trial_run_finds_pods_that_fit_only_one_by_one(preview, replicas, stuck):
+    text = SHOP.replace("replicas: 5", f"replicas: {replicas}")
+
+    answer = preview(manifests=text, trial=True)
+
+    assert (answer["unfit"], answer["trial"]["finished"]) == ([], True)
+    assert [each.partition(":")[0] for each in answer["trial"]["stuck"][:1]] == stuck
+
+
+def test_half_an_input_is_tried_only_if_it_can_run_alone(preview):
+    trials = [preview(manifests=text, partial=True, trial=True)["trial"] for text in (WEB, SHOP)]
+
+    assert [trial and trial["finished"] for trial in trials] == [None, True]
+
+
+def test_a_trial_run_is_brief_and_says_when_it_did_not_finish(preview):
+    assert not preview(manifests=ENDLESS, trial=True)["trial"]["finished"]
+    assert preview(manifests=SHOP.replace("count: 3", "count: 3000"), trial=True)["trial"] is None
+
+
+def test_it_names_the_credentials_that_saving_would_replace(preview):
+    text = WEB.replace("image: web,", "image: web, env: [{name: DB_PASSWORD, value: hunter2}],")
+
+    answer = preview(manifests=text, partial=True)
+
+    assert answer["redacted"] == [{"object": "Deployment web", "field": "DB_PASSWORD"}]
+
+
+def test_imported_files_keep_their_comments_and_all_their_objects(preview):
+    items = "- {apiVersion: acme.io/v1, kind: Widget, mode: 0400} # beside\n"
+    listed = f"# above\napiVersion: v1\nkind: List\nitems:\n{items}"
+    flow = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}} # in brackets\n"
+    texts = [WEB, listed, flow, '{"apiVersion": "acme.io/v1", "kind": "Gadget"}']
+    files = [{"name": f"{n}.yaml", "text": text} for n, text in enumerate(texts)]
+
+    text = preview(files=files, partial=True)["manifests"]
+
+    assert text == joined(WEB, listed, flow, "apiVersion: acme.io/v1\nkind: Gadget\n")
+
+
+def test_folding_keeps_comments_and_other_objects_and_pods_follow_their_nodes(preview):
+    node = "apiVersion: v1\nkind: Node\nmetadata: {name: %s}\nstatus: {allocatable: {cpu: 4}}\n"
+    pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  nodeName: %s # pinned\n"
+    pod += "  containers: [{name: c, image: c}]\n"
+    widget = "apiVersion: acme.io/v1\nkind: Widget # kept\n"
+    text = "# Heading\n" + joined(node % "a", node % "b", pod % "b", widget)
+
+    folded = preview(manifests=text, partial=True, fold_nodes=True)["manifests"]
+
+    *_, pool = yaml.safe_load_all(folded)
+    assert pool["spec"]["count"] == 2
+    assert folded.startswith(joined("# Heading\n", pod % f"{pool['metadata']['name']}-1", widget))

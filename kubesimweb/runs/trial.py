@@ -1,0 +1,43 @@
+"""A brief run of an input, since only the scheduler can say whether its pods fit together."""
+
+from itertools import islice
+
+from typing_extensions import TypedDict
+
+from simulation import InvalidInput, Result, Scenario, Simulation, SimulationError
+from simulation.loading.capacity import capacity_of
+
+# A web process does this while the user types. Steps are bounded by work, but making nodes is not.
+_STEPS = 3
+_MOST_NODES = 2000
+_MOST_REPORTED = 50
+
+
+class TrialRun(TypedDict):
+    """`stuck` and `warnings` are as of `until_seconds`, which is the run's end if it `finished`.
+
+    `warnings` has only those that arose as it ran, and why it failed if it did.
+    """
+
+    finished: bool
+    until_seconds: float
+    stuck: list[str]
+    warnings: list[str]
+
+
+def try_briefly(scenario: Scenario) -> TrialRun | None:
+    if capacity_of(scenario)["most_nodes"] > _MOST_NODES:
+        return None
+    try:
+        run = Simulation(scenario)
+        summary = Result(list(islice(run, _STEPS))).summary().to_dict()
+    except (InvalidInput, SimulationError) as error:
+        failure = f"A run would fail: {error}"
+        return TrialRun(finished=False, until_seconds=0, stuck=[], warnings=[failure])
+    arisen = [text for text in summary["warnings"] if text not in scenario.warnings]
+    return TrialRun(
+        finished=run.done,
+        until_seconds=run.now_ms / 1000,
+        stuck=[each["text"] for each in summary["stuck"][:_MOST_REPORTED]],
+        warnings=arisen[:_MOST_REPORTED],
+    )
