@@ -1,5 +1,6 @@
 import { QueryClient } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
+import { noteReply } from "./connection";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -33,8 +34,13 @@ api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
   },
+  onResponse({ response }) {
+    noteReply(response.status);
+  },
   onError({ request }) {
-    if (!request.signal.aborted) return new ApiError("The server is not answering.", 0);
+    if (request.signal.aborted) return;
+    noteReply(0);
+    return new ApiError("The server is not answering.", 0);
   },
 });
 
@@ -50,6 +56,8 @@ export async function unwrap<Data>(
 ): Promise<Data> {
   const { data, error, response } = await reply;
   if (response.ok) return data as Data;
+  // The server's own message is for programs, which send a token.
+  if (response.status === 401) throw new ApiError("Your session has ended.", 401);
   const status = (error ?? {}) as Status;
   const message = status.message ?? `The server answered with status ${response.status}.`;
   throw new ApiError(message, response.status, status.reason, status.details?.causes);

@@ -1,7 +1,8 @@
 /** What several pages read from the server. */
-import { keepPreviousData, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { useLocation } from "wouter";
 import { isActive } from "../ui/StatusBadge";
+import { useAction } from "./actions";
 import { api, type Schemas, unwrap } from "./client";
 
 export type Run = Schemas["Run"];
@@ -40,7 +41,7 @@ export function useSchedulers(): string[] {
   return data?.items ?? [];
 }
 
-export const runsQuery = (query: ListQuery & { status?: Run["status"] }) =>
+export const runsQuery = (query: ListQuery & { status?: Run["status"]; study?: number }) =>
   queryOptions({
     queryKey: ["runs", "list", query],
     queryFn: () => unwrap(api.GET("/api/v1/runs", { params: { query } })),
@@ -56,7 +57,10 @@ export const runQuery = (id: number) =>
     refetchInterval: ({ state }) => isActive(state.data?.status ?? "") && POLL_MS / 2,
   });
 
-/** Options for a request with files, which go as bytes so that the server does the decoding. */
+/**
+ * Options for a request with files, which go as bytes so that the server does the decoding.
+ * A file's name may be a path, which the server takes from the name of its field.
+ */
 export function withFiles<Body extends object>(body: Body, files: readonly File[] = []) {
   if (files.length === 0) return { body };
   const bodySerializer = () => {
@@ -64,7 +68,7 @@ export function withFiles<Body extends object>(body: Body, files: readonly File[
     for (const [name, value] of Object.entries(body)) {
       if (value != null) form.set(name, typeof value === "string" ? value : JSON.stringify(value));
     }
-    for (const file of files) form.append("files", file);
+    for (const file of files) form.append(`files/${file.name}`, file);
     return form;
   };
   return { body, bodySerializer };
@@ -72,12 +76,14 @@ export function withFiles<Body extends object>(body: Body, files: readonly File[
 
 export type LaunchRequest = Omit<Schemas["LaunchIn"], "files"> & { files?: readonly File[] };
 
+export const postRun = ({ files, ...body }: LaunchRequest) =>
+  unwrap(api.POST("/api/v1/runs", withFiles(body, files)));
+
 /** Starts a run and opens it. */
 export function useLaunch() {
   const [, navigate] = useLocation();
-  return useMutation({
-    mutationFn: ({ files, ...body }: LaunchRequest) =>
-      unwrap(api.POST("/api/v1/runs", withFiles(body, files))),
+  return useAction({
+    mutationFn: postRun,
     onSuccess: (run) => navigate(`/runs/${run.id}`),
   });
 }

@@ -12,6 +12,7 @@ import { Frame } from "../ui/Page";
 import { EmptyState, ErrorState, Loading } from "../ui/states";
 import classes from "./App.module.css";
 import { CommandPalette } from "./CommandPalette";
+import { ConnectionBanner } from "./ConnectionBanner";
 import { Header } from "./Header";
 import { KeyboardHelp } from "./KeyboardHelp";
 
@@ -34,6 +35,7 @@ export function App() {
         Skip to the page
       </a>
       <Header onHelp={help.open} />
+      <ConnectionBanner />
       <main id="main" tabIndex={-1} className={classes.main}>
         <Boundary key={path}>
           <Suspense fallback={<Loading />}>

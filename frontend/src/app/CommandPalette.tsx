@@ -41,6 +41,15 @@ export function CommandPalette({ onHelp }: { onHelp: () => void }) {
   const clusters = useQuery({ ...savedListQuery("clusters", page), enabled });
   const workloads = useQuery({ ...savedListQuery("workloads", page), enabled });
   const examples = useQuery({ ...examplesQuery, enabled });
+  const lists = [runs, clusters, workloads, examples];
+  const failure = lists.find(({ error }) => error)?.error;
+  const searching =
+    search !== query.trim() || lists.some((list) => list.isPending || list.isPlaceholderData);
+  const matches = ({ label }: { label: string }) =>
+    label.toLowerCase().includes(query.trim().toLowerCase());
+  // Until the server has answered, its lists are those of an earlier query.
+  const found = <Action extends { label: string }>(actions: Action[]) =>
+    searching ? actions.filter(matches) : actions;
 
   // By character, not by key position: layouts differ in which keys need Shift for these.
   useWindowEvent("keydown", (event) => {
@@ -64,7 +73,7 @@ export function CommandPalette({ onHelp }: { onHelp: () => void }) {
   });
   const saved = (kind: SavedKind, items: { id: number; name: string }[] = []) => ({
     group: SAVED[kind].title,
-    actions: items.map(({ id, name }) => link(`/${kind}/${id}`, name, SAVED[kind].icon)),
+    actions: found(items.map(({ id, name }) => link(`/${kind}/${id}`, name, SAVED[kind].icon))),
   });
 
   const groups: SpotlightActionGroupData[] = [
@@ -81,21 +90,27 @@ export function CommandPalette({ onHelp }: { onHelp: () => void }) {
           action(scheme, `${label} theme`, icon, () => setColorScheme(scheme)),
         ),
         action("help", "Keyboard shortcuts", Keyboard, onHelp),
-      ].slice(0, query ? undefined : 3),
+      ]
+        .filter(matches)
+        .slice(0, query ? undefined : 3),
     },
     {
       group: "Runs",
-      actions: (runs.data?.items ?? []).map(({ id, name, created_at }) =>
-        link(`/runs/${id}`, name, Activity, `Run ${id}, ${formatAgo(created_at)}`),
+      actions: found(
+        (runs.data?.items ?? []).map(({ id, name, created_at }) =>
+          link(`/runs/${id}`, name, Activity, `Run ${id}, ${formatAgo(created_at)}`),
+        ),
       ),
     },
     saved("clusters", clusters.data?.items),
     saved("workloads", workloads.data?.items),
     {
       group: "Examples",
-      actions: (examples.data?.items ?? []).map(({ name, question }) =>
-        link(`/launch?example=${encodeURIComponent(name)}`, question, Lightbulb),
-      ),
+      actions: (examples.data?.items ?? [])
+        .map(({ name, question }) =>
+          link(`/launch?example=${encodeURIComponent(name)}`, question, Lightbulb),
+        )
+        .filter(matches),
     },
   ];
 
@@ -110,7 +125,8 @@ export function CommandPalette({ onHelp }: { onHelp: () => void }) {
       triggerOnContentEditable
       scrollable
       maxHeight={440}
-      nothingFound="Nothing has that name."
+      filter={(_, actions) => actions}
+      nothingFound={failure?.message ?? (searching ? "Searching…" : "Nothing has that name.")}
       attributes={{ content: { "aria-label": "Search and commands" } }}
       searchProps={{
         leftSection: <Search size={18} />,

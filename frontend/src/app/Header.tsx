@@ -25,6 +25,7 @@ import {
 import { Link, useLocation } from "wouter";
 import { csrfToken } from "../api/client";
 import { useMe } from "../api/queries";
+import { forgetDrafts } from "../launch/drafts";
 import classes from "./App.module.css";
 
 export const SECTIONS = [
@@ -59,7 +60,7 @@ export function Header({ onHelp }: { onHelp: () => void }) {
       </nav>
       <UnstyledButton className={classes.search} onClick={spotlight.open}>
         <Search size={14} />
-        Search or jump to
+        <span>Search or jump to</span>
         <Kbd size="xs" ml="auto">
           {modifier} K
         </Kbd>
@@ -74,6 +75,7 @@ export function Header({ onHelp }: { onHelp: () => void }) {
 
 async function signOut() {
   await fetch("/logout", { method: "POST", headers: { "X-CSRFToken": csrfToken() } });
+  forgetDrafts();
   location.assign("/login");
 }
 

@@ -1,38 +1,34 @@
 import { NumberInput, Select, TextInput } from "@mantine/core";
-import { useState } from "react";
-import { useLaunch, useSchedulers } from "../api/queries";
+import { postRun, useSchedulers } from "../api/queries";
 import { Row } from "../designer/forms/inputs";
+import { isTime, readTime } from "../lib/time";
 import { useParam } from "../lib/useParam";
 import { Page, Panel } from "../ui/Page";
+import { TimeInput } from "../ui/TimeInput";
 import { Additions } from "./Additions";
-import { DurationInput, isDuration } from "./DurationInput";
 import { StartForm } from "./StartForm";
 import { useInput } from "./useInput";
 
 export default function LaunchPage() {
   const input = useInput();
-  const launch = useLaunch();
-  const [name, setName] = useState("");
+  const [name, setName] = useParam("name");
   const [scheduler, setScheduler] = useParam("scheduler");
   const [until, setUntil] = useParam("until");
   const [seed, setSeed] = useParam("seed");
   const written = input.preview.data?.settings;
-  const mutate = () =>
-    launch.mutate({
+  const launch = async () => {
+    const { id } = await postRun({
       ...input.request,
       name: name.trim() || input.name,
       scheduler: scheduler || undefined,
-      until: until || undefined,
+      until: readTime(until),
       seed: seed ? Number(seed) : undefined,
     });
+    return `/runs/${id}`;
+  };
   return (
     <Page title="New run" lead="Play a workload on a cluster, and watch it on a timeline.">
-      <StartForm
-        input={input}
-        start={{ ...launch, mutate }}
-        verb="Launch"
-        blocked={!isDuration(until)}
-      >
+      <StartForm input={input} onStart={launch} verb="Launch" blocked={!isTime(until)}>
         <Panel title="Options" hint="What you leave alone follows the workload's Scenario.">
           <Row columns="2fr 1.2fr 1.2fr 0.7fr">
             <TextInput
@@ -48,7 +44,7 @@ export default function LaunchPage() {
               data={useSchedulers()}
               onChange={setScheduler}
             />
-            <DurationInput
+            <TimeInput
               label="Duration"
               placeholder={written?.until ?? "Until all is done"}
               value={until}

@@ -1,9 +1,10 @@
 import { Button, Text } from "@mantine/core";
-import type { UseMutationResult } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
+import { useLocation, useSearch } from "wouter";
+import { useAction } from "../api/actions";
 import { useCanEdit } from "../api/queries";
-import { Checks } from "../designer/Checks";
+import { Checks, Finding } from "../designer/Checks";
 import { Totals } from "../designer/Totals";
 import { Columns, Panel } from "../ui/Page";
 import { ErrorAlert } from "../ui/states";
@@ -12,7 +13,8 @@ import type { Input } from "./useInput";
 
 interface Props {
   input: Input;
-  start: Pick<UseMutationResult<unknown, Error, void>, "mutate" | "error" | "isPending">;
+  /** Starts the run or the study, and gives the address of its page. */
+  onStart: () => Promise<string>;
   /** The button's label. */
   verb: string;
   /** Something in the page's own panels is not filled in right. */
@@ -23,8 +25,20 @@ interface Props {
 }
 
 /** What starting a run and starting a study share: the input, its checks, and the button. */
-export function StartForm({ input, start, verb, blocked, size, children }: Props) {
+export function StartForm({ input, onStart, verb, blocked, size, children }: Props) {
   const canEdit = useCanEdit();
+  const [, navigate] = useLocation();
+  const start = useAction(
+    {
+      mutationFn: onStart,
+      onSuccess: (address) => {
+        input.draft.close();
+        navigate(address);
+      },
+    },
+    // The fields that are not part of the input are all in the address.
+    [input.key, useSearch()],
+  );
   const description = input.preview.data?.description;
   const note = canEdit ? size : "Your account can look at runs, but not start them.";
   const aside = (
@@ -44,6 +58,11 @@ export function StartForm({ input, start, verb, blocked, size, children }: Props
             {note}
           </Text>
         )}
+        {input.clashes.map((name) => (
+          <Finding key={name} look="bad" title={`The input already uses the name ${name}`}>
+            Give what you added another name, so that it replaces nothing.
+          </Finding>
+        ))}
         <ErrorAlert error={start.error} title="It did not start" />
       </Panel>
       <Checks preview={input.preview} idle="Choose a workload or an example, or drop files." />

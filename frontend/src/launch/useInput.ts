@@ -1,12 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { useMemo } from "react";
 import { api, unwrap } from "../api/client";
 import { type PreviewRequest, usePreview } from "../api/preview";
-import { type SavedKind, savedListQuery } from "../api/saved";
-import { GENERAL, newPool } from "../designer/cluster/machines";
+import { type SavedKind, savedListQuery, savedQuery } from "../api/saved";
+import { GENERAL, MACHINES, newPool } from "../designer/cluster/machines";
+import { identify } from "../lib/files";
 import { useParam } from "../lib/useParam";
-import { joinTexts, toYaml } from "../manifests/text";
-import { handedOver, handOver } from "./handOver";
+import { joinTexts, readManifests, toYaml } from "../manifests/text";
+import { unusedName } from "../manifests/values";
+import { useDraft } from "./drafts";
+import { describesNodes, namesIn, useScan } from "./scanning";
 
 /** A choice of cluster or workload, besides the id of a saved one. */
 export const NONE = "none";
@@ -17,22 +20,27 @@ export const QUICK_POOL = "pool";
  * What the user has not chosen is filled in so that the whole has both nodes and pods.
  */
 export function useInput() {
+  const draft = useDraft();
+  const { files, additions } = draft;
   const [exampleName, setExample] = useParam("example");
-  const [files, setFiles] = useState(handedOver);
-  useEffect(() => handOver([]), []);
-  const [pool, setPool] = useState({ machine: GENERAL, count: 3 });
-  const [additions, editAdditions] = useState("");
-
   const example = useQuery({
     queryKey: ["examples", exampleName],
     queryFn: () =>
       unwrap(api.GET("/api/v1/examples/{name}", { params: { path: { name: exampleName } } })),
     enabled: exampleName !== "",
   }).data;
+
   const brought =
     exampleName || files.length ? { example: exampleName || undefined, files } : undefined;
   const broughtPreview = usePreview(brought && { ...brought, partial: true });
-  const lacksNodes = !brought || broughtPreview.data?.description?.totals.nodes === 0;
+  const tooLarge = Boolean(broughtPreview.data?.too_large);
+  const scan = useScan(files, tooLarge);
+  const reading = broughtPreview.checking || scan.isPending;
+  const bringsNodes = tooLarge
+    ? Boolean(example || scan.data?.hasNodes)
+    : describesNodes(broughtPreview.data?.description);
+  const known = tooLarge ? scan.data : broughtPreview.data?.description;
+  const lacksNodes = !brought || (Boolean(known) && !bringsNodes);
 
   const cluster = useChoice("clusters", "cluster", (newest) =>
     lacksNodes ? (newest ?? QUICK_POOL) : NONE,
@@ -40,9 +48,17 @@ export function useInput() {
   const workload = useChoice("workloads", "workload", (newest) =>
     brought ? NONE : (newest ?? NONE),
   );
+  const takenNames = useMemo(
+    () => [
+      ...(scan.data?.names ?? []),
+      ...[example?.manifests, cluster.manifests, workload.manifests].flatMap(namesIn),
+    ],
+    [scan.data, example, cluster.manifests, workload.manifests],
+  );
 
-  const poolText =
-    cluster.value === QUICK_POOL ? toYaml(newPool(pool.machine, undefined, pool.count)) : "";
+  const besideOthers = bringsNodes || describesNodes(workload.saved?.description);
+  const pool = usePool(besideOthers ? unusedName("extra", takenNames) : undefined);
+  const poolText = cluster.value === QUICK_POOL ? pool.text : "";
   // The pool goes last, so that the additions keep their places in the text.
   const text = joinTexts(additions, poolText);
   const request: PreviewRequest = {
@@ -52,28 +68,37 @@ export function useInput() {
     manifests: text || undefined,
   };
   const hasContent = Boolean(brought || workload.saved || additions.trim() || cluster.saved);
-  const preview = usePreview(hasContent && !broughtPreview.checking ? request : undefined);
+  const preview = usePreview(hasContent && !reading ? request : undefined);
+  // Of two objects with one name the later counts, so such an addition would replace the user's.
+  const clashes = readManifests(additions)
+    .manifests.map(({ name }) => name)
+    .filter((name) => takenNames.includes(name));
 
   const subject = example?.question ?? workload.saved?.name ?? nameFiles(files);
   return {
+    draft,
     cluster,
     workload,
-    pool,
-    setPool,
+    pool: { ...pool, text: poolText, besideOthers },
     files,
-    setFiles,
     example,
     exampleName,
     setExample,
     broughtPreview,
     text,
-    editAdditions,
+    editAdditions: (edit: (text: string) => string) =>
+      draft.change(({ additions }) => ({ additions: edit(additions) })),
+    takenNames,
+    clashes,
     request,
-    preview: { ...preview, checking: preview.checking || broughtPreview.checking },
+    /** Changes whenever the request does. */
+    key: JSON.stringify({ ...request, files: identify(files) }),
+    preview: { ...preview, checking: preview.checking || reading },
     /** Known problems hold it back; a check that is still under way does not. */
     ready:
       hasContent &&
-      !broughtPreview.checking &&
+      !(reading || cluster.loading || workload.loading) &&
+      clashes.length + draft.lost.length === 0 &&
       (preview.checking || !preview.data?.problems.length),
     name: [subject, cluster.saved?.name].filter(Boolean).join(" on ") || "Trial",
   };
@@ -81,14 +106,33 @@ export function useInput() {
 
 export type Input = ReturnType<typeof useInput>;
 
+/** "One pool of machines". Without a `name`, it is called after its machine. */
+function usePool(name: string | undefined) {
+  const [machineName, setMachine] = useParam("machine");
+  const [nodes, setNodes] = useParam("nodes");
+  const machine = MACHINES.find((each) => each.name === machineName) ?? GENERAL;
+  const count = /^\d+$/.test(nodes) ? Number(nodes) : 3;
+  return { machine, setMachine, count, setNodes, text: toYaml(newPool(machine, name, count)) };
+}
+
 function useChoice(kind: SavedKind, parameter: string, usual: (newest?: string) => string) {
   const [chosen, choose] = useParam(parameter);
-  const { data } = useQuery(savedListQuery(kind));
-  const options = data?.items.filter(({ status }) => status === "ready") ?? [];
+  const list = useQuery(savedListQuery(kind));
+  const options = list.data?.items.filter(({ status }) => status === "ready") ?? [];
   const newest = options.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at))[0];
   const known = [NONE, QUICK_POOL, ...options.map(({ id }) => String(id))];
   const value = known.includes(chosen) ? chosen : usual(newest && String(newest.id));
-  return { value, choose, options, saved: options.find(({ id }) => String(id) === value) };
+  const saved = options.find(({ id }) => String(id) === value);
+  const whole = useQuery({ ...savedQuery(kind, saved?.id ?? 0), enabled: saved !== undefined });
+  return {
+    value,
+    choose,
+    options,
+    saved,
+    /** Undefined for one that is too large to be sent whole. */
+    manifests: whole.data?.manifests ?? undefined,
+    loading: list.isLoading || whole.isLoading,
+  };
 }
 
 function nameFiles([first, ...others]: File[]): string {

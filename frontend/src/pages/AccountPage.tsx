@@ -9,9 +9,10 @@ import {
   TextInput,
   VisuallyHidden,
 } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { type FormEvent, useState } from "react";
+import { useAction } from "../api/actions";
 import { api, type Schemas, unwrap } from "../api/client";
 import { useMe } from "../api/queries";
 import { Confirm } from "../ui/Confirm";
@@ -33,13 +34,16 @@ export function AccountPage() {
     queryKey: ["tokens"],
     queryFn: () => unwrap(api.GET("/api/v1/tokens")),
   });
-  const create = useMutation({
-    mutationFn: () => unwrap(api.POST("/api/v1/tokens", { body: { name: name.trim() } })),
-    onSuccess: () => {
-      setName("");
-      return tokens.refetch();
+  const create = useAction(
+    {
+      mutationFn: () => unwrap(api.POST("/api/v1/tokens", { body: { name: name.trim() } })),
+      onSuccess: () => {
+        setName("");
+        return tokens.refetch();
+      },
     },
-  });
+    name,
+  );
   const submit = (event: FormEvent) => {
     event.preventDefault();
     create.mutate();
@@ -63,6 +67,7 @@ export function AccountPage() {
               label="What is it for?"
               placeholder="Nightly capacity check"
               w={320}
+              maw="100%"
               value={name}
               onChange={({ currentTarget }) => setName(currentTarget.value)}
             />
@@ -76,7 +81,7 @@ export function AccountPage() {
           {tokens.error && <ErrorState error={tokens.error} onRetry={tokens.refetch} />}
           {tokens.data?.count === 0 && <EmptyState icon={KeyRound} title="You have no tokens" />}
           {Boolean(tokens.data?.count) && (
-            <Table>
+            <Table className="stacked">
               <Table.Thead>
                 <Table.Tr>
                   <Table.Th>Name</Table.Th>
@@ -91,13 +96,13 @@ export function AccountPage() {
                 {tokens.data?.items.map((token) => (
                   <Table.Tr key={token.id}>
                     <Table.Td fw={560}>{token.name}</Table.Td>
-                    <Table.Td>
+                    <Table.Td data-label="Created">
                       <Ago time={token.created_at} />
                     </Table.Td>
-                    <Table.Td c="dimmed">
+                    <Table.Td c="dimmed" data-label="Last used">
                       {token.last_used_at ? <Ago time={token.last_used_at} /> : "Never"}
                     </Table.Td>
-                    <Table.Td ta="right">
+                    <Table.Td ta="right" data-corner>
                       <Button
                         size="compact-xs"
                         variant="subtle"
@@ -137,7 +142,9 @@ function NewToken({ token }: { token: string }) {
   return (
     <Alert color="green" title="Copy it now. It is not shown again.">
       <Group gap="xs">
-        <Code fz="sm">{token}</Code>
+        <Code fz="sm" style={{ overflowWrap: "anywhere" }}>
+          {token}
+        </Code>
         <CopyButton value={token}>
           {({ copied, copy }) => (
             <Button size="compact-sm" variant="default" onClick={copy}>

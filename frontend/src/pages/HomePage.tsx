@@ -14,10 +14,10 @@ import {
   TrendingUp,
   Wrench,
 } from "lucide-react";
-import { Link, useLocation } from "wouter";
+import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { examplesQuery, runsQuery, useCanEdit, useLaunch } from "../api/queries";
-import { handOver } from "../launch/handOver";
+import { launchWith } from "../launch/drafts";
 import { FileDrop } from "../ui/FileDrop";
 import { Frame } from "../ui/Page";
 import { ErrorAlert, ErrorState } from "../ui/states";
@@ -25,13 +25,8 @@ import classes from "./HomePage.module.css";
 import { RunTable } from "./RunTable";
 
 export function HomePage() {
-  const [, navigate] = useLocation();
   const examples = useQuery(examplesQuery);
   const runs = useQuery(runsQuery({ limit: 5 })).data?.items ?? [];
-  const launchWith = (files: File[]) => {
-    handOver(files);
-    navigate("/launch");
-  };
   return (
     <Frame title="Home">
       <div className={classes.hero}>

@@ -1,8 +1,8 @@
 import { Anchor, Badge, Checkbox, Group, Menu, Table, Text, VisuallyHidden } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { Ban, Columns3, Download, RotateCw, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
+import { useAction } from "../api/actions";
 import { api, queryClient, unwrap } from "../api/client";
 import { type Run, useCanEdit } from "../api/queries";
 import { formatMoney, formatNumber, formatSeconds } from "../lib/format";
@@ -22,20 +22,23 @@ export function RunTable({ runs, selection }: Props) {
   const [, navigate] = useLocation();
   const canEdit = useCanEdit();
   const [deleting, setDeleting] = useState<Run>();
-  const act = useMutation({
-    mutationFn: ({ id, verb }: { id: number; verb: "cancel" | "rerun" }) =>
-      verb === "rerun"
-        ? unwrap(api.POST("/api/v1/runs/{id}/rerun", byId(id)))
-        : unwrap(api.POST("/api/v1/runs/{id}/cancel", byId(id))),
-    onSuccess: (run, { verb }) =>
-      verb === "rerun"
-        ? navigate(`/runs/${run.id}`)
-        : queryClient.invalidateQueries({ queryKey: ["runs"] }),
-  });
+  const act = useAction(
+    {
+      mutationFn: ({ id, verb }: { id: number; verb: "cancel" | "rerun" }) =>
+        verb === "rerun"
+          ? unwrap(api.POST("/api/v1/runs/{id}/rerun", byId(id)))
+          : unwrap(api.POST("/api/v1/runs/{id}/cancel", byId(id))),
+      onSuccess: (run, { verb }) =>
+        verb === "rerun"
+          ? navigate(`/runs/${run.id}`)
+          : queryClient.invalidateQueries({ queryKey: ["runs"] }),
+    },
+    runs.map(({ id, status }) => [id, status]),
+  );
   return (
     <Table.ScrollContainer minWidth={860} type="native">
       <ErrorAlert error={act.error} title="That did not work" />
-      <Table highlightOnHover horizontalSpacing="sm" verticalSpacing={8}>
+      <Table className="stacked" highlightOnHover horizontalSpacing="sm" verticalSpacing={8}>
         <Table.Thead>
           <Table.Tr>
             {selection && (
@@ -59,7 +62,7 @@ export function RunTable({ runs, selection }: Props) {
           {runs.map((run) => (
             <Table.Tr key={run.id}>
               {selection && (
-                <Table.Td>
+                <Table.Td data-corner="second">
                   <Checkbox
                     size="xs"
                     aria-label={`Select run ${run.id}`}
@@ -69,7 +72,7 @@ export function RunTable({ runs, selection }: Props) {
                 </Table.Td>
               )}
               <RunCells run={run} />
-              <Table.Td>
+              <Table.Td data-corner>
                 <RowMenu about={`run ${run.id}`}>
                   <Menu.Item
                     component={Link}
@@ -127,10 +130,10 @@ function RunCells({ run }: { run: Run }) {
   const { summary } = run;
   const about = [`Run ${run.id}`, summary?.scheduler ?? run.scheduler, `seed ${run.seed ?? 0}`];
   const figures = {
-    nodes: formatNumber(summary?.nodes.peak, "–"),
-    pods: formatNumber(summary?.pods.total, "–"),
-    wait: formatSeconds(summary?.wait_seconds.p95, "–"),
-    cost: summary ? formatMoney(summary.cost) : "–",
+    Nodes: formatNumber(summary?.nodes.peak, "–"),
+    Pods: formatNumber(summary?.pods.total, "–"),
+    "p95 wait": formatSeconds(summary?.wait_seconds.p95, "–"),
+    Cost: summary ? formatMoney(summary.cost) : "–",
   };
   return (
     <>
@@ -162,11 +165,16 @@ function RunCells({ run }: { run: Run }) {
         </Group>
       </Table.Td>
       {Object.entries(figures).map(([key, figure]) => (
-        <Table.Td key={key} ta="right" c={/\d/.test(figure) ? undefined : "dimmed"}>
+        <Table.Td
+          key={key}
+          data-label={key}
+          ta="right"
+          c={/\d/.test(figure) ? undefined : "dimmed"}
+        >
           {figure}
         </Table.Td>
       ))}
-      <Table.Td ta="right">
+      <Table.Td ta="right" data-label="Launched">
         <Ago time={run.created_at} />
       </Table.Td>
     </>

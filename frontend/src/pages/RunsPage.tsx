@@ -1,10 +1,9 @@
 import { Button, Group, Select, Text } from "@mantine/core";
-import { useQuery } from "@tanstack/react-query";
+import { useQueries, useQuery } from "@tanstack/react-query";
 import { Activity, Columns3 } from "lucide-react";
-import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { type Run, runsQuery } from "../api/queries";
-import { useParam } from "../lib/useParam";
+import { useListParam, useParam } from "../lib/useParam";
 import { Listing, ListSearch, useListQuery } from "../ui/Listing";
 import { Page } from "../ui/Page";
 import { STATUS_CHOICES } from "../ui/StatusBadge";
@@ -17,9 +16,8 @@ export function RunsPage() {
   const [statusParam, setStatus] = useParam("status");
   const status = STATUS_CHOICES.find(({ value }) => value === statusParam);
   const runs = useQuery(runsQuery({ ...list, status: status?.value as Run["status"] }));
-  const [ids, setIds] = useState<number[]>([]);
-  const toggle = (id: number) =>
-    setIds(ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]);
+  const [, setPage] = useParam("page");
+  const { ids, toggle } = useSelection(runs.data?.items);
   const filters = [list.search && `“${list.search}”`, status ? `the status ${status.label}` : ""];
 
   return (
@@ -27,13 +25,16 @@ export function RunsPage() {
       <Group gap="xs">
         <ListSearch label="Search runs" />
         <Select
-          w={150}
+          w={{ base: "100%", xs: 150 }}
           aria-label="Status"
           data={[{ value: "any", label: "Any status" }, ...STATUS_CHOICES]}
           value={status?.value ?? "any"}
-          onChange={(value) => setStatus(value === "any" ? null : value)}
+          onChange={(value) => {
+            setStatus(value === "any" ? null : value);
+            setPage(null);
+          }}
         />
-        <Text size="sm" c="dimmed" ml="auto">
+        <Text size="sm" c="dimmed" ml={{ xs: "auto" }}>
           {ids.length < 2 ? "Tick two or more runs to compare them" : `${ids.length} selected`}
         </Text>
         <Button
@@ -50,6 +51,29 @@ export function RunsPage() {
       </Listing>
     </Page>
   );
+}
+
+/** The ticked runs, on any page of the list, less those that have been deleted since. */
+function useSelection(shown: Run[] | undefined) {
+  const [selected, setSelected] = useListParam("selected");
+  const ticked = selected.map(Number).filter(Number.isSafeInteger);
+  const elsewhere = ticked.filter((id) => shown && !shown.some((run) => run.id === id));
+  const lookUps = useQueries({
+    queries: elsewhere.map((id) => ({
+      ...runsQuery({ search: String(id) }),
+      placeholderData: undefined,
+    })),
+  });
+  const deleted = elsewhere.filter((id, index) => {
+    const found = lookUps[index]?.data;
+    return found?.count === found?.items.length && found?.items.every((run) => run.id !== id);
+  });
+  const ids = ticked.filter((id) => !deleted.includes(id));
+  const toggle = (id: number) =>
+    setSelected(
+      (ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).map(String),
+    );
+  return { ids, toggle };
 }
 
 function NoRuns() {

@@ -1,8 +1,9 @@
 import { Anchor, Badge, Button, Group, Menu, Table, Text, VisuallyHidden } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Copy, Download, Play, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
+import { useAction } from "../api/actions";
 import { api, type Schemas, unwrap } from "../api/client";
 import { useCanEdit } from "../api/queries";
 import {
@@ -80,7 +81,7 @@ function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
   const [, navigate] = useLocation();
   const canEdit = useCanEdit();
   const [deleting, setDeleting] = useState<Item>();
-  const duplicate = useMutation({
+  const duplicate = useAction({
     mutationFn: async ({ id, name }: Item) => {
       const request = { params: { path: { id } }, parseAs: "blob" } as const;
       const text = await unwrap(api.GET(`/api/v1/${kind}/{id}/manifests`, request));
@@ -95,7 +96,7 @@ function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
   return (
     <Table.ScrollContainer minWidth={760} type="native">
       <ErrorAlert error={duplicate.error} title="No copy was made" />
-      <Table highlightOnHover horizontalSpacing="sm" verticalSpacing={8}>
+      <Table className="stacked" highlightOnHover horizontalSpacing="sm" verticalSpacing={8}>
         <Table.Thead>
           <Table.Tr>
             <Table.Th>Name</Table.Th>
@@ -191,13 +192,15 @@ function SavedCells({ kind, item }: { kind: SavedKind; item: Item }) {
           {contents.map(([name, number]) => `${formatNumber(number)} ${name}`).join(" · ")}
         </Text>
       </Table.Td>
-      <Table.Td ta="right">{formatNumber(totals?.[count], "–")}</Table.Td>
+      <Table.Td ta="right" data-label={KINDS[kind].label}>
+        {formatNumber(totals?.[count], "–")}
+      </Table.Td>
       {RESOURCES.map((resource) => (
-        <Table.Td key={resource} ta="right">
+        <Table.Td key={resource} ta="right" data-label={resourceLabel(resource)}>
           {totals?.[amounts][resource] ? formatAmount(resource, totals[amounts][resource]) : "–"}
         </Table.Td>
       ))}
-      <Table.Td ta="right">
+      <Table.Td ta="right" data-label="Changed">
         <Ago time={item.updated_at} />
       </Table.Td>
     </>

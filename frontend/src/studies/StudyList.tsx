@@ -25,7 +25,13 @@ export function StudyList({ title, kind }: { title: string; kind: Study["kind"] 
       </Title>
       <Listing query={studies} filters={[]} empty={null}>
         {(items) => (
-          <Table highlightOnHover horizontalSpacing="sm" verticalSpacing={8} layout="fixed">
+          <Table
+            className="stacked"
+            highlightOnHover
+            horizontalSpacing="sm"
+            verticalSpacing={8}
+            layout="fixed"
+          >
             <Table.Thead>
               <Table.Tr>
                 <Table.Th>Study</Table.Th>
@@ -57,11 +63,13 @@ export function StudyList({ title, kind }: { title: string; kind: Study["kind"] 
                         {sentence || message}
                       </Text>
                     </Table.Td>
-                    <Table.Td>
+                    <Table.Td data-label="Status">
                       <StatusBadge status={status} progress={progress} />
                     </Table.Td>
-                    <Table.Td ta="right">{plural(runs_total, "run")}</Table.Td>
-                    <Table.Td ta="right">
+                    <Table.Td ta="right" data-label="Size">
+                      {plural(runs_total, "run")}
+                    </Table.Td>
+                    <Table.Td ta="right" data-label="Started">
                       <Ago time={created_at} />
                     </Table.Td>
                   </Table.Tr>

@@ -1,16 +1,18 @@
-import { Alert, Anchor, Button, Group, Menu, Paper, Progress, Text } from "@mantine/core";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { Alert, Anchor, Button, Group, Menu, Paper, Progress, Text, Title } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 import { Download, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
+import { useAction } from "../api/actions";
 import { ApiError, api, unwrap } from "../api/client";
-import { useCanEdit } from "../api/queries";
+import { runsQuery, useCanEdit } from "../api/queries";
 import { formatAgo, plural } from "../lib/format";
+import { RunTable } from "../pages/RunTable";
 import { Confirm } from "../ui/Confirm";
-import { RowMenu } from "../ui/Listing";
+import { Listing, RowMenu, useListQuery } from "../ui/Listing";
 import { Page } from "../ui/Page";
 import { isActive, StatusBadge } from "../ui/StatusBadge";
-import { ErrorAlert, ErrorState, Loading, ProblemList } from "../ui/states";
+import { EmptyState, ErrorAlert, ErrorState, Loading, ProblemList } from "../ui/states";
 import { byId, type Study, studyQuery } from "./api";
 import { ComparisonResult } from "./compare/ComparisonResult";
 import { HeadroomResult, PlanResult } from "./plan/PlanResult";
@@ -26,7 +28,7 @@ export default function StudyPage({ id }: { id: number }) {
   const canEdit = useCanEdit();
   const [deleting, setDeleting] = useState(false);
   const { data: study, error, refetch } = useQuery(studyQuery(id));
-  const cancel = useMutation({
+  const cancel = useAction({
     mutationFn: () => unwrap(api.POST("/api/v1/studies/{id}/cancel", byId(id))),
     onSuccess: () => refetch(),
   });
@@ -34,6 +36,8 @@ export default function StudyPage({ id }: { id: number }) {
   if (!study || gone) return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
 
   const { label, home } = KINDS[study.kind];
+  const stopped = study.status === "cancelled" || study.status === "failed";
+  const hasFigures = !stopped || study.runs_finished > 0;
   const lead = (
     <Group gap={8}>
       <StatusBadge status={study.status} progress={study.progress} />
@@ -88,12 +92,15 @@ export default function StudyPage({ id }: { id: number }) {
   );
   return (
     <Page title={study.name} lead={lead} actions={actions}>
-      <ErrorAlert error={error} title="Reconnecting. This is the last that was heard." />
-      <ErrorAlert error={cancel.error} title="It was not cancelled" />
-      <Standing study={study} />
-      {study.comparison && <ComparisonResult study={study} comparison={study.comparison} />}
-      {study.plan && <PlanResult study={study} plan={study.plan} />}
+      <ErrorAlert error={error} title="This may be out of date" />
+      {isActive(study.status) && <ErrorAlert error={cancel.error} title="It was not cancelled" />}
+      <Status study={study} />
+      {hasFigures && study.comparison && (
+        <ComparisonResult study={study} comparison={study.comparison} />
+      )}
+      {hasFigures && study.plan && <PlanResult study={study} plan={study.plan} />}
       {study.headroom && study.sentence && <HeadroomResult headroom={study.headroom} />}
+      {stopped && study.runs_total > 0 && <Runs study={id} />}
       {deleting && (
         <Confirm
           title="Delete this study?"
@@ -112,20 +119,21 @@ export default function StudyPage({ id }: { id: number }) {
 }
 
 /** Why there is no answer, or none yet. */
-function Standing({ study }: { study: Study }) {
+function Status({ study }: { study: Study }) {
   const { status, message, problems, progress, runs_finished, runs_total, workers } = study;
   if (status === "succeeded") return null;
-  if (status === "cancelled")
+  if (!isActive(status)) {
+    const failed = status === "failed";
     return (
-      <Alert color="gray" title="Cancelled">
-        What is shown is partial.
-      </Alert>
-    );
-  if (status === "failed") {
-    return (
-      <Alert color="red" title="It failed, so what is shown is partial">
+      <Alert
+        color={failed ? "red" : "gray"}
+        title={`It ${failed ? "failed" : "was cancelled"} before it had an answer`}
+      >
         {message}
         <ProblemList problems={problems} />
+        {runs_finished
+          ? `Any figures below are partial: they come from ${plural(runs_finished, "finished run")}.`
+          : "It has no figures to show."}
       </Alert>
     );
   }
@@ -138,5 +146,18 @@ function Standing({ study }: { study: Study }) {
       </Text>
       <Progress value={progress * 100} aria-label="Progress" transitionDuration={400} />
     </Paper>
+  );
+}
+
+/** The runs of a study that stopped early. Each can still be opened, as far as it got. */
+function Runs({ study }: { study: number }) {
+  const runs = useQuery(runsQuery({ ...useListQuery(), study }));
+  return (
+    <>
+      <Title order={2}>Its runs</Title>
+      <Listing query={runs} filters={[]} empty={<EmptyState title="It has no runs" />}>
+        {(items) => <RunTable runs={items} />}
+      </Listing>
+    </>
   );
 }

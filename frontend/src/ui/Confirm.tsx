@@ -1,6 +1,6 @@
 import { Button, Group, Modal, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useAction } from "../api/actions";
 import { queryClient } from "../api/client";
 import { ErrorAlert } from "./states";
 
@@ -15,7 +15,7 @@ interface Props {
 
 /** Asks before something that cannot be undone, does it, and refreshes what is on screen. */
 export function Confirm({ title, verb, action, onClose, children }: Props) {
-  const mutation = useMutation({
+  const mutation = useAction({
     mutationFn: action,
     onSuccess: () => {
       onClose();

@@ -24,7 +24,7 @@ export function ListSearch({ label }: { label: string }) {
     <TextInput
       data-page-search
       type="search"
-      w={280}
+      w={{ base: "100%", xs: 280 }}
       aria-label={label}
       placeholder={label}
       leftSection={<Search size={15} />}

@@ -12,8 +12,8 @@ interface PageProps {
 export function Page({ title, lead, actions, children }: PageProps) {
   return (
     <Frame title={title}>
-      <Group justify="space-between" align="flex-start" wrap="nowrap" mb={4}>
-        <div style={{ minWidth: 0, overflowWrap: "anywhere" }}>
+      <Group justify="space-between" align="flex-start" mb={4}>
+        <div className={classes.heading}>
           <Title order={1}>{title}</Title>
           {lead && (
             <Text c="dimmed" size="sm" mt={2} component="div">
@@ -21,9 +21,11 @@ export function Page({ title, lead, actions, children }: PageProps) {
             </Text>
           )}
         </div>
-        <Group gap="xs" wrap="nowrap" flex="none">
-          {actions}
-        </Group>
+        {actions && (
+          <Group gap="xs" maw="100%">
+            {actions}
+          </Group>
+        )}
       </Group>
       {children}
     </Frame>
@@ -61,8 +63,8 @@ export function Panel({ title, hint, actions, children }: PanelProps) {
   return (
     <Paper withBorder p="md" component="section" aria-label={title}>
       <Stack gap="sm">
-        <Group justify="space-between" align="flex-start" wrap="nowrap">
-          <div>
+        <Group justify="space-between" align="flex-start" gap="xs">
+          <div className={classes.heading}>
             <Title order={2}>{title}</Title>
             {hint && (
               <Text c="dimmed" size="xs">

@@ -1,5 +1,6 @@
 import { Badge, Loader } from "@mantine/core";
-import { Ban, Check, Clock, X } from "lucide-react";
+import { Ban, Check, Clock, Unplug, X } from "lucide-react";
+import { useConnection } from "../api/connection";
 
 const LOOKS = {
   queued: { label: "Queued", color: "yellow", icon: <Clock size={12} /> },
@@ -9,17 +10,26 @@ const LOOKS = {
   cancelled: { label: "Cancelled", color: "gray", icon: <Ban size={12} /> },
 };
 
+/** Work that had not ended when the server was last heard from. */
+const UNKNOWN = { label: "Unknown", color: "gray", icon: <Unplug size={12} /> };
+
 export const STATUS_CHOICES = Object.entries(LOOKS).map(([value, { label }]) => ({ value, label }));
 
 export const isActive = (status: string) => status === "queued" || status === "running";
 
 /** The status of a run or a study. */
 export function StatusBadge({ status, progress }: { status: string; progress?: number }) {
-  const { label, color, icon } = LOOKS[status as keyof typeof LOOKS] ?? LOOKS.queued;
+  const unknown = useConnection() !== "up" && isActive(status);
+  const { label, color, icon } = unknown
+    ? UNKNOWN
+    : (LOOKS[status as keyof typeof LOOKS] ?? LOOKS.queued);
   return (
     <Badge color={color} leftSection={icon} size="md" fz="xs" miw="max-content">
       {label}
-      {status === "running" && progress !== undefined && ` ${Math.floor(progress * 100)}%`}
+      {status === "running" &&
+        !unknown &&
+        progress !== undefined &&
+        ` ${Math.floor(progress * 100)}%`}
     </Badge>
   );
 }

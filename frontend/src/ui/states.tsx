@@ -2,6 +2,7 @@ import { Alert, Button, Center, Code, Loader, Stack, Text, ThemeIcon } from "@ma
 import { CircleAlert, Inbox, type LucideIcon, SearchX, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError, type Problem } from "../api/client";
+import { signIn } from "../api/connection";
 
 interface EmptyProps {
   title: string;
@@ -21,7 +22,7 @@ export function EmptyState({ title, icon: Icon = Inbox, children, actions }: Emp
         {children}
       </Text>
       {actions && (
-        <Center mt="xs" style={{ gap: 8 }}>
+        <Center mt="xs" style={{ gap: 8, flexWrap: "wrap" }}>
           {actions}
         </Center>
       )}
@@ -50,9 +51,7 @@ export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => v
       </EmptyState>
     );
   }
-  // Reloading takes a signed-out user to the sign-in page, and back here afterwards.
-  const [label, action] =
-    code === 401 ? ["Sign in", () => location.reload()] : ["Try again", onRetry];
+  const [label, action] = code === 401 ? ["Sign in", signIn] : ["Try again", onRetry];
   return (
     <div role="alert">
       <EmptyState
@@ -74,7 +73,13 @@ export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => v
 
 export function ProblemList({ problems }: { problems: Problem[] }) {
   return (
-    <Stack component="ul" gap={4} m={0} p={0} style={{ listStyle: "none" }}>
+    <Stack
+      component="ul"
+      gap={4}
+      m={0}
+      p={0}
+      style={{ listStyle: "none", overflowWrap: "anywhere" }}
+    >
       {problems.map(({ file, line, field, message }) => {
         const place = [file, line && `line ${line}`].filter(Boolean).join(", ");
         return (
@@ -95,6 +100,11 @@ export function ErrorAlert({ error, title }: { error: Error | null; title: strin
   return (
     <Alert color="red" title={title} icon={<CircleAlert size={18} />}>
       {problems.length ? <ProblemList problems={problems} /> : error.message}
+      {error instanceof ApiError && error.code === 401 && (
+        <Button size="compact-xs" ml="xs" onClick={signIn}>
+          Sign in
+        </Button>
+      )}
     </Alert>
   );
 }

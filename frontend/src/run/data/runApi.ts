@@ -45,6 +45,8 @@ export function runApi(id: number) {
     pods: (query: PageQuery) => unwrap(api.GET("/api/v1/runs/{id}/rows/pods", asking(query))),
     nodes: (query: PageQuery) => unwrap(api.GET("/api/v1/runs/{id}/rows/nodes", asking(query))),
     events: (query: PageQuery) => unwrap(api.GET("/api/v1/runs/{id}/rows/events", asking(query))),
+    workloadKeys: (labelSelector: string) =>
+      unwrap(api.GET("/api/v1/runs/{id}/workloads", asking({ labelSelector }))),
     nodeObjects: (query: PageQuery) => unwrap(api.GET("/api/v1/runs/{id}/nodes", asking(query))),
     story: (key: string, atMs: number) =>
       unwrap(api.GET("/api/v1/runs/{id}/pods/{namespace}/{name}/story", aboutPod(key, atMs))),

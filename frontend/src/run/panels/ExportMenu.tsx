@@ -1,6 +1,6 @@
 import { Button, Code, Menu, Modal, Stack, Text } from "@mantine/core";
-import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
+import { useAction } from "../../api/actions";
 import { download } from "../../lib/download";
 import { formatClock } from "../../lib/format";
 import { ErrorAlert } from "../../ui/states";
@@ -21,7 +21,7 @@ const Format = ({ name }: { name?: string }) => <span className={classes.format}
 export function ExportMenu() {
   const { api, store } = useRun();
   const filename = `run-${api.id}.kubeconfig`;
-  const kubeconfig = useMutation({
+  const kubeconfig = useAction({
     mutationFn: api.kubeconfig,
     onSuccess: (config) => download(filename, JSON.stringify(config, null, 2)),
   });

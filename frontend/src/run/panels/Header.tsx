@@ -1,9 +1,10 @@
 import { Anchor, Button, CloseButton, Kbd, TextInput } from "@mantine/core";
 import { useDebouncedCallback, useDisclosure } from "@mantine/hooks";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Ban, Columns2, GitBranch, RotateCw, Search } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { useAction } from "../../api/actions";
 import { queryClient } from "../../api/client";
 import { examplesQuery, useCanEdit } from "../../api/queries";
 import { isActive, StatusBadge } from "../../ui/StatusBadge";
@@ -109,11 +110,11 @@ function Title({ run }: { run: Run }) {
 export function Header({ run, api, hasResults }: { run: Run; api: RunApi; hasResults: boolean }) {
   const [, navigate] = useLocation();
   const canEdit = useCanEdit();
-  const rerun = useMutation({
+  const rerun = useAction({
     mutationFn: api.rerun,
     onSuccess: ({ id }) => navigate(`/runs/${id}`),
   });
-  const cancel = useMutation({
+  const cancel = useAction({
     mutationFn: api.cancel,
     onSuccess: (cancelled) => queryClient.setQueryData(["run", run.id, "status"], cancelled),
   });

@@ -1,7 +1,7 @@
 import { ActionIcon, NativeSelect, Tabs } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { ChevronDown, ChevronUp } from "lucide-react";
-import { type ComponentType, useRef } from "react";
+import { type ComponentType, type CSSProperties, useRef } from "react";
 import { NODE_LOOKS } from "../looks";
 import shared from "../run.module.css";
 import { useRun, useView } from "../session";
@@ -96,7 +96,7 @@ export function Drawer() {
   return (
     <section
       className={classes.drawer}
-      style={{ height: tab ? `${percent}%` : undefined }}
+      style={{ "--height": tab ? `${percent}%` : "auto" } as CSSProperties}
       aria-label="Tables"
     >
       {tab && <Grip percent={percent} onChange={setPercent} />}

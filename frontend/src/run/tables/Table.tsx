@@ -1,6 +1,6 @@
 import { ActionIcon } from "@mantine/core";
 import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight, SearchX } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { formatNumber } from "../../lib/format";
 import { EmptyState } from "../../ui/states";
 import { TextButton } from "../parts";
@@ -19,20 +19,16 @@ export interface Column<Item> {
   figure?: boolean;
 }
 
-/** The page on view, which goes back to the first whenever the list is another. */
+/** Which rows the table shows, and in which order. */
 export function usePaging(defaultSort: string) {
-  const [search, state, scope] = [useView("search"), useView("tableState"), useView("scope")];
-  const sort = useView("tableSort") ?? defaultSort;
-  const list = JSON.stringify([search, state, scope, sort]);
-  const [turned, setTurned] = useState({ list, offset: 0 });
-  const offset = turned.list === list ? turned.offset : 0;
+  const { store } = useRun();
   return {
-    search,
-    state,
-    scope,
-    sort,
-    offset,
-    turn: (to: number) => setTurned({ list, offset: to }),
+    search: useView("search"),
+    state: useView("tableState"),
+    scope: useView("scope"),
+    sort: useView("tableSort") ?? defaultSort,
+    offset: (Math.floor(useView("tablePage")) - 1) * PAGE_ROWS,
+    turn: (offset: number) => store.set({ tablePage: Math.ceil(offset / PAGE_ROWS) + 1 }),
   };
 }
 
@@ -99,7 +95,7 @@ export function Table<Item>({ noun, columns, page, paging, keyOf, isSelected }: 
   return (
     <>
       <div className={classes.scroller} key={offset}>
-        <table className={classes.table} aria-label={noun}>
+        <table className={`${classes.table} stacked`} aria-label={noun}>
           <thead>
             <tr>
               {columns.map((column) => (
@@ -111,7 +107,11 @@ export function Table<Item>({ noun, columns, page, paging, keyOf, isSelected }: 
             {items.map((item) => (
               <tr key={keyOf(item)} data-selected={isSelected?.(item) || undefined}>
                 {columns.map(({ title, cell, figure }) => (
-                  <td key={title} data-figure={figure}>
+                  <td
+                    key={title}
+                    data-figure={figure}
+                    data-label={title === columns[0]?.title ? undefined : title}
+                  >
                     {cell(item)}
                   </td>
                 ))}

@@ -1,5 +1,5 @@
 import { formatMoney, formatNumber, formatSeconds } from "../../lib/format";
-import { useSummary } from "../data/queries";
+import { useSummary, useWhole } from "../data/queries";
 import type { Summary } from "../data/types";
 import { AvailabilityBand, useAvailability } from "../details/Availability";
 import { Lowest } from "../details/WorkloadDetails";
@@ -26,14 +26,13 @@ const SORT_KEYS: Record<string, (workload: Workload) => number> = {
   cost: ({ cost }) => cost ?? -1,
 };
 
-function Workloads({ summary }: { summary: Summary }) {
+function Workloads({ summary, matches }: { summary: Summary; matches: (key: string) => boolean }) {
   const { overview } = useRun();
   const paging = usePaging("lowest");
   const selected = useView("workload");
-  const text = isSelector(paging.search) ? "" : paging.search.trim().toLowerCase();
   const sortKey = SORT_KEYS[paging.sort.replace("-", "")] ?? (() => 0);
   const all = overview.workloads
-    .filter(({ key }) => key.toLowerCase().includes(text))
+    .filter(({ key }) => matches(key))
     .map(({ key, pods }) => ({
       key,
       pods,
@@ -103,6 +102,31 @@ function Workloads({ summary }: { summary: Summary }) {
   );
 }
 
+/** The workloads whose pods match a label selector. */
+function Selected({ summary, selector }: { summary: Summary; selector: string }) {
+  const keys = useWhole(["workloads", selector], (api) => api.workloadKeys(selector));
+  return (
+    <Loaded query={keys}>
+      {({ items }) => {
+        const found = new Set(items);
+        return <Workloads summary={summary} matches={(key) => found.has(key)} />;
+      }}
+    </Loaded>
+  );
+}
+
 export function WorkloadTable() {
-  return <Loaded query={useSummary()}>{(summary) => <Workloads summary={summary} />}</Loaded>;
+  const search = useView("search").trim();
+  const named = (key: string) => key.toLowerCase().includes(search.toLowerCase());
+  return (
+    <Loaded query={useSummary()}>
+      {(summary) =>
+        isSelector(search) ? (
+          <Selected summary={summary} selector={search} />
+        ) : (
+          <Workloads summary={summary} matches={named} />
+        )
+      }
+    </Loaded>
+  );
 }

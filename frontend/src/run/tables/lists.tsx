@@ -51,6 +51,12 @@ function useList<Page>(
   }));
 }
 
+/** Without a state, the server lists only the pods or nodes that exist at that moment. */
+const withThoseGone = (paging: Paging) => ({
+  ...paging,
+  state: paging.state ?? (paging.scope === "run" ? "all" : null),
+});
+
 const podColumns = (atMs: number): Column<PodRow>[] => [
   { title: "Pod", sort: "name", cell: (pod) => <PodLink pod={pod} /> },
   { title: "Namespace", widthPx: 96, cell: (pod) => <Dimmed>{pod.namespace}</Dimmed> },
@@ -93,8 +99,7 @@ const podColumns = (atMs: number): Column<PodRow>[] => [
 
 export function PodTable() {
   const paging = usePaging("name");
-  const state = paging.state ?? (paging.scope === "run" ? "all" : null);
-  const list = useList("pods", { ...paging, state }, (api, query) => api.pods(query));
+  const list = useList("pods", withThoseGone(paging), (api, query) => api.pods(query));
   const selected = useView("pod");
   return (
     <Loaded query={list}>
@@ -164,7 +169,7 @@ const nodeColumns = (resources: string[]): Column<NodeRow>[] => [
 export function NodeTable() {
   const { overview } = useRun();
   const paging = usePaging("name");
-  const list = useList("nodes", paging, (api, query) => api.nodes(query));
+  const list = useList("nodes", withThoseGone(paging), (api, query) => api.nodes(query));
   const selected = useView("node");
   const resources = overview.resources.filter((name) => /^(cpu|memory|.*\/gpu)$/.test(name));
   return (

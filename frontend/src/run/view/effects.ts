@@ -1,8 +1,10 @@
-import { readView, writeView } from "./state";
+import { writeAddress } from "./state";
 import type { ViewStore } from "./store";
 
 // Safari refuses more than 100 changes of address in 30 seconds.
 const ADDRESS_EVERY_MS = 400;
+// Each new address makes the browser ask for the icon again.
+const ADDRESS_WHILE_PLAYING_MS = 1000;
 // A tab in the background gets no frames, and should not leap ahead when it comes back.
 const LONGEST_FRAME_MS = 250;
 
@@ -11,21 +13,28 @@ export function keepInAddress(store: ViewStore): () => void {
   const path = location.pathname;
   let timer: number | undefined;
   const write = () => {
+    clearTimeout(timer);
     timer = undefined;
-    const query = writeView(store.view);
-    // Playing alone is not written down until it stops: each new address asks for the icon again.
-    const { atMs, range } = readView(location.search);
-    if (store.playing && writeView({ ...store.view, atMs, range }) === location.search.slice(1))
-      return;
+    const query = writeAddress(store.view);
     if (location.pathname === path && location.search.slice(1) !== query) {
-      history.replaceState(history.state, "", query ? `${path}?${query}` : path);
+      history.replaceState(history.state, "", `${path}?${query}`);
     }
   };
   const unsubscribe = store.subscribe(() => {
-    timer ??= window.setTimeout(write, ADDRESS_EVERY_MS);
+    timer ??= window.setTimeout(write, store.playing ? ADDRESS_WHILE_PLAYING_MS : ADDRESS_EVERY_MS);
   });
+  // The address must be exact when the user turns to the address bar, or follows a link.
+  const writeNow = ({ type, target }: Event) => {
+    const leaving = type === "blur" ? target === window : (target as Element).closest("a");
+    if (leaving && timer !== undefined) write();
+  };
+  const listening = new AbortController();
+  for (const type of ["blur", "click"]) {
+    addEventListener(type, writeNow, { capture: true, signal: listening.signal });
+  }
   return () => {
     unsubscribe();
+    listening.abort();
     clearTimeout(timer);
   };
 }

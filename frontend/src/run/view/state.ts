@@ -47,6 +47,8 @@ export interface View {
   scope: (typeof SCOPES)[number];
   tableState: string | null;
   tableSort: string | null;
+  /** Counted from 1. */
+  tablePage: number;
 }
 
 interface Parameter<Value> {
@@ -139,6 +141,7 @@ const PARAMETERS: { [Field in keyof View]: Parameter<View[Field]> } = {
   scope: choice("scope", SCOPES, "playhead"),
   tableState: text("state", null),
   tableSort: text("sort", null),
+  tablePage: figure("page", 1, 1, 999_999),
 };
 
 const FIELDS = Object.entries(PARAMETERS) as [keyof View, Parameter<unknown>][];
@@ -162,6 +165,12 @@ export function writeView(view: View): string {
   }
   return query.toString().replaceAll("%2F", "/").replaceAll("%2C", ",");
 }
+
+/**
+ * The query of the page's address. It is never empty, since a plain link picks a moment by itself:
+ * `at=end` is the end of a finished run, and follows a live one.
+ */
+export const writeAddress = (view: View) => writeView(view) || "at=end";
 
 export const toggled = (items: string[], item: string) =>
   items.includes(item) ? items.filter((other) => other !== item) : [...items, item];

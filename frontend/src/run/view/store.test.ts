@@ -71,3 +71,11 @@ test("brackets brush from the playhead, in either order", () => {
   store.brushEdge("endMs");
   expect(store.view.brush).toEqual({ startMs: 20_000, endMs: 70_000 });
 });
+
+test("a table goes back to its first page when it lists something else", () => {
+  const store = storeOf(1000, { query: "tab=pods&page=3" });
+  store.set({ search: "", atMs: 5 });
+  expect(store.view.tablePage).toBe(3);
+  store.set({ search: "web" });
+  expect(store.view.tablePage).toBe(1);
+});

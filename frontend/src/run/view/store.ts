@@ -23,6 +23,7 @@ export interface Extent {
 export const SPEEDS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 21_600, 86_400, 604_800];
 const PLAYBACK_MS = 30_000;
 
+const TABLE_FILTERS = ["tab", "search", "scope", "tableState", "tableSort"] as const;
 const NOTHING_SELECTED = { pod: null, podAtMs: null, node: null, workload: null };
 
 /** The one time range, playhead, filter and selection that all panels share. */
@@ -35,7 +36,10 @@ export class ViewStore extends Observable {
   }
 
   set(change: Partial<View>): void {
-    this.view = { ...this.view, ...change };
+    const anotherList = TABLE_FILTERS.some(
+      (key) => key in change && change[key] !== this.view[key],
+    );
+    this.view = { ...this.view, ...(anotherList && { tablePage: 1 }), ...change };
     this.notify();
   }
 

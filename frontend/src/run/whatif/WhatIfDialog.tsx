@@ -11,12 +11,14 @@ import {
   TextInput,
 } from "@mantine/core";
 import { type UseFormReturnType, useForm } from "@mantine/form";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useLocation } from "wouter";
+import { useAction } from "../../api/actions";
 import { useSchedulers } from "../../api/queries";
 import { plural } from "../../lib/format";
+import { isTime, TIME_HINT } from "../../lib/time";
 import { writeDuration } from "../../manifests/units";
+import { unusedName } from "../../manifests/values";
 import { ErrorAlert } from "../../ui/states";
 import { splitKey } from "../looks";
 import { type RunContextValue, useRun } from "../session";
@@ -24,6 +26,7 @@ import { roundStepMs } from "../view/range";
 import { type Answers, CHANGES, type Change, whatIfRequest } from "./changes";
 
 const SCALABLE = ["deployment", "statefulset", "replicaset", "replicationcontroller"];
+const NEW_POD = "new-pod";
 const MOST_OPTIONS = 100;
 
 function optionsOf({ timeline, overview }: RunContextValue) {
@@ -63,7 +66,7 @@ function firstAnswers({ store, run, overview }: RunContextValue, options: Option
     scheduler: run.scheduler === "bin-packing" ? "default" : "bin-packing",
     workload: options.workloads.find((key) => key === workload) ?? options.workloads[0] ?? "",
     replicas: 10,
-    name: "new-pod",
+    name: NEW_POD,
     cpu: "1",
     memory: "1Gi",
   };
@@ -82,7 +85,7 @@ function Fields({ form, options }: { form: UseFormReturnType<Answers>; options: 
     nothingFoundMessage: "Nothing has that name",
   };
   const whole = { min: 0, allowDecimal: false, hideControls: true };
-  const at = <TextInput label="At" placeholder="Such as 90s or 1h30m" {...field("at")} />;
+  const at = <TextInput label="At" placeholder="Such as 90s or 00:10:00" {...field("at")} />;
   const { change, pool } = form.values;
   switch (change) {
     case "fail":
@@ -96,7 +99,14 @@ function Fields({ form, options }: { form: UseFormReturnType<Answers>; options: 
     case "pool":
       return (
         <>
-          <Select label="Pool" data={[...options.pools.keys()]} {...field("pool")} />
+          <Select
+            label="Pool"
+            data={[...options.pools.keys()]}
+            {...field("pool")}
+            onChange={(name) =>
+              name && form.setValues({ pool: name, count: (options.pools.get(name) ?? 0) + 1 })
+            }
+          />
           <NumberInput
             label="Nodes"
             description={`It began with ${plural(options.pools.get(pool) ?? 0, "node")}.`}
@@ -128,16 +138,43 @@ function Fields({ form, options }: { form: UseFormReturnType<Answers>; options: 
   }
 }
 
+/** A pod that is added under the name of another would replace it. */
+async function withFreeName({ api }: RunContextValue, answers: Answers): Promise<Answers> {
+  if (answers.change !== "pod") return answers;
+  const name = answers.name.trim();
+  const { items } = await api.pods({
+    search: `default/${name}`,
+    namespace: "default",
+    state: "all",
+  });
+  const free = unusedName(
+    name,
+    items.map((pod) => pod.name),
+  );
+  if (free === name || name === NEW_POD) return { ...answers, name: free };
+  throw new Error(`The run already has a pod named ${name}. Choose another name.`);
+}
+
 /** Changes one thing, runs again, and goes to the comparison of the two runs. */
 export function WhatIfDialog({ onClose }: { onClose: () => void }) {
   const context = useRun();
   const [, navigate] = useLocation();
   const [options] = useState(() => optionsOf(context));
-  const form = useForm<Answers>({ initialValues: firstAnswers(context, options) });
-  const launch = useMutation({
-    mutationFn: (answers: Answers) => context.api.whatIf(whatIfRequest(answers)),
-    onSuccess: ({ id }) => navigate(`/compare?runs=${context.run.id},${id}`),
+  const form = useForm<Answers>({
+    initialValues: firstAnswers(context, options),
+    validate: {
+      at: (at, { change }) =>
+        ["pool", "scheduler"].includes(change) || isTime(at) ? null : TIME_HINT,
+    },
   });
+  const launch = useAction(
+    {
+      mutationFn: async (answers: Answers) =>
+        context.api.whatIf(whatIfRequest(await withFreeName(context, answers))),
+      onSuccess: ({ id }) => navigate(`/compare?runs=${context.run.id},${id}`),
+    },
+    form.values,
+  );
   const impossible: Partial<Record<Change, boolean>> = {
     fail: !options.targets.length,
     drain: !options.targets.length,
@@ -149,7 +186,7 @@ export function WhatIfDialog({ onClose }: { onClose: () => void }) {
       <form onSubmit={form.onSubmit((answers) => launch.mutate(answers))}>
         <Stack gap="md">
           <Radio.Group aria-label="What changes" {...form.getInputProps("change")}>
-            <SimpleGrid cols={2} spacing="xs">
+            <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs">
               {Object.entries(CHANGES).map(([change, label]) => (
                 <Radio
                   key={change}
@@ -160,7 +197,7 @@ export function WhatIfDialog({ onClose }: { onClose: () => void }) {
               ))}
             </SimpleGrid>
           </Radio.Group>
-          <SimpleGrid cols={2} spacing="xs" key={form.values.change}>
+          <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs" key={form.values.change}>
             <Fields form={form} options={options} />
           </SimpleGrid>
           <ErrorAlert error={launch.error} title="This change cannot be run" />
@@ -168,7 +205,7 @@ export function WhatIfDialog({ onClose }: { onClose: () => void }) {
             <Text size="xs" c="dimmed">
               Everything else stays the same, the seed included.
             </Text>
-            <Button type="submit" loading={launch.isPending}>
+            <Button type="submit" flex="none" loading={launch.isPending}>
               Run and compare
             </Button>
           </Group>

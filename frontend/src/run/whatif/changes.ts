@@ -1,3 +1,4 @@
+import { readTime } from "../../lib/time";
 import { duration, type WhatIf } from "../data/runApi";
 import { splitKey } from "../looks";
 
@@ -46,7 +47,7 @@ function podManifest({ name, cpu, memory, at }: Answers) {
 }
 
 export function whatIfRequest(given: Answers): WhatIf {
-  const answers = { ...given, at: given.at.trim() || duration(0) };
+  const answers = { ...given, at: readTime(given.at) ?? duration(0) };
   const { change, at } = answers;
   switch (change) {
     case "fail":

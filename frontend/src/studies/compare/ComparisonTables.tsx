@@ -35,7 +35,7 @@ export function MetricsTable({ comparison: { metrics, variants }, heading }: Met
           <Table.Tr key={metric.path}>
             <Table.Td>{capitalize(metric.title)}</Table.Td>
             {variants.map(({ name, metrics: estimates, runs }) => (
-              <Table.Td key={name}>
+              <Table.Td key={name} data-label={name}>
                 <Estimate
                   metric={metric}
                   estimate={estimates[metric.path]}
@@ -49,7 +49,7 @@ export function MetricsTable({ comparison: { metrics, variants }, heading }: Met
           <Table.Tr>
             <Table.Td>Expectations missed</Table.Td>
             {variants.map(({ name, failed_expectations: missed }) => (
-              <Table.Td key={name} c={missed.length ? "red" : undefined}>
+              <Table.Td key={name} data-label={name} c={missed.length ? "red" : undefined}>
                 {missed.join("; ") || "None"}
               </Table.Td>
             ))}
@@ -142,7 +142,11 @@ export function InputDifferences({ labels, differences, count = 0 }: Differences
                   </Text>
                 </Table.Td>
                 {labels.map((label, index) => (
-                  <Table.Td key={label} fw={values[index] === values[0] ? undefined : 600}>
+                  <Table.Td
+                    key={label}
+                    data-label={label}
+                    fw={values[index] === values[0] ? undefined : 600}
+                  >
                     {values[index] ?? "–"}
                   </Table.Td>
                 ))}
@@ -166,6 +170,7 @@ function Columns(props: {
   return (
     <Table.ScrollContainer minWidth={COLUMN_PX * (headings.length + 1)} type="native" tabIndex={0}>
       <Table
+        className="stacked"
         layout="fixed"
         highlightOnHover
         aria-label={label}

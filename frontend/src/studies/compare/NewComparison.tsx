@@ -1,14 +1,14 @@
 import { MultiSelect, NumberInput, Select, TagsInput } from "@mantine/core";
-import { useState } from "react";
-import { api, unwrap } from "../../api/client";
+import { api } from "../../api/client";
 import { useSchedulers, withFiles } from "../../api/queries";
 import { AddButton, numberOrText, RemoveButton, Row } from "../../designer/forms/inputs";
 import { SCORE_PLUGINS } from "../../designer/profile/profile";
 import { StartForm } from "../../launch/StartForm";
 import { type Input, useInput } from "../../launch/useInput";
 import { plural } from "../../lib/format";
+import { useListParam, useParam } from "../../lib/useParam";
 import { Page, Panel } from "../../ui/Page";
-import { useChoices, useStart } from "../api";
+import { addressOf, useChoices } from "../api";
 import { StudyList } from "../StudyList";
 import { RunPicker } from "./RunPicker";
 
@@ -17,17 +17,36 @@ interface Parameter {
   values: string[];
 }
 
+/** In the address as "PATH=1,2;PATH=3". */
+function useParameters(): [Parameter[], (parameters: Parameter[]) => void] {
+  const [text, set] = useParam("vary");
+  const read = (part: string) => {
+    const [path = "", ...values] = part.split(/[=,]/);
+    return { path, values: values.filter(Boolean) };
+  };
+  const write = ({ path, values }: Parameter) => `${path}=${values.join()}`;
+  return [text.split(";").filter(Boolean).map(read), (all) => set(all.map(write).join(";"))];
+}
+
+/** An absent parameter means the usual two, so none at all has a spelling of its own. */
+function useChosenSchedulers(): [string[], (names: string[]) => void] {
+  const [names, set] = useListParam("schedulers");
+  const chosen = names.length ? names.filter((name) => name !== "-") : ["default", "bin-packing"];
+  return [chosen, (names) => set(names.length ? names : ["-"])];
+}
+
 export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }) {
   const input = useInput();
-  const choices = useChoices(input);
-  const [schedulers, setSchedulers] = useState(["default", "bin-packing"]);
-  const [others, setOthers] = useState({ cluster: [] as string[], workload: [] as string[] });
-  const [parameters, setParameters] = useState<Parameter[]>([]);
-  const [seeds, setSeeds] = useState(5);
+  const { choices } = useChoices(input);
+  const [schedulers, setSchedulers] = useChosenSchedulers();
+  const others = { cluster: useListParam("clusters"), workload: useListParam("workloads") };
+  const [parameters, setParameters] = useParameters();
+  const [seedsParam, setSeeds] = useParam("seeds");
+  const seeds = /^\d+$/.test(seedsParam) ? Number(seedsParam) : 5;
 
   const axis = (half: "cluster" | "workload") => {
     const baseline = input[half].saved?.id;
-    const rest = others[half].map(Number).filter((id) => id !== baseline);
+    const rest = others[half][0].map(Number).filter((id) => id !== baseline);
     return baseline && rest.length ? [baseline, ...rest] : undefined;
   };
   const [clusters, workloads] = [axis("cluster"), axis("workload")];
@@ -36,7 +55,7 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
     (product, values) => product * (values?.length || 1),
     1,
   );
-  const start = useStart(() => {
+  const start = () => {
     const { files, cluster, workload, ...rest } = input.request;
     const body = {
       ...rest,
@@ -48,8 +67,8 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
         varied.map(({ path, values }) => [path, values.map((text) => numberOrText(text) ?? text)]),
       ),
     };
-    return unwrap(api.POST("/api/v1/studies/compare", withFiles(body, files)));
-  });
+    return addressOf(api.POST("/api/v1/studies/compare", withFiles(body, files)));
+  };
 
   const offered = [
     ...(choices?.pools ?? []).map(({ name }) => ({
@@ -76,7 +95,7 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
     >
       <StartForm
         input={input}
-        start={start}
+        onStart={start}
         verb="Compare"
         blocked={variants < 2 || seeds < 1}
         size={
@@ -101,8 +120,8 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
               label="Seeds"
               min={1}
               allowDecimal={false}
-              defaultValue={seeds}
-              onChange={(value) => setSeeds(Number(value))}
+              value={seeds || ""}
+              onChange={(value) => setSeeds(String(value || 0))}
             />
           </Row>
           <Row columns="1fr 1fr">
@@ -111,8 +130,8 @@ export function NewComparison({ onPickRun }: { onPickRun: (id: number) => void }
                 key={half}
                 noun={half}
                 choice={input[half]}
-                ids={others[half]}
-                onChange={(ids) => setOthers({ ...others, [half]: ids })}
+                ids={others[half][0]}
+                onChange={others[half][1]}
               />
             ))}
           </Row>

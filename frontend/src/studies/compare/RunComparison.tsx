@@ -41,7 +41,7 @@ export function RunComparison({ ids, onChange }: Props) {
   return (
     <Page
       title="Compare runs"
-      lead="Differences are from the baseline, on the left."
+      lead="Differences are from the baseline, which comes first."
       actions={<RunPicker taken={ids} onPick={(id) => onChange([...ids, id])} />}
     >
       {results.map(({ error, data }, index) => (

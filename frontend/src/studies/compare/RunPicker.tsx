@@ -9,17 +9,20 @@ export function RunPicker({ taken, onPick }: { taken: number[]; onPick: (id: num
   const label = taken.length ? "Add a run" : "Or compare runs that exist";
   const [typed, setTyped] = useState("");
   const [search] = useDebouncedValue(typed, 150);
-  const runs = useQuery(runsQuery({ search, limit: 30 })).data?.items ?? [];
+  const { data, error, isPlaceholderData } = useQuery(runsQuery({ search, limit: 30 }));
+  const runs = data?.items ?? [];
+  const searching = search !== typed || !data || isPlaceholderData;
   return (
     <Select
       // A new one after each pick, so that it is empty again.
       key={taken.join()}
       w={320}
+      maw="100%"
       searchable
       aria-label={label}
       placeholder={label}
       leftSection={<Plus size={15} />}
-      nothingFoundMessage="No other run matches"
+      nothingFoundMessage={error?.message ?? (searching ? "Searching…" : "No other run matches")}
       value={null}
       onSearchChange={setTyped}
       filter={({ options }) => options}

@@ -1,13 +1,14 @@
-import { MultiSelect, SegmentedControl, Select, Text } from "@mantine/core";
-import { api, unwrap } from "../../api/client";
+import { MultiSelect, SegmentedControl, Select, Text, TextInput } from "@mantine/core";
+import { api } from "../../api/client";
 import { withFiles } from "../../api/queries";
 import { Row } from "../../designer/forms/inputs";
-import { DurationInput, isDuration } from "../../launch/DurationInput";
 import { StartForm } from "../../launch/StartForm";
 import { useInput } from "../../launch/useInput";
+import { isTime, readTime } from "../../lib/time";
 import { useParam } from "../../lib/useParam";
 import { Page, Panel } from "../../ui/Page";
-import { useChoices, useStart } from "../api";
+import { TimeInput } from "../../ui/TimeInput";
+import { addressOf, useChoices } from "../api";
 import { StudyList } from "../StudyList";
 
 const OUTAGES = [
@@ -18,7 +19,7 @@ const OUTAGES = [
 
 export default function PlanPage() {
   const input = useInput();
-  const choices = useChoices(input);
+  const { choices, stale } = useChoices(input);
   const [question, setQuestion] = useParam("question");
   const [poolsParam, setPools] = useParam("pools");
   const [surviveParam, setSurvive] = useParam("survive");
@@ -32,23 +33,24 @@ export default function PlanPage() {
   const largest = choices?.pools.toSorted((a, b) => b.count - a.count)[0];
   const survive = (["node", "zone"] as const).find((each) => each === surviveParam);
   const targets = choices?.workloads ?? [];
-  const target = targets.includes(targetParam) ? targetParam : (targets[0] ?? "");
+  const tooLarge = input.preview.data?.too_large;
+  const target = tooLarge || targets.includes(targetParam) ? targetParam : (targets[0] ?? "");
   const expectations = choices?.goal ?? [];
 
-  const start = useStart(() => {
+  const start = () => {
     const { files, ...common } = input.request;
     if (headroom) {
-      const body = { ...common, target, at: at || undefined };
-      return unwrap(api.POST("/api/v1/studies/headroom", withFiles(body, files)));
+      const body = { ...common, target, at: readTime(at) };
+      return addressOf(api.POST("/api/v1/studies/headroom", withFiles(body, files)));
     }
     const body = {
       ...common,
       pools: pools.length ? pools : undefined,
       survive,
-      max_wait: maxWait || undefined,
+      max_wait: readTime(maxWait),
     };
-    return unwrap(api.POST("/api/v1/studies/plan", withFiles(body, files)));
-  });
+    return addressOf(api.POST("/api/v1/studies/plan", withFiles(body, files)));
+  };
 
   const questions = (
     <SegmentedControl
@@ -69,22 +71,35 @@ export default function PlanPage() {
     <Page title="Capacity plan" lead="State a goal, and get the fewest nodes that meet it.">
       <StartForm
         input={input}
-        start={start}
+        onStart={start}
         verb={headroom ? "Find the headroom" : "Plan"}
-        blocked={headroom ? !target || !isDuration(at) : !isDuration(maxWait)}
+        blocked={
+          headroom
+            ? stale || !target || !isTime(at)
+            : (stale && poolsParam !== "") || !isTime(maxWait)
+        }
       >
         <Panel title="Goal" actions={questions}>
           {headroom ? (
             <Row columns="2fr 1fr">
-              <Select
-                label="Of"
-                searchable
-                data={targets}
-                value={target || null}
-                onChange={setTarget}
-                placeholder="The input has no service"
-              />
-              <DurationInput label="At" placeholder="The end" value={at} onChange={setAt} />
+              {tooLarge ? (
+                <TextInput
+                  label="Of"
+                  placeholder="Such as deployment/web"
+                  value={target}
+                  onChange={({ currentTarget }) => setTarget(currentTarget.value)}
+                />
+              ) : (
+                <Select
+                  label="Of"
+                  searchable
+                  data={targets}
+                  value={target || null}
+                  onChange={setTarget}
+                  placeholder="The input has no service"
+                />
+              )}
+              <TimeInput label="At" placeholder="The peak of demand" value={at} onChange={setAt} />
             </Row>
           ) : (
             <Row columns="1.4fr 1.2fr 1fr">
@@ -101,7 +116,7 @@ export default function PlanPage() {
                 value={survive ?? "none"}
                 onChange={(value) => setSurvive(value === "none" ? null : value)}
               />
-              <DurationInput
+              <TimeInput
                 label="p95 wait, at most"
                 placeholder={expectations.length ? "As in the Scenario" : "60s"}
                 disabled={expectations.length > 0}

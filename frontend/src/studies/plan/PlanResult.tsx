@@ -104,7 +104,7 @@ function Candidates(props: {
   const { plan, shown, onShow } = props;
   return (
     <Panel title="Pools" hint="Each is sized with the others empty. Choose one to see its trials.">
-      <Table>
+      <Table className="stacked">
         <Table.Thead>
           <Table.Tr>
             <Table.Th>Pool</Table.Th>
@@ -130,8 +130,12 @@ function Candidates(props: {
                   {pool === plan.pool && <Badge miw="max-content">Chosen</Badge>}
                 </Group>
               </Table.Td>
-              <Table.Td ta="right">{formatNumber(count, "–")}</Table.Td>
-              <Table.Td ta="right">{count === null ? "–" : formatMoney(cost_per_hour)}</Table.Td>
+              <Table.Td ta="right" data-label="Nodes">
+                {formatNumber(count, "–")}
+              </Table.Td>
+              <Table.Td ta="right" data-label="Cluster, per hour">
+                {count === null ? "–" : formatMoney(cost_per_hour)}
+              </Table.Td>
               <Table.Td c="dimmed">{sentence}</Table.Td>
             </Table.Tr>
           ))}
@@ -144,7 +148,7 @@ function Candidates(props: {
 function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | null }) {
   return (
     <Panel title="What was tried" hint="Figures are those of the run with no outage.">
-      <Table highlightOnHover>
+      <Table className="stacked" highlightOnHover>
         <Table.Thead>
           <Table.Tr>
             <Table.Th w={120}>Run</Table.Th>
@@ -171,10 +175,18 @@ function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | n
                     </Anchor>
                   )}
                 </Table.Td>
-                <Table.Td ta="right">{passed === null ? "–" : formatMoney(cost)}</Table.Td>
-                <Table.Td ta="right">{formatSeconds(wait_p95_seconds, "–")}</Table.Td>
-                <Table.Td ta="right">{formatNumber(pending, "–")}</Table.Td>
-                <Table.Td ta="right">{formatNumber(lost, "–")}</Table.Td>
+                <Table.Td ta="right" data-label="Cost">
+                  {passed === null ? "–" : formatMoney(cost)}
+                </Table.Td>
+                <Table.Td ta="right" data-label="p95 wait">
+                  {formatSeconds(wait_p95_seconds, "–")}
+                </Table.Td>
+                <Table.Td ta="right" data-label="Pending">
+                  {formatNumber(pending, "–")}
+                </Table.Td>
+                <Table.Td ta="right" data-label="Lost">
+                  {formatNumber(lost, "–")}
+                </Table.Td>
                 <Table.Td pl="xl">
                   <Verdict {...outcome} />
                 </Table.Td>

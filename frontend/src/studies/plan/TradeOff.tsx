@@ -68,7 +68,7 @@ export function TradeOff({ outcomes, chosen }: { outcomes: Outcome[]; chosen: nu
               </g>
             ))}
             {x
-              .ticks(5)
+              .ticks(width < 400 ? 3 : 5)
               .filter((value) => priced || Number.isInteger(value))
               .map((value) => (
                 <text key={value} x={x(value)} y={HEIGHT - MARGIN.bottom + 16} textAnchor="middle">
