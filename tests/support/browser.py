@@ -79,3 +79,19 @@ def assert_accessible(page):
         for node in violation["nodes"]
     ]
     assert not findings, "\n\n".join(findings)
+
+
+def assert_fits(page):
+    """Fails if the page or a part of it scrolls sideways, or cuts off a text or an input."""
+    too_wide = page.evaluate(
+        """() => [...document.querySelectorAll("html, body *:not(svg *)")].filter((element) => {
+            const { width, right } = element.getBoundingClientRect();
+            // What is a pixel wide is only there for screen readers.
+            if (width <= 1 || !element.checkVisibility({ visibilityProperty: true })) return false;
+            const cuts = getComputedStyle(element).overflowX !== "visible";
+            const hasText = element.value || element.innerText?.trim();
+            const overflows = element.scrollWidth > element.clientWidth + 1;
+            return right > innerWidth + 1 || (cuts && hasText && overflows);
+        }).map((element) => `${element.tagName} ${element.value ?? element.innerText}`.slice(0, 80))"""
+    )
+    assert not too_wide, f"{page.url}: {too_wide}"
