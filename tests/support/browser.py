@@ -92,6 +92,6 @@ def assert_fits(page):
             const hasText = element.value || element.innerText?.trim();
             const overflows = element.scrollWidth > element.clientWidth + 1;
             return right > innerWidth + 1 || (cuts && hasText && overflows);
-        }).map((element) => `${element.tagName} ${element.value ?? element.innerText}`.slice(0, 80))"""
+        }).map((each) => `${each.tagName} ${each.value || each.innerText}`.slice(0, 80))"""
     )
     assert not too_wide, f"{page.url}: {too_wide}"

@@ -66,7 +66,7 @@ export function Files({ input }: { input: Input }) {
       {draft.lost.length > 0 && (
         <Finding look="bad" title={`Drop again: ${listNames(draft.lost)}`}>
           <div>
-            A file that is large or may hold a Secret is not kept over a reload.{" "}
+            A file that is large or may hold credentials is not kept over a reload.{" "}
             <Action onClick={() => draft.change(() => ({ lost: [] }))}>Go on without it</Action>
           </div>
         </Finding>

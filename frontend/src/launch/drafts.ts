@@ -29,8 +29,6 @@ const STORAGE_KEY = "kubesim.launch";
 const MOST_DRAFTS = 4;
 /** A tab's storage holds about 5 million characters. */
 const MOST_STORED_BYTES = 3_000_000;
-/** A Secret or a kubeconfig is stored nowhere, the browser included. */
-const MAY_BE_SECRET = /\bSecret(List)?\b|\bkind\W+Config\b|PRIVATE KEY/;
 
 /** Newest first. */
 let drafts = restore();
@@ -46,13 +44,20 @@ function restore(): Draft[] {
   }
 }
 
+const SIGN_OF_CREDENTIALS =
+  /secret|token|passw|pass\b|pwd|cred|bearer|auth\b|(?:[_-]|api|access|private ?)key|:\/\/[^\s/]*@/i;
+const REFERENCES = /secret(?:Name|KeyRef|Ref)|imagePullSecrets|serviceAccountToken/gi;
+
+/** Credentials are stored nowhere, the browser included. A false alarm costs one more drop. */
+const mayHoldCredentials = (text: string) => SIGN_OF_CREDENTIALS.test(text.replace(REFERENCES, ""));
+
 /** The bytes of the files that may be stored, a character each. */
 const storable = new WeakMap<File, string | undefined>();
 
 async function prepareForStorage(files: File[]): Promise<void> {
   for (const file of files.filter((each) => !storable.has(each))) {
     const allowed =
-      file.size <= MOST_STORED_BYTES && !MAY_BE_SECRET.test(await searchableText(file));
+      file.size <= MOST_STORED_BYTES && !mayHoldCredentials(await searchableText(file));
     const bytes = allowed ? new Uint8Array(await file.arrayBuffer()) : undefined;
     storable.set(file, bytes && Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   }
