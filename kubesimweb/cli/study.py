@@ -46,13 +46,13 @@ def study_command(name: str) -> click.Command:
         paths = {axis: options[axis] for axis in _ALTERNATIVES if options.get(axis)}
         if not (given.files or paths):
             raise click.UsageError("Give the input with -f, or with --cluster and --workload.")
-        study.estimate_loads(arguments, prod(map(len, paths.values())))
+        arguments.estimate_loads(prod(map(len, paths.values())))
         scheduler, inputs = options.get("scheduler"), []
         for choices, each in _alternatives(given, paths):
             loaded = each.load(scheduler, *options.get("schedulers", ()))
             scenario = with_overrides(loaded, scheduler=scheduler, seed=seed, until=until)
             inputs.append(StudyInput(scenario, choices))
-        prepared = study.prepare(arguments, inputs)
+        prepared = arguments.prepare(inputs)
         answer = run_study(study, prepared, options.get("workers", 1), given.plugins)
         warn(answer["warnings"])
         if output == "json":
@@ -61,7 +61,7 @@ def study_command(name: str) -> click.Command:
             click.echo(inert(write(answer)), nl=False)
         else:
             _print(study.report(answer))
-        sys.exit(study.exit_status(answer, arguments))
+        sys.exit(arguments.exit_status(answer))
 
     shared = [seed_option, until_option]
     if not any("--scheduler" in parameter.opts for parameter in own):

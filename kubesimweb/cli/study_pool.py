@@ -19,7 +19,8 @@ from simulation import SimulationError
 from simulation.loading import freeze
 from simulation.model.collector import collect_rarely
 from simulation.scheduler import load_plugin_file
-from simulation.studies.study import AnyStudy, Prepared, Trial
+from simulation.studies.arguments import Prepared
+from simulation.studies.study import AnyStudy, Runs, Trial
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -57,7 +58,7 @@ def _answer(study: AnyStudy, pool: ProcessPoolExecutor) -> Any:
     running: dict[Future[Any], str] = {}
     progress = 0.0
     with progress_bar() as show:
-        while (step := study.step(measurements, {})).wanted:
+        while (step := study.step(Runs(measurements))).wanted:
             submitted = set(running.values())
             for trial in step.wanted:
                 if trial.name not in submitted:

@@ -89,11 +89,11 @@ class StudyIn(LaunchIn):
             **{name: value for name, value in given.items() if value is not None}
         )
         clusters, workloads = self.alternatives("cluster"), self.alternatives("workload")
-        loads = study.estimate_loads(arguments, len(clusters) * len(workloads))
+        loads = arguments.estimate_loads(len(clusters) * len(workloads))
         request, recipes = self.request()
         run = self.base_run()
         first = self.model_copy(update={"cluster": clusters[0], "workload": workloads[0]})
-        title = " of ".join(filter(None, (self.kind.capitalize(), study.subject(arguments))))
+        title = study.title.format_map(dict(arguments)) or self.kind.capitalize()
         return launch_study(
             self.kind,
             request | {"arguments": dict(arguments)},

@@ -18,8 +18,8 @@ from kubesimweb.studies import models
 from kubesimweb.workers.models import Worker
 from simulation.loading import dump, frozen_documents
 from simulation.studies import STUDIES, study_named
-from simulation.studies.compare import PastRun, compare_runs
 from simulation.studies.compare.answer import Comparison
+from simulation.studies.compare.columns import PastRun, compare_runs
 from simulation.studies.differences import (
     MOST_SHOWN,
     InputDifference,
@@ -137,12 +137,7 @@ def show_run_comparison(ids: Sequence[int]) -> RunComparison:
     }
     differing = differences(
         [
-            with_run_options(
-                manifests[row.input_id],
-                scheduler=run["scheduler"],
-                seed=run["seed"],
-                until=run["until"],
-            )
+            with_run_options(manifests[row.input_id], run["scheduler"], run["seed"], run["until"])
             for row, run in zip(rows, runs, strict=True)
         ]
     )

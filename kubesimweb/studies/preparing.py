@@ -34,11 +34,11 @@ def scenario_of(recipe: Recipe, request: Json) -> Scenario:
 
 def prepare(kind: str, request: Json, recipes: Sequence[Recipe]) -> Preparation:
     """Raises InvalidInput."""
-    study = study_named(kind)
+    arguments = study_named(kind).arguments_type.model_construct(**request["arguments"])
     inputs = [
         StudyInput(scenario_of(recipe, request), choices, reading.load)
         for recipe, choices in zip(recipes, request["choices"], strict=True)
     ]
-    prepared = study.prepare(study.arguments_type.model_construct(**request["arguments"]), inputs)
+    prepared = arguments.prepare(inputs)
     frozen = list(map(frozen_fields, prepared.inputs))
     return Preparation(prepared.question, frozen, prepared.differences)

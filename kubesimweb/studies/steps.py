@@ -30,7 +30,7 @@ from kubesimweb.workers.models import LeaseLost, Worker
 from kubesimweb.workers.waking import Queue
 from simulation import Chunk, Result
 from simulation.studies import study_named
-from simulation.studies.study import AnyStudy, Step, Trial
+from simulation.studies.study import AnyStudy, Runs, Step, Trial
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +121,7 @@ def _step(study: Study) -> None:
     ended = _ended_runs(algorithm, [row for name, row in rows.items() if name not in known])
     slots = Worker.objects.live().aggregate(total=Sum("slots"))["total"] or 1
     free_slots = _QUEUED_PER_SLOT * slots - (len(rows) - len(known) - len(ended))
-    runs = {name: row.run_id for name, row in rows.items() if row.run_id}
+    run_ids = {name: row.run_id for name, row in rows.items() if row.run_id}
 
     def compute_step() -> _StepResult:
         measurements = {
@@ -130,7 +130,7 @@ def _step(study: Study) -> None:
             )
             for each in ended
         }
-        step = algorithm.step(known | measurements, runs)
+        step = algorithm.step(Runs(known | measurements, run_ids))
         new = [trial for trial in step.wanted if trial.name not in rows][: max(free_slots, 0)]
         own = [frozen_fields(algorithm.scenario(each)) if each.changes else None for each in new]
         return _StepResult(measurements, step, list(zip(new, own, strict=True)))

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, WithJsonSchema
 
+from simulation.model.scenario import Scenario
 from simulation.model.times import parse_duration
+from simulation.studies.differences import InputDifference
+from simulation.studies.inputs import StudyInput
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,14 @@ Milliseconds = Annotated[
 ]
 
 
+class Prepared(NamedTuple):
+    """A checked question, the inputs that its trials refer to, and how those inputs differ."""
+
+    question: Any
+    inputs: list[Scenario]
+    differences: Sequence[InputDifference] = ()
+
+
 class Arguments(BaseModel):
     """A server stores these by their field names, so a released field is never renamed."""
 
@@ -40,3 +51,17 @@ class Arguments(BaseModel):
     def flag(cls, field: str) -> Flag:
         flags = (each for each in cls.model_fields[field].metadata if isinstance(each, Flag))
         return next(flags, Flag())
+
+    def estimate_loads(self, inputs: int) -> int:
+        """How many times each input will be loaded. A server leaves much loading to a worker.
+
+        It is called before any input is read, so it can also refuse a request that is too large.
+        """
+        return 1
+
+    def prepare(self, inputs: Sequence[StudyInput]) -> Prepared:
+        """Checks the arguments against the inputs. Raises InvalidInput."""
+        return Prepared(dict(self), [each.scenario for each in inputs])
+
+    def exit_status(self, answer: Any) -> int:
+        return 0

@@ -1,6 +1,6 @@
 """The fields in which inputs differ."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -66,12 +66,13 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
         yield path, text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
 
 
-def with_run_options(manifests: Iterable[Json], **options: object) -> list[Json]:
+def with_run_options(
+    manifests: Sequence[Json],
+    scheduler: str | None,
+    seed: int | None = None,
+    until: str | None = None,
+) -> list[Json]:
     """Writes a run's options into its Scenario document. One that is `None` is removed from it."""
-    others, scenario = [], EMPTY_SCENARIO
-    for manifest in manifests:
-        if manifest["kind"] == EMPTY_SCENARIO["kind"]:
-            scenario = manifest
-        else:
-            others.append(manifest)
-    return [merge_patch(scenario, {"spec": options}), *others]
+    document = next((each for each in manifests if each["kind"] == "Scenario"), EMPTY_SCENARIO)
+    options = {"spec": {"scheduler": scheduler, "seed": seed, "until": until}}
+    return [merge_patch(document, options), *(each for each in manifests if each is not document)]

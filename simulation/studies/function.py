@@ -11,6 +11,7 @@ from simulation.model.scenario import Scenario
 from simulation.model.times import Duration
 from simulation.studies import study_named
 from simulation.studies.inputs import StudyInput, with_overrides
+from simulation.studies.study import Runs
 
 
 def study_function(name: str) -> Callable[..., Any]:
@@ -32,12 +33,12 @@ def study_function(name: str) -> Callable[..., Any]:
                 Problem(each["msg"].removeprefix("Value error, "), field=str(each["loc"][0]))
                 for each in error.errors()
             ) from None
-        study_class.estimate_loads(arguments, 1)
+        arguments.estimate_loads(1)
         scenario = with_overrides(scenario, scheduler=scheduler, seed=seed, until=until)
-        prepared = study_class.prepare(arguments, [StudyInput(scenario)])
+        prepared = arguments.prepare([StudyInput(scenario)])
         study = study_class(prepared.question, list(map(freeze, prepared.inputs)))
         measurements: dict[str, Any] = {}
-        while (step := study.step(measurements, {})).wanted:
+        while (step := study.step(Runs(measurements))).wanted:
             measurements |= {trial.name: study.run_trial(trial) for trial in step.wanted}
         return step.answer
 

@@ -3,7 +3,7 @@
 The workload is really scaled, so quotas, volumes and every rule of the scheduler apply.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -18,9 +18,9 @@ from simulation.model.summary import SummaryView
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS, format_duration
 from simulation.model.workloads import Replicated, StatefulSet
 from simulation.results import RunView
-from simulation.studies.arguments import Arguments, Flag, Milliseconds
+from simulation.studies.arguments import Arguments, Flag, Milliseconds, Prepared
 from simulation.studies.inputs import StudyInput
-from simulation.studies.study import Prepared, Step, Study, Trial, TrialsNeeded
+from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
 _TRIED_REPLICAS = (256, 2048, 16_384, 131_072)
@@ -38,6 +38,24 @@ class HeadroomArguments(Arguments):
     at_least: Annotated[int, Flag(metavar="N", command_only=True)] = Field(
         0, ge=0, description="Exit with 1 unless this many more fit."
     )
+
+    def prepare(self, inputs: Sequence[StudyInput]) -> Prepared:
+        scenario, target, at_ms = inputs[0].scenario, self.target, self.at_ms
+        obj = find_object(scenario, target, "target")
+        if not isinstance(obj, Replicated):
+            advice = "name a Deployment, ReplicaSet or StatefulSet"
+            message = f"a {obj.meta.kind} has no replicas: {advice}"
+            raise invalid_field("target", message, "FieldValueNotSupported")
+        if obj.meta.owner:
+            owner = f"{obj.meta.owner.kind.lower()}/{obj.meta.owner.name}"
+            if any(each.meta.key == f"{obj.meta.namespace}/{owner}" for each in scenario.objects):
+                raise invalid_field("target", f"{target} is scaled by {owner}: name that")
+        if at_ms is not None and at_ms < obj.at_ms:
+            raise invalid_field("at", f"{target} is not applied until {format_duration(obj.at_ms)}")
+        return Prepared(HeadroomQuestion(workload=obj.meta.key, at_ms=at_ms), [scenario])
+
+    def exit_status(self, answer: "Headroom") -> int:
+        return int((answer["more"] or 0) < self.at_least)
 
 
 class Headroom(TypedDict):
@@ -71,30 +89,7 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
     """Find how many more replicas fit, and what stops the next one."""
 
     parallel = False
-
-    @classmethod
-    def subject(cls, arguments: HeadroomArguments) -> str:
-        return arguments.target
-
-    @classmethod
-    def prepare(cls, arguments: HeadroomArguments, inputs: Sequence[StudyInput]) -> Prepared:
-        scenario, target, at_ms = inputs[0].scenario, arguments.target, arguments.at_ms
-        obj = find_object(scenario, target, "target")
-        if not isinstance(obj, Replicated):
-            advice = "name a Deployment, ReplicaSet or StatefulSet"
-            message = f"a {obj.meta.kind} has no replicas: {advice}"
-            raise invalid_field("target", message, "FieldValueNotSupported")
-        if obj.meta.owner:
-            owner = f"{obj.meta.owner.kind.lower()}/{obj.meta.owner.name}"
-            if any(each.meta.key == f"{obj.meta.namespace}/{owner}" for each in scenario.objects):
-                raise invalid_field("target", f"{target} is scaled by {owner}: name that")
-        if at_ms is not None and at_ms < obj.at_ms:
-            raise invalid_field("at", f"{target} is not applied until {format_duration(obj.at_ms)}")
-        return Prepared(HeadroomQuestion(workload=obj.meta.key, at_ms=at_ms), [scenario])
-
-    @classmethod
-    def exit_status(cls, answer: Headroom, arguments: HeadroomArguments) -> int:
-        return int((answer["more"] or 0) < arguments.at_least)
+    title = "Headroom of {target}"
 
     def change(self, trial: Trial) -> Change:
         meta = find_object(self.input(), self.question["workload"], "target").meta
@@ -139,9 +134,7 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
                 measurement["refusal"] = without_preemption_part(each["message"])
         return measurement
 
-    def step(
-        self, measurements: Mapping[str, HeadroomMeasurement], runs: Mapping[str, int]
-    ) -> Step[Headroom]:
+    def step(self, runs: Runs[HeadroomMeasurement]) -> Step[Headroom]:
         answer: Headroom = {
             "sentence": "",
             "workload": self.question["workload"],
@@ -154,15 +147,13 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
         }
 
         def measured(trial: Trial) -> HeadroomMeasurement:
-            answer["run"] = runs.get(trial.name)
-            if trial.name not in measurements:
-                raise TrialsNeeded([trial])
-            return measurements[trial.name]
+            answer["run"] = runs.ids.get(trial.name)
+            return runs.require(trial)
 
         try:
             self._find(answer, measured)
         except TrialsNeeded as needed:
-            return Step(needed.trials, answer, len(measurements) / (len(measurements) + 2))
+            return Step(needed.trials, answer, runs.progress(2))
         return Step([], answer, 1)
 
     def _find(self, answer: Headroom, measured: Callable[[Trial], HeadroomMeasurement]) -> None:

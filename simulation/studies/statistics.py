@@ -9,7 +9,7 @@ CONFIDENCE = 0.95
 
 
 class Estimate(NamedTuple):
-    """One sample gives no interval."""
+    """A mean and its confidence interval. One sample gives no interval."""
 
     mean: float
     low: float | None

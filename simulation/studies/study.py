@@ -7,7 +7,7 @@ runs can carry on with it: a pool of processes, or any worker of a server that w
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from typing_extensions import get_original_bases
 
@@ -18,8 +18,6 @@ from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
 from simulation.studies.arguments import Arguments
-from simulation.studies.differences import InputDifference
-from simulation.studies.inputs import StudyInput
 from simulation.studies.report import Report, as_markdown
 
 Args = TypeVar("Args", bound=Arguments)
@@ -54,19 +52,30 @@ class Step(Generic[Answer]):
     progress: float
 
 
-class Prepared(NamedTuple):
-    """A checked question, the inputs that its trials refer to, and how those inputs differ."""
-
-    question: Any
-    inputs: list[Scenario]
-    differences: Sequence[InputDifference] = ()
-
-
 class TrialsNeeded(Exception):
     """Raised by a search that needs runs which have not finished. The next step starts it again."""
 
     def __init__(self, trials: Iterable[Trial]) -> None:
         self.trials = list(trials)
+
+
+@dataclass(frozen=True)
+class Runs(Generic[Measurement]):
+    """What is known so far, by each trial's name. Only a server's runs have `ids`."""
+
+    measurements: Mapping[str, Measurement]
+    ids: Mapping[str, int] = field(default_factory=dict)
+
+    def get(self, trial: Trial) -> Measurement | None:
+        return self.measurements.get(trial.name)
+
+    def require(self, trial: Trial) -> Measurement:
+        if trial.name not in self.measurements:
+            raise TrialsNeeded([trial])
+        return self.measurements[trial.name]
+
+    def progress(self, runs_left: int) -> float:
+        return len(self.measurements) / (len(self.measurements) + runs_left)
 
 
 def map_in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
@@ -86,7 +95,7 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     """The base of every study. A subclass's docstring is the help of its command and its route.
 
     Args         what the user asks
-    Question     what `prepare` makes of that, once it has been checked against the input
+    Question     what `Args.prepare` makes of that, once it has been checked against the input
     Measurement  what `measure` keeps of one run
     Answer       a TypedDict with at least `sentence` and `warnings`
 
@@ -102,33 +111,13 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     parallel: ClassVar[bool] = True
     # If true, the user may give several clusters and workloads, and each pair is an input.
     takes_alternatives: ClassVar[bool] = False
+    # What a server calls it, before the name of its input. `{field}` stands for an argument.
+    title: ClassVar[str] = ""
     # Ways to write the answer besides text, JSON and Markdown.
     extra_formats: ClassVar[Mapping[str, Callable[[Any], str]]] = {}
 
     def __init_subclass__(cls) -> None:
         cls.arguments_type, _, _, cls.answer_type = get_args(get_original_bases(cls)[0])
-
-    # Asking
-
-    @classmethod
-    def estimate_loads(cls, arguments: Args, inputs: int) -> int:
-        """How many times each input will be loaded. A server leaves much loading to a worker.
-
-        It is called before any input is read, so it can also refuse a request that is too large.
-        """
-        return 1
-
-    @classmethod
-    def prepare(cls, arguments: Args, inputs: Sequence[StudyInput]) -> Prepared:
-        """Checks the arguments against the inputs. Raises InvalidInput."""
-        return Prepared(arguments.model_dump(), [each.scenario for each in inputs])
-
-    @classmethod
-    def subject(cls, arguments: Args) -> str | None:
-        """The object that it is about, if any, for the name that a server gives it."""
-        return None
-
-    # Running
 
     def __init__(self, question: Question, frozen_inputs: Sequence[bytes]) -> None:
         self.question = question
@@ -154,10 +143,8 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
         """The little that the study needs to know of a finished run."""
 
     @abstractmethod
-    def step(
-        self, measurements: Mapping[str, Measurement], runs: Mapping[str, int]
-    ) -> Step[Answer]:
-        """Both are keyed by the trial's name. `runs` has the ids of a server's runs, for links."""
+    def step(self, runs: Runs[Measurement]) -> Step[Answer]:
+        """The answer so far, and the trials that it still needs."""
 
     def run_trial(self, trial: Trial) -> Measurement:
         """Simulates it in this process."""
@@ -168,15 +155,9 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
         result = RunView(Simulation(scenario, scheduler=trial.scheduler, seed=trial.seed))
         return self.measure(trial, result.summary().to_dict(), result)
 
-    # Answering
-
-    @classmethod
-    def report(cls, answer: Answer) -> Report:
+    @staticmethod
+    def report(answer: Answer, /) -> Report:
         return Report([answer["sentence"]])
-
-    @classmethod
-    def exit_status(cls, answer: Answer, arguments: Args) -> int:
-        return 0
 
     @classmethod
     def formats(cls) -> dict[str, Callable[[Any], str]]:

@@ -6,6 +6,7 @@ import simulation
 from simulation.loading import freeze
 from simulation.studies import study_named
 from simulation.studies.inputs import StudyInput
+from simulation.studies.study import Runs
 
 
 def _stored(value):
@@ -16,15 +17,15 @@ def prepared(kind, documents, **keywords):
     """The study, before any of its runs."""
     study_class = study_named(kind)
     arguments = study_class.arguments_type(**keywords)
-    study_class.estimate_loads(arguments, 1)
-    question, inputs, _ = study_class.prepare(arguments, [StudyInput(simulation.load(documents))])
+    arguments.estimate_loads(1)
+    question, inputs, _ = arguments.prepare([StudyInput(simulation.load(documents))])
     return study_class(_stored(question), list(map(freeze, inputs)))
 
 
 def _answer(study):
     """As a server does: all that is kept is JSON, and runs finish in any order."""
     measurements = {}
-    while (step := study.step(measurements, {})).wanted:
+    while (step := study.step(Runs(measurements))).wanted:
         trial = step.wanted[-1]
         assert trial.name not in measurements
         measurements[trial.name] = _stored(study.run_trial(trial))

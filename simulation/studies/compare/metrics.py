@@ -14,7 +14,7 @@ from simulation.studies.compare.answer import (
     Unit,
     Verdict,
 )
-from simulation.studies.statistics import Estimate, estimate
+from simulation.studies.statistics import estimate
 
 _DIGITS = 9
 
@@ -44,7 +44,7 @@ STANDARD = (
     _metric('resources["nvidia.com/gpu"].requested_mean', "GPUs requested", "fraction", None),
 )
 # Shown even where they are 0 throughout, so that leaving pods unfinished never looks better.
-ALWAYS_SHOWN = (PENDING, LOST, P95, "disruptions.evictions")
+_ALWAYS_SHOWN = (PENDING, LOST, P95, "disruptions.evictions")
 
 _AVAILABILITY: dict[str, tuple[str, Unit, bool]] = {
     "unavailable_seconds": ("downtime of {}", "seconds", True),
@@ -61,11 +61,21 @@ class CompareMeasurement(TypedDict):
     warnings: list[str]
 
 
-def standard_metrics_and(paths: Sequence[str]) -> list[ComparedMetric]:
-    return distinct([*STANDARD, *map(_metric_at, paths)])
+def worth_showing(
+    asked: Sequence[str], seeds: Sequence[Sequence[CompareMeasurement]]
+) -> list[ComparedMetric]:
+    """`seeds` has the measurements of each seed's finished runs."""
+    always = [parse_path(path) for path in (*_ALWAYS_SHOWN, *asked)]
+    nonzero = {path for seed in seeds for run in seed for path, n in run["figures"].items() if n}
+    shown = [
+        metric
+        for metric in _distinct([*STANDARD, *map(_metric_at, asked)])
+        if metric["path"] in nonzero or parse_path(metric["path"]) in always
+    ]
+    return _distinct([*shown, *map(_metric_at, _most_differing_availability(seeds))])
 
 
-def distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
+def _distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
     """Drops repeats, also where one path is spelled in two ways."""
     first: dict[tuple[str, ...], ComparedMetric] = {}
     for metric in metrics:
@@ -85,22 +95,19 @@ def _metric_at(path: str) -> ComparedMetric:
     return _metric(path, path, "fraction" if section == "resources" else "count", None)
 
 
-def most_differing_availability(
-    seeds: Iterable[Sequence[CompareMeasurement]],
-) -> list[ComparedMetric]:
-    """The workloads' figures that differ most between variants. Takes them seed by seed."""
+def _most_differing_availability(seeds: Sequence[Sequence[CompareMeasurement]]) -> list[str]:
+    """The paths of the workloads' figures that differ most between variants."""
     spreads: dict[str, float] = {}
-    for measurements in seeds:
-        for path in (each for each in measurements[0]["figures"] if each.startswith("workloads")):
-            values = [each["figures"].get(path) for each in measurements]
-            if known := [value for value in values if value is not None]:
+    for runs in filter(None, seeds):
+        for path in (each for each in runs[0]["figures"] if each.startswith("workloads")):
+            if known := [value for run in runs if (value := run["figures"].get(path)) is not None]:
                 spread = (max(known) - min(known)) / (max(known) or 1)
                 spreads[path] = max(spreads.get(path, 0), spread)
     differing = sorted(filter(spreads.__getitem__, spreads), key=lambda path: -spreads[path])
-    return list(map(_metric_at, differing[:_MOST_AVAILABILITY_METRICS]))
+    return differing[:_MOST_AVAILABILITY_METRICS]
 
 
-def measure(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareMeasurement:
+def measure(summary: SummaryView, asked: Sequence[str]) -> CompareMeasurement:
     def figure(path: str) -> float | None:
         try:
             return look_up(summary, path)
@@ -113,9 +120,10 @@ def measure(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareM
         for key, figures in workloads.items()
         for name in _AVAILABILITY
     }
+    paths = [*(metric["path"] for metric in STANDARD), *asked]
     return {
         "end_ms": round(summary["simulated_seconds"] * 1000),
-        "figures": {each["path"]: figure(each["path"]) for each in metrics} | availability,
+        "figures": {path: figure(path) for path in paths} | availability,
         "failed_expectations": [e["text"] for e in summary["expectations"] if not e["passed"]],
         "warnings": summary["warnings"],
     }
@@ -124,60 +132,50 @@ def measure(summary: SummaryView, metrics: Sequence[ComparedMetric]) -> CompareM
 def estimate_metric(
     metric: ComparedMetric,
     own: Sequence[CompareMeasurement | None],
-    baseline: Sequence[CompareMeasurement | None] | None,
+    baseline: Sequence[CompareMeasurement | None],
 ) -> MetricEstimate:
     """`own` and `baseline` have one measurement per seed, or `None` if that run is unfinished."""
     path = metric["path"]
-    found = _estimate([each["figures"].get(path) for each in own if each])
-    mean, low, high = found or (None, None, None)
+    values = [each["figures"].get(path) if each else None for each in own]
+    mean, low, high = _estimate([each["figures"].get(path) for each in own if each])
     pairs = [
         (mine["figures"].get(path), theirs["figures"].get(path))
-        for mine, theirs in zip(own, baseline or (), strict=False)
+        for mine, theirs in zip(own, baseline, strict=False)
         if mine and theirs
     ]
-    return {
-        "mean": mean,
-        "low": low,
-        "high": high,
-        "values": [each["figures"].get(path) if each else None for each in own],
-        "difference": _difference(pairs, metric["lower_is_better"]),
-    }
+    difference = _difference(pairs, metric["lower_is_better"])
+    return MetricEstimate(mean=mean, low=low, high=high, values=values, difference=difference)
 
 
-def _estimate(samples: Sequence[float | None]) -> Estimate | None:
-    """`None` if any sample is. A mean makespan over only the runs that finished would mislead."""
+def _estimate(samples: Sequence[float | None]) -> list[float | None]:
+    """The mean and its interval, or neither if a sample is unknown.
+
+    A mean makespan over only the runs that finished would mislead.
+    """
     known = [sample for sample in samples if sample is not None]
     if not known or len(known) < len(samples):
-        return None
-    mean, low, high = estimate(known)
-    if low is None or high is None:
-        return Estimate(round(mean, _DIGITS), None, None)
-    return Estimate(round(mean, _DIGITS), round(low, _DIGITS), round(high, _DIGITS))
+        return [None, None, None]
+    return [None if each is None else round(each, _DIGITS) for each in estimate(known)]
 
 
 def _difference(
     pairs: Sequence[tuple[float | None, float | None]], lower_is_better: bool | None
 ) -> PairedDifference | None:
-    gaps = [None if a is None or b is None else round(a - b, _DIGITS) for a, b in pairs]
-    gap, base = _estimate(gaps), _estimate([b for _, b in pairs])
-    if gap is None or base is None:
+    differences = [None if a is None or b is None else round(a - b, _DIGITS) for a, b in pairs]
+    mean, low, high = _estimate(differences)
+    if mean is None:
         return None
     verdict: Verdict
-    if not any(gaps):
+    if not any(differences):
         verdict = "same"
-    elif gap.low is None or gap.high is None:
+    elif low is None or high is None:
         verdict = "unknown"
-    elif gap.low <= 0 <= gap.high:
+    elif low <= 0 <= high:
         verdict = "noise"
     elif lower_is_better is None:
-        verdict = "lower" if gap.mean < 0 else "higher"
+        verdict = "lower" if mean < 0 else "higher"
     else:
-        verdict = "better" if (gap.mean < 0) == lower_is_better else "worse"
-    relative = round(gap.mean / base.mean, _DIGITS) if base.mean else None
-    return {
-        "mean": gap.mean,
-        "low": gap.low,
-        "high": gap.high,
-        "relative": relative,
-        "verdict": verdict,
-    }
+        verdict = "better" if (mean < 0) == lower_is_better else "worse"
+    baseline, _, _ = _estimate([b for _, b in pairs])
+    relative = round(mean / baseline, _DIGITS) if baseline else None
+    return PairedDifference(mean=mean, low=low, high=high, relative=relative, verdict=verdict)

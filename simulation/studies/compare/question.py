@@ -1,5 +1,6 @@
 """What a comparison is asked, and the variants that follow from that."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, product
 from math import prod
@@ -11,12 +12,14 @@ from typing_extensions import TypedDict
 
 from simulation.engine import with_options
 from simulation.loading import read_value, scenario_documents
+from simulation.loading.fields import DUPLICATE, REQUIRED
 from simulation.model.errors import InvalidInput, invalid_field
 from simulation.model.expectations import check_path
 from simulation.model.scenario import Scenario
 from simulation.model.times import format_duration
 from simulation.scheduler.catalogue import scheduler_named
-from simulation.studies.arguments import Arguments, Flag
+from simulation.studies.arguments import Arguments, Flag, Prepared
+from simulation.studies.compare.answer import Comparison
 from simulation.studies.compare.parameters import with_parameter
 from simulation.studies.differences import (
     MOST_SHOWN,
@@ -25,9 +28,25 @@ from simulation.studies.differences import (
     with_run_options,
 )
 from simulation.studies.inputs import StudyInput
-from simulation.studies.study import Prepared
 
 _MOST_RUNS = 1000
+
+
+class Variant(TypedDict):
+    name: str
+    choices: dict[str, str]
+    input: int
+    scheduler: str | None
+
+
+class CompareQuestion(TypedDict):
+    """Without `until_ms`, all runs last as long as the one that ends last by itself."""
+
+    variants: list[Variant]
+    seeds: list[int]
+    until_ms: int | None
+    metrics: list[str]
+    warnings: list[str]
 
 
 def _parse_vary(texts: Sequence[str]) -> dict[str, list[Any]]:
@@ -60,69 +79,69 @@ class CompareArguments(Arguments):
         [], description="More figures to show, as paths into the summary."
     )
 
+    def estimate_loads(self, inputs: int) -> int:
+        combinations = prod(max(len(values), 1) for values in self.vary.values())
+        if (runs := inputs * combinations * max(len(self.schedulers), 1) * self.seeds) > _MOST_RUNS:
+            message = f"that makes {runs:,} runs, and a comparison has at most {_MOST_RUNS:,}"
+            raise invalid_field("seeds", message)
+        return 1 + len(self.vary) * combinations
 
-class Variant(TypedDict):
-    name: str
-    choices: dict[str, str]
-    input: int
-    scheduler: str | None
-
-
-class CompareQuestion(TypedDict):
-    """Without `until_ms`, all runs last as long as the one that ends last by itself."""
-
-    variants: list[Variant]
-    seeds: list[int]
-    until_ms: int | None
-    metrics: list[str]
-    warnings: list[str]
-
-
-def check_size(arguments: CompareArguments, inputs: int) -> None:
-    axes = inputs, len(arguments.schedulers), arguments.seeds, *map(len, arguments.vary.values())
-    if (runs := prod(max(axis, 1) for axis in axes)) > _MOST_RUNS:
-        message = f"that makes {runs:,} runs, and a comparison has at most {_MOST_RUNS:,}"
-        raise invalid_field("seeds", message)
-
-
-def prepare_comparison(arguments: CompareArguments, bases: Sequence[StudyInput]) -> Prepared:
-    _check(arguments)
-    vary, seeds = arguments.vary, arguments.seeds
-    inputs: list[Scenario] = []
-    variants: list[Variant] = []
-    for base, values in product(bases, product(*vary.values())):
-        scenario, choices = base.scenario, dict(base.choices)
-        for parameter, value in zip(vary, values, strict=True):
-            scenario = with_parameter(scenario, parameter, value, base.load)
-            choices[parameter] = _as_label(value)
-        scheduler_named(scenario.settings.scheduler)  # It may have been varied.
-        for scheduler in arguments.schedulers or [""]:
-            all_choices = choices | ({"scheduler": scheduler} if scheduler else {})
-            variants.append(
-                Variant(
-                    name="", choices=all_choices, input=len(inputs), scheduler=scheduler or None
+    def prepare(self, inputs: Sequence[StudyInput]) -> Prepared:
+        self._check()
+        scenarios: list[Scenario] = []
+        variants: list[Variant] = []
+        for base, values in product(inputs, product(*self.vary.values())):
+            scenario, choices = base.scenario, dict(base.choices)
+            for parameter, value in zip(self.vary, values, strict=True):
+                scenario = with_parameter(scenario, parameter, value, base.load)
+                choices[parameter] = _as_label(value)
+            scheduler_named(scenario.settings.scheduler)  # It may have been varied.
+            for scheduler in self.schedulers or [""]:
+                own = choices | ({"scheduler": scheduler} if scheduler else {})
+                variants.append(
+                    Variant(name="", choices=own, input=len(scenarios), scheduler=scheduler or None)
                 )
-            )
-        inputs.append(scenario)
-    _name_variants(variants)
+            scenarios.append(scenario)
+        _name_variants(variants)
 
-    settings = inputs[0].settings
-    with_options(settings, scheduler=None, seed=settings.seed + seeds - 1, until=None)
-    ends = [each.settings.until_ms for each in inputs]
-    until_ms = None if None in ends else max(end or 0 for end in ends)
-    warnings = []
-    if len(set(ends)) > 1:
-        longest = "the longest" if until_ms is None else format_duration(until_ms)
-        warnings.append(f"The inputs end at different times, so all are run for {longest}")
-    expected = [each.metric for scenario in inputs for each in scenario.settings.expectations]
-    question = CompareQuestion(
-        variants=variants,
-        seeds=list(range(settings.seed, settings.seed + seeds)),
-        until_ms=until_ms,
-        metrics=list(dict.fromkeys([*arguments.metrics, *expected])),
-        warnings=warnings,
-    )
-    return Prepared(question, inputs, _differences(variants, inputs))
+        settings = scenarios[0].settings
+        seeds = list(range(settings.seed, settings.seed + self.seeds))
+        with_options(settings, scheduler=None, seed=seeds[-1], until=None)  # It may be too large.
+        ends = [each.settings.until_ms for each in scenarios]
+        until_ms = None if None in ends else max(end or 0 for end in ends)
+        warnings = []
+        if len(set(ends)) > 1:
+            longest = "the longest" if until_ms is None else format_duration(until_ms)
+            warnings.append(f"The inputs end at different times, so all are run for {longest}")
+        expected = [each.metric for one in scenarios for each in one.settings.expectations]
+        metrics = list(dict.fromkeys([*self.metrics, *expected]))
+        question = CompareQuestion(
+            variants=variants, seeds=seeds, until_ms=until_ms, metrics=metrics, warnings=warnings
+        )
+        return Prepared(question, scenarios, _differences(variants, scenarios))
+
+    def exit_status(self, answer: Comparison) -> int:
+        return int(any(variant["failed_expectations"] for variant in answer["variants"]))
+
+    def _check(self) -> None:
+        for scheduler in self.schedulers:
+            scheduler_named(scheduler)
+        _refuse_repeats("schedulers", self.schedulers)
+        for parameter, values in self.vary.items():
+            _refuse_repeats("vary", values)
+            if not values:
+                raise invalid_field("vary", f"{parameter} needs at least one value", REQUIRED)
+        for path in self.metrics:
+            try:
+                check_path(path)
+            except ValueError as error:
+                raise invalid_field("metrics", str(error)) from None
+
+
+def _refuse_repeats(field: str, values: Sequence[Any]) -> None:
+    for label, count in Counter(map(_as_label, values)).items():
+        if count > 1:
+            raise invalid_field(field, f"{label} is given twice", DUPLICATE)
 
 
 def _differences(variants: list[Variant], inputs: list[Scenario]) -> list[InputDifference]:
@@ -130,33 +149,8 @@ def _differences(variants: list[Variant], inputs: list[Scenario]) -> list[InputD
     columns = []
     for variant in variants:
         scheduler = variant["scheduler"] or inputs[variant["input"]].settings.scheduler
-        columns.append(
-            with_run_options(
-                manifests[variant["input"]], scheduler=scheduler, seed=None, until=None
-            )
-        )
+        columns.append(with_run_options(manifests[variant["input"]], scheduler))
     return list(islice(differences(columns), MOST_SHOWN))
-
-
-def _check(arguments: CompareArguments) -> None:
-    schedulers, vary = arguments.schedulers, arguments.vary
-    for scheduler in schedulers:
-        scheduler_named(scheduler)
-    axes: list[tuple[str, Sequence[Any]]] = [("schedulers", schedulers)]
-    for field, values in axes + [("vary", each) for each in vary.values()]:
-        shown = list(map(_as_label, values))
-        if twice := next((each for each in shown if shown.count(each) > 1), None):
-            raise invalid_field(field, f"{twice} is given twice", "FieldValueDuplicate")
-    for parameter, values in vary.items():
-        if not values:
-            raise invalid_field(
-                "vary", f"{parameter} needs at least one value", "FieldValueRequired"
-            )
-    for path in arguments.metrics:
-        try:
-            check_path(path)
-        except ValueError as error:
-            raise invalid_field("metrics", str(error)) from None
 
 
 def _as_label(value: Any) -> str:

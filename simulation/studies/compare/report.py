@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Mapping
 
 from simulation.results.exports.spreadsheets import as_text
 from simulation.studies.compare.answer import ComparedMetric, Comparison, MetricEstimate
@@ -21,32 +22,25 @@ def comparison_report(comparison: Comparison) -> Report:
 def _tables(comparison: Comparison) -> list[Table]:
     """One table with a column per variant or, if there are many variants, a table per metric."""
     variants, metrics = comparison["variants"], comparison["metrics"]
+    cells = [[_cells(each["metrics"][m["path"]], m) for each in variants] for m in metrics]
     if len(variants) > _MOST_VARIANTS_AS_COLUMNS:
-        return [
-            [
-                [_title(metric), "Mean", "Difference"],
-                *(
-                    [each["name"], *_cells(each["metrics"][metric["path"]], metric)]
-                    for each in variants
-                ),
-            ]
-            for metric in metrics
-        ]
+        tables = []
+        for metric, pairs in zip(metrics, cells, strict=True):
+            rows = [[each["name"], *pair] for each, pair in zip(variants, pairs, strict=True)]
+            tables.append([[_title(metric), "Mean", "Difference"], *rows])
+        return tables
     header = ["", variants[0]["name"]]
     header += [cell for each in variants[1:] for cell in (each["name"], "Difference")]
-    rows = []
-    for metric in metrics:
-        first, *others = (_cells(each["metrics"][metric["path"]], metric) for each in variants)
-        rows.append([_title(metric), first[0], *(cell for pair in others for cell in pair)])
+    rows = [
+        [_title(metric), baseline[0], *(cell for pair in others for cell in pair)]
+        for metric, (baseline, *others) in zip(metrics, cells, strict=True)
+    ]
     return [[header, *rows]]
 
 
 def _title(metric: ComparedMetric) -> str:
-    return (
-        metric["path"]
-        if metric["title"] == metric["path"] != "cost"
-        else capitalized(metric["title"])
-    )
+    is_only_a_path = metric["title"] == metric["path"] != "cost"
+    return metric["path"] if is_only_a_path else capitalized(metric["title"])
 
 
 def _cells(found: MetricEstimate, metric: ComparedMetric) -> tuple[str, str]:
@@ -57,9 +51,7 @@ def _cells(found: MetricEstimate, metric: ComparedMetric) -> tuple[str, str]:
     if difference is None or difference["verdict"] == "same":
         return mean, "" if difference is None else "same"
     remark = f", {_REMARKS[difference['verdict']]}" if difference["verdict"] in _REMARKS else ""
-    return mean, format_difference(difference["mean"], unit) + format_margin(
-        difference["low"], difference["high"], unit
-    ) + remark
+    return mean, format_difference(difference, unit) + remark
 
 
 def _failures(comparison: Comparison) -> list[str]:
@@ -81,15 +73,7 @@ def as_csv(comparison: Comparison) -> str:
             seeds = sum(value is not None for value in found["values"])
             row: list[object] = [as_text(variant["name"]), as_text(path), seeds]
             row += found["mean"], found["low"], found["high"]
-            if difference := found["difference"]:
-                row += (
-                    difference["mean"],
-                    difference["low"],
-                    difference["high"],
-                    difference["relative"],
-                    difference["verdict"],
-                )
-            else:
-                row += [None] * len(difference_fields)
+            difference: Mapping[str, object] = found["difference"] or {}
+            row += map(difference.get, ("mean", "low", "high", "relative", "verdict"))
             writer.writerow(row)
     return out.getvalue()

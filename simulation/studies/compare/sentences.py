@@ -17,7 +17,12 @@ from simulation.studies.wording import (
     join_with_and,
 )
 
-_UNFINISHED = {PENDING: "pending", LOST: "lost", FAILED: "failed"}
+_UNFINISHED = {
+    PENDING: "more pending pods",
+    LOST: "more lost pods",
+    FAILED: "more failed pods",
+    SUCCEEDED: "fewer succeeded pods",
+}
 # The other metrics are only in the table. They follow from these, or have no good direction.
 _IN_SENTENCE = (COST, P95, "makespan_seconds", "disruptions.evictions", "disruptions.preemptions")
 _MOST_DESCRIBED = 3
@@ -31,13 +36,11 @@ def format_value(value: float, unit: Unit) -> str:
     return f"{format_number(value * 100)}%" if unit == "fraction" else format_number(value)
 
 
-def format_difference(value: float, unit: Unit) -> str:
-    size = (
-        f"{format_number(abs(value) * 100)} points"
-        if unit == "fraction"
-        else format_value(abs(value), unit)
-    )
-    return f"{'-' if value < 0 else '+'}{size}"
+def format_difference(difference: PairedDifference, unit: Unit) -> str:
+    """`+3 s ± 1 s`."""
+    sign, size = "-" if difference["mean"] < 0 else "+", abs(difference["mean"])
+    text = f"{format_number(size * 100)} points" if unit == "fraction" else format_value(size, unit)
+    return sign + text + format_margin(difference["low"], difference["high"], unit)
 
 
 def format_margin(low: float | None, high: float | None, unit: Unit) -> str:
@@ -58,88 +61,71 @@ def describe_variant(
             and (mean := variant["metrics"][metric["path"]]["mean"]) is not None
         ]
         return f"For {variant['name']}: {', '.join(means)}." if means else ""
-    differences = [
-        (metric, difference)
-        for metric in metrics
-        if (difference := variant["metrics"][metric["path"]]["difference"])
-    ]
-    if not differences:
-        return ""
     opening = f"Against {baseline['name']}, {variant['name']}"
-    if all(difference["verdict"] == "same" for _, difference in differences):
+    known = [each for each in metrics if _verdict(variant, each["path"])]
+    differing = [each for each in known if _verdict(variant, each["path"]) != "same"]
+    if not known:
+        return ""
+    if not differing:
         return f"{opening} gives the same figures. {_describe_unfinished_work(variant, baseline)}"
-    custom = [
-        (m, difference)
-        for m, difference in differences
-        if m not in STANDARD and difference["verdict"] != "same"
-    ]
-    mentioned = [
-        (m, difference) for m, difference in differences if m["path"] in _IN_SENTENCE
-    ] + custom[:_MOST_DESCRIBED]
-    real = [
-        _describe_difference(m, difference)
-        for m, difference in mentioned
-        if difference["verdict"] not in ("same", "noise")
-    ]
-    noise = [m["title"] for m, difference in mentioned if difference["verdict"] == "noise"]
+    mentioned = [each for each in known if each["path"] in _IN_SENTENCE]
+    mentioned += [each for each in differing if each not in STANDARD][:_MOST_DESCRIBED]
+    noisy = [each for each in mentioned if _verdict(variant, each["path"]) == "noise"]
+    real = [each for each in mentioned if each in differing and each not in noisy]
+    noise = join_with_and([each["title"] for each in noisy])
     if real:
-        sentences = [f"{opening} has {join_with_and(real)}."]
-        sentences += [f"The difference in {join_with_and(noise)} is within the noise."] * bool(
-            noise
-        )
+        text = f"has {join_with_and([_describe_difference(variant, each) for each in real])}"
+        text += f". The difference in {noise} is within the noise" if noise else ""
     elif noise:
-        sentences = [f"{opening} differs in {join_with_and(noise)} only within the noise."]
+        text = f"differs in {noise} only within the noise"
     else:
-        sentences = [f"{opening} has the same {join_with_and([m['title'] for m, _ in mentioned])}."]
-    return " ".join([*sentences, _describe_unfinished_work(variant, baseline)])
+        text = f"has the same {join_with_and([each['title'] for each in mentioned])}"
+    return f"{opening} {text}. {_describe_unfinished_work(variant, baseline)}"
 
 
-def _describe_difference(metric: ComparedMetric, difference: PairedDifference) -> str:
-    unit, less = metric["unit"], difference["mean"] < 0
+def _difference(variant: ComparedVariant, path: str) -> PairedDifference | None:
+    return variant["metrics"][path]["difference"] if path in variant["metrics"] else None
+
+
+def _verdict(variant: ComparedVariant, path: str) -> str | None:
+    difference = _difference(variant, path)
+    return difference["verdict"] if difference else None
+
+
+def _describe_difference(variant: ComparedVariant, metric: ComparedMetric) -> str:
+    unit, difference = metric["unit"], _difference(variant, metric["path"])
+    assert difference is not None
     words = ("more", "fewer") if unit == "count" else ("higher", "lower")
-    size = format_difference(difference["mean"], unit) + format_margin(
-        difference["low"], difference["high"], unit
-    )
-    if difference["relative"] is not None and unit != "fraction":
-        size += f", {format_difference(difference['relative'] * 100, 'count')}%"
-    return f"{words[less]} {metric['title']} ({size})"
+    size = format_difference(difference, unit)
+    if (relative := difference["relative"]) is not None and unit != "fraction":
+        size += f", {'-' if relative < 0 else '+'}{format_number(abs(relative * 100))}%"
+    return f"{words[difference['mean'] < 0]} {metric['title']} ({size})"
 
 
 def _extra_unfinished_work(variant: ComparedVariant) -> list[str]:
     """The pods that it leaves pending, lost or failed, beyond those that the baseline does."""
     found = []
-    for path, state in (_UNFINISHED | {SUCCEEDED: "succeeded"}).items():
-        difference = variant["metrics"][path]["difference"] if path in variant["metrics"] else None
-        # Whenever a run ends, some pods are about to succeed, so noise in that count is ignored.
-        if difference is None or (path == SUCCEEDED and difference["verdict"] == "noise"):
-            continue
-        if difference["mean"] < 0 if path == SUCCEEDED else difference["mean"] > 0:
-            noise = " (within the noise)" * (difference["verdict"] == "noise")
-            direction = "fewer" if path == SUCCEEDED else "more"
-            found.append(
-                f"{format_number(abs(difference['mean']))} {direction} {state} pods{noise}"
-            )
+    for path, words in _UNFINISHED.items():
+        if difference := _difference(variant, path):
+            worse_by = -difference["mean"] if path == SUCCEEDED else difference["mean"]
+            is_noise = difference["verdict"] == "noise"
+            # When any run ends, some pods are about to succeed, so noise in that count is ignored.
+            if worse_by > 0 and not (is_noise and path == SUCCEEDED):
+                found.append(f"{format_number(worse_by)} {words}{' (within the noise)' * is_noise}")
     return found
 
 
 def _describe_unfinished_work(variant: ComparedVariant, baseline: ComparedVariant) -> str:
     if more := _extra_unfinished_work(variant):
         return f"It leaves more work undone: {join_with_and(more)}."
-    counts = {
-        state: [each["metrics"][path]["mean"] or 0 for each in (variant, baseline)]
-        for path, state in _UNFINISHED.items()
-        if path != FAILED
-    }
-    parts = [
-        f"{format_number(a)} {state} against {format_number(b)}"
-        for state, (a, b) in counts.items()
-        if a or b
-    ]
-    return (
-        f"Its pods at the end: {join_with_and(parts)}."
-        if parts
-        else "No pod is pending or lost in either."
-    )
+    parts = []
+    for path, state in ((PENDING, "pending"), (LOST, "lost")):
+        own, other = (each["metrics"][path]["mean"] or 0 for each in (variant, baseline))
+        if own or other:
+            parts.append(f"{format_number(own)} {state} against {format_number(other)}")
+    if not parts:
+        return "No pod is pending or lost in either."
+    return f"Its pods at the end: {join_with_and(parts)}."
 
 
 def describe_comparison(
@@ -160,17 +146,11 @@ def describe_comparison(
     winners = []
     for metric in metrics:
         path = metric["path"]
-        means = {each["name"]: each["metrics"][path]["mean"] for each in complete}
-        known = {name: mean for name, mean in means.items() if mean is not None}
-        if path in (COST, P95) and len(set(known.values())) > 1:
-            best = next(
-                each for each in complete if each["name"] == min(known, key=known.__getitem__)
-            )
-            difference = best["metrics"][path]["difference"]
-            doubt = ", within the noise of the baseline" * bool(
-                difference and difference["verdict"] == "noise"
-            )
-            size = format_value(known[best["name"]], metric["unit"])
+        means = [(mean, v) for v in complete if (mean := v["metrics"][path]["mean"]) is not None]
+        if path in (COST, P95) and len({mean for mean, _ in means}) > 1:
+            lowest, best = min(means, key=lambda pair: pair[0])
+            doubt = ", within the noise of the baseline" * (_verdict(best, path) == "noise")
+            size = format_value(lowest, metric["unit"])
             winners.append(f"{best['name']} has the lowest {metric['title']} ({size}{doubt})")
     undone = len(variants) - len(complete)
     among = f"of {len(variants)} variants, "

@@ -1,7 +1,6 @@
 """The distinct ways in which a cluster can lose one node, or one zone."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from simulation.model.objects import Json
 from simulation.model.selectors import ZONE_LABEL
@@ -10,14 +9,8 @@ from simulation.results.figures.capacity import Capacity
 from simulation.studies.plan.answer import Survive
 
 
-class Outages(NamedTuple):
-    """`places` are nodes or zones. The fullest come first, as a count most often fails on them."""
-
-    at_ms: int
-    places: list[str]
-
-
-def distinct_outages(capacity: Capacity, survive: Survive) -> Outages:
+def distinct_outages(capacity: Capacity, survive: Survive) -> tuple[int, list[str]]:
+    """When to lose them, and the nodes or zones. The fullest, on which most fail, come first."""
     # An event happens before the pods of the same instant are scheduled. At the very start of the
     # peak, its pods would not yet be on the node that is lost.
     begins_ms, ends_ms = capacity.peak_ms()
@@ -29,13 +22,13 @@ def distinct_outages(capacity: Capacity, survive: Survive) -> Outages:
         distinct: dict[object, str] = {}
         for node in nodes:
             distinct.setdefault(node.equivalence_key, node.name)
-        return Outages(at_ms, list(distinct.values()))
+        return at_ms, list(distinct.values())
     sizes = Counter(node.zone for node in nodes)
     shares: dict[str, float] = {}
     for node in nodes:
         if node.zone is not None:
             shares[node.zone] = shares.get(node.zone, 0) + node.share
-    return Outages(at_ms, sorted(shares, key=lambda z: (-sizes[z], -round(shares[z], 9), z)))
+    return at_ms, sorted(shares, key=lambda zone: (-sizes[zone], -round(shares[zone], 9), zone))
 
 
 def deletion_event(survive: Survive, place: str, at_ms: int) -> Json:

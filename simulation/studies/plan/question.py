@@ -1,6 +1,6 @@
 """What a plan is asked, and the checks of that against its input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -14,9 +14,20 @@ from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.workloads import Workload
-from simulation.studies.arguments import Arguments, Flag, Milliseconds
-from simulation.studies.plan.answer import Survive
+from simulation.studies.arguments import Arguments, Flag, Milliseconds, Prepared
+from simulation.studies.inputs import StudyInput, with_pools
+from simulation.studies.plan.answer import Plan, Survive
 from simulation.studies.plan.goal import DEFAULT_MAX_WAIT_MS
+
+
+class PlanQuestion(TypedDict):
+    """PlanArguments, with the defaults filled in."""
+
+    pools: list[str]
+    survive: Survive | None
+    max_wait_ms: int | None
+    check: bool
+    warnings: list[str]
 
 
 class PlanArguments(Arguments):
@@ -33,50 +44,46 @@ class PlanArguments(Arguments):
     )
     check: bool = Field(False, description="Also judge whether the pool's own count is enough.")
 
-
-class PlanQuestion(TypedDict):
-    """The arguments, with their defaults filled in."""
-
-    pools: list[str]
-    survive: Survive | None
-    max_wait_ms: int | None
-    check: bool
-    warnings: list[str]
-
-
-def plan_question(arguments: PlanArguments, scenario: Scenario) -> PlanQuestion:
-    """Without `pools`, it is about the pool that has the most CPU."""
-    pools, survive, check = arguments.pools, arguments.survive, arguments.check
-    known = pools_of(scenario)
-    if not known:
-        message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
-        raise invalid_field("pools", message, REQUIRED)
-    for name in pools:
-        if name not in known:
-            message = f"there is no NodePool {name}: choose from {', '.join(known)}"
-            raise invalid_field("pools", message, NOT_FOUND)
-    largest = max(known.values(), key=lambda pool: pool.count * pool.allocatable.get(CPU, 0))
-    chosen = list(dict.fromkeys(pools)) or [largest.meta.name]
-    if check and len(chosen) > 1:
-        raise invalid_field("check", "it judges the count of one pool, so name only one")
-    nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
-    zoned = any(pool.zones for pool in known.values()) or any(ZONE_LABEL in n.labels for n in nodes)
-    if survive == "zone" and not zoned:
-        raise invalid_field(
-            "survive", "no node is in a zone: give the pool `zones`, such as [a, b, c]"
+    def prepare(self, inputs: Sequence[StudyInput]) -> Prepared:
+        """Without `pools`, it is about the pool that has the most CPU."""
+        scenario, pools, survive = with_pools(inputs[0].scenario), self.pools, self.survive
+        known = pools_of(scenario)
+        if not known:
+            message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
+            raise invalid_field("pools", message, REQUIRED)
+        for name in pools:
+            if name not in known:
+                message = f"there is no NodePool {name}: choose from {', '.join(known)}"
+                raise invalid_field("pools", message, NOT_FOUND)
+        largest = max(known.values(), key=lambda pool: pool.count * pool.allocatable.get(CPU, 0))
+        chosen = list(dict.fromkeys(pools)) or [largest.meta.name]
+        if self.check and len(chosen) > 1:
+            raise invalid_field("check", "it judges the count of one pool, so name only one")
+        nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
+        zoned = any(pool.zones for pool in known.values()) or any(
+            ZONE_LABEL in n.labels for n in nodes
         )
-    max_wait_ms = arguments.max_wait_ms
-    if max_wait_ms is None and not scenario.settings.expectations:
-        max_wait_ms = DEFAULT_MAX_WAIT_MS
+        if survive == "zone" and not zoned:
+            message = "no node is in a zone: give the pool `zones`, such as [a, b, c]"
+            raise invalid_field("survive", message)
+        max_wait_ms = self.max_wait_ms
+        if max_wait_ms is None and not scenario.settings.expectations:
+            max_wait_ms = DEFAULT_MAX_WAIT_MS
 
-    warnings = list(_warnings(scenario, chosen, survive))
-    if not pools and (others := [name for name in known if name not in chosen]):
-        warnings.append(
-            f"The largest pool is sized, and these stay as they are: {', '.join(others)}"
+        warnings = list(_warnings(scenario, chosen, survive))
+        if not pools and (others := ", ".join(name for name in known if name not in chosen)):
+            warnings.append(f"The largest pool is sized, and these stay as they are: {others}")
+        question = PlanQuestion(
+            pools=chosen,
+            survive=survive,
+            max_wait_ms=max_wait_ms,
+            check=self.check,
+            warnings=warnings,
         )
-    return PlanQuestion(
-        pools=chosen, survive=survive, max_wait_ms=max_wait_ms, check=check, warnings=warnings
-    )
+        return Prepared(question, [scenario])
+
+    def exit_status(self, answer: Plan) -> int:
+        return int(not answer["enough"] if self.check else answer["count"] is None)
 
 
 def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) -> Iterator[str]:

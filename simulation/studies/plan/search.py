@@ -5,15 +5,15 @@ Where runs are cheap, it also tries every count that it skipped. A count must su
 outage before it is put through all the others.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from simulation.change.lookup import pools_of
 from simulation.model.scenario import Scenario
+from simulation.studies.plan.answer import Survive
 from simulation.studies.plan.bounds import Bounds, Demands
-from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.plan.trials import PlanMeasurement, normal_trial, outage_trial
-from simulation.studies.study import Trial, TrialsNeeded, map_in_parallel
+from simulation.studies.study import Runs, Trial, map_in_parallel
 
 # The most that Kubernetes supports. A larger pool is tried only if the demand calls for it.
 _MOST_NODES = 5000
@@ -42,19 +42,15 @@ class Search:
     """`trials` are all that it has asked for, finished or not."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        question: PlanQuestion,
-        pool: str,
-        measurements: Mapping[str, PlanMeasurement],
+        self, scenario: Scenario, pool: str, survive: Survive | None, runs: Runs[PlanMeasurement]
     ) -> None:
         self.pool = pools_of(scenario)[pool]
+        self.survive = survive
+        self.runs = runs
         self.trials: dict[str, Trial] = {}
         self.lower_bound: int | None = None
         self.outages_left = 0
-        self._survive = question["survive"]
-        self._measurements = measurements
-        self._bounds = Bounds(scenario, pool, self._survive)
+        self._bounds = Bounds(scenario, pool, survive)
         self._node_limit = scenario.limits.nodes // 2
         self._ceiling = min(max(_MOST_NODES, 2 * self.pool.count), self._node_limit)
 
@@ -89,9 +85,7 @@ class Search:
 
     def measurement(self, trial: Trial) -> PlanMeasurement:
         self.trials[trial.name] = trial
-        if trial.name not in self._measurements:
-            raise TrialsNeeded([trial])
-        return self._measurements[trial.name]
+        return self.runs.require(trial)
 
     def normal_run(self, count: int) -> PlanMeasurement:
         return self.measurement(normal_trial(self.pool.meta.name, count))
@@ -104,11 +98,11 @@ class Search:
         measurement = self.measurement(normal)
         if measurement["too_few"] or (strict and measurement["too_many"]):
             return normal
-        if self._survive is None:
+        if self.survive is None:
             return None
         places = measurement["places"] if all_outages else measurement["places"][:1]
         at_ms = measurement["outage_ms"]
-        trials = [outage_trial(normal, self._survive, place, at_ms) for place in places]
+        trials = [outage_trial(normal, self.survive, place, at_ms) for place in places]
         done = 0
         while batch := trials[done : done + min(done * 4 or 1, _OUTAGES_AT_ONCE)]:
             done += len(batch)
@@ -185,7 +179,7 @@ class Search:
         return self.failure(count) is not None
 
     def _is_cheap_to_scan(self, counts: range | list[int], measured_count: int) -> bool:
-        pods = self.normal_run(measured_count)["pods"] * (2 if self._survive else 1)
+        pods = self.normal_run(measured_count)["pods"] * (2 if self.survive else 1)
         return len(counts) <= _SCANNED_COUNTS and len(counts) * pods <= _SCANNED_PODS
 
     def _scan(self, counts: range | list[int], *, strict: bool = False) -> int | None:

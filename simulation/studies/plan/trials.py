@@ -15,8 +15,9 @@ from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results.figures.capacity import Capacity, Demand
-from simulation.studies.plan import bounds, goal, outages
+from simulation.studies.plan import bounds, goal
 from simulation.studies.plan.answer import Survive
+from simulation.studies.plan.outages import deletion_event, distinct_outages
 from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
@@ -73,7 +74,7 @@ def change_for(question: PlanQuestion, changes: Mapping[str, Any]) -> Change:
         return change
     # The expectations were written for a run without this outage.
     fields = {**change.fields, "scenario:expect": None}
-    event = outages.deletion_event(survive, changes["place"], changes["at_ms"])
+    event = deletion_event(survive, changes["place"], changes["at_ms"])
     return replace(change, fields=fields, events=[event])
 
 
@@ -85,7 +86,7 @@ def measure(
     capacity: Capacity,
 ) -> PlanMeasurement:
     """`scenario` is the changed one that was run."""
-    normal = "place" not in changes
+    pool, survive, normal = changes["pool"], question["survive"], "place" not in changes
     unplaced = capacity.unplaced_demand()
     if normal:
         failures = goal.check(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"])
@@ -107,22 +108,17 @@ def measure(
         "lost": summary["disruptions"]["lost"],
         "has_workloads": bool(summary["workloads"]),
         "warnings": summary["warnings"] if normal else [],
-        "needs": bounds.measure_demands(scenario, changes["pool"], summary, capacity)
-        if normal
-        else None,
+        "needs": bounds.measure_demands(scenario, pool, summary, capacity) if normal else None,
         "outage_ms": 0,
         "places": [],
     }
     if failures.too_few:
         measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity)
         if not failures.wants_idle_nodes:
-            measurement["hopeless"] = _why_more_nodes_would_not_help(
-                scenario, question, changes, summary, capacity
-            )
-    elif normal and question["survive"]:
-        measurement["outage_ms"], measurement["places"] = outages.distinct_outages(
-            capacity, question["survive"]
-        )
+            lost_zone = changes.get("place") if survive == "zone" else None
+            measurement["hopeless"] = _why_more_fail(scenario, pool, lost_zone, summary, capacity)
+    elif normal and survive:
+        measurement["outage_ms"], measurement["places"] = distinct_outages(capacity, survive)
     return measurement
 
 
@@ -138,13 +134,10 @@ def _limit_and_cause(summary: SummaryView, capacity: Capacity) -> tuple[str | No
     return None, None
 
 
-def _why_more_nodes_would_not_help(
-    scenario: Scenario,
-    question: PlanQuestion,
-    changes: Mapping[str, Any],
-    summary: SummaryView,
-    capacity: Capacity,
+def _why_more_fail(
+    scenario: Scenario, pool: str, lost_zone: str | None, summary: SummaryView, capacity: Capacity
 ) -> str | None:
+    """Why any larger count would fail too, if this run shows that."""
     events = scenario.settings.events
     if not summary["expectations"]:
         if not capacity.had_unplaced_or_stopped_pods():
@@ -158,10 +151,9 @@ def _why_more_nodes_would_not_help(
         return None  # The scheduler does not check free resources, so empty nodes prove nothing.
     # A node may be unused only because an event took it out of service.
     taken_out = sum(e.target.kind == "Node" and e.target.name is not None for e in events)
-    unused = Counter(capacity.unused_nodes(changes["pool"]))
-    zones = pools_of(scenario)[changes["pool"]].zones or (None,)
-    lost = changes.get("place") if question["survive"] == "zone" else None
-    left = [zone for zone in zones if lost is None or zone != lost]
+    unused = Counter(capacity.unused_nodes(pool))
+    zones = pools_of(scenario)[pool].zones or (None,)
+    left = [zone for zone in zones if lost_zone is None or zone != lost_zone]
     if not left:
         return "the whole pool is in that zone"
     if all(unused[zone] > taken_out for zone in left):

@@ -7,6 +7,7 @@ from simulation.studies.compare import CompareStudy
 from simulation.studies.compare.parameters import with_parameter
 from simulation.studies.compare.report import as_csv
 from simulation.studies.differences import differences
+from simulation.studies.study import Runs
 from tests.support.documents import deployment, pod, pool, scenario, stream, summary
 from tests.support.studies import compare, prepared
 
@@ -61,10 +62,10 @@ def test_a_difference_within_the_noise_is_called_so():
             "failed_expectations": [],
             "warnings": [],
         }
-        for trial, cost, wait in zip(study.step({}, {}).wanted, costs, waits, strict=True)
+        for trial, cost, wait in zip(study.step(Runs({})).wanted, costs, waits, strict=True)
     }
 
-    found = study.step(measurements, {}).answer
+    found = study.step(Runs(measurements)).answer
 
     assert metric(found, "wait_seconds.p95")["difference"]["verdict"] == "noise"
     assert "lower cost (-$0.97 ± 0.14" in found["sentence"]

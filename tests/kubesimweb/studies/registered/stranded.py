@@ -15,6 +15,9 @@ class StrandedArguments(Arguments):
     pool: Annotated[str, Flag("pool")] = Field(description="The pool to resize.")
     counts: Annotated[list[int], Flag("--count")] = Field([1], description="A size to try.")
 
+    def exit_status(self, answer):
+        return int(any(answer["pending"]))
+
 
 class Stranded(TypedDict):
     sentence: str
@@ -28,17 +31,13 @@ class StrandedStudy(Study[StrandedArguments, dict, int, Stranded]):
     def measure(self, trial, summary, result):
         return summary["pods"]["pending"]
 
-    def step(self, measurements, runs):
+    def step(self, runs):
         trials = [
             Trial(f"{count} nodes", changes=asdict(Change(pools={self.question["pool"]: count})))
             for count in self.question["counts"]
         ]
-        pending = [measurements.get(trial.name) for trial in trials]
-        wanted = [trial for trial in trials if trial.name not in measurements]
+        pending = list(map(runs.get, trials))
+        wanted = [trial for trial in trials if runs.get(trial) is None]
         sentence = "" if wanted else f"At worst, {max(pending)} pods are pending."
         answer = Stranded(sentence=sentence, pending=pending, warnings=[])
-        return Step(wanted, answer, len(measurements) / len(trials))
-
-    @classmethod
-    def exit_status(cls, answer, arguments):
-        return int(any(answer["pending"]))
+        return Step(wanted, answer, runs.progress(len(wanted)))
