@@ -14,7 +14,7 @@ from kubesimweb.common.replies import found
 from kubesimweb.common.status import Refusal, cause, invalid
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.models import Content, SavedInput, Upload, UploadData
-from kubesimweb.inputs.sealing import seal, unseal
+from kubesimweb.inputs.sealing import fetch, seal, unseal
 from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
 from kubesimweb.workers.models import JobQuerySet, LeaseLost
 from kubesimweb.workers.waking import Queue, wake_worker
@@ -79,10 +79,10 @@ def store_parsed(saved: SavedInput, parsed: Parsed) -> None:
     saved.save()
 
 
-def _prepare(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed | bytes:
+def _prepare(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed | Sequence[Source]:
     if not sources:
         raise invalid(cause("manifests", "give manifests, or files", "FieldValueRequired"))
-    return parse(kind, sources) if reading.is_small(reading.size_of(sources)) else seal(sources)
+    return parse(kind, sources) if reading.is_small(reading.size_of(sources)) else sources
 
 
 def _save_name(saved: SavedInput) -> None:
@@ -94,13 +94,13 @@ def _save_name(saved: SavedInput) -> None:
         raise Refusal(409, message, reason="AlreadyExists", causes=causes) from None
 
 
-def _fill(saved: SavedInput, prepared: Parsed | bytes) -> None:
+def _fill(saved: SavedInput, prepared: Parsed | Sequence[Source]) -> None:
     if isinstance(prepared, Parsed):
         store_parsed(saved, prepared)
         return
     # The former content stays until the new one proves valid.
     saved.uploads.all().delete()
-    UploadData.objects.create(upload=saved.uploads.create(), sealed=prepared)
+    UploadData.objects.create(upload=saved.uploads.create(), sealed=seal(prepared))
     saved.status, saved.problems = SavedInput.Status.PARSING, []
     saved.save()
     transaction.on_commit(partial(wake_worker, Queue.RUNS))
@@ -142,9 +142,10 @@ def _parse_upload(upload: Upload) -> None:
     data = UploadData.objects.filter(pk=upload.pk).first()
     if data is None:
         raise LeaseLost
+    sealed = fetch(data.sealed)
 
     def compute() -> Iterator[Parsed]:
-        yield parse(kind, unseal(bytes(data.sealed))[0])
+        yield parse(kind, unseal(sealed)[0])
 
     (parsed,) = isolated(upload, compute)
     with transaction.atomic():

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce, Now
 
 from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.common.logs import about_run
+from kubesimweb.inputs.sealing import Sealed, fetch
 from kubesimweb.runs.lifecycle import end_run, recover_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe, frozen_bytes, frozen_fields
@@ -19,6 +20,7 @@ from kubesimweb.runs.recorder import JournalDiffers, Recorder, Step
 from kubesimweb.runs.streaming.notices import notify_viewers
 from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
 from kubesimweb.workers.models import LeaseLost
+from kubesimweb.workers.parcels import erase_unwanted
 from kubesimweb.workers.waking import Queue
 from simulation import Result, Simulation, SimulationError
 from simulation.loading import thaw
@@ -97,13 +99,24 @@ def _attempt(run: Run) -> None:
     )
 
 
-def _record(run: Run, recorder: Recorder) -> object:
-    """Simulates and stores the run, and gives its summary."""
+def _input_of(run: Run) -> tuple[RunInput, Sealed | None]:
     run_input = RunInput.objects.filter(pk=run.input_id).first()
     if run_input is None:
         raise LeaseLost
+    try:
+        return run_input, None if run_input.sealed is None else fetch(run_input.sealed)
+    except JobFailed:
+        # Runs can share an input, and another's worker may just have frozen it.
+        if RunInput.objects.filter(pk=run.input_id, sealed__isnull=False).exists():
+            raise
+        return _input_of(run)
+
+
+def _record(run: Run, recorder: Recorder) -> object:
+    """Simulates and stores the run, and gives its summary."""
+    run_input, sealed = _input_of(run)
     summary = None
-    with closing(isolated(run, lambda: _simulate(run, run_input))) as messages:
+    with closing(isolated(run, lambda: _simulate(run, run_input, sealed))) as messages:
         for message in messages:
             match message:
                 case Step():
@@ -112,17 +125,20 @@ def _record(run: Run, recorder: Recorder) -> object:
                     with transaction.atomic():
                         run.renew()
                         RunInput.objects.filter(pk=run_input.pk, frozen=None).update(**fields)
+                        erase_unwanted()
                 case _Finished():
                     summary = message.summary
     recorder.check_complete()
     return summary
 
 
-def _simulate(run: Run, run_input: RunInput) -> Iterator[_InputRead | Step | _Finished]:
+def _simulate(
+    run: Run, run_input: RunInput, sealed: Sealed | None
+) -> Iterator[_InputRead | Step | _Finished]:
     if run_input.frozen is not None:
         frozen = frozen_bytes(run_input)
-    elif run_input.sealed is not None:
-        fields = frozen_fields(Recipe.unseal(bytes(run_input.sealed)).build())
+    elif sealed is not None:
+        fields = frozen_fields(Recipe.unseal(sealed).build())
         yield _InputRead(fields)
         frozen = fields["frozen"]
     else:

@@ -13,7 +13,7 @@ from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.status import Refusal, cause, invalid
 from kubesimweb.inputs import reading
 from kubesimweb.runs.models import Run, RunInput
-from kubesimweb.runs.recipes import Recipe, frozen_bytes, prepare_input
+from kubesimweb.runs.recipes import Recipe, UnreadInput, frozen_bytes, prepare_input
 from kubesimweb.workers.waking import Queue, wake_worker
 from simulation import Source, scheduler_names
 from simulation.loading import thaw
@@ -61,7 +61,7 @@ class Idempotency:
 
 
 def launch_run(
-    run_input: RunInput,
+    run_input: RunInput | UnreadInput,
     *,
     actor: User | None,
     name: str,
@@ -84,6 +84,8 @@ def launch_run(
         run.idempotency_key, run.request_digest = idempotency.key, idempotency.request_digest
     try:
         with transaction.atomic():
+            if isinstance(run_input, UnreadInput):
+                run_input = run_input.sealed()
             if run_input.pk is None:
                 run_input.save()
             run.input = run_input
@@ -122,8 +124,8 @@ def launch_what_if(
     events: Sequence[dict[str, Any]] = (),
 ) -> Run:
     """A run like `parent` but for the given changes."""
-    run_input = parent.input
-    base = frozen_bytes(run_input)
+    run_input: RunInput | UnreadInput = parent.input
+    base = frozen_bytes(parent.input)
     inherited = Options(
         options.scheduler or parent.scheduler or None,
         parent.seed if options.seed is None else options.seed,

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.streaming.notices import notify_viewers
 from kubesimweb.workers.models import JobQuerySet
+from kubesimweb.workers.parcels import erase_unwanted
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,9 @@ def end_run(run: Run, status: Run.Status, *, among: QuerySet[Run], **changes: ob
     if not ended:
         return False
     if not Run.objects.unfinished().filter(input=run.input_id).exists():
-        RunInput.objects.filter(pk=run.input_id, sealed__isnull=False).update(sealed=None)
+        unread = RunInput.objects.filter(pk=run.input_id, sealed__isnull=False)
+        if unread.update(sealed=None):
+            erase_unwanted()
     transaction.on_commit(partial(logger.info, status.value, extra={"run_id": run.pk}))
     transaction.on_commit(partial(notify_viewers, run.pk))
     return True

@@ -8,7 +8,7 @@ from typing import Any, Self
 from kubesimweb.common.placeholders import placeholder_key
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.sealing import seal, unseal
+from kubesimweb.inputs.sealing import Sealed, seal, unseal
 from kubesimweb.runs.models import Run, RunInput
 from simulation import Scenario, Source
 from simulation.change import Change
@@ -51,17 +51,28 @@ class Recipe:
         return seal(**vars(self))
 
     @classmethod
-    def unseal(cls, sealed: bytes) -> Self:
+    def unseal(cls, sealed: Sealed) -> Self:
         sources, more = unseal(sealed)
         return cls(sources, **more)
 
 
-def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput:
+@dataclass(frozen=True)
+class UnreadInput:
+    """One that is left to a worker. It is sealed in the transaction that queues its run."""
+
+    recipe: Recipe
+    size_bytes: int
+
+    def sealed(self) -> RunInput:
+        return RunInput(size_bytes=self.size_bytes, sealed=self.recipe.seal())
+
+
+def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput | UnreadInput:
     """An input that is not saved yet. Raises InvalidInput, unless it is left to a worker."""
     size_bytes = base_size_bytes + reading.size_of(recipe.sources)
     if reading.is_small(size_bytes):
         return RunInput(size_bytes=size_bytes, **frozen_fields(recipe.build()))
-    return RunInput(size_bytes=size_bytes, sealed=recipe.seal())
+    return UnreadInput(recipe, size_bytes)
 
 
 def frozen_fields(scenario: Scenario) -> dict[str, Any]:

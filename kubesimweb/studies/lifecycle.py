@@ -15,12 +15,14 @@ from django.db.models.functions import Now
 from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
+from kubesimweb.inputs.sealing import Sealed, fetch
 from kubesimweb.runs.lifecycle import cancel_run, delete_run
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe
 from kubesimweb.studies.models import Study, StudyInput
 from kubesimweb.studies.preparing import Json, Preparation, prepare
 from kubesimweb.workers.models import JobQuerySet
+from kubesimweb.workers.parcels import erase_unwanted
 from kubesimweb.workers.waking import Queue, wake_worker
 
 logger = logging.getLogger(__name__)
@@ -44,10 +46,10 @@ def launch_study(
     preparation = None
     if reading.is_small(sum(request["size_bytes"]) * loads):
         preparation = prepare(kind, request, recipes)
-    else:
-        study.sealed = msgpack.packb([recipe.seal() for recipe in recipes])
     try:
         with transaction.atomic():
+            if preparation is None:
+                study.sealed = msgpack.packb([recipe.seal() for recipe in recipes])
             study.save()
             if preparation:
                 store_preparation(study, preparation)
@@ -57,8 +59,8 @@ def launch_study(
     return study
 
 
-def unseal_recipes(sealed: bytes) -> list[Recipe]:
-    return list(map(Recipe.unseal, msgpack.unpackb(sealed)))
+def fetch_recipes(study: Study) -> list[Sealed]:
+    return list(map(fetch, msgpack.unpackb(study.sealed or b"")))
 
 
 def store_preparation(study: Study, preparation: Preparation) -> None:
@@ -70,6 +72,8 @@ def store_preparation(study: Study, preparation: Preparation) -> None:
     Study.objects.filter(pk=study.pk).update(
         question=preparation.question, differences=preparation.differences, sealed=None
     )
+    if study.sealed:
+        erase_unwanted()
 
 
 @transaction.atomic
@@ -81,6 +85,7 @@ def end_study(
         status=status, finished_at=Now(), lease_expires_at=None, sealed=None, **changes
     )
     if ended:
+        erase_unwanted()
         for run in Run.objects.unfinished().filter(trial__study=study.pk):
             cancel_run(run)
         logger.info("study %s %s", study.pk, status.value)

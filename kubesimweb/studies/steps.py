@@ -16,12 +16,12 @@ from django.db.models import Sum
 from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.runs.launching import Options, launch_run
 from kubesimweb.runs.models import JournalChunk, Run, RunInput
-from kubesimweb.runs.recipes import frozen_fields
+from kubesimweb.runs.recipes import Recipe, frozen_fields
 from kubesimweb.studies.lifecycle import (
     end_study,
+    fetch_recipes,
     recover_studies,
     store_preparation,
-    unseal_recipes,
 )
 from kubesimweb.studies.models import Study, StudyTrial
 from kubesimweb.studies.preparing import Json, prepare
@@ -100,9 +100,9 @@ def _in_child_process(study: Study, compute: Callable[[], T]) -> T:
 
 
 def _prepare(study: Study) -> None:
-    sealed = bytes(study.sealed or b"")
+    sealed = fetch_recipes(study)
     preparation = _in_child_process(
-        study, lambda: prepare(study.kind, study.request, unseal_recipes(sealed))
+        study, lambda: prepare(study.kind, study.request, list(map(Recipe.unseal, sealed)))
     )
     with transaction.atomic():
         study.renew()

@@ -40,6 +40,16 @@ class Worker(models.Model):
         return self.name
 
 
+class ParcelPiece(models.Model):
+    """A piece of a sealed upload. See `parcels`."""
+
+    parcel = models.CharField(max_length=32, db_index=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"piece of {self.parcel}"
+
+
 class JobQuerySet(models.QuerySet[J]):
     def expired(self) -> Self:
         return self.filter(lease_expires_at__lt=Now())

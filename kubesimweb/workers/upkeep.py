@@ -11,6 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from kubesimweb.workers.models import Worker
+from kubesimweb.workers.parcels import erase_unwanted
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class Upkeep:
         try:
             Worker.objects.heartbeat(self._worker, self._slots)
             self._chores()
+            erase_unwanted()
         except DatabaseError as error:
             logger.warning("the database is not available: %s", error)
         except Exception:

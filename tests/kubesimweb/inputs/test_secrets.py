@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 import pytest
 import zstandard
 
-from kubesimweb.inputs.models import UploadData
 from kubesimweb.runs.lifecycle import cancel_run
 from kubesimweb.runs.models import RunInput
+from kubesimweb.workers.models import ParcelPiece
 from tests.support.manifests import KUBECONFIG, PASSWORD, SECRET, SHOP, joined, padded
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -90,16 +90,17 @@ def test_an_upload_that_waits_for_a_worker_is_unreadable(editor):
 
     editor.post("/api/v1/workloads", body, "application/json")
 
-    assert PASSWORD.encode() not in readable(bytes(UploadData.objects.get().sealed))
+    assert PASSWORD.encode() not in readable(ParcelPiece.objects.get().data)
 
 
 def test_cancelling_a_run_erases_input_that_was_never_read(queue_run):
     run = queue_run(padded(joined(SHOP, SECRET)))
-    assert PASSWORD.encode() not in readable(bytes(RunInput.objects.get().sealed))
+    assert PASSWORD.encode() not in readable(ParcelPiece.objects.get().data)
 
     cancel_run(run)
 
     assert RunInput.objects.get().sealed is None
+    assert not ParcelPiece.objects.exclude(data=b"").exists()
 
 
 @pytest.mark.parametrize("name", [pytest.param("app", id="saved"), pytest.param("", id="refused")])
