@@ -58,11 +58,6 @@ class _Protocol(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
                 )
         return None
 
-    def onOpen(self) -> None:  # noqa: N802
-        # Twisted would otherwise take a turn of its loop for every 128 kB to every viewer.
-        self.transport.SEND_LIMIT = 1024 * 1024
-        super().onOpen()
-
     def serverSend(self, content: Any, binary: bool = False) -> None:  # noqa: N802
         if self.state != self.STATE_OPEN or not self.websocket_extensions_in_use:
             super().serverSend(content, binary)

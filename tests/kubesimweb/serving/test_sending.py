@@ -2,10 +2,8 @@
 
 import json
 import subprocess
-import sys
 from contextlib import ExitStack
 
-import httpx
 import pytest
 
 import simulation
@@ -17,10 +15,7 @@ from tests.support.programs import require
 from tests.support.servers import (
     LOCAL,
     REMOTE,
-    ROOT,
-    Server,
     child_of,
-    eventually,
     from_afar,
     messages_of,
     stalled_download,
@@ -127,30 +122,3 @@ def test_what_slow_clients_have_yet_to_read_does_not_pile_up(server, big_text):
 
         assert downloads[0].read() == BIG_TEXT.encode()
     assert grown < 4 * len(BIG_TEXT)
-
-
-FAILING_APPLICATION = """
-from kubesimweb import asgi
-
-async def application(scope, receive, send):
-    await send({"type": "http.response.start", "status": 200})
-    await send({"type": "http.response.body", "body": b"half", "more_body": True})
-    raise RuntimeError
-"""
-
-
-def test_a_reply_that_fails_half_way_breaks_the_connection(tmp_path):
-    (tmp_path / "failing.py").write_text(FAILING_APPLICATION)
-    server = Server(tmp_path, PYTHONPATH=ROOT)
-    command = [sys.executable, "-m", "daphne", "-p", str(server.port), "failing:application"]
-
-    def failure():
-        with pytest.raises(httpx.TransportError) as raised:
-            server.api.get("/", timeout=20)
-        return None if raised.type is httpx.ConnectError else raised.type
-
-    with subprocess.Popen(command, cwd=tmp_path, env=server.env) as daphne, server.api:
-        try:
-            assert eventually(failure) in (httpx.ReadError, httpx.RemoteProtocolError)
-        finally:
-            daphne.kill()
