@@ -5,7 +5,6 @@ from dataclasses import replace
 from simulation.loading.findings import Origin
 from simulation.loading.inventory import Inventory
 from simulation.loading.sizes import excesses
-from simulation.loading.sizes import pods_asked_by as pods_asked_by
 from simulation.model.objects import ApiObject
 
 
