@@ -83,7 +83,7 @@ function AccountMenu({ onHelp }: { onHelp: () => void }) {
   const me = useMe();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   return (
-    <Menu position="bottom-end" width={220} shadow="md">
+    <Menu position="bottom-end" width={240} shadow="md">
       <Menu.Target>
         <ActionIcon variant="subtle" color="gray" size={30} aria-label="Account and settings">
           <CircleUser size={19} />
@@ -92,7 +92,7 @@ function AccountMenu({ onHelp }: { onHelp: () => void }) {
       <Menu.Dropdown>
         <Menu.Label>{me ? `${me.username} (${me.role})` : "Account"}</Menu.Label>
         <Menu.Item component={Link} href="/account" leftSection={<KeyRound size={15} />}>
-          API tokens
+          {me?.local ? "API tokens" : "Password and API tokens"}
         </Menu.Item>
         <Menu.Item component="a" href="/api/v1/docs" leftSection={<BookOpen size={15} />}>
           API reference

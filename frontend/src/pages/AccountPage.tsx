@@ -58,8 +58,18 @@ export function AccountPage() {
       </Text>
     </Panel>
   );
+  // The local user signs in with a link, and has no password.
+  const changePassword = me && !me.local && (
+    <Button component="a" href="/password" variant="default">
+      Change password
+    </Button>
+  );
   return (
-    <Page title="Account" lead={me && `Signed in as ${me.username}. ${ROLES[me.role]}`}>
+    <Page
+      title="Account"
+      lead={me && `Signed in as ${me.username}. ${ROLES[me.role]}`}
+      actions={changePassword}
+    >
       <Columns aside={usage}>
         <Panel title="API tokens" hint="A token can do whatever you can, until you revoke it.">
           <Group component="form" onSubmit={submit} align="flex-end" gap="xs">
