@@ -79,6 +79,24 @@ def store_parsed(saved: SavedInput, parsed: Parsed) -> None:
     saved.save()
 
 
+@transaction.atomic
+def scrub(kind: type[SavedInput], pk: int) -> bool:
+    """Stores the content again as it would be stored today, and says whether that changed it."""
+    saved = kind._default_manager.select_for_update().filter(pk=pk).first()
+    if saved is None or saved.description is None:
+        return False
+    before = saved.source()
+    content = kind.content_of([before])
+    saved.store(content.value)
+    saved.size_bytes, saved.redacted = content.size_bytes, content.redacted
+    is_changed = saved.source().data != before.data
+    if is_changed:
+        # So that an editor who still has the former text open cannot save it back unawares.
+        saved.version += 1
+        saved.save()
+    return is_changed
+
+
 def _prepare(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed | Sequence[Source]:
     if not sources:
         raise invalid(cause("manifests", "give manifests, or files", "FieldValueRequired"))

@@ -25,6 +25,5 @@ def scrub_input(run_input: RunInput) -> None:
         row = chunks.filter(pk=pk)
         chunk = redacted_chunk(Chunk.from_bytes(bytes(row.values_list("data", flat=True).get())))
         row.update(data=chunk.to_bytes(), digest=chunk.digest())
-    RunInput.objects.filter(pk=run_input.pk).update(
-        frozen=frozen_bytes(run_input), holds_passwords=False
-    )
+    frozen = run_input.frozen and frozen_bytes(run_input)
+    RunInput.objects.filter(pk=run_input.pk).update(frozen=frozen, holds_passwords=False)

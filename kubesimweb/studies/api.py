@@ -8,6 +8,7 @@ from ninja import Query, Router
 from typing_extensions import TypedDict
 
 from kubesimweb.accounts.auth import ANY_ROLE, actor
+from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.bodies import FORM_WITH_FILES, Phrase
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.replies import (
@@ -135,7 +136,7 @@ def compare_existing_runs(
 @router.get("/{int:id}", response=_A_STUDY)
 async def read_study(request: HttpRequest, id: int, wait: WaitSeconds = 0) -> HttpResponse:
     await wait_until_gone(Study.objects.unfinished().filter(pk=id), wait)
-    return plain_json(await off_thread(display.show_study, id))
+    return plain_json(await off_thread(display.show_study, id, whole=can_edit(actor(request))))
 
 
 @router.delete("/{int:id}", response={204: None, **ERRORS})

@@ -15,6 +15,7 @@ from kubesimweb.runs.display import RunStatus, show_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import frozen_bytes
 from kubesimweb.studies import models
+from kubesimweb.studies.passwords import redacted_differences
 from kubesimweb.workers.models import Worker
 from simulation.loading import dump, frozen_documents
 from simulation.studies import STUDIES, study_named
@@ -86,12 +87,13 @@ class PlannedCluster(TypedDict):
     manifests: str
 
 
-def show_study(study_id: int) -> dict[str, Any]:
+def show_study(study_id: int, *, whole: bool = False) -> dict[str, Any]:
+    """Only with `whole` does it have the passwords that an earlier release stored."""
     study = found(models.Study.objects.for_display(), study_id)
     return {
         **show_rows([study])[0],
         **{answer_field(kind): study.answer if kind == study.kind else None for kind in STUDIES},
-        "differences": study.differences,
+        "differences": study.differences if whole else redacted_differences(study),
     }
 
 

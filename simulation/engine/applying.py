@@ -12,6 +12,7 @@ from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.errors import InvalidInput
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, Json, apply_over, merge_patch
+from simulation.model.placeholders import keys_of
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
 from simulation.model.workloads import Job, Workload
@@ -94,8 +95,13 @@ class Applier:
                 obj = _with_defaulted_completions(live, obj)
             if why := live and forbidden_change(live, obj):
                 self._cluster.reports.change_refused(obj.meta.key, why)
-            else:
-                self._cluster.store.put(obj)
+                return
+            if live and (keys := keys_of(live.manifest)) and keys_of(obj.manifest) - keys:
+                self._cluster.reports.warn(
+                    f"Values of {obj.meta.key}, such as env and args, were redacted by another "
+                    "server. They cannot be compared with the new ones, and are taken as changed"
+                )
+            self._cluster.store.put(obj)
         elif obj.name in nodes.by_name:
             nodes.reconfigure(nodes.by_name[obj.name], obj)
         else:

@@ -11,6 +11,8 @@ import hashlib
 import hmac
 import re
 
+import orjson
+
 # Few enough that countless values share each hash, and enough that a change is missed only once
 # in four thousand million.
 _PLAIN_DIGITS = 8
@@ -19,6 +21,7 @@ _KEYED_DIGITS = 12
 
 _PLAIN = re.compile(rb"<redacted:[0-9a-f]{%d}>" % _PLAIN_DIGITS)
 _ANY_TEXT = re.compile(r"<redacted:(?:[0-9a-f]+-)?[0-9a-f]+>")
+_KEY_ID = re.compile(rb"<redacted:([0-9a-f]+-|)[0-9a-f]+>")
 _ANY = re.compile(_ANY_TEXT.pattern.encode())
 
 
@@ -46,6 +49,11 @@ def with_key(text: bytes, key: bytes) -> bytes:
         return f"<redacted:{key_id[:_KEY_ID_DIGITS]}-{digest[:_KEYED_DIGITS]}>".encode()
 
     return _PLAIN.sub(keyed, text)
+
+
+def keys_of(manifest: object) -> set[bytes]:
+    """Tells apart the keys of a manifest's placeholders. That of a plain one is empty."""
+    return set(_KEY_ID.findall(orjson.dumps(manifest)))
 
 
 def without_hashes(text: bytes) -> bytes:

@@ -51,6 +51,11 @@ def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
     return rewritten(manifest, _as_a_run_keeps, use)
 
 
+def may_hold_passwords(field: str) -> bool:
+    """For a field that is given by its path, such as `spec.containers[0].env[1].value`."""
+    return not {*_UNREAD, *_FREE_FORM, "events"}.isdisjoint(re.split(r"\W", field))
+
+
 def without_credentials(name: str, text: str, use: Use) -> str:
     """What a saved text keeps. A run makes the same of this as of the original."""
     return _hidden(text) if is_credential(name, text) else without_inner_credentials(text)

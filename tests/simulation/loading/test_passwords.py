@@ -232,6 +232,18 @@ def test_a_guess_cannot_be_tested_without_the_key():
     assert with_key(here, b"there") == here
 
 
+def test_a_run_says_when_it_cannot_compare_a_servers_placeholders():
+    manifest = workload(**env("X", PASSWORD))
+    exported = export(thaw(freeze(simulation.load([pool(), manifest]), b"key")))
+    loaded = simulation.load(text(exported), [later(manifest)])
+
+    elsewhere, there = (simulation.run(thaw(freeze(loaded, key))) for key in (None, b"key"))
+
+    assert "redacted by another server" in elsewhere.summary().to_dict()["warnings"][0]
+    assert there.summary().to_dict()["warnings"] == []
+    assert there.summary().to_dict()["pods"]["total"] == 1
+
+
 def test_a_hook_that_sleeps_is_still_simulated():
     hook = {"postStart": {"exec": {"command": ["sh", "-c", "sleep 40"]}}}
 

@@ -1,0 +1,1 @@
+from tests.kubesimweb.kubeapi.conftest import kubectl_with  # noqa: F401
