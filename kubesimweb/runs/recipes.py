@@ -1,7 +1,7 @@
 """How a run's input is put together, at once if it is small and otherwise by a worker."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from simulation.change.manifests import with_warnings
 from simulation.loading import freeze, frozen_documents, thaw
 from simulation.loading.archive import as_one_file, redact_frozen
 from simulation.loading.inventory import EMPTY_SCENARIO
+from simulation.model.not_simulated import NotSimulated, combined
 from simulation.model.objects import merge_patch
 from simulation.model.times import format_duration
 
@@ -39,11 +40,12 @@ class Recipe:
     def build(self) -> Scenario:
         load = partial(reading.load, until=self.until)
         if self.base is None:
-            return with_warnings(load(self.sources), self.not_simulated)
+            saved = list(map(NotSimulated.from_warning, self.not_simulated))
+            return _also_not_simulated(load(self.sources), saved)
         base, manifests = thaw(self.base), []
         if self.sources:
             # Loaded alone, their problems come with file and line.
-            base = with_warnings(base, load(self.sources, partial=True).not_simulated)
+            base = _also_not_simulated(base, load(self.sources, partial=True).not_simulated)
             manifests = reading.documents(self.sources)
         return Change(manifests, pools=self.pools, events=self.events).apply(base, load)
 
@@ -65,6 +67,11 @@ class UnreadInput:
 
     def sealed(self) -> RunInput:
         return RunInput(size_bytes=self.size_bytes, sealed=self.recipe.seal())
+
+
+def _also_not_simulated(scenario: Scenario, others: Sequence[NotSimulated]) -> Scenario:
+    scenario = replace(scenario, not_simulated=combined(others, scenario.not_simulated))
+    return with_warnings(scenario, map(str, others))
 
 
 def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput | UnreadInput:

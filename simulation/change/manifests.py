@@ -6,6 +6,7 @@ from dataclasses import replace
 from simulation import loading
 from simulation.cluster.controllers.workloads.immutable import forbidden_change
 from simulation.loading.inventory import EMPTY_SCENARIO
+from simulation.model.not_simulated import combined
 from simulation.model.objects import ApiObject, Json, apply_over
 from simulation.model.scenario import Scenario
 
@@ -51,7 +52,7 @@ class Editor:
         """Loads it all again, and keeps what the loader said about the original files."""
         old = self.scenario
         new = self._load([*loading.scenario_documents(old), *more], fold_nodes=fold_nodes)
-        not_simulated = tuple(dict.fromkeys((*old.not_simulated, *new.not_simulated)))
+        not_simulated = combined(old.not_simulated, new.not_simulated)
         new = replace(new, not_simulated=not_simulated, skipped=old.skipped)
         return with_warnings(new, old.warnings)
 

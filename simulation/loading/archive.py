@@ -17,12 +17,14 @@ from simulation.loading.inventory import EMPTY_SCENARIO, Inventory
 from simulation.loading.redaction.manifests import redacted
 from simulation.model.collector import collector_paused
 from simulation.model.limits import Limits
+from simulation.model.not_simulated import NotSimulated
 from simulation.model.objects import Json
 from simulation.model.placeholders import with_key
 from simulation.model.scenario import Scenario, Settings
 from simulation.model.times import format_duration
 
-FORMAT_VERSION = 1
+# In format 1, the entries of `not_simulated` are sentences.
+FORMAT_VERSION = 2
 
 # Past this many objects nobody reads the file, and JSON is ten times as fast to write and load.
 _MOST_OBJECTS_AS_YAML = 10_000
@@ -118,6 +120,13 @@ def thaw(frozen: bytes) -> Scenario:
     return replace(
         inventory.to_scenario(),
         warnings=tuple(header["warnings"]),
-        not_simulated=tuple(header["not_simulated"]),
+        not_simulated=tuple(map(_thawed_entry, header["not_simulated"])),
         skipped=header["skipped"],
     )
+
+
+def _thawed_entry(stored: str | Json) -> NotSimulated:
+    if isinstance(stored, str):
+        return NotSimulated.from_warning(stored)
+    uses = tuple((key, field) for key, field in stored["uses"])
+    return NotSimulated(stored["what"], stored["instead"], stored["affects"], uses)

@@ -40,11 +40,12 @@ def describe(scenario: Scenario) -> Description:
     understood = Counter({obj.meta.key: obj.meta.kind for obj in in_order}.values())
     understood[SCENARIO] = int(scenario.manifest is not None)
     understood[SCHEDULER_CONFIG] = int(scenario.scheduler_config is not None)
+    not_simulated = list(map(str, scenario.not_simulated))
     return Description(
         understood=dict(+understood),
         skipped=dict(scenario.skipped),
-        not_simulated=list(scenario.not_simulated),
-        warnings=[each for each in scenario.warnings if each not in scenario.not_simulated],
+        not_simulated=not_simulated,
+        warnings=[each for each in scenario.warnings if each not in not_simulated],
         totals=_totals(scenario),
     )
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from simulation.model.errors import InvalidInput, Problem
+from simulation.model.not_simulated import Affects, NotSimulated
 from simulation.model.objects import Json
 from simulation.model.times import MAX_MS, SECOND_MS
 
@@ -36,13 +38,11 @@ class Remarks:
     """What reading one document has turned up."""
 
     faults: list[Fault] = field(default_factory=list)
-    warnings: list[tuple[Path, str]] = field(default_factory=list)
-    not_simulated: list[tuple[Path, str]] = field(default_factory=list)
+    warnings: list[tuple[Path, str | NotSimulated]] = field(default_factory=list)
 
     def extend(self, other: "Remarks") -> None:
         self.faults += other.faults
         self.warnings += other.warnings
-        self.not_simulated += other.not_simulated
 
     def raise_faults(self) -> None:
         if self.faults:
@@ -51,6 +51,7 @@ class Remarks:
             )
 
 
+@lru_cache(maxsize=256)
 def format_path(path: Path) -> str:
     """A field as Kubernetes names it: `spec.containers[0].resources.limits[nvidia.com/gpu]`."""
     parts = (
@@ -145,11 +146,12 @@ class Fields:
             return False
         return True
 
-    def warn(self, message: str, *key: str) -> None:
+    def warn(self, message: str | NotSimulated, *key: str) -> None:
         self.remarks.warnings.append(((*self.path, *key), message))
 
-    def not_simulated(self, what: str, instead: str) -> None:
-        self.remarks.not_simulated.append((self.path, f"{what} is not simulated: {instead}"))
+    def not_simulated(self, key: str, affects: Affects, instead: str, what: str = "") -> None:
+        """Reports a field that the run ignores. `what` names it, if its key does not say enough."""
+        self.warn(NotSimulated(what or key, instead, affects), key)
 
     def warn_of_unknown(self, known: Collection[str], where: str) -> None:
         for key in self.data:

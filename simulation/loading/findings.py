@@ -1,16 +1,17 @@
 """Where each document came from, and all that a load has to say about them."""
 
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 
 from simulation.loading.fields import INVALID, Path, Remarks, format_path
 from simulation.loading.formats.positions import Text, line_of
 from simulation.model.errors import InvalidInput, Problem
+from simulation.model.not_simulated import NotSimulated, with_names
 from simulation.model.objects import Json
 
+AnyWarning = str | NotSimulated
+
 MAX_PROBLEMS = 500
-_SUBJECTS_NAMED = 3
 # Finding a line parses its document again.
 _MOST_PLACES = 50
 
@@ -48,9 +49,9 @@ class Findings:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self.skipped: Counter[str] = Counter()
-        self._subjects: dict[str, dict[str, None]] = {}
-        self._not_simulated: set[str] = set()
-        self._places: dict[str, tuple[Origin, Path]] = {}
+        # For each warning, the objects that it is about, and the field in each.
+        self._subjects: defaultdict[AnyWarning, dict[str, str]] = defaultdict(dict)
+        self._places: dict[AnyWarning, tuple[Origin, Path]] = {}
 
     def fail(self, origin: Origin, path: Path, message: str, reason: str = INVALID) -> None:
         self.add(Problem(message, reason, format_path(path), origin.file, origin.line_of(path)))
@@ -62,52 +63,43 @@ class Findings:
             raise InvalidInput([*self.problems, enough])
 
     def warn(
-        self, message: str, subject: str = "", origin: Origin | None = None, path: Path = ()
+        self, warning: AnyWarning, subject: str = "", origin: Origin | None = None, path: Path = ()
     ) -> None:
-        subjects = self._subjects.setdefault(message, {})
-        if subject:
-            subjects[subject] = None
-        if origin and message not in self._places and len(self._places) < _MOST_PLACES:
-            self._places[message] = origin, path
-
-    def not_simulated(
-        self, message: str, subject: str = "", origin: Origin | None = None, path: Path = ()
-    ) -> None:
-        self._not_simulated.add(message)
-        self.warn(message, subject, origin, path)
+        subjects = self._subjects[warning]
+        if subject and subject not in subjects:
+            subjects[subject] = format_path(path)
+        if origin and len(self._places) < _MOST_PLACES:
+            self._places.setdefault(warning, (origin, path))
 
     def absorb(self, remarks: Remarks, origin: Origin, subject: str) -> None:
         for fault in remarks.faults:
             self.fail(origin, *fault)
-        for path, message in remarks.warnings:
-            self.warn(message, subject, origin, path)
-        for path, message in remarks.not_simulated:
-            self.not_simulated(message, subject, origin, path)
+        for path, warning in remarks.warnings:
+            self.warn(warning, subject, origin, path)
 
     def raise_problems(self) -> None:
         if self.problems:
             raise InvalidInput(self.problems)
 
     def warnings(self) -> tuple[str, ...]:
-        return tuple(map(self._worded, self._subjects))
+        return tuple(str(self._named(each)) for each in self._subjects)
 
-    def not_simulated_warnings(self) -> tuple[str, ...]:
-        return tuple(self._worded(each) for each in self._subjects if each in self._not_simulated)
+    def not_simulated(self) -> tuple[NotSimulated, ...]:
+        warnings = map(self._named, self._subjects)
+        return tuple(each for each in warnings if isinstance(each, NotSimulated))
 
     def placed_warnings(self) -> tuple[Problem, ...]:
         """Each at the first place that it concerns, for those that concern one."""
         return tuple(
-            Problem(self._worded(message), INVALID, format_path(path), at.file, at.line_of(path))
-            for message, (at, path) in self._places.items()
+            Problem(str(self._named(each)), INVALID, format_path(path), at.file, at.line_of(path))
+            for each, (at, path) in self._places.items()
         )
 
-    def _worded(self, message: str) -> str:
-        subjects = self._subjects[message]
-        if not subjects:
-            return message
-        named = ", ".join(islice(subjects, _SUBJECTS_NAMED))
-        others = len(subjects) - _SUBJECTS_NAMED
-        return f"{message} ({named} and {others:,} more)" if others > 0 else f"{message} ({named})"
+    def _named(self, warning: AnyWarning) -> AnyWarning:
+        """The warning with the objects that it is about."""
+        if isinstance(warning, str):
+            return with_names(warning, self._subjects[warning])
+        return replace(warning, uses=tuple(self._subjects[warning].items()))
 
 
 def refuse(message: str, file: str | None = None, line: int | None = None) -> InvalidInput:

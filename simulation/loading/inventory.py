@@ -108,7 +108,7 @@ class Inventory:
             settings=self.settings,
             scheduler_config=self.scheduler_config,
             warnings=self.findings.warnings(),
-            not_simulated=self.findings.not_simulated_warnings(),
+            not_simulated=self.findings.not_simulated(),
             placed_warnings=self.findings.placed_warnings(),
             skipped=dict(self.findings.skipped),
             limits=self.limits,

@@ -19,7 +19,8 @@ from simulation.loading.fields import (
 from simulation.loading.findings import Document, Findings, Origin
 from simulation.loading.formats import near_misses, pfnet, v1beta1
 from simulation.loading.formats.older_versions import upgrade
-from simulation.model.objects import Json
+from simulation.model.not_simulated import Affects, NotSimulated
+from simulation.model.objects import Json, object_key
 
 SCENARIO = "Scenario"
 SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
@@ -31,27 +32,28 @@ _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upg
 # What Helm prints before the manifests of a chart that it fetched from an OCI registry.
 _HELM_PULL_NOTICE = frozenset(("Pulled", "Digest"))
 
-_MAKES_PODS = "the pods that its operator would create are missing"
-_NO_DEVICES = "pods are placed as if they claimed no device"
-_NO_QUEUES = "pods are placed one by one, as they are created"
-# Kinds that would change the outcome, and what happens without them.
-_NOT_SIMULATED = {
-    **dict.fromkeys(("DeviceClass", "ResourceClaim", "ResourceClaimTemplate"), _NO_DEVICES),
-    **dict.fromkeys(("ClusterQueue", "ElasticQuota", "LocalQueue", "PodGroup"), _NO_QUEUES),
-    **dict.fromkeys(("Application", "ApplicationSet", "HelmChart", "HelmRelease"), _MAKES_PODS),
-    **dict.fromkeys(("Alertmanager", "Kustomization", "Prometheus", "Template"), _MAKES_PODS),
-    **dict.fromkeys(("PipelineRun", "TaskRun", "Workflow", "CronWorkflow"), _MAKES_PODS),
-    **dict.fromkeys(("NodePool", "Provisioner"), "nodes come only from kubesim/v1 NodePools"),
-    "CSIStorageCapacity": "a volume can be provisioned wherever its class allows",
-    "MutatingAdmissionPolicy": "pods are admitted as written",
-    "MutatingWebhookConfiguration": "pods are admitted as written",
-    "ScaledObject": "its target keeps its replicas",
-    "VerticalPodAutoscaler": "requests stay as written",
+_DEVICE_KINDS = ("DeviceClass", "ResourceClaim", "ResourceClaimTemplate")
+_QUEUE_KINDS = ("ClusterQueue", "ElasticQuota", "LocalQueue", "PodGroup")
+_MUTATING_KINDS = ("MutatingAdmissionPolicy", "MutatingWebhookConfiguration")
+_OPERATOR: tuple[Affects, str] = ("pods", "the pods that its operator would create are missing")
+# Kinds that would change the outcome, by what they affect and what happens without them.
+_NOT_SIMULATED: dict[tuple[Affects, str], tuple[str, ...]] = {
+    _OPERATOR: (
+        *("Alertmanager", "Application", "ApplicationSet", "CronWorkflow", "HelmChart", "Template"),
+        *("HelmRelease", "Kustomization", "PipelineRun", "Prometheus", "TaskRun", "Workflow"),
+    ),
+    ("placement", "pods are placed as if they claimed no device"): _DEVICE_KINDS,
+    ("placement", "pods are placed one by one, as they are created"): _QUEUE_KINDS,
+    ("placement", "a volume can be provisioned wherever its class allows"): ("CSIStorageCapacity",),
+    ("nodes", "nodes come only from kubesim/v1 NodePools"): ("NodePool", "Provisioner"),
+    ("requests", "pods are admitted as written"): _MUTATING_KINDS,
+    ("requests", "requests stay as written"): ("VerticalPodAutoscaler",),
+    ("pods", "its target keeps its replicas"): ("ScaledObject",),
 }
 _SIGNS_OF_PODS = frozenset(
     ("containers", "image", "imageName", "instances", "nodeSets", "podTemplate", "replicas")
 )
-_HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Policy", "PodTemplate")
+_HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Node", "Policy", "PodTemplate")
 
 
 def is_read(body: Json) -> bool:
@@ -145,16 +147,18 @@ def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findi
         is_namesake = kind in versions or any(each.name == kind for each in KINDS.inputs())
         label = f"{kind}.{group}" if is_namesake else kind
         findings.skipped[label] += 1
-        if instead := _NOT_SIMULATED.get(kind) or _operator_effect(kind, document.body):
-            name = dig(document.body, "metadata").get("name")
-            subject = name[:253] if isinstance(name, str) else ""
-            findings.not_simulated(f"{label} is not simulated: {instead}", subject, origin)
+        if effect := _effect_of(kind, document.body):
+            names = Fields(dig(document.body, "metadata"), Remarks())
+            key = object_key(label, names.string("namespace")[:253], names.string("name")[:253])
+            findings.warn(NotSimulated(label, effect[1], effect[0]), key, origin)
 
 
-def _operator_effect(kind: str, body: Json) -> str | None:
-    if kind in _HOLDS_NO_WORKLOAD or kind == "Node":
-        return None
-    return _MAKES_PODS if _has_signs_of_pods(body.get("spec")) else None
+def _effect_of(kind: str, body: Json) -> tuple[Affects, str] | None:
+    for effect, kinds in _NOT_SIMULATED.items():
+        if kind in kinds:
+            return effect
+    makes_pods = kind not in _HOLDS_NO_WORKLOAD and _has_signs_of_pods(body.get("spec"))
+    return _OPERATOR if makes_pods else None
 
 
 def _has_signs_of_pods(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from simulation.model.errors import Problem
 from simulation.model.limits import Limits
+from simulation.model.not_simulated import NotSimulated
 from simulation.model.objects import ApiObject, Json, Meta
 from simulation.model.quantities import Amounts
 from simulation.model.scheduler_config import SchedulerConfig
@@ -162,9 +163,9 @@ class Binding(ApiObject):
 class Scenario:
     """Everything that a run needs. `objects` are in input order; `skipped` counts by kind.
 
-    `manifest` is the document that `settings` were read from. `not_simulated` repeats those of
-    the `warnings` that name something which the run leaves out. `placed_warnings` repeats those
-    that have a file and a line, and is not stored with a run.
+    `manifest` is the document that `settings` were read from. Each entry of `not_simulated` is
+    among the `warnings` too, as a sentence. `placed_warnings` repeats the warnings that have a file
+    and a line, and is not stored with a run.
     """
 
     objects: tuple[ApiObject, ...] = ()
@@ -174,5 +175,5 @@ class Scenario:
     skipped: Mapping[str, int] = field(default_factory=dict)
     limits: Limits = Limits()
     manifest: Json | None = None
-    not_simulated: tuple[str, ...] = ()
+    not_simulated: tuple[NotSimulated, ...] = ()
     placed_warnings: tuple[Problem, ...] = ()

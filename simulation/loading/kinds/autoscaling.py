@@ -45,7 +45,7 @@ def _read_metric(metric: Fields) -> MetricTarget | None:
     resource = source.required_string("name") if kind == "Resource" else ""
     if resource not in (CPU, MEMORY):
         what = f"A HorizontalPodAutoscaler's {resource or kind} metric"
-        metric.not_simulated(what, "it scales on the pods' cpu and memory alone")
+        metric.not_simulated("type", "pods", "it scales on the pods' cpu and memory alone", what)
         return None
     target = source.child("target")
     if "averageUtilization" in target:
@@ -59,7 +59,8 @@ def _read_metric(metric: Fields) -> MetricTarget | None:
 
 def _read_rules(rules: Fields, default: ScalingRules) -> ScalingRules:
     if "tolerance" in rules:
-        rules.not_simulated("A HorizontalPodAutoscaler's own tolerance", "10% applies")
+        what = "A HorizontalPodAutoscaler's own tolerance"
+        rules.not_simulated("tolerance", "pods", "10% applies", what)
     return ScalingRules(
         rules.seconds_as_ms("stabilizationWindowSeconds", default.stabilization_ms),
         tuple(map(_read_policy, rules.children("policies"))) or default.policies,

@@ -52,7 +52,8 @@ def _role(fields: Fields, *, is_init: bool) -> Literal["init", "sidecar", "main"
         return "sidecar"
     for key in ("restartPolicy", "restartPolicyRules"):
         if key in fields:
-            fields.not_simulated(f"A container's own {key}", "the pod's restartPolicy applies")
+            what = f"A container's own {key}"
+            fields.not_simulated(key, "lifecycle", "the pod's restartPolicy applies", what)
     return "init" if is_init else "main"
 
 

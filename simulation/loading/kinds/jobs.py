@@ -46,10 +46,10 @@ def read_job(doc: Fields, base: Base) -> Job:
     spec.warn_of_unknown(_JOB_FIELDS, "a Job's spec")
     for key, instead in _NOT_SIMULATED.items():
         if key in spec:
-            spec.not_simulated(key, instead)
+            spec.not_simulated(key, "pods", instead)
     replacement = spec.choice("podReplacementPolicy", ("TerminatingOrFailed", "Failed"), None)
     if spec.string("managedBy") not in ("", "kubernetes.io/job-controller"):
-        spec.not_simulated("managedBy", "the built-in controller runs the Job")
+        spec.not_simulated("managedBy", "pods", "the built-in controller runs the Job")
     indexed = spec.choice("completionMode", ("NonIndexed", "Indexed"), None) == "Indexed"
     if indexed and "parallelism" in spec:
         spec.require("completions", "an Indexed Job has one for each index")
@@ -180,5 +180,6 @@ def _every(interval_ms: int, spec: Fields) -> str | None:
             return pattern.format(count)
     if interval_ms == 24 * HOUR_MS:
         return _MACROS["@daily"]
-    spec.not_simulated("@every that does not divide an hour or a day", "the CronJob never runs")
+    what = "@every that does not divide an hour or a day"
+    spec.not_simulated("schedule", "pods", "the CronJob never runs", what)
     return None

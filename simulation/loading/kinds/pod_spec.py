@@ -22,6 +22,7 @@ from simulation.loading.kinds.resources import (
 )
 from simulation.loading.kinds.selectors import read_node_selector, read_toleration
 from simulation.model.errors import InvalidInput
+from simulation.model.not_simulated import Affects
 from simulation.model.objects import Json
 from simulation.model.pods import DEFAULT_GRACE_MS, PodSpec, RestartPolicy, UsagePhase
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE, MAX_AMOUNT
@@ -42,10 +43,10 @@ _FIELDS = frozenset(
     terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes
     workloadRef""".split()  # noqa: SIM905
 )
-_NOT_SIMULATED = {
-    "resourceClaims": "pods are placed as if they claimed no device",
-    "readinessGates": "a pod is ready when its containers are",
-    "workloadRef": "pods are placed one by one, not as a gang",
+_NOT_SIMULATED: dict[str, tuple[Affects, str]] = {
+    "resourceClaims": ("placement", "pods are placed as if they claimed no device"),
+    "readinessGates": ("lifecycle", "a pod is ready when its containers are"),
+    "workloadRef": ("placement", "pods are placed one by one, not as a gang"),
 }
 
 
@@ -117,9 +118,9 @@ def _remark_on_unread(spec: Fields) -> None:
     spec.warn_of_unknown(_FIELDS, "a pod's spec")
     sections = ("nodeAffinity", "podAffinity", "podAntiAffinity")
     spec.child("affinity").warn_of_unknown(sections, "affinity")
-    for key, instead in _NOT_SIMULATED.items():
+    for key, (affects, instead) in _NOT_SIMULATED.items():
         if spec.data.get(key):
-            spec.not_simulated(key, instead)
+            spec.not_simulated(key, affects, instead)
     # Admission reads these.
     spec.string("priorityClassName")
     spec.string("runtimeClassName")

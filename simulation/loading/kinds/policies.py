@@ -35,12 +35,14 @@ _BUDGET_FIELDS = ("selector", "minAvailable", "maxUnavailable", "unhealthyPodEvi
 
 
 def read_namespace(doc: Fields, base: Base) -> Namespace:
-    meta = base["meta"]
-    for key in _NAMESPACE_DEFAULTS:
-        if meta.annotations.get(key):
-            doc.not_simulated(key, "pods keep their own node selectors and tolerations")
-    if meta.labels.get("istio-injection") == "enabled" or "istio.io/rev" in meta.labels:
-        doc.not_simulated("Sidecar injection", "new pods have only the containers written")
+    labels, annotations = map(doc.child("metadata").child, ("labels", "annotations"))
+    for key in filter(annotations.data.get, _NAMESPACE_DEFAULTS):
+        instead = "pods keep their own node selectors and tolerations"
+        annotations.not_simulated(key, "placement", instead)
+    if labels.data.get("istio-injection") == "enabled" or "istio.io/rev" in labels:
+        key = "istio.io/rev" if "istio.io/rev" in labels else "istio-injection"
+        instead = "new pods have only the containers written"
+        labels.not_simulated(key, "requests", instead, "Sidecar injection")
     return Namespace(**base)
 
 
@@ -89,7 +91,8 @@ def read_limit_range(doc: Fields, base: Base) -> LimitRange:
         for rule in doc.child("spec").children("limits")
     )
     if any(rule.type == "PersistentVolumeClaim" for rule in rules):
-        doc.not_simulated("A LimitRange on PersistentVolumeClaims", "claims may be of any size")
+        what = "A LimitRange on PersistentVolumeClaims"
+        doc.child("spec").not_simulated("limits", "placement", "claims may be of any size", what)
     return LimitRange(**base, rules=rules)
 
 

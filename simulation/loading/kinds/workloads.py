@@ -130,7 +130,8 @@ def read_stateful_set(doc: Fields, base: Base) -> StatefulSet:
     strategy = spec.child("updateStrategy")
     rolling = strategy.child("rollingUpdate")
     if read_portion(rolling, "maxUnavailable") not in (None, Portion(1)):
-        doc.not_simulated("A StatefulSet's maxUnavailable", "pods are updated one at a time")
+        what = "A StatefulSet's maxUnavailable"
+        rolling.not_simulated("maxUnavailable", "lifecycle", "pods are updated one at a time", what)
     claims = spec.children("volumeClaimTemplates")
     for claim in claims:
         if (metadata := claim.child("metadata")).require("name"):

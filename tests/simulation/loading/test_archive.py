@@ -1,11 +1,13 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
+import zstandard
 
 from simulation import Simulation, load
-from simulation.loading import archive, export, freeze, thaw
+from simulation.loading import archive, describe, export, freeze, thaw
 from tests.support.documents import deployment, document, pool, scenario, stream
 from tests.support.inputs import dumped_pod, node, text
 
@@ -51,6 +53,17 @@ def test_an_export_reproduces_the_run(mixed, most_as_yaml, monkeypatch):
     overridden = replace(mixed, settings=replace(mixed.settings, seed=4, scheduler="random"))
 
     assert outcome(load(text(export(overridden).encode()))) == outcome(overridden) != outcome(mixed)
+
+
+def test_an_input_of_format_1_opens_with_the_sentences_that_it_holds():
+    warning = "ScaledObject is not simulated: its target keeps its replicas (web)"
+    header = {"version": 1, "warnings": [warning], "not_simulated": [warning]}
+    lines = [header | {"skipped": {"ScaledObject": 1}, "limits": {}}, pool()]
+
+    thawed = thaw(zstandard.compress("\n".join(map(json.dumps, lines)).encode()))
+
+    assert [each.what for each in thawed.not_simulated] == ["ScaledObject"]
+    assert describe(thaw(freeze(thawed)))["not_simulated"] == list(thawed.warnings) == [warning]
 
 
 def test_the_clusters_readers_need_neither_pydantic_nor_yaml():

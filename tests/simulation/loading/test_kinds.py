@@ -1,7 +1,7 @@
 import pytest
 
 from simulation import load
-from simulation.loading import strategic_merge
+from simulation.loading import freeze, strategic_merge, thaw
 from simulation.model.autoscaling import MetricTarget
 from simulation.model.objects import merge_patch
 from simulation.model.workloads import Portion
@@ -190,10 +190,29 @@ def test_a_warning_is_given_once_for_all_that_it_concerns():
 
     scenario = load([pool(), *pods])
 
-    assert scenario.warnings == scenario.not_simulated
     (warning,) = scenario.warnings
+    assert list(map(str, scenario.not_simulated)) == [warning]
     assert warning.startswith("resourceClaims is not simulated")
     assert warning.endswith("(default/pod/p0, default/pod/p1, default/pod/p2 and 7 more)")
+
+
+def test_what_is_not_simulated_names_each_object_its_field_and_what_it_affects():
+    gates = [{"conditionType": "balancer"}]
+    scaler = document("keda.sh/v1alpha1", "ScaledObject", "web", namespace="shop")
+
+    scenario = load(
+        [pool(), pod("a", readinessGates=gates), deployment("web", readinessGates=gates), scaler]
+    )
+
+    field, kind = scenario.not_simulated
+    assert (field.what, field.affects) == ("readinessGates", "lifecycle")
+    assert dict(field.uses) == {
+        "default/pod/a": "spec.readinessGates",
+        "default/deployment/web": "spec.template.spec.readinessGates",
+    }
+    assert (kind.affects, kind.uses) == ("pods", (("shop/scaledobject/web", ""),))
+    assert str(kind) == "ScaledObject is not simulated: its target keeps its replicas (web)"
+    assert thaw(freeze(scenario)).not_simulated == scenario.not_simulated
 
 
 @pytest.mark.parametrize(
