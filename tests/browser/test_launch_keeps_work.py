@@ -139,7 +139,7 @@ def test_an_added_service_and_pool_replace_nothing(page, server):
     expect(page.get_by_text("The input already uses the name web")).to_be_visible()
     expect(page.get_by_role("button", name="Launch")).to_be_disabled()
     name.fill("more")
-    name.blur()
+    page.get_by_label("Applied at").fill("00:10:00")
     summary = launched_run(page, server)["summary"]
     assert (summary["nodes"]["final"], summary["pods"]["total"]) == (2 + 3, 4 + 1 + 6)
 

@@ -10,6 +10,8 @@ test.each([
   ["1h 30m", "1h30m"],
   ["90s", "90s"],
   ["90", "90"],
+  // An input for amounts reads its text as a time too, and these are millicores.
+  ["1500 m", "1500m"],
   ["10:00", undefined],
   ["00:61:00", undefined],
   ["1 0s", undefined],

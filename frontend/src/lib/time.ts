@@ -13,11 +13,9 @@ export function readTime(typed: string): string | undefined {
   const text = typed.trim();
   const [, days = 0, hours, minutes, seconds] = CLOCK.exec(text) ?? [];
   const duration = hours
-    ? `${days}d${hours}h${minutes}m${seconds}s`
+    ? writeDuration(parseDurationMs(`${days}d${hours}h${minutes}m${seconds}s`) ?? 0)
     : text.replace(/(\d) *(ms|min|[dhms]) */g, "$1$2").replace("min", "m");
-  const ms = parseDurationMs(duration);
-  if (ms === undefined) return undefined;
-  return duration === text ? text : writeDuration(ms);
+  return parseDurationMs(duration) === undefined ? undefined : duration;
 }
 
 /** Empty counts too: it means the default. */

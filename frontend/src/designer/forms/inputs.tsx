@@ -12,6 +12,7 @@ import {
 } from "@mantine/core";
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { readTime } from "../../lib/time";
 import type { Field } from "../../manifests/field";
 import { asList, asRecord, asText, dig } from "../../manifests/values";
 import classes from "../../ui/Page.module.css";
@@ -27,10 +28,12 @@ interface InputProps extends Omit<TextInputProps, "value" | "onChange"> {
   field: Editable;
   /** Writes what was typed, where the plain `field.set` will not do. */
   write?: (text: string) => void;
+  /** A time that is typed as the pages show it, such as 00:10:00, is written as a duration. */
+  takesTime?: boolean;
 }
 
 /** Text that stays a string, whatever it looks like. Emptying it removes the field. */
-export function StringInput({ field, write, ...props }: InputProps) {
+export function StringInput({ field, write, takesTime, ...props }: InputProps) {
   // What is half typed, such as "0.", must not be replaced by how it was read.
   const [typed, setTyped] = useState<string>();
   return (
@@ -42,8 +45,9 @@ export function StringInput({ field, write, ...props }: InputProps) {
       error={field.error}
       onChange={({ currentTarget: { value } }) => {
         setTyped(value);
-        if (write) write(value.trim());
-        else field.set(value.trim() || undefined);
+        const text = (takesTime && readTime(value)) || value.trim();
+        if (write) write(text);
+        else field.set(text || undefined);
       }}
       onBlur={() => setTyped(undefined)}
       {...props}
@@ -56,7 +60,7 @@ export const numberOrText = (text: string) =>
 
 /** A count, a quantity or a duration: a number if it reads as one. */
 export function AmountInput(props: InputProps) {
-  return <StringInput write={(text) => props.field.set(numberOrText(text))} {...props} />;
+  return <StringInput takesTime write={(text) => props.field.set(numberOrText(text))} {...props} />;
 }
 
 interface ChoiceProps {

@@ -16,6 +16,7 @@ const replicas = (spec: Field) => (
 
 const runtime = (pod: Field, placeholder: string) => (
   <StringInput
+    takesTime
     label="Runs for"
     field={pod.at("metadata", "annotations", "kubesim/runtime")}
     placeholder={placeholder}
@@ -102,6 +103,7 @@ export function manifestForm(root: Field, all: Manifest[]): ReactNode {
           />
         )}
         <StringInput
+          takesTime
           label="Applied at"
           field={root.at("metadata", "annotations", "kubesim/at")}
           placeholder="The start"
