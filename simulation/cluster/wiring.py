@@ -5,7 +5,6 @@ The controller of a single object is not listed here: its `Kind` names it.
 
 from simulation.cluster.controllers.autoscaling.cluster_autoscaler import ClusterAutoscaler
 from simulation.cluster.controllers.autoscaling.loads import Loads
-from simulation.cluster.controllers.nodes.drain import Drains
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
 from simulation.cluster.controllers.nodes.taint_eviction import TaintEviction
 from simulation.cluster.controllers.policy.budgets import Budgets
@@ -26,7 +25,6 @@ COMPONENTS = (
     Attachments,
     TaintEviction,
     NodeLifecycle,
-    Drains,
     Loads,
     ClusterAutoscaler,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.controllers.nodes.drain import Drains
+from simulation.cluster.controllers.nodes.drain import Drain
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.core.clock import Stage
@@ -31,9 +31,9 @@ class Actions:
 
     def set_timers(self, events: Iterable[ScenarioEvent]) -> None:
         for event in events:
-            self._cluster.clock.call_at(event.at_ms, Stage.EVENTS, self._perform, event, True)
+            self._cluster.clock.call_at(event.at_ms, Stage.EVENTS, self.perform, event, True)
 
-    def _perform(self, event: ScenarioEvent) -> None:
+    def perform(self, event: ScenarioEvent) -> None:
         cluster = self._cluster
         targets, text = find(cluster, event), _describe(event)
         keys = [key_of(target) for target in targets[:_MOST_OBJECTS_IN_A_MARK]]
@@ -44,7 +44,7 @@ class Actions:
             cluster.reports.warn(f'The event "{text}" at {when} did nothing: nothing matched then')
         elif event.action == "drain":
             nodes = [each for each in targets if isinstance(each, LiveNode)]
-            cluster.component(Drains).drain(nodes, grace_ms=event.grace_ms)
+            Drain(cluster, str(event.target), nodes, one_off=True, grace_ms=event.grace_ms)
         else:
             for target in targets:
                 try:

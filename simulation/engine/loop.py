@@ -9,12 +9,13 @@ from simulation.engine.applying import Applier
 from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
 from simulation.engine.submitters import Submitter, attach_submitter
+from simulation.engine.waiting import is_settled
 from simulation.journal import Chunk, RowKind
 from simulation.loading.sizes import check_run_size
 from simulation.model.collector import collector_paused
 from simulation.model.pod_mix import mix_to_json
 from simulation.model.scenario import Scenario
-from simulation.model.times import DAY_MS, HOUR_MS, Duration, format_duration
+from simulation.model.times import DAY_MS, HOUR_MS, MINUTE_MS, Duration, format_duration
 from simulation.model.workloads import CronJob
 from simulation.version import ENGINE_VERSION
 
@@ -23,6 +24,8 @@ from simulation.version import ENGINE_VERSION
 _FIRST_STEP_WORK = 4000
 _STEP_WORK = 25_000
 _BATCH = 128
+# A run without `until` goes on for this long after an operation's progress, to show its effects.
+_AFTER_PROGRESS_MS = 15 * MINUTE_MS
 
 
 class Simulation:
@@ -51,9 +54,10 @@ class Simulation:
             attach_submitter(cluster, applier, submitter)
         self._progress = Progress(cluster)
         cluster.dispatcher.expect(self._progress.expected_pods)
-        self._has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
+        has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
         self._step_work = _FIRST_STEP_WORK
         self._scheduling = False
+        self._earliest_end_ms = DAY_MS if has_cron else 0
 
     @property
     def now_ms(self) -> int:
@@ -117,7 +121,20 @@ class Simulation:
             return None
         if due_ms is None and not self.cluster.pods.unfinished:
             return clock.now_ms
-        return max(clock.last_one_off_ms + HOUR_MS, DAY_MS * self._has_cron, clock.now_ms)
+        end_ms = max(clock.last_one_off_ms + HOUR_MS, self._earliest_end_ms, clock.now_ms)
+        while (due_ms is None or due_ms > end_ms) and self._waits_for_operations(end_ms):
+            end_ms = self._earliest_end_ms = end_ms + _AFTER_PROGRESS_MS
+        return end_ms
+
+    def _waits_for_operations(self, at_ms: int) -> bool:
+        operations = self.cluster.operations
+        if operations.progressed_ms is None or at_ms - operations.progressed_ms >= DAY_MS:
+            return False
+        # One that is blocked may be waiting for a pod that is slow to start, or for a new node.
+        return at_ms - operations.progressed_ms < _AFTER_PROGRESS_MS or (
+            any(each.one_off for each in operations.under_way.values())
+            and not is_settled(self.cluster)
+        )
 
     def _end(self, end_ms: int | None) -> None:
         assert end_ms is not None
@@ -154,6 +171,7 @@ class Simulation:
                 for each in settings.expectations
             ],
             "scheduler_config": config.manifest if config else None,
+            "has_operations": True,
         }
         if self.cluster.pod_mix:
             header["pod_mix"] = mix_to_json(self.cluster.pod_mix)

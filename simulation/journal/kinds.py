@@ -31,11 +31,17 @@ class RowKind:
     # -- The run. No subject.
     # a: <{engine_version, scheduler, seed, start, until_ms, metrics_tick_ms, name, skipped,
     #      expectations: [{metric, at_least, at_most}], scheduler_config: manifest or null,
-    #      pod_mix: only where there are GPUs; see `model/pod_mix.py`}>
+    #      pod_mix: only where there are GPUs; see `model/pod_mix.py`,
+    #      has_operations: missing from a journal that is too old to have their rows}>
     RUN_STARTED = 0
     RUN_ENDED = 1
     WARNING = 2  # a: <text>
     MARK = 3  # A Scenario event. a: <{action, text, objects: [key]}>
+
+    # -- Operations, such as drains and rollouts. Subject: its number, from 0.
+    OPERATION_STARTED = 4  # a: <{kind, target}>
+    OPERATION_BLOCKED = 5  # a: <[{reason, object, pod, message}]>, empty when it moves again.
+    OPERATION_ENDED = 6  # a: 1 if it finished, 0 if it was cancelled.
 
     # -- Objects other than pods and nodes. Subject: <key>, such as "shop/deployment/web".
     OBJECT_PUT = 10  # a: <manifest>, with whatever status is not derived from other rows.

@@ -1,5 +1,7 @@
 """The shape of a run's summary. It is here because a Scenario's expectations point into it."""
 
+from typing import Literal, NotRequired
+
 # pydantic does not accept typing.TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
@@ -69,6 +71,29 @@ class Stuck(TypedDict):
     text: str
 
 
+class Blocker(TypedDict):
+    """`object` is the key of what was in the way, and `pod` the first pod that it held up."""
+
+    reason: str
+    object: str
+    pod: str | None
+    message: str
+    seconds: float
+
+
+OperationState = Literal["running", "blocked", "finished", "cancelled"]
+
+
+class Operation(TypedDict):
+    kind: str
+    target: str
+    state: OperationState
+    started_seconds: float
+    ended_seconds: float | None
+    blocked_seconds: float
+    blocked_by: list[Blocker]
+
+
 class CheckedExpectation(TypedDict):
     metric: str
     at_least: float | None
@@ -101,6 +126,7 @@ class SummaryView(TypedDict):
     workloads: dict[str, WorkloadFigures]
     services: dict[str, ServiceFigures]
     stuck: list[Stuck]
+    operations: NotRequired[list[Operation] | None]  # A summary stored by 0.1.0 has none.
     cost: float | None
     cost_breakdown: CostBreakdown | None
     expectations: list[CheckedExpectation]

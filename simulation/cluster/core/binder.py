@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from typing import TYPE_CHECKING, cast
 
@@ -48,6 +48,8 @@ class Binder:
         self.on_volumes_chosen: Signal[VolumeChoices, LiveNode] = Signal()
         # A pod with claims has reached a node, and nobody has chosen its volumes.
         self.on_claims_placed: Signal[LivePod, LiveNode] = Signal()
+        # By workload, what to call when one of its pods is found unschedulable.
+        self.on_unschedulable: dict[str, Callable[[], None]] = {}
         cluster.nodes.on_change.subscribe(self._node_changed)
 
     def schedule(self, most: int) -> int:
@@ -193,6 +195,8 @@ class Binder:
         for pod in cast("Sequence[LivePod]", unplaced.joined):
             pod.wait_group = group
             self._write((now_ms, RowKind.POD_UNSCHEDULABLE, pod.id, NONE, group, NONE))
+            if self.on_unschedulable and pod.owner and pod.owner.workload in self.on_unschedulable:
+                self.on_unschedulable[pod.owner.workload]()
         for former in unplaced.unnominated:
             self._write((now_ms, RowKind.POD_NOMINATED, former.id, NONE, NONE, NONE))
         if unplaced.nominated is not None:

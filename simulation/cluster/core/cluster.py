@@ -11,6 +11,7 @@ from simulation.cluster.core.clock import Clock
 from simulation.cluster.core.informer import PodInformer
 from simulation.cluster.core.live import Blueprint, LiveNode, LivePod
 from simulation.cluster.core.nodes import Nodes
+from simulation.cluster.core.operations import Operations
 from simulation.cluster.core.packed_resources import ResourcePacker
 from simulation.cluster.core.pods import Pods
 from simulation.cluster.core.reports import Reports
@@ -49,6 +50,9 @@ class Cluster:
         self.clock = Clock()
         self.journal = JournalWriter()
         self.reports = Reports(self.journal, self.clock)
+        self.operations = Operations(self.journal, self.clock)
+        # Each says whether a cluster-wide controller is about to act, so that it is not settled.
+        self.busy_checks: list[Callable[[], bool]] = []
         self.pod_addresses = AddressPool(self.settings.pod_cidr)
         self.service_addresses = AddressPool(self.settings.service_cidr)
 

@@ -44,6 +44,11 @@ class Controller(Generic[ObjectT]):
         """Whether it has a rollout that is neither complete nor stuck."""
         return False
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether it will act soon even if nothing changes, so that the cluster is not settled."""
+        return False
+
     def start(self) -> None:
         self.wake()
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # A Job's restarts end at its backoffLimit, so a run waits for them, unless the limit is so
 # high that it means "never give up".
 _MOST_JOB_RESTARTS_TO_WAIT_FOR = 100
+_STARTS_AND_EXITS = (StepKind.EXIT, StepKind.TRY_START, StepKind.END_PULL)
 
 
 class PodRunner:
@@ -144,6 +145,25 @@ class PodRunner:
     @property
     def memory_bytes(self) -> int:
         return _memory(self._recorded_usage)
+
+    @property
+    def missing_image(self) -> str | None:
+        waiting = (each.lifecycle.image for each in self.containers if each.state is State.WAITING)
+        return next((image.name for image in waiting if image.missing), None)
+
+    @property
+    def may_become_ready(self) -> bool:
+        """Whether any of its containers has yet to start, exit or turn ready."""
+        return any(
+            step.kind in _STARTS_AND_EXITS or (step.kind is StepKind.SET_READY and step.detail)
+            for each in self.containers
+            for step in each.upcoming
+        )
+
+    @property
+    def will_restart(self) -> bool:
+        steps = (step for each in self.containers for step in each.upcoming)
+        return any(step.kind in _STARTS_AND_EXITS for step in steps)
 
     # -- Skipped crash loops
 

@@ -11,6 +11,7 @@ from simulation.model.summary import Disruptions, NodeCounts, PodCounts, Summary
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.availability import service_figures, workload_figures
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
+from simulation.results.figures.operations import operations
 from simulation.results.figures.resources import resource_figures
 from simulation.results.figures.stuck import stuck
 from simulation.results.index import Index, cached_per_index
@@ -58,6 +59,7 @@ def summarize(index: Index) -> Summary:
         "workloads": workload_figures(index),
         "services": service_figures(index),
         "stuck": stuck(index),
+        "operations": operations(journal),
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],

@@ -3,26 +3,16 @@
 import pytest
 
 from tests.support.documents import deployment, pod, pool, scenario, summary
-from tests.support.workloads import rolling, workload
-
-ONE_BY_ONE = rolling(maxSurge=1, maxUnavailable=0)
+from tests.support.workloads import workload
 
 
-@pytest.mark.parametrize(
-    ("kind", "fields"),
-    [("Deployment", {"strategy": ONE_BY_ONE}), ("StatefulSet", {}), ("DaemonSet", {})],
-)
-def test_a_rollout_that_outlasts_a_run_without_until(kind, fields):
-    size = {} if kind == "DaemonSet" else {"replicas": 10}
-    restart = {"at": "1m", "restart": f"{kind.lower()}/web"}
-    plan = scenario(restart, behaviors=[{"startup": "8m"}])
-    documents = [pool(10), workload(kind, "web", **size, **fields), plan]
-    if kind == "DaemonSet":
-        restart["at"] = "9m"  # Pods that are not ready yet would all be replaced at once.
+def test_a_first_rollout_that_outlasts_a_run_without_until():
+    slow = scenario(behaviors=[{"startup": "8m"}])
+    documents = [pool(), workload("StatefulSet", "web", replicas=10), slow]
 
     (warning,) = summary(*documents)["warnings"]
 
-    assert f"in the middle of the rollout of default/{kind.lower()}/web" in warning
+    assert "in the middle of the rollout of default/statefulset/web" in warning
     assert summary(*documents, until="4h")["warnings"] == []
 
 

@@ -32,6 +32,10 @@ class ClusterAutoscaler:
         self._watching = self._halted = False
         self._next_scan = Alarm(cluster.clock, Stage.EVENTS, self._scan)
         cluster.store.watch("NodePool", self._pool_changed)
+        cluster.busy_checks.append(self._is_busy)
+
+    def _is_busy(self) -> bool:
+        return bool(self._up.pending) and self._next_scan.at_ms is not None
 
     def _pool_changed(self, obj: ApiObject) -> None:
         pool = self._cluster.store.controllers.get(obj.meta.key)

@@ -31,6 +31,11 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         self._last_failure: str | None = None
         self._last_scaled: str | None = None
         self._last_sync_ms = -1
+        self._is_stable = True
+
+    @property
+    def is_busy(self) -> bool:
+        return not self._is_stable
 
     @property
     def _target_key(self) -> str:
@@ -60,7 +65,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
         pods = [pod for pod in found if pod.active]
         readings = self._read(pods, current) if current else []
-        desired, reason, is_stable = self._decide(current, readings)
+        desired, reason, self._is_stable = self._decide(current, readings)
         if desired != current:
             self._changes.append((self._last_sync_ms, desired - current))
             self._last_scaled = timestamp(self.cluster.settings.start, self._last_sync_ms)
@@ -74,7 +79,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         }
         self.cluster.store.patch_status(self.key, {"status": status})
         # Watchers are not told of a pod's next usage phase, so such pods have to be polled.
-        if not is_stable or any(pod.blueprint.spec.phases for pod in pods):
+        if not self._is_stable or any(pod.blueprint.spec.phases for pod in pods):
             self._sync_next_period()
 
     def _read(self, pods: list[LivePod], current: int) -> list[Reading]:

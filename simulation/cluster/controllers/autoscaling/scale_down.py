@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from simulation.cluster.controllers.autoscaling.blockers import pods_to_move, why_unremovable
 from simulation.cluster.controllers.autoscaling.scale_up import SOURCE
-from simulation.cluster.controllers.nodes.drain import Drains
+from simulation.cluster.controllers.nodes.drain import Drain
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, NodePhase
@@ -148,7 +148,7 @@ class ScaleDown:
             self._event(node, "ScaleDown", text)
             if moving:
                 self._draining = node, now_ms
-                cluster.component(Drains).drain([node], on_drained=cluster.nodes.remove)
+                Drain(cluster, node.key, [node], one_off=False, on_drained=cluster.nodes.remove)
             else:
                 cluster.nodes.remove(node)
 

@@ -19,25 +19,25 @@ EXPENDABLE_PRIORITY_CUTOFF = -10
 class ScaleUp:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._pending: dict[PodShape, dict[int, LivePod]] = {}
+        self.pending: dict[PodShape, dict[int, LivePod]] = {}
         self._shapes: dict[int, PodShape] = {}
         # By shape, the last refusal and the newest pod that has an event for it.
         self._reported: dict[PodShape, tuple[str, int]] = {}
 
     def note(self, pod: LivePod, change: int) -> None:
         if (shape := self._shapes.pop(pod.id, None)) is not None:
-            del self._pending[shape][pod.id]
-            if not self._pending[shape]:
-                del self._pending[shape]
+            del self.pending[shape][pod.id]
+            if not self.pending[shape]:
+                del self.pending[shape]
         waiting = change == PodChange.ADDED and pod.node_name is None and pod.active
         served = pod.shape.priority >= EXPENDABLE_PRIORITY_CUTOFF and not pod.shape.gates
         if waiting and served and is_drainable(pod):
             self._shapes[pod.id] = pod.shape
-            self._pending.setdefault(pod.shape, {})[pod.id] = pod
+            self.pending.setdefault(pod.shape, {})[pod.id] = pod
 
     def grow(self, pools: Sequence[PoolController]) -> bool:
         """Grow the one pool that the expander likes best, if any would help."""
-        if not self._pending:
+        if not self.pending:
             return False
         cluster = self._cluster
         with cluster.dispatcher.dry_run() as dry_run:
@@ -47,7 +47,7 @@ class ScaleUp:
             # What fits a node that is there, or on its way, needs no other.
             unplaced = (
                 list(dropwhile(dry_run.place, self._unschedulable(pods.values())))
-                for pods in self._pending.values()
+                for pods in self.pending.values()
             )
             groups = [group for group in unplaced if group]
             options = [estimate(cluster, pool, groups) for pool in pools] if groups else []

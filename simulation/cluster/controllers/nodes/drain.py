@@ -2,29 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from simulation.cluster.controllers.policy.budgets import Budgets
-from simulation.cluster.core.clock import Stage, Timer
+from simulation.cluster.core.clock import Alarm, Stage
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
+from simulation.cluster.core.operations import Blocker, Operation
 from simulation.journal import Cause
 
-# kubectl asks again this often. We ask only after a budget has changed, but on the same beat.
+# kubectl retries an eviction this often. We retry at those times, if a budget has changed.
 _RETRY_MS = 5000
-
-
-@dataclass(eq=False)
-class _Drain:
-    """`nodes[0]` is being emptied. `pods` is what was on it when its turn came."""
-
-    nodes: deque[LiveNode]
-    grace_ms: int | None
-    on_drained: Callable[[LiveNode], None] | None
-    pods: list[LivePod] | None = None
-    began_ms: int = 0
-    timer: Timer | None = None
-    due_ms: int | None = None
 
 
 def is_drainable(pod: LivePod) -> bool:
@@ -32,107 +19,122 @@ def is_drainable(pod: LivePod) -> bool:
     return not pod.blueprint.spec.mirror and (owner is None or owner.kind != "DaemonSet")
 
 
-class Drains:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._under_way: list[_Drain] = []
-        cluster.nodes.on_change.subscribe(self._node_changed)
-        cluster.component(Budgets).on_change.subscribe(self._budget_changed)
+class Drain:
+    """Starts when it is made. Uncordoning a node cancels the drain of that node."""
 
-    def drain(
+    def __init__(
         self,
+        cluster: Cluster,
+        target: str,
         nodes: Sequence[LiveNode],
         *,
+        one_off: bool,
         grace_ms: int | None = None,
         on_drained: Callable[[LiveNode], None] | None = None,
     ) -> None:
+        self._cluster = cluster
+        self._budgets = cluster.component(Budgets)
+        self._grace_ms = grace_ms
+        self._on_drained = on_drained
+        self._nodes = deque(nodes)  # The first is being emptied.
+        self._pods: list[LivePod] | None = None  # Those still there, of the ones that it had.
+        self._node_began_ms = 0
+        self._any_uncordoned = False
+        self._next_try = Alarm(cluster.clock, Stage.EVENTS, self._advance)
+        self.operation = Operation(cluster.operations, "drain", target, one_off=one_off)
         for node in nodes:
-            self._cluster.nodes.cordon(node, True)
-            node.on_pod_change.subscribe(self._pod_changed)
-        drain = _Drain(deque(nodes), grace_ms, on_drained)
-        self._under_way.append(drain)
-        self._wake(drain, self._cluster.clock.now_ms)
+            cluster.nodes.cordon(node, True)
+        cluster.nodes.on_change.subscribe(self._node_changed)
+        self._budgets.on_change.subscribe(self._budget_changed)
+        self._next_try.set(cluster.clock.now_ms)
 
     def _pod_changed(self, pod: LivePod, node: LiveNode, change: int) -> None:
         if change == PodChange.REMOVED:
-            self._pod_left(node)
-
-    def _pod_left(self, node: LiveNode) -> None:
-        for drain in self._under_way:
-            if drain.nodes and drain.nodes[0] is node:
-                self._wake(drain, self._cluster.clock.now_ms)
+            self._next_try.set_no_later_than(self._cluster.clock.now_ms)
 
     def _node_changed(self, node: LiveNode) -> None:
-        if _is_cancelled(node):
-            for drain in self._under_way:
-                if node in drain.nodes and drain.nodes[0] is not node:
-                    drain.nodes.remove(node)
-        self._pod_left(node)
+        if self._nodes and self._nodes[0] is node:
+            self._next_try.set_no_later_than(self._cluster.clock.now_ms)
+        elif _is_cancelled(node) and node in self._nodes:
+            self._any_uncordoned |= not node.spec.unschedulable
+            self._nodes.remove(node)
 
     def _budget_changed(self) -> None:
         now_ms = self._cluster.clock.now_ms
-        for drain in self._under_way:
-            self._wake(drain, now_ms + (drain.began_ms - now_ms) % _RETRY_MS)
+        self._next_try.set_no_later_than(now_ms + (self._node_began_ms - now_ms) % _RETRY_MS)
 
-    def _wake(self, drain: _Drain, at_ms: int) -> None:
-        if drain.due_ms is None or at_ms < drain.due_ms:
-            clock = self._cluster.clock
-            clock.cancel(drain.timer)
-            drain.due_ms = at_ms
-            drain.timer = clock.call_at(at_ms, Stage.EVENTS, self._advance, drain)
-
-    def _advance(self, drain: _Drain) -> None:
-        drain.due_ms = None
-        if not drain.nodes:
-            return
-        node, cluster = drain.nodes[0], self._cluster
-        if not _is_cancelled(node) and not self._evict_from(node, drain):
-            return
-        cluster.reports.unstuck(node.key, "drain")
-        drain.nodes.popleft()
-        drain.pods = None
-        if not _is_cancelled(node):
-            cluster.reports.event(node.key, "Drained", f"{node.key} drained", source="kubectl")
-            if drain.on_drained is not None:
-                drain.on_drained(node)
-        if drain.nodes:
-            # Each node's turn is an event, so a run without `until` sees a long drain out.
-            cluster.clock.last_one_off_ms = cluster.clock.now_ms
-            self._wake(drain, cluster.clock.now_ms)
-        else:
-            self._under_way.remove(drain)
-
-    def _evict_from(self, node: LiveNode, drain: _Drain) -> bool:
-        """Evict what the budgets allow, and say whether the node is empty."""
+    def _advance(self) -> None:
         cluster = self._cluster
-        if drain.pods is None:
-            drain.pods = [pod for pod in node.pods.values() if is_drainable(pod)]
-            drain.began_ms = cluster.clock.now_ms
-        blocked: list[tuple[LivePod, str]] = []
-        for pod in drain.pods:
-            if pod.node is node and not pod.terminating:
-                if refusal := cluster.component(Budgets).refusal(pod):
-                    blocked.append((pod, refusal))
-                else:
-                    cluster.pods.delete(pod, Cause.DRAINED, drain.grace_ms)
-        drain.pods = [pod for pod in drain.pods if pod.node is node]
-        if blocked:
-            self._report_blocked(node, drain, *blocked[0], others=len(blocked) - 1)
-        elif drain.pods and node.failed:
-            message = "The drain waits for pods that cannot stop while the node is down"
-            cluster.reports.stuck(node.key, "drain", "DrainBlocked", message)
-        else:
-            cluster.reports.unstuck(node.key, "drain")
-        return not drain.pods
+        if self._nodes:
+            if not _is_cancelled(self._nodes[0]) and not self._evict_from(self._nodes[0]):
+                return
+            self._end_node(self._nodes.popleft())
+        if self._nodes:
+            if self.operation.one_off:
+                cluster.clock.last_one_off_ms = cluster.clock.now_ms  # Each node is an event.
+            self._next_try.set_no_later_than(cluster.clock.now_ms)
+            return
+        self._next_try.set(None)
+        cluster.nodes.on_change.unsubscribe(self._node_changed)
+        self._budgets.on_change.unsubscribe(self._budget_changed)
+        self.operation.end(finished=not self._any_uncordoned)
 
-    def _report_blocked(
-        self, node: LiveNode, drain: _Drain, pod: LivePod, refusal: str, others: int
-    ) -> None:
-        pods = f"pod {pod.key}" + (f" and {others} more" if others else "")
-        message = f"The drain cannot evict {pods}: {refusal.rstrip('.')}."
-        if waiting := len(drain.nodes) - 1:
-            message += f" {waiting} more {'nodes wait' if waiting > 1 else 'node waits'} behind it."
-        self._cluster.reports.stuck(node.key, "drain", "DrainBlocked", message)
+    def _end_node(self, node: LiveNode) -> None:
+        self._pods = None
+        self._any_uncordoned |= not node.spec.unschedulable
+        node.on_pod_change.unsubscribe(self._pod_changed)
+        self._report(node, [])
+        if not _is_cancelled(node):
+            reports = self._cluster.reports
+            reports.event(node.key, "Drained", f"{node.key} drained", source="kubectl")
+            if self._on_drained is not None:
+                self._on_drained(node)
+
+    def _evict_from(self, node: LiveNode) -> bool:
+        """Evict what the budgets allow, and say whether the node is empty."""
+        pods_before = self._pods
+        if self._pods is None:
+            self._pods = [pod for pod in node.pods.values() if is_drainable(pod)]
+            self._node_began_ms = self._cluster.clock.now_ms
+            node.on_pod_change.subscribe(self._pod_changed)
+        refused: list[tuple[LivePod, str]] = []
+        for pod in self._pods:
+            if pod.node is node and not pod.terminating:
+                if refusal := self._budgets.refusal(pod):
+                    refused.append((pod, refusal))
+                else:
+                    self._cluster.pods.delete(pod, Cause.DRAINED, self._grace_ms)
+        self._pods = [pod for pod in self._pods if pod.node is node]
+        if self._pods != pods_before:
+            self.operation.progressed()
+        self._report(node, refused)
+        return not self._pods
+
+    def _report(self, node: LiveNode, refused: list[tuple[LivePod, str]]) -> None:
+        reports = self._cluster.reports
+        blockers = [
+            Blocker("PodDisruptionBudget", budget.key, pod.key, _cannot_evict(pod, refusal))
+            for pod, refusal in refused
+            for budget in self._budgets.covering(pod)
+        ]
+        if refused:
+            message = _cannot_evict(*refused[0], others=len(refused) - 1)
+            if waiting := len(self._nodes) - 1:
+                nodes_wait = "nodes wait" if waiting > 1 else "node waits"
+                message += f" {waiting} more {nodes_wait} behind it."
+            reports.stuck(node.key, "drain", "DrainBlocked", message)
+        elif self._pods and node.failed:
+            message = "The drain waits for pods that cannot stop while the node is down"
+            blockers = [Blocker("NodeDown", node.key, self._pods[0].key, f"{message}.")]
+            reports.stuck(node.key, "drain", "DrainBlocked", message)
+        else:
+            reports.unstuck(node.key, "drain")
+        self.operation.block(blockers)
+
+
+def _cannot_evict(pod: LivePod, refusal: str, others: int = 0) -> str:
+    pods = f"pod {pod.key}" + (f" and {others} more" if others else "")
+    return f"The drain cannot evict {pods}: {refusal.rstrip('.')}."
 
 
 def _is_cancelled(node: LiveNode) -> bool:

@@ -40,7 +40,9 @@ class NodeLifecycle:
         self._unhealthy: dict[LiveNode, None] = {}  # In the order in which they were noticed.
         self._last_tainted_ms: dict[Zone, int] = {}
         self._review_timer: Timer | None = None
+        self._review_ms = 0
         cluster.nodes.on_change.subscribe(self._node_changed)
+        cluster.busy_checks.append(self._is_busy)
 
     def fail(self, node: LiveNode, *, reachable: bool = False) -> None:
         """A node that is still reachable reports by itself that it is not ready."""
@@ -81,6 +83,9 @@ class NodeLifecycle:
         zone = _zone(spec)
         peers = [node for node in self._cluster.nodes.running() if _zone(node.spec) == zone]
         return bool(peers) and all(node.failed for node in peers)
+
+    def _is_busy(self) -> bool:
+        return bool(self._undetected) or self._review_ms > self._cluster.clock.now_ms
 
     def _stop_machine(self, node: LiveNode) -> None:
         node.failed = True
@@ -130,6 +135,7 @@ class NodeLifecycle:
     def _review_at(self, at_ms: int) -> None:
         clock = self._cluster.clock
         clock.cancel(self._review_timer)
+        self._review_ms = at_ms
         self._review_timer = clock.call_at(at_ms, Stage.CONTROLLERS, NodeLifecycle._review, self)
 
     def _review(self) -> None:

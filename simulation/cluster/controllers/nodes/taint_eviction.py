@@ -14,6 +14,10 @@ class TaintEviction:
         # By pod: since when it has been counting down, and the timer of its eviction.
         self._countdowns: dict[int, tuple[int, Timer]] = {}
         cluster.nodes.on_change.subscribe(self._node_changed)
+        cluster.busy_checks.append(self._is_busy)
+
+    def _is_busy(self) -> bool:
+        return bool(self._countdowns)
 
     def _pod_changed(self, pod: LivePod, node: LiveNode, change: int) -> None:
         if change != PodChange.TERMINATING:

@@ -122,6 +122,10 @@ class SelectingController(WorkloadController[SelectingT]):
         self.cluster.informer.unwatch(self.namespace, self._selector, self._match_changed)
         super().stop()
 
+    @property
+    def is_busy(self) -> bool:
+        return self.readiness.next_available_ms is not None
+
     def may_adopt(self, pod: LivePod) -> bool:
         return True
 

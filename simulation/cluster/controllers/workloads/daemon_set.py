@@ -6,6 +6,7 @@ from simulation.cluster.controllers.workloads import daemon_pods
 from simulation.cluster.controllers.workloads.base import BURST, SelectingController
 from simulation.cluster.controllers.workloads.controller_revisions import ControllerRevisions
 from simulation.cluster.controllers.workloads.daemon_pods import Eligibility
+from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
 from simulation.cluster.core.clock import Stage
@@ -34,6 +35,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self._revisions = ControllerRevisions()
         self._revisions.put(obj)
         self._stall = StallWatch(self)
+        self._rollouts = Rollouts(self, self._rollout_state)
         self._template = obj.template
         self._spec = read_pod_spec(daemon_pods.with_tolerations(obj.template.manifest))
         self._eligibilities: dict[str, Eligibility] = {}
@@ -53,7 +55,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
         return self._stall.is_waiting
 
     def may_skip(self, loop: CrashLoop) -> Skip:
-        waits_for_readiness = self._outdated or self._changed or (self._surges and self._in_flight)
+        waits_for_readiness = self._rollouts.current or self._changed
         return Skip.NO if loop.changes_readiness and waits_for_readiness else Skip.YES
 
     @property
@@ -75,6 +77,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self._changed.update(dict.fromkeys(self._eligibilities))
 
     def stop(self) -> None:
+        self._rollouts.end(finished=False)
         self._stall.clear()
         self.cluster.nodes.on_change.unsubscribe(self._node_changed)
         super().stop()
@@ -115,6 +118,15 @@ class DaemonSetController(SelectingController[DaemonSet]):
         self._create_missing()
         if not self._changed:
             self._roll()
+        if not self.obj.on_delete:
+            self._rollouts.synced(self._revisions.latest, has_old_pods=bool(self._outdated))
+
+    def _rollout_state(self) -> RolloutState:
+        unavailable = max(self._wanted - self.readiness.available, len(self._in_flight))
+        names = self._in_flight or self._on_node
+        pods = (pod for name in names for pod in self._on_node.get(name, ()))
+        waits_for = (pod for pod in pods if not self.readiness.is_available(pod))
+        return RolloutState(len(self._outdated) + unavailable, waits_for, self.refusal)
 
     def _use_new_template(self) -> None:
         manifest = daemon_pods.with_tolerations(self.obj.template.manifest)

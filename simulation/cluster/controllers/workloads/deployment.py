@@ -12,6 +12,8 @@ from simulation.cluster.controllers.workloads.deployment_revisions import (
 from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
 from simulation.cluster.controllers.workloads.deployment_status import DeploymentStatus
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
+from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
+from simulation.cluster.controllers.workloads.stalls import is_crash_looping
 from simulation.cluster.controllers.workloads.templates import hash_of, without_defaults
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
@@ -33,6 +35,7 @@ class DeploymentController(Controller[Deployment]):
         self._bare_template = without_defaults(obj.template.manifest)
         self._bare_templates: dict[ReplicaSetController, object] = {}
         self._status = DeploymentStatus(self)
+        self._rollouts = Rollouts(self, self._rollout_state)
         self._rescaled = True
 
     @property
@@ -82,6 +85,7 @@ class DeploymentController(Controller[Deployment]):
 
     def stop(self) -> None:
         super().stop()
+        self._rollouts.end(finished=False)
         self.cluster.reports.record(RowKind.DESIRED, self.key, 0)
         self.cluster.reports.unstuck(self.key, "rollout")
         for each in self.sets:
@@ -93,6 +97,8 @@ class DeploymentController(Controller[Deployment]):
                 self._forget(each)
             elif not each.synced:
                 return  # It wakes the Deployment when its counts can be trusted again.
+        has_old_pods = any(each.active and each is not self.new for each in self.sets)
+        self._rollouts.synced(self._bare_template, has_old_pods=has_old_pods)
         if self._is_scaling_event() or self.obj.paused:
             self._scale()
         elif self.obj.recreate:
@@ -101,6 +107,21 @@ class DeploymentController(Controller[Deployment]):
             self._roll()
         if all(each.synced for each in self.sets) and self._status.refresh():
             self._trim_history()
+
+    def _rollout_state(self) -> RolloutState:
+        """As for `kubectl rollout status`, old pods that are only terminating do not count."""
+        new, paused = self.new, self.obj.paused
+        old_pods = sum(len(each.active) for each in self.sets if each is not new)
+        if new is None:
+            terminating = (pod for each in self.sets for pod in each.terminating.values())
+            return RolloutState(old_pods + max(self.bounds.replicas, 1), terminating, None, paused)
+        unavailable = (
+            pod
+            for pod in reversed(new.active.values())
+            if not new.readiness.is_available(pod) or is_crash_looping(pod)
+        )
+        missing = max(self.bounds.replicas - new.readiness.available, 0)
+        return RolloutState(old_pods + missing, unavailable, new.refusal, paused)
 
     def _roll(self) -> None:
         new, bounds = self.new, self.bounds

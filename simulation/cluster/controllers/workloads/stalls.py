@@ -8,7 +8,7 @@ from simulation.cluster.core.clock import Stage, Timer
 from simulation.cluster.core.cluster import Cluster
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.live import LivePod
-from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.kubelet.runner import PodRunner
 from simulation.model.times import MINUTE_MS
 
 # Only a Deployment has a progress deadline. The other kinds are given its default.
@@ -16,27 +16,39 @@ _STALL_TIMEOUT_MS = 10 * MINUTE_MS
 _MESSAGE_SUFFIXES = re.compile(r" (?:no new claims to deallocate|preemption:).*")
 
 
-def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
-    """One sentence on what holds up a pod."""
-    node = pod.node
+def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
+    """Why a pod is not available: a reason if waiting will not help it, and a sentence."""
+    node, subject = pod.node, f"Pod {pod.name}"
     if node is None:
         message = cluster.binder.wait_message(pod)
         if message is None:
-            return f"Pod {pod.name} has not been scheduled."
-        return f"Pod {pod.name} fits no node: {_MESSAGE_SUFFIXES.sub('', message).rstrip('.')}."
+            return None, f"{subject} has not been scheduled."
+        message = _MESSAGE_SUFFIXES.sub("", message).rstrip(".")
+        reason = "SchedulingGated" if pod.shape.gates else "Unschedulable"
+        return reason, f"{subject} fits no node: {message}."
     if node.failed:
         state = "cannot finish terminating" if pod.terminating else "is not ready"
-        return f"Pod {pod.name} {state}, because its node {node.name} has failed."
+        return "NodeDown", f"{subject} {state}, because its node {node.name} has failed."
     if pod.terminating:
-        return f"Pod {pod.name} is still terminating."
-    if pod.ready:
-        return f"Pod {pod.name} has not been ready for minReadySeconds yet."
-    for container in pod.blueprint.spec.containers:
-        if cluster.component(Kubelet).images.find(container.image).missing:
-            return f'Pod {pod.name} cannot pull the image "{container.image}".'
+        return None, f"{subject} is still terminating."
+    if pod.ready and not is_crash_looping(pod):
+        return None, f"{subject} has not been ready for minReadySeconds yet."
+    runner = pod.runner if isinstance(pod.runner, PodRunner) else None
+    if runner and (image := runner.missing_image):
+        return "ImagePullBackOff", f'{subject} cannot pull the image "{image}".'
     if pod.restarts:
-        return f"Pod {pod.name} keeps being restarted."
-    return f"Pod {pod.name} {'runs, but is not ready' if pod.running else 'has not started'}."
+        return "CrashLoopBackOff", f"{subject} keeps being restarted."
+    state = "runs, but is not ready" if pod.running else "has not started"
+    return None if runner and runner.may_become_ready else "NotReady", f"{subject} {state}."
+
+
+def why_not_ready(cluster: Cluster, pod: LivePod) -> str:
+    return pod_state(cluster, pod)[1]
+
+
+def is_crash_looping(pod: LivePod) -> bool:
+    """True all through a turn of the loop, so that skipping the turns changes nothing."""
+    return bool(pod.restarts) and isinstance(pod.runner, PodRunner) and pod.runner.will_restart
 
 
 class StallWatch:

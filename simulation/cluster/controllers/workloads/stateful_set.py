@@ -8,6 +8,7 @@ from simulation.cluster.controllers.workloads.controller_revisions import (
     ControllerRevisions,
     revision_of,
 )
+from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.controllers.workloads.stateful_pods import StatefulPods
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
@@ -28,6 +29,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
         self._revisions = ControllerRevisions(f"{obj.meta.name}-")
         self._revisions.put(obj)
         self._stall = StallWatch(self)
+        self._rollouts = Rollouts(self, self._rollout_state)
         self._by_ordinal: dict[int, LivePod] = {}
         self._wanted = range(0)
         self._missing: list[int] = []  # A heap.
@@ -48,7 +50,8 @@ class StatefulSetController(SelectingController[StatefulSet]):
         )
 
     def may_skip(self, loop: CrashLoop) -> Skip:
-        return Skip.NO if loop.changes_readiness and not self._is_complete else Skip.YES
+        waits_for_readiness = self._rollouts.current or not self._is_complete
+        return Skip.NO if loop.changes_readiness and waits_for_readiness else Skip.YES
 
     def start(self) -> None:
         super().start()
@@ -65,6 +68,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
         self._reclassify_pods()
 
     def stop(self) -> None:
+        self._rollouts.end(finished=False)
         self._stall.clear()
         super().stop()
         self._identities.delete_claims_except(self._by_ordinal)
@@ -95,6 +99,8 @@ class StatefulSetController(SelectingController[StatefulSet]):
         for pod in self.readiness.advance(self.cluster.clock.now_ms):
             self.pod_changed(pod, PodChange.READINESS)
         self.wake_at(self.readiness.next_available_ms)
+        if not self.obj.on_delete:
+            self._rollouts.synced(self._latest, has_old_pods=bool(self._outdated))
         awaited = self._step_in_parallel() if self.obj.parallel else self._step_in_order()
         if not self._missing:
             self.clear_refusal()
@@ -103,6 +109,11 @@ class StatefulSetController(SelectingController[StatefulSet]):
         else:
             self._stall.waiting(awaited.id, lambda: self._why_stuck(awaited))
         self._publish()
+
+    def _rollout_state(self) -> RolloutState:
+        steps_left = len(self._outdated) + len(self._unavailable) + len(self._missing)
+        unavailable = (self._by_ordinal[each] for each in self._unavailable)
+        return RolloutState(steps_left, unavailable, self.refusal)
 
     def _has_nothing_to_do(self, awaited: LivePod) -> bool:
         return self._is_complete and not awaited.terminating
