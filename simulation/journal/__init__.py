@@ -4,6 +4,4 @@ from simulation.journal.chunk import FORMAT_VERSION, Chunk
 from simulation.journal.kinds import NONE, Cause, RowKind
 from simulation.journal.writer import JournalWriter
 
-Kind = RowKind
-
-__all__ = ["FORMAT_VERSION", "NONE", "Cause", "Chunk", "JournalWriter", "Kind", "RowKind"]
+__all__ = ["FORMAT_VERSION", "NONE", "Cause", "Chunk", "JournalWriter", "RowKind"]

@@ -116,13 +116,13 @@ class Kubelet:
     def release(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has finished or gone."""
         runner, pod.runner = pod.runner, None
-        if isinstance(runner, PodRunner):
+        if runner is None:
+            self._clock.cancel(pod.exit_timer)
+            pod.exit_timer = None
+        elif isinstance(runner, PodRunner):
             runner.release()
             self.mounts.forget(runner)
             self._without_address.pop(pod.id, None)
-        else:
-            self._clock.cancel(pod.exit_timer)
-            pod.exit_timer = None
         if pod.terminating:
             self._clock.cancel(self._removals.pop(pod.id, None))
         if not pod.blueprint.spec.host_network:

@@ -13,7 +13,7 @@ from pathlib import Path
 import simulation
 from kubesimweb.examples import all_examples
 from simulation import Simulation, Source
-from simulation.journal import Kind
+from simulation.journal import RowKind
 from simulation.journal.chunk import KIND
 from simulation.version import ENGINE_VERSION
 from tests.support import random_workloads
@@ -47,7 +47,9 @@ def varied_inputs():
     """A few inputs whose journals together have as many kinds of row as all the candidates'."""
     kinds_by_input = {manifests: row_kinds(manifests) for manifests in candidates()}
     missing = set().union(*kinds_by_input.values())
-    unused = [name for name, kind in vars(Kind).items() if name.isupper() and kind not in missing]
+    unused = [
+        name for name, kind in vars(RowKind).items() if name.isupper() and kind not in missing
+    ]
     print("No run has these rows:", ", ".join(unused))
     while missing:
         richest = max(kinds_by_input, key=lambda each: len(kinds_by_input[each] & missing))
