@@ -13,10 +13,10 @@ import { SaveForEditing } from "./SaveForEditing";
 import { type Input, NONE, QUICK_POOL } from "./useInput";
 
 export function InputPicker({ input }: { input: Input }) {
-  const { files, draft, exampleName, broughtPreview } = input;
-  const brought = files.length > 0 || exampleName !== "";
-  const none = brought ? `Only what is in the ${files.length ? "files" : "example"}` : "None";
-  const description = broughtPreview.data?.description;
+  const { files, draft, exampleName, uploadPreview } = input;
+  const uploaded = files.length > 0 || exampleName !== "";
+  const none = uploaded ? `Only what is in the ${files.length ? "files" : "example"}` : "None";
+  const description = uploadPreview.data?.description;
   const carryOnLater = () => draft.change(() => ({}));
   const startOver = (files.length > 0 || draft.additions !== "" || draft.open) && (
     <Button variant="subtle" color="gray" size="compact-xs" flex="none" onClick={draft.startOver}>
@@ -52,7 +52,7 @@ export function InputPicker({ input }: { input: Input }) {
         />
       </Row>
       <Files input={input} />
-      {!brought && <ExampleMenu input={input} />}
+      {!uploaded && <ExampleMenu input={input} />}
       {description && <Contents description={description} />}
       {description && <SaveForEditing input={input} />}
     </Panel>

@@ -53,7 +53,7 @@ export function SaveForEditing({ input }: { input: Input }) {
           size="xs"
           variant="default"
           leftSection={<PencilRuler size={14} />}
-          disabled={!useCanEdit() || input.broughtPreview.checking}
+          disabled={!useCanEdit() || input.uploadPreview.checking}
           loading={saving.isPending}
           onClick={() => saving.mutate()}
         >

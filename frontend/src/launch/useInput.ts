@@ -30,23 +30,23 @@ export function useInput() {
     enabled: exampleName !== "",
   }).data;
 
-  const brought =
+  const uploaded =
     exampleName || files.length ? { example: exampleName || undefined, files } : undefined;
-  const broughtPreview = usePreview(brought && { ...brought, partial: true });
-  const tooLarge = Boolean(broughtPreview.data?.too_large);
+  const uploadPreview = usePreview(uploaded && { ...uploaded, partial: true });
+  const tooLarge = Boolean(uploadPreview.data?.too_large);
   const scan = useScan(files, tooLarge);
-  const reading = broughtPreview.checking || scan.isPending;
-  const bringsNodes = tooLarge
+  const reading = uploadPreview.checking || scan.isPending;
+  const uploadHasNodes = tooLarge
     ? Boolean(example || scan.data?.hasNodes)
-    : describesNodes(broughtPreview.data?.description);
-  const known = tooLarge ? scan.data : broughtPreview.data?.description;
-  const lacksNodes = !brought || (Boolean(known) && !bringsNodes);
+    : describesNodes(uploadPreview.data?.description);
+  const known = tooLarge ? scan.data : uploadPreview.data?.description;
+  const lacksNodes = !uploaded || (Boolean(known) && !uploadHasNodes);
 
   const cluster = useChoice("clusters", "cluster", (newest) =>
     lacksNodes ? (newest ?? QUICK_POOL) : NONE,
   );
   const workload = useChoice("workloads", "workload", (newest) =>
-    brought ? NONE : (newest ?? NONE),
+    uploaded ? NONE : (newest ?? NONE),
   );
   const takenNames = useMemo(
     () => [
@@ -56,18 +56,18 @@ export function useInput() {
     [scan.data, example, cluster.manifests, workload.manifests],
   );
 
-  const besideOthers = bringsNodes || describesNodes(workload.saved?.description);
+  const besideOthers = uploadHasNodes || describesNodes(workload.saved?.description);
   const pool = usePool(besideOthers ? unusedName("extra", takenNames) : undefined);
   const poolText = cluster.value === QUICK_POOL ? pool.text : "";
   // The pool goes last, so that the additions keep their places in the text.
   const text = joinTexts(additions, poolText);
   const request: PreviewRequest = {
-    ...brought,
+    ...uploaded,
     cluster: cluster.saved?.id,
     workload: workload.saved?.id,
     manifests: text || undefined,
   };
-  const hasContent = Boolean(brought || workload.saved || additions.trim() || cluster.saved);
+  const hasContent = Boolean(uploaded || workload.saved || additions.trim() || cluster.saved);
   const preview = usePreview(hasContent && !reading ? request : undefined);
   // Of two objects with one name the later counts, so such an addition would replace the user's.
   const clashes = readManifests(additions)
@@ -84,7 +84,7 @@ export function useInput() {
     example,
     exampleName,
     setExample,
-    broughtPreview,
+    uploadPreview,
     text,
     editAdditions: (edit: (text: string) => string) =>
       draft.change(({ additions }) => ({ additions: edit(additions) })),

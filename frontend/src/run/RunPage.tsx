@@ -3,7 +3,7 @@ import { ApiError } from "../api/client";
 import { ErrorState, Loading } from "../ui/states";
 import { useLiveRun } from "./data/useLiveRun";
 import { SidePanel } from "./details/SidePanel";
-import { greet } from "./opening";
+import { chooseOpeningView } from "./opening";
 import { Figures } from "./panels/Figures";
 import { Findings } from "./panels/Findings";
 import { Header } from "./panels/Header";
@@ -56,7 +56,7 @@ function OpenRun({ id }: { id: number }) {
 
   useLayoutEffect(() => {
     if (begun || !run || !overview) return;
-    if (!opening) greet(session, run, overview);
+    if (!opening) chooseOpeningView(session, run, overview);
     session.moment.force(Math.floor(store.playheadMs));
     setBegun(true);
   }, [begun, run, overview, opening, store, session]);

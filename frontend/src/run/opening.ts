@@ -32,7 +32,7 @@ async function showBusyPart({ api, store }: Session): Promise<void> {
  * What a plain link opens on. A run that was just launched plays, since a small one is over before
  * it can be seen. An older one stands at its end, unless the cluster is empty by then.
  */
-export function greet(session: Session, run: Run, overview: Overview): void {
+export function chooseOpeningView(session: Session, run: Run, overview: Overview): void {
   const gpu = gpuOf(overview);
   if (gpu) session.store.set({ resource: gpu });
   const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;

@@ -4,7 +4,7 @@ import { ApiError } from "../api/client";
 import { formatClock } from "../lib/format";
 import type { PodState } from "../theme/colors";
 import { EmptyState, ErrorState, Loading } from "../ui/states";
-import type { Kept } from "./data/queries";
+import type { LastAnswer } from "./data/queries";
 import type { PodRow } from "./data/types";
 import { type Look, podLook, splitKey } from "./looks";
 import classes from "./run.module.css";
@@ -114,7 +114,10 @@ export function WorkloadLink({ workload }: { workload: string }) {
 }
 
 /** Shows a query's answer, or that it is loading or has failed. */
-export function Loaded<Data>(props: { query: Kept<Data>; children: (data: Data) => ReactNode }) {
+export function Loaded<Data>(props: {
+  query: LastAnswer<Data>;
+  children: (data: Data) => ReactNode;
+}) {
   const { data, error, retry } = props.query;
   const code = error instanceof ApiError ? error.code : undefined;
   if (error && code === 422)

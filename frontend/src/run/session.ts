@@ -18,9 +18,9 @@ export function openSession(id: number, query: string) {
     api,
     store,
     timeline,
-    /** The playhead, as far as the panels have caught up with it. */
+    /** The playhead as the panels see it. It moves on only once their requests are answered. */
     moment: new Pacer(0, () => fetching("at"), 1),
-    /** Counts the journal's changes. The long rests leave the processor to the simulation. */
+    /** Counts the journal's changes. It pauses long between refreshes, to spare the server's CPU. */
     revision: new Pacer(0, () => fetching() || timeline.source.busy, 3),
   };
 }
@@ -47,7 +47,7 @@ export function useStore<Value>(pick: (store: ViewStore) => Value): Value {
 export const useView = <Field extends keyof View>(field: Field) =>
   useStore((store) => store.view[field]);
 
-export function useMoment(): number {
+export function usePacedPlayhead(): number {
   const { moment } = useRun();
   return useSyncExternalStore(moment.subscribe, () => moment.value);
 }

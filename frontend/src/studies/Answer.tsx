@@ -9,7 +9,7 @@ interface Props {
   children?: ReactNode;
 }
 
-/** What a page of figures comes to, in words, before the figures. */
+/** A study's conclusion in words, shown above its figures. */
 export function Answer({ headlines, details, warnings = [], children }: Props) {
   return (
     <Paper
@@ -45,7 +45,7 @@ export function Answer({ headlines, details, warnings = [], children }: Props) {
  * An answer as its first sentence and the evidence for it. Not for a comparison, whose second
  * sentence may say that the gain in the first came from dropping work.
  */
-export function headlined(answer: string) {
+export function splitHeadline(answer: string) {
   const sentences = answer.split(/(?<=\.) (?=[A-Z\d])/);
   return { headlines: sentences.slice(0, 1), details: sentences.slice(1).join(" ") };
 }

@@ -1,5 +1,5 @@
 /**
- * Loads one thing at a time and skips to the newest wish, so that a drag across the timeline
+ * Loads one thing at a time and skips to the newest request, so that a drag across the timeline
  * neither floods the server nor waits behind answers that nobody wants any more.
  */
 export class LatestLoader<Request, Answer> {

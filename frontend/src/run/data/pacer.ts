@@ -7,7 +7,7 @@ const POLL_MS = 30;
 /**
  * Follows a value that changes faster than the server should be asked about it, such as the
  * playhead. It takes the next value only once the requests that the last one caused are answered,
- * and after a rest in proportion, so a large run is asked less often and never falls behind.
+ * and then pauses in proportion to how long they took. So requests never pile up on a large run.
  */
 export class Pacer<Value> extends Observable {
   private wanted: Value;

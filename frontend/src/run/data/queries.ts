@@ -1,14 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useSyncExternalStore } from "react";
 import { isActive } from "../../ui/StatusBadge";
-import { useMoment, useRun } from "../session";
+import { usePacedPlayhead, useRun } from "../session";
 import type { RunApi } from "./runApi";
 
 /**
  * A query whose last answer stays until the next one comes, even through a failure, so that panels
  * neither blink while the playhead moves nor empty when the connection drops.
  */
-export function useKept<Data>(queryKey: unknown[], queryFn: () => Promise<Data>, enabled = true) {
+export function useLastAnswer<Data>(
+  queryKey: unknown[],
+  queryFn: () => Promise<Data>,
+  enabled = true,
+) {
   const { data, error, refetch } = useQuery({
     queryKey,
     queryFn,
@@ -23,46 +27,50 @@ export function useKept<Data>(queryKey: unknown[], queryFn: () => Promise<Data>,
   return { data: kept.current, stale: data === undefined, error, retry: () => void refetch() };
 }
 
-export type Kept<Data> = ReturnType<typeof useKept<Data>>;
+export type LastAnswer<Data> = ReturnType<typeof useLastAnswer<Data>>;
 
 function useTimelineAnswered(): boolean {
   const { timeline } = useRun();
   return useSyncExternalStore(timeline.subscribe, () => timeline.source.answered);
 }
 
-/** Something about the run as a whole. `key` holds whatever else the answer depends on. */
-export function useWhole<Data>(
+/** A query about the run as a whole. `key` holds whatever else the answer depends on. */
+export function useRunQuery<Data>(
   key: unknown[],
   ask: (api: RunApi) => Promise<Data>,
   enabled = true,
 ) {
   const { api, version } = useRun();
-  return useKept(
+  return useLastAnswer(
     ["run", api.id, "whole", version, ...key],
     () => ask(api),
     useTimelineAnswered() && enabled,
   );
 }
 
-/** Something about the run at the playhead. */
-export function useAt<Data>(key: unknown[], ask: (api: RunApi, atMs: number) => Promise<Data>) {
+/** A query about the run at the playhead. */
+export function usePlayheadQuery<Data>(
+  key: unknown[],
+  ask: (api: RunApi, atMs: number) => Promise<Data>,
+) {
   const { api, version } = useRun();
-  const atMs = useMoment();
-  return useKept(
+  const atMs = usePacedPlayhead();
+  return useLastAnswer(
     ["run", api.id, "at", version, atMs, ...key],
     () => ask(api, atMs),
     useTimelineAnswered(),
   );
 }
 
-export const useUtilization = () => useAt(["utilization"], (api, atMs) => api.utilization(atMs));
+export const useUtilization = () =>
+  usePlayheadQuery(["utilization"], (api, atMs) => api.utilization(atMs));
 
-export const useQueue = () => useAt(["queue"], (api, atMs) => api.queue(atMs));
+export const useQueue = () => usePlayheadQuery(["queue"], (api, atMs) => api.queue(atMs));
 
-/** A finished run brings its summary. Any other's is worked out from the journal so far. */
+/** A finished run has a stored summary. For any other, it is computed from the journal so far. */
 export function useSummary(whileLive = true) {
   const { run } = useRun();
   const wanted = !run.summary && (whileLive || !isActive(run.status));
-  const query = useWhole(["summary"], (api) => api.summary(), wanted);
+  const query = useRunQuery(["summary"], (api) => api.summary(), wanted);
   return { ...query, data: run.summary ?? (wanted ? query.data : undefined) };
 }

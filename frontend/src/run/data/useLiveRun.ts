@@ -3,7 +3,7 @@ import { useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { queryClient } from "../../api/client";
 import { isActive } from "../../ui/StatusBadge";
 import type { Session } from "../session";
-import { useKept } from "./queries";
+import { useLastAnswer } from "./queries";
 import { watchRun } from "./stream";
 
 const POLL_WHILE_CUT_OFF_MS = 3000;
@@ -16,7 +16,7 @@ export function useLiveRun({ api, revision }: Session) {
     queryFn: api.run,
     gcTime: 0,
     refetchOnWindowFocus: false,
-    // This also carries the page through a proxy that passes no websockets.
+    // Polling also keeps the page current behind a proxy that blocks websockets.
     refetchInterval: ({ state }) =>
       !connected && isActive(state.data?.status ?? "") && POLL_WHILE_CUT_OFF_MS,
   });
@@ -41,7 +41,7 @@ export function useLiveRun({ api, revision }: Session) {
 
   const paced = useSyncExternalStore(revision.subscribe, () => revision.value);
   const version = active ? `live ${paced}` : "final";
-  const journal = useKept(
+  const journal = useLastAnswer(
     ["run", api.id, "whole", version, "overview"],
     async () => ({ overview: await api.overview(), version, live: active }),
     chunks > 0,

@@ -1,10 +1,10 @@
 import { memo } from "react";
 import { formatNumber } from "../../lib/format";
-import { useAt, useWhole } from "../data/queries";
+import { usePlayheadQuery, useRunQuery } from "../data/queries";
 import type { Series } from "../data/types";
 import { splitKey } from "../looks";
 import { TextButton } from "../parts";
-import { useMoment, useRun } from "../session";
+import { usePacedPlayhead, useRun } from "../session";
 import classes from "./details.module.css";
 import { Section } from "./parts";
 
@@ -51,12 +51,12 @@ export function useAvailability(workloads?: string[]) {
     resources: [""],
     workloads: workloads?.length === 0 ? [""] : workloads,
   };
-  return useWhole(["availability", workloads], (api) => api.series(query)).data?.availability;
+  return useRunQuery(["availability", workloads], (api) => api.series(query)).data?.availability;
 }
 
 /** How many of each workload's pods are ready at the playhead, as "3/4". */
 export function useReadyNow(workloads: string[]) {
-  const { data } = useAt(["ready", workloads], (api, atMs) =>
+  const { data } = usePlayheadQuery(["ready", workloads], (api, atMs) =>
     api.series({
       start_ms: atMs,
       end_ms: atMs + 1,
@@ -78,7 +78,7 @@ function WorstWorkloads() {
   const availability = useAvailability();
   const workloads = Object.keys(availability ?? {}).slice(0, MOST_WORKLOADS);
   const readyNow = useReadyNow(workloads);
-  const left = `${(100 * useMoment()) / (overview.end_ms || 1)}%`;
+  const left = `${(100 * usePacedPlayhead()) / (overview.end_ms || 1)}%`;
   return (
     <Section
       title="Availability"

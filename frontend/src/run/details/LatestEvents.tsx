@@ -1,5 +1,5 @@
 import { formatClock } from "../../lib/format";
-import { useAt } from "../data/queries";
+import { usePlayheadQuery } from "../data/queries";
 import { duration } from "../data/runApi";
 import { Dimmed, Loaded, TextButton } from "../parts";
 import { useRun } from "../session";
@@ -13,7 +13,7 @@ const ROUTINE = ["SuccessfulCreate", "Pulling", "Pulled", "Created", "Started"];
 
 export function LatestEvents() {
   const { store } = useRun();
-  const events = useAt(["latest events"], (api, atMs) =>
+  const events = usePlayheadQuery(["latest events"], (api, atMs) =>
     api.events({ at: duration(atMs), sort: "-time", limit: SHOWN * (ROUTINE.length + 1) }),
   );
   return (

@@ -3,7 +3,7 @@ import { useDisclosure } from "@mantine/hooks";
 import { Pin, PinOff, Zap } from "lucide-react";
 import { useCanEdit } from "../../api/queries";
 import { formatAmount, formatMoney, resourceLabel } from "../../lib/format";
-import { useAt } from "../data/queries";
+import { usePlayheadQuery } from "../data/queries";
 import { duration } from "../data/runApi";
 import type { NodeRow } from "../data/types";
 import { NODE_LOOKS } from "../looks";
@@ -65,7 +65,7 @@ export function NodeDetails({ name }: { name: string }) {
   const pinned = useView("pinned");
   const canEdit = useCanEdit();
   const [asking, whatIf] = useDisclosure();
-  const query = useAt(["node", name], async (api, atMs) => {
+  const query = usePlayheadQuery(["node", name], async (api, atMs) => {
     const which = { at: duration(atMs), node: name, limit: 1 };
     const [rows, objects] = await Promise.all([api.nodes(which), api.nodeObjects(which)]);
     return { node: rows.items[0], object: objects.items[0] as NodeObject | undefined };

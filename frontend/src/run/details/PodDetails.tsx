@@ -8,7 +8,7 @@ import {
   resourceLabel,
 } from "../../lib/format";
 import { Loading } from "../../ui/states";
-import { useAt } from "../data/queries";
+import { usePlayheadQuery } from "../data/queries";
 import type { RunApi } from "../data/runApi";
 import type { Story } from "../data/types";
 import { Dimmed, Loaded, NodeLink, PodStatus, TimeLink, WorkloadLink } from "../parts";
@@ -117,7 +117,7 @@ function About({ story, atMs, shifted }: Awaited<ReturnType<typeof storyOf>>) {
 
 export function PodDetails({ podKey, meantAtMs }: { podKey: string; meantAtMs: number | null }) {
   const { store } = useRun();
-  const query = useAt(["story", podKey, meantAtMs], (api, atMs) =>
+  const query = usePlayheadQuery(["story", podKey, meantAtMs], (api, atMs) =>
     storyOf(api, podKey, meantAtMs, atMs),
   );
   return (

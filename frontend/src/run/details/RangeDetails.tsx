@@ -8,7 +8,7 @@ import {
   formatSeconds,
   resourceLabel,
 } from "../../lib/format";
-import { useWhole } from "../data/queries";
+import { useRunQuery } from "../data/queries";
 import { Loaded, TextButton } from "../parts";
 import { useRun } from "../session";
 import { spanMs, type TimeRange } from "../view/range";
@@ -23,7 +23,7 @@ const counts = (figures: Record<string, number>) =>
 export function RangeDetails({ range }: { range: TimeRange }) {
   const { store } = useRun();
   const [settled] = useDebouncedValue(range, 120);
-  const statistics = useWhole(["statistics", settled], (api) =>
+  const statistics = useRunQuery(["statistics", settled], (api) =>
     api.statistics(Math.round(settled.startMs), Math.round(settled.endMs)),
   );
   return (

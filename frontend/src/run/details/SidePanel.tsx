@@ -2,7 +2,7 @@ import type { KeyboardEvent } from "react";
 import { formatClock } from "../../lib/format";
 import { isActive } from "../../ui/StatusBadge";
 import shared from "../run.module.css";
-import { useMoment, useRun, useView } from "../session";
+import { usePacedPlayhead, useRun, useView } from "../session";
 import { SMALL_RUN } from "../timeline/model";
 import { Availability } from "./Availability";
 import classes from "./details.module.css";
@@ -20,7 +20,7 @@ function Cluster() {
   const hurried = isActive(run.status) && overview.pod_count > SMALL_RUN.pods;
   return (
     <>
-      <HeatMap title={`Nodes at ${formatClock(useMoment())}`} />
+      <HeatMap title={`Nodes at ${formatClock(usePacedPlayhead())}`} />
       <PendingQueue />
       <Availability />
       {!hurried && <LatestEvents />}
@@ -28,13 +28,13 @@ function Cluster() {
   );
 }
 
-/** Tells of whatever is selected, and else of the whole cluster at the playhead. */
+/** Shows the selection or, without one, the whole cluster at the playhead. */
 export function SidePanel() {
   const [pod, podAtMs] = [useView("pod"), useView("podAtMs")];
   const [node, workload, brush] = [useView("node"), useView("workload"), useView("brush")];
   const { store } = useRun();
   const leave = ({ key, target, currentTarget }: KeyboardEvent) => {
-    // A dialog's keys come this way too.
+    // Key presses in a dialog bubble up to here too.
     if (key !== "Escape" || !currentTarget.contains(target as Node)) return;
     store.clear();
     document.querySelector<HTMLElement>("[data-drawn]")?.focus();

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatClock, formatNumber, plural } from "../../lib/format";
-import { useKept } from "../data/queries";
+import { useLastAnswer } from "../data/queries";
 import type { Explanation, PodRow, Story } from "../data/types";
 import { Dimmed, Loaded, Meter, NodeLink, TextButton } from "../parts";
 import { useRun, useStore } from "../session";
@@ -150,7 +150,7 @@ export function Why({ pod, atMs, steps }: { pod: PodRow; atMs: number; steps: St
   const playing = useStore((store) => store.playing);
   // A decision is made once, but what keeps a pod pending changes as the cluster does.
   const occasion = pod.node ?? (playing ? pod.message : atMs);
-  const query = useKept(["run", api.id, "why", run.epoch, pod.id, occasion], () =>
+  const query = useLastAnswer(["run", api.id, "why", run.epoch, pod.id, occasion], () =>
     api.explain(`${pod.namespace}/${pod.name}`, atMs, MOST_REFUSALS),
   );
   const scaling = steps.findLast(

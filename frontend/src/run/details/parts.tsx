@@ -1,7 +1,7 @@
 import { CloseButton } from "@mantine/core";
 import type { ReactNode } from "react";
 import { formatNumber } from "../../lib/format";
-import { useAt } from "../data/queries";
+import { usePlayheadQuery } from "../data/queries";
 import { duration, type PageQuery } from "../data/runApi";
 import { Dimmed, Loaded, PodLink, PodStatus } from "../parts";
 import classes from "./details.module.css";
@@ -52,7 +52,7 @@ export function Facts({ facts }: { facts: [string, ReactNode][] }) {
 const MOST_PODS = 120;
 
 export function PodList({ filter }: { filter: Pick<PageQuery, "node" | "workload"> }) {
-  const pods = useAt(["pod list", filter], (api, atMs) =>
+  const pods = usePlayheadQuery(["pod list", filter], (api, atMs) =>
     api.pods({ ...filter, at: duration(atMs), sort: "state", limit: MOST_PODS }),
   );
   return (

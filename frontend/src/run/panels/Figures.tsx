@@ -7,7 +7,7 @@ import {
   NOT_PROVIDED,
   resourceLabel,
 } from "../../lib/format";
-import { useAt, useQueue, useUtilization } from "../data/queries";
+import { usePlayheadQuery, useQueue, useUtilization } from "../data/queries";
 import { duration } from "../data/runApi";
 import type { Utilization } from "../data/types";
 import { Dimmed } from "../parts";
@@ -51,15 +51,17 @@ function ResourceFigure({ name, nodes }: { name: string; nodes: Utilization | un
   );
 }
 
-/** The run's vital signs at the playhead. */
+/** The main figures at the playhead. */
 export function Figures() {
   const { overview } = useRun();
   const nodes = useUtilization().data;
   const queue = useQueue().data;
-  const running = useAt(["running"], (api, atMs) =>
+  const running = usePlayheadQuery(["running"], (api, atMs) =>
     api.pods({ at: duration(atMs), state: "running", sort: "created", limit: 1 }),
   ).data;
-  const soFar = useAt(["so far"], (api, atMs) => api.statistics(0, Math.max(atMs, 1))).data;
+  const soFar = usePlayheadQuery(["so far"], (api, atMs) =>
+    api.statistics(0, Math.max(atMs, 1)),
+  ).data;
   const ready = nodes?.state.filter((state) => state === "ready" || state === "cordoned").length;
 
   return (

@@ -73,7 +73,7 @@ function waiting({ wait_seconds: { p95, max } }: Summary): Finding[] {
   return [{ tone: "warning", text, table: { tab: "pods", tableSort: "-wait" } }];
 }
 
-/** The worst first. A partial run is never called well, since its end is not known. */
+/** The worst first. A partial run never gets a green tick, since its end is not known. */
 export function findings(summary: Summary, complete: boolean): Finding[] {
   const stuck = summary.stuck.map(
     ({ text, object, workload, since_seconds }): Finding => ({
@@ -89,7 +89,7 @@ export function findings(summary: Summary, complete: boolean): Finding[] {
     ...stuck,
     ...lowestAvailability(summary),
     ...disruptions(summary),
-    // The wait of a pod that is stuck would only say the same again.
+    // A stuck pod is reported already, so its long wait is not reported too.
     ...(stuck.length ? [] : waiting(summary)),
   ];
   if (all.length || !complete) return all;

@@ -1,5 +1,5 @@
 import { formatMoney, formatNumber, formatSeconds } from "../../lib/format";
-import { useSummary, useWhole } from "../data/queries";
+import { useRunQuery, useSummary } from "../data/queries";
 import type { Summary } from "../data/types";
 import { AvailabilityBand, useAvailability } from "../details/Availability";
 import { Lowest } from "../details/WorkloadDetails";
@@ -104,7 +104,7 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
 
 /** The workloads whose pods match a label selector. */
 function Selected({ summary, selector }: { summary: Summary; selector: string }) {
-  const keys = useWhole(["workloads", selector], (api) => api.workloadKeys(selector));
+  const keys = useRunQuery(["workloads", selector], (api) => api.workloadKeys(selector));
   return (
     <Loaded query={keys}>
       {({ items }) => {

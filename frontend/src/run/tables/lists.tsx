@@ -8,7 +8,7 @@ import {
   formatPercent,
   resourceLabel,
 } from "../../lib/format";
-import { useKept } from "../data/queries";
+import { useLastAnswer } from "../data/queries";
 import { duration, type PageQuery, type RunApi, searchQuery } from "../data/runApi";
 import type { EventRow, NodeRow, PodRow } from "../data/types";
 import { NODE_LOOKS, splitKey } from "../looks";
@@ -24,7 +24,7 @@ import {
   TimeLink,
   useSelectObject,
 } from "../parts";
-import { useMoment, useRun, useView } from "../session";
+import { usePacedPlayhead, useRun, useView } from "../session";
 import { type Column, PAGE_ROWS, type Paging, Table, usePaging } from "./Table";
 import classes from "./tables.module.css";
 
@@ -34,7 +34,7 @@ function useList<Page>(
   ask: (api: RunApi, query: PageQuery) => Promise<Page>,
 ) {
   const { api, version, overview } = useRun();
-  const playheadMs = useMoment();
+  const playheadMs = usePacedPlayhead();
   const { search, state, scope, sort, offset } = paging;
   const atMs = scope === "playhead" ? playheadMs : overview.end_ms;
   const query = {
@@ -45,7 +45,7 @@ function useList<Page>(
     limit: PAGE_ROWS,
     at: duration(atMs),
   };
-  return useKept(["run", api.id, "at", version, noun, query], async () => ({
+  return useLastAnswer(["run", api.id, "at", version, noun, query], async () => ({
     ...(await ask(api, query)),
     atMs,
   }));

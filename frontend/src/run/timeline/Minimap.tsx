@@ -1,7 +1,7 @@
 import { type PointerEvent, useEffect, useRef } from "react";
 import { formatClock } from "../../lib/format";
 import { type Palette, usePalette, withAlpha } from "../../theme/colors";
-import { useWhole } from "../data/queries";
+import { useRunQuery } from "../data/queries";
 import type { Mark, Series } from "../data/types";
 import { useRun, useView } from "../session";
 import { memo } from "../view/memo";
@@ -59,14 +59,14 @@ function drawMinimap(pen: Pen, store: ViewStore, widthPx: number, picture: Pictu
   pen.box(palette.text, scale.x(store.playheadMs) - 0.75, 0, 1.5, HEIGHT_PX);
 }
 
-/** The whole run in little. A drag moves the window on view, or draws a new one. */
+/** A small overview of the whole run. A drag moves the window on view, or draws a new one. */
 export function Minimap() {
   const { store, timeline, overview } = useRun();
   const resource = useView("resource");
   const palette = usePalette();
   const canvas = useRef<HTMLCanvasElement>(null);
   const drag = useRef<{ fromPx: number; moved: boolean; to: (atMs: number) => void }>(null);
-  const { data: series } = useWhole(["minimap", resource], (api) =>
+  const { data: series } = useRunQuery(["minimap", resource], (api) =>
     api.series({ start_ms: 0, buckets: BUCKETS, resources: [resource], workloads: [""] }),
   );
 

@@ -1,7 +1,7 @@
 import { Button } from "@mantine/core";
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { usePalette } from "../../theme/colors";
-import { useWhole } from "../data/queries";
+import { useRunQuery } from "../data/queries";
 import shared from "../run.module.css";
 import { useRun, useView } from "../session";
 import { NO_WAITS, packWaits } from "./bars";
@@ -18,7 +18,7 @@ const LONGEST_WAITS = { state: "all", sort: "-wait", limit: 200 };
 function useWaits() {
   const { overview } = useRun();
   const small = overview.pod_count <= SMALL_RUN.pods;
-  const { data } = useWhole(["waits"], (api) => api.pods(LONGEST_WAITS), small);
+  const { data } = useRunQuery(["waits"], (api) => api.pods(LONGEST_WAITS), small);
   return useMemo(
     () => (small && data ? packWaits(data.items, data.count) : NO_WAITS),
     [small, data],

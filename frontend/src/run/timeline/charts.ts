@@ -7,7 +7,7 @@ export type Figures = (number | null)[];
 
 export interface Trace {
   label: string;
-  /** Requested is a line, used is an area, and what there is to have is dashed. */
+  /** Requested is a line, used is an area, and allocatable is dashed. */
   style: "line" | "area" | "dashed";
   color: string;
   values: Figures;
@@ -53,7 +53,7 @@ export function availableCharts(overview: Overview): string[] {
   ];
 }
 
-/** The charts that have something to say, the most telling first. */
+/** The charts that are relevant to this run, the most useful first. */
 export function suggestedCharts(overview: Overview, queued: boolean, most: number): string[] {
   const { added_ms, removed_ms } = overview.nodes;
   const resized = added_ms.some(Boolean) || removed_ms.some((atMs) => atMs !== null);
@@ -94,7 +94,7 @@ function resourceChart(id: string, series: Series, palette: Palette): Omit<Chart
     greatest([...requested.max, ...(used?.max ?? [])]),
     greatest(allocatable.max),
   ];
-  // In a cluster that is all but idle, the load would be a flat line under what there is to have.
+  // In a nearly idle cluster, the load would be a flat line far below allocatable.
   const top = (load && load < room / 8 ? 2 * load : Math.max(load, room)) || 1;
   return { traces, top, format };
 }

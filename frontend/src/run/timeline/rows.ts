@@ -8,7 +8,7 @@ const HEADING_PX = 22;
 const COLLAPSED_PX = 28;
 const WAITING_LANE_PX = 17;
 const TALLEST_WAITING_PX = 65;
-// Up to this many nodes, pods are worth some scrolling. Beyond it, seeing all nodes is worth more.
+// Up to this many nodes, rows open tall enough to show pods. With more, all rows fit the screen.
 const FEW_NODES = 40;
 
 interface Placed {

@@ -14,7 +14,7 @@ export interface NodeSpan extends TimeRange {
 
 /** What is drawn on some nodes' rows: bars if there are few enough, and else tiles. */
 export interface Sheet {
-  /** Sheets of one subject differ only in extent and detail, so one may stand in for another. */
+  /** Sheets with the same subject differ only in range and detail, so either may be drawn. */
   subject: string;
   range: TimeRange;
   pods: number;
@@ -33,7 +33,7 @@ export interface SheetRequest {
   workloads: string[];
 }
 
-// An address has room for about this many ids.
+// About this many node ids fit in a request's URL.
 const IDS_PER_REQUEST = 384;
 const MOST_BARS = 8000;
 
@@ -119,7 +119,7 @@ export class TimelineSource {
     return [this.rows, this.bands, this.series];
   }
 
-  /** The rows come first: the server works on one thing at a time, and they are the picture. */
+  /** The rows are fetched first, since the server answers one request at a time. */
   get answered(): boolean {
     return this.rows.answer !== null || this.rows.error !== null;
   }

@@ -39,7 +39,7 @@ export interface View {
   resource: string;
   measure: Measure;
   colorBy: (typeof COLORINGS)[number];
-  /** Null shows the charts that have something to say about this run. */
+  /** Null shows the charts that are relevant to this run. */
   charts: string[] | null;
   /** Null when the tables are put away. */
   tab: Tab | null;

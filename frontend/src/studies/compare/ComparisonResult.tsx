@@ -6,7 +6,7 @@ import { useParam } from "../../lib/useParam";
 import { Answer } from "../Answer";
 import type { Study } from "../api";
 import { InputDifferences, MetricsTable } from "./ComparisonTables";
-import { Keyed } from "./Keyed";
+import { LegendEntry } from "./LegendEntry";
 import { OverlaidCharts } from "./OverlaidCharts";
 
 /** More lines than there are colours could not be told apart. */
@@ -31,7 +31,7 @@ export function ComparisonResult({
   );
   const heading = ({ name, runs }: Schemas["ComparedVariant"], index: number) => (
     <>
-      <Keyed index={index}>
+      <LegendEntry index={index}>
         <Text size="sm" fw={600} c="var(--mantine-color-text)">
           {name}
         </Text>
@@ -40,7 +40,7 @@ export function ComparisonResult({
             Baseline
           </Badge>
         )}
-      </Keyed>
+      </LegendEntry>
       {runs[place]?.run && (
         <Anchor component={Link} href={`/runs/${runs[place].run}`} size="xs" ml={26}>
           Open the run with seed {runs[place].seed}

@@ -11,7 +11,7 @@ import {
   plural,
 } from "../../lib/format";
 import { Panel } from "../../ui/Page";
-import { Keyed } from "./Keyed";
+import { LegendEntry } from "./LegendEntry";
 
 const FORMATS = {
   count: formatNumber,
@@ -124,9 +124,9 @@ export function InputDifferences({ labels, differences, count = 0 }: Differences
       ? "Nothing: the inputs are the same."
       : more > 0 && `${plural(more, "more field")} are not shown.`;
   const headings = labels.map((label, index) => (
-    <Keyed key={label} index={index}>
+    <LegendEntry key={label} index={index}>
       {label}
-    </Keyed>
+    </LegendEntry>
   ));
   return (
     <Panel title="What differs in the input" hint={hint}>

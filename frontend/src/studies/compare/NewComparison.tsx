@@ -28,7 +28,7 @@ function useParameters(): [Parameter[], (parameters: Parameter[]) => void] {
   return [text.split(";").filter(Boolean).map(read), (all) => set(all.map(write).join(";"))];
 }
 
-/** An absent parameter means the usual two, so none at all has a spelling of its own. */
+/** Without the parameter, two schedulers are chosen. So an empty choice is written as "-". */
 function useChosenSchedulers(): [string[], (names: string[]) => void] {
   const [names, set] = useListParam("schedulers");
   const chosen = names.length ? names.filter((name) => name !== "-") : ["default", "bin-packing"];

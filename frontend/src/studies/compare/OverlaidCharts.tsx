@@ -14,7 +14,7 @@ import { seriesColor, usePalette } from "../../theme/colors";
 import { axis, Chart, type ChartOptions, TIME_STEPS_MS } from "../../ui/Chart";
 import { Panel } from "../../ui/Page";
 import { ErrorState, Loading } from "../../ui/states";
-import { dashOf, Keyed } from "./Keyed";
+import { dashOf, LegendEntry } from "./LegendEntry";
 
 type Series = Schemas["Series"];
 type Values = (number | null)[];
@@ -167,11 +167,11 @@ function Overlay({ measure, all, lines }: { measure: Measure; all: Series[]; lin
       />
       <Group gap="2px 14px">
         {lines.map(({ runId, label }, index) => (
-          <Keyed key={runId} index={index}>
+          <LegendEntry key={runId} index={index}>
             <Text size="xs" truncate maw={150} title={label}>
               {hovered === null ? label : format(data[index + 1]?.[hovered], "–")}
             </Text>
-          </Keyed>
+          </LegendEntry>
         ))}
       </Group>
     </Panel>

@@ -10,7 +10,7 @@ import { isActive, StatusBadge } from "../../ui/StatusBadge";
 import { EmptyState, ErrorAlert, ErrorState, Loading } from "../../ui/states";
 import { Answer } from "../Answer";
 import { InputDifferences, MetricsTable } from "./ComparisonTables";
-import { Keyed } from "./Keyed";
+import { LegendEntry } from "./LegendEntry";
 import { OverlaidCharts } from "./OverlaidCharts";
 import { RunPicker } from "./RunPicker";
 
@@ -77,7 +77,7 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
     : comparison.sentence;
   const heading = (run: Run, index: number) => (
     <>
-      <Keyed index={index}>
+      <LegendEntry index={index}>
         <Anchor component={Link} href={`/runs/${run.id}`} size="sm" fw={600}>
           Run {run.id}
         </Anchor>
@@ -92,7 +92,7 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
           </Menu.Item>
           <Menu.Item onClick={() => onChange(ids.toSpliced(index, 1))}>Leave out</Menu.Item>
         </RowMenu>
-      </Keyed>
+      </LegendEntry>
       <Text size="xs" lineClamp={2}>
         {run.name}
       </Text>

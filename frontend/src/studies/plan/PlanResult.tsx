@@ -13,7 +13,7 @@ import {
 } from "../../lib/format";
 import { useParam } from "../../lib/useParam";
 import { Figures, Panel } from "../../ui/Page";
-import { Answer, headlined } from "../Answer";
+import { Answer, splitHeadline } from "../Answer";
 import type { Study } from "../api";
 import { describeFailure, type Outcome, outcomesOf } from "./outcomes";
 import { TradeOff } from "./TradeOff";
@@ -28,7 +28,7 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
   return (
     <>
       {study.sentence && (
-        <Answer {...headlined(study.sentence)} warnings={plan.warnings}>
+        <Answer {...splitHeadline(study.sentence)} warnings={plan.warnings}>
           {plan.count !== null && (
             <div>
               <Button
@@ -225,7 +225,7 @@ function Verdict({ failure, finished, outages }: Outcome) {
 export function HeadroomResult({ headroom }: { headroom: Schemas["Headroom"] }) {
   const { sentence, warnings, replicas, more, at_seconds, run } = headroom;
   return (
-    <Answer {...headlined(sentence)} warnings={warnings}>
+    <Answer {...splitHeadline(sentence)} warnings={warnings}>
       <Figures
         figures={[
           ["Replicas", formatNumber(replicas, "–")],

@@ -9,7 +9,7 @@ import type { NodeRow, Row } from "../rows";
 import { GLYPHS, type Pen } from "./pen";
 import { drawPods } from "./pods";
 
-// Beyond this many, troubled cells are plain to see at their own size.
+// Cells with failures are enlarged to be seen, unless there are more than this many.
 const MOST_TROUBLE_MARKS = 400;
 
 /** The part of a stretch of time that is on the screen, as its left edge and width. */

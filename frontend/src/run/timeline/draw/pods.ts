@@ -37,7 +37,7 @@ export interface PodScene {
   workloadPlaces: Map<string, number> | null;
 }
 
-// Neither the colour of failure nor a pale one, on which the label would not read.
+// Leaves out the colour of failure, and pale colours on which a label would be illegible.
 const workloadColor = (palette: Palette, place: number) =>
   palette.series[[0, 2, 1, 3, 5][place % 5] as number] as string;
 
@@ -60,7 +60,7 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
       const { batches, finish } = layers[Number(faded)] as (typeof layers)[number];
       const { x, y, width, height } = barBox(bar, row, scale, nowMs);
       const add = (color: string, fill: Look["fill"], left: number, widthPx: number) => {
-        // A pattern or an outline cannot be made out on a sliver.
+        // A very narrow bar has no room for a pattern or an outline.
         const shown = height < 3 || widthPx < 3 ? "solid" : fill;
         let batch = batches.get(color + shown);
         if (!batch) {
@@ -82,7 +82,7 @@ export function drawPods(pen: Pen, rows: [Row, Bar[]][], scene: PodScene): void 
           if (roomy) pen.glyph(palette.surface, GLYPHS[cap], left + capPx / 2, y + height / 2, 3);
         });
       }
-      // A sliver that its neighbour already covers adds nothing but its cap.
+      // Of a narrow bar that its neighbour already covers, only the end mark is drawn.
       if (x + width < (laneEndsPx[bar.lane] ?? -Infinity) + 1) continue;
       laneEndsPx[bar.lane] = x + width;
 

@@ -6,7 +6,7 @@ import { drawCharts } from "./charts";
 import { drawRows } from "./nodes";
 import type { Pen } from "./pen";
 
-// Beyond this many, marks keep their stubs but lose the lines that would hide the rows.
+// With more Scenario events than this, their lines are not drawn across the rows.
 const MOST_MARK_LINES = 24;
 
 export const markColor = ({ palette }: Pick<Pen, "palette">, mark: Mark) =>
@@ -37,7 +37,7 @@ function drawMarks(pen: Pen, model: TimelineModel): void {
     if (placed.length > MOST_MARK_LINES) return;
     for (let y = rulerPx; y < bottomPx; y += 6) pen.box(withAlpha(color, 0.7), x, y, 1, 3);
     const maxPx = Math.min((placed[index + 1]?.x ?? scale.widthPx + 10) - x - 14, 300);
-    // Room is short, and the tooltip has the kind and the label's prefix.
+    // The text is shortened to fit. The tooltip has the kind and the label's prefix.
     const text = mark.text.replace(
       /[\w.]*kubernetes\.io\/|\b(deployment|\w+set|node(pool)?)\//g,
       "",

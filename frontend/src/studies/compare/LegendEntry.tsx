@@ -6,7 +6,7 @@ import { seriesColor, usePalette } from "../../theme/colors";
 export const dashOf = (index: number) => [[], [6, 3], [2, 3], [9, 3, 2, 3]][index % 4] ?? [];
 
 /** A name beside a sample of its line in the charts. */
-export function Keyed({ index, children }: { index: number; children: ReactNode }) {
+export function LegendEntry({ index, children }: { index: number; children: ReactNode }) {
   const color = seriesColor(usePalette(), index);
   return (
     <Group gap={6} wrap="nowrap">
