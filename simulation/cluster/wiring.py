@@ -12,7 +12,7 @@ from simulation.cluster.controllers.policy.quotas import Quotas
 from simulation.cluster.controllers.policy.retries import CreateRetries
 from simulation.cluster.controllers.storage.attachments import Attachments
 from simulation.cluster.controllers.storage.volumes import Volumes
-from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core import Cluster
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.scenario import Scenario
 

@@ -7,9 +7,7 @@ from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.nodes.drain import Drain
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
 from simulation.cluster.controllers.nodes.pools import PoolController
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod
+from simulation.cluster.core import Cluster, LiveNode, LivePod, Stage
 from simulation.engine.applying import Applier
 from simulation.engine.targets import Found, find, key_of
 from simulation.journal import Cause, RowKind

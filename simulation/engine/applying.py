@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from simulation.cluster.controllers.workloads.immutable import forbidden_change
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core import Cluster, Stage
 from simulation.engine.input_pods import InputPods
 from simulation.loading import read_object
 from simulation.model.autoscaling import PodAutoscaler

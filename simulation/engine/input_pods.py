@@ -1,9 +1,8 @@
 """The Pods that the input names one by one: new ones, dumped ones, and later changes."""
 
 from simulation.cluster.admission import Refused
+from simulation.cluster.core import Cluster, LivePod, NodePhase, PodChange
 from simulation.cluster.core.addresses import parse_address
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, NodePhase, PodChange
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json, apply_over, merge_patch
 from simulation.model.pods import PodObject

@@ -1,6 +1,6 @@
 """How far a run has come. Simulated time alone says little: most work may be at time 0."""
 
-from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core import Cluster
 from simulation.model.objects import ApiObject
 from simulation.model.pods import PodObject
 from simulation.model.workloads import Job, PodStream, Replicated

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import Cluster, LivePod, Stage
 from simulation.engine.applying import Applier
 from simulation.journal import Cause
 from simulation.loading import read_object

@@ -1,8 +1,7 @@
 """Finds the objects that a Scenario's event targets, at the time of the event."""
 
 from simulation.cluster.controllers.nodes.pools import PoolController
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod
+from simulation.cluster.core import Cluster, LiveNode, LivePod
 from simulation.loading import read_object
 from simulation.model.objects import ApiObject, object_key
 from simulation.model.scenario import ScenarioEvent, Target

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from simulation.cluster.controllers.workloads.stalls import pod_state
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, NodePhase
+from simulation.cluster.core import Cluster, LivePod, NodePhase, Stage
 from simulation.cluster.core.operations import Operation
 
 # Longer than the scheduler's back-off, and as long as the period of a HorizontalPodAutoscaler.

@@ -2,10 +2,8 @@
 
 from ipaddress import IPv4Address
 
+from simulation.cluster.core import Cluster, Controller, LivePod, PodChange
 from simulation.cluster.core.addresses import parse_address
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
 from simulation.journal import NONE, RowKind
 from simulation.model.services import Service
@@ -28,14 +26,12 @@ class ServiceController(Controller[Service]):
         self._follow_pods()
 
     def update(self, obj: Service) -> None:
-        self._unfollow_pods()
         self.obj = obj
         self._follow_pods()
         self.wake()
 
     def stop(self) -> None:
         super().stop()
-        self._unfollow_pods()
         for pod in list(self.endpoints.values()):
             self._pod_changed(pod, PodChange.REMOVED)
         if self.address is not None:
@@ -73,18 +69,10 @@ class ServiceController(Controller[Service]):
             )
 
     def _follow_pods(self) -> None:
-        selector, namespace = self.obj.selector, self.obj.meta.namespace
-        selected: dict[int, LivePod] = {}
-        if selector is not None:
-            self.cluster.informer.watch(namespace, selector, self._pod_changed, skip_always)
-            selected = {pod.id: pod for pod in self.cluster.informer.pods(namespace, selector)}
+        pods = self.watch_pods(self.obj.selector, self._pod_changed, skip_always)
+        selected = {pod.id: pod for pod in pods}
         for number, pod in (self.endpoints | selected).items():
             self._pod_changed(pod, PodChange.ADDED if number in selected else PodChange.REMOVED)
-
-    def _unfollow_pods(self) -> None:
-        if self.obj.selector is not None:
-            namespace = self.obj.meta.namespace
-            self.cluster.informer.unwatch(namespace, self.obj.selector, self._pod_changed)
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
         serves = change != PodChange.REMOVED and self._serves(pod)

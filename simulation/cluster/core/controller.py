@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from simulation.cluster.core.clock import Alarm, Stage
-from simulation.cluster.core.live import PodOwner
+from simulation.cluster.core.live import LivePod, PodOwner, PodWatcher
+from simulation.cluster.core.skipping import SkipRule, skip_never
 from simulation.journal import Cause
 from simulation.model.errors import SimulationError
 from simulation.model.objects import ApiObject
+from simulation.model.selectors import Selector
 from simulation.model.times import format_duration
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class Controller(Generic[ObjectT]):
         self._woken = False
         # `wake_at(time)` asks for a sync then, in place of any that it asked for before.
         self.wake_at = Alarm(cluster.clock, Stage.CONTROLLERS, self.wake).set
+        self._watch: tuple[str, Selector, PodWatcher] | None = None
         self._synced_ms = -1
         self._syncs = 0
 
@@ -60,6 +63,7 @@ class Controller(Generic[ObjectT]):
         """The object was deleted."""
         self.stopped = True
         self.wake_at(None)
+        self._unwatch_pods()
 
     def sync(self) -> None:
         """Bring the cluster a step nearer to what the object asks for."""
@@ -71,8 +75,24 @@ class Controller(Generic[ObjectT]):
             clock = self.cluster.clock
             clock.call_at(clock.now_ms, Stage.CONTROLLERS, Controller._run, self)
 
+    def watch_pods(
+        self, selector: Selector | None, watcher: PodWatcher, skip: SkipRule = skip_never
+    ) -> list[LivePod]:
+        """List the matching pods of its namespace, and watch them until the next call or `stop`."""
+        self._unwatch_pods()
+        if selector is None:
+            return []
+        self._watch = self.obj.meta.namespace, selector, watcher
+        self.cluster.informer.watch(*self._watch, skip)
+        return self.cluster.informer.pods(self.obj.meta.namespace, selector)
+
     def event(self, reason: str, message: str, *, warning: bool = False) -> None:
         self.cluster.reports.event(self.key, reason, message, source=self.source, warning=warning)
+
+    def _unwatch_pods(self) -> None:
+        if self._watch is not None:
+            self.cluster.informer.unwatch(*self._watch)
+            self._watch = None
 
     def _run(self) -> None:
         self._woken = False

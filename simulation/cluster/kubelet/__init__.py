@@ -6,10 +6,8 @@ other pod gets a `PodRunner`.
 
 from functools import partial
 
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import Blueprint, LiveNode, LivePod
-from simulation.cluster.kubelet.admission import Rejection, is_critical, mismatch, shortage
+from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, Stage, Timer
+from simulation.cluster.kubelet.admission import NodeRejection, is_critical, mismatch, shortage
 from simulation.cluster.kubelet.crash_loops import CrashLoops
 from simulation.cluster.kubelet.images import Images, canonical_name
 from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
@@ -64,7 +62,7 @@ class Kubelet:
 
     # -- Pods
 
-    def rejection(self, pod: LivePod, node: LiveNode) -> Rejection | None:
+    def rejection(self, pod: LivePod, node: LiveNode) -> NodeRejection | None:
         """The reason and message with which the node rejects the pod, or `None` to admit it."""
         if node.kubelet.pressure_timer is not None and (rejection := pressure_rejection(pod)):
             return rejection

@@ -1,6 +1,6 @@
 """The kubelet's admission of a pod, however it was bound, with the real checks and messages."""
 
-from simulation.cluster.core.live import LiveNode, LivePod
+from simulation.cluster.core import LiveNode, LivePod
 from simulation.model.quantities import (
     CPU,
     EPHEMERAL_STORAGE,
@@ -13,7 +13,7 @@ from simulation.model.quantities import (
 from simulation.model.taints import NO_EXECUTE, is_tolerated
 
 # The reason and the message of the pod's status.
-Rejection = tuple[str, str]
+NodeRejection = tuple[str, str]
 
 _FIRST_CHECKED = (CPU, MEMORY, EPHEMERAL_STORAGE)
 _CRITICAL_PRIORITY = 2_000_000_000
@@ -23,11 +23,11 @@ def is_critical(pod: LivePod) -> bool:
     return pod.shape.priority >= _CRITICAL_PRIORITY or pod.blueprint.spec.mirror
 
 
-def rejected(reason: str, message: str) -> Rejection:
+def rejected(reason: str, message: str) -> NodeRejection:
     return reason, f"Pod was rejected: {message}"
 
 
-def shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
+def shortage(pod: LivePod, node: LiveNode) -> NodeRejection | None:
     """The first resource of which the node has too little left."""
     size, shape = pod.blueprint.size, pod.shape
     if (node.free + size.probe) & size.guards != size.guards:
@@ -35,7 +35,7 @@ def shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
     return _shared_gpu_shortage(pod, node) if shape.gpu_milli or GPU in shape.requests else None
 
 
-def mismatch(pod: LivePod, node: LiveNode) -> Rejection | None:
+def mismatch(pod: LivePod, node: LiveNode) -> NodeRejection | None:
     """What, other than its size, keeps the pod from this node."""
     shape, spec = pod.shape, node.spec
     chooses = shape.node_selector.requirements or shape.required_nodes is not None
@@ -56,7 +56,7 @@ def mismatch(pod: LivePod, node: LiveNode) -> Rejection | None:
     return None
 
 
-def _first_shortage(requests: Amounts, node: LiveNode) -> Rejection:
+def _first_shortage(requests: Amounts, node: LiveNode) -> NodeRejection:
     allocatable, requested = node.spec.allocatable, node.requested()
     if len(node.pods) >= allocatable.get(PODS, 0):
         return _out_of(PODS, 1, len(node.pods), allocatable.get(PODS, 0))
@@ -67,7 +67,7 @@ def _first_shortage(requests: Amounts, node: LiveNode) -> Rejection:
     )
 
 
-def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
+def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> NodeRejection | None:
     """A share must fit on one device, and a whole GPU must be one that nobody shares."""
     shares: dict[int, int] = {}
     whole_gpus = 0
@@ -83,7 +83,7 @@ def _shared_gpu_shortage(pod: LivePod, node: LiveNode) -> Rejection | None:
     return _out_of(GPU, wanted, in_use, devices) if in_use + wanted > devices else None
 
 
-def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Rejection:
+def _out_of(resource: str, wanted: int, used: int, capacity: int) -> NodeRejection:
     return rejected(
         f"OutOf{resource}",
         f"Node didn't have enough resource: {resource}, "
@@ -91,5 +91,5 @@ def _out_of(resource: str, wanted: int, used: int, capacity: int) -> Rejection:
     )
 
 
-def _predicate(name: str, description: str) -> Rejection:
+def _predicate(name: str, description: str) -> NodeRejection:
     return rejected(name, f"Predicate {name} failed: {description}")

@@ -11,8 +11,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
+from simulation.cluster.core import Cluster, Controller
 from simulation.cluster.core.live import LivePod, PodChange, PodOwner
 from simulation.cluster.core.skipping import CrashLoop, Skip
 from simulation.cluster.kubelet.pressure import spare_bytes

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, NodePhase
+from simulation.cluster.core import Cluster, LiveNode, NodePhase, Stage
 from simulation.journal import RowKind
 from simulation.model.nodes import Node
 from simulation.model.scenario import Image

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import Blueprint, LivePod
+from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
 from simulation.cluster.kubelet.images import Images, canonical_name
 from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps

@@ -7,10 +7,8 @@ know nothing of volumes do.
 from collections import defaultdict
 from collections.abc import Callable
 
+from simulation.cluster.core import Cluster, LiveNode, LivePod, Stage
 from simulation.cluster.core.claims import CLAIM, claim_keys
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.cluster.kubelet.steps import KubeletEvent

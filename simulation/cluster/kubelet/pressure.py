@@ -2,10 +2,8 @@
 
 from functools import partial
 
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, NodePhase
-from simulation.cluster.kubelet.admission import Rejection, is_critical, rejected
+from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, Stage
+from simulation.cluster.kubelet.admission import NodeRejection, is_critical, rejected
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.journal import Cause, RowKind
 from simulation.model.quantities import MEMORY, format_amount
@@ -24,7 +22,7 @@ def spare_bytes(node: LiveNode) -> int:
     return node.spec.allocatable.get(MEMORY, 0) - state.memory_bytes
 
 
-def pressure_rejection(pod: LivePod) -> Rejection | None:
+def pressure_rejection(pod: LivePod) -> NodeRejection | None:
     """Why a node under memory pressure rejects a new pod, if it does."""
     if pod.blueprint.spec.qos != "BestEffort" or is_critical(pod):
         return None

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.live import LiveNode, LivePod, PodChange
+from simulation.cluster.core import LiveNode, LivePod, PodChange, Stage, Timer
 from simulation.cluster.kubelet.containers import LiveContainer, State
 from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
 from simulation.cluster.kubelet.steps import KubeletEvent, Step, StepKind

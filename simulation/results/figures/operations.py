@@ -1,9 +1,8 @@
 """Each drain and rollout: how long it took, and what blocked it on the way."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from simulation.journal import RowKind
-from simulation.model.objects import Json
 from simulation.model.summary import Blocker, Operation, OperationState
 from simulation.model.times import SECOND_MS
 from simulation.results.index.journal import Journal
@@ -24,8 +23,8 @@ def _operation(journal: Journal, start_row: int, rows: list[int]) -> Operation:
     times_ms = [*journal.at[rows].tolist(), journal.end_ms]
     state: OperationState = "running"
     blocked_ms = 0
-    # By reason and object: the first example, and for how long it blocked in all.
-    causes: dict[tuple[str, str], tuple[Json, int]] = {}
+    first_cases: dict[tuple[str, str], Blocker] = {}
+    causes_ms: Counter[tuple[str, str]] = Counter()
     for row, from_ms, to_ms in zip(rows, times_ms, times_ms[1:], strict=False):
         if journal.kind[row] == RowKind.OPERATION_ENDED:
             state = "finished" if journal.a[row] else "cancelled"
@@ -35,8 +34,8 @@ def _operation(journal: Journal, start_row: int, rows: list[int]) -> Operation:
         if blockers and (to_ms > from_ms or row == rows[-1]):
             blocked_ms += to_ms - from_ms
             for each in blockers:
-                first, total_ms = causes.get((each["reason"], each["object"]), (each, 0))
-                causes[each["reason"], each["object"]] = first, total_ms + to_ms - from_ms
+                first_cases.setdefault((each["reason"], each["object"]), each)
+                causes_ms[each["reason"], each["object"]] += to_ms - from_ms
     started = journal.values[journal.a[start_row]]
     return {
         "kind": started["kind"],
@@ -45,15 +44,8 @@ def _operation(journal: Journal, start_row: int, rows: list[int]) -> Operation:
         "started_seconds": int(journal.at[start_row]) / SECOND_MS,
         "ended_seconds": times_ms[-2] / SECOND_MS if state == "finished" else None,
         "blocked_seconds": blocked_ms / SECOND_MS,
-        "blocked_by": [_blocker(*each) for each in sorted(causes.values(), key=lambda c: -c[1])],
-    }
-
-
-def _blocker(entry: Json, total_ms: int) -> Blocker:
-    return {
-        "reason": entry["reason"],
-        "object": entry["object"],
-        "pod": entry["pod"],
-        "message": entry["message"],
-        "seconds": total_ms / SECOND_MS,
+        "blocked_by": [
+            {**first_cases[cause], "seconds": ms / SECOND_MS}
+            for cause, ms in causes_ms.most_common()
+        ],
     }

@@ -4,8 +4,7 @@ from simulation.cluster.controllers.autoscaling.scale_up import EXPENDABLE_PRIOR
 from simulation.cluster.controllers.nodes.drain import is_drainable
 from simulation.cluster.controllers.policy.budgets import Budgets
 from simulation.cluster.controllers.workloads.streams import StreamController
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod
+from simulation.cluster.core import Cluster, LiveNode, LivePod
 
 _PREFIX = "cluster-autoscaler.kubernetes.io"
 _SAFE_TO_EVICT = f"{_PREFIX}/safe-to-evict"

@@ -7,9 +7,7 @@ from simulation.cluster.controllers.autoscaling.scale_down import ScaleDown
 from simulation.cluster.controllers.autoscaling.scale_up import SOURCE, ScaleUp
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.controllers.policy.budgets import Budgets
-from simulation.cluster.core.clock import Alarm, Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, PodChange
+from simulation.cluster.core import Alarm, Cluster, LiveNode, LivePod, PodChange, Stage
 from simulation.cluster.core.skipping import skip_always
 from simulation.model.nodes import NodePool
 from simulation.model.objects import ApiObject

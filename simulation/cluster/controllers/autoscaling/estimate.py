@@ -9,8 +9,7 @@ from math import inf
 from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.controllers.workloads.daemon_set import DaemonSetController
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import Cluster, LivePod
 from simulation.model.nodes import Node
 from simulation.model.pods import Pod
 from simulation.model.quantities import CPU, GPU, MEMORY

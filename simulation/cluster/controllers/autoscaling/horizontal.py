@@ -5,9 +5,7 @@ from math import ceil
 
 from simulation.cluster.controllers.autoscaling.loads import Loads
 from simulation.cluster.controllers.autoscaling.pod_metrics import NoMetric, Reading, read_metric
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import Cluster, Controller, LivePod
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.autoscaling import PodAutoscaler, ScalingPolicy, ScalingRules
 from simulation.model.objects import ApiObject, object_key
@@ -50,17 +48,15 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         self.obj = obj
         self.start()
 
-    def stop(self) -> None:
-        super().stop()
-        self._watch_pods(None)
-
     def sync(self) -> None:
         self._last_sync_ms = self.cluster.clock.now_ms
         target = self.cluster.store.objects.get(self._target_key)
         if not isinstance(target, Replicated):
             self._report_failure("FailedGetScale", f"{self._target_key} cannot be scaled here")
             return
-        self._watch_pods(target.selector)
+        if target.selector != self._selector:
+            self._selector = target.selector
+            self.watch_pods(target.selector, self._pod_changed)
         current = 1 if target.replicas is None else target.replicas
         found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
         pods = [pod for pod in found if pod.active]
@@ -157,15 +153,6 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             self.wake_at(
                 -(-max(now_ms, self._last_sync_ms + 1) // _SYNC_PERIOD_MS) * _SYNC_PERIOD_MS
             )
-
-    def _watch_pods(self, selector: Selector | None) -> None:
-        informer, namespace = self.cluster.informer, self.obj.meta.namespace
-        if selector != self._selector:
-            if self._selector is not None:
-                informer.unwatch(namespace, self._selector, self._pod_changed)
-            if selector is not None:
-                informer.watch(namespace, selector, self._pod_changed)
-            self._selector = selector
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
         self._sync_next_period()

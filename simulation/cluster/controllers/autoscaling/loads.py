@@ -3,10 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, Controller, LivePod, PodChange, Stage
 from simulation.cluster.core.skipping import skip_if_never_ready
 from simulation.cluster.kubelet import Kubelet
 from simulation.model.objects import ApiObject
@@ -56,15 +53,8 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         self._share: Amounts = {}
 
     def start(self) -> None:
-        informer, namespace = self.cluster.informer, self.obj.meta.namespace
-        informer.watch(namespace, self.obj.selector, self._pod_changed, skip_if_never_ready)
-        for pod in informer.pods(namespace, self.obj.selector):
+        for pod in self.watch_pods(self.obj.selector, self._pod_changed, skip_if_never_ready):
             self._pod_changed(pod, PodChange.ADDED)
-
-    def stop(self) -> None:
-        super().stop()
-        namespace = self.obj.meta.namespace
-        self.cluster.informer.unwatch(namespace, self.obj.selector, self._pod_changed)
 
     def sync(self) -> None:
         now_ms = self.cluster.clock.now_ms

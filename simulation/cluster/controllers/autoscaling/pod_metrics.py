@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 from simulation.model.autoscaling import MetricTarget
 from simulation.model.objects import Json
 from simulation.model.quantities import CPU, Amounts, format_amount

@@ -7,8 +7,7 @@ from simulation.cluster.controllers.autoscaling.blockers import pods_to_move, wh
 from simulation.cluster.controllers.autoscaling.scale_up import SOURCE
 from simulation.cluster.controllers.nodes.drain import Drain
 from simulation.cluster.controllers.nodes.pools import PoolController
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, NodePhase
+from simulation.cluster.core import Cluster, LiveNode, NodePhase
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY
 from simulation.model.selectors import POOL_LABEL
 from simulation.model.taints import PREFER_NO_SCHEDULE, Taint

@@ -7,8 +7,7 @@ from itertools import dropwhile, takewhile
 from simulation.cluster.controllers.autoscaling.estimate import Option, daemons_for, estimate
 from simulation.cluster.controllers.nodes.drain import is_drainable
 from simulation.cluster.controllers.nodes.pools import PoolController
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, NodePhase, PodChange
+from simulation.cluster.core import Cluster, LivePod, NodePhase, PodChange
 from simulation.model.shapes import PodShape
 
 SOURCE = "cluster-autoscaler"

@@ -4,9 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from simulation.cluster.controllers.policy.budgets import Budgets
-from simulation.cluster.core.clock import Alarm, Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
+from simulation.cluster.core import Alarm, Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.operations import Blocker, Operation
 from simulation.journal import Cause
 

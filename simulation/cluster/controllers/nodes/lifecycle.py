@@ -3,9 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
+from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage, Timer
 from simulation.cluster.kubelet import Kubelet
 from simulation.journal import RowKind
 from simulation.model.nodes import Node

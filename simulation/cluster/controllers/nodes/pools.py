@@ -5,9 +5,7 @@ from dataclasses import replace
 from itertools import count, islice
 
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LiveNode, NodePhase
+from simulation.cluster.core import Cluster, Controller, LiveNode, NodePhase
 from simulation.model.nodes import NodePool
 from simulation.model.selectors import ZONE_LABEL
 

@@ -1,8 +1,6 @@
 """Evicts pods from a node with a NoExecute taint, when their toleration of it ends."""
 
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, PodChange
+from simulation.cluster.core import Cluster, LiveNode, LivePod, PodChange, Stage, Timer
 from simulation.journal import Cause
 from simulation.model.taints import NO_EXECUTE
 from simulation.model.times import MAX_MS, SECOND_MS

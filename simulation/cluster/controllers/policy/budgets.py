@@ -4,9 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, Controller, LivePod, PodChange
 from simulation.cluster.core.reports import counted
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
@@ -42,17 +40,15 @@ class BudgetController(Controller[DisruptionBudget]):
 
     def start(self) -> None:
         self._budgets.by_namespace[self.obj.meta.namespace][self.key] = self
-        self._watch()
+        self._recount()
         super().start()
 
     def update(self, obj: DisruptionBudget) -> None:
-        self._unwatch()
         super().update(obj)
-        self._watch()
+        self._recount()
 
     def stop(self) -> None:
         super().stop()
-        self._unwatch()
         del self._budgets.by_namespace[self.obj.meta.namespace][self.key]
         self._budgets.on_change.notify()
 
@@ -125,19 +121,12 @@ class BudgetController(Controller[DisruptionBudget]):
                 scales[key] = pods
         return sum(scales.values()), None
 
-    def _watch(self) -> None:
-        namespace, selector = self.obj.meta.namespace, self.obj.selector
-        if selector is not None:
-            self.cluster.informer.watch(namespace, selector, self.pod_changed, skip_if_never_ready)
-            for pod in self.cluster.informer.pods(namespace, selector):
-                self.pod_changed(pod, PodChange.ADDED)
-
-    def _unwatch(self) -> None:
-        if (selector := self.obj.selector) is not None:
-            self.cluster.informer.unwatch(self.obj.meta.namespace, selector, self.pod_changed)
+    def _recount(self) -> None:
         self._owner_of.clear()
         self._owners.clear()
         self._healthy.clear()
+        for pod in self.watch_pods(self.obj.selector, self.pod_changed, skip_if_never_ready):
+            self.pod_changed(pod, PodChange.ADDED)
 
 
 class Budgets:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from simulation.cluster.core.live import Blueprint
+from simulation.cluster.core import Blueprint
 from simulation.model.policies import MilliAmounts, ResourceQuota
 from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, format_amount
 from simulation.model.selectors import Requirement

@@ -7,11 +7,8 @@ from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.policy import quota_usage
 from simulation.cluster.controllers.policy.quota_usage import ONE, POD_OBJECTS, listed, quantity
 from simulation.cluster.controllers.policy.retries import CreateRetries
+from simulation.cluster.core import Blueprint, Cluster, Controller, LivePod, PodChange, Stage, Timer
 from simulation.cluster.core.claims import CLAIM
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import Blueprint, LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
 from simulation.model.objects import ApiObject
 from simulation.model.policies import MilliAmounts, ResourceQuota
@@ -43,7 +40,7 @@ class QuotaController(Controller[ResourceQuota]):
 
     def start(self) -> None:
         self.cluster.component(Quotas).add(self)
-        self.cluster.informer.watch(self._namespace, Selector(), self._pod_changed, skip_always)
+        self.watch_pods(Selector(), self._pod_changed, skip_always)
         self._recount()
 
     def update(self, obj: ResourceQuota) -> None:
@@ -53,7 +50,6 @@ class QuotaController(Controller[ResourceQuota]):
     def stop(self) -> None:
         super().stop()
         del self.cluster.component(Quotas).by_namespace[self._namespace][self.key]
-        self.cluster.informer.unwatch(self._namespace, Selector(), self._pod_changed)
 
     def sync(self) -> None:
         hard = self.obj.hard

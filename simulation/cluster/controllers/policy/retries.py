@@ -6,7 +6,7 @@ while nothing changes, and gives the outcome that the retries arrive at.
 
 from collections.abc import Callable
 
-from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core import Cluster
 
 _POLICY_KINDS = ("LimitRange", "Namespace", "PriorityClass", "ResourceQuota", "RuntimeClass")
 

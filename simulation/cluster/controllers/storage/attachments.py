@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
+from simulation.cluster.core import Blueprint, Cluster, LivePod, PodChange
 from simulation.cluster.core.claims import CLAIM
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import Blueprint, LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
 from simulation.model.objects import object_key
 from simulation.model.selectors import Selector

@@ -13,11 +13,9 @@ from simulation.cluster.controllers.storage.provisioning import (
     claim_key,
     satisfies,
 )
+from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, PodChange, Stage
 from simulation.cluster.core.binder import VolumeChoices
 from simulation.cluster.core.claims import CLAIM, claim_keys
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import Blueprint, LiveNode, LivePod, PodChange
 from simulation.cluster.core.skipping import skip_always
 from simulation.cluster.kubelet import Kubelet
 from simulation.loading import read_object

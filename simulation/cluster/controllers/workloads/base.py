@@ -8,11 +8,9 @@ from simulation.cluster.controllers.policy.retries import CreateRetries
 from simulation.cluster.controllers.workloads.names import PodNames
 from simulation.cluster.controllers.workloads.readiness import Readiness
 from simulation.cluster.controllers.workloads.templates import owner_reference
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import OwningController
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, OwningController, PodChange
 from simulation.cluster.core.skipping import skip_always
-from simulation.journal import RowKind
+from simulation.journal import Cause, RowKind
 from simulation.model.objects import Json, OwnerRef, merge_patch, object_key
 from simulation.model.pods import PodTemplate
 from simulation.model.workloads import DaemonSet, ReplicaSet, StatefulSet, Workload
@@ -70,6 +68,9 @@ class WorkloadController(OwningController[WorkloadT]):
             self.note_refusal("pods", name, str(refused))
             return None
 
+    def delete(self, pod: LivePod) -> None:
+        self.cluster.pods.delete(pod, Cause.CONTROLLER)
+
     def note_refusal(self, resource: str, name: str, message: str) -> None:
         self.cluster.component(CreateRetries).wait(self.namespace, self.wake)
         forbidden = f'{resource} "{name}" is forbidden: '
@@ -105,7 +106,7 @@ class SelectingController(WorkloadController[SelectingT]):
         self._to_review: list[LivePod] = []
 
     def start(self) -> None:
-        self._watch()
+        self._to_review += self.watch_pods(self._selector, self._match_changed, skip_always)
         self.adopt_and_release()
         super().start()
 
@@ -113,14 +114,9 @@ class SelectingController(WorkloadController[SelectingT]):
         super().update(obj)
         self.readiness.min_ready_ms = obj.min_ready_ms
         if obj.selector != self._selector:
-            self.cluster.informer.unwatch(self.namespace, self._selector, self._match_changed)
             self._selector = obj.selector
             self._to_review += self.pods.values()
-            self._watch()
-
-    def stop(self) -> None:
-        self.cluster.informer.unwatch(self.namespace, self._selector, self._match_changed)
-        super().stop()
+            self._to_review += self.watch_pods(self._selector, self._match_changed, skip_always)
 
     @property
     def is_busy(self) -> bool:
@@ -160,11 +156,6 @@ class SelectingController(WorkloadController[SelectingT]):
         patch = {"metadata": {"ownerReferences": references}}
         self.cluster.pods.edit(pod, merge_patch(pod.blueprint.manifest, patch))
         self.cluster.component(Budgets).owner_changed(pod)
-
-    def _watch(self) -> None:
-        informer = self.cluster.informer
-        informer.watch(self.namespace, self._selector, self._match_changed, skip_always)
-        self._to_review += informer.pods(self.namespace, self._selector)
 
     def _match_changed(self, pod: LivePod, change: int) -> None:
         if (change == PodChange.ADDED and pod.owner is not self) or (

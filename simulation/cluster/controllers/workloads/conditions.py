@@ -1,6 +1,6 @@
 """The conditions in an object's status."""
 
-from simulation.cluster.core.cluster import Cluster
+from simulation.cluster.core import Cluster
 from simulation.model.objects import Json
 from simulation.model.times import timestamp
 

@@ -10,7 +10,7 @@ from simulation.cluster.controllers.workloads.templates import (
     matches_template,
     without_defaults,
 )
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 from simulation.model.objects import Json
 from simulation.model.workloads import Workload
 

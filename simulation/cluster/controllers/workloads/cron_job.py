@@ -10,8 +10,7 @@ from cronsim import CronSim
 
 from simulation.cluster.controllers.workloads.job import JobController
 from simulation.cluster.controllers.workloads.templates import owner_reference
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
+from simulation.cluster.core import Cluster, Controller
 from simulation.model.objects import Json, OwnerRef, merge_patch
 from simulation.model.times import MAX_MS, SECOND_MS, timestamp
 from simulation.model.workloads import CronJob

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 from simulation.model.nodes import Node
 from simulation.model.objects import Json, merge_patch
 from simulation.model.pods import PodSpec

@@ -9,12 +9,9 @@ from simulation.cluster.controllers.workloads.daemon_pods import Eligibility
 from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
-from simulation.cluster.core.clock import Stage
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LiveNode, LivePod, NodePhase, PodChange
+from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.reports import counted
 from simulation.cluster.core.skipping import CrashLoop, Skip
-from simulation.journal import Cause
 from simulation.loading import read_pod_spec
 from simulation.model.nodes import Node
 from simulation.model.shapes import PodShape
@@ -170,7 +167,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
             if eligibility is Eligibility.MUST_LEAVE or (
                 duplicate is not None and not pod.finished
             ):
-                self._delete(pod)
+                self.delete(pod)
             elif pod.finished:
                 self._delete_finished(pod, name)
             elif latest:
@@ -190,7 +187,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
         elif new is None or not self.readiness.is_available(new):
             self._in_flight[name] = None
             if old is not None:
-                self._delete(old)
+                self.delete(old)
 
     def _manage_surge(
         self, name: str, new: LivePod | None, old: LivePod | None, eligibility: Eligibility
@@ -199,7 +196,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
             return
         if new is not None:
             if self.readiness.is_available(new) or not old.ready:
-                self._delete(old)
+                self.delete(old)
             else:
                 self._in_flight[name] = None
         elif eligibility is Eligibility.SHOULD_RUN:
@@ -220,7 +217,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
         batch = list(islice(self._outdated, max(0, allowance - len(self._in_flight))))
         for name in batch:
             if not surges:
-                self._delete(next(pod for pod in self._on_node[name] if pod.active))
+                self.delete(next(pod for pod in self._on_node[name] if pod.active))
             elif not self._create_on(name):
                 break
         if self._outdated and not batch:
@@ -231,9 +228,6 @@ class DaemonSetController(SelectingController[DaemonSet]):
     def _create_on(self, node_name: str) -> bool:
         name = self.new_name(f"{self.obj.meta.name}-")
         return self.create(self._template, name, daemon_pods.pinned_to(node_name)) is not None
-
-    def _delete(self, pod: LivePod) -> None:
-        self.cluster.pods.delete(pod, Cause.CONTROLLER)
 
     def _delete_finished(self, pod: LivePod, name: str) -> None:
         """Delete a finished pod, ever more slowly if its node keeps failing them."""
@@ -249,7 +243,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
             self._backoffs[name] = clock.now_ms, wait_ms
             message = f"Found failed daemon pod {pod.key} on node {name}, will try to kill it"
             self.event("FailedDaemonPod", message, warning=True)
-        self._delete(pod)
+        self.delete(pod)
 
     def _why_stuck(self, allowance: int) -> str:
         field = "maxSurge" if self._surges else "maxUnavailable"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from simulation.cluster.core.live import Blueprint, LivePod
+from simulation.cluster.core import Blueprint, LivePod
 
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _NS_PER_MS = 1_000_000

@@ -15,8 +15,7 @@ from simulation.cluster.controllers.workloads.replica_set import ReplicaSetContr
 from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import is_crash_looping
 from simulation.cluster.controllers.workloads.templates import hash_of, without_defaults
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
+from simulation.cluster.core import Cluster, Controller
 from simulation.journal import RowKind
 from simulation.model.objects import OwnerRef
 from simulation.model.workloads import Deployment, ReplicaSet

@@ -12,8 +12,7 @@ from simulation.cluster.controllers.workloads.job_counts import (
 )
 from simulation.cluster.controllers.workloads.job_indexes import index_patch
 from simulation.cluster.controllers.workloads.templates import owned_template
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.journal import Cause
 from simulation.model.objects import Json
 from simulation.model.pods import PodTemplate
@@ -142,7 +141,7 @@ class JobController(WorkloadController[Job]):
                 (pod for pod in counts.uncounted.values() if pod.active), key=_deletion_rank
             )
             for pod in active[: max(0, len(active) - wanted)]:
-                self.cluster.pods.delete(pod, Cause.CONTROLLER)
+                self.delete(pod)
         if wanted <= uncounted:
             self.clear_refusal()
         elif (resume_ms := counts.backoff_ends_ms) > self.cluster.clock.now_ms:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from simulation.cluster.controllers.workloads.job_indexes import Indexes, index_of
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 from simulation.journal import Cause
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.model.workloads import FailureRule, Job

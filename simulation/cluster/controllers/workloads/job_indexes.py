@@ -3,7 +3,7 @@
 import re
 from heapq import heappop, heappush
 
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 from simulation.model.objects import Json
 
 _INDEX = "batch.kubernetes.io/job-completion-index"

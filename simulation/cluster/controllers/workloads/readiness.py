@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import LivePod
 
 
 class Readiness:

@@ -8,10 +8,8 @@ from simulation.cluster.controllers.workloads.base import BURST, SelectingContro
 from simulation.cluster.controllers.workloads.conditions import Conditions
 from simulation.cluster.controllers.workloads.deletion_order import deletion_order
 from simulation.cluster.controllers.workloads.templates import owned_template
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.cluster.core.skipping import CrashLoop, Skip
-from simulation.journal import Cause
 from simulation.model.objects import object_key
 from simulation.model.workloads import ReplicaSet
 
@@ -152,7 +150,7 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
             spare = len(to_delete) // _MOST_SORTS if len(to_delete) > _ALWAYS_SORTED_AGAIN else 0
             del to_delete[count + spare :]
         for pod in to_delete[:count]:
-            self.cluster.pods.delete(pod, Cause.CONTROLLER)
+            self.delete(pod)
         self._next_to_delete = to_delete[count:]
 
     def _publish(self) -> None:

@@ -5,9 +5,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from simulation.cluster.controllers.workloads.stalls import pod_state
-from simulation.cluster.core.clock import Alarm, Stage
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import Alarm, Controller, LivePod, Stage
 from simulation.cluster.core.operations import Blocker, Operation
 from simulation.cluster.core.skipping import skip_always
 

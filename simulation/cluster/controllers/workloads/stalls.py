@@ -1,13 +1,10 @@
-"""Plain words for what a workload is waiting on."""
+"""Why a pod is not available, and whether a rollout has waited too long for one."""
 
 import re
 from collections.abc import Callable
 from typing import Any
 
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import Controller
-from simulation.cluster.core.live import LivePod
+from simulation.cluster.core import Alarm, Cluster, Controller, LivePod, Stage
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.model.times import MINUTE_MS
 
@@ -59,8 +56,8 @@ class StallWatch:
         self._clock = controller.cluster.clock
         self._reports = controller.cluster.reports
         self._awaited: int | None = None
+        self._timeout = Alarm(self._clock, Stage.CONTROLLERS, controller.wake)
         self._due_ms = 0
-        self._timer: Timer | None = None
 
     @property
     def is_waiting(self) -> bool:
@@ -72,14 +69,12 @@ class StallWatch:
         if awaited != self._awaited:
             self.clear()
             self._awaited, self._due_ms = awaited, self._clock.now_ms + _STALL_TIMEOUT_MS
-            self._timer = self._clock.call_at(
-                self._due_ms, Stage.CONTROLLERS, Controller.wake, self._controller
-            )
+            self._timeout.set(self._due_ms)
         elif self._clock.now_ms >= self._due_ms:
             self._reports.stuck(self._controller.key, "rollout", "RolloutStalled", why())
 
     def clear(self) -> None:
         if self._awaited is not None:
             self._awaited = None
-            self._clock.cancel(self._timer)
+            self._timeout.set(None)
             self._reports.unstuck(self._controller.key, "rollout")

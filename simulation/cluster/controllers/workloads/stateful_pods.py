@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.storage.volumes import Volumes
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL
+from simulation.cluster.core import LivePod
 from simulation.cluster.core.claims import CLAIM
-from simulation.cluster.core.live import LivePod
 from simulation.cluster.core.skipping import skip_always
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.pods import PodTemplate

@@ -12,10 +12,8 @@ from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutS
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.controllers.workloads.stateful_pods import StatefulPods
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.cluster.core.skipping import CrashLoop, Skip
-from simulation.journal import Cause
 from simulation.model.pods import PodTemplate
 from simulation.model.workloads import StatefulSet
 
@@ -128,7 +126,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
         if first is not None:
             pod = self._by_ordinal[first]
             if pod.finished:
-                self._delete(pod)
+                self.delete(pod)
             return pod
         if not self._surplus:
             return self._update_next()
@@ -136,12 +134,12 @@ class StatefulSetController(SelectingController[StatefulSet]):
         if last in self._unavailable and last != min(self._unavailable):
             return self._by_ordinal[min(self._unavailable)]
         pod = self._by_ordinal[last]
-        self._delete(pod)
+        self.delete(pod)
         return pod
 
     def _step_in_parallel(self) -> LivePod | None:
         for ordinal in sorted(self._finished):
-            self._delete(self._by_ordinal[ordinal])
+            self.delete(self._by_ordinal[ordinal])
         for _ in range(BURST):
             if self._next_missing() is None:
                 break
@@ -150,7 +148,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
         if self._missing:
             return None
         while self._surplus:
-            self._delete(self._by_ordinal[self._surplus.pop()])
+            self.delete(self._by_ordinal[self._surplus.pop()])
         return self._update_next()
 
     def _update_next(self) -> LivePod | None:
@@ -165,7 +163,7 @@ class StatefulSetController(SelectingController[StatefulSet]):
             if ordinal < other < self._wanted.stop:
                 return self._by_ordinal[other]
         pod = self._by_ordinal[ordinal]
-        self._delete(pod)
+        self.delete(pod)
         return pod
 
     def _next_missing(self) -> int | None:
@@ -202,9 +200,6 @@ class StatefulSetController(SelectingController[StatefulSet]):
             and self._wanted.start + self.obj.partition <= ordinal < self._wanted.stop
             and not self._revisions.is_latest(pod)
         )
-
-    def _delete(self, pod: LivePod) -> None:
-        self.cluster.pods.delete(pod, Cause.CONTROLLER)
 
     def _classify(self, ordinal: int, pod: LivePod) -> None:
         if self.readiness.is_available(pod):

@@ -10,10 +10,7 @@ from simulation.cluster.controllers.workloads.arrivals import (
     drawn_ahead,
     runtime_sampler,
 )
-from simulation.cluster.core.clock import Stage, Timer
-from simulation.cluster.core.cluster import Cluster
-from simulation.cluster.core.controller import OwningController
-from simulation.cluster.core.live import LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, OwningController, PodChange, Stage, Timer
 from simulation.cluster.core.skipping import CrashLoop, Skip
 from simulation.journal import Cause
 from simulation.model.errors import SimulationError
