@@ -91,7 +91,7 @@ def _compressed(parts: Iterator[bytes]) -> Iterator[bytes]:
     chunker = zstandard.ZstdCompressor(level=1).chunker(chunk_size=_PIECE_BYTES)
     for part in parts:
         yield from chunker.compress(part)
-    yield from chunker.finish()
+    yield from chunker.finish()  # type: ignore[no-untyped-call]
 
 
 def _nonce(number: int) -> bytes:

@@ -23,7 +23,7 @@ _LOCK_WAIT_MS = 500
 def store(parcel: str, pieces: Iterable[bytes]) -> int:
     """In the transaction that saves a ticket which contains `parcel`. Gives the pieces' count."""
     assert connection.in_atomic_block, "with no ticket, the pieces would be erased"
-    return sum(1 for data in pieces if ParcelPiece.objects.create(parcel=parcel, data=data))
+    return len([ParcelPiece.objects.create(parcel=parcel, data=data).pk for data in pieces])
 
 
 def pieces_of(parcel: str) -> list[bytes]:
