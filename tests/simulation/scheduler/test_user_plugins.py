@@ -57,6 +57,12 @@ def test_the_documented_plugin_filters_and_scores_only_when_named(examples):
     assert set(placements(without).values()) == {"gpu-0", "gpu-1"}
 
 
+def test_the_documented_plugin_lets_a_share_of_a_gpu_onto_a_gpu_node(examples):
+    nodes = node_table(make_node(gpus=8))
+
+    assert list(examples["GpuFit"]().filter(make_pod(gpus=0.25), nodes)) == []
+
+
 @pytest.mark.parametrize(("scheduler", "first"), [("default", "large"), ("SmallestFirst", "small")])
 def test_the_documented_queue_order_decides_who_is_first(examples, scheduler, first):
     result = simulate(pool(1), pod("large", cpu=3), pod("small", cpu=2), scheduler=scheduler)
