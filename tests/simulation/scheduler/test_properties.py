@@ -12,6 +12,7 @@ from simulation.model.pods import Pod
 from simulation.model.scenario import Settings
 from simulation.model.taints import Taint
 from simulation.scheduler import Dispatcher, NodeLocalPlugin, Placed, Rejection, register
+from simulation.scheduler.failures import Preemption
 from simulation.scheduler.state import cache as cache_module
 from simulation.testing import make_node, make_pod
 from tests.support.documents import deployment, document, pool, stream
@@ -214,7 +215,8 @@ def answer(dispatcher, pod):
     found, names = dispatcher.policy.examine(pod, nodes, None), nodes.names
     prepared = dispatcher.policy.scheduler.prepared_for(pod.shape, dispatcher.cache)
     assert prepared.blocked(pod).tolist() == found.diagnosis.blocked.tolist()
-    preemption = found.failure and found.failure.preemption
+    outcome = found.failure and found.failure.preemption
+    preemption = outcome if isinstance(outcome, Preemption) else None
     return {
         "feasible": sorted(nodes.where(~found.diagnosis.blocked).names),
         "message": found.failure and found.failure.message,
