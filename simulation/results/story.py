@@ -90,10 +90,10 @@ def _lifecycle_steps(index: Index, pod: int) -> Iterator[_StepAtRow]:
     _, first, places = np.unique(keys, axis=1, return_index=True, return_inverse=True)
     for place, row in enumerate(rows[first].tolist()):
         if worded := _wording(index, pod, row):
-            alike = places.ravel() == place
+            repeats = places.ravel() == place
             _, step = _step(index, row, *worded)
-            times = int(happened.times[alike].sum())
-            yield row, step | {"last_ms": int(happened.last_ms[alike].max()), "count": times}
+            times = int(happened.times[repeats].sum())
+            yield row, step | {"last_ms": int(happened.last_ms[repeats].max()), "count": times}
 
 
 def _wording(index: Index, pod: int, row: int) -> tuple[str, str, str] | None:
@@ -115,12 +115,9 @@ def _wording(index: Index, pod: int, row: int) -> tuple[str, str, str] | None:
         case RowKind.POD_NOT_READY:
             return WARNING, "NotReady", "No longer ready"
         case RowKind.CONTAINER_EXITED if (end := journal.value(b))["exit_code"]:
-            container = containers_of(pods.templates.values[pods.template[pod]]["manifest"])[a][0]
-            return (
-                WARNING,
-                "Exited",
-                f"Container {container['name']} exited with {end['exit_code']}",
-            )
+            container, _ = containers_of(pods.templates.values[pods.template[pod]]["manifest"])[a]
+            message = f"Container {container['name']} exited with {end['exit_code']}"
+            return WARNING, "Exited", message
         case RowKind.POD_FINISHED if a == 0:
             return NORMAL, "Succeeded", "Finished with exit code 0"
         case RowKind.POD_FINISHED if b == NONE:

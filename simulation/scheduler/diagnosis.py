@@ -38,18 +38,14 @@ class Diagnosis:
     def of(cls, node_count: int, filters: Iterable[Iterable[Rejection]]) -> "Diagnosis":
         diagnosis = cls(np.zeros(node_count, np.bool_), np.zeros(node_count, np.bool_))
         for rejections in filters:
-            diagnosis.add(rejections)
+            passed = ~diagnosis.blocked
+            for each in rejections:
+                where = each.where & passed
+                diagnosis.rejections.append(Rejection(each.reason, where, detail=each.detail))
+                diagnosis.blocked |= where
+                if each.preemption_may_help is not True:
+                    diagnosis.unresolvable |= np.greater(where, each.preemption_may_help)
         return diagnosis
-
-    def add(self, rejections: Iterable[Rejection]) -> None:
-        """Apply one more filter to the nodes that have passed so far."""
-        passed = ~self.blocked
-        for each in rejections:
-            where = each.where & passed
-            self.rejections.append(Rejection(each.reason, where, detail=each.detail))
-            self.blocked |= where
-            if each.preemption_may_help is not True:
-                self.unresolvable |= np.greater(where, each.preemption_may_help)
 
     def replace_nodes(self, other: "Diagnosis", nodes: Mask) -> None:
         """Take these nodes' results from another diagnosis."""

@@ -9,6 +9,8 @@ from simulation.model.selectors import Selector
 from simulation.scheduler import NodeTable, Scheduler, Unschedulable
 from simulation.scheduler.interfaces import Context
 from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.pod_index import Labelled
+from simulation.scheduler.state.table import as_selector
 from simulation.testing.builders import BusyNode, make_pod
 
 
@@ -19,12 +21,8 @@ class FakePodLister:
         self.pods = [*pods]
 
     def list(self, selector: Selector | str = "", namespace: str | None = None) -> list[Pod]:
-        parsed = Selector.parse(selector) if isinstance(selector, str) else selector
-        return [
-            pod
-            for pod in self.pods
-            if namespace in (None, pod.shape.namespace) and parsed.matches(pod.shape.labels)
-        ]
+        query = Labelled(as_selector(selector), namespace)
+        return [pod for pod in self.pods if query.weight(pod.shape)]
 
 
 class FakeCache(Cache):

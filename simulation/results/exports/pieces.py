@@ -16,12 +16,8 @@ def pieces(count: int) -> Iterator[Ints]:
         yield np.arange(first, min(first + PIECE, count))
 
 
-def tick_ms(journal: Journal) -> int:
-    return int(journal.run.get("metrics_tick_ms") or MINUTE_MS)
-
-
 def ticks(journal: Journal) -> Iterator[Ints]:
     """The multiples of the metrics tick, and then the end if it is not one of them."""
-    step_ms = tick_ms(journal)
+    step_ms = int(journal.run.get("metrics_tick_ms") or MINUTE_MS)
     for numbers in pieces(-(-journal.end_ms // step_ms) + 1):
         yield np.minimum(numbers * step_ms, journal.end_ms)

@@ -19,6 +19,7 @@ from simulation.results.index.pods import DISRUPTED, controller_key
 # By resource, with GPUs in thousandths.
 Demand = dict[str, float]
 
+_KUBELET_REFUSAL = "the node that it is sent to has no room, and refuses it"
 _MIRROR = "kubernetes.io/config.mirror"
 
 
@@ -207,9 +208,7 @@ class Capacity:
             return NewReplicas(int((pods.bound[new] < journal.never).sum()), None, False)
         first = int(stopped[0])
         if refused[first]:
-            return NewReplicas(
-                first, "the node that it is sent to has no room, and refuses it", False
-            )
+            return NewReplicas(first, _KUBELET_REFUSAL, False)
         row = int(failed[first])
         nominated = journal.first(journal.rows(RowKind.POD_NOMINATED), pods.count)[new[first]]
         _, message = waiting.text_at(int(journal.a[row]), row + 1)

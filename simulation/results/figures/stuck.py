@@ -100,9 +100,8 @@ def _failing(index: Index) -> Iterator[Stuck]:
         spec = pods.templates.values[pods.template[journal.subject[row]]]["manifest"]["spec"]
         name = [*(spec.get("initContainers") or ()), *spec["containers"]][journal.a[row]]["name"]
         own = pods.own_rows.of(journal.subject[row])
-        exits = own[
-            (journal.kind[own] == RowKind.CONTAINER_EXITED) & (journal.a[own] == journal.a[row])
-        ]
+        own = own[journal.a[own] == journal.a[row]]
+        exits = own[journal.kind[own] == RowKind.CONTAINER_EXITED]
         if not len(exits):
             return CRASH_LOOP, f"container {name} is restarted again and again"
         end = journal.values[journal.b[exits[-1]]]

@@ -1,5 +1,6 @@
 """The objects of a run other than pods and nodes, by key."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -93,9 +94,7 @@ class Objects:
         keys = np.append(np.sort(self.of_rows(deletions) * span + deletions), self.count * span)
         base = added.owner * span
         deleted = keys[np.searchsorted(keys, base + added.start)] - base
-        return Intervals(
-            journal, added.owner, added.start, np.minimum(added.end, deleted), added.value
-        )
+        return replace(added, end=np.minimum(added.end, deleted))
 
     def number(self, key: str | None) -> int:
         return self.numbers.get(key or "", NONE)

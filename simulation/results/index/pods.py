@@ -42,7 +42,7 @@ def controller_key(manifest: Json) -> str | None:
 
 
 class Templates:
-    """The distinct values of POD_CREATED and POD_UPDATED rows. Alike pods share one."""
+    """The distinct values of POD_CREATED and POD_UPDATED rows. Replicas share one."""
 
     def __init__(self, values: list[Json]) -> None:
         self.values = values

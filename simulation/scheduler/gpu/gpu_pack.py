@@ -1,18 +1,15 @@
 """`gpu-pack`: the placement that puts the least GPU at risk of never being allocated."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simulation.model.pod_mix import PodClass, PodMix, needing_gpus
 from simulation.model.pods import Pod
 from simulation.model.quantities import GPU_MILLI_PER_DEVICE
 from simulation.scheduler.arrays import Ints
-from simulation.scheduler.gpu.pieces import FreeResources, fragmentation_on, growth
+from simulation.scheduler.gpu.pieces import Floats, FreeResources, fragmentation_on, growth
 from simulation.scheduler.gpu.pod_mix_scheduler import PodMixScheduler, size_of
 from simulation.scheduler.ranking import savings
 from simulation.scheduler.state.table import NodeTable
-
-Floats = NDArray[np.float64]
 
 _RISKS = ("LeastFragmented", "LeastStarved", "LeastContested")
 # Neither needs tuning: halving or doubling one moves the mean gain over `fgd` by under 0.1 points.

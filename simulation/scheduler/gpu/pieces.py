@@ -12,6 +12,8 @@ from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.state.table import NodeTable
 from simulation.scheduler.state.topology import Topology
 
+Floats = NDArray[np.float64]
+
 #: In place of a device's number: take idle devices, whichever they are.
 IDLE = -1
 
@@ -48,14 +50,8 @@ def fragmentation_on(topology: Topology, mix: PodMix) -> Fragmentation:
     return Fragmentation(mix, topology.size, accepted)
 
 
-class Growth(NamedTuple):
-    """How much each node's expected fragmentation would grow, and on which device it is least."""
-
-    milli: NDArray[np.float64]
-    device: Ints
-
-
-def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth:
+def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> tuple[Floats, Ints]:
+    """How much each node's expected fragmentation would grow, and the device where it is least."""
     kind, pieces = measure.kind.take(free.rows), free.pieces
     before = measure.lost(kind, free.cpu_milli, pieces).sum(1)
     free_cpu = free.cpu_milli - pod.cpu_milli
@@ -64,7 +60,7 @@ def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth
         left = pieces.copy()
         left[:, -1] -= pod.gpu_milli
         after = measure.lost(kind, free_cpu, left).sum(1)
-        return Growth((after - before) / measure.pods, np.full(len(pieces), IDLE))
+        return (after - before) / measure.pods, np.full(len(pieces), IDLE)
 
     # Columns: each piece now, each with the share taken, and the rest of a newly shared GPU.
     cases = np.empty((len(pieces), 2 * width + 1), np.int64)
@@ -81,4 +77,4 @@ def growth(measure: Fragmentation, pod: PodClass, free: FreeResources) -> Growth
     device = rank.argmin(1)
     after = lost[:, :width].sum(1) + change[np.arange(len(pieces)), device]
     device[device == width - 1] = IDLE
-    return Growth((after - before) / measure.pods, device)
+    return (after - before) / measure.pods, device

@@ -16,7 +16,7 @@ from simulation.scheduler.state.images import Images
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo, SearchOrder, zone_of
 from simulation.scheduler.state.objects import Selectors, Storage
 from simulation.scheduler.state.pod_index import Footprint, Labelled, PodIndex
-from simulation.scheduler.state.table import NodeTable
+from simulation.scheduler.state.table import NodeTable, as_selector
 from simulation.scheduler.state.topology import Topology
 
 # Cached per-node arrays are dropped once they exceed both this many elements and this many arrays.
@@ -205,8 +205,7 @@ class Cache:
 
     def list(self, selector: Selector | str = "", namespace: str | None = None) -> list[Pod]:
         """The assumed and bound pods that a selector matches, oldest first."""
-        parsed = Selector.parse(selector) if isinstance(selector, str) else selector
-        selected = self.pod_index.selected(Labelled(parsed, namespace))
+        selected = self.pod_index.selected(Labelled(as_selector(selector), namespace))
         return sorted((pod for each, _ in selected for pod in each.placed), key=lambda p: p.id)
 
     # Nominations, which reserve resources for a pod while its victims terminate

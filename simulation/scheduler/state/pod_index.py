@@ -164,7 +164,7 @@ class PodIndex:
             self._counter_index = TokenIndex()
 
     def sweep(self, also_keep: Iterable[Footprint]) -> None:
-        """Forget the shapes that have no pods, and all tallies."""
+        """Forget the shapes that have no pods, and all counters."""
         self.drop_counters()
         kept = [each for each in self.footprints.values() if each.placed]
         self.footprints, self._terms = {}, {}

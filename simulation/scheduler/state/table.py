@@ -91,7 +91,9 @@ class NodeTable:
         """Whether each node's labels match."""
         topology = self.cache.topology
         return self.pick(
-            topology.remember(("labels", selector), lambda: topology.matching(_parsed(selector)))
+            topology.remember(
+                ("labels", selector), lambda: topology.matching(as_selector(selector))
+            )
         )
 
     def label(self, key: str) -> NDArray[Any]:
@@ -105,7 +107,7 @@ class NodeTable:
 
     def count_pods(self, selector: Selector | str = "", namespace: str | None = None) -> Ints:
         """How many matching pods are on each node."""
-        query = Labelled(_parsed(selector), namespace)
+        query = Labelled(as_selector(selector), namespace)
         counts = self.cache.pod_index.counter(query, self.cache.topology.each_node).counts
         return self.pick(counts[:-1]).astype(np.int64)
 
@@ -128,5 +130,5 @@ class NodeTable:
         return infos if self.rows is None else [infos[row] for row in self.rows.tolist()]
 
 
-def _parsed(selector: Selector | str) -> Selector:
+def as_selector(selector: Selector | str) -> Selector:
     return Selector.parse(selector) if isinstance(selector, str) else selector
