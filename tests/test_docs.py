@@ -20,10 +20,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_python_examples_run(monkeypatch):
+@pytest.mark.parametrize(("page", "count"), [("python.md", 2), ("studies.md", 1)])
+def test_the_python_examples_run(monkeypatch, page, count):
     monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
-    assert len(blocks) == 2
+    assert len(blocks) == count
     for block in blocks:
         exec(block, {})

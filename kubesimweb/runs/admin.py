@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,7 +11,7 @@ from kubesimweb.accounts.auth import actor
 from kubesimweb.accounts.roles import can_edit
 from kubesimweb.common.status import Refusal
 from kubesimweb.runs import launching, lifecycle
-from kubesimweb.runs.models import Run, RunPod
+from kubesimweb.runs.models import Run, RunPod, UserJob
 from simulation.loading import dump_value
 
 
@@ -22,13 +23,46 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         return False
 
 
-@admin.register(Run)
-class RunAdmin(ReadOnlyAdmin):
-    list_display = ["id", "name", "status", "done", "launched_by", "created_at"]
+class UserJobAdmin(ReadOnlyAdmin):
+    """For runs and studies. Each has its own way to be cancelled and to be deleted."""
+
+    cancel_one: Callable[[Any], bool]
+    delete_one: Callable[[Any], None]
     list_display_links = ["id", "name"]
-    list_filter = ["status", "queue"]
     list_select_related = ["launched_by"]
     search_fields = ["name"]
+    actions = ["cancel"]
+
+    def done(self, job: UserJob) -> str:
+        return f"{job.progress:.0%}"
+
+    def has_launch_permission(self, request: HttpRequest) -> bool:
+        return can_edit(actor(request))
+
+    @admin.action(description="Cancel selected %(verbose_name_plural)s", permissions=["launch"])
+    def cancel(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        cancelled = sum(map(self.cancel_one, queryset))
+        self.message_user(request, f"Cancelled {cancelled} of {len(queryset)}.")
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would list all that is deleted with them, which may be millions of rows."""
+        lines = [f"{job}, and all that belongs to it" for job in objs]
+        return lines, {self.opts.verbose_name_plural: len(objs)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: UserJob) -> None:
+        self.delete_one(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for job in queryset:
+            self.delete_one(job)
+
+
+@admin.register(Run)
+class RunAdmin(UserJobAdmin):
+    cancel_one = staticmethod(lifecycle.cancel_run)
+    delete_one = staticmethod(lifecycle.delete_run)
+    list_display = ["id", "name", "status", "done", "launched_by", "created_at"]
+    list_filter = ["status", "queue"]
     actions = ["cancel", "rerun"]
     fieldsets = [
         (None, {"fields": ["name", "status", "done", "message", "pod_list", "result"]}),
@@ -40,9 +74,6 @@ class RunAdmin(ReadOnlyAdmin):
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         return lookup == "trial__study" or super().lookup_allowed(lookup, value, request)
 
-    def done(self, run: Run) -> str:
-        return f"{run.progress:.0%}"
-
     @admin.display(description="Pods")
     def pod_list(self, run: Run) -> str:
         url = reverse("admin:runs_runpod_changelist", query={"run__id__exact": run.pk})
@@ -52,14 +83,6 @@ class RunAdmin(ReadOnlyAdmin):
     def result(self, run: Run) -> str:
         return format_html("<pre>{}</pre>", dump_value(run.summary)) if run.summary else "-"
 
-    def has_launch_permission(self, request: HttpRequest) -> bool:
-        return can_edit(actor(request))
-
-    @admin.action(description="Cancel selected runs", permissions=["launch"])
-    def cancel(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
-        cancelled = sum(lifecycle.cancel_run(run) for run in queryset)
-        self.message_user(request, f"Cancelled {cancelled} of {len(queryset)}.")
-
     @admin.action(description="Rerun selected runs", permissions=["launch"])
     def rerun(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
         for run in queryset:
@@ -67,17 +90,6 @@ class RunAdmin(ReadOnlyAdmin):
                 self.message_user(request, f"Queued {launching.rerun(run, actor=actor(request))}.")
             except Refusal as refusal:
                 self.message_user(request, f"Run {run.pk}: {refusal}", messages.ERROR)
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Its chunks and pods go with it. There may be too many to list."""
-        return [str(run) for run in objs], {"runs": len(objs)}, set(), []
-
-    def delete_model(self, request: HttpRequest, obj: Run) -> None:
-        lifecycle.delete_run(obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
-        for run in queryset:
-            lifecycle.delete_run(run)
 
 
 @admin.register(RunPod)

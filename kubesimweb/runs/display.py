@@ -16,36 +16,58 @@ from simulation.results.views import SummaryView
 RunStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
-class Run(TypedDict):
-    """`summary` is set once the run has succeeded, and `message` if it has failed."""
-
+class UserJob(TypedDict):
     id: int
     name: str
     status: RunStatus
     progress: float
+    message: str
+    problems: list[Cause]
+    workers: int
+    cluster: int | None
+    workload: int | None
+    example: str | None
+    launched_by: str | None
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class Run(UserJob):
+    """`summary` is set once the run has succeeded, and `message` if it has failed."""
+
     now_ms: int
     scheduler: str | None
     seed: int | None
     until: str | None
     summary: SummaryView | None
-    message: str
-    problems: list[Cause]
     queue_position: int | None
-    workers: int
-    cluster: int | None
-    workload: int | None
-    example: str | None
     parent: int | None
     study: int | None
     changes: list[str]
-    launched_by: str | None
-    created_at: datetime
     started_at: datetime | None
-    finished_at: datetime | None
     engine_version: str | None
     attempt: int
     epoch: int
     chunks: int
+
+
+def show_job(job: models.UserJob, workers: int) -> UserJob:
+    """The fields that a run and a study share."""
+    return {
+        "id": job.pk,
+        "name": job.name,
+        "status": cast(RunStatus, job.status),
+        "progress": job.progress,
+        "message": job.message,
+        "problems": job.problems,
+        "workers": workers,
+        "cluster": job.cluster_id,
+        "workload": job.workload_id,
+        "example": job.example or None,
+        "launched_by": job.launched_by.username if job.launched_by else None,
+        "created_at": job.created_at,
+        "finished_at": job.finished_at,
+    }
 
 
 def show_run(run_id: int) -> Run:
@@ -53,7 +75,7 @@ def show_run(run_id: int) -> Run:
 
 
 def show_runs(runs: Sequence[models.Run]) -> list[Run]:
-    """Takes runs that were read `for_display`, and at most two queries however many they are."""
+    """The runs must have been read `for_display`. It makes at most two queries."""
     positions = {}
     if any(run.status == run.Status.QUEUED for run in runs):
         queue = models.Run.objects.queued().values_list("pk", flat=True)
@@ -65,29 +87,17 @@ def show_runs(runs: Sequence[models.Run]) -> list[Run]:
 def _show(run: models.Run, queue_position: int, workers: int) -> Run:
     until_ms = run.input.until_ms if run.until_ms is None else run.until_ms
     return {
-        "id": run.pk,
-        "name": run.name,
-        "status": cast(RunStatus, run.status),
-        "progress": run.progress,
+        **show_job(run, workers),
         "now_ms": run.now_ms,
         "scheduler": run.scheduler or run.input.scheduler or None,
         "seed": run.input.seed if run.seed is None else run.seed,
         "until": None if until_ms is None else format_duration(until_ms),
         "summary": run.summary,
-        "message": run.message,
-        "problems": run.problems,
         "queue_position": queue_position if run.status == run.Status.QUEUED else None,
-        "workers": workers,
-        "cluster": run.cluster_id,
-        "workload": run.workload_id,
-        "example": run.example or None,
         "parent": run.parent_id,
         "study": run.study_id,
         "changes": run.changes,
-        "launched_by": run.launched_by.username if run.launched_by else None,
-        "created_at": run.created_at,
         "started_at": run.started_at,
-        "finished_at": run.finished_at,
         "engine_version": run.engine_version or None,
         "attempt": run.attempt,
         "epoch": run.epoch,

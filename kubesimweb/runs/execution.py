@@ -6,19 +6,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import DataError, IntegrityError, connection, transaction
-from django.db import Error as DatabaseError
+from django.db import transaction
 from django.db.models.functions import Coalesce, Now
 
-from kubesimweb.common.database import DISK_FULL, is_disk_full
 from kubesimweb.common.logs import about_run
 from kubesimweb.inputs.sealing import Sealed, fetch
+from kubesimweb.runs.failures import handling_failures
 from kubesimweb.runs.lifecycle import end_run, recover_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe, frozen_bytes, frozen_fields
-from kubesimweb.runs.recorder import JournalDiffers, Recorder, Step
+from kubesimweb.runs.recorder import JournalDiffers, PackedChunk, Recorder
 from kubesimweb.runs.streaming.notices import notify_viewers
-from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
+from kubesimweb.workers.isolation import JobFailed, isolated
 from kubesimweb.workers.models import LeaseLost
 from kubesimweb.workers.parcels import erase_unwanted
 from kubesimweb.workers.waking import Queue
@@ -29,11 +28,9 @@ from simulation.version import ENGINE_VERSION
 
 logger = logging.getLogger(__name__)
 
-_INTERNAL_ERROR = "An internal error stopped it. The server's log has the details."
-
 
 @dataclass(frozen=True)
-class _InputRead:
+class _InputLoaded:
     fields: dict[str, Any]
 
 
@@ -50,44 +47,22 @@ def execute_next_run(worker: str, queue: Queue) -> bool:
     )
     if run is None:
         return False
-    with about_run(run.pk):
-        _execute(run, worker)
-    return True
-
-
-def _execute(run: Run, worker: str) -> None:
-    logger.info("started on %s, attempt %s", worker, run.attempt)
-    notify_viewers(run.pk)
-    try:
+    with about_run(run.pk), handling_failures(run, end_run, recover_runs):
+        logger.info("started on %s, attempt %s", worker, run.attempt)
+        notify_viewers(run.pk)
         _attempt(run)
-    except LeaseLost:
-        logger.info("stopped: it was cancelled, deleted or given to another worker")
-    except ProcessKilled:
-        recover_runs(run.held())
-    except JobFailed as failure:
-        _fail(run, failure)
-    except DatabaseError as error:
-        logger.warning("could not be stored: %s", error)
-        connection.close()
-        # After any error but these the lease runs out, and the run is tried again.
-        if is_disk_full(error):
-            _fail(run, JobFailed(DISK_FULL))
-        elif isinstance(error, DataError | IntegrityError):
-            _fail(run, JobFailed(_INTERNAL_ERROR))  # The same rows would be refused again.
-    except Exception:
-        logger.exception("met an internal error")
-        _fail(run, JobFailed(_INTERNAL_ERROR))
+    return True
 
 
 def _attempt(run: Run) -> None:
     recorder = Recorder(run)
-    # Storing makes millions of objects and no cycles: looking for some took a fifth of its time.
+    # Storing makes millions of objects and no cycles. The collector would take a fifth of the time.
     with collector_paused():
         try:
             summary = _record(run, recorder)
         except JournalDiffers:
             logger.warning("differs from its stored journal, which begins again")
-            recorder.begin_again()
+            recorder.restart_journal()
             summary = _record(run, recorder)
     end_run(
         run,
@@ -119,9 +94,9 @@ def _record(run: Run, recorder: Recorder) -> object:
     with closing(isolated(run, lambda: _simulate(run, run_input, sealed))) as messages:
         for message in messages:
             match message:
-                case Step():
+                case PackedChunk():
                     recorder.record(message)
-                case _InputRead(fields):
+                case _InputLoaded(fields):
                     with transaction.atomic():
                         run.renew()
                         RunInput.objects.filter(pk=run_input.pk, frozen=None).update(**fields)
@@ -134,12 +109,12 @@ def _record(run: Run, recorder: Recorder) -> object:
 
 def _simulate(
     run: Run, run_input: RunInput, sealed: Sealed | None
-) -> Iterator[_InputRead | Step | _Finished]:
+) -> Iterator[_InputLoaded | PackedChunk | _Finished]:
     if run_input.frozen is not None:
         frozen = frozen_bytes(run_input)
     elif sealed is not None:
         fields = frozen_fields(Recipe.unseal(sealed).build())
-        yield _InputRead(fields)
+        yield _InputLoaded(fields)
         frozen = fields["frozen"]
     else:
         raise JobFailed("Its input was discarded before a worker read it. Send it again.")
@@ -153,14 +128,8 @@ def _simulate(
         try:
             chunk = simulation.step()
         except SimulationError:
-            yield Step.of(simulation.flush(), simulation.progress)
+            yield PackedChunk.of(simulation.flush(), simulation.progress)
             raise
-        yield Step.of(chunk, simulation.progress)
+        yield PackedChunk.of(chunk, simulation.progress)
         result.append(chunk)
     yield _Finished(result.summary().to_dict())
-
-
-def _fail(run: Run, failure: JobFailed) -> None:
-    problems = [cause.model_dump() for cause in failure.causes]
-    message = str(failure).replace("\0", "")
-    end_run(run, Run.Status.FAILED, among=run.held(), message=message, problems=problems)

@@ -3,14 +3,13 @@
 import logging
 from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.streaming.notices import notify_viewers
-from kubesimweb.workers.models import JobQuerySet
+from kubesimweb.workers.models import JobQuerySet, lost_too_often_message
 from kubesimweb.workers.parcels import erase_unwanted
 
 logger = logging.getLogger(__name__)
@@ -18,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 @transaction.atomic
 def end_run(run: Run, status: Run.Status, *, among: QuerySet[Run], **changes: object) -> bool:
-    """Ends the run if it is still `among` those rows. That also fences its worker out."""
+    """Ends the run, but only if it is still `among` those rows. Its worker loses the lease."""
     ended = among.filter(pk=run.pk).update(
         status=status, finished_at=Now(), lease_expires_at=None, **changes
     )
@@ -48,13 +47,9 @@ def delete_run(run: Run) -> None:
 
 
 def recover_runs(abandoned: JobQuerySet[Run]) -> None:
-    """Queues again the runs whose worker vanished, or gives up on those that keep losing it."""
-    message = (
-        f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
-        "The machine may be running out of memory."
-    )
+    """Queues again the runs whose worker died. Those that keep losing their worker fail."""
     for run in abandoned.on_last_attempt():
-        end_run(run, Run.Status.FAILED, among=abandoned, message=message)
+        end_run(run, Run.Status.FAILED, among=abandoned, message=lost_too_often_message())
     for run_id in abandoned.values_list("pk", flat=True):
         if abandoned.filter(pk=run_id).release(lost=True, status=Run.Status.QUEUED):
             logger.warning("lost its worker and is queued again", extra={"run_id": run_id})

@@ -14,11 +14,12 @@ from kubesimweb.workloads.models import Workload
 class RunInput(models.Model):
     """A copy of the input that nothing ever edits. Reruns, and a study's runs, share one.
 
-    A big one starts out `sealed`, and is `frozen` by the first worker that needs it.
+    `frozen` is the loaded input, compressed. A large one starts out `sealed` instead: encrypted,
+    and not yet parsed. The first worker that needs it replaces that with `frozen`.
     """
 
     size_bytes = models.BigIntegerField()
-    # What its Scenario says, for the options that a run leaves open.
+    # The Scenario's own values, which count where a run does not override them.
     scheduler = models.TextField(blank=True)
     seed = models.BigIntegerField(null=True)
     until_ms = models.BigIntegerField(null=True)
@@ -31,20 +32,9 @@ class RunInput(models.Model):
         return f"input {self.pk}"
 
 
-class RunQuerySet(JobQuerySet["Run"]):
-    def queued(self) -> Self:
-        """In the order in which they will start."""
-        return self.filter(status=Run.Status.QUEUED).order_by("queue", "id")
+class UserJob(Job):
+    """What a run and a study have in common: a user starts it, follows it, and may cancel it."""
 
-    def unfinished(self) -> Self:
-        return self.filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING])
-
-    def for_display(self) -> Self:
-        shown = self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
-        return shown.annotate(study_id=models.F("trial__study"))
-
-
-class Run(Job):
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -52,38 +42,69 @@ class Run(Job):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    UNFINISHED = (Status.QUEUED, Status.RUNNING)
+
     name = models.CharField(max_length=NAME_LENGTH)
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="+")
+    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="+")
+    example = models.CharField(max_length=NAME_LENGTH, blank=True)
+    launched_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    progress = models.FloatField(default=0)
+    message = models.TextField(blank=True)
+    problems = DocumentField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self._meta.verbose_name} {self.pk}: {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return f"/{self._meta.verbose_name_plural}/{self.pk}"
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in self.UNFINISHED
+
+
+class RunQuerySet(JobQuerySet["Run"]):
+    def queued(self) -> Self:
+        """In the order in which they will start."""
+        return self.filter(status=Run.Status.QUEUED).order_by("queue", "id")
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=Run.UNFINISHED)
+
+    def for_display(self) -> Self:
+        shown = self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
+        return shown.annotate(study_id=models.F("trial__study"))
+
+
+class Run(UserJob):
     input = models.ForeignKey(RunInput, models.PROTECT, related_name="runs")
     # Each of these three overrides the input's Scenario where it is set.
     scheduler = models.TextField(blank=True)
     seed = models.BigIntegerField(null=True)
     until_ms = models.BigIntegerField(null=True)
 
-    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="+")
-    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="+")
-    example = models.CharField(max_length=NAME_LENGTH, blank=True)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     changes = DocumentField(default=list)
-    launched_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
-    )
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_digest = models.CharField(max_length=64, blank=True)
 
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.RUNS)
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    progress = models.FloatField(default=0)
     now_ms = models.BigIntegerField(default=0)
     epoch = models.PositiveIntegerField(default=0, help_text="Times that the journal began again.")
     chunk_count = models.PositiveIntegerField(default=0)
     engine_version = models.CharField(max_length=50, blank=True)
-    message = models.TextField(blank=True)
-    problems = DocumentField(default=list)
     summary = DocumentField(null=True)
 
-    created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
-    finished_at = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
     study_id: int | None  # Only in a run that was read `for_display`.
@@ -99,19 +120,9 @@ class Run(Job):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"run {self.pk}: {self.name}"
-
-    def get_absolute_url(self) -> str:
-        return f"/runs/{self.pk}"
-
-    @property
-    def finished(self) -> bool:
-        return self.status not in (Run.Status.QUEUED, Run.Status.RUNNING)
-
 
 class JournalChunk(models.Model):
-    """A piece of a run's journal, with the websocket messages that announce it."""
+    """A piece of a run's journal, and the websocket messages that tell viewers about it."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="chunks", db_index=False)
     index = models.PositiveIntegerField()
@@ -128,7 +139,7 @@ class JournalChunk(models.Model):
 
 
 class RunPod(models.Model):
-    """A pod as the latest chunk left it: an index of the journal, written with each chunk."""
+    """A pod's state after the latest chunk, so that pods can be searched without the journal."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pods", db_index=False)
     number = models.IntegerField()

@@ -1,4 +1,4 @@
-"""Stores a run's journal, one chunk to a transaction, behind the lease's fence."""
+"""Stores a run's journal, each chunk in a transaction that first renews the lease."""
 
 import logging
 from dataclasses import dataclass
@@ -23,11 +23,13 @@ _POD_COLUMNS = ("run_id", "number", *_POD_FIELDS)
 
 
 class JournalDiffers(Exception):
-    """A retry did not repeat what is stored, after an upgrade or with an erratic plugin."""
+    """A retry gave other chunks than those stored: kubesim was upgraded, or a plugin is random."""
 
 
 @dataclass(frozen=True)
-class Step:
+class PackedChunk:
+    """A chunk as the simulating process sends it to the worker."""
+
     data: bytes
     digest: str
     progress: float
@@ -46,11 +48,11 @@ class Recorder:
         self._seen = 0
         self._feed = LiveFeed()
 
-    def record(self, step: Step) -> None:
-        chunk = Chunk.from_bytes(step.data)
+    def record(self, packed: PackedChunk) -> None:
+        chunk = Chunk.from_bytes(packed.data)
         if self._seen >= len(self._stored_digests):
-            self._store(chunk, step)
-        elif step.digest == self._stored_digests[self._seen]:
+            self._store(chunk, packed)
+        elif packed.digest == self._stored_digests[self._seen]:
             self._feed.skip(chunk)
         else:
             raise JournalDiffers
@@ -60,7 +62,7 @@ class Recorder:
         if self._seen < len(self._stored_digests):
             raise JournalDiffers
 
-    def begin_again(self) -> None:
+    def restart_journal(self) -> None:
         run = self._run
         with transaction.atomic():
             run.renew(epoch=run.epoch + 1, chunk_count=0, progress=0, now_ms=0)
@@ -70,7 +72,7 @@ class Recorder:
         self._stored_digests, self._seen, self._feed = [], 0, LiveFeed()
         notify_viewers(run.pk)
 
-    def _store(self, chunk: Chunk, step: Step) -> None:
+    def _store(self, chunk: Chunk, packed: PackedChunk) -> None:
         run = self._run
         frame = self._feed.feed(chunk)
         messages = pack_frame(frame, epoch=run.epoch)
@@ -78,15 +80,19 @@ class Recorder:
         with transaction.atomic():
             run.renew(
                 chunk_count=chunk.index + 1,
-                progress=step.progress,
+                progress=packed.progress,
                 now_ms=chunk.end_ms,
                 engine_version=ENGINE_VERSION,
-                # A run that gets further is not what kills its workers. After a fresh start,
-                # though, a new chunk is no proof of that.
+                # A run that makes progress is not what kills its workers, so the count starts
+                # again. Once the journal has restarted, a new chunk may be no real progress.
                 losses=0 if run.epoch == 0 else run.losses,
             )
             JournalChunk.objects.create(
-                run=run, index=chunk.index, digest=step.digest, data=step.data, messages=messages
+                run=run,
+                index=chunk.index,
+                digest=packed.digest,
+                data=packed.data,
+                messages=messages,
             )
             insert(RunPod, _POD_COLUMNS, pod_rows, replace_on=("run_id", "number"))
         logger.debug("stored chunk %s", chunk.index)

@@ -1,4 +1,4 @@
-"""The `Result`s that this web process has open. A live run's grows by its new chunks."""
+"""The `Result`s that this web process has open. That of a live run grows with each chunk."""
 
 import threading
 from collections import OrderedDict
@@ -16,10 +16,10 @@ from simulation import Chunk, Result
 @dataclass
 class _Entry:
     result: Result = field(default_factory=Result)
-    filling: threading.Lock = field(default_factory=threading.Lock)
+    loading: threading.Lock = field(default_factory=threading.Lock)
 
 
-# An id can come again once a database is restored from a backup, but not with the same time.
+# After a database is restored from a backup an id may be reused, so the key has the time too.
 _Key = tuple[int, datetime, int, bool, bool]
 _entries: OrderedDict[_Key, _Entry] = OrderedDict()
 _lock = threading.Lock()
@@ -36,7 +36,7 @@ def result_of(run_id: int, *, whole: bool = False) -> Result:
     holds_passwords = run.input.holds_passwords
     redacts = holds_passwords and not whole
     entry = _entry((run.pk, run.created_at, run.epoch, holds_passwords, redacts))
-    with entry.filling:
+    with entry.loading:
         if entry.result.chunk_count < run.chunk_count:
             new_chunks = JournalChunk.objects.filter(
                 run=run, run__epoch=run.epoch, index__gte=entry.result.chunk_count

@@ -1,17 +1,16 @@
 """A study as the API shows it."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from typing_extensions import TypedDict
 
 from kubesimweb.common.replies import found
-from kubesimweb.common.status import Cause, Refusal
+from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
 from kubesimweb.runs.display import Run as ShownRun
-from kubesimweb.runs.display import RunStatus, show_runs
+from kubesimweb.runs.display import UserJob, show_job, show_runs
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import frozen_bytes
 from kubesimweb.studies import models
@@ -36,26 +35,13 @@ else:
     StudyKind = Literal[*STUDIES]
 
 
-class StudyRow(TypedDict):
+class StudyRow(UserJob):
     """`sentence` is set once it has succeeded, and `message` if it was stopped by something."""
 
-    id: int
     kind: StudyKind
-    name: str
-    status: RunStatus
-    progress: float
     sentence: str
-    message: str
-    problems: list[Cause]
     runs_total: int
     runs_finished: int
-    workers: int
-    cluster: int | None
-    workload: int | None
-    example: str | None
-    launched_by: str | None
-    created_at: datetime
-    finished_at: datetime | None
 
 
 def answer_field(kind: str) -> str:
@@ -102,23 +88,11 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
     workers = Worker.objects.live().count()
     return [
         {
-            "id": study.pk,
+            **show_job(study, workers),
             "kind": study.kind,
-            "name": study.name,
-            "status": cast(RunStatus, study.status),
-            "progress": study.progress,
             "sentence": study.sentence,
-            "message": study.message,
-            "problems": study.problems,
             "runs_total": study.runs_total,
             "runs_finished": study.runs_finished,
-            "workers": workers,
-            "cluster": study.cluster_id,
-            "workload": study.workload_id,
-            "example": study.example or None,
-            "launched_by": study.launched_by.username if study.launched_by else None,
-            "created_at": study.created_at,
-            "finished_at": study.finished_at,
         }
         for study in studies
     ]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import msgpack
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -21,7 +20,7 @@ from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe
 from kubesimweb.studies.models import Study, StudyInput
 from kubesimweb.studies.preparing import Json, Preparation, prepare
-from kubesimweb.workers.models import JobQuerySet
+from kubesimweb.workers.models import JobQuerySet, lost_too_often_message
 from kubesimweb.workers.parcels import erase_unwanted
 from kubesimweb.workers.waking import Queue, wake_worker
 
@@ -110,10 +109,6 @@ def delete_study(study: Study) -> None:
 
 def recover_studies(abandoned: JobQuerySet[Study]) -> None:
     """Queues again the studies whose worker died. Those that keep losing their worker fail."""
-    message = (
-        f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
-        "The machine may be running out of memory."
-    )
     for study in abandoned.on_last_attempt().only("pk"):
-        end_study(study, Run.Status.FAILED, among=abandoned, message=message)
+        end_study(study, Run.Status.FAILED, among=abandoned, message=lost_too_often_message())
     abandoned.release(lost=True)

@@ -1,22 +1,16 @@
 from typing import Self
 
-from django.conf import settings
 from django.db import models
 from django.db.models import Count, Exists, OuterRef, Q
 
-from kubesimweb.clusters.models import Cluster
-from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.database import DocumentField
-from kubesimweb.runs.models import Run, RunInput
-from kubesimweb.workers.models import Job, JobQuerySet
-from kubesimweb.workloads.models import Workload
-
-_ACTIVE = [Run.Status.QUEUED, Run.Status.RUNNING]
+from kubesimweb.runs.models import Run, RunInput, UserJob
+from kubesimweb.workers.models import JobQuerySet
 
 
 class StudyQuerySet(JobQuerySet["Study"]):
     def unfinished(self) -> Self:
-        return self.filter(status__in=_ACTIVE)
+        return self.filter(status__in=Run.UNFINISHED)
 
     def due(self) -> Self:
         """Those that need a step: they have not begun, or a run has ended and is not measured.
@@ -24,7 +18,7 @@ class StudyQuerySet(JobQuerySet["Study"]):
         This is decided from the database alone, so a lost message cannot stall a study.
         """
         unmeasured = StudyTrial.objects.filter(study=OuterRef("pk"), measurement=None)
-        ended = unmeasured.exclude(run__status__in=_ACTIVE)
+        ended = unmeasured.exclude(run__status__in=Run.UNFINISHED)
         return self.unfinished().filter(Exists(ended) | ~Exists(unmeasured), lease_expires_at=None)
 
     def for_display(self) -> Self:
@@ -33,7 +27,7 @@ class StudyQuerySet(JobQuerySet["Study"]):
         return shown.annotate(runs_finished=measured).order_by("-id")
 
 
-class Study(Job):
+class Study(UserJob):
     """A worker holds it only for one step: it measures the runs that have ended, and starts more.
 
     `kind` is a name in `simulation.studies.STUDIES`. A study with a large input starts out as a
@@ -41,31 +35,17 @@ class Study(Job):
     """
 
     kind = models.CharField(max_length=30)
-    name = models.CharField(max_length=NAME_LENGTH)
     request = DocumentField()
     sealed = models.BinaryField(null=True)
     question = DocumentField(null=True)
 
-    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="+")
-    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="+")
-    example = models.CharField(max_length=NAME_LENGTH, blank=True)
-    launched_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
-    )
-
     status = models.CharField(
         max_length=10, choices=Run.Status, default=Run.Status.QUEUED, db_index=True
     )
-    progress = models.FloatField(default=0)
     runs_total = models.PositiveIntegerField(default=0, help_text="As far as is known yet.")
     answer = DocumentField(null=True)
     sentence = models.TextField(blank=True)
     differences = DocumentField(default=list)
-    message = models.TextField(blank=True)
-    problems = DocumentField(default=list)
-
-    created_at = models.DateTimeField(auto_now_add=True)
-    finished_at = models.DateTimeField(null=True)
 
     objects = StudyQuerySet.as_manager()
     runs_finished: int  # Only in a study that was read `for_display`.
@@ -73,12 +53,6 @@ class Study(Job):
     class Meta:
         ordering = ["-id"]
         verbose_name_plural = "studies"
-
-    def __str__(self) -> str:
-        return f"study {self.pk}: {self.name}"
-
-    def get_absolute_url(self) -> str:
-        return f"/studies/{self.pk}"
 
 
 class StudyInput(models.Model):

@@ -3,17 +3,15 @@
 A step is one transaction, and waits for nothing. Any worker can take the next one.
 """
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from dataclasses import asdict
+from typing import Any, NamedTuple, TypeVar
 
-from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Sum
 
-from kubesimweb.common.database import DISK_FULL, is_disk_full
+from kubesimweb.runs.failures import handling_failures
 from kubesimweb.runs.launching import Options, launch_run
 from kubesimweb.runs.models import JournalChunk, Run, RunInput
 from kubesimweb.runs.recipes import Recipe, frozen_fields
@@ -25,14 +23,12 @@ from kubesimweb.studies.lifecycle import (
 )
 from kubesimweb.studies.models import Study, StudyTrial
 from kubesimweb.studies.preparing import Json, prepare
-from kubesimweb.workers.isolation import JobFailed, ProcessKilled, isolated
+from kubesimweb.workers.isolation import JobFailed, isolated
 from kubesimweb.workers.models import LeaseLost, Worker
 from kubesimweb.workers.waking import Queue
 from simulation import Chunk, Result
 from simulation.studies import study_named
 from simulation.studies.study import AnyStudy, Runs, Step, Trial
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -46,20 +42,10 @@ class _RunGone(Exception):
     """Somebody cancelled or deleted a run that the study needs."""
 
 
-@dataclass(frozen=True)
-class _EndedRun:
+class _EndedRun(NamedTuple):
     trial: Trial
     summary: Any
     chunks: list[bytes]
-
-
-@dataclass(frozen=True)
-class _StepResult:
-    """A `new` trial that changes the study's input comes with the fields of its own RunInput."""
-
-    measurements: dict[str, Any]
-    step: Step[Any]
-    new: list[tuple[Trial, Json | None]]
 
 
 def step_next_study(worker: str) -> bool:
@@ -67,27 +53,13 @@ def step_next_study(worker: str) -> bool:
     study = Study.objects.due().order_by("id").claim_first(worker, status=Run.Status.RUNNING)
     if study is None:
         return False
-    try:
-        if study.question is None:
-            _prepare(study)
-        _step(study)
-    except LeaseLost:
-        logger.info("study %s was cancelled, deleted or given to another worker", study.pk)
-    except ProcessKilled:
-        recover_studies(study.held())
-    except _RunGone as gone:
-        end_study(study, Run.Status.CANCELLED, among=study.held(), message=str(gone))
-    except JobFailed as failure:
-        _fail(study, failure)
-    except DatabaseError as error:
-        logger.warning("study %s could not be stored: %s", study.pk, error)
-        connection.close()
-        # After any other error the lease runs out, and the step is taken again.
-        if is_disk_full(error):
-            _fail(study, JobFailed(DISK_FULL))
-    except Exception:
-        logger.exception("study %s met an internal error", study.pk)
-        _fail(study, JobFailed("An internal error stopped it. The server's log has the details."))
+    with handling_failures(study, end_study, recover_studies, f"study {study.pk} "):
+        try:
+            if study.question is None:
+                _prepare(study)
+            _step(study)
+        except _RunGone as gone:
+            end_study(study, Run.Status.CANCELLED, among=study.held(), message=str(gone))
     return True
 
 
@@ -113,9 +85,8 @@ def _step(study: Study) -> None:
     inputs = [each.input for each in study.inputs.select_related("input")]
     if not inputs:
         raise LeaseLost
-    algorithm = study_named(study.kind)(
-        study.question, [bytes(row.frozen or b"") for row in inputs]
-    )
+    frozen = [bytes(each.frozen or b"") for each in inputs]
+    algorithm = study_named(study.kind)(study.question, frozen)
     rows = {row.trial["name"]: row for row in study.trials.all()}
     known = {name: row.measurement for name, row in rows.items() if row.measurement is not None}
     ended = _ended_runs(algorithm, [row for name, row in rows.items() if name not in known])
@@ -123,29 +94,26 @@ def _step(study: Study) -> None:
     free_slots = _QUEUED_PER_SLOT * slots - (len(rows) - len(known) - len(ended))
     run_ids = {name: row.run_id for name, row in rows.items() if row.run_id}
 
-    def compute_step() -> _StepResult:
+    def compute() -> tuple[Json, Step[Any], list[tuple[Trial, Json | None]]]:
         measurements = {
-            each.trial.name: algorithm.measure(
-                each.trial, each.summary, Result(map(Chunk.from_bytes, each.chunks))
-            )
-            for each in ended
+            trial.name: algorithm.measure(trial, summary, Result(map(Chunk.from_bytes, chunks)))
+            for trial, summary, chunks in ended
         }
         step = algorithm.step(Runs(known | measurements, run_ids))
         new = [trial for trial in step.wanted if trial.name not in rows][: max(free_slots, 0)]
+        # A trial that changes the study's input needs a RunInput of its own.
         own = [frozen_fields(algorithm.scenario(each)) if each.changes else None for each in new]
-        return _StepResult(measurements, step, list(zip(new, own, strict=True)))
+        return measurements, step, list(zip(new, own, strict=True))
 
-    result = _in_child_process(study, compute_step)
-    step = result.step
+    measurements, step, new_trials = _in_child_process(study, compute)
     with transaction.atomic():
         study.renew()
-        for name, measurement in result.measurements.items():
+        for name, measurement in measurements.items():
             StudyTrial.objects.filter(pk=rows[name].pk).update(measurement=measurement)
-        for trial, fields in result.new:
+        for trial, fields in new_trials:
             shared = inputs[trial.input]
-            _launch(
-                study, trial, RunInput(size_bytes=shared.size_bytes, **fields) if fields else shared
-            )
+            own = RunInput(size_bytes=shared.size_bytes, **fields) if fields else None
+            _launch(study, trial, own or shared)
         updates = {
             "answer": step.answer,
             "progress": max(study.progress, step.progress),
@@ -188,9 +156,3 @@ def _launch(study: Study, trial: Trial, run_input: RunInput) -> None:
         queue=Queue.STUDIES,
     )
     StudyTrial.objects.create(study=study, trial=asdict(trial), run=run)
-
-
-def _fail(study: Study, failure: JobFailed) -> None:
-    problems = [cause.model_dump() for cause in failure.causes]
-    message = str(failure).replace("\0", "")
-    end_study(study, Run.Status.FAILED, among=study.held(), message=message, problems=problems)

@@ -1,8 +1,8 @@
 """Runs a job's computation in a process of its own.
 
 Whatever the input or a plugin does there, the worker can still renew its lease, notice a
-cancellation, enforce the limits and say what happened. It also stores one chunk while the next
-is being computed.
+cancellation, enforce the limits and report the failure. It can also store one chunk while the
+next is being computed.
 """
 
 import gc
@@ -43,44 +43,44 @@ class JobFailed(Exception):
 
 
 class ProcessKilled(Exception):
-    """Something outside ended the computation. Another attempt may well succeed."""
+    """The process was killed from outside, so another attempt may succeed."""
 
 
 def isolated(job: Job, compute: Callable[[], Iterator[T]]) -> Generator[T, None, None]:
-    """What `compute` yields in a forked process, where it must not use the database.
+    """Yields what `compute` yields in a forked process, where it must not use the database.
 
     Raises JobFailed, ProcessKilled or LeaseLost. Closing the iterator ends the process.
     """
-    ours, theirs = Pipe()
+    parent_end, child_end = Pipe()
     pid = os.fork()
     if pid == 0:
-        ours.close()
-        _serve(compute, theirs)
-    theirs.close()
+        parent_end.close()
+        _run_child(compute, child_end)
+    child_end.close()
     process = psutil.Process(pid)
     try:
-        watch = _Watch(job, process)
+        supervisor = _Supervisor(job, process)
         while True:
-            watch.check()
-            if not ours.poll(_CHECK_SECONDS):
+            supervisor.check()
+            if not parent_end.poll(_CHECK_SECONDS):
                 continue
             try:
-                message = ours.recv()
+                message = parent_end.recv()
             except (EOFError, OSError):
-                _explain_exit(process.wait())
+                _raise_for_exit(process.wait())
             if isinstance(message, StopIteration):
                 return
             if isinstance(message, JobFailed):
                 raise message
             yield message
     finally:
-        ours.close()
+        parent_end.close()
         with suppress(psutil.NoSuchProcess):
             process.kill()
             process.wait()
 
 
-class _Watch:
+class _Supervisor:
     def __init__(self, job: Job, process: psutil.Process) -> None:
         self._job = job
         self._process = process
@@ -109,14 +109,14 @@ def _out_of_memory() -> JobFailed:
     return JobFailed(f"It needed more memory than the limit of {limit}.")
 
 
-def _explain_exit(code: int | None) -> NoReturn:
+def _raise_for_exit(code: int | None) -> NoReturn:
     if code in (-signal.SIGKILL, -signal.SIGTERM):
         raise ProcessKilled
     how = signal.strsignal(-code) if code and code < 0 else f"exit status {code}"
     raise JobFailed(f"Its process crashed ({how}).")
 
 
-def _serve(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
+def _run_child(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         # Collecting the parent's objects would copy their pages, and could close its connections.
@@ -129,7 +129,7 @@ def _serve(compute: Callable[[], Iterator[T]], pipe: Connection) -> NoReturn:
                 pipe.send(item)
             pipe.send(StopIteration())
         except Exception as error:
-            if not pipe.poll():  # Else the parent has all that it wanted, and has closed its end.
+            if not pipe.poll():  # Otherwise the parent has closed its end, and is not listening.
                 pipe.send(_as_failure(error))
     finally:
         # No clean-up may run: the database connection and the pool's pipes are the parent's.

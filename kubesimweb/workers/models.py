@@ -10,12 +10,19 @@ J = TypeVar("J", bound="Job")
 
 
 class LeaseLost(Exception):
-    """The job was cancelled, deleted or given to another worker. Its holder must just stop."""
+    """The job was cancelled, deleted or given to another worker. This worker must stop."""
 
 
 def _lease_end() -> models.Expression:
     # The database's clock, since the machines' clocks may differ.
     return Now() + timedelta(seconds=settings.KUBESIM_LEASE_SECONDS)
+
+
+def lost_too_often_message() -> str:
+    return (
+        f"Its worker was lost {settings.KUBESIM_MAX_ATTEMPTS} times (KUBESIM_MAX_ATTEMPTS). "
+        "The machine may be running out of memory."
+    )
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
@@ -28,7 +35,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 
 
 class Worker(models.Model):
-    """A Celery worker that has shown a sign of life."""
+    """A Celery worker that has sent a heartbeat."""
 
     name = models.CharField(max_length=300, primary_key=True)
     slots = models.PositiveIntegerField()
@@ -71,7 +78,7 @@ class JobQuerySet(models.QuerySet[J]):
         return None
 
     def release(self, *, lost: bool, **changes: object) -> int:
-        """Takes these jobs from their holders. `lost` counts towards giving up on them."""
+        """Ends these jobs' leases. If the worker was `lost`, that counts as a failed attempt."""
         return self.update(lease_expires_at=None, losses=F("losses") + int(lost), **changes)
 
     def on_last_attempt(self) -> Self:
@@ -81,8 +88,8 @@ class JobQuerySet(models.QuerySet[J]):
 class Job(models.Model):
     """Work that one worker at a time holds under a lease.
 
-    `attempt` is the fence. Each claim raises it, and a holder writes only in a transaction that
-    begins with `renew`, so a worker that wakes from a long freeze can change nothing.
+    `attempt` is a fencing token: each claim increases it. A worker writes only in a transaction
+    that begins with `renew`, so one that was suspended until its lease expired changes nothing.
     """
 
     attempt = models.PositiveIntegerField(default=0)
@@ -101,7 +108,7 @@ class Job(models.Model):
 
     def renew(self, **changes: object) -> None:
         if connection.vendor == "postgresql" and connection.in_atomic_block:
-            # A worker that freezes in this transaction must not keep the row locked for ever.
+            # A worker that hangs in this transaction must not keep the row locked for ever.
             with connection.cursor() as cursor:
                 cursor.execute(
                     "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",

@@ -19,7 +19,7 @@ from kubesimweb.accounts.sockets import is_signed_in
 from kubesimweb.common.database import off_thread
 from kubesimweb.common.logs import about_run
 from kubesimweb.runs import display
-from kubesimweb.runs.streaming.messages import Cursor, Window
+from kubesimweb.runs.streaming.messages import Cursor, Subscription
 from kubesimweb.runs.streaming.tailer import Tailer, tailing
 from kubesimweb.serving.deflating import deflated_bytes, will_deflate
 
@@ -37,7 +37,7 @@ _CLOSING_SECONDS = 0.003
 
 class _FromClient(BaseModel):
     ack: str | None = None
-    subscribe: Window | None = None
+    subscribe: Subscription | None = None
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -47,7 +47,7 @@ class RunConsumer(AsyncWebsocketConsumer):
         super().__init__()
         self._next: Cursor | None = None
         self._from_latest = False
-        self._window = Window()
+        self._subscription = Subscription()
         self._unacknowledged: dict[str, int] = {}
         self._unacknowledged_bytes = 0
         self._sent_bytes: Callable[[str], int] = len
@@ -94,12 +94,12 @@ class RunConsumer(AsyncWebsocketConsumer):
             await self.close(BAD_MESSAGE, "Send JSON with `ack` or `subscribe`.")
             return
         if message.subscribe is not None:
-            self._window = message.subscribe
-        was_full = self._window_is_full()
+            self._subscription = message.subscribe
+        was_backlogged = self._is_backlogged()
         # An acknowledgement covers all that was sent before it.
         while message.ack in self._unacknowledged:
             self._unacknowledged_bytes -= self._unacknowledged.pop(next(iter(self._unacknowledged)))
-        if was_full or not self._unacknowledged:
+        if was_backlogged or not self._unacknowledged:
             self._wake.set()
 
     def _read_query(self, query: QueryDict) -> None:
@@ -108,10 +108,10 @@ class RunConsumer(AsyncWebsocketConsumer):
         if after and not self._from_latest:
             cursor = Cursor.parse(after)
             self._next = cursor._replace(part=cursor.part + 1)
-        window: dict[str, Any] = {key: query.get(key) for key in ("start_ms", "end_ms")}
+        wanted: dict[str, Any] = {key: query.get(key) for key in ("start_ms", "end_ms")}
         if (nodes := query.get("nodes")) is not None:
-            window["nodes"] = nodes.split(",")
-        self._window = Window(**window)
+            wanted["nodes"] = nodes.split(",")
+        self._subscription = Subscription(**wanted)
 
     async def _send_all(self, run_id: int) -> None:
         try:
@@ -130,7 +130,7 @@ class RunConsumer(AsyncWebsocketConsumer):
             run = tailer.run
             if run and await self._catch_up(tailer, run) and run["finished_at"]:
                 await self._send_json({"type": "end", "run": run})
-                await self._let_the_client_finish()
+                await self._wait_for_last_ack()
                 # Closing is work too, which can wait until the others have had the last chunk.
                 await asyncio.sleep(min(len(tailer.viewers) * _CLOSING_SECONDS, _IDLE_SECONDS))
                 return DONE
@@ -140,8 +140,8 @@ class RunConsumer(AsyncWebsocketConsumer):
         return NOT_FOUND
 
     async def _catch_up(self, tailer: Tailer, run: display.Run) -> bool:
-        """Sends as much as the window allows. True if nothing is left to send."""
-        if self._window_is_full():
+        """Sends until too much is unacknowledged. True if nothing is left to send."""
+        if self._is_backlogged():
             return False
         if run != self._shown:
             self._shown = run
@@ -149,7 +149,7 @@ class RunConsumer(AsyncWebsocketConsumer):
         if self._next is None:
             self._next = Cursor(run["epoch"], run["chunks"] if self._from_latest else 0, 0)
         elif self._next.epoch > run["epoch"] and not run["finished_at"]:
-            return False  # The viewer comes from a web process that has looked more recently.
+            return False  # The viewer comes from a web process that has newer data.
         elif self._next.epoch != run["epoch"]:
             self._next = Cursor(run["epoch"], 0, 0)
             await self._send_json({"type": "reset"})
@@ -160,16 +160,16 @@ class RunConsumer(AsyncWebsocketConsumer):
             if messages is None:
                 return False
             while part < len(messages):
-                if self._window_is_full():
+                if self._is_backlogged():
                     return False
-                last_part, text = self._window.narrow(messages, part)
+                last_part, text = self._subscription.next_message(messages, part)
                 await self._send_part(Cursor(epoch, chunk, last_part), text)
                 part = last_part + 1
                 self._next = Cursor(epoch, chunk, part)
             self._next = Cursor(epoch, chunk + 1, 0)
         return True
 
-    def _window_is_full(self) -> bool:
+    def _is_backlogged(self) -> bool:
         return self._unacknowledged_bytes >= UNACKNOWLEDGED_BYTES
 
     async def _send_part(self, cursor: Cursor, text: str) -> None:
@@ -180,8 +180,8 @@ class RunConsumer(AsyncWebsocketConsumer):
     async def _send_json(self, message: object) -> None:
         await self.send(orjson.dumps(message).decode())
 
-    async def _let_the_client_finish(self) -> None:
-        """A close is forced after a second, which would cut off what a slow client has to read."""
+    async def _wait_for_last_ack(self) -> None:
+        """Daphne forces a close after a second, which would cut off a slow client."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_ACK_SECONDS):
                 while self._unacknowledged:
@@ -195,4 +195,4 @@ class RunConsumer(AsyncWebsocketConsumer):
         try:
             return await off_thread(is_signed_in, self.scope)
         except DatabaseError:
-            return True  # Nothing can be read meanwhile, and the question comes again.
+            return True  # Nothing can be read meanwhile, and access is checked again later.

@@ -1,6 +1,6 @@
-"""The messages that carry a chunk, their cursors, and a viewer's window onto them.
+"""The messages that carry a chunk, their cursors, and the part of them that a viewer subscribes to.
 
-The worker writes them once, ready to send, so that a viewer costs a web process next to nothing.
+The worker writes them once, ready to send, so each viewer costs a web process very little.
 """
 
 import re
@@ -18,7 +18,7 @@ from simulation.results.views import Frame
 
 # Under the megabyte that websocket clients accept by default.
 _MESSAGE_BYTES = 750_000
-# So are this many pods with the longest names that Kubernetes allows.
+# This many pods fit in a message, even with the longest names that Kubernetes allows.
 _MERGED_ITEMS = 700
 # Two or three big chunks, at about three megabytes for each message.
 _PARSED_MESSAGES = 16
@@ -40,8 +40,8 @@ class Cursor(NamedTuple):
         raise ValueError("this is not a cursor")
 
 
-class Window(BaseModel):
-    """The nodes, by name, and the stretch of time that a viewer cares about."""
+class Subscription(BaseModel):
+    """The nodes, by name, and the span of time that a viewer cares about."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -49,10 +49,10 @@ class Window(BaseModel):
     start_ms: int | None = None
     end_ms: int | None = None
 
-    def narrow(self, messages: Sequence[str], part: int) -> tuple[int, str]:
-        """A chunk's next message, from this part on, and the last part that it covers.
+    def next_message(self, messages: Sequence[str], part: int) -> tuple[int, str]:
+        """The last part that the next message covers, and that message. It starts at `part`.
 
-        What is left of several parts goes as one: a message costs far more than its few items.
+        Parts that are small after filtering are merged, since a message costs more than its items.
         """
         if self.nodes is None and self.start_ms is None and self.end_ms is None:
             return part, messages[part]
@@ -65,7 +65,7 @@ class Window(BaseModel):
         return part, orjson.dumps(message | {message["type"]: items}).decode()
 
     def _within(self, text: str) -> tuple[dict[str, Any], list[Any]]:
-        message, places_by_node = _indexed(text)
+        message, indexes_by_node = _indexed(text)
         items = message[message["type"]]
         too_early = self.start_ms is not None and message["end_ms"] < self.start_ms
         too_late = self.end_ms is not None and message["start_ms"] > self.end_ms
@@ -73,20 +73,20 @@ class Window(BaseModel):
             return message, []
         if self.nodes is None:
             return message, items
-        wanted = places_by_node.keys() & self.nodes
-        places = sorted(place for node in wanted for place in places_by_node[node])
-        return message, [items[at] for at in places]
+        wanted = indexes_by_node.keys() & self.nodes
+        indexes = sorted(index for node in wanted for index in indexes_by_node[node])
+        return message, [items[at] for at in indexes]
 
 
 @lru_cache(maxsize=_PARSED_MESSAGES)
 def _indexed(text: str) -> tuple[dict[str, Any], dict[str, list[int]]]:
-    """A message and its items' places by node. Every viewer of a live run asks for the same."""
+    """A parsed message, and its items' indexes by node. Cached, as all viewers ask for the same."""
     message = orjson.loads(text)
     node_field = "node" if message["type"] == "pods" else "name"
-    places_by_node = defaultdict(list)
-    for place, item in enumerate(message[message["type"]]):
-        places_by_node[item[node_field]].append(place)
-    return message, places_by_node
+    indexes_by_node = defaultdict(list)
+    for index, item in enumerate(message[message["type"]]):
+        indexes_by_node[item[node_field]].append(index)
+    return message, indexes_by_node
 
 
 def pack_frame(frame: Frame, *, epoch: int) -> bytes:
@@ -100,7 +100,7 @@ def pack_frame(frame: Frame, *, epoch: int) -> bytes:
 
 
 def _parts(items: Sequence[object]) -> Iterator[orjson.Fragment]:
-    """As few as fit in a message each: for many viewers, a message costs more than its bytes."""
+    """Splits the items into as few messages as possible, since each is sent to every viewer."""
     encoded = orjson.dumps(items)
     if len(encoded) <= _MESSAGE_BYTES or len(items) == 1:
         yield orjson.Fragment(encoded)

@@ -24,7 +24,7 @@ _CACHED_CHUNKS = 8
 
 
 class Tailer:
-    """`run` is `None` until the first look, and `deleted` is set if a look finds nothing."""
+    """`run` is `None` until the first poll, and `deleted` is set if a poll finds no run."""
 
     def __init__(self, run_id: int) -> None:
         self.run: display.Run | None = None
@@ -70,12 +70,12 @@ class Tailer:
         pause = _POLL_SECONDS_WITH_NOTICES if notices.notices_work() else _POLL_SECONDS
         while not self.deleted:
             self._noticed.clear()
-            await self._look()
+            await self._poll()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._noticed.wait()
 
-    async def _look(self) -> None:
+    async def _poll(self) -> None:
         try:
             run = await off_thread(display.show_run, self._run_id)
         except Refusal:
@@ -87,8 +87,8 @@ class Tailer:
             if run == self.run:
                 return
             if self.run and run["chunks"] > self.run["chunks"]:
-                # Before they wake, so that each sends the status and the chunk in one go.
-                with suppress(ZstdError):  # Each viewer meets it again, and is told.
+                # Read it before the viewers wake, so that each sends status and chunk together.
+                with suppress(ZstdError):  # Each viewer gets the error again, and reports it.
                     await self.messages(run["epoch"], self.run["chunks"])
             self.run = run
         for viewer in self.viewers:
@@ -99,7 +99,7 @@ _tailers: dict[int, Tailer] = {}
 
 
 def viewer_count() -> int:
-    # A copy, since this is asked from another thread than the one that viewers come and go in.
+    # A copy, since viewers are added and removed in another thread.
     return sum(len(tailer.viewers) for tailer in list(_tailers.values()))
 
 

@@ -10,7 +10,7 @@ from kubesimweb.common.database import DISK_FULL
 from kubesimweb.runs.execution import execute_next_run
 from kubesimweb.runs.lifecycle import cancel_run, delete_run, recover_runs
 from kubesimweb.runs.models import JournalChunk, Run, RunInput, RunPod
-from kubesimweb.runs.recorder import Recorder, Step
+from kubesimweb.runs.recorder import PackedChunk, Recorder
 from kubesimweb.workers.models import LeaseLost
 from kubesimweb.workers.waking import Queue
 from simulation import Simulation
@@ -31,7 +31,7 @@ def lose_worker():
 
 def first_step(run, **options):
     simulation = Simulation(thaw(bytes(run.input.frozen)), **options)
-    return Step.of(simulation.step(), simulation.progress)
+    return PackedChunk.of(simulation.step(), simulation.progress)
 
 
 def execute(run):
