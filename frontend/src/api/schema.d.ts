@@ -1061,6 +1061,22 @@ export interface components {
             segments: components["schemas"]["SegmentColumns"];
         };
         /**
+         * Blocker
+         * @description `object` is the key of what was in the way, and `pod` the first pod that it held up.
+         */
+        Blocker: {
+            /** Message */
+            message: string;
+            /** Object */
+            object: string;
+            /** Pod */
+            pod: string | null;
+            /** Reason */
+            reason: string;
+            /** Seconds */
+            seconds: number;
+        };
+        /**
          * Capacity
          * @description Amounts are millicores, bytes and units. `most_*` has autoscaled pools at their largest.
          */
@@ -1792,6 +1808,26 @@ export interface components {
             start_ms: number[];
             /** State */
             state: ("booting" | "ready" | "cordoned" | "failed" | "not_ready" | "unreachable" | "removed")[];
+        };
+        /** Operation */
+        Operation: {
+            /** Blocked By */
+            blocked_by: components["schemas"]["Blocker"][];
+            /** Blocked Seconds */
+            blocked_seconds: number;
+            /** Ended Seconds */
+            ended_seconds: number | null;
+            /** Kind */
+            kind: string;
+            /** Started Seconds */
+            started_seconds: number;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "blocked" | "finished" | "cancelled";
+            /** Target */
+            target: string;
         };
         /** Overview */
         Overview: {
@@ -2994,6 +3030,8 @@ export interface components {
             /** Makespan Seconds */
             makespan_seconds: number | null;
             nodes: components["schemas"]["NodeCounts"];
+            /** Operations */
+            operations?: components["schemas"]["Operation"][] | null;
             pods: components["schemas"]["PodCounts"];
             /** Resources */
             resources: {

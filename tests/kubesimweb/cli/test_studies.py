@@ -16,7 +16,8 @@ from tests.support.manifests import ENDLESS, POOL, SHOP, WEB
 from tests.support.servers import eventually
 
 ROOT = Path(__file__).parents[3]
-SESSIONS = re.findall(r"```console\n(.*?)```", (ROOT / "docs/studies.md").read_text(), re.S)
+PAGES = "".join((ROOT / "docs" / page).read_text() for page in ("studies.md", "cli.md"))
+SESSIONS = re.findall(r"```console\n(.*?)```", PAGES, re.S)
 EXAMPLES = [
     pytest.param(command, shown, id=" ".join(command.split()))
     for session in SESSIONS
@@ -29,7 +30,7 @@ def kubesim(words, text=None):
 
 
 def test_the_docs_have_their_examples():
-    assert len(EXAMPLES) == 5
+    assert len(EXAMPLES) == 8
 
 
 @pytest.mark.parametrize(("command", "shown"), EXAMPLES)
