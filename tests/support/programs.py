@@ -5,9 +5,12 @@ import shutil
 
 import pytest
 
+from tests.support.tiers import skip_if_quick
+
 
 def require(*names, install, path=None):
     """The first of `names` that is installed. Without one, the test skips, or fails in CI."""
+    skip_if_quick()
     for name in names:
         if found := shutil.which(name, path=path):
             return found

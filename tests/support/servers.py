@@ -22,6 +22,7 @@ import pytest
 from websockets.sync.client import connect
 
 from tests.support.programs import require
+from tests.support.tiers import skip_if_quick
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "test-token"
@@ -62,6 +63,7 @@ class Server:
     token = TOKEN
 
     def __init__(self, folder, *, workers=2, **settings):
+        skip_if_quick()
         self.home = Path(folder) / "home"
         self.log_path = Path(folder) / "serve.log"
         self.env = clean_environment(KUBESIM_HOME=self.home, KUBESIM_TOKEN=TOKEN, **settings)
