@@ -58,11 +58,11 @@ class CompiledSearch:
         return all(i >= len(largest) or largest[i] < kernels.MAX_CAPACITY for i, *_ in step.terms)
 
     def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:
-        """The chosen row or -1, how many nodes tied, and how many were used up."""
+        """The chosen row or -1, how many nodes tied, and how many were processed."""
         prepared, columns = self._prepared, self._columns
-        blocked = (
-            prepared.blocked_ignoring_resources(pod) if prepared.pod_filters else prepared.ruled_out
-        )
+        blocked = prepared.ruled_out
+        if prepared.pod_filters:
+            blocked = prepared.blocked_ignoring_resources(pod)
         count, processed, row, ties = kernels.search(
             columns.allocatable,
             columns.used,

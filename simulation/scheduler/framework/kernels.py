@@ -16,7 +16,7 @@ from simulation.scheduler.arrays import Ints, Mask
 from simulation.scheduler.plugins.resources_fit import NO_COLUMN
 
 LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
-# The places of a recipe's header. The needs, the two plugins' terms and the curve follow it.
+# A recipe is one array of all that a shape needs: this header, the needs, the terms and the curve.
 LIMIT, NEEDS, STRATEGY, FULLNESS_TERMS, FULLNESS_WEIGHT, BALANCE_WEIGHT, HEADER = range(7)
 # The rows of `found`, which has a column for each node and one block more.
 ROWS, TOTALS, _WORK, FOUND_HEIGHT = range(4)
@@ -51,7 +51,7 @@ def compile_now() -> None:
 def search(
     allocatable: Ints,
     used: Ints,
-    used_before: Ints,
+    with_nominees: Ints,
     recipe: Ints,
     blocked: Mask,
     offset: int,
@@ -61,21 +61,21 @@ def search(
 ) -> tuple[int, int, int, int]:
     """`sampling.sample`, with the scores for resources, into `found`.
 
-    Gives how many passed, how many were used up, and then what `choose` would.
+    Gives how many passed, how many were processed, and then what `choose` would.
     `recipe` is laid out by `CompiledSearch`.
     """
     size, limit = len(blocked), recipe[LIMIT]
     rows, totals, work = found[ROWS], found[TOTALS], found[_WORK]
-    count, seen, used_up = 0, 0, size
+    count, seen, processed = 0, 0, size
     while seen < size:
         start = (offset + seen) % size
         width, before = min(BLOCK, size - start, size - seen), count
-        _fit(allocatable, used_before, recipe, blocked, start, width, work)
+        _fit(allocatable, with_nominees, recipe, blocked, start, width, work)
         for at in range(width):
             rows[_unsigned(count)] = start + at
             count += work[at] >= 0
         if count > limit:
-            count, used_up, seen = limit, (rows[limit] - offset) % size, size
+            count, processed, seen = limit, (rows[limit] - offset) % size, size
         if count > before:
             first = rows[before]
             _score(allocatable, used, recipe, first, rows[count - 1] + 1 - first, scratch, work)
@@ -83,9 +83,9 @@ def search(
                 totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
         seen += width
     if count == 0:
-        return 0, used_up, -1, 0
+        return 0, processed, -1, 0
     row, ties = choose(found, count, draw)
-    return count, used_up, row, ties
+    return count, processed, row, ties
 
 
 @_compiled
@@ -127,9 +127,9 @@ def _score(
     for at in range(width):
         scratch[_SUM, at] = scratch[_WEIGHTS, at] = 0
     for term in range(fullness_at, balance_at, 4):
-        column, surcharge = _unsigned(recipe[term]), recipe[term + 1]
+        column, extra_column = _unsigned(recipe[term]), recipe[term + 1]
         request, weight = recipe[term + 2], float(recipe[term + 3])
-        extra, mask = (column, 0) if surcharge == NO_COLUMN else (_unsigned(surcharge), -1)
+        extra, mask = (column, 0) if extra_column == NO_COLUMN else (_unsigned(extra_column), -1)
         for at in range(width):
             row = _unsigned(start + at)
             capacity = _float(allocatable[column, row])
