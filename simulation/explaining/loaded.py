@@ -36,7 +36,7 @@ def explain(scenario: Scenario, pod: str) -> Explanation:
     if hold := dispatcher.policy.hold(incoming.shape):
         view["message"] = hold[0]
     elif not evaluate(dispatcher, incoming, None, view):
-        view["note"] = f"The {dispatcher.name} scheduler does not show its working."
+        view["note"] = f"The {dispatcher.name} scheduler gives no scores or reasons."
         choice = dispatcher.policy.schedule(incoming, dispatcher.cache.table, dispatcher.cache)
         view["best"] = [choice.node_name] if isinstance(choice, Choice) else []
     best = view["best"]

@@ -88,7 +88,7 @@ def _evaluate_again(
             return False
         if evaluate(dispatcher, pod, decision.offset, view):
             return True
-        view["note"] = f"The {dispatcher.name} scheduler does not show its working."
+        view["note"] = f"The {dispatcher.name} scheduler gives no scores or reasons."
     except (InvalidInput, SimulationError) as error:
         view["note"] = f"Only the recorded facts are shown, as it cannot be asked again: {error}"
     return False

@@ -143,7 +143,7 @@ def test_only_the_facts_are_shown_when_a_plugin_has_changed_or_gone(monkeypatch)
             [pod("p", schedulingGates=[{"name": "a"}])], "message", "gates", id="it is gated"
         ),
         pytest.param(
-            [pod("p"), scenario(scheduler="random")], "note", "its working", id="chance chose"
+            [pod("p"), scenario(scheduler="random")], "note", "no scores", id="chance chose"
         ),
     ],
 )

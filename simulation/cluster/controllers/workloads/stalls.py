@@ -1,16 +1,15 @@
 """Why a pod is not available, and whether a rollout has waited too long for one."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from simulation.cluster.core import Alarm, Cluster, Controller, LivePod, Stage
 from simulation.cluster.kubelet.runner import PodRunner
+from simulation.model.obstacles import without_post_filters
 from simulation.model.times import MINUTE_MS
 
 # Only a Deployment has a progress deadline. The other kinds are given its default.
 _STALL_TIMEOUT_MS = 10 * MINUTE_MS
-_MESSAGE_SUFFIXES = re.compile(r" (?:no new claims to deallocate|preemption:).*")
 
 
 def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
@@ -20,7 +19,7 @@ def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
         message = cluster.binder.wait_message(pod)
         if message is None:
             return None, f"{subject} has not been scheduled."
-        message = _MESSAGE_SUFFIXES.sub("", message).rstrip(".")
+        message = without_post_filters(message).rstrip(".")
         reason = "SchedulingGated" if pod.shape.gates else "Unschedulable"
         return reason, f"{subject} fits no node: {message}."
     if node.failed:
