@@ -80,7 +80,6 @@ class Blueprint:
     pods: dict[int, LivePod] = field(default_factory=dict)
     watchers: tuple[PodWatcher, ...] = ()
     has_start_watchers: bool = False  # Whether anybody is told of ADDED, BOUND and RUNNING.
-    lifecycle: object = None  # The kubelet keeps its `PodLifecycle` here.
 
     def add_watcher(self, watcher: PodWatcher) -> None:
         self.watchers += (watcher,)

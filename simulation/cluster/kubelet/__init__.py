@@ -78,9 +78,8 @@ class Kubelet:
 
     def start(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has just been bound."""
-        lifecycle = pod.blueprint.lifecycle
-        if not isinstance(lifecycle, PodLifecycle):  # Checked here, to save a call for each pod.
-            lifecycle = self._lifecycles.of(pod)
+        known = self._lifecycles.known  # Read directly, to save a call for each pod.
+        lifecycle = known[pod.blueprint] if pod.blueprint in known else self._lifecycles.of(pod)
         if pod.shape.claims and self.mounts.error(pod, node):
             pod.runner = PodRunner(self, pod, node, lifecycle)
             self.mounts.wait(pod.runner)
@@ -180,9 +179,8 @@ class Kubelet:
         if node.failed:
             node.kubelet.overdue.append(partial(self._exit, pod))
             return
-        lifecycle = pod.blueprint.lifecycle
-        if not isinstance(lifecycle, PodLifecycle):
-            lifecycle = self._lifecycles.of(pod)
+        known = self._lifecycles.known
+        lifecycle = known[pod.blueprint] if pod.blueprint in known else self._lifecycles.of(pod)
         self._pods.finish(pod, lifecycle.exit_code)
 
     def _runner_of(self, pod: LivePod, blueprint: Blueprint) -> PodRunner:

@@ -67,13 +67,14 @@ class Lifecycles:
         self._warn = cluster.reports.warn
         self._images = images
         self._behaviors = Behaviors(cluster.settings.behaviors)
+        self.known: dict[Blueprint, PodLifecycle] = {}
 
     def of(self, pod: LivePod, blueprint: Blueprint | None = None) -> PodLifecycle:
         """The lifecycle of a pod's blueprint, or of one that it had before."""
         blueprint = blueprint or pod.blueprint
-        if not isinstance(blueprint.lifecycle, PodLifecycle):
-            blueprint.lifecycle = self._make(pod, blueprint.spec)
-        return blueprint.lifecycle
+        if blueprint not in self.known:
+            self.known[blueprint] = self._make(pod, blueprint.spec)
+        return self.known[blueprint]
 
     def warn_of_unused_behaviors(self) -> None:
         for entry in self._behaviors.unused():
