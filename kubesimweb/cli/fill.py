@@ -3,9 +3,10 @@
 import click
 
 from kubesimweb.cli.options import Input, output_option, scheduler_option, seed_option, takes_input
-from kubesimweb.cli.output import inert, print_json, progress_bar, table_lines, warn
+from kubesimweb.cli.output import print_json, print_report, progress_bar, warn
 from simulation.model.quantities import GPU, format_amount
 from simulation.studies.fill import DEFAULT_DEMAND, Fill, fill
+from simulation.studies.report import Report
 
 _CURVE_ROWS = 13
 
@@ -54,10 +55,10 @@ def command(
     if output == "json":
         print_json(found)
     else:
-        click.echo(_text(found))
+        print_report(_report(found))
 
 
-def _text(found: Fill) -> str:
+def _report(found: Fill) -> Report:
     runs, resource = found["runs"], found["resource"]
     shares = [run["allocated"] for run in runs]
     offered = sum(run["pods_offered"] for run in runs) / len(runs)
@@ -74,12 +75,5 @@ def _text(found: Fill) -> str:
     ]
     step = (len(found["curve"]) - 1) // _CURVE_ROWS
     curve = [[f"{p['demand']:.0%}", f"{p['allocated']:.2%}"] for p in found["curve"][step::step]]
-    return "\n".join(
-        [
-            inert(f"{found['scheduler']} allocated {found['allocated']:.2%} of {resource}"),
-            "",
-            *table_lines(facts),
-            "",
-            *table_lines([["DEMAND", "ALLOCATED"], *curve]),
-        ]
-    )
+    headline = f"{found['scheduler']} allocated {found['allocated']:.2%} of {resource}"
+    return Report([headline], [facts, [["DEMAND", "ALLOCATED"], *curve]])

@@ -1,4 +1,4 @@
-"""The options that the simulating commands share, and the scenario that they add up to."""
+"""The options that the simulating commands share, and the loading of their input."""
 
 import os
 import sys
@@ -158,7 +158,7 @@ def reports_errors(command: Command) -> Command:
 
 
 def takes_input(command: Command) -> Command:
-    """Add `-f` and the options that shape loading. The command gets them as `given`."""
+    """Add `-f` and the options that affect loading. The command gets them as `given`."""
 
     @wraps(command)
     def gathered(**options: Any) -> None:

@@ -12,13 +12,15 @@ from typing import NoReturn
 import click
 import orjson
 
+from simulation.studies.report import Report
+
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _BAR_AFTER_SECONDS = 0.5
 _WIDEST_PARAGRAPH = 100
 
 
 def inert(text: object) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
+    """Escapes control characters, so that a user's text cannot act on the terminal."""
     return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -26,7 +28,7 @@ def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
 
 
-def print_paragraph(text: str) -> None:
+def _print_paragraph(text: str) -> None:
     """Wrapped on a terminal. Anywhere else it stays one line, which is easier to search."""
     text = inert(text)
     if sys.stdout.isatty():
@@ -39,6 +41,17 @@ def table_lines(rows: Sequence[Sequence[object]], indent: str = "") -> list[str]
     cells = [[inert(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [(indent + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+
+
+def print_report(report: Report) -> None:
+    for number, paragraph in enumerate(report.paragraphs):
+        if number:
+            click.echo()
+        _print_paragraph(paragraph)
+    for table in report.tables:
+        click.echo("\n".join(["", *table_lines(table)]))
+    for failure in report.failures:
+        click.echo(f"\n{click.style('FAILED', fg='red')} {inert(failure)}")
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -35,7 +35,7 @@ import click
 def command(port: int, host: str, workers: int, plugins: tuple[str, ...]) -> None:
     """Run the dashboard, the API and the workers."""
     # Imported here, since `kubesim --help` loads every command and must stay quick.
-    from kubesimweb.serving.launcher import serve
+    from kubesimweb.launcher.serve import serve
 
     os.environ["KUBESIM_PLUGINS"] = os.pathsep.join(plugins)
     serve(host=host, port=port, workers=workers)

@@ -13,7 +13,7 @@ def simulate(
     until: str | None,
     at: str | None = None,
 ) -> simulation.Result:
-    """With `at`, stop once that instant is over, or go on to it if no `until` forbids that."""
+    """With `at`, the run stops just after that time. It runs on to it, unless it has `until`."""
     run = simulation.Simulation(scenario, scheduler=scheduler, seed=seed, until=until)
     result = simulation.Result()
     with progress_bar() as show:

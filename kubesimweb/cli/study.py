@@ -20,12 +20,11 @@ from kubesimweb.cli.options import (
     takes_input,
     until_option,
 )
-from kubesimweb.cli.output import inert, print_json, print_paragraph, table_lines, warn
+from kubesimweb.cli.output import inert, print_json, print_report, warn
 from kubesimweb.cli.study_pool import run_study
 from simulation.studies import study_named
 from simulation.studies.arguments import Arguments
 from simulation.studies.inputs import StudyInput, with_overrides
-from simulation.studies.report import Report
 
 _ALTERNATIVES = ("cluster", "workload")
 
@@ -60,7 +59,7 @@ def study_command(name: str) -> click.Command:
         elif write := study.formats().get(output):
             click.echo(inert(write(answer)), nl=False)
         else:
-            _print(study.report(answer))
+            print_report(study.report(answer))
         sys.exit(arguments.exit_status(answer))
 
     shared = [seed_option, until_option]
@@ -137,14 +136,3 @@ def _alternatives(
 def _labels(paths: Sequence[str]) -> list[str]:
     stems = [Path(path).stem for path in paths]
     return stems if all(stems) and len(set(stems)) == len(stems) else list(paths)
-
-
-def _print(report: Report) -> None:
-    for number, paragraph in enumerate(report.paragraphs):
-        if number:
-            click.echo()
-        print_paragraph(paragraph)
-    for table in report.tables:
-        click.echo("\n".join(["", *table_lines(table)]))
-    for failure in report.failures:
-        click.echo(f"\n{click.style('FAILED', fg='red')} {inert(failure)}")

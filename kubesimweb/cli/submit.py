@@ -38,7 +38,7 @@ def command(
     With --wait, exits with 1 if the run or one of its expectations fails.
     """
     client = Client(server)
-    # Secrets are cut out here, so that they never leave this machine.
+    # Secrets are removed here, so that they never leave this machine.
     uploads = [
         ("files", (source.name, redact(source).encode()))
         for source in read_sources(sources(files), limits_from_environment(os.environ))
@@ -48,14 +48,14 @@ def command(
     link = f"{client.url}/runs/{run['id']}"
     click.echo(link, err=output == "json")
     if wait:
-        run = _awaited(client, run)
+        run = _wait_for(client, run)
     if output == "json":
         print_json(run)
     if wait:
-        _conclude(run, quiet=output == "json")
+        _report_outcome(run, quiet=output == "json")
 
 
-def _awaited(client: Client, run: dict[str, Any]) -> dict[str, Any]:
+def _wait_for(client: Client, run: dict[str, Any]) -> dict[str, Any]:
     with progress_bar() as show:
         while run["status"] in ("queued", "running"):
             show(run["progress"], run["status"])
@@ -63,7 +63,7 @@ def _awaited(client: Client, run: dict[str, Any]) -> dict[str, Any]:
     return run
 
 
-def _conclude(run: dict[str, Any], *, quiet: bool) -> None:
+def _report_outcome(run: dict[str, Any], *, quiet: bool) -> None:
     if run["problems"]:
         raise invalid_input(run["problems"])
     if run["status"] != "succeeded":

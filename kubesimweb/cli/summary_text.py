@@ -23,7 +23,7 @@ def summary_text(summary: SummaryView) -> str:
         _resources(summary),
         _workloads(summary),
         _services(summary),
-        _listed("Stuck", [inert(each["text"]) for each in summary["stuck"]]),
+        _bullets("Stuck", [inert(each["text"]) for each in summary["stuck"]]),
         _expectations(summary),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -46,10 +46,10 @@ def _headlines(summary: SummaryView) -> Iterator[tuple[str, str]]:
         yield "Wait", ", ".join(f"{name} {_seconds(value)}" for name, value in waits.items())
     if summary["makespan_seconds"] is not None:
         yield "Makespan", _seconds(summary["makespan_seconds"])
-    happened = [(name, count) for name, count in summary["disruptions"].items() if count]
-    if happened:
+    disruptions = [(name, count) for name, count in summary["disruptions"].items() if count]
+    if disruptions:
         names = {"oom_kills": "OOM kills"}
-        yield "Disruptions", ", ".join(f"{names.get(name, name)} {n:,}" for name, n in happened)
+        yield "Disruptions", ", ".join(f"{names.get(name, name)} {n:,}" for name, n in disruptions)
     if summary["cost"] is not None:
         breakdown = summary["cost_breakdown"]
         idle = f", of which {breakdown['idle']:,.2f} for idle capacity" if breakdown else ""
@@ -74,7 +74,7 @@ def _resources(summary: SummaryView) -> list[str]:
 
 
 def _workloads(summary: SummaryView) -> list[str]:
-    """Those that are short of pods come first, so that a long list still shows them."""
+    """Those that lack ready pods come first, so that they are shown even if the list is cut."""
     ranked = sorted(
         summary["workloads"].items(),
         key=lambda item: (
@@ -114,17 +114,17 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]
     if not rows:
         return []
     first, *rest = table_lines([header, *rows[:_MOST_ROWS]])
-    return [click.style(first, bold=True), *rest, *_more(len(rows))]
+    return [click.style(first, bold=True), *rest, *_rest_note(len(rows))]
 
 
-def _listed(title: str, items: Sequence[str]) -> list[str]:
+def _bullets(title: str, items: Sequence[str]) -> list[str]:
     if not items:
         return []
     lines = [f"  - {item}" for item in items[:_MOST_ROWS]]
-    return [click.style(title, bold=True), *lines, *_more(len(items))]
+    return [click.style(title, bold=True), *lines, *_rest_note(len(items))]
 
 
-def _more(count: int) -> list[str]:
+def _rest_note(count: int) -> list[str]:
     return [f"and {count - _MOST_ROWS:,} more (-o json has all)"] if count > _MOST_ROWS else []
 
 

@@ -23,11 +23,11 @@ from simulation.model.times import format_duration
 
 @dataclass(frozen=True)
 class Recipe:
-    """Files, or with a frozen `base` the changes to it: files, pools' counts and events.
+    """The files to load or, with a frozen `base`, the files, counts and events that change it.
 
-    `not_simulated` are the warnings that a saved input got. It no longer holds the objects that
-    some of them name, but its runs still lack what those would have done. `until` is the run's
-    option, on which the number of its pods depends.
+    `not_simulated` are the warnings that a saved input got when it was saved. The objects that
+    they name were dropped then, so loading it again would not give them. `until` is the run's
+    option, which the limit on pods needs.
     """
 
     sources: Sequence[Source] = ()

@@ -1,1 +1,1 @@
-"""`kubesim serve`: one launcher that keeps a web process and a Celery worker going."""
+"""What we change in daphne, the web server: how it receives, sends and compresses."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# A header, and then the rows.
+# Rows of cells. Markdown takes the first row as the header.
 Table = list[list[str]]
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@$!]")

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import click
 
-from kubesimweb.serving.child import LISTENER_FD
+from kubesimweb.launcher.child import LISTENER_FD
 
 _QUICK_EXIT_SECONDS = 10
 _MAX_QUICK_EXITS = 3
@@ -29,7 +29,7 @@ class Child:
         self._before_restart = before_restart
         self._title = title
         # -P keeps the user's current folder, which may hold a `celery.py`, off the module path.
-        self._command = [sys.executable, "-P", "-m", "kubesimweb.serving.child", *arguments]
+        self._command = [sys.executable, "-P", "-m", "kubesimweb.launcher.child", *arguments]
         self._pass_fds = [listener.fileno()] if listener else []
         self._environment = {LISTENER_FD: str(listener.fileno())} if listener else {}
         self._quick_exits = 0

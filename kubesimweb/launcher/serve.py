@@ -21,7 +21,7 @@ from django.db import connection
 
 import kubesimweb
 from kubesimweb import environment, home
-from kubesimweb.serving.processes import Child
+from kubesimweb.launcher.processes import Child
 
 _POLL_SECONDS = 0.2
 
