@@ -17,7 +17,7 @@ from kubesimweb.accounts.middleware import TOKEN_DIGEST
 from kubesimweb.common.bodies import Body
 from kubesimweb.common.replies import ERRORS, found, plain_json
 from kubesimweb.kubeapi import credentials
-from kubesimweb.kubeapi.snapshot import END
+from kubesimweb.kubeapi.run_at import END
 from kubesimweb.runs.models import Run
 from simulation.model.times import DAY_MS, SECOND_MS, format_duration, parse_duration
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from kubesimweb.kubeapi.fields import FieldSelector
-from kubesimweb.kubeapi.snapshot import Snapshot
+from kubesimweb.kubeapi.field_selectors import FieldSelector
+from kubesimweb.kubeapi.run_at import RunAt
 from simulation.kinds import Kind
 from simulation.model.objects import Json
 from simulation.results.query import QueryOptions
@@ -11,17 +11,17 @@ from simulation.results.selection import PHASES
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ListRequest:
     kind: Kind
     namespace: str = ""
     labels: str = ""
     fields: FieldSelector = FieldSelector()
 
-    def candidates(self, snapshot: Snapshot) -> QueryOptions:
+    def candidates(self, run_at: RunAt) -> QueryOptions:
         """All that the journal's indexes can check, so that few objects are built in vain."""
         fields = self.fields
         options = QueryOptions(
-            at=snapshot.at,
+            at=run_at.at,
             selector=self.labels,
             namespace=self.namespace or fields.required("metadata.namespace"),
         )
@@ -41,21 +41,21 @@ class Wanted:
         return options
 
 
-def chunk(
-    snapshot: Snapshot, wanted: Wanted, offset: int = 0, limit: int | None = None
+def list_objects(
+    run_at: RunAt, query: ListRequest, offset: int = 0, limit: int | None = None
 ) -> tuple[list[Json], int | None]:
     """Up to `limit` objects, and the offset of the next chunk if there may be one."""
-    options = wanted.candidates(snapshot)
+    options = query.candidates(run_at)
     items: list[Json] = []
     while True:
-        page = snapshot.result.page(
-            wanted.kind.resource, **options | {"offset": offset, "limit": limit}
+        page = run_at.result.page(
+            query.kind.resource, **options | {"offset": offset, "limit": limit}
         )
         for obj in page["items"]:
             if len(items) == limit:
                 return items, offset
             offset += 1
-            if wanted.fields.matches(obj):
+            if query.fields.matches(obj):
                 items.append(obj)
         if offset >= page["count"]:
             return items, None

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from kubesimweb.common.status import Refusal
 from kubesimweb.kubeapi.discovery import ENDPOINT_SLICES
-from kubesimweb.kubeapi.fields import FieldSelector
-from kubesimweb.kubeapi.listing import Wanted, chunk
-from kubesimweb.kubeapi.snapshot import Snapshot
+from kubesimweb.kubeapi.field_selectors import FieldSelector
+from kubesimweb.kubeapi.listing import ListRequest, list_objects
+from kubesimweb.kubeapi.run_at import RunAt
 from simulation.kinds import KINDS
 from simulation.model.objects import Json
 from simulation.model.selectors import Selector
-from simulation.results.objects.parts import uid
+from simulation.results.objects.common import uid
 from simulation.results.tables.cells import AGE, NAME, derived, field, joined
 
 _SERVICE_LABEL = "kubernetes.io/service-name"
@@ -34,21 +34,21 @@ COLUMNS = (
 )
 
 
-def endpoint_slices(snapshot: Snapshot, wanted: Wanted) -> list[Json]:
+def endpoint_slices(run_at: RunAt, query: ListRequest) -> list[Json]:
     try:
-        selector = Selector.parse(wanted.labels)
+        selector = Selector.parse(query.labels)
     except ValueError as error:
         raise Refusal(400, str(error)) from None
-    every = replace(wanted, kind=KINDS["Endpoints"], labels="", fields=FieldSelector())
+    every = replace(query, kind=KINDS["Endpoints"], labels="", fields=FieldSelector())
     slices = (
         _slice(endpoints["metadata"], number, subset)
-        for endpoints in chunk(snapshot, every)[0]
+        for endpoints in list_objects(run_at, every)[0]
         for number, subset in enumerate(endpoints.get("subsets") or _NO_SUBSETS)
     )
     return [
         each
         for each in slices
-        if selector.matches(each["metadata"]["labels"]) and wanted.fields.matches(each)
+        if selector.matches(each["metadata"]["labels"]) and query.fields.matches(each)
     ]
 
 

@@ -13,11 +13,11 @@ from django.views.decorators.csrf import csrf_exempt
 from kubesimweb.common.errors import database_failed
 from kubesimweb.common.replies import plain_json
 from kubesimweb.common.status import Refusal, status_response
-from kubesimweb.kubeapi import credentials, describing, discovery, tables
-from kubesimweb.kubeapi.fields import FieldSelector, Term
-from kubesimweb.kubeapi.listing import Wanted, chunk
+from kubesimweb.kubeapi import credentials, describe, discovery, tables
+from kubesimweb.kubeapi.field_selectors import FieldSelector, Term
+from kubesimweb.kubeapi.listing import ListRequest, list_objects
+from kubesimweb.kubeapi.run_at import RunAt
 from kubesimweb.kubeapi.slices import endpoint_slices
-from kubesimweb.kubeapi.snapshot import Snapshot
 from kubesimweb.kubeapi.usage import node_usage, pod_usage
 from simulation import InvalidInput
 from simulation.kinds import Kind
@@ -31,7 +31,7 @@ _RESOURCE = re.compile(
 )
 _NUMBER = re.compile(r"[0-9]{1,15}")
 _CONTINUATION = re.compile(r"([0-9]{1,15})-([0-9]{1,15})")
-_DERIVED: dict[Kind, Callable[[Snapshot, Wanted], list[Json]]] = {
+_COMPUTED_KINDS: dict[Kind, Callable[[RunAt, ListRequest], list[Json]]] = {
     discovery.ENDPOINT_SLICES: endpoint_slices,
     discovery.POD_METRICS: pod_usage,
     discovery.NODE_METRICS: node_usage,
@@ -63,11 +63,11 @@ def serve(request: HttpRequest, run_id: int, at: str, path: str) -> HttpResponse
         if request.method == "GET" and path == "openapi/v2":
             # An empty schema, in protobuf. With none, `apply` would blame validation.
             return HttpResponse(content_type="application/octet-stream")
-        wanted, name = _parse(request, path)
-        snapshot = Snapshot.of(run, at)
+        query, name = _parse(request, path)
+        run_at = RunAt.of(run, at)
         with collector_paused():
-            response = plain_json(_read(request, snapshot, wanted, name))
-        return _with_warnings(response, snapshot.warnings)
+            response = plain_json(_read(request, run_at, query, name))
+        return _with_warnings(response, run_at.warnings)
     except Refusal as refusal:
         response = status_response(refusal.code, str(refusal))
         # During discovery, kubectl prints its own words for a 401 in place of the message.
@@ -78,7 +78,7 @@ def serve(request: HttpRequest, run_id: int, at: str, path: str) -> HttpResponse
         return database_failed(request, error)
 
 
-def _parse(request: HttpRequest, path: str) -> tuple[Wanted, str | None]:
+def _parse(request: HttpRequest, path: str) -> tuple[ListRequest, str | None]:
     match = _RESOURCE.fullmatch(path)
     part = match and match["part"]
     command = _command(request)
@@ -95,30 +95,30 @@ def _parse(request: HttpRequest, path: str) -> tuple[Wanted, str | None]:
         raise Refusal(404, f"{match['plural']} are not simulated")
     if match["name"]:
         by_name = FieldSelector((Term("metadata.name", True, match["name"], ""),))
-        return Wanted(kind, match["namespace"] or "default", "", by_name), match["name"]
+        return ListRequest(kind, match["namespace"] or "default", "", by_name), match["name"]
     selected_as = kind.id.removesuffix("Metrics")
     fields = FieldSelector.parse(request.GET.get("fieldSelector", ""), selected_as)
     labels = request.GET.get("labelSelector", "")
-    return Wanted(kind, match["namespace"] or "", labels, fields), None
+    return ListRequest(kind, match["namespace"] or "", labels, fields), None
 
 
-def _read(request: HttpRequest, snapshot: Snapshot, wanted: Wanted, name: str | None) -> Json:
-    kind = wanted.kind
-    snapshot, offset = _resumed(snapshot, request.GET.get("continue", ""))
-    if kind in _DERIVED:
-        items, next_offset = _DERIVED[kind](snapshot, wanted), None
+def _read(request: HttpRequest, run_at: RunAt, query: ListRequest, name: str | None) -> Json:
+    kind = query.kind
+    run_at, offset = _resumed(run_at, request.GET.get("continue", ""))
+    if kind in _COMPUTED_KINDS:
+        items, next_offset = _COMPUTED_KINDS[kind](run_at, query), None
     else:
-        items, next_offset = chunk(snapshot, wanted, offset, _limit(request))
+        items, next_offset = list_objects(run_at, query, offset, _limit(request))
     if name and not items:
         raise Refusal(404, f"{kind.plural}.{kind.group}".rstrip(".") + f' "{name}" not found')
-    metadata = {"resourceVersion": str(snapshot.at_ms)}
+    metadata = {"resourceVersion": str(run_at.at_ms)}
     if next_offset is not None:
-        metadata["continue"] = f"{snapshot.at_ms}-{next_offset}"
+        metadata["continue"] = f"{run_at.at_ms}-{next_offset}"
     if tables.is_wanted(request.headers.get("Accept", "")):
         include = request.GET.get("includeObject", "Metadata")
-        return tables.as_table(kind, items, snapshot.now, include) | {"metadata": metadata}
-    if _command(request) in describing.COMMANDS:
-        items = describing.for_describing(items, snapshot.now)
+        return tables.as_table(kind, items, run_at.now, include) | {"metadata": metadata}
+    if _command(request) in describe.COMMANDS:
+        items = describe.prepare_objects(items, run_at.now)
     if name:
         return items[0]
     head = {"apiVersion": kind.api_version, "kind": f"{kind.name}List"}
@@ -137,13 +137,13 @@ def _limit(request: HttpRequest) -> int | None:
     return int(text) or None
 
 
-def _resumed(snapshot: Snapshot, continuation: str) -> tuple[Snapshot, int]:
+def _resumed(run_at: RunAt, continuation: str) -> tuple[RunAt, int]:
     """Later chunks are of the first one's time, though a live run has moved on since."""
     if not continuation:
-        return snapshot, 0
+        return run_at, 0
     if not (match := _CONTINUATION.fullmatch(continuation)):
         raise Refusal(400, "continue must be what the last chunk gave")
-    return replace(snapshot, at_ms=min(int(match[1]), snapshot.at_ms)), int(match[2])
+    return replace(run_at, at_ms=min(int(match[1]), run_at.at_ms)), int(match[2])
 
 
 def _with_warnings(response: HttpResponse, warnings: list[str]) -> HttpResponse:

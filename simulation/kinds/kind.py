@@ -41,7 +41,7 @@ class Kind:
 
     # The class of its objects. Without one, the kind is only ever output.
     model: type[ApiObject] | None = None
-    # (Fields, Base) -> its model. It reports what is invalid to the Fields.
+    # (Fields, CommonFields) -> its model. It reports what is invalid to the Fields.
     reader: str = ""
     # (manifest of an older version) -> its spec today. Without one, only `apiVersion` differs.
     converter: str = ""
@@ -49,7 +49,7 @@ class Kind:
     schema: str = ""
     # (Cluster, object) -> the controller of that one object.
     controller: str = ""
-    # (PodCounts, number, manifest, recorded status) -> the status fields that are counted from
+    # (OwnedPods, number, manifest, recorded status) -> the status fields that are counted from
     # pods. Without one, the status is what the controller recorded.
     status: str = ""
     # The columns of `kubectl get`.

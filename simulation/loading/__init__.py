@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     from simulation.loading.archive import frozen_documents as frozen_documents
     from simulation.loading.archive import scenario_documents as scenario_documents
     from simulation.loading.archive import thaw as thaw
-    from simulation.loading.describing import Description as Description
-    from simulation.loading.describing import describe as describe
+    from simulation.loading.description import Description as Description
+    from simulation.loading.description import describe as describe
     from simulation.loading.environment import limits_from_environment as limits_from_environment
-    from simulation.loading.formats.near_misses import DUMP_COMMAND as DUMP_COMMAND
-    from simulation.loading.kinds.pod_spec import read_pod_spec as read_pod_spec
-    from simulation.loading.kinds.pod_variants import read_variant as read_variant
-    from simulation.loading.kinds.reading import read_object as read_object
+    from simulation.loading.formats.wrong_files import DUMP_COMMAND as DUMP_COMMAND
+    from simulation.loading.kubesim_kinds.events import read_event as read_event
+    from simulation.loading.kubesim_kinds.schema import json_schema as json_schema
     from simulation.loading.loader import documents as documents
     from simulation.loading.loader import load as load
-    from simulation.loading.own.events import read_event as read_event
-    from simulation.loading.own.schema import json_schema as json_schema
     from simulation.loading.patching import strategic_merge as strategic_merge
+    from simulation.loading.readers.objects import read_object as read_object
+    from simulation.loading.readers.pod_spec import read_pod_spec as read_pod_spec
+    from simulation.loading.readers.pod_variants import read_variant as read_variant
     from simulation.loading.redaction.secrets import redact as redact
     from simulation.loading.sources import Source as Source
     from simulation.loading.sources import read_sources as read_sources
@@ -34,25 +34,25 @@ if TYPE_CHECKING:
 
 # Imported on first use: the cluster reads pods without waiting for pydantic or PyYAML.
 _HOMES = {
-    "DUMP_COMMAND": "formats.near_misses",
-    "Description": "describing",
+    "DUMP_COMMAND": "formats.wrong_files",
+    "Description": "description",
     "Source": "sources",
-    "describe": "describing",
+    "describe": "description",
     "documents": "loader",
     "dump": "writing",
     "dump_value": "writing",
     "export": "archive",
     "freeze": "archive",
     "frozen_documents": "archive",
-    "json_schema": "own.schema",
+    "json_schema": "kubesim_kinds.schema",
     "limits_from_environment": "environment",
     "load": "loader",
-    "read_event": "own.events",
-    "read_object": "kinds.reading",
-    "read_pod_spec": "kinds.pod_spec",
+    "read_event": "kubesim_kinds.events",
+    "read_object": "readers.objects",
+    "read_pod_spec": "readers.pod_spec",
     "read_sources": "sources",
     "read_value": "writing",
-    "read_variant": "kinds.pod_variants",
+    "read_variant": "readers.pod_variants",
     "redact": "redaction.secrets",
     "scenario_documents": "archive",
     "strategic_merge": "patching",

@@ -11,8 +11,8 @@ from itertools import chain
 import orjson
 import zstandard
 
+from simulation.loading.diagnostics import Diagnostics, Document, Origin, refuse
 from simulation.loading.fields import dig
-from simulation.loading.findings import Document, Findings, Origin, refuse
 from simulation.loading.inventory import EMPTY_SCENARIO, Inventory
 from simulation.loading.redaction.manifests import redacted
 from simulation.model.collector import collector_paused
@@ -112,11 +112,11 @@ def frozen_documents(frozen: bytes) -> Iterator[Json]:
 @collector_paused()
 def thaw(frozen: bytes) -> Scenario:
     header, manifests = _unfrozen(frozen)
-    inventory = Inventory(Limits(**header["limits"]), Findings())
+    inventory = Inventory(Limits(**header["limits"]), Diagnostics())
     origin = Origin("stored input")
     for manifest in manifests:
         inventory.add(Document(manifest, origin))
-    inventory.findings.raise_problems()
+    inventory.diagnostics.raise_problems()
     return replace(
         inventory.to_scenario(),
         warnings=tuple(header["warnings"]),

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from simulation.loading.findings import Origin
+from simulation.loading.diagnostics import Origin
 from simulation.loading.inventory import Inventory
 from simulation.loading.sizes import excesses
 from simulation.model.objects import ApiObject
@@ -16,9 +16,9 @@ def drop_duplicates(inventory: Inventory) -> None:
         if identity in latest:
             superseded.append(latest[identity])
             message = "An object is given twice for the same time, and the later one counts"
-            inventory.findings.warn(message, obj.meta.key, inventory.origin_of(obj))
+            inventory.diagnostics.warn(message, obj.meta.key, inventory.origin_of(obj))
         latest[identity] = obj
-    inventory.swap(dict.fromkeys(superseded))
+    inventory.replace_objects(dict.fromkeys(superseded))
 
 
 def check_size(inventory: Inventory, until_ms: int | None = None) -> None:
@@ -28,4 +28,4 @@ def check_size(inventory: Inventory, until_ms: int | None = None) -> None:
         settings = replace(settings, until_ms=until_ms)
     scenario = inventory.scenario.origin if inventory.scenario else Origin()
     for obj, path, message in excesses(inventory.objects, settings, inventory.limits):
-        inventory.findings.fail(inventory.origin_of(obj) if obj else scenario, path, message)
+        inventory.diagnostics.fail(inventory.origin_of(obj) if obj else scenario, path, message)

@@ -13,8 +13,8 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from simulation.loading.capacity import machines_of, nodes_for_daemon
-from simulation.loading.dumps.stand_ins import is_live
-from simulation.loading.kinds.pod_spec import read_pod_spec
+from simulation.loading.dumps.inferred import is_live
+from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.loading.sizes import pods_asked_by
 from simulation.loading.stream_demand import FOR_EVER_MS, ExpectedStream, Floats
 from simulation.model.objects import Json, object_key

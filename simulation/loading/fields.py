@@ -27,27 +27,27 @@ _MAX_SHOWN = 80
 _SIMPLE_KEY = re.compile(r"[\w$-]+")
 
 
-class Fault(NamedTuple):
+class FieldError(NamedTuple):
     path: Path
     message: str
     reason: str = INVALID
 
 
 @dataclass(slots=True)
-class Remarks:
+class Validation:
     """What reading one document has turned up."""
 
-    faults: list[Fault] = field(default_factory=list)
+    errors: list[FieldError] = field(default_factory=list)
     warnings: list[tuple[Path, str | NotSimulated]] = field(default_factory=list)
 
-    def extend(self, other: "Remarks") -> None:
-        self.faults += other.faults
+    def extend(self, other: "Validation") -> None:
+        self.errors += other.errors
         self.warnings += other.warnings
 
-    def raise_faults(self) -> None:
-        if self.faults:
+    def raise_errors(self) -> None:
+        if self.errors:
             raise InvalidInput(
-                Problem(message, reason, format_path(path)) for path, message, reason in self.faults
+                Problem(message, reason, format_path(path)) for path, message, reason in self.errors
             )
 
 
@@ -120,11 +120,11 @@ def maps(value: Any) -> list[Json]:
 class Fields:
     """One map of a document. A getter gives its default for a field that is absent or faulty."""
 
-    __slots__ = ("data", "path", "remarks")
+    __slots__ = ("data", "path", "validation")
 
-    def __init__(self, data: Json, remarks: Remarks, path: Path = ()) -> None:
+    def __init__(self, data: Json, validation: Validation, path: Path = ()) -> None:
         self.data = data
-        self.remarks = remarks
+        self.validation = validation
         self.path = path
 
     def __contains__(self, key: str) -> bool:
@@ -133,9 +133,9 @@ class Fields:
     def fail(self, key: str | Path, message: str, reason: str = INVALID) -> None:
         path = (*self.path, key) if isinstance(key, str) else self.path + key
         # What is inside a faulty field is bound to look wrong too.
-        last = self.remarks.faults[-1].path if self.remarks.faults else None
+        last = self.validation.errors[-1].path if self.validation.errors else None
         if not last or path[: len(last)] != last:
-            self.remarks.faults.append(Fault(path, message, reason))
+            self.validation.errors.append(FieldError(path, message, reason))
 
     def require(self, key: str, hint: str = "") -> bool:
         value = self.data.get(key)
@@ -147,7 +147,7 @@ class Fields:
         return True
 
     def warn(self, message: str | NotSimulated, *key: str) -> None:
-        self.remarks.warnings.append(((*self.path, *key), message))
+        self.validation.warnings.append(((*self.path, *key), message))
 
     def not_simulated(self, key: str, affects: Affects, instead: str, what: str = "") -> None:
         """Reports a field that the run ignores. `what` names it, if its key does not say enough."""
@@ -165,13 +165,13 @@ class Fields:
             if value is not None:
                 self.fail(key, f"must be a map of fields, not {shown(value)}")
             value = {}
-        return Fields(value, self.remarks, (*self.path, key))
+        return Fields(value, self.validation, (*self.path, key))
 
     def children(self, key: str) -> list["Fields"]:
         found = []
         for index, value in enumerate(self.sequence(key)):
             if isinstance(value, dict):
-                found.append(Fields(value, self.remarks, (*self.path, key, index)))
+                found.append(Fields(value, self.validation, (*self.path, key, index)))
             elif value is not None:
                 self.fail((key, index), f"must be a map of fields, not {shown(value)}")
         return found

@@ -7,11 +7,11 @@ from datetime import timedelta
 from typing import Any
 
 from simulation.kinds import KUBESIM_API_VERSION
-from simulation.loading.fields import DUPLICATE, Fields, Remarks, dig, parse_path, without_nulls
-from simulation.loading.findings import Document, Findings, Origin
-from simulation.loading.kinds.metadata import DEFAULTS
-from simulation.loading.kinds.reading import ObjectReader
-from simulation.loading.kinds.resources import read_amounts
+from simulation.loading.diagnostics import Diagnostics, Document, Origin
+from simulation.loading.fields import DUPLICATE, Fields, Validation, dig, parse_path, without_nulls
+from simulation.loading.readers.metadata import DEFAULTS
+from simulation.loading.readers.objects import ObjectReader
+from simulation.loading.readers.resources import read_amounts
 from simulation.loading.recognition import POD_METRICS, SCENARIO, SCHEDULER_CONFIG
 from simulation.loading.redaction.manifests import redacted
 from simulation.model.errors import InvalidInput
@@ -29,9 +29,9 @@ _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 class Inventory:
     """`usage` is by namespace (empty where it was not given) and pod, then by container."""
 
-    def __init__(self, limits: Limits, findings: Findings) -> None:
+    def __init__(self, limits: Limits, diagnostics: Diagnostics) -> None:
         self.limits = limits
-        self.findings = findings
+        self.diagnostics = diagnostics
         self.objects: list[ApiObject] = []
         self.manifests: list[Json] = []
         self.usage: dict[tuple[str, str], dict[str, dict[str, int]]] = {}
@@ -46,21 +46,21 @@ class Inventory:
     def add(self, document: Document) -> None:
         """Reads a manifest that `recognize` has passed."""
         body = document.body
-        remarks = Remarks()
+        validation = Validation()
         subject = kind = body["kind"]
         if kind == SCENARIO:
-            body = self._add_scenario(document, remarks)
+            body = self._add_scenario(document, validation)
         elif kind == SCHEDULER_CONFIG:
             body = self._add_scheduler_config(document)
         elif kind == POD_METRICS:
-            self._add_usage(Fields(body, remarks))
+            self._add_usage(Fields(body, validation))
             body = redacted(body)
-        elif obj := self._reader.read(self._named(body), remarks):
+        elif obj := self._reader.read(self._named(body), validation):
             self.objects.append(obj)
             self._origins[obj] = document.origin
             subject, body = obj.meta.key, obj.manifest
         self.manifests.append(body)
-        self.findings.absorb(remarks, document.origin, subject)
+        self.diagnostics.collect(validation, document.origin, subject)
 
     def origin_of(self, obj: ApiObject) -> Origin:
         return self._origins.get(obj) or Origin()
@@ -69,7 +69,7 @@ class Inventory:
         """The object for a manifest that we made out of `source`."""
         origin = self.origin_of(source)
         try:
-            obj = self._reader.read_sound(manifest)
+            obj = self._reader.read_or_raise(manifest)
         except InvalidInput as error:
             placed = (replace(each, file=origin.file, line=origin.line) for each in error.problems)
             raise InvalidInput(placed) from None
@@ -79,7 +79,7 @@ class Inventory:
     def pods(self) -> list[PodObject]:
         return [obj for obj in self.objects if isinstance(obj, PodObject)]
 
-    def swap(self, changes: Mapping[Any, ApiObject | None]) -> None:
+    def replace_objects(self, changes: Mapping[Any, ApiObject | None]) -> None:
         """Puts each new object in the place of an old one. `None` removes it."""
         for old, new in changes.items():
             origin = self._origins.pop(old)
@@ -90,11 +90,11 @@ class Inventory:
             self.objects = [obj for obj in swapped if obj is not None]
 
     def set_scenario(self, manifest: Json) -> None:
-        from simulation.loading.own.scenario import read_settings
+        from simulation.loading.kubesim_kinds.scenario import read_settings
 
         origin = self.scenario.origin if self.scenario else Origin()
         self.scenario = Document(manifest, origin)
-        self.settings = read_settings(manifest, Remarks()) or self.settings
+        self.settings = read_settings(manifest, Validation()) or self.settings
 
     def apply_defaults(self) -> None:
         """Fills in the Scenario from the settings that another simulator's config gave."""
@@ -104,18 +104,18 @@ class Inventory:
 
     def to_scenario(self) -> Scenario:
         return Scenario(
-            objects=self._with_past_starts(),
+            objects=self._with_starts_before_zero(),
             settings=self.settings,
             scheduler_config=self.scheduler_config,
-            warnings=self.findings.warnings(),
-            not_simulated=self.findings.not_simulated(),
-            placed_warnings=self.findings.placed_warnings(),
-            skipped=dict(self.findings.skipped),
+            warnings=self.diagnostics.warnings(),
+            not_simulated=self.diagnostics.not_simulated(),
+            placed_warnings=self.diagnostics.placed_warnings(),
+            skipped=dict(self.diagnostics.skipped),
             limits=self.limits,
             manifest=self.scenario.body if self.scenario else None,
         )
 
-    def _with_past_starts(self) -> tuple[ApiObject, ...]:
+    def _with_starts_before_zero(self) -> tuple[ApiObject, ...]:
         """A dump may be of a later date than time 0. Its pods then move back together."""
         starts = [pod.started_ms for pod in self.pods()]
         zero_ms = (self.settings.start - DEFAULT_START) // timedelta(milliseconds=1)
@@ -140,14 +140,14 @@ class Inventory:
         kind = document.body["kind"]
         if first := self._first_of_kind.get(kind):
             message = f"an input has at most one {kind}, and there is another at {first}"
-            self.findings.fail(document.origin, ("kind",), message, DUPLICATE)
+            self.diagnostics.fail(document.origin, ("kind",), message, DUPLICATE)
         self._first_of_kind.setdefault(kind, document.origin)
 
-    def _add_scenario(self, document: Document, remarks: Remarks) -> Json:
-        from simulation.loading.own.scenario import read_settings, tidy_scenario
+    def _add_scenario(self, document: Document, validation: Validation) -> Json:
+        from simulation.loading.kubesim_kinds.scenario import normalize_scenario, read_settings
 
-        manifest = redacted(tidy_scenario(document.body))
-        settings = read_settings(manifest, remarks)
+        manifest = redacted(normalize_scenario(document.body))
+        settings = read_settings(manifest, validation)
         if DEFAULTS in dig(manifest, "metadata", "annotations"):
             self._default_spec |= dig(manifest, "spec")
         else:
@@ -166,7 +166,7 @@ class Inventory:
         except InvalidInput as error:
             for each in error.problems:
                 path = parse_path(each.field)
-                self.findings.fail(document.origin, path, each.message, each.reason)
+                self.diagnostics.fail(document.origin, path, each.message, each.reason)
         return manifest
 
     def _add_usage(self, metrics: Fields) -> None:

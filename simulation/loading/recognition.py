@@ -6,18 +6,18 @@ from typing import Any
 
 from simulation.kinds import KINDS, KUBESIM_API_VERSION
 from simulation.kinds.kind import UNDOTTED_GROUPS, is_built_in_group
+from simulation.loading.diagnostics import Diagnostics, Document, Origin
 from simulation.loading.fields import (
     INVALID,
     NOT_SUPPORTED,
     REQUIRED,
     Fields,
-    Remarks,
+    Validation,
     did_you_mean,
     dig,
     shown,
 )
-from simulation.loading.findings import Document, Findings, Origin
-from simulation.loading.formats import near_misses, pfnet, v1beta1
+from simulation.loading.formats import pfnet, v1beta1, wrong_files
 from simulation.loading.formats.older_versions import upgrade
 from simulation.model.not_simulated import Affects, NotSimulated
 from simulation.model.objects import Json, object_key
@@ -50,32 +50,32 @@ _NOT_SIMULATED: dict[tuple[Affects, str], tuple[str, ...]] = {
     ("requests", "requests stay as written"): ("VerticalPodAutoscaler",),
     ("pods", "its target keeps its replicas"): ("ScaledObject",),
 }
-_SIGNS_OF_PODS = frozenset(
+_POD_LIKE_FIELDS = frozenset(
     ("containers", "image", "imageName", "instances", "nodeSets", "podTemplate", "replicas")
 )
 _HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Node", "Policy", "PodTemplate")
 
 
 def is_read(body: Json) -> bool:
-    """Whether a run uses this document, or would once its faults were corrected."""
+    """Whether a run uses this document, or would once its errors were corrected."""
     kind = body.get("kind")
     if kind is None:
         return v1beta1.recognizes(body) or pfnet.recognizes(body)
     names = (each.name for each in KINDS.inputs())
-    return kind in (*names, SCENARIO, SCHEDULER_CONFIG, POD_METRICS, *v1beta1.OWN_KINDS)
+    return kind in (*names, SCENARIO, SCHEDULER_CONFIG, POD_METRICS, *v1beta1.RETIRED_KINDS)
 
 
-def recognize(document: Document, findings: Findings) -> Iterator[Document]:
+def recognize(document: Document, diagnostics: Diagnostics) -> Iterator[Document]:
     """The manifests to read for this document, in today's API versions."""
     body, origin = document.body, document.origin
     for key, line in document.repeated_keys:
         if key == "kind":
             message = "A document has kind twice, and the last one counts. Is a --- missing?"
-            findings.warn(message, f"{origin.file}:{line}", Origin(origin.file, line))
+            diagnostics.warn(message, f"{origin.file}:{line}", Origin(origin.file, line))
     if not _is_current(body):
-        yield from _recognize_unusual(document, findings)
-    elif _is_installed(body, findings):
-        yield _as_read(document, findings)
+        yield from _convert_refuse_or_skip(document, diagnostics)
+    elif _is_installed(body, diagnostics):
+        yield _accepted(document, diagnostics)
 
 
 def _is_current(body: Json) -> bool:
@@ -84,12 +84,12 @@ def _is_current(body: Json) -> bool:
     return body.get("kind") == SCENARIO and body.get("apiVersion") == KUBESIM_API_VERSION
 
 
-def _as_read(document: Document, findings: Findings) -> Document:
+def _accepted(document: Document, diagnostics: Diagnostics) -> Document:
     if document.repeated_keys and all(key != "kind" for key, _ in document.repeated_keys):
         for key, line in document.repeated_keys:
             message = f"The key {shown(key)} is written twice, and the last one counts"
             place = Origin(document.origin.file, line)
-            findings.warn(message, f"{place.file}:{line}", place)
+            diagnostics.warn(message, f"{place.file}:{line}", place)
     document.body = without_secret_fields(document.body)
     return document
 
@@ -101,32 +101,32 @@ def without_secret_fields(body: Json) -> Json:
     return {key: value for key, value in body.items() if key not in _SECRET_FIELDS}
 
 
-def _recognize_unusual(document: Document, findings: Findings) -> Iterator[Document]:
+def _convert_refuse_or_skip(document: Document, diagnostics: Diagnostics) -> Iterator[Document]:
     body, origin = document.body, document.origin
     kind, version = body.get("kind"), body.get("apiVersion")
-    if message := near_misses.help_for(body, origin.file):
-        findings.fail(origin, (), message, NOT_SUPPORTED)
+    if message := wrong_files.advice_for(body, origin.file):
+        diagnostics.fail(origin, (), message, NOT_SUPPORTED)
     elif form := next((form for form in (v1beta1, pfnet) if form.recognizes(body)), None):
-        remarks = Remarks()
-        manifests = list(form.convert(Fields(body, remarks)))
-        findings.absorb(remarks, origin, origin.file or "")
-        for manifest in () if remarks.faults else manifests:
-            yield from recognize(Document(manifest, origin), findings)
+        validation = Validation()
+        manifests = list(form.convert(Fields(body, validation)))
+        diagnostics.collect(validation, origin, origin.file or "")
+        for manifest in () if validation.errors else manifests:
+            yield from recognize(Document(manifest, origin), diagnostics)
     elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
         if not _HELM_PULL_NOTICE.issuperset(body):
             fault = "is required" if kind is None else "must be one word"
             message = f"{fault}: each document is an object such as a Deployment or a NodePool"
-            findings.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
+            diagnostics.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
     elif (known := KINDS.of(body)) and known.model:
         document.body = upgrade(body, known)
-        yield from recognize(document, findings)
+        yield from recognize(document, diagnostics)
     elif kind in (SCHEDULER_CONFIG, POD_METRICS):
-        yield _as_read(document, findings)
+        yield _accepted(document, diagnostics)
     else:
-        _refuse_or_skip(document, kind, version, findings)
+        _refuse_or_skip(document, kind, version, diagnostics)
 
 
-def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findings) -> None:
+def _refuse_or_skip(document: Document, kind: str, version: Any, diagnostics: Diagnostics) -> None:
     origin = document.origin
     group = version.rpartition("/")[0] if isinstance(version, str) else ""
     is_ours = group.startswith("kubesim")
@@ -136,52 +136,52 @@ def _refuse_or_skip(document: Document, kind: str, version: Any, findings: Findi
     versions |= dict.fromkeys(ours, KUBESIM_API_VERSION)
     if kind in versions and (is_ours or is_built_in_group(group)):
         message = f"must be {versions[kind]} for a {kind}, not {shown(version)}"
-        findings.fail(origin, ("apiVersion",), message, NOT_SUPPORTED if version else REQUIRED)
+        diagnostics.fail(origin, ("apiVersion",), message, NOT_SUPPORTED if version else REQUIRED)
     elif is_ours:
         hint = did_you_mean(kind, ours) or f": it has {', '.join(ours)}"
         message = f"{KUBESIM_API_VERSION} has no {kind}{hint}"
-        findings.fail(origin, ("kind",), message, NOT_SUPPORTED)
+        diagnostics.fail(origin, ("kind",), message, NOT_SUPPORTED)
     elif group in UNDOTTED_GROUPS and (hint := did_you_mean(kind, versions, cutoff=0.84)):
-        findings.fail(origin, ("kind",), f"there is no kind {kind}{hint}", NOT_SUPPORTED)
+        diagnostics.fail(origin, ("kind",), f"there is no kind {kind}{hint}", NOT_SUPPORTED)
     else:
-        is_namesake = kind in versions or any(each.name == kind for each in KINDS.inputs())
-        label = f"{kind}.{group}" if is_namesake else kind
-        findings.skipped[label] += 1
+        shares_a_name = kind in versions or any(each.name == kind for each in KINDS.inputs())
+        label = f"{kind}.{group}" if shares_a_name else kind
+        diagnostics.skipped[label] += 1
         if effect := _effect_of(kind, document.body):
-            names = Fields(dig(document.body, "metadata"), Remarks())
+            names = Fields(dig(document.body, "metadata"), Validation())
             key = object_key(label, names.string("namespace")[:253], names.string("name")[:253])
-            findings.warn(NotSimulated(label, effect[1], effect[0]), key, origin)
+            diagnostics.warn(NotSimulated(label, effect[1], effect[0]), key, origin)
 
 
 def _effect_of(kind: str, body: Json) -> tuple[Affects, str] | None:
     for effect, kinds in _NOT_SIMULATED.items():
         if kind in kinds:
             return effect
-    makes_pods = kind not in _HOLDS_NO_WORKLOAD and _has_signs_of_pods(body.get("spec"))
+    makes_pods = kind not in _HOLDS_NO_WORKLOAD and _describes_pods(body.get("spec"))
     return _OPERATOR if makes_pods else None
 
 
-def _has_signs_of_pods(value: Any) -> bool:
+def _describes_pods(value: Any) -> bool:
     if isinstance(value, list):
-        return any(map(_has_signs_of_pods, value))
+        return any(map(_describes_pods, value))
     if not isinstance(value, dict):
         return False
     return (
-        not _SIGNS_OF_PODS.isdisjoint(value)
+        not _POD_LIKE_FIELDS.isdisjoint(value)
         or "cpu" in dig(value, "resources", "requests")
-        or any(map(_has_signs_of_pods, value.values()))
+        or any(map(_describes_pods, value.values()))
     )
 
 
-def _is_installed(body: Json, findings: Findings) -> bool:
+def _is_installed(body: Json, diagnostics: Diagnostics) -> bool:
     """`helm template` also prints a chart's tests, and the hooks for its removal."""
     hooks = dig(body, "metadata", "annotations").get("helm.sh/hook")
     if not isinstance(hooks, str) or "uid" in body["metadata"]:
         return True
     if any(hook in hooks for hook in _HOOKS_RUN_AT_INSTALL):
         return True
-    findings.skipped[body["kind"]] += 1
+    diagnostics.skipped[body["kind"]] += 1
     message = "Helm hooks that an install does not run, such as tests, are left out"
     name = body["metadata"].get("name") or body["metadata"].get("generateName")
-    findings.warn(message, shown(name).strip("'"))
+    diagnostics.warn(message, shown(name).strip("'"))
     return False

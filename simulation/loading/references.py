@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from simulation.kinds import KINDS
+from simulation.loading.diagnostics import Origin
 from simulation.loading.event_selectors import EventSelectors
-from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Remarks, did_you_mean, dig
-from simulation.loading.findings import Origin
+from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Validation, did_you_mean, dig
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.reading import ObjectReader
 from simulation.loading.patching import strategic_merge
+from simulation.loading.readers.objects import ObjectReader
 from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.expectations import check_path
 from simulation.model.nodes import Node, NodePool
@@ -20,8 +20,8 @@ from simulation.model.times import format_duration
 from simulation.model.workloads import PodStream, Workload
 
 # Controllers make objects of these kinds, under names that cannot be told in advance.
-_MADE_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
-_MAKERS = {"Job": ["CronJob"], "ReplicaSet": ["Deployment"]}
+_CREATED_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
+_CREATED_BY = {"Job": ["CronJob"], "ReplicaSet": ["Deployment"]}
 _MOST_NAMES_COMPARED = 2000
 
 
@@ -33,7 +33,7 @@ class _References:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._settings = inventory.settings
-        self._findings = inventory.findings
+        self._diagnostics = inventory.diagnostics
         self._origin = inventory.scenario.origin if inventory.scenario else Origin()
         self._selectors = EventSelectors(inventory)
         self._named: dict[str, dict[str, list[ApiObject]]] = defaultdict(dict)
@@ -52,25 +52,25 @@ class _References:
         self._check_expectations()
 
     def _fail(self, path: Path, message: str, reason: str = NOT_FOUND) -> None:
-        self._findings.fail(self._origin, path, message, reason)
+        self._diagnostics.fail(self._origin, path, message, reason)
 
     def _check_objects(self) -> None:
         objects = self._inventory.objects
         if not self._named["Node"] and not self._named["NodePool"]:
-            self._findings.warn("There are no nodes, so no pod can run: add a NodePool or Nodes")
+            self._diagnostics.warn("There are no nodes, so no pod can run: add a NodePool or Nodes")
         for obj in objects:
             if isinstance(obj, Node) and not obj.at_ms:
                 pool = self._numbered_by("NodePool", obj.name)
                 if isinstance(pool, NodePool) and _number_of(obj.name) < pool.count:
                     message = f"{obj.name} is also a node of the NodePool {pool.meta.name}"
                     origin = self._inventory.origin_of(obj)
-                    self._findings.fail(origin, ("metadata", "name"), message, DUPLICATE)
+                    self._diagnostics.fail(origin, ("metadata", "name"), message, DUPLICATE)
             elif isinstance(obj, PodAutoscaler):
                 target = Target(obj.target.kind, obj.target.name, namespace=obj.meta.namespace)
                 if not self._matching(target):
                     message = "A HorizontalPodAutoscaler does nothing: its target is not simulated"
                     origin, path = self._inventory.origin_of(obj), ("spec", "scaleTargetRef")
-                    self._findings.warn(
+                    self._diagnostics.warn(
                         f"{message}, or not in the input", obj.meta.key, origin, path
                     )
 
@@ -80,40 +80,46 @@ class _References:
         machines = [obj for obj in objects if isinstance(obj, Node | NodePool)]
         if not machines or any(EPHEMERAL_STORAGE in each.allocatable for each in machines):
             return
-        askers = {obj.template: obj for obj in objects if isinstance(obj, Workload | PodObject)}
-        for template, obj in askers.items():
+        by_template = {
+            obj.template: obj for obj in objects if isinstance(obj, Workload | PodObject)
+        }
+        for template, obj in by_template.items():
             if _asks_for_disk(template.manifest["spec"]):
                 message = "Pods ask for ephemeral-storage, and no node has any"
                 origin = self._inventory.origin_of(obj)
-                self._findings.warn(f"{message}: add it to allocatable", obj.meta.key, origin)
+                self._diagnostics.warn(f"{message}: add it to allocatable", obj.meta.key, origin)
 
     def _matching(self, target: Target) -> list[ApiObject]:
-        namesakes = self._named[target.kind].get(target.name or "", [])
+        same_name = self._named[target.kind].get(target.name or "", [])
         if target.namespace is None:
-            return [obj for obj in namesakes if obj.meta.namespace == "default"] or namesakes
-        return [obj for obj in namesakes if obj.meta.namespace in (target.namespace, "")]
+            return [obj for obj in same_name if obj.meta.namespace == "default"] or same_name
+        return [obj for obj in same_name if obj.meta.namespace in (target.namespace, "")]
 
     def _numbered_by(self, kind: str, name: str) -> ApiObject | None:
         prefix, _, number = name.rpartition("-")
-        makers = self._named[kind].get(prefix) if number.isdecimal() and len(number) < 12 else None
-        return makers[0] if makers else None
+        creators = (
+            self._named[kind].get(prefix) if number.isdecimal() and len(number) < 12 else None
+        )
+        return creators[0] if creators else None
 
-    def _may_be_made(self, kind: str, name: str) -> bool:
+    def _may_be_created(self, kind: str, name: str) -> bool:
         if kind == "Node" and isinstance(pool := self._numbered_by("NodePool", name), NodePool):
             return _number_of(name) < pool.count or self._may_grow(pool)
         if kind == "Pod" and isinstance(stream := self._numbered_by("PodStream", name), PodStream):
             return stream.count is None or _number_of(name) < stream.count or self._may_grow(stream)
         prefixes = [name[:at] for at, letter in enumerate(name) if letter == "-"]
-        makers = _MAKERS | {"Pod": [each.id for each in KINDS if each.owns_pods]}
-        return kind in _MADE_DURING_A_RUN or any(
-            prefix in self._named[maker] for maker in makers.get(kind, ()) for prefix in prefixes
+        creators = _CREATED_BY | {"Pod": [each.id for each in KINDS if each.owns_pods]}
+        return kind in _CREATED_DURING_A_RUN or any(
+            prefix in self._named[creator]
+            for creator in creators.get(kind, ())
+            for prefix in prefixes
         )
 
-    def _may_grow(self, maker: NodePool | PodStream) -> bool:
-        kind, name = maker.meta.kind, maker.meta.name
+    def _may_grow(self, creator: NodePool | PodStream) -> bool:
+        kind, name = creator.meta.kind, creator.meta.name
         return (
             len(self._named[kind][name]) > 1
-            or (isinstance(maker, NodePool) and maker.autoscale is not None)
+            or (isinstance(creator, NodePool) and creator.autoscale is not None)
             or any(
                 event.target.kind == kind and event.target.name in (name, None)
                 for event in self._settings.events
@@ -128,13 +134,13 @@ class _References:
         if len(namespaces) > 1:
             self._fail(path, f"{target} is in {' and '.join(namespaces)}: say which with namespace")
             return []
-        if target.name and not found and not self._may_be_made(target.kind, target.name):
+        if target.name and not found and not self._may_be_created(target.kind, target.name):
             self._fail(path, f"{target} never exists{self._hint(target, target.name)}")
         return found
 
     def _hint(self, target: Target, name: str) -> str:
-        if namesakes := self._named[target.kind].get(name):
-            return f" in {target.namespace}: it is in {namesakes[0].meta.namespace}"
+        if same_name := self._named[target.kind].get(name):
+            return f" in {target.namespace}: it is in {same_name[0].meta.namespace}"
         if isinstance(pool := self._numbered_by("NodePool", name), NodePool):
             return f": the pool has {pool.count} nodes, numbered from 0"
         if target.kind == "Deployment":
@@ -152,7 +158,7 @@ class _References:
     def _check_event(self, event: ScenarioEvent, path: Path) -> None:
         def warn(message: str, field: str) -> None:
             subject = f"{event.action} {event.target} at {format_duration(event.at_ms)}"
-            self._findings.warn(message, subject, self._origin, (*path, field))
+            self._diagnostics.warn(message, subject, self._origin, (*path, field))
 
         until_ms = self._settings.until_ms
         if until_ms is not None and event.at_ms > until_ms:
@@ -179,12 +185,12 @@ class _References:
     def _check_patch(self, obj: ApiObject, patch: Json, path: Path) -> None:
         manifest = strategic_merge(self._patched.get(obj, obj.manifest), patch)
         self._patched[obj] = manifest = manifest | KINDS[obj.meta.kind].type_meta
-        remarks = Remarks()
-        ObjectReader().read(manifest, remarks)
-        for fault in remarks.faults:
-            self._fail(path + fault.path, fault.message, fault.reason)
-        remarks.faults.clear()
-        self._findings.absorb(remarks, Origin(), obj.meta.key)
+        validation = Validation()
+        ObjectReader().read(manifest, validation)
+        for error in validation.errors:
+            self._fail(path + error.path, error.message, error.reason)
+        validation.errors.clear()
+        self._diagnostics.collect(validation, Origin(), obj.meta.key)
 
     def _check_expectations(self) -> None:
         objects = self._inventory.objects

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
-from simulation.loading.fields import DUPLICATE, NOT_SUPPORTED, Fields, Remarks, did_you_mean
-from simulation.loading.kinds.placement import REQUIRED, read_preferred_nodes, read_spread
-from simulation.loading.kinds.selectors import read_node_selector
+from simulation.loading.fields import DUPLICATE, NOT_SUPPORTED, Fields, Validation, did_you_mean
+from simulation.loading.readers.placement import REQUIRED_TERMS, read_preferred_nodes, read_spread
+from simulation.loading.readers.selectors import read_node_selector
 from simulation.model.objects import Json
 from simulation.model.scheduler_config import FitArgs, PluginSet, Profile, SchedulerConfig, Strategy
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME
@@ -27,7 +27,7 @@ _STRATEGIES: tuple[Strategy, ...] = ("LeastAllocated", "MostAllocated", "Request
 
 def read_scheduler_config(manifest: Json) -> SchedulerConfig:
     """Raises InvalidInput."""
-    config = Fields(manifest, Remarks())
+    config = Fields(manifest, Validation())
     _allow_only(config, _FIELDS)
     written = config.children("profiles")
     profiles = [_read_profile(each, alone=len(written) == 1) for each in written]
@@ -44,7 +44,7 @@ def read_scheduler_config(manifest: Json) -> SchedulerConfig:
         max_backoff_ms=max_ms,
         extenders=tuple(each.required_string("urlPrefix") for each in config.children("extenders")),
     )
-    config.remarks.raise_faults()
+    config.validation.raise_errors()
     return read
 
 
@@ -138,7 +138,7 @@ def _read_node_affinity(profile: Profile, args: Fields) -> Profile:
     added = args.child("addedAffinity")
     return replace(
         profile,
-        added_required_nodes=read_node_selector(added, REQUIRED),
+        added_required_nodes=read_node_selector(added, REQUIRED_TERMS),
         added_preferred_nodes=read_preferred_nodes(added),
     )
 

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from simulation.loading.environment import past_limit
 from simulation.loading.fields import Path, dig, format_path
-from simulation.loading.kinds.pod_spec import read_pod_spec
+from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.model.autoscaling import PodAutoscaler
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.limits import Limits

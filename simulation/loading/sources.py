@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from simulation.loading.diagnostics import refuse
 from simulation.loading.environment import past_limit
-from simulation.loading.findings import refuse
 from simulation.model.limits import Limits
 
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv")
@@ -27,12 +27,12 @@ def read_sources(
 ) -> Iterator[Source]:
     """The bytes of files and folders, within the limit on their total. Raises InvalidInput."""
     limits = limits or Limits()
-    room_bytes = limits.input_bytes
+    remaining_bytes = limits.input_bytes
     for given in sources:
         for each in [given] if isinstance(given, Source) else files_at(given):
-            source = each if isinstance(each, Source) else read_file(each, room_bytes, limits)
-            check_size(source.name, len(source.data), room_bytes, limits)
-            room_bytes -= len(source.data)
+            source = each if isinstance(each, Source) else read_file(each, remaining_bytes, limits)
+            check_size(source.name, len(source.data), remaining_bytes, limits)
+            remaining_bytes -= len(source.data)
             yield source
 
 
@@ -52,19 +52,19 @@ def files_at(location: str | os.PathLike[str]) -> Iterator[Path]:
     yield from sorted(found)
 
 
-def read_file(path: Path, room_bytes: int, limits: Limits) -> Source:
+def read_file(path: Path, remaining_bytes: int, limits: Limits) -> Source:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            check_size(str(path), size, room_bytes, limits)
+            check_size(str(path), size, remaining_bytes, limits)
             # A pipe has no size, so it is read only as far as the limit.
-            return Source(str(path), file.read() if size else file.read(room_bytes + 1))
+            return Source(str(path), file.read() if size else file.read(remaining_bytes + 1))
     except OSError as error:
         raise refuse(f"cannot be read: {error.strerror}", str(path)) from None
 
 
-def check_size(name: str, size_bytes: int, room_bytes: int, limits: Limits) -> None:
-    if size_bytes > room_bytes:
+def check_size(name: str, size_bytes: int, remaining_bytes: int, limits: Limits) -> None:
+    if size_bytes > remaining_bytes:
         raise refuse(past_limit("the input has too many bytes", "input_bytes", limits), name)
 
 

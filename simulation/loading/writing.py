@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from simulation.loading.findings import refuse
+from simulation.loading.diagnostics import refuse
 from simulation.loading.formats.positions import Text
 from simulation.loading.formats.yaml_scalars import resolve
 from simulation.loading.formats.yaml_text import YamlReader

@@ -67,13 +67,13 @@ class NodePool(ApiObject):
         labels[POOL_LABEL] = self.meta.name
         if self.zones:
             labels[ZONE_LABEL] = zone or self.zones[index % len(self.zones)]
-        room = {key: format_amount(key, amount) for key, amount in self.allocatable.items()}
+        quantities = {key: format_amount(key, amount) for key, amount in self.allocatable.items()}
         manifest = {
             "apiVersion": "v1",
             "kind": "Node",
             "metadata": {"name": name, "labels": labels},
             "spec": {"taints": [taint.to_manifest() for taint in self.taints]},
-            "status": {"capacity": room, "allocatable": room},
+            "status": {"capacity": quantities, "allocatable": quantities},
         }
         return Node(
             meta=Meta("Node", name, labels=labels),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from simulation.model.objects import ApiObject, Json
 from simulation.model.selectors import Labels, Requirement, Selector
-from simulation.model.workloads import Portion
+from simulation.model.workloads import IntOrPercent
 
 # Thousandths of each resource's unit, which is as fine as the API server counts.
 MilliAmounts = Mapping[str, int]
@@ -62,7 +62,7 @@ class DisruptionBudget(ApiObject):
     """`disruptions_allowed` is the status as written, for a decision on the objects as loaded."""
 
     selector: Selector | None
-    min_available: Portion | None = None
-    max_unavailable: Portion | None = None
+    min_available: IntOrPercent | None = None
+    max_unavailable: IntOrPercent | None = None
     always_evict_unhealthy: bool = False
     disruptions_allowed: int = 0

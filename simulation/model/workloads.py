@@ -9,7 +9,7 @@ from simulation.model.selectors import Selector
 
 
 @dataclass(frozen=True, slots=True)
-class Portion:
+class IntOrPercent:
     """A number of pods, or a percentage of them."""
 
     value: int
@@ -47,8 +47,8 @@ class ReplicaSet(Replicated):
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Deployment(Replicated):
     recreate: bool = False
-    max_surge: Portion = Portion(25, percent=True)
-    max_unavailable: Portion = Portion(25, percent=True)
+    max_surge: IntOrPercent = IntOrPercent(25, percent=True)
+    max_unavailable: IntOrPercent = IntOrPercent(25, percent=True)
     progress_deadline_ms: int = 600_000
     revision_history_limit: int = 10
     paused: bool = False
@@ -73,8 +73,8 @@ class DaemonSet(Workload):
     selector: Selector
     min_ready_ms: int = 0
     on_delete: bool = False
-    max_surge: Portion = Portion(0)
-    max_unavailable: Portion = Portion(1)
+    max_surge: IntOrPercent = IntOrPercent(0)
+    max_unavailable: IntOrPercent = IntOrPercent(1)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

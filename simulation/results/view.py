@@ -30,8 +30,8 @@ from simulation.results.index.arrays import Ints
 from simulation.results.index.journal import Journal
 from simulation.results.metrics import PodAt, node_metrics
 from simulation.results.objects.life import PodLife
+from simulation.results.objects.listing import Listing
 from simulation.results.objects.nodes import node_object
-from simulation.results.objects.others import Listing
 from simulation.results.objects.pods import pod_object
 from simulation.results.query import Query, QueryOptions, instant, one_of
 from simulation.results.rows import node_rows, pod_row

@@ -20,8 +20,8 @@ class WeightedPool(ApiObject):
     weight: int
 
 
-def read_pool(doc, base):
-    return WeightedPool(**base, weight=doc.child("spec").integer("weight", 0, high=100))
+def read_pool(doc, common):
+    return WeightedPool(**common, weight=doc.child("spec").integer("weight", 0, high=100))
 
 
 class WeightReporter(Controller):

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from simulation.kinds import KINDS
+from simulation.loading.dumps.inferred import CLAIM_SPEC, inferred_manifest, is_live
 from simulation.loading.dumps.owners import infer_owners
-from simulation.loading.dumps.slimming import is_dumped
-from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
+from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.metadata import INFERRED
-from simulation.loading.kinds.pod_spec import read_pod_spec
+from simulation.loading.readers.metadata import INFERRED
+from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool
 from simulation.model.objects import ApiObject, Json, merge_patch, object_key
 from simulation.model.pods import PodObject, PodTemplate
@@ -45,7 +45,7 @@ def infer_what_is_missing(inventory: Inventory) -> None:
     for obj in inventory.objects:
         if INFERRED in obj.meta.annotations:
             default = _OWNER_WARNING if isinstance(obj, Workload) else "Objects were inferred"
-            inventory.findings.warn(_WARNINGS.get(obj.meta.kind, default), obj.meta.key)
+            inventory.diagnostics.warn(_WARNINGS.get(obj.meta.kind, default), obj.meta.key)
 
 
 def _dumped_pods(inventory: Inventory) -> list[PodObject]:
@@ -64,9 +64,12 @@ def _infer_nodes(inventory: Inventory) -> None:
         for pod in pods:
             needs.update(read(pod.template).shape.requests)
             labels |= pod.template.manifest["spec"].get("nodeSelector", {})
-        room = needs | Counter(_SMALLEST_NODE)
-        allocatable = {resource: format_amount(resource, room[resource]) for resource in room}
-        node = stand_in("Node", name, labels=labels, status={"allocatable": allocatable})
+        allocatable_amounts = needs | Counter(_SMALLEST_NODE)
+        allocatable = {
+            resource: format_amount(resource, allocatable_amounts[resource])
+            for resource in allocatable_amounts
+        }
+        node = inferred_manifest("Node", name, labels=labels, status={"allocatable": allocatable})
         inventory.objects.append(inventory.derive(node, pods[0]))
 
 
@@ -81,21 +84,21 @@ def _unbind_from_absent_nodes(inventory: Inventory) -> None:
             continue
         if pod.meta.owner and pod.meta.owner.kind in ("DaemonSet", "Node"):
             changes[pod] = None
-            inventory.findings.skipped["Pod"] += 1
+            inventory.diagnostics.skipped["Pod"] += 1
             message = "DaemonSet and mirror pods of nodes that are not in the input are left out"
         else:
             unbound = merge_patch(pod.manifest, {"spec": {"nodeName": None}, "status": None})
             changes[pod] = inventory.derive(unbound, pod)
             message = "Dumped pods whose nodes are not in the input are scheduled anew"
-        inventory.findings.warn(message, pod.meta.key)
-    inventory.swap(changes)
+        inventory.diagnostics.warn(message, pod.meta.key)
+    inventory.replace_objects(changes)
 
 
 def _infer_classes_and_claims(inventory: Inventory) -> None:
     present = {obj.meta.key for obj in inventory.objects if not isinstance(obj, PodObject)}
     users = {pod.template: pod for pod in _dumped_pods(inventory) if is_live(pod) and pod.node_name}
     for template, pod in users.items():
-        for manifest in _referred_to(template):
+        for manifest in _referenced_objects(template):
             kind = manifest["kind"]
             namespace = template.namespace if KINDS[kind].namespaced else ""
             key = object_key(kind, namespace, manifest["metadata"]["name"])
@@ -104,16 +107,20 @@ def _infer_classes_and_claims(inventory: Inventory) -> None:
                 inventory.objects.append(inventory.derive(manifest, pod))
 
 
-def _referred_to(template: PodTemplate) -> Iterator[Json]:
+def _referenced_objects(template: PodTemplate) -> Iterator[Json]:
     spec = template.manifest["spec"]
     name = spec.get("priorityClassName")
     if name and "priority" in spec and not name.startswith("system-"):
         policy = spec.get("preemptionPolicy")
-        yield stand_in("PriorityClass", name, value=spec["priority"], preemptionPolicy=policy)
+        yield inferred_manifest(
+            "PriorityClass", name, value=spec["priority"], preemptionPolicy=policy
+        )
     if name := spec.get("runtimeClassName"):
         overhead = {"podFixed": spec.get("overhead")}
-        yield stand_in("RuntimeClass", name, handler=name, overhead=overhead)
+        yield inferred_manifest("RuntimeClass", name, handler=name, overhead=overhead)
     for volume in spec.get("volumes", ()):
         if claim := volume.get("persistentVolumeClaim"):
             name = claim["claimName"]
-            yield stand_in("PersistentVolumeClaim", name, template.namespace, spec=CLAIM_SPEC)
+            yield inferred_manifest(
+                "PersistentVolumeClaim", name, template.namespace, spec=CLAIM_SPEC
+            )

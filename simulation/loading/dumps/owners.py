@@ -6,11 +6,11 @@ Each wants exactly the pods that were dumped, so it makes none until one is lost
 from collections import defaultdict
 
 from simulation.kinds import KINDS
-from simulation.loading.dumps.slimming import without_node_pin
-from simulation.loading.dumps.stand_ins import CLAIM_SPEC, is_live, stand_in
+from simulation.loading.dumps.inferred import CLAIM_SPEC, inferred_manifest, is_live
+from simulation.loading.dumps.per_pod_fields import without_node_pin
 from simulation.loading.fields import dig
 from simulation.loading.inventory import Inventory
-from simulation.loading.kinds.placement import REQUIRED
+from simulation.loading.readers.placement import REQUIRED_TERMS
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
 from simulation.model.pods import PodObject, PodTemplate
@@ -18,7 +18,7 @@ from simulation.model.selectors import HOSTNAME_LABEL, Selector
 from simulation.model.workloads import Deployment
 
 _TEMPLATE_HASH = "pod-template-hash"
-_STAND_IN_LABEL = "kubesim/owner"
+_OWNER_LABEL = "kubesim/owner"
 _BUILT_IN = ("DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
 # Controllers add these to a pod; they are not in the template.
 _ADDED_LABELS = (
@@ -32,15 +32,17 @@ _ADDED_LABELS = (
 
 def infer_owners(inventory: Inventory) -> None:
     present = {obj.meta.key: obj for obj in inventory.objects if not isinstance(obj, PodObject)}
-    _give_stand_in_owners(inventory, present)
+    _put_under_replica_sets(inventory, present)
     nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
     for (namespace, owner), pods in _orphans(inventory, present).items():
         live = [pod for pod in pods if is_live(pod)]
         if not live:
             continue
-        manifest = stand_in(owner.kind, owner.name, namespace, spec=_spec(owner, pods, live, nodes))
+        manifest = inferred_manifest(
+            owner.kind, owner.name, namespace, spec=_spec(owner, pods, live, nodes)
+        )
         if owner.kind == "ReplicaSet":
-            manifest = _under_its_deployment(manifest, live[0], present)
+            manifest = _adopted_by_deployment(manifest, live[0], present)
         inventory.objects.append(inventory.derive(manifest, live[0]))
 
 
@@ -59,7 +61,7 @@ def _orphans(
     }
 
 
-def _give_stand_in_owners(inventory: Inventory, present: dict[str, ApiObject]) -> None:
+def _put_under_replica_sets(inventory: Inventory, present: dict[str, ApiObject]) -> None:
     """An operator's pods go under ReplicaSets: one for each different pod."""
     changes = {}
     for (_, owner), pods in _orphans(inventory, present).items():
@@ -70,11 +72,11 @@ def _give_stand_in_owners(inventory: Inventory, present: dict[str, ApiObject]) -
             number = numbers.setdefault(pod.template, len(numbers))
             name = f"{owner.name[:200]}-{owner.kind.lower()[:40]}-{number}"
             patch = {
-                "labels": {_STAND_IN_LABEL: name[-63:].lstrip("-.")},
+                "labels": {_OWNER_LABEL: name[-63:].lstrip("-.")},
                 "ownerReferences": [_reference("ReplicaSet", name)],
             }
             changes[pod] = inventory.derive(merge_patch(pod.manifest, {"metadata": patch}), pod)
-    inventory.swap(changes)
+    inventory.replace_objects(changes)
 
 
 def _can_be_inferred(owner: OwnerRef, pods: list[PodObject]) -> bool:
@@ -119,14 +121,16 @@ def _spec(owner: OwnerRef, pods: list[PodObject], live: list[PodObject], nodes: 
     pod_spec.pop("activeDeadlineSeconds", None)
     spec["selector"] = labels if owner.kind == "ReplicationController" else {"matchLabels": labels}
     if owner.kind == "DaemonSet":
-        spec["template"]["spec"] = _kept_to_its_nodes(without_node_pin(pod_spec), live, nodes)
+        spec["template"]["spec"] = _restricted_to_current_nodes(
+            without_node_pin(pod_spec), live, nodes
+        )
         return spec | {"updateStrategy": {"type": "OnDelete"}}
     if owner.kind == "StatefulSet":
-        return _stateful(spec, newest, [_ordinal(pod, owner) or 0 for pod in live])
+        return _stateful_set_spec(spec, newest, [_ordinal(pod, owner) or 0 for pod in live])
     return spec | {"replicas": len(live)}
 
 
-def _stateful(spec: Json, model: PodObject, ordinals: list[int]) -> Json:
+def _stateful_set_spec(spec: Json, model: PodObject, ordinals: list[int]) -> Json:
     pod_spec = spec["template"]["spec"]
     pod_spec.pop("hostname", None)
     volumes = pod_spec.pop("volumes", [])
@@ -148,7 +152,7 @@ def _stateful(spec: Json, model: PodObject, ordinals: list[int]) -> Json:
     }
 
 
-def _kept_to_its_nodes(pod_spec: Json, pods: list[PodObject], nodes: list[Node]) -> Json:
+def _restricted_to_current_nodes(pod_spec: Json, pods: list[PodObject], nodes: list[Node]) -> Json:
     """A dumped pod has lost its DaemonSet's node affinity, so the nodes without one are barred."""
     hosts = {pod.node_name for pod in pods}
     selector = Selector.of(pod_spec.get("nodeSelector", {}))
@@ -164,11 +168,11 @@ def _kept_to_its_nodes(pod_spec: Json, pods: list[PodObject], nodes: list[Node])
         if HOSTNAME_LABEL not in node.labels
     ]
     term = {"matchExpressions": expressions if hostnames else None, "matchFields": fields or None}
-    required = {REQUIRED: {"nodeSelectorTerms": [term]}}
+    required = {REQUIRED_TERMS: {"nodeSelectorTerms": [term]}}
     return merge_patch(pod_spec, {"affinity": {"nodeAffinity": required}})
 
 
-def _under_its_deployment(manifest: Json, pod: PodObject, present: dict[str, ApiObject]) -> Json:
+def _adopted_by_deployment(manifest: Json, pod: PodObject, present: dict[str, ApiObject]) -> Json:
     """A dump of Deployments and pods lacks the ReplicaSets between them."""
     revision = pod.template.labels.get(_TEMPLATE_HASH, "")
     name = manifest["metadata"]["name"].removesuffix(f"-{revision}")

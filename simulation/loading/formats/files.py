@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from simulation.loading.findings import Document, Findings, refuse
-from simulation.loading.formats import near_misses, tables, top, traces
+from simulation.loading.diagnostics import Diagnostics, Document, refuse
+from simulation.loading.formats import csv_text, top, traces, wrong_files
 from simulation.loading.formats.json_text import JsonReader
 from simulation.loading.formats.parsed import Parsed, unwrap
 from simulation.loading.formats.positions import Text
@@ -26,10 +26,12 @@ _SEPARATOR = re.compile(rb"\n---\s")
 
 
 class FileReader:
-    def __init__(self, limits: Limits, replay: traces.Replay, findings: Findings) -> None:
+    def __init__(
+        self, limits: Limits, options: traces.TraceOptions, diagnostics: Diagnostics
+    ) -> None:
         self._limits = limits
-        self._replay = replay
-        self._findings = findings
+        self._options = options
+        self._diagnostics = diagnostics
         self.has_read_a_trace = False
 
     def read(self, text: Text) -> Iterator[Document]:
@@ -41,19 +43,19 @@ class FileReader:
 
     def _read_part(self, text: Text) -> Iterator[Document]:
         if top.recognizes(text):
-            return top.read(text, self._findings)
-        near_misses.refuse_kubectl_output(text)
-        if not _JSON_START.match(text.data) and (table := tables.find_table(text)):
+            return top.read(text, self._diagnostics)
+        wrong_files.refuse_kubectl_output(text)
+        if not _JSON_START.match(text.data) and (table := csv_text.find_table(text)):
             self.has_read_a_trace = True
-            return traces.read(table, self._replay, self._limits, self._findings)
-        return unwrap(parse(text, self._limits), self._findings)
+            return traces.read(table, self._options, self._limits, self._diagnostics)
+        return unwrap(parse(text, self._limits), self._diagnostics)
 
 
 def _split_at_yaml(text: Text) -> tuple[Text, Text | None]:
     """JSON or a table may be followed by YAML documents, as when files are joined with `---`."""
     data = text.data
     separator = _SEPARATOR.search(data)
-    if not separator or not (_JSON_START.match(data) or tables.find_table(text)):
+    if not separator or not (_JSON_START.match(data) or csv_text.find_table(text)):
         return text, None
     head = data[: separator.start()]
     same_lines = b"\n" * head.count(b"\n") + data[separator.start() :]
@@ -72,7 +74,7 @@ def parse(text: Text, limits: Limits) -> Iterator[Parsed]:
         yield from YamlReader(limits).parse(text)
     except InvalidInput as error:
         if not tokens:
-            raise near_misses.explain_syntax_error(error, text) from None
+            raise wrong_files.explain_syntax_error(error, text) from None
         line, problem = text.data.count(b"\n", 0, tokens.end()) + 1, error.problems[0]
         message = f"is not valid JSON here. Read as YAML, line {problem.line}: {problem.message}"
         raise refuse(message, text.name, line) from None

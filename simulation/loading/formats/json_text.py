@@ -13,7 +13,7 @@ from typing import Any
 
 import orjson
 
-from simulation.loading.findings import Origin, refuse
+from simulation.loading.diagnostics import Origin, refuse
 from simulation.loading.formats.parsed import Parsed, parse_number, too_deep
 from simulation.loading.formats.positions import Text
 from simulation.model.limits import Limits
@@ -73,10 +73,10 @@ class JsonReader:
                 body[key] = self._value(depth=1)
         yield self._parsed(body, origin, None)
 
-    def _items(self, envelope: dict[str, Any], depth: int) -> Iterator[Parsed]:
+    def _items(self, parent_list: dict[str, Any], depth: int) -> Iterator[Parsed]:
         for _ in self._members("[", "]"):
             origin = self._origin()
-            yield self._parsed(self._value(depth), origin, envelope)
+            yield self._parsed(self._value(depth), origin, parent_list)
 
     def _members(self, opening: str, closing: str) -> Iterator[None]:
         """Stops before each member of a collection, for the caller to read it."""
@@ -117,10 +117,10 @@ class JsonReader:
             entries[key] = value
         return entries
 
-    def _parsed(self, value: Any, origin: Origin, envelope: dict[str, Any] | None) -> Parsed:
+    def _parsed(self, value: Any, origin: Origin, parent_list: dict[str, Any] | None) -> Parsed:
         repeated = tuple((key, origin.line or 1) for key in self._repeated)
         self._repeated.clear()
-        return Parsed(value, origin, envelope, repeated)
+        return Parsed(value, origin, parent_list, repeated)
 
     def _peek(self) -> str:
         """Skips white space, and gives the next character, or nothing at the end of the file."""

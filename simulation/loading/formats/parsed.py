@@ -7,8 +7,8 @@ from math import isfinite
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from simulation.loading.diagnostics import Diagnostics, Document, Origin, refuse
 from simulation.loading.environment import past_limit
-from simulation.loading.findings import Document, Findings, Origin, refuse
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
@@ -23,12 +23,12 @@ class Parsed(NamedTuple):
     """A value of a file.
 
     A parser yields a List's items one by one, so that a large dump is never in memory whole.
-    Their `envelope` is as much of the List as has been read, and the List itself comes last.
+    Their `parent_list` is as much of the List as has been read, and the List itself comes last.
     """
 
     value: Any
     origin: Origin
-    envelope: Json | None = None
+    parent_list: Json | None = None
     repeated_keys: tuple[tuple[str, int], ...] = ()
 
 
@@ -56,47 +56,47 @@ def parse_number(text: str) -> int | float | str:
     return int(text) if is_whole and int(text) in _INT64 else number(float(text))
 
 
-def unwrap(values: Iterable[Parsed], findings: Findings) -> Iterator[Document]:
+def unwrap(values: Iterable[Parsed], diagnostics: Diagnostics) -> Iterator[Document]:
     waiting: list[Parsed] = []
     for parsed in values:
-        value, envelope = parsed.value, parsed.envelope
-        if envelope is not None and (waiting or _depends_on_rest(value, envelope)):
+        value, parent_list = parsed.value, parsed.parent_list
+        if parent_list is not None and (waiting or _needs_rest_of_list(value, parent_list)):
             waiting.append(parsed)
             continue
         if waiting and isinstance(value, dict) and value.get("kind") == BOUND_PODS:
             value["items"] = [item.value for item in waiting]
         else:
             for item in waiting:
-                yield from _documents(item, findings)
+                yield from _documents(item, diagnostics)
         waiting.clear()
-        yield from _documents(parsed, findings)
+        yield from _documents(parsed, diagnostics)
 
 
-def _depends_on_rest(item: Any, envelope: Json) -> bool:
+def _needs_rest_of_list(item: Any, parent_list: Json) -> bool:
     """Whether an item's kind, version or host may be among the List's later fields."""
     return isinstance(item, dict) and (
-        envelope.get("kind") == BOUND_PODS
-        or any(key not in item and key not in envelope for key in ("kind", "apiVersion"))
+        parent_list.get("kind") == BOUND_PODS
+        or any(key not in item and key not in parent_list for key in ("kind", "apiVersion"))
     )
 
 
-def _documents(parsed: Parsed, findings: Findings) -> Iterator[Document]:
-    value, origin, envelope, repeated_keys = parsed
+def _documents(parsed: Parsed, diagnostics: Diagnostics) -> Iterator[Document]:
+    value, origin, parent_list, repeated_keys = parsed
     if isinstance(value, list):
         for item in value:
-            yield from _documents(Parsed(item, origin), findings)
+            yield from _documents(Parsed(item, origin), diagnostics)
     elif isinstance(value, dict):
-        if envelope:
-            value = _with_kind_of(envelope, value)
+        if parent_list:
+            value = _inheriting_kind(parent_list, value)
         if _is_list(value):
             for item in value.get("items") or ():
-                yield from _documents(Parsed(item, origin, value), findings)
+                yield from _documents(Parsed(item, origin, value), diagnostics)
         else:
             yield Document(value, origin, repeated_keys=repeated_keys)
     elif value is not None:
         # It is not shown, since it could be anything: a key, a password.
         message = "this is plain text, and not an object with apiVersion and kind, or a CSV trace"
-        findings.fail(origin, (), message)
+        diagnostics.fail(origin, (), message)
 
 
 def _is_list(value: Json) -> bool:
@@ -108,12 +108,12 @@ def _is_list(value: Json) -> bool:
     return isinstance(items, list)
 
 
-def _with_kind_of(envelope: Json, item: Json) -> Json:
-    kind = envelope.get("kind")
+def _inheriting_kind(parent_list: Json, item: Json) -> Json:
+    kind = parent_list.get("kind")
     if not isinstance(kind, str) or ("kind" in item and "apiVersion" in item):
         return item
     item_kind = kind.removesuffix("List") if kind.endswith("List") else None
-    inherited = {"kind": item_kind, "apiVersion": envelope.get("apiVersion")}
+    inherited = {"kind": item_kind, "apiVersion": parent_list.get("apiVersion")}
     return {key: value for key, value in inherited.items() if value} | item
 
 

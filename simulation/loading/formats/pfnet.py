@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from simulation.kinds import KUBESIM_API_VERSION
 from simulation.loading.fields import Fields
-from simulation.loading.kinds.metadata import DEFAULTS, parse_timestamp
-from simulation.loading.kinds.resources import read_milli
+from simulation.loading.readers.metadata import DEFAULTS, parse_timestamp
+from simulation.loading.readers.resources import read_milli
 from simulation.model.objects import Json
 
 _DEFAULT_TICK_SECONDS = 10

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from simulation.loading.findings import Document, Findings, Origin
+from simulation.loading.diagnostics import Diagnostics, Document, Origin
 from simulation.loading.formats.positions import Text
 
 _HEADER = re.compile(
@@ -16,7 +16,7 @@ def recognizes(text: Text) -> bool:
     return bool(_HEADER.match(text.data[:_HEAD_BYTES]))
 
 
-def read(text: Text, findings: Findings) -> Iterator[Document]:
+def read(text: Text, diagnostics: Diagnostics) -> Iterator[Document]:
     columns: list[str] = []
     for number, line in enumerate(text.lines, start=1):
         cells = line.decode().split()
@@ -26,10 +26,10 @@ def read(text: Text, findings: Findings) -> Iterator[Document]:
         elif not columns or not cells:
             continue
         elif any("%" in column for column in columns):
-            findings.skipped["NodeMetrics"] += 1
-            findings.warn("The usage of nodes is not used: bring kubectl top pods -A", text.name)
+            diagnostics.skipped["NodeMetrics"] += 1
+            diagnostics.warn("The usage of nodes is not used: bring kubectl top pods -A", text.name)
         elif len(cells) != len(columns):
-            findings.fail(origin, (), f"has {len(cells)} columns, and the header {len(columns)}")
+            diagnostics.fail(origin, (), f"has {len(cells)} columns, and the header {len(columns)}")
         else:
             row = dict(zip(columns, cells, strict=True))
             usage = {"cpu": row.get("CPU(CORES)"), "memory": row.get("MEMORY(BYTES)")}

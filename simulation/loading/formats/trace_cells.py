@@ -7,9 +7,9 @@ from functools import lru_cache
 from math import ceil
 
 from simulation.loading.fields import shown
-from simulation.loading.kinds.metadata import parse_timestamp
-from simulation.loading.kinds.policies import MAX_USER_PRIORITY
-from simulation.loading.kinds.resources import unit_mistake
+from simulation.loading.readers.metadata import parse_timestamp
+from simulation.loading.readers.policies import MAX_USER_PRIORITY
+from simulation.loading.readers.resources import unit_mistake
 from simulation.model.quantities import CPU, GPU_MILLI_PER_DEVICE, MEMORY, parse_amount
 from simulation.model.times import parse_duration
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from simulation.loading.diagnostics import Diagnostics, Document, Origin, refuse
 from simulation.loading.environment import past_limit
 from simulation.loading.fields import DUPLICATE, REQUIRED, did_you_mean, shown
-from simulation.loading.findings import Document, Findings, Origin, refuse
 from simulation.loading.formats import trace_cells as cells
-from simulation.loading.formats.tables import COLUMNS, Row, Table
-from simulation.loading.kinds.metadata import AT, GPU_MILLI, RUNTIME
-from simulation.loading.kinds.placement import REQUIRED as REQUIRED_AFFINITY
+from simulation.loading.formats.csv_text import COLUMNS, CsvRow, CsvTable
+from simulation.loading.readers.metadata import AT, GPU_MILLI, RUNTIME
+from simulation.loading.readers.placement import REQUIRED_TERMS
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
 from simulation.model.quantities import (
@@ -31,12 +31,12 @@ _UNLIMITED_PODS = 1_000_000
 # No trace lasts 20 years, so times past that are dates.
 _FIRST_DATE_MS = 20 * 365 * DAY_MS
 _REQUEST_COLUMNS = ("cpu", "cpu_milli", "memory", "memory_mib", "gpu", "num_gpu")
-_DEMAND_COLUMNS = (*_REQUEST_COLUMNS, "gpu_milli", "gpu_spec", "priority")
+_SPEC_COLUMNS = (*_REQUEST_COLUMNS, "gpu_milli", "gpu_spec", "priority")
 _CLEAN_NAME = re.compile(r"(?:[A-Za-z0-9_](?:[A-Za-z0-9_.:-]{0,251}[A-Za-z0-9_])?)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Replay:
+class TraceOptions:
     """Which arrivals of a trace are kept, and how much faster they come."""
 
     compression: float = 1
@@ -44,7 +44,7 @@ class Replay:
     to_ms: int | None = None
 
 
-class _Demand(NamedTuple):
+class _PodRequests(NamedTuple):
     gpu_share: int
     spec: Json
 
@@ -55,42 +55,44 @@ class _TracedPod(NamedTuple):
     arrival_ms: int
     runtime_ms: int | None
     labels: Json
-    demand: _Demand
+    requests: _PodRequests
     origin: Origin
 
 
-def read(table: Table, replay: Replay, limits: Limits, findings: Findings) -> Iterator[Document]:
+def read(
+    table: CsvTable, options: TraceOptions, limits: Limits, diagnostics: Diagnostics
+) -> Iterator[Document]:
     lists_nodes = "sn" in table.columns
     limit = "nodes" if lists_nodes else "pods"
     if table.text.data.count(b"\n") > 2 * getattr(limits, limit) + table.header_line:
         raise refuse(past_limit(f"the trace has too many {limit}", limit, limits), table.text.name)
-    if not _header_is_sound(table, findings):
+    if not _header_is_valid(table, diagnostics):
         return
     if lists_nodes:
-        for row in table.rows(findings):
+        for row in table.rows(diagnostics):
             node = _node(row)
-            if row.is_sound:
+            if row.is_valid:
                 yield Document(node, row.origin)
     else:
-        yield from _pods(table, replay, findings)
+        yield from _pods(table, options, diagnostics)
 
 
-def _header_is_sound(table: Table, findings: Findings) -> bool:
-    problems_before = len(findings.problems)
+def _header_is_valid(table: CsvTable, diagnostics: Diagnostics) -> bool:
+    problems_before = len(diagnostics.problems)
     unused = [column for column in COLUMNS if column not in table.columns]
     for column in dict.fromkeys(filter(None, table.columns)):
         if column not in COLUMNS:
             message = f"The column {shown(column)} is not used{did_you_mean(column, unused)}"
-            findings.warn(message, table.text.name)
+            diagnostics.warn(message, table.text.name)
         elif table.columns.count(column) > 1:
-            findings.fail(table.origin, (column,), "is in the header twice", DUPLICATE)
+            diagnostics.fail(table.origin, (column,), "is in the header twice", DUPLICATE)
     if not set(_REQUEST_COLUMNS).intersection(table.columns):
         message = f"a trace needs one of the columns {', '.join(_REQUEST_COLUMNS)}"
-        findings.fail(table.origin, (), message, REQUIRED)
-    return len(findings.problems) == problems_before
+        diagnostics.fail(table.origin, (), message, REQUIRED)
+    return len(diagnostics.problems) == problems_before
 
 
-def _name(row: Row, column: str) -> str:
+def _name(row: CsvRow, column: str) -> str:
     written = row.text(column)
     if _CLEAN_NAME.fullmatch(written):
         return written
@@ -101,7 +103,7 @@ def _name(row: Row, column: str) -> str:
     return name
 
 
-def _amounts(row: Row) -> dict[str, int]:
+def _amounts(row: CsvRow) -> dict[str, int]:
     cpu = row.value("cpu", cells.cpu_milli) or row.value("cpu_milli", cells.count)
     memory = row.value("memory", cells.memory_bytes) or row.value("memory_mib", cells.mebibytes)
     return {name: amount for name, amount in ((CPU, cpu), (MEMORY, memory)) if amount}
@@ -111,7 +113,7 @@ def _quantities(amounts: dict[str, int]) -> Json:
     return {name: format_amount(name, amount) for name, amount in amounts.items()}
 
 
-def _node(row: Row) -> Json:
+def _node(row: CsvRow) -> Json:
     name = _name(row, "sn")
     if not name:
         row.fail("sn", "is required: it is the node's name", REQUIRED)
@@ -129,21 +131,21 @@ def _node(row: Row) -> Json:
     }
 
 
-def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document]:
+def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> Iterator[Document]:
     pods = []
     first_lines: dict[tuple[str, str], int | None] = {}
-    # A trace has few different demands, so each that is read without remark is read once.
-    demands: dict[tuple[str | None, ...], _Demand] = {}
-    for index, row in enumerate(table.rows(findings)):
-        written = tuple(map(row.cells.get, _DEMAND_COLUMNS))
-        demand = demands.get(written) or _read_demand(row)
-        if row.is_sound and not row.has_warning:
-            demands[written] = demand
-        pod = _read_pod(row, index, demand)
+    # A trace has few different known_requests, so each that is read without remark is read once.
+    known_requests: dict[tuple[str | None, ...], _PodRequests] = {}
+    for index, row in enumerate(table.rows(diagnostics)):
+        written = tuple(map(row.cells.get, _SPEC_COLUMNS))
+        requests = known_requests.get(written) or _read_requests(row)
+        if row.is_valid and not row.has_warning:
+            known_requests[written] = requests
+        pod = _read_pod(row, index, requests)
         first = first_lines.setdefault((pod.namespace, pod.name), row.origin.line)
         if first != row.origin.line:
             row.fail("name", f"{shown(pod.name)} is on line {first} too", DUPLICATE)
-        if row.is_sound:
+        if row.is_valid:
             pods.append(pod)
 
     first_ms = min((pod.arrival_ms for pod in pods), default=0)
@@ -151,16 +153,16 @@ def _pods(table: Table, replay: Replay, findings: Findings) -> Iterator[Document
     kept = 0
     for pod in pods:
         arrival_ms = pod.arrival_ms - zero_ms
-        if replay.from_ms <= arrival_ms and (replay.to_ms is None or arrival_ms < replay.to_ms):
-            at_ms = round(min((arrival_ms - replay.from_ms) / replay.compression, MAX_MS))
+        if options.from_ms <= arrival_ms and (options.to_ms is None or arrival_ms < options.to_ms):
+            at_ms = round(min((arrival_ms - options.from_ms) / options.compression, MAX_MS))
             kept += 1
             yield Document(_manifest(pod, at_ms), pod.origin)
     if not kept:
         reason = "none arrives within the window" if pods else "it has no rows"
-        findings.warn(f"A trace gives no pods: {reason}", table.text.name)
+        diagnostics.warn(f"A trace gives no pods: {reason}", table.text.name)
 
 
-def _read_demand(row: Row) -> _Demand:
+def _read_requests(row: CsvRow) -> _PodRequests:
     amounts = _amounts(row)
     if not any(row.text(column) for column in _REQUEST_COLUMNS):
         row.fail("", "this row requests nothing: write 0 if that is meant, or remove it", REQUIRED)
@@ -172,13 +174,13 @@ def _read_demand(row: Row) -> _Demand:
     spec: Json = {"containers": [{"name": "main", "image": "trace:1", "resources": resources}]}
     if models := row.value("gpu_spec", _models):
         term = {"matchExpressions": [{"key": GPU_MODEL_LABEL, "operator": "In", "values": models}]}
-        spec["affinity"] = {"nodeAffinity": {REQUIRED_AFFINITY: {"nodeSelectorTerms": [term]}}}
+        spec["affinity"] = {"nodeAffinity": {REQUIRED_TERMS: {"nodeSelectorTerms": [term]}}}
     if priority := row.value("priority", cells.priority):
         spec["priority"] = priority
-    return _Demand(share, spec)
+    return _PodRequests(share, spec)
 
 
-def _read_pod(row: Row, index: int, demand: _Demand) -> _TracedPod:
+def _read_pod(row: CsvRow, index: int, requests: _PodRequests) -> _TracedPod:
     arrival_ms, runtime_ms = _times(row)
     return _TracedPod(
         name=_name(row, "name") or f"pod-{index}",
@@ -186,7 +188,7 @@ def _read_pod(row: Row, index: int, demand: _Demand) -> _TracedPod:
         arrival_ms=arrival_ms,
         runtime_ms=runtime_ms,
         labels={"qos": qos} if (qos := row.text("qos")) else {},
-        demand=demand,
+        requests=requests,
         origin=row.origin,
     )
 
@@ -195,7 +197,7 @@ def _models(text: str) -> list[str]:
     return sorted({model.strip() for model in text.split("|")} - {""})
 
 
-def _gpu_milli(row: Row) -> int:
+def _gpu_milli(row: CsvRow) -> int:
     if "num_gpu" not in row.table.columns:
         return row.value("gpu", cells.gpu_milli) or 0
     gpus = row.value("num_gpu", cells.count) or 0
@@ -205,7 +207,7 @@ def _gpu_milli(row: Row) -> int:
     return share if gpus == 1 else gpus * GPU_MILLI_PER_DEVICE
 
 
-def _times(row: Row) -> tuple[int, int | None]:
+def _times(row: CsvRow) -> tuple[int, int | None]:
     """When the pod arrives, and how long it runs."""
     columns = row.table.columns
     column = "arrival" if "arrival" in columns else "creation_time"
@@ -227,12 +229,12 @@ def _manifest(pod: _TracedPod, at_ms: int) -> Json:
         annotations[AT] = format_duration(at_ms)
     if pod.runtime_ms is not None:
         annotations[RUNTIME] = format_duration(pod.runtime_ms)
-    if pod.demand.gpu_share:
-        annotations[GPU_MILLI] = str(pod.demand.gpu_share)
+    if pod.requests.gpu_share:
+        annotations[GPU_MILLI] = str(pod.requests.gpu_share)
     metadata = {
         "name": pod.name,
         "namespace": pod.namespace,
         "labels": pod.labels,
         "annotations": annotations,
     }
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod.demand.spec}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod.requests.spec}

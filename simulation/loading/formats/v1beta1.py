@@ -6,7 +6,7 @@ from simulation.loading.fields import Fields, shown
 from simulation.loading.formats.v1beta1_pods import convert_manifest, convert_quantities
 from simulation.model.objects import Json
 
-OWN_KINDS = ("BoundPods", "ContainerManifest", "Minion")
+RETIRED_KINDS = ("BoundPods", "ContainerManifest", "Minion")
 
 _MANIFEST_VERSIONS = ("v1beta1", "v1beta2")
 _PHASES = {"Waiting": "Pending", "Terminated": "Succeeded"}

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from simulation.loading.findings import Origin, refuse
+from simulation.loading.diagnostics import Origin, refuse
 from simulation.loading.formats.parsed import Parsed, too_deep, too_many_aliases
 from simulation.loading.formats.positions import Text
 from simulation.loading.formats.yaml_scalars import resolve
@@ -80,10 +80,10 @@ class YamlReader:
         else:
             yield Parsed(self._value(event, 1), origin)
 
-    def _items(self, envelope: dict[str, Any], depth: int) -> Iterator[Parsed]:
+    def _items(self, parent_list: dict[str, Any], depth: int) -> Iterator[Parsed]:
         while type(event := self._next()) is not yaml.SequenceEndEvent:
             item = self._value(event, depth)
-            yield Parsed(item, self._origin(event), envelope, self._take_repeated_keys())
+            yield Parsed(item, self._origin(event), parent_list, self._take_repeated_keys())
 
     def _value(self, event: Any, depth: int) -> Any:
         if type(event) is yaml.AliasEvent:

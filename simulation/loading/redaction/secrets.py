@@ -11,15 +11,15 @@ from typing import Any
 
 import orjson
 
-from simulation.loading.findings import Findings
+from simulation.loading.diagnostics import Diagnostics
 from simulation.loading.formats.files import parse
-from simulation.loading.formats.near_misses import (
+from simulation.loading.formats.parsed import unwrap
+from simulation.loading.formats.positions import Text
+from simulation.loading.formats.wrong_files import (
     REDACTED_KIND,
     is_kubeconfig,
     refuse_kubectl_output,
 )
-from simulation.loading.formats.parsed import unwrap
-from simulation.loading.formats.positions import Text
 from simulation.loading.recognition import is_read, without_secret_fields
 from simulation.loading.sources import Source, check_size, utf8
 from simulation.loading.writing import dump
@@ -92,10 +92,10 @@ def written_anew(piece: bytes, manifests: Iterable[Json]) -> str:
 
 
 def bodies(piece: bytes, limits: Limits) -> Iterator[Json]:
-    text, findings = Text("", piece), Findings()
+    text, diagnostics = Text("", piece), Diagnostics()
     refuse_kubectl_output(text)
-    yield from (document.body for document in unwrap(parse(text, limits), findings))
-    findings.raise_problems()
+    yield from (document.body for document in unwrap(parse(text, limits), diagnostics))
+    diagnostics.raise_problems()
 
 
 def _redacted(body: Json) -> Json:

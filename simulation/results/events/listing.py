@@ -13,7 +13,7 @@ from simulation.results.events.wording import KUBELET, NORMAL, WARNING
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Ints, flags, sums
 from simulation.results.index.objects import split_key
-from simulation.results.objects.parts import pod_uid, present, uid
+from simulation.results.objects.common import omit_empty, pod_uid, uid
 from simulation.results.query import Query, cached_while_paging, is_among, one_of
 from simulation.results.selection import matching_pods
 from simulation.results.views import EventRow
@@ -145,7 +145,7 @@ def event_object(events: Events, aggregated: AggregatedEvent) -> Json:
             "uid": identity,
             "creationTimestamp": stamp(aggregated.first_ms),
         },
-        "involvedObject": present(
+        "involvedObject": omit_empty(
             apiVersion=known.api_version if known else "kubesim/v1",
             kind=known.name if known else kind.capitalize(),
             namespace=namespace,
@@ -155,7 +155,7 @@ def event_object(events: Events, aggregated: AggregatedEvent) -> Json:
         "type": worded.type,
         "reason": worded.reason,
         "message": worded.message,
-        "source": present(component=worded.source, host=host),
+        "source": omit_empty(component=worded.source, host=host),
         "reportingComponent": worded.source,
         "firstTimestamp": stamp(aggregated.first_ms),
         "lastTimestamp": stamp(aggregated.last_ms),

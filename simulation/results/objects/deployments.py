@@ -6,9 +6,9 @@ import numpy as np
 
 from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
-from simulation.model.workloads import Portion
+from simulation.model.workloads import IntOrPercent
 from simulation.results.index.arrays import ints
-from simulation.results.objects.census import Census
+from simulation.results.objects.owned_pods import OwnedPods
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _AVAILABLE = {
@@ -25,15 +25,15 @@ _AVAILABLE = {
 }
 
 
-def deployment_status(census: Census, number: int, manifest: Json, given: Json) -> Json:
-    by_set = {child: census.active(child) for child in census.children(number)}
-    status = census.replicas(np.concatenate([ints(()), *by_set.values()]), manifest)
-    sets = [(census.manifests[child], pods) for child, pods in by_set.items()]
+def deployment_status(owned: OwnedPods, number: int, manifest: Json, recorded: Json) -> Json:
+    by_set = {child: owned.active(child) for child in owned.children(number)}
+    status = owned.replicas(np.concatenate([ints(()), *by_set.values()]), manifest)
+    sets = [(owned.manifests[child], pods) for child, pods in by_set.items()]
     newest = [pods for each, pods in sets if _without_hash(each) == _without_hash(manifest)]
     asked = sum(each["spec"].get("replicas") or 0 for each, _ in sets)
-    least = _least_available(manifest, census.desired(number) or 0)
+    least = _least_available(manifest, owned.desired(number) or 0)
     enough = status["availableReplicas"] >= least
-    flipped = _last_unrecorded_flip(census, list(by_set), manifest, least)
+    flipped = _last_unrecorded_flip(owned, list(by_set), manifest, least)
 
     def available(recorded: Json) -> Json:
         since = max(recorded["lastTransitionTime"], flipped)
@@ -46,18 +46,18 @@ def deployment_status(census: Census, number: int, manifest: Json, given: Json) 
         "unavailableReplicas": max(asked - status["availableReplicas"], 0),
         "conditions": [
             available(each) if flipped and each["type"] == "Available" else each
-            for each in given.get("conditions") or ()
+            for each in recorded.get("conditions") or ()
         ],
     }
 
 
-def _last_unrecorded_flip(census: Census, sets: list[int], manifest: Json, least: int) -> str:
+def _last_unrecorded_flip(owned: OwnedPods, sets: list[int], manifest: Json, least: int) -> str:
     """When a row that the controller never saw last changed the Available condition, or ""."""
-    journal, pods = census.index.journal, census.index.pods
+    journal, pods = owned.index.journal, owned.index.pods
     if not len(journal.pods_with_omitted_rows):
         return ""
     ready = pods.readiness
-    ready = ready[np.isin(ready.owner, np.concatenate([ints(()), *map(census.pods_of, sets)]))]
+    ready = ready[np.isin(ready.owner, np.concatenate([ints(()), *map(owned.pods_of, sets)]))]
     ready = ready.within(pods.created, pods.deleted)
     from_ms = ready.start_ms + (manifest["spec"].get("minReadySeconds") or 0) * SECOND_MS
     lasting = from_ms < ready.end_ms
@@ -65,7 +65,7 @@ def _last_unrecorded_flip(census: Census, sets: list[int], manifest: Json, least
     ended = ready.end[ready.end < journal.never]
     unseen_ends_ms = journal.ms(ended[~journal.is_written(ended)])
     moments = np.union1d(from_ms[~journal.is_written(ready.start)], unseen_ends_ms)
-    moments = moments[moments <= census.at_ms]
+    moments = moments[moments <= owned.at_ms]
     starts, ends = np.sort(from_ms), np.sort(ready.end_ms)
     before, after = (
         np.searchsorted(starts, moments, side) - np.searchsorted(ends, moments, side) >= least
@@ -81,7 +81,7 @@ def _least_available(deployment: Json, replicas: int) -> int:
         return replicas
     rolling = strategy.get("rollingUpdate") or {}
     surge, unavailable = (
-        Portion(int(str(value).removesuffix("%")), str(value).endswith("%"))
+        IntOrPercent(int(str(value).removesuffix("%")), str(value).endswith("%"))
         for name in ("maxSurge", "maxUnavailable")
         for value in ["25%" if rolling.get(name) is None else rolling[name]]
     )

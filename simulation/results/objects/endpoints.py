@@ -8,8 +8,8 @@ import orjson
 from simulation.journal import NONE
 from simulation.model.objects import Json
 from simulation.results.index import Index
+from simulation.results.objects.common import omit_empty, pod_uid
 from simulation.results.objects.life import containers_of
-from simulation.results.objects.parts import pod_uid, present
 
 
 def subsets(index: Index, number: int, service: Json, stop: int) -> list[Json]:
@@ -28,7 +28,7 @@ def subsets(index: Index, number: int, service: Json, stop: int) -> list[Json]:
         ports = ports_of[template]
         if address != NONE and (ports or not wanted):
             subset = found.setdefault(
-                orjson.dumps(ports), {"addresses": [], **present(ports=ports)}
+                orjson.dumps(ports), {"addresses": [], **omit_empty(ports=ports)}
             )
             subset["addresses"].append(_address(index, pod, address))
     return list(found.values())
@@ -58,5 +58,5 @@ def _ports(wanted: list[Json], manifest: Json) -> list[Json]:
         protocol, target = port.get("protocol") or "TCP", port.get("targetPort") or port["port"]
         number = named.get((target, protocol)) if isinstance(target, str) else target
         if number is not None:
-            ports.append(present(name=port.get("name"), port=number, protocol=protocol))
+            ports.append(omit_empty(name=port.get("name"), port=number, protocol=protocol))
     return ports

@@ -4,7 +4,7 @@ from simulation.journal import RowKind
 from simulation.model.objects import Json
 from simulation.results.index import Index
 from simulation.results.index.amounts import in_index_units, quantities
-from simulation.results.objects.parts import condition, metadata, present, uid
+from simulation.results.objects.common import condition, metadata, omit_empty, uid
 
 _UNKNOWN = ("Unknown", "NodeStatusUnknown", "Kubelet stopped posting node status.")
 _READY = {
@@ -51,9 +51,11 @@ class NodeLife:
 
     @property
     def images(self) -> dict[str, int]:
-        given = (self.value["manifest"].get("status") or {}).get("images") or ()
+        recorded = (self.value["manifest"].get("status") or {}).get("images") or ()
         sizes = {
-            name: each.get("sizeBytes") or 0 for each in given for name in each.get("names") or ()
+            name: each.get("sizeBytes") or 0
+            for each in recorded
+            for name in each.get("names") or ()
         }
         return sizes | self.pulled
 
@@ -61,8 +63,8 @@ class NodeLife:
 def node_object(index: Index, node: int, stop: int) -> Json:
     life, stamp = NodeLife(index, node, stop), index.journal.timestamp
     manifest = life.value["manifest"]
-    given = manifest.get("status") or {}
-    room = quantities(in_index_units(life.value["allocatable"]))
+    recorded = manifest.get("status") or {}
+    allocatable = quantities(in_index_units(life.value["allocatable"]))
     conditions = [
         ("MemoryPressure", life.pressure_ms, _MEMORY[life.pressure]),
         ("DiskPressure", life.added_ms, _DISK),
@@ -78,16 +80,16 @@ def node_object(index: Index, node: int, stop: int) -> Json:
         "apiVersion": "v1",
         "kind": "Node",
         "metadata": metadata(manifest["metadata"], uid(key), stamp(life.added_ms)),
-        "spec": present(**(manifest.get("spec") or {})),
+        "spec": omit_empty(**(manifest.get("spec") or {})),
         "status": {
-            **given,
-            "capacity": given.get("capacity") or room,
-            "allocatable": given.get("allocatable") or room,
+            **recorded,
+            "capacity": recorded.get("capacity") or allocatable,
+            "allocatable": recorded.get("allocatable") or allocatable,
             "phase": "Terminated" if life.removed else phase,
             "conditions": [
                 condition(name, status, stamp(at_ms), reason, message)
                 for name, at_ms, (status, reason, message) in conditions
             ],
-            **present(images=[*(given.get("images") or ()), *images]),
+            **omit_empty(images=[*(recorded.get("images") or ()), *images]),
         },
     }

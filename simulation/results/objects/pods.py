@@ -8,8 +8,14 @@ from simulation.model.objects import Json
 from simulation.model.times import SECOND_MS
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.containers import CRASH_LOOP
+from simulation.results.objects.common import (
+    condition,
+    internal_address,
+    metadata,
+    omit_empty,
+    pod_uid,
+)
 from simulation.results.objects.life import ContainerLife, Exit, PodLife
-from simulation.results.objects.parts import condition, internal_address, metadata, pod_uid, present
 
 _DISRUPTIONS = {
     Cause.PREEMPTED: ("PreemptionByScheduler", "preempting to accommodate a higher priority pod"),
@@ -33,7 +39,7 @@ def pod_object(life: PodLife) -> Json:
     if life.terminating_ms is not None:
         meta["deletionTimestamp"] = stamp(life.terminating_ms + life.grace_ms)
         meta["deletionGracePeriodSeconds"] = -(-life.grace_ms // SECOND_MS)
-    spec = life.manifest["spec"] | present(nodeName=index.nodes.name(life.node))
+    spec = life.manifest["spec"] | omit_empty(nodeName=index.nodes.name(life.node))
     status = _status(life, stamp)
     return {"apiVersion": "v1", "kind": "Pod", "metadata": meta, "spec": spec, "status": status}
 
@@ -50,7 +56,7 @@ def _host_addresses(index: Index) -> list[str | None]:
 
 def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
     nodes = life.index.nodes
-    status = present(
+    status = omit_empty(
         phase=life.phase,
         reason=life.stopped.get("reason"),
         message=life.stopped.get("message"),
@@ -58,7 +64,7 @@ def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
         nominatedNodeName=nodes.name(life.nominated),
     )
     if life.bound_ms is None and life.finished_ms is None:
-        return status | present(conditions=_unscheduled(life, stamp))
+        return status | omit_empty(conditions=_unscheduled(life, stamp))
     since_ms = life.created_ms if life.bound_ms is None else life.bound_ms
     if life.refused:
         return status | {"startTime": stamp(life.finished_ms or since_ms)}
@@ -70,7 +76,7 @@ def _status(life: PodLife, stamp: Callable[[int], str]) -> Json:
         address = str(IPv4Address(life.address))
         status |= {"podIP": address, "podIPs": [{"ip": address}]}
     statuses = [(each.role, _container(life, each, stamp)) for each in life.containers]
-    return status | present(
+    return status | omit_empty(
         initContainerStatuses=[each for role, each in statuses if role != "main"],
         containerStatuses=[each for role, each in statuses if role == "main"],
     )
@@ -149,7 +155,7 @@ def _container(life: PodLife, container: ContainerLife, stamp: Callable[[int], s
     else:
         initializing = life.containers[0].role != "main"
         usual = {"reason": "PodInitializing" if initializing else "ContainerCreating"}
-        waiting = present(**(container.waiting or usual))
+        waiting = omit_empty(**(container.waiting or usual))
         if waiting["reason"] == CRASH_LOOP and "message" in waiting:
             waiting["message"] += f" pod={kubelet_name(life.index, life.pod)}"
         state = {"waiting": waiting}
@@ -171,7 +177,7 @@ def _terminated(end: Exit, stamp: Callable[[int], str]) -> Json:
     return {
         "terminated": {
             "exitCode": detail["exit_code"],
-            **present(reason=detail.get("reason"), signal=detail.get("signal")),
+            **omit_empty(reason=detail.get("reason"), signal=detail.get("signal")),
             "startedAt": stamp(started_ms),
             "finishedAt": stamp(end.finished_ms),
         }

@@ -21,7 +21,7 @@ class Column:
     wide: bool = False
 
 
-def dig(value: Json, path: str, otherwise: object = None) -> Any:
+def value_at(value: Json, path: str, otherwise: object = None) -> Any:
     found: Any = value
     for key in path.split("."):
         found = found.get(key) if isinstance(found, dict) else None
@@ -30,7 +30,7 @@ def dig(value: Json, path: str, otherwise: object = None) -> Any:
 
 def field(name: str, path: str, otherwise: Cell = NOTHING, *, wide: bool = False) -> Column:
     def cell(obj: Json, _: datetime) -> Cell:
-        value = dig(obj, path, otherwise)
+        value = value_at(obj, path, otherwise)
         return value if type(value) is int else str(value)
 
     return Column(name, cell, wide)
@@ -42,7 +42,7 @@ def derived(name: str, cell: Callable[[Json], Cell], *, wide: bool = False) -> C
 
 def since(name: str, path: str, otherwise: str = "<unknown>", *, wide: bool = False) -> Column:
     return Column(
-        name, lambda obj, now: ago(at, now) if (at := dig(obj, path)) else otherwise, wide
+        name, lambda obj, now: ago(at, now) if (at := value_at(obj, path)) else otherwise, wide
     )
 
 

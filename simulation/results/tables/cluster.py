@@ -7,11 +7,11 @@ from simulation.results.tables.cells import (
     NOTHING,
     Column,
     derived,
-    dig,
     field,
     joined,
     pairs,
     since,
+    value_at,
 )
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
@@ -25,32 +25,32 @@ _ENDPOINTS_SHOWN = 3
 
 
 def _node_status(node: Json) -> str:
-    conditions = {each["type"]: each["status"] for each in dig(node, "status.conditions", [])}
+    conditions = {each["type"]: each["status"] for each in value_at(node, "status.conditions", [])}
     word = "Ready" if conditions.get("Ready") == "True" else "NotReady"
-    return f"{word},SchedulingDisabled" if dig(node, "spec.unschedulable") else word
+    return f"{word},SchedulingDisabled" if value_at(node, "spec.unschedulable") else word
 
 
 def _roles(node: Json) -> str:
-    labels = dig(node, "metadata.labels", {})
+    labels = value_at(node, "metadata.labels", {})
     roles = [key.removeprefix(_ROLE_PREFIX) for key in labels if key.startswith(_ROLE_PREFIX)]
     return joined(sorted(set(filter(None, [*roles, labels.get("kubernetes.io/role")]))))
 
 
 def _address(name: str, kind: str) -> Column:
     def cell(node: Json) -> str:
-        addresses = dig(node, "status.addresses", [])
+        addresses = value_at(node, "status.addresses", [])
         return next((str(each["address"]) for each in addresses if each["type"] == kind), NOTHING)
 
     return derived(name, cell, wide=True)
 
 
 def _external_ip(service: Json) -> str:
-    kind = dig(service, "spec.type")
+    kind = value_at(service, "spec.type")
     if kind == "ExternalName":
-        return str(dig(service, "spec.externalName", NOTHING))
-    ingress = dig(service, "status.loadBalancer.ingress", [])
+        return str(value_at(service, "spec.externalName", NOTHING))
+    ingress = value_at(service, "status.loadBalancer.ingress", [])
     addresses = [each.get("ip") or each.get("hostname") for each in ingress]
-    addresses += dig(service, "spec.externalIPs", [])
+    addresses += value_at(service, "spec.externalIPs", [])
     return joined(addresses, "<pending>" if kind == "LoadBalancer" else NOTHING)
 
 
@@ -58,14 +58,14 @@ def _ports(service: Json) -> str:
     return joined(
         ":".join(str(port[key]) for key in ("port", "nodePort") if port.get(key))
         + f"/{port.get('protocol') or 'TCP'}"
-        for port in dig(service, "spec.ports", [])
+        for port in value_at(service, "spec.ports", [])
     )
 
 
 def _endpoints(endpoints: Json) -> str:
     found = [
         f"{address['ip']}:{port['port']}" if port else address["ip"]
-        for subset in dig(endpoints, "subsets", [])
+        for subset in value_at(endpoints, "subsets", [])
         for port in subset.get("ports") or [None]
         for address in subset.get("addresses") or ()
     ]
@@ -75,23 +75,23 @@ def _endpoints(endpoints: Json) -> str:
 
 def _modes(path: str) -> Column:
     def cell(obj: Json) -> str:
-        modes = dig(obj, path, [])
+        modes = value_at(obj, path, [])
         return joined((short for mode, short in _ACCESS_MODES.items() if mode in modes), "")
 
     return derived("Access Modes", cell)
 
 
 def _claim(volume: Json) -> str:
-    claim = dig(volume, "spec.claimRef")
+    claim = value_at(volume, "spec.claimRef")
     return f"{claim.get('namespace', 'default')}/{claim['name']}" if claim else ""
 
 
 def _quota(name: str, limits: bool) -> Column:
     def cell(quota: Json) -> str:
-        used = dig(quota, "status.used", {})
+        used = value_at(quota, "status.used", {})
         return ", ".join(
             f"{resource}: {used.get(resource, 0)}/{most}"
-            for resource, most in sorted(dig(quota, "spec.hard", {}).items())
+            for resource, most in sorted(value_at(quota, "spec.hard", {}).items())
             if resource.startswith("limits.") == limits
         )
 
@@ -99,7 +99,7 @@ def _quota(name: str, limits: bool) -> Column:
 
 
 def _flag(name: str, path: str) -> Column:
-    return derived(name, lambda obj: str(bool(dig(obj, path))).lower())
+    return derived(name, lambda obj: str(bool(value_at(obj, path))).lower())
 
 
 def _about(event: Json) -> str:
@@ -141,7 +141,7 @@ SERVICE = (
     derived("External-IP", _external_ip),
     derived("Port(s)", _ports),
     AGE,
-    derived("Selector", lambda service: pairs(dig(service, "spec.selector")), wide=True),
+    derived("Selector", lambda service: pairs(value_at(service, "spec.selector")), wide=True),
 )
 ENDPOINTS = (NAME, derived("Endpoints", _endpoints), AGE)
 NAMESPACE = (NAME, field("Status", "status.phase"), AGE)
@@ -187,7 +187,7 @@ PRIORITY_CLASS = (
     field("PreemptionPolicy", "preemptionPolicy", "PreemptLowerPriority"),
 )
 RUNTIME_CLASS = (NAME, field("Handler", "handler"), AGE)
-CSI_NODE = (NAME, derived("Drivers", lambda obj: len(dig(obj, "spec.drivers", []))), AGE)
+CSI_NODE = (NAME, derived("Drivers", lambda obj: len(value_at(obj, "spec.drivers", []))), AGE)
 NODE_POOL = (
     NAME,
     field("Nodes", "status.nodes", 0),

@@ -3,23 +3,34 @@
 from datetime import datetime
 
 from simulation.model.objects import Json
-from simulation.results.tables.cells import AGE, NAME, NOTHING, Column, ago, derived, dig, field
+from simulation.results.tables.cells import (
+    AGE,
+    NAME,
+    NOTHING,
+    Column,
+    ago,
+    derived,
+    field,
+    value_at,
+)
 
 
 def _statuses(pod: Json) -> tuple[list[Json], list[Json], list[Json]]:
     """Those of all init containers, of the sidecars among them, and of the main containers."""
-    inits = dig(pod, "status.initContainerStatuses", [])
+    inits = value_at(pod, "status.initContainerStatuses", [])
     sidecars = [each for each in inits if each["name"] in _sidecar_names(pod)]
-    return inits, sidecars, dig(pod, "status.containerStatuses", [])
+    return inits, sidecars, value_at(pod, "status.containerStatuses", [])
 
 
 def _sidecar_names(pod: Json) -> list[str]:
-    inits = dig(pod, "spec.initContainers", [])
+    inits = value_at(pod, "spec.initContainers", [])
     return [each["name"] for each in inits if each.get("restartPolicy") == "Always"]
 
 
 def _condition(pod: Json, name: str) -> Json:
-    return next((each for each in dig(pod, "status.conditions", []) if each["type"] == name), {})
+    return next(
+        (each for each in value_at(pod, "status.conditions", []) if each["type"] == name), {}
+    )
 
 
 def _ended(terminated: Json) -> str:
@@ -34,7 +45,10 @@ def _initializing(pod: Json) -> str | None:
     if _condition(pod, "Initialized").get("status") == "True":
         return None
     for done, each in enumerate(inits):
-        terminated, waiting = dig(each, "state.terminated"), dig(each, "state.waiting.reason")
+        terminated, waiting = (
+            value_at(each, "state.terminated"),
+            value_at(each, "state.waiting.reason"),
+        )
         if terminated and terminated["exitCode"]:
             return f"Init:{_ended(terminated)}"
         if not terminated and not (each in sidecars and each["started"]):
@@ -45,19 +59,19 @@ def _initializing(pod: Json) -> str | None:
 
 def pod_status(pod: Json) -> str:
     """The word in the STATUS column."""
-    phase = dig(pod, "status.phase")
-    if dig(pod, "metadata.deletionTimestamp") and phase not in ("Succeeded", "Failed"):
+    phase = value_at(pod, "status.phase")
+    if value_at(pod, "metadata.deletionTimestamp") and phase not in ("Succeeded", "Failed"):
         return "Terminating"
     if _condition(pod, "PodScheduled").get("reason") == "SchedulingGated":
         return "SchedulingGated"
     # kubectl would show the containers' `Error` over a reason such as `Evicted`, which says more.
-    if word := dig(pod, "status.reason") or _initializing(pod):
+    if word := value_at(pod, "status.reason") or _initializing(pod):
         return str(word)
     _, _, mains = _statuses(pod)
     states = [each["state"] for each in mains if "running" not in each["state"]]
     if not states:
         return str(phase)
-    word = dig(states[0], "waiting.reason") or _ended(states[0]["terminated"])
+    word = value_at(states[0], "waiting.reason") or _ended(states[0]["terminated"])
     if word == "Completed" and any(each["ready"] for each in mains):
         return "Running" if _condition(pod, "Ready").get("status") == "True" else "NotReady"
     failures = [end for each in states if (end := each.get("terminated")) and end["exitCode"]]
@@ -74,12 +88,14 @@ def _restarts(pod: Json, now: datetime) -> str:
     inits, sidecars, mains = _statuses(pod)
     counted = inits if _initializing(pod) else sidecars + mains
     total = sum(each["restartCount"] for each in counted)
-    last = max((dig(each, "lastState.terminated.finishedAt", "") for each in counted), default="")
+    last = max(
+        (value_at(each, "lastState.terminated.finishedAt", "") for each in counted), default=""
+    )
     return f"{total} ({ago(last, now)} ago)" if total and last else str(total)
 
 
 def _gates(pod: Json) -> str:
-    gates = [each["conditionType"] for each in dig(pod, "spec.readinessGates", [])]
+    gates = [each["conditionType"] for each in value_at(pod, "spec.readinessGates", [])]
     passed = sum(_condition(pod, gate).get("status") == "True" for gate in gates)
     return f"{passed}/{len(gates)}" if gates else NOTHING
 

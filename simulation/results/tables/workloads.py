@@ -12,18 +12,18 @@ from simulation.results.tables.cells import (
     Column,
     ago,
     derived,
-    dig,
     field,
     joined,
     pairs,
     since,
+    value_at,
 )
 
 
 def _containers(spec: str = "spec") -> tuple[Column, Column]:
     def listed(obj: Json, key: str) -> str:
         return joined(
-            each.get(key, "") for each in dig(obj, f"{spec}.template.spec.containers", [])
+            each.get(key, "") for each in value_at(obj, f"{spec}.template.spec.containers", [])
         )
 
     return (
@@ -38,9 +38,9 @@ def _selector(spec: str = "spec") -> Column:
             Requirement(
                 each["key"], Operator(each["operator"]), tuple(sorted(each.get("values") or ()))
             )
-            for each in dig(obj, f"{spec}.selector.matchExpressions", [])
+            for each in value_at(obj, f"{spec}.selector.matchExpressions", [])
         )
-        labels = Selector.of(dig(obj, f"{spec}.selector.matchLabels", {}))
+        labels = Selector.of(value_at(obj, f"{spec}.selector.matchLabels", {}))
         return str(labels & Selector(expressions)) or NOTHING
 
     return derived("Selector", cell, wide=True)
@@ -51,18 +51,18 @@ def _count(name: str, status_field: str) -> Column:
 
 
 def _job_status(job: Json) -> str:
-    return job_outcome(job) or ("Suspended" if dig(job, "spec.suspend") else "Running")
+    return job_outcome(job) or ("Suspended" if value_at(job, "spec.suspend") else "Running")
 
 
 def _completions(job: Json) -> str:
-    done, parallelism = dig(job, "status.succeeded", 0), dig(job, "spec.parallelism", 1)
-    if (completions := dig(job, "spec.completions")) is not None:
+    done, parallelism = value_at(job, "status.succeeded", 0), value_at(job, "spec.parallelism", 1)
+    if (completions := value_at(job, "spec.completions")) is not None:
         return f"{done}/{completions}"
     return f"{done}/1 of {parallelism}" if parallelism > 1 else f"{done}/1"
 
 
 def _job_duration(job: Json, now: datetime) -> str:
-    start, end = dig(job, "status.startTime"), dig(job, "status.completionTime")
+    start, end = value_at(job, "status.startTime"), value_at(job, "status.completionTime")
     return ago(start, datetime.fromisoformat(end) if end else now) if start else ""
 
 
@@ -71,10 +71,12 @@ def _targets(autoscaler: Json) -> str:
         percent = values.get("averageUtilization")
         return f"{percent}%" if percent is not None else values.get("averageValue") or "<unknown>"
 
-    measured = dig(autoscaler, "status.currentMetrics", [])
-    current = {dig(each, "resource.name"): dig(each, "resource.current", {}) for each in measured}
+    measured = value_at(autoscaler, "status.currentMetrics", [])
+    current = {
+        value_at(each, "resource.name"): value_at(each, "resource.current", {}) for each in measured
+    }
     wanted = [
-        each["resource"] for each in dig(autoscaler, "spec.metrics", []) if "resource" in each
+        each["resource"] for each in value_at(autoscaler, "spec.metrics", []) if "resource" in each
     ]
     cells = []
     for each in wanted:
@@ -85,7 +87,8 @@ def _targets(autoscaler: Json) -> str:
 
 
 _READY = derived(
-    "Ready", lambda obj: f"{dig(obj, 'status.readyReplicas', 0)}/{dig(obj, 'spec.replicas', 1)}"
+    "Ready",
+    lambda obj: f"{value_at(obj, 'status.readyReplicas', 0)}/{value_at(obj, 'spec.replicas', 1)}",
 )
 _REPLICAS = (
     NAME,
@@ -108,7 +111,7 @@ DEPLOYMENT = (
 REPLICA_SET = (*_REPLICAS, _selector())
 REPLICATION_CONTROLLER = (
     *_REPLICAS,
-    derived("Selector", lambda obj: pairs(dig(obj, "spec.selector")), wide=True),
+    derived("Selector", lambda obj: pairs(value_at(obj, "spec.selector")), wide=True),
 )
 STATEFUL_SET = (NAME, _READY, AGE, *_containers())
 DAEMON_SET = (
@@ -118,7 +121,7 @@ DAEMON_SET = (
     _count("Ready", "numberReady"),
     _count("Up-to-date", "updatedNumberScheduled"),
     _count("Available", "numberAvailable"),
-    derived("Node Selector", lambda obj: pairs(dig(obj, "spec.template.spec.nodeSelector"))),
+    derived("Node Selector", lambda obj: pairs(value_at(obj, "spec.template.spec.nodeSelector"))),
     AGE,
     *_containers(),
     _selector(),
@@ -137,7 +140,7 @@ CRON_JOB = (
     field("Schedule", "spec.schedule"),
     field("Timezone", "spec.timeZone"),
     field("Suspend", "spec.suspend", "False"),
-    derived("Active", lambda obj: len(dig(obj, "status.active", []))),
+    derived("Active", lambda obj: len(value_at(obj, "status.active", []))),
     since("Last Schedule", "status.lastScheduleTime", NOTHING),
     AGE,
     *_containers("spec.jobTemplate.spec"),
@@ -145,8 +148,8 @@ CRON_JOB = (
 )
 POD_DISRUPTION_BUDGET = (
     NAME,
-    derived("Min Available", lambda obj: str(dig(obj, "spec.minAvailable", "N/A"))),
-    derived("Max Unavailable", lambda obj: str(dig(obj, "spec.maxUnavailable", "N/A"))),
+    derived("Min Available", lambda obj: str(value_at(obj, "spec.minAvailable", "N/A"))),
+    derived("Max Unavailable", lambda obj: str(value_at(obj, "spec.maxUnavailable", "N/A"))),
     _count("Allowed Disruptions", "disruptionsAllowed"),
     AGE,
 )

@@ -219,7 +219,7 @@ def test_of_repeated_keys_the_last_counts_with_a_warning():
         pytest.param("# nothing\n", "empty", id="nothing"),
     ],
 )
-def test_near_misses_get_help(content, advice):
+def test_a_file_that_is_not_input_gets_advice(content, advice):
     assert advice in str(problem(text(content)))
 
 

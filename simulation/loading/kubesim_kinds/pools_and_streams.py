@@ -1,0 +1,212 @@
+"""NodePool and PodStream."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from simulation.loading.fields import NOT_SUPPORTED, Fields, did_you_mean, shown
+from simulation.loading.kubesim_kinds.field_types import (
+    AmountsField,
+    Count,
+    DurationMs,
+    IntervalMs,
+    Name,
+    Spec,
+    TaintField,
+    validate,
+)
+from simulation.loading.readers.metadata import CommonFields, read_labels
+from simulation.loading.readers.resources import STANDARD, resource_hint
+from simulation.loading.readers.workloads import read_template
+from simulation.model import workloads
+from simulation.model.nodes import DEFAULT_MAX_PODS, Autoscale, NodePool
+from simulation.model.quantities import PODS
+from simulation.model.times import parse_duration
+
+_TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec")
+
+
+class OneOf(Spec):
+    """A choice: exactly one field is set."""
+
+    @model_validator(mode="after")
+    def _has_one(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError(f"must have exactly one of {', '.join(type(self).model_fields)}")
+        return self
+
+
+class AutoscaleSpec(Spec):
+    """The sizes between which the cluster autoscaler keeps the pool."""
+
+    min: Count = 0
+    max: Count
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.min > self.max:
+            raise ValueError(f"min ({self.min}) is more than max ({self.max})")
+        return self
+
+
+class NodePoolSpec(Spec):
+    """Alike nodes, called NAME-0, NAME-1 and so on."""
+
+    count: Count | None = Field(None, description="Nodes at first; with autoscale, min by default")
+    allocatable: AmountsField = Field(description="Each node's resources; pods defaults to 110")
+    zones: list[Name] = Field([], description="Nodes are dealt to these zones in turn")
+    labels: dict[str, str] = Field({}, description="Added to a kubelet's usual labels")
+    taints: list[TaintField] = []
+    price_per_hour: float | None = Field(None, ge=0, description="The price of one node")
+    autoscale: AutoscaleSpec | None = None
+    boot_time: DurationMs = Field(0, description="For every node added after the start")
+
+
+class PoissonSpec(Spec):
+    per_minute: float = Field(gt=0, le=1e9)
+
+
+class RatePoint(Spec):
+    at: DurationMs
+    per_minute: float = Field(ge=0, le=1e9)
+
+
+class ArrivalsSpec(OneOf):
+    """When pods arrive. A curve is a Poisson rate that is linear between its points."""
+
+    poisson: PoissonSpec | None = None
+    every: IntervalMs | None = None
+    curve: list[RatePoint] | None = Field(None, min_length=1)
+
+    def to_model(self) -> workloads.Arrivals:
+        if self.poisson:
+            return workloads.Poisson(self.poisson.per_minute)
+        if self.every:
+            return workloads.Every(self.every)
+        points = sorted(self.curve or (), key=lambda point: point.at)
+        return workloads.RateCurve(tuple((point.at, point.per_minute) for point in points))
+
+
+class UniformSpec(Spec):
+    min: DurationMs
+    max: DurationMs
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.min > self.max:
+            raise ValueError("min is longer than max")
+        return self
+
+
+class ExponentialSpec(Spec):
+    mean: IntervalMs
+
+
+class LogNormalSpec(Spec):
+    median: IntervalMs
+    p95: IntervalMs
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.median > self.p95:
+            raise ValueError("median is longer than p95")
+        return self
+
+
+class RuntimeSpec(OneOf):
+    """The distribution of the pods' runtimes."""
+
+    fixed: DurationMs | None = None
+    uniform: UniformSpec | None = None
+    exponential: ExponentialSpec | None = None
+    lognormal: LogNormalSpec | None = None
+
+    def to_model(self) -> workloads.Runtime:
+        if self.uniform:
+            return workloads.Uniform(self.uniform.min, self.uniform.max)
+        if self.exponential:
+            return workloads.Exponential(self.exponential.mean)
+        if self.lognormal:
+            return workloads.LogNormal(self.lognormal.median, self.lognormal.p95)
+        return workloads.Fixed(self.fixed or 0)
+
+
+def _duration_as_fixed(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return value
+    parse_duration(value)
+    return {"fixed": value}
+
+
+RuntimeField = Annotated[
+    RuntimeSpec,
+    BeforeValidator(_duration_as_fixed, json_schema_input_type=RuntimeSpec | DurationMs),
+]
+
+
+class PodStreamSpec(Spec):
+    """Pods called NAME-0, NAME-1 and so on, made as they arrive."""
+
+    count: Count | None = Field(None, description="The stream ends after this many pods")
+    until: DurationMs | None = Field(None, description="The stream ends after this long")
+    arrivals: ArrivalsSpec | None = Field(None, description="Without it, all arrive at once")
+    runtime: RuntimeField | None = Field(None, description="Without it, pods run for ever")
+    resubmit: bool = Field(False, description="Queue a pod again if it is cut short")
+    template: dict[str, Any] = Field(description="The pods' metadata and spec")
+
+
+def spec_of(doc: Fields) -> Fields:
+    """The spec of a kubesim/v1 document. An unknown field beside it is an error."""
+    for key in doc.data:
+        if key not in _TOP_LEVEL:
+            hint = did_you_mean(key, _TOP_LEVEL) or ": does it belong under spec?"
+            doc.fail(key, f"unknown field{hint}", NOT_SUPPORTED)
+    return doc.child("spec")
+
+
+def read_node_pool(doc: Fields, common: CommonFields) -> NodePool | None:
+    fields = spec_of(doc)
+    spec = validate(NodePoolSpec, fields)
+    if "autoscale" not in fields:
+        fields.require("count", "the number of nodes")
+    if spec is None:
+        return None
+    for resource in spec.allocatable:
+        if resource not in (*STANDARD, PODS) and "/" not in resource and "-" not in resource:
+            hint = resource_hint(resource)
+            fields.warn(f"No pod can request {shown(resource)}, which has no domain{hint}")
+    autoscale = Autoscale(spec.autoscale.min, spec.autoscale.max) if spec.autoscale else None
+    if autoscale and spec.count is not None and spec.count < autoscale.min:
+        fields.warn("count is under autoscale.min: the pool grows only when pods need it")
+    return NodePool(
+        **common,
+        count=autoscale.min if autoscale and spec.count is None else spec.count or 0,
+        allocatable={**spec.allocatable, PODS: spec.allocatable.get(PODS, DEFAULT_MAX_PODS)},
+        zones=tuple(spec.zones),
+        node_labels=read_labels(fields),
+        taints=tuple(spec.taints),
+        price_per_hour=spec.price_per_hour,
+        autoscale=autoscale,
+        boot_ms=spec.boot_time,
+    )
+
+
+def read_pod_stream(doc: Fields, common: CommonFields) -> workloads.PodStream | None:
+    fields = spec_of(doc)
+    spec = validate(PodStreamSpec, fields)
+    if "arrivals" not in fields:
+        fields.require("count", "without arrivals, this many pods arrive at once")
+    if not isinstance(fields.data.get("template"), dict):
+        return None
+    template = read_template(fields, common["meta"].namespace, ("Always", "OnFailure", "Never"))
+    if spec is None:
+        return None
+    return workloads.PodStream(
+        **common,
+        template=template,
+        count=spec.count,
+        until_ms=spec.until,
+        arrivals=spec.arrivals.to_model() if spec.arrivals else None,
+        runtime=spec.runtime.to_model() if spec.runtime else None,
+        resubmit=spec.resubmit,
+    )

@@ -1,0 +1,210 @@
+"""The Scenario document."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
+
+from simulation.kinds import KINDS
+from simulation.loading.fields import Fields, Validation, dig, without_nulls
+from simulation.loading.kubesim_kinds.event_shorthands import normalize_event
+from simulation.loading.kubesim_kinds.events import (
+    EventSpec,
+    TargetField,
+    Targeting,
+)
+from simulation.loading.kubesim_kinds.field_types import (
+    AmountsField,
+    Bytes,
+    DurationMs,
+    IntervalMs,
+    Name,
+    SelectorField,
+    Spec,
+    Subnet,
+    Timestamp,
+    scalar_only,
+    validate,
+)
+from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
+from simulation.model.expectations import check_path
+from simulation.model.objects import Json
+from simulation.model.scenario import (
+    AutoscalerSettings,
+    Behavior,
+    Expectation,
+    Image,
+    Load,
+    Settings,
+)
+from simulation.model.times import parse_duration
+
+_DEFAULT = Settings()
+
+
+def _parse_startup(value: Any) -> int | str:
+    return "never" if value == "never" else parse_duration(value)
+
+
+Startup = Annotated[
+    Any, PlainValidator(scalar_only(_parse_startup)), WithJsonSchema({"type": ["string", "number"]})
+]
+
+
+class BehaviorSpec(Spec):
+    """How the pods that match selector, image and namespace act. Later entries win per field."""
+
+    selector: SelectorField = None
+    image: Name | None = None
+    namespace: Name | None = None
+    startup: Startup = Field(None, description="From a container's start to healthy, or never")
+    shutdown: DurationMs | None = Field(None, description="From SIGTERM to the exit")
+    runtime: DurationMs | None = Field(None, description="From a container's start to its exit")
+    exit_code: int | None = Field(None, ge=0, le=255)
+    unhealthy_after: DurationMs | None = Field(None, description="Probes fail from then on")
+    usage: AmountsField | None = Field(None, description="What each pod really uses")
+
+    def to_model(self) -> Behavior:
+        return Behavior(
+            selector=self.selector,
+            image=self.image,
+            namespace=self.namespace,
+            startup_ms=self.startup,
+            shutdown_ms=self.shutdown,
+            runtime_ms=self.runtime,
+            exit_code=self.exit_code,
+            unhealthy_after_ms=self.unhealthy_after,
+            usage=self.usage,
+        )
+
+
+class ImageSpec(Spec):
+    """An image that is not listed pulls at once."""
+
+    name: Name
+    pull_time: DurationMs = 0
+    missing: bool = Field(False, description="Every pull fails")
+    size: Bytes = Field(0, description="Draws pods to the nodes that have pulled it")
+
+
+class LoadPoint(Spec):
+    at: DurationMs
+    usage: AmountsField
+
+
+class LoadSpec(Targeting):
+    """The usage over time that a workload's ready pods share."""
+
+    target: TargetField
+    curve: list[LoadPoint] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _has_pods(self) -> Self:
+        self.check_target("target", self.target, [kind.id for kind in KINDS if kind.owns_pods])
+        return self
+
+    def to_model(self) -> Load:
+        points = sorted(self.curve, key=lambda point: point.at)
+        return Load(self.narrowed(self.target), tuple((point.at, point.usage) for point in points))
+
+
+def _checked_path(path: str) -> str:
+    check_path(path)
+    return path
+
+
+class ExpectationSpec(Spec):
+    """A bound on a figure of the summary. A run that misses one ends with status 1."""
+
+    metric: Annotated[str, AfterValidator(_checked_path)]
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("needs atLeast, atMost or both")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("atLeast is more than atMost")
+        return self
+
+
+class AutoscalerSpec(Spec):
+    """The cluster autoscaler's flags, for the pools that have autoscale."""
+
+    expander: Literal["least-waste", "price"] = _DEFAULT.autoscaler.expander
+    scan_interval: IntervalMs = _DEFAULT.autoscaler.scan_interval_ms
+    utilization_threshold: float = Field(_DEFAULT.autoscaler.utilization_threshold, ge=0, le=1)
+    unneeded_time: DurationMs = _DEFAULT.autoscaler.unneeded_ms
+    delay_after_add: DurationMs = _DEFAULT.autoscaler.delay_after_add_ms
+
+    def to_model(self) -> AutoscalerSettings:
+        return AutoscalerSettings(
+            expander=self.expander,
+            scan_interval_ms=self.scan_interval,
+            utilization_threshold=self.utilization_threshold,
+            unneeded_ms=self.unneeded_time,
+            delay_after_add_ms=self.delay_after_add,
+        )
+
+
+class ScenarioSpec(Spec):
+    """What happens during a run, and what is expected of it."""
+
+    until: DurationMs | None = Field(None, description="When the run ends")
+    seed: int = Field(_DEFAULT.seed, ge=0)
+    start: Timestamp = Field(_DEFAULT.start, description="The date and time shown for time 0")
+    scheduler: Name = _DEFAULT.scheduler
+    queue: Literal["default", "fifo", "priority"] = Field(
+        _DEFAULT.queue, description="In fifo and priority, the first pod blocks the rest"
+    )
+    pods_per_second: float | None = Field(None, ge=0.001, description="The scheduler's speed")
+    binding_delay: DurationMs = Field(0, description="From a decision to its binding")
+    pod_subnet: Subnet = _DEFAULT.pod_cidr
+    service_subnet: Subnet = _DEFAULT.service_cidr
+    metrics_tick: IntervalMs = Field(
+        _DEFAULT.metrics_tick_ms, description="Between the lines of an exported metrics log"
+    )
+    autoscaler: AutoscalerSpec | None = None
+    behaviors: list[BehaviorSpec] = []
+    images: list[ImageSpec] = []
+    loads: list[LoadSpec] = []
+    events: list[EventSpec] = []
+    expect: list[ExpectationSpec] = []
+
+    def to_model(self, name: str | None) -> Settings:
+        return Settings(
+            name=name,
+            until_ms=self.until,
+            seed=self.seed,
+            start=self.start,
+            scheduler=self.scheduler,
+            queue=self.queue,
+            pods_per_second=self.pods_per_second,
+            binding_delay_ms=self.binding_delay,
+            pod_cidr=self.pod_subnet,
+            service_cidr=self.service_subnet,
+            metrics_tick_ms=self.metrics_tick,
+            autoscaler=self.autoscaler.to_model() if self.autoscaler else _DEFAULT.autoscaler,
+            behaviors=tuple(each.to_model() for each in self.behaviors),
+            images=tuple(Image(i.name, i.pull_time, i.missing, i.size) for i in self.images),
+            loads=tuple(each.to_model() for each in self.loads),
+            events=tuple(each.to_model() for each in self.events),
+            expectations=tuple(Expectation(e.metric, e.at_least, e.at_most) for e in self.expect),
+        )
+
+
+def normalize_scenario(manifest: Json) -> Json:
+    normalized: Json = without_nulls(manifest)
+    if isinstance(events := dig(manifest, "spec").get("events"), list):
+        normalized["spec"]["events"] = [
+            normalize_event(each) for each in events if each is not None
+        ]
+    return normalized
+
+
+def read_settings(manifest: Json, validation: Validation) -> Settings | None:
+    doc = Fields(normalize_scenario(manifest), validation)
+    fields = spec_of(doc)
+    name = doc.child("metadata").string("name")
+    spec = validate(ScenarioSpec, fields)
+    return spec.to_model(name or None) if spec and not validation.errors else None

@@ -1,0 +1,66 @@
+"""One manifest, of any simulated kind, as an object of the model."""
+
+from datetime import datetime
+
+from simulation.kinds import KINDS, imported
+from simulation.loading.fields import NOT_SUPPORTED, Fields, Validation, dig, shown, without_nulls
+from simulation.loading.readers.metadata import read_common_fields
+from simulation.loading.readers.pods import PodReader
+from simulation.loading.redaction.manifests import redacted
+from simulation.model.errors import InvalidInput, Problem
+from simulation.model.objects import ApiObject, Json
+from simulation.model.pods import PodObject
+from simulation.model.times import DEFAULT_START
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+class ObjectReader:
+    """Reads the objects of one input, whose alike pods then share their templates."""
+
+    def __init__(self, start: datetime = DEFAULT_START) -> None:
+        self._pods = PodReader(start)
+
+    def read(self, manifest: Json, validation: Validation) -> ApiObject | None:
+        """The object, or `None` if `validation` has errors."""
+        kind = KINDS[KINDS.id_of(manifest)]
+        manifest = _normalized(manifest, namespaced=kind.namespaced)
+        obj: ApiObject | None
+        if kind.model is PodObject:
+            obj = self._pods.read(Fields(manifest, validation))
+        else:
+            doc = Fields(redacted(without_nulls(manifest)), validation)
+            obj = imported(kind.reader)(doc, read_common_fields(doc, kind))
+        return None if validation.errors else obj
+
+    def read_or_raise(self, manifest: Json) -> ApiObject:
+        """The object. Raises InvalidInput."""
+        validation = Validation()
+        obj = self.read(manifest, validation)
+        validation.raise_errors()
+        assert obj is not None
+        return obj
+
+
+def _normalized(manifest: Json, *, namespaced: bool) -> Json:
+    """Without kubectl's and the API server's bookkeeping, and with the namespace spelled out."""
+    if not isinstance(manifest.get("metadata"), dict):
+        return manifest
+    metadata = dict(manifest["metadata"])
+    metadata.pop("managedFields", None)
+    if _LAST_APPLIED in (annotations := dig(metadata, "annotations")):
+        metadata["annotations"] = annotations | {_LAST_APPLIED: None}
+    if not namespaced:
+        metadata.pop("namespace", None)
+    elif metadata.get("namespace") in (None, ""):
+        metadata["namespace"] = "default"
+    return manifest | {"metadata": metadata}
+
+
+def read_object(manifest: Json, *, start: datetime = DEFAULT_START) -> ApiObject:
+    """A manifest in today's API version. Raises InvalidInput."""
+    kind = KINDS.get(KINDS.id_of(manifest))
+    if not (kind and kind.model):
+        message = f"{shown(manifest.get('kind'))} is not simulated"
+        raise InvalidInput([Problem(message, NOT_SUPPORTED, "kind")])
+    return ObjectReader(start).read_or_raise(manifest)

@@ -1,0 +1,73 @@
+"""Pod objects: a shared template, and the little that is each pod's own."""
+
+from datetime import datetime, timedelta
+
+from simulation.loading.fields import Fields, shown
+from simulation.loading.readers.metadata import (
+    AT,
+    RUNTIME,
+    USAGE,
+    parse_timestamp,
+    read_annotations,
+    read_name,
+)
+from simulation.loading.readers.templates import Templates
+from simulation.model.objects import Json, Meta
+from simulation.model.pods import PodObject
+from simulation.model.quantities import Amounts, format_amount, parse_amount
+from simulation.model.times import parse_duration
+
+_KEPT_METADATA = ("uid", "creationTimestamp", "deletionTimestamp")
+_KEPT_STATUS = ("phase", "startTime", "podIP", "reason", "message", "nominatedNodeName")
+_PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class PodReader:
+    def __init__(self, start: datetime) -> None:
+        self._start = start
+        self._templates = Templates()
+
+    def read(self, doc: Fields) -> PodObject:
+        metadata, spec, status = doc.child("metadata"), doc.child("spec"), doc.child("status")
+        name = read_name(metadata, "name") if metadata.require("name") else ""
+        annotations = read_annotations(metadata)
+        per_pod = Fields(annotations, doc.validation, ("metadata", "annotations"))
+        node_name = spec.string("nodeName") or None
+        template, owner = self._templates.of(metadata, spec, annotations)
+        shared = template.manifest
+        annotations |= shared["metadata"].get("annotations", ())  # There they are redacted.
+        started = status.parsed("startTime", parse_timestamp)
+
+        manifest: Json = {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": name, **shared["metadata"], **metadata.texts(_KEPT_METADATA)},
+            "spec": {**shared["spec"], "nodeName": node_name} if node_name else shared["spec"],
+        }
+        if annotations:
+            manifest["metadata"]["annotations"] = annotations
+        if kept_status := status.texts(_KEPT_STATUS):
+            manifest["status"] = kept_status
+        return PodObject(
+            meta=Meta("Pod", name, template.namespace, template.labels, annotations, owner),
+            manifest=manifest,
+            at_ms=per_pod.parsed(AT, parse_duration) or 0,
+            template=template,
+            node_name=node_name,
+            phase=status.choice("phase", _PHASES, None),
+            started_ms=(started - self._start) // _MILLISECOND if started else None,
+            runtime_ms=per_pod.parsed(RUNTIME, parse_duration),
+            usage=per_pod.parsed(USAGE, parse_usage),
+        )
+
+
+def parse_usage(text: str) -> Amounts:
+    pairs = [pair.partition("=") for pair in text.split(",")]
+    if not all(name.strip() and equals for name, equals, _ in pairs):
+        raise ValueError(f"{shown(text)} is not a usage: write cpu=100m,memory=200Mi")
+    return {name.strip(): parse_amount(name.strip(), value) for name, _, value in pairs}
+
+
+def format_usage(usage: Amounts) -> str:
+    return ",".join(f"{name}={format_amount(name, amount)}" for name, amount in usage.items())
