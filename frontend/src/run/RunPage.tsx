@@ -3,7 +3,7 @@ import { ApiError } from "../api/client";
 import { ErrorState, Loading } from "../ui/states";
 import { useLiveRun } from "./data/useLiveRun";
 import { SidePanel } from "./details/SidePanel";
-import { chooseOpeningView } from "./opening";
+import { chooseOpeningView, opensAtEnd } from "./opening";
 import { Figures } from "./panels/Figures";
 import { Findings } from "./panels/Findings";
 import { Header } from "./panels/Header";
@@ -60,6 +60,10 @@ function OpenRun({ id }: { id: number }) {
     session.moment.force(Math.floor(store.playheadMs));
     setBegun(true);
   }, [begun, run, overview, opening, store, session]);
+
+  useLayoutEffect(() => {
+    store.plainLinkShowsEnd = Boolean(run && overview && opensAtEnd(run, overview));
+  });
 
   const context = useMemo(
     () => (begun && run && overview && version ? { ...session, run, overview, version } : null),

@@ -28,6 +28,17 @@ async function showBusyPart({ api, store }: Session): Promise<void> {
   if (store.view.atMs === null) store.seek(busy.peakMs);
 }
 
+function playsByItself(run: Run): boolean {
+  const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
+  return fresh && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+}
+
+const endsEmpty = ({ summary }: Run) => summary?.pods.running === 0 && summary.pods.pending === 0;
+
+/** Whether `chooseOpeningView` leaves the view as it is. Of a live run, that is not known yet. */
+export const opensAtEnd = (run: Run, overview: Overview) =>
+  Boolean(run.finished_at) && !(gpuOf(overview) || playsByItself(run) || endsEmpty(run));
+
 /**
  * What a plain link opens on. A run that was just launched plays, since a small one is over before
  * it can be seen. An older one stands at its end, unless the cluster is empty by then.
@@ -35,10 +46,8 @@ async function showBusyPart({ api, store }: Session): Promise<void> {
 export function chooseOpeningView(session: Session, run: Run, overview: Overview): void {
   const gpu = gpuOf(overview);
   if (gpu) session.store.set({ resource: gpu });
-  const fresh = !run.finished_at || Date.now() - Date.parse(run.finished_at) < FRESH_MS;
-  if (fresh && !matchMedia("(prefers-reduced-motion: reduce)").matches) session.store.play(0);
-  const left = run.summary?.pods;
-  if (!left || left.running || left.pending) return;
+  if (playsByItself(run)) session.store.play(0);
+  if (!endsEmpty(run)) return;
   const stopWaiting = session.timeline.subscribe(() => {
     if (!session.timeline.source.answered) return;
     stopWaiting();

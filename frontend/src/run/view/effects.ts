@@ -1,4 +1,4 @@
-import { writeAddress } from "./state";
+import { writeView } from "./state";
 import type { ViewStore } from "./store";
 
 // Safari refuses more than 100 changes of address in 30 seconds.
@@ -15,9 +15,9 @@ export function keepInAddress(store: ViewStore): () => void {
   const write = () => {
     clearTimeout(timer);
     timer = undefined;
-    const query = writeAddress(store.view);
+    const query = writeView(store.view) || (store.plainLinkShowsEnd ? "" : "at=end");
     if (location.pathname === path && location.search.slice(1) !== query) {
-      history.replaceState(history.state, "", `${path}?${query}`);
+      history.replaceState(history.state, "", query ? `${path}?${query}` : path);
     }
   };
   const unsubscribe = store.subscribe(() => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSelector, readView, type View, writeAddress, writeView } from "./state";
+import { isSelector, readView, type View, writeView } from "./state";
 
 test("a plain link has no query", () => {
   expect(writeView(readView(""))).toBe("");
@@ -36,10 +36,8 @@ test("a link restores every part of the view", () => {
   expect(readView(writeView(view))).toEqual(view);
 });
 
-test("the address of a run at its end is not a plain link", () => {
-  const atTheEnd = readView("");
-  expect(writeAddress(atTheEnd)).toBe("at=end");
-  expect(readView("at=end")).toEqual(atTheEnd);
+test("at=end is the end of a finished run, and follows a live one", () => {
+  expect(readView("at=end").atMs).toBeNull();
 });
 
 test("parts of a link that make no sense are left out", () => {

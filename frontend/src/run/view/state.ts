@@ -166,12 +166,6 @@ export function writeView(view: View): string {
   return query.toString().replaceAll("%2F", "/").replaceAll("%2C", ",");
 }
 
-/**
- * The query of the page's address. It is never empty, since a plain link picks a moment by itself:
- * `at=end` is the end of a finished run, and follows a live one.
- */
-export const writeAddress = (view: View) => writeView(view) || "at=end";
-
 export const toggled = (items: string[], item: string) =>
   items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
 

@@ -29,6 +29,8 @@ const NOTHING_SELECTED = { pod: null, podAtMs: null, node: null, workload: null 
 /** The one time range, playhead, filter and selection that all panels share. */
 export class ViewStore extends Observable {
   playing = false;
+  /** If not, the address must say so when the view is the whole run, at its end or following it. */
+  plainLinkShowsEnd = false;
   extent: Extent = { endMs: 0, untilMs: null, live: false };
 
   constructor(public view: View) {
