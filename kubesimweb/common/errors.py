@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 _CAUSE_REASONS = {
     "missing": "FieldValueRequired",
     "extra_forbidden": "FieldValueNotSupported",
+    "not_found": "FieldValueNotFound",
     "enum": "FieldValueNotSupported",
     "literal_error": "FieldValueNotSupported",
 }

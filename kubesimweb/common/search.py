@@ -6,11 +6,18 @@ from collections import defaultdict
 from functools import cache
 from typing import Any
 
-from django.db.models import Lookup
+from django.db.models import Lookup, Q
 from django.db.models.lookups import Regex
 
 # No later code point has an upper and a lower case.
 _LAST_CASED = 0x1E943
+
+
+def by_name_or_id(search: str, noun: str) -> Q:
+    """Part of a name, or an id as it is typed: 12, #12, or with the noun, as in "Run 12"."""
+    numbered = re.fullmatch(rf"\s*(?:{noun}\s*)?#?(\d{{1,18}})\s*", search, re.IGNORECASE)
+    named = Q(name__icontains=search)
+    return named | Q(pk=int(numbered[1])) if numbered else named
 
 
 class ContainsInAnyCase(Lookup[Any]):

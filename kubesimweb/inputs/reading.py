@@ -8,17 +8,9 @@ from django.conf import settings
 from simulation import Scenario, Source, loading
 
 
-def load(
-    sources: Sequence[Source | list[Any]],
-    *,
-    partial: bool = False,
-    fold_nodes: bool = False,
-    until: str | None = None,
-) -> Scenario:
-    limits = settings.KUBESIM_LIMITS
-    return loading.load(
-        *sources, limits=limits, partial=partial, fold_nodes=fold_nodes, until=until
-    )
+def load(sources: Sequence[Source | list[Any]], **options: Any) -> Scenario:
+    """`options` are those of `simulation.load`."""
+    return loading.load(*sources, limits=settings.KUBESIM_LIMITS, **options)
 
 
 def documents(sources: Sequence[Source | list[Any]]) -> list[dict[str, Any]]:

@@ -36,12 +36,14 @@ class Recipe:
     events: Sequence[dict[str, Any]] = ()
     not_simulated: Sequence[str] = ()
     until: str | None = None
+    # More options of `simulation.load`, for reading the files.
+    loading: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self) -> Scenario:
         load = partial(reading.load, until=self.until)
         if self.base is None:
             saved = list(map(NotSimulated.from_warning, self.not_simulated))
-            return _also_not_simulated(load(self.sources), saved)
+            return _also_not_simulated(load(self.sources, **self.loading), saved)
         base, manifests = thaw(self.base), []
         if self.sources:
             # Loaded alone, their problems come with file and line.

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Query, Router
 from typing_extensions import TypedDict
@@ -21,6 +20,7 @@ from kubesimweb.common.replies import (
     plain_json,
     wait_until_gone,
 )
+from kubesimweb.common.search import by_name_or_id
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
 from kubesimweb.runs.display import RunStatus
@@ -33,6 +33,7 @@ from simulation.model.workloads import Replicated
 from simulation.studies import STUDIES, study_named
 from simulation.studies.inputs import with_pools
 from simulation.studies.plan.goal import describe_expectation
+from simulation.studies.plan.question import largest_pool
 
 router = Router()
 
@@ -60,9 +61,13 @@ class PoolChoice(TypedDict):
 
 
 class StudyChoices(TypedDict):
-    """`goal` is empty if the input has no expectations. A `too_large` input is not read."""
+    """A plan that names no pool sizes `default_pool`. `goal` has the input's expectations.
+
+    A `too_large` input is not read.
+    """
 
     pools: list[PoolChoice]
+    default_pool: str | None
     workloads: list[str]
     goal: list[str]
     too_large: bool
@@ -94,7 +99,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
     """What a study of this input could be about. Nothing is stored."""
     asked, (recipe,) = body.request()
     if not reading.is_small(sum(asked["size_bytes"])):
-        return {"pools": [], "workloads": [], "goal": [], "too_large": True}
+        return {"pools": [], "default_pool": None, "workloads": [], "goal": [], "too_large": True}
     scenario = with_pools(scenario_of(recipe, asked))
     scalable = (o for o in scenario.objects if isinstance(o, Replicated) and not o.meta.owner)
     return {
@@ -107,6 +112,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
             }
             for name, p in pools_of(scenario).items()
         ],
+        "default_pool": largest_pool(scenario),
         "workloads": sorted({obj.meta.key for obj in scalable}),
         "goal": list(map(describe_expectation, scenario.settings.expectations)),
         "too_large": False,
@@ -117,9 +123,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
 def list_studies(request: HttpRequest, query: Query[StudyQuery]) -> HttpResponse:
     """Newest first. `search` is part of a name, or an id."""
     wanted = query.model_dump(include={"kind", "status"}, exclude_none=True)
-    matches = Q(name__icontains=query.search)
-    if query.search.isdecimal():
-        matches |= Q(pk=int(query.search))
+    matches = by_name_or_id(query.search, "study")
     studies = Study.objects.filter(matches, **wanted)
     items = display.show_rows(query.cut(studies.for_display().defer("answer", "differences")))
     return plain_json({"items": items, "count": studies.count()})
@@ -149,7 +153,7 @@ def delete_study(request: HttpRequest, id: int) -> HttpResponse:
 @router.post("/{int:id}/cancel", response=_A_STUDY)
 def cancel_study(request: HttpRequest, id: int) -> HttpResponse:
     """Its finished runs and its partial answer are kept. One that has ended stays as it is."""
-    lifecycle.cancel_study(_study(id))
+    lifecycle.cancel_study(_study(id), by=actor(request))
     return plain_json(display.show_study(id))
 
 

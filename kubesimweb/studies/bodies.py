@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, create_model
 from kubesimweb.common.bodies import Id, Phrase
 from kubesimweb.common.status import cause, invalid
 from kubesimweb.inputs import reading
-from kubesimweb.runs.api.bodies import LaunchIn
+from kubesimweb.runs.api.bodies import ClusterIn, LaunchIn, WorkloadIn
 from kubesimweb.runs.models import Run
 from kubesimweb.runs.recipes import Recipe, frozen_bytes
 from kubesimweb.studies.lifecycle import launch_study
@@ -28,7 +28,6 @@ def _parse_json(value: object) -> object:
 
 # In a form with files, a list or a mapping comes as one field of JSON.
 _COLLECTION = Field(max_length=1000), BeforeValidator(_parse_json)
-_Ids = Annotated[list[Id], *_COLLECTION]
 
 
 class StudyIn(LaunchIn):
@@ -37,17 +36,23 @@ class StudyIn(LaunchIn):
     kind: ClassVar[str]
 
     run: Id | None = None
-    fold_nodes: bool | None = Field(None, description="Turn alike Nodes into NodePools")
 
     def base_run(self) -> Run | None:
         if self.run is None:
             return None
         if self.cluster or self.workload or self.example:
             raise invalid(cause("run", "it takes the place of a cluster, a workload or an example"))
+        if self.compress_arrivals or self.window:
+            message = "its trace has been read already, so it cannot be compressed or windowed"
+            raise invalid(cause("run", message))
         run = Run.objects.select_related("input").filter(pk=self.run).first()
         if run is None:
             raise invalid(cause("run", f"there is no run {self.run}", "FieldValueNotFound"))
         return run
+
+    def loading_options(self) -> dict[str, Any]:
+        """A study folds nodes in a step of its own, which also works on a run's frozen input."""
+        return super().loading_options() | {"fold_nodes": False}
 
     def alternatives(self, axis: str) -> list[int | None]:
         """The ids to try as the `cluster`, or as the `workload`."""
@@ -108,8 +113,8 @@ class StudyIn(LaunchIn):
 
 
 class AlternativesIn(StudyIn):
-    clusters: _Ids | None = None
-    workloads: _Ids | None = None
+    clusters: Annotated[list[ClusterIn], *_COLLECTION] | None = None
+    workloads: Annotated[list[WorkloadIn], *_COLLECTION] | None = None
 
     def alternatives(self, axis: str) -> list[int | None]:
         field = f"{axis}s"

@@ -91,7 +91,8 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
             **show_job(study, workers),
             "kind": study.kind,
             "sentence": study.sentence,
-            "runs_total": study.runs_total,
+            # One that stopped early never starts the rest of the runs that it wanted.
+            "runs_total": study.runs_started if study.finished_at else study.runs_total,
             "runs_finished": study.runs_finished,
         }
         for study in studies

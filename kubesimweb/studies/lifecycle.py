@@ -91,9 +91,10 @@ def end_study(
     return bool(ended)
 
 
-def cancel_study(study: Study) -> bool:
+def cancel_study(study: Study, by: User | None = None) -> bool:
     """False if it had ended already. Its runs and its partial answer are kept."""
-    return end_study(study, Run.Status.CANCELLED, among=Study.objects.unfinished())
+    message = f"It was cancelled by {by.username}." if by else "It was cancelled on request."
+    return end_study(study, Run.Status.CANCELLED, among=Study.objects.unfinished(), message=message)
 
 
 def delete_study(study: Study) -> None:

@@ -24,7 +24,7 @@ class StudyQuerySet(JobQuerySet["Study"]):
     def for_display(self) -> Self:
         measured = Count("trials", filter=Q(trials__measurement__isnull=False))
         shown = self.select_related("launched_by").defer("sealed", "request", "question")
-        return shown.annotate(runs_finished=measured).order_by("-id")
+        return shown.annotate(runs_finished=measured, runs_started=Count("trials")).order_by("-id")
 
 
 class Study(UserJob):
@@ -48,7 +48,9 @@ class Study(UserJob):
     differences = DocumentField(default=list)
 
     objects = StudyQuerySet.as_manager()
-    runs_finished: int  # Only in a study that was read `for_display`.
+    # Only in a study that was read `for_display`.
+    runs_finished: int
+    runs_started: int
 
     class Meta:
         ordering = ["-id"]

@@ -193,3 +193,35 @@ def test_the_palette_says_that_it_is_searching_until_it_knows(page):
         page.wait_for_timeout(20)
     held[0].continue_()
     expect(page.get_by_role("dialog")).to_contain_text("Nothing has that name")
+
+
+def test_the_palette_finds_a_run_by_its_number(page, run):
+    page.goto("/runs")
+    expect(page.get_by_role("heading", name="Runs")).to_be_visible()
+    page.keyboard.press("Control+k")
+    page.get_by_label("Search everything").fill(f"Run {run['id']}")
+    expect(page.get_by_role("dialog")).to_contain_text("two pools")
+
+
+def test_a_plan_sizes_the_pool_that_its_form_shows(page):
+    page.goto("/plan?wait=00:01:00")
+    drop(page, "pools.yaml", TWO_POOLS)
+    expect(page.get_by_placeholder("strong")).to_be_visible()
+    page.get_by_role("button", name="Plan", exact=True).click()
+    expect(page.get_by_role("region", name="Pool strong")).to_contain_text("at most 60 s")
+
+
+def test_a_cancelled_study_says_why_and_lists_the_runs_that_it_had(page, server):
+    body = {"manifests": ENDLESS, "schedulers": ["default", "bin-packing"], "seeds": 50}
+    study = server.api.post("/studies/compare", json=body).raise_for_status().json()
+    page.goto(f"/studies/{study['id']}")
+    expect(page.get_by_text("0 of 100 runs finished")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+
+    notice = page.get_by_role("alert")
+    expect(notice).to_contain_text("cancelled by local user")
+    started = server.api.get("/runs", params={"study": study["id"]}).json()["count"]
+    assert started < 100
+    expect(notice).to_contain_text(f"0 of its {started} runs had finished")
+    expect(notice).not_to_contain_text("partial")
+    expect(page.get_by_role("row", name="Cancelled")).to_have_count(started)

@@ -1165,10 +1165,18 @@ export interface components {
         };
         /** CompareIn */
         CompareIn: {
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
             /** Clusters */
-            clusters?: number[] | null;
+            clusters?: (number | string)[] | null;
+            /**
+             * Compress Arrivals
+             * @description Make a CSV trace's pods arrive this many times as fast
+             */
+            compress_arrivals?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
@@ -1225,10 +1233,18 @@ export interface components {
             vary?: {
                 [key: string]: components["schemas"]["JsonValue"][];
             } | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Window
+             * @description FROM..TO: keep only the pods of a CSV trace that arrive then
+             */
+            window?: string | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
             /** Workloads */
-            workloads?: number[] | null;
+            workloads?: (number | string)[] | null;
         };
         /**
          * Comparison
@@ -1519,8 +1535,16 @@ export interface components {
              * @description A time in the run. By default, the peak of demand.
              */
             at?: string | number | null;
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
+            /**
+             * Compress Arrivals
+             * @description Make a CSV trace's pods arrive this many times as fast
+             */
+            compress_arrivals?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
@@ -1550,8 +1574,16 @@ export interface components {
             target: string;
             /** Until */
             until?: string | number | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Window
+             * @description FROM..TO: keep only the pods of a CSV trace that arrive then
+             */
+            window?: string | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
         };
         /**
          * InputDifference
@@ -1613,12 +1645,25 @@ export interface components {
         };
         /** LaunchIn */
         LaunchIn: {
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
+            /**
+             * Compress Arrivals
+             * @description Make a CSV trace's pods arrive this many times as fast
+             */
+            compress_arrivals?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
             files?: components["schemas"]["FileIn"][] | null;
+            /**
+             * Fold Nodes
+             * @description Turn alike Nodes into NodePools
+             */
+            fold_nodes?: boolean | null;
             /**
              * Manifests
              * @description YAML or JSON text
@@ -1632,8 +1677,16 @@ export interface components {
             seed?: number | null;
             /** Until */
             until?: string | number | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Window
+             * @description FROM..TO: keep only the pods of a CSV trace that arrive then
+             */
+            window?: string | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
         };
         /**
          * Mark
@@ -2002,8 +2055,16 @@ export interface components {
              * @description Also judge whether the pool's own count is enough.
              */
             check?: boolean | null;
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
+            /**
+             * Compress Arrivals
+             * @description Make a CSV trace's pods arrive this many times as fast
+             */
+            compress_arrivals?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
@@ -2043,8 +2104,16 @@ export interface components {
             survive?: ("node" | "zone") | null;
             /** Until */
             until?: string | number | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Window
+             * @description FROM..TO: keep only the pods of a CSV trace that arrive then
+             */
+            window?: string | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
         };
         /** PlannedCluster */
         PlannedCluster: {
@@ -2260,8 +2329,11 @@ export interface components {
              * @description Leave out `manifests`, which is slow to write
              */
             check_only?: boolean | null;
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
             /** Example */
             example?: string | null;
             /** Files */
@@ -2286,8 +2358,11 @@ export interface components {
              * @description Also run it briefly, to see what gets stuck
              */
             trial?: boolean | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
         };
         /** PreviewPool */
         PreviewPool: {
@@ -2893,9 +2968,13 @@ export interface components {
         };
         /**
          * StudyChoices
-         * @description `goal` is empty if the input has no expectations. A `too_large` input is not read.
+         * @description A plan that names no pool sizes `default_pool`. `goal` has the input's expectations.
+         *
+         *     A `too_large` input is not read.
          */
         StudyChoices: {
+            /** Default Pool */
+            default_pool: string | null;
             /** Goal */
             goal: string[];
             /** Pools */
@@ -2910,8 +2989,16 @@ export interface components {
          * @description The input of a run, or in its place a `run` whose frozen input and options are used.
          */
         StudyIn: {
-            /** Cluster */
-            cluster?: number | null;
+            /**
+             * Cluster
+             * @description A saved cluster's id or name
+             */
+            cluster?: number | string | null;
+            /**
+             * Compress Arrivals
+             * @description Make a CSV trace's pods arrive this many times as fast
+             */
+            compress_arrivals?: number | null;
             /** Example */
             example?: string | null;
             /** Files */
@@ -2936,8 +3023,16 @@ export interface components {
             seed?: number | null;
             /** Until */
             until?: string | number | null;
-            /** Workload */
-            workload?: number | null;
+            /**
+             * Window
+             * @description FROM..TO: keep only the pods of a CSV trace that arrive then
+             */
+            window?: string | null;
+            /**
+             * Workload
+             * @description A saved workload's id or name
+             */
+            workload?: number | string | null;
         };
         /** StudyList */
         StudyList: {

@@ -60,7 +60,7 @@ function useSelection(shown: Run[] | undefined) {
   const elsewhere = ticked.filter((id) => shown && !shown.some((run) => run.id === id));
   const lookUps = useQueries({
     queries: elsewhere.map((id) => ({
-      ...runsQuery({ search: String(id) }),
+      ...runsQuery({ search: `Run ${id}` }),
       placeholderData: undefined,
     })),
   });

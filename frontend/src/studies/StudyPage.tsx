@@ -37,7 +37,7 @@ export default function StudyPage({ id }: { id: number }) {
 
   const { label, home } = KINDS[study.kind];
   const stopped = study.status === "cancelled" || study.status === "failed";
-  const hasFigures = !stopped || study.runs_finished > 0;
+  const showFigures = !stopped || hasFigures(study);
   const lead = (
     <Group gap={8}>
       <StatusBadge status={study.status} progress={study.progress} />
@@ -95,10 +95,10 @@ export default function StudyPage({ id }: { id: number }) {
       <ErrorAlert error={error} title="This may be out of date" />
       {isActive(study.status) && <ErrorAlert error={cancel.error} title="It was not cancelled" />}
       <Status study={study} />
-      {hasFigures && study.comparison && (
+      {showFigures && study.comparison && (
         <ComparisonResult study={study} comparison={study.comparison} />
       )}
-      {hasFigures && study.plan && <PlanResult study={study} plan={study.plan} />}
+      {showFigures && study.plan && <PlanResult study={study} plan={study.plan} />}
       {study.headroom && study.sentence && <HeadroomResult headroom={study.headroom} />}
       {stopped && study.runs_total > 0 && <Runs study={id} />}
       {deleting && (
@@ -118,6 +118,13 @@ export default function StudyPage({ id }: { id: number }) {
   );
 }
 
+/** A comparison has figures only once it has enough runs of every variant. */
+function hasFigures({ comparison, plan, runs_finished }: Study): boolean {
+  if (plan) return runs_finished > 0;
+  const estimates = comparison?.variants.flatMap(({ metrics }) => Object.values(metrics)) ?? [];
+  return estimates.some(({ mean }) => mean !== null);
+}
+
 /** Why there is no answer, or none yet. */
 function Status({ study }: { study: Study }) {
   const { status, message, problems, progress, runs_finished, runs_total, workers } = study;
@@ -127,13 +134,14 @@ function Status({ study }: { study: Study }) {
     return (
       <Alert
         color={failed ? "red" : "gray"}
-        title={`It ${failed ? "failed" : "was cancelled"} before it had an answer`}
+        title={`${failed ? "Failed" : "Cancelled"} before it had an answer`}
       >
         {message}
         <ProblemList problems={problems} />
-        {runs_finished
-          ? `Any figures below are partial: they come from ${plural(runs_finished, "finished run")}.`
-          : "It has no figures to show."}
+        {runs_total
+          ? `${runs_finished} of its ${plural(runs_total, "run")} had finished.`
+          : "It had not started any run."}
+        {hasFigures(study) && " The figures below are partial."}
       </Alert>
     );
   }

@@ -1,9 +1,10 @@
 """What a client sends to launch a run or to preview one."""
 
 import hashlib
+from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, StrictFloat, StrictInt
+from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, StrictInt
 from pydantic_core import PydanticCustomError
 
 from kubesimweb.clusters.models import Cluster
@@ -15,6 +16,7 @@ from kubesimweb.runs.launching import Options, why_no_scheduler
 from kubesimweb.runs.recipes import Recipe
 from kubesimweb.workloads.models import Workload
 from simulation import Source
+from simulation.loading.fields import did_you_mean
 from simulation.model.times import parse_duration
 
 
@@ -32,11 +34,43 @@ def _check_duration(value: str | float) -> str | float:
 DurationIn = Annotated[str | StrictInt | StrictFloat, AfterValidator(_check_duration)]
 
 
+def _id_or_name(kind: type[SavedInput]) -> BeforeValidator:
+    """Turns a name into its id. A form sends ids as text, so digits alone are always an id."""
+
+    def find(given: object) -> object:
+        if not isinstance(given, str) or given.strip().isdecimal():
+            return given
+        ids = dict(kind._default_manager.values_list("name", "pk"))
+        if (name := given.strip()) not in ids:
+            message = f"there is no {kind._meta.model_name} {name!r:.200}{did_you_mean(name, ids)}"
+            raise PydanticCustomError("not_found", "{message}", {"message": message})
+        return ids[name]
+
+    return BeforeValidator(find, json_schema_input_type=int | str)
+
+
+ClusterIn = Annotated[Id, _id_or_name(Cluster)]
+WorkloadIn = Annotated[Id, _id_or_name(Workload)]
+
+
+def _split_window(text: str) -> tuple[str | None, str | None]:
+    start, dots, end = text.partition("..")
+    if not dots:
+        raise ValueError("write FROM..TO, as in 120d..127d; either may be left out")
+    return start or None, end or None
+
+
+def _check_window(text: str) -> str:
+    for end in filter(None, _split_window(text)):
+        parse_duration(end)
+    return text
+
+
 class InputIn(TextIn):
     """Whatever is given is used together."""
 
-    cluster: Id | None = None
-    workload: Id | None = None
+    cluster: ClusterIn | None = Field(None, description="A saved cluster's id or name")
+    workload: WorkloadIn | None = Field(None, description="A saved workload's id or name")
     example: Name | None = None
 
     def saved_inputs(self) -> dict[str, SavedInput]:
@@ -71,13 +105,36 @@ class OptionsIn(Body):
 
 
 class LaunchIn(InputIn, OptionsIn):
+    compress_arrivals: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = Field(
+        None, description="Make a CSV trace's pods arrive this many times as fast"
+    )
+    window: Annotated[Phrase, AfterValidator(_check_window)] | None = Field(
+        None, description="FROM..TO: keep only the pods of a CSV trace that arrive then"
+    )
+    fold_nodes: bool | None = Field(None, description="Turn alike Nodes into NodePools")
+
+    def recipe(self) -> Recipe:
+        return replace(super().recipe(), loading=self.loading_options())
+
+    def loading_options(self) -> dict[str, Any]:
+        """Those that were given, as `simulation.load` takes them."""
+        options = {
+            "compress_arrivals": self.compress_arrivals,
+            "window": self.window and _split_window(self.window),
+            "fold_nodes": self.fold_nodes,
+        }
+        return {name: value for name, value in options.items() if value}
+
     def default_name(self) -> str:
         parts = [saved.name for saved in reversed(self.saved_inputs().values())]
         parts = [" on ".join(parts), self.example or "", *(file.name for file in self.files or ())]
         return ", ".join(filter(None, parts)) or "manifests"
 
     def digest(self) -> str:
-        digest = hashlib.sha256(self.model_dump_json(exclude={"manifests", "files"}).encode())
+        # Loading options that are not given are left out, so that older digests still match.
+        unused = {"compress_arrivals", "window", "fold_nodes"} - self.loading_options().keys()
+        fields = self.model_dump_json(exclude={"manifests", "files", *unused})
+        digest = hashlib.sha256(fields.encode())
         for source in self.sources():
             digest.update(hashlib.sha256(source.data).digest())
         return digest.hexdigest()

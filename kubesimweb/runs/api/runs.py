@@ -22,6 +22,7 @@ from kubesimweb.common.replies import (
     plain_json,
     wait_until_gone,
 )
+from kubesimweb.common.search import by_name_or_id
 from kubesimweb.runs import display, launching, lifecycle
 from kubesimweb.runs.api.bodies import LaunchIn, RenameIn, WhatIfIn
 from kubesimweb.runs.models import Run
@@ -84,9 +85,7 @@ def launch_run(
 def list_runs(request: HttpRequest, query: Query[RunQuery]) -> HttpResponse:
     """Newest first. `search` is part of a name, or an id. A study's runs need `study`."""
     wanted = query.model_dump(include={"status", "parent"}, exclude_none=True)
-    matches = Q(name__icontains=query.search)
-    if query.search.isdecimal():
-        matches |= Q(pk=int(query.search))
+    matches = by_name_or_id(query.search, "run")
     runs = Run.objects.filter(matches, trial__study=query.study, **wanted)
     items = display.show_runs(query.cut(runs.for_display()))
     return plain_json({"items": items, "count": runs.count()})

@@ -55,8 +55,7 @@ class PlanArguments(Arguments):
             if name not in known:
                 message = f"there is no NodePool {name}: choose from {', '.join(known)}"
                 raise invalid_field("pools", message, NOT_FOUND)
-        largest = max(known.values(), key=lambda pool: pool.count * pool.allocatable.get(CPU, 0))
-        chosen = list(dict.fromkeys(pools)) or [largest.meta.name]
+        chosen = list(dict.fromkeys(pools)) or [str(largest_pool(scenario))]
         if self.check and len(chosen) > 1:
             raise invalid_field("check", "it judges the count of one pool, so name only one")
         nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
@@ -121,3 +120,9 @@ def _spread_strictly_by_zone(scenario: Scenario) -> str | None:
                 if rule.get("topologyKey") == ZONE_LABEL and strict and counts_dead_nodes:
                     return obj.meta.key
     return None
+
+
+def largest_pool(scenario: Scenario) -> str | None:
+    """The name of the pool that has the most CPU."""
+    cpu = {name: p.count * p.allocatable.get(CPU, 0) for name, p in pools_of(scenario).items()}
+    return max(cpu, key=cpu.__getitem__, default=None)

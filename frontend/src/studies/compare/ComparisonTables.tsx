@@ -34,12 +34,12 @@ export function MetricsTable({ comparison: { metrics, variants }, heading }: Met
         {metrics.map((metric) => (
           <Table.Tr key={metric.path}>
             <Table.Td>{capitalize(metric.title)}</Table.Td>
-            {variants.map(({ name, metrics: estimates, runs }) => (
+            {variants.map(({ name, metrics: estimates }) => (
               <Table.Td key={name} data-label={name}>
                 <Estimate
                   metric={metric}
                   estimate={estimates[metric.path]}
-                  finished={runs.some(({ finished }) => finished)}
+                  finished={variants.every(({ runs }) => runs.every(({ finished }) => finished))}
                 />
               </Table.Td>
             ))}

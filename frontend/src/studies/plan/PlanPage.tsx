@@ -30,7 +30,6 @@ export default function PlanPage() {
   const headroom = question === "headroom";
   const poolNames = choices?.pools.map(({ name }) => name) ?? [];
   const pools = poolsParam.split(",").filter((name) => poolNames.includes(name));
-  const largest = choices?.pools.toSorted((a, b) => b.count - a.count)[0];
   const survive = (["node", "zone"] as const).find((each) => each === surviveParam);
   const targets = choices?.workloads ?? [];
   const tooLarge = input.preview.data?.too_large;
@@ -107,7 +106,9 @@ export default function PlanPage() {
                 label="Pools to size"
                 data={poolNames}
                 value={pools}
-                placeholder={pools.length ? undefined : (largest?.name ?? "The largest")}
+                placeholder={
+                  pools.length ? undefined : (choices?.default_pool ?? "The one with the most CPU")
+                }
                 onChange={(names) => setPools(names.join())}
               />
               <Select
