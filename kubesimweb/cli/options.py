@@ -13,7 +13,7 @@ import click
 import simulation
 from kubesimweb.cli.output import fail, warn
 from kubesimweb.common.memory import is_out_of_memory
-from simulation.model.times import parse_duration
+from simulation.model.times import parse_duration, split_window
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -62,17 +62,14 @@ _plugin_option = click.option(
 def _parse_window(
     ctx: click.Context, param: click.Parameter, value: str | None
 ) -> tuple[str | None, str | None] | None:
-    if value is None:
-        return None
-    start, dots, end = value.partition("..")
-    if not dots:
-        raise click.BadParameter("write FROM..TO, as in 120d..127d; either may be left out")
-    return check_duration(ctx, param, start or None), check_duration(ctx, param, end or None)
+    try:
+        return None if value is None else split_window(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
 
 
-_loading_options = (
-    files_option,
-    _plugin_option,
+# Those that a server takes too. It runs no plugin that a client sends.
+_shaping_options = (
     click.option(
         "--compress-arrivals",
         type=click.FloatRange(min=0, min_open=True),
@@ -165,10 +162,13 @@ def takes_input(command: Command) -> Command:
         own = {each.name: options.pop(each.name) for each in fields(Input) if each.name != "until"}
         command(given=Input(**own, until=options.get("until")), **options)
 
-    decorated = reports_errors(gathered)
-    for option in reversed(_loading_options):
-        decorated = option(decorated)
-    return decorated
+    return files_option(_plugin_option(takes_shaping_options(reports_errors(gathered))))
+
+
+def takes_shaping_options(command: Command) -> Command:
+    for option in reversed(_shaping_options):
+        command = option(command)
+    return command
 
 
 def takes_run_options(command: Command) -> Command:

@@ -13,6 +13,7 @@ from kubesimweb.cli.options import (
     reports_errors,
     sources,
     takes_run_options,
+    takes_shaping_options,
 )
 from kubesimweb.cli.output import fail, print_json, progress_bar, warn
 from kubesimweb.cli.summary_text import summary_text
@@ -24,6 +25,7 @@ _OUT_OF_MEMORY = ("KUBESIM_RUN_MEMORY_MB", "out of memory")
 
 @click.command("submit")
 @files_option
+@takes_shaping_options
 @server_option
 @click.option("--name", help="What the dashboard calls the run.")
 @takes_run_options
@@ -31,7 +33,12 @@ _OUT_OF_MEMORY = ("KUBESIM_RUN_MEMORY_MB", "out of memory")
 @output_option()
 @reports_errors
 def command(
-    files: tuple[str, ...], server: str | None, wait: bool, output: str, **options: object
+    files: tuple[str, ...],
+    server: str | None,
+    wait: bool,
+    output: str,
+    window: tuple[str | None, str | None] | None,
+    **options: object,
 ) -> None:
     """Run it on a server, and print the link.
 
@@ -43,7 +50,10 @@ def command(
         ("files", (source.name, redact(source).encode()))
         for source in read_sources(sources(files), limits_from_environment(os.environ))
     ]
-    fields = {name: str(value) for name, value in options.items() if value is not None}
+    options["window"] = window and "..".join(end or "" for end in window)
+    # Defaults are left out, so that a server of an earlier release accepts the request.
+    defaults = {"compress_arrivals": 1, "fold_nodes": False}
+    fields = {name: str(value) for name, value in options.items() if value != defaults.get(name)}
     run = client.request("POST", "/runs", data=fields, files=uploads)
     link = f"{client.url}/runs/{run['id']}"
     click.echo(link, err=output == "json")

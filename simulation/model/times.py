@@ -55,6 +55,16 @@ def parse_duration(value: object) -> int:
     return round(total)
 
 
+def split_window(text: str) -> tuple[str | None, str | None]:
+    """The two durations in FROM..TO, of which either may be left out. Raises ValueError."""
+    start, dots, end = text.partition("..")
+    if not dots:
+        raise ValueError("write FROM..TO, as in 120d..127d; either may be left out")
+    for duration in filter(None, (start, end)):
+        parse_duration(duration)
+    return start or None, end or None
+
+
 def format_duration(ms: int) -> str:
     """The shortest text that `parse_duration` reads back as `ms`."""
     parts = []

@@ -17,7 +17,7 @@ from kubesimweb.runs.recipes import Recipe
 from kubesimweb.workloads.models import Workload
 from simulation import Source
 from simulation.loading.fields import did_you_mean
-from simulation.model.times import parse_duration
+from simulation.model.times import parse_duration, split_window
 
 
 def _check_scheduler(name: str) -> str:
@@ -53,16 +53,8 @@ ClusterIn = Annotated[Id, _id_or_name(Cluster)]
 WorkloadIn = Annotated[Id, _id_or_name(Workload)]
 
 
-def _split_window(text: str) -> tuple[str | None, str | None]:
-    start, dots, end = text.partition("..")
-    if not dots:
-        raise ValueError("write FROM..TO, as in 120d..127d; either may be left out")
-    return start or None, end or None
-
-
 def _check_window(text: str) -> str:
-    for end in filter(None, _split_window(text)):
-        parse_duration(end)
+    split_window(text)
     return text
 
 
@@ -120,7 +112,7 @@ class LaunchIn(InputIn, OptionsIn):
         """Those that were given, as `simulation.load` takes them."""
         options = {
             "compress_arrivals": self.compress_arrivals,
-            "window": self.window and _split_window(self.window),
+            "window": self.window and split_window(self.window),
             "fold_nodes": self.fold_nodes,
         }
         return {name: value for name, value in options.items() if value}

@@ -55,3 +55,12 @@ def test_without_a_server_it_says_how_to_start_one(submit, tmp_path):
     done = submit([pool()], KUBESIM_HOME=str(tmp_path))
 
     assert (done.returncode, "kubesim serve" in done.stderr) == (2, True)
+
+
+def test_a_trace_is_windowed_and_compressed_on_the_server(submit, tmp_path):
+    (tmp_path / "trace.csv").write_text("arrival,runtime,cpu\n0,1m,1\n2h,1m,1\n4h,1m,1\n")
+
+    done = submit([pool()], "--window", "2h..", "--compress-arrivals", "2", "--wait", "-o", "json")
+
+    run = json.loads(done.stdout)
+    assert (run["summary"]["pods"]["total"], run["now_ms"]) == (2, 61 * 60_000)
