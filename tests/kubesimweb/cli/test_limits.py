@@ -8,6 +8,7 @@ import yaml
 from click.testing import CliRunner
 
 from kubesimweb.cli import main
+from kubesimweb.common.memory import is_out_of_memory
 from tests.support.documents import deployment, pool, scenario, stream
 
 TICKING = [pool(), deployment("web"), stream("s", arrivals={"every": "1s"}, runtime="1s")]
@@ -48,3 +49,16 @@ def test_running_out_of_memory_is_a_plain_message(command):
     assert done.returncode == 2
     assert done.stderr.startswith("error: out of memory")
     assert done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("error", "is_memory"),
+    [
+        (SystemError("<function run> returned NULL without setting an exception"), True),
+        (SystemError("error return without exception set"), True),
+        (ImportError("libllvmlite.so: failed to map segment from shared object"), True),
+        (ValueError("not enough memory on any node"), False),
+    ],
+)
+def test_the_other_forms_that_it_takes_are_known(error, is_memory):
+    assert is_out_of_memory(error) == is_memory
