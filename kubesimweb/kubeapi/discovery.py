@@ -8,11 +8,12 @@ from simulation.version import ENGINE_VERSION
 ENDPOINT_SLICES = Kind(
     "EndpointSlice",
     "discovery.k8s.io/v1",
-    "endpointslices",
     columns="kubesimweb.kubeapi.slices:COLUMNS",
 )
-POD_METRICS = Kind("PodMetrics", "metrics.k8s.io/v1beta1", "pods")
-NODE_METRICS = Kind("NodeMetrics", "metrics.k8s.io/v1beta1", "nodes", namespaced=False)
+POD_METRICS = Kind("PodMetrics", "metrics.k8s.io/v1beta1", irregular_plural="pods")
+NODE_METRICS = Kind(
+    "NodeMetrics", "metrics.k8s.io/v1beta1", irregular_plural="nodes", namespaced=False
+)
 
 
 def _served() -> list[Kind]:

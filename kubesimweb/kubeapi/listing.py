@@ -18,7 +18,7 @@ class ListRequest:
     fields: FieldSelector = FieldSelector()
 
     def candidates(self, run_at: RunAt) -> QueryOptions:
-        """All that the journal's indexes can check, so that few objects are built in vain."""
+        """The filters that the journal's indexes can apply, before any object is built."""
         fields = self.fields
         options = QueryOptions(
             at=run_at.at,

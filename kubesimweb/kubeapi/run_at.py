@@ -1,4 +1,4 @@
-"""A run, held at one time."""
+"""A run at the one time that a kubeconfig shows."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""EndpointSlices, which say again what Endpoints say."""
+"""EndpointSlices, computed from the run's Endpoints."""
 
 from dataclasses import replace
 

@@ -1,68 +1,61 @@
 """The kinds of Kubernetes' core API group."""
 
+from functools import partial
+
 from simulation.kinds.kind import Kind
 from simulation.model import nodes, pods, policies, scenario, services, storage, workloads
 from simulation.model.scenario import NODE_ACTIONS
 
+_core = partial(Kind, api_version="v1")
+
 KINDS = (
-    Kind(
+    _core(
         "Node",
-        "v1",
-        "nodes",
-        "no",
+        short_name="no",
         actions=NODE_ACTIONS,
         namespaced=False,
         model=nodes.Node,
         reader="simulation.loading.readers.nodes:read_node",
         columns="simulation.results.tables.cluster:NODE",
     ),
-    Kind(
+    _core(
         "Pod",
-        "v1",
-        "pods",
-        "po",
+        short_name="po",
         actions=("setImage",),
         in_get_all=True,
         model=pods.PodObject,
         columns="simulation.results.tables.pods:POD",
     ),
-    Kind("Event", "v1", "events", "ev", columns="simulation.results.tables.cluster:EVENT"),
-    Kind(
+    _core("Event", short_name="ev", columns="simulation.results.tables.cluster:EVENT"),
+    _core(
         "Service",
-        "v1",
-        "services",
-        "svc",
+        short_name="svc",
         in_get_all=True,
         model=services.Service,
         reader="simulation.loading.readers.services:read_service",
         controller="simulation.cluster.controllers.services:ServiceController",
         columns="simulation.results.tables.cluster:SERVICE",
     ),
-    Kind(
+    _core(
         "Endpoints",
-        "v1",
-        "endpoints",
-        "ep",
+        short_name="ep",
+        irregular_plural="endpoints",
         model=services.Endpoints,
         reader="simulation.loading.readers.services:read_endpoints",
         columns="simulation.results.tables.cluster:ENDPOINTS",
     ),
-    Kind(
+    _core(
         "Namespace",
-        "v1",
-        "namespaces",
-        "ns",
+        short_name="ns",
         namespaced=False,
         model=policies.Namespace,
         reader="simulation.loading.readers.policies:read_namespace",
         status="simulation.results.objects.workloads:namespace_status",
         columns="simulation.results.tables.cluster:NAMESPACE",
     ),
-    Kind(
+    _core(
         "ReplicationController",
-        "v1",
-        "replicationcontrollers",
-        "rc",
+        short_name="rc",
         actions=("scale", "setImage"),
         in_get_all=True,
         model=workloads.ReplicaSet,
@@ -71,48 +64,38 @@ KINDS = (
         status="simulation.results.objects.workloads:replica_set_status",
         columns="simulation.results.tables.workloads:REPLICATION_CONTROLLER",
     ),
-    Kind(
+    _core(
         "LimitRange",
-        "v1",
-        "limitranges",
-        "limits",
+        short_name="limits",
         model=policies.LimitRange,
         reader="simulation.loading.readers.policies:read_limit_range",
         columns="simulation.results.tables.cluster:LIMIT_RANGE",
     ),
-    Kind(
+    _core(
         "ResourceQuota",
-        "v1",
-        "resourcequotas",
-        "quota",
+        short_name="quota",
         model=policies.ResourceQuota,
         reader="simulation.loading.readers.policies:read_quota",
         controller="simulation.cluster.controllers.policy.quotas:QuotaController",
         columns="simulation.results.tables.cluster:RESOURCE_QUOTA",
     ),
-    Kind(
+    _core(
         "PersistentVolume",
-        "v1",
-        "persistentvolumes",
-        "pv",
+        short_name="pv",
         namespaced=False,
         model=storage.PersistentVolume,
         reader="simulation.loading.readers.storage:read_volume",
         columns="simulation.results.tables.cluster:PERSISTENT_VOLUME",
     ),
-    Kind(
+    _core(
         "PersistentVolumeClaim",
-        "v1",
-        "persistentvolumeclaims",
-        "pvc",
+        short_name="pvc",
         model=storage.VolumeClaim,
         reader="simulation.loading.readers.storage:read_claim",
         columns="simulation.results.tables.cluster:PERSISTENT_VOLUME_CLAIM",
     ),
-    Kind(
+    _core(
         "Binding",
-        "v1",
-        "bindings",
         listed=False,
         model=scenario.Binding,
         reader="simulation.loading.readers.nodes:read_binding",

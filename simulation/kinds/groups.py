@@ -1,67 +1,62 @@
 """The kinds of Kubernetes' named API groups, such as apps and batch."""
 
+from functools import partial
+from typing import Any
+
 from simulation.kinds.kind import Kind
 from simulation.model import autoscaling, policies, storage, workloads
 
-_OLD_APPS = ("apps/v1beta2", "apps/v1beta1", "extensions/v1beta1")
+_apps = partial(
+    Kind,
+    api_version="apps/v1",
+    older_versions=("apps/v1beta2", "apps/v1beta1", "extensions/v1beta1"),
+    converter="simulation.loading.formats.older_versions:convert_workload",
+    in_get_all=True,
+)
+
+
+def _cluster_scoped(name: str, group: str, short_name: str = "", **parts: Any) -> Kind:
+    older = (f"{group}/v1beta1", f"{group}/v1alpha1")
+    return Kind(name, f"{group}/v1", short_name, namespaced=False, older_versions=older, **parts)
+
 
 KINDS = (
-    Kind(
+    _apps(
         "Deployment",
-        "apps/v1",
-        "deployments",
-        "deploy",
-        older_versions=_OLD_APPS,
+        short_name="deploy",
         actions=("scale", "setImage", "restart"),
-        in_get_all=True,
         model=workloads.Deployment,
         reader="simulation.loading.readers.workloads:read_deployment",
-        converter="simulation.loading.formats.older_versions:convert_workload",
         controller="simulation.cluster.controllers.workloads.deployment:DeploymentController",
         status="simulation.results.objects.deployments:deployment_status",
         columns="simulation.results.tables.workloads:DEPLOYMENT",
     ),
-    Kind(
+    _apps(
         "ReplicaSet",
-        "apps/v1",
-        "replicasets",
-        "rs",
-        older_versions=_OLD_APPS,
+        short_name="rs",
         actions=("scale", "setImage"),
-        in_get_all=True,
         model=workloads.ReplicaSet,
         reader="simulation.loading.readers.workloads:read_replica_set",
-        converter="simulation.loading.formats.older_versions:convert_workload",
         controller="simulation.cluster.controllers.workloads.replica_set:ReplicaSetController",
         status="simulation.results.objects.workloads:replica_set_status",
         columns="simulation.results.tables.workloads:REPLICA_SET",
     ),
-    Kind(
+    _apps(
         "StatefulSet",
-        "apps/v1",
-        "statefulsets",
-        "sts",
-        older_versions=_OLD_APPS,
+        short_name="sts",
         actions=("scale", "setImage", "restart"),
-        in_get_all=True,
         model=workloads.StatefulSet,
         reader="simulation.loading.readers.workloads:read_stateful_set",
-        converter="simulation.loading.formats.older_versions:convert_workload",
         controller="simulation.cluster.controllers.workloads.stateful_set:StatefulSetController",
         status="simulation.results.objects.workloads:stateful_set_status",
         columns="simulation.results.tables.workloads:STATEFUL_SET",
     ),
-    Kind(
+    _apps(
         "DaemonSet",
-        "apps/v1",
-        "daemonsets",
-        "ds",
-        older_versions=_OLD_APPS,
+        short_name="ds",
         actions=("setImage", "restart"),
-        in_get_all=True,
         model=workloads.DaemonSet,
         reader="simulation.loading.readers.workloads:read_daemon_set",
-        converter="simulation.loading.formats.older_versions:convert_workload",
         controller="simulation.cluster.controllers.workloads.daemon_set:DaemonSetController",
         status="simulation.results.objects.workloads:daemon_set_status",
         columns="simulation.results.tables.workloads:DAEMON_SET",
@@ -69,7 +64,6 @@ KINDS = (
     Kind(
         "Job",
         "batch/v1",
-        "jobs",
         older_versions=("extensions/v1beta1", "batch/v2alpha1"),
         actions=("scale", "setImage"),
         in_get_all=True,
@@ -82,7 +76,6 @@ KINDS = (
     Kind(
         "CronJob",
         "batch/v1",
-        "cronjobs",
         "cj",
         older_versions=("batch/v1beta1", "batch/v2alpha1"),
         actions=("setImage",),
@@ -96,7 +89,6 @@ KINDS = (
     Kind(
         "HorizontalPodAutoscaler",
         "autoscaling/v2",
-        "horizontalpodautoscalers",
         "hpa",
         older_versions=("autoscaling/v1", "autoscaling/v2beta2", "autoscaling/v2beta1"),
         in_get_all=True,
@@ -109,7 +101,6 @@ KINDS = (
     Kind(
         "PodDisruptionBudget",
         "policy/v1",
-        "poddisruptionbudgets",
         "pdb",
         older_versions=("policy/v1beta1",),
         model=policies.DisruptionBudget,
@@ -119,44 +110,32 @@ KINDS = (
         status="simulation.results.objects.workloads:budget_status",
         columns="simulation.results.tables.workloads:POD_DISRUPTION_BUDGET",
     ),
-    Kind(
+    _cluster_scoped(
         "PriorityClass",
-        "scheduling.k8s.io/v1",
-        "priorityclasses",
+        "scheduling.k8s.io",
         "pc",
-        namespaced=False,
-        older_versions=("scheduling.k8s.io/v1beta1", "scheduling.k8s.io/v1alpha1"),
         model=policies.PriorityClass,
         reader="simulation.loading.readers.policies:read_priority_class",
         columns="simulation.results.tables.cluster:PRIORITY_CLASS",
     ),
-    Kind(
+    _cluster_scoped(
         "RuntimeClass",
-        "node.k8s.io/v1",
-        "runtimeclasses",
-        namespaced=False,
-        older_versions=("node.k8s.io/v1beta1", "node.k8s.io/v1alpha1"),
+        "node.k8s.io",
         model=policies.RuntimeClass,
         reader="simulation.loading.readers.policies:read_runtime_class",
         columns="simulation.results.tables.cluster:RUNTIME_CLASS",
     ),
-    Kind(
+    _cluster_scoped(
         "StorageClass",
-        "storage.k8s.io/v1",
-        "storageclasses",
+        "storage.k8s.io",
         "sc",
-        namespaced=False,
-        older_versions=("storage.k8s.io/v1beta1", "storage.k8s.io/v1alpha1"),
         model=storage.StorageClass,
         reader="simulation.loading.readers.storage:read_storage_class",
         columns="simulation.results.tables.cluster:STORAGE_CLASS",
     ),
-    Kind(
+    _cluster_scoped(
         "CSINode",
-        "storage.k8s.io/v1",
-        "csinodes",
-        namespaced=False,
-        older_versions=("storage.k8s.io/v1beta1", "storage.k8s.io/v1alpha1"),
+        "storage.k8s.io",
         model=storage.CsiNode,
         reader="simulation.loading.readers.storage:read_csi_node",
         columns="simulation.results.tables.cluster:CSI_NODE",

@@ -1,5 +1,6 @@
 """The declaration of one kind, and the registry that holds them all."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from difflib import get_close_matches
@@ -25,10 +26,11 @@ class Kind:
 
     name: str
     api_version: str
-    plural: str
     short_name: str = ""
     _: KW_ONLY
     namespaced: bool = True
+    # Needed only where English does not form it by adding s, es or ies.
+    irregular_plural: str = ""
     # Set where another group has a kind of the same name. It changes keys, so never change it.
     qualified: bool = False
     # Earlier API versions that are accepted too.
@@ -73,6 +75,11 @@ class Kind:
     @property
     def singular(self) -> str:
         return self.name.lower()
+
+    @property
+    def plural(self) -> str:
+        stem = re.sub(r"(?<=[^aeiou])y$", "ie", self.singular)
+        return self.irregular_plural or stem + ("es" if stem.endswith("s") else "s")
 
     @property
     def resource(self) -> str:

@@ -10,7 +10,6 @@ KINDS = (
     Kind(
         "NodePool",
         KUBESIM_API_VERSION,
-        "nodepools",
         namespaced=False,
         actions=("scale", *NODE_ACTIONS),
         model=nodes.NodePool,
@@ -23,7 +22,6 @@ KINDS = (
     Kind(
         "PodStream",
         KUBESIM_API_VERSION,
-        "podstreams",
         in_get_all=True,
         model=workloads.PodStream,
         reader="simulation.loading.kubesim_kinds.pools_and_streams:read_pod_stream",

@@ -1,7 +1,7 @@
-"""Bytes to model.
+"""Turns input files into the model.
 
-`formats` turns each file into documents, `kinds` and `own` read one document each, `dumps`
-fills the gaps of a live cluster's dump, and `checks` looks at the input as a whole.
+`formats` turns each file into documents, `readers` and `kubesim_kinds` read one document each,
+`dumps` fills the gaps of a live cluster's dump, and `checks` looks at the input as a whole.
 """
 
 from importlib import import_module
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from simulation.loading.description import Description as Description
     from simulation.loading.description import describe as describe
     from simulation.loading.environment import limits_from_environment as limits_from_environment
-    from simulation.loading.formats.wrong_files import DUMP_COMMAND as DUMP_COMMAND
-    from simulation.loading.kubesim_kinds.events import read_event as read_event
     from simulation.loading.kubesim_kinds.schema import json_schema as json_schema
     from simulation.loading.loader import documents as documents
     from simulation.loading.loader import load as load
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
 
 # Imported on first use: the cluster reads pods without waiting for pydantic or PyYAML.
 _HOMES = {
-    "DUMP_COMMAND": "formats.wrong_files",
     "Description": "description",
     "Source": "sources",
     "describe": "description",
@@ -47,7 +44,6 @@ _HOMES = {
     "json_schema": "kubesim_kinds.schema",
     "limits_from_environment": "environment",
     "load": "loader",
-    "read_event": "kubesim_kinds.events",
     "read_object": "readers.objects",
     "read_pod_spec": "readers.pod_spec",
     "read_sources": "sources",

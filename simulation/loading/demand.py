@@ -13,7 +13,6 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from simulation.loading.capacity import machines_of, nodes_for_daemon
-from simulation.loading.dumps.inferred import is_live
 from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.loading.sizes import pods_asked_by
 from simulation.loading.stream_demand import FOR_EVER_MS, ExpectedStream, Floats
@@ -172,7 +171,7 @@ def _at_once(job: Job) -> int:
 
 def _is_finished(obj: PodObject | Workload) -> bool:
     if isinstance(obj, PodObject):
-        return not is_live(obj)
+        return not obj.is_live
     return isinstance(obj, Job) and obj.finished is not None
 
 

@@ -1,4 +1,4 @@
-"""What an input holds, for a look before it is run."""
+"""A summary of what an input holds, shown before it is run."""
 
 from collections import Counter
 

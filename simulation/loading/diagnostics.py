@@ -1,4 +1,4 @@
-"""Where each document came from, and all that a load has to say about them."""
+"""Where each document came from, and the problems and warnings of a whole input."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class Document:
 
 
 class Diagnostics:
-    """Problems, and warnings, of which each is given once with the objects that it concerns."""
+    """Collects problems and warnings. A warning is given once, naming all its objects."""
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
@@ -103,5 +103,5 @@ class Diagnostics:
 
 
 def refuse(message: str, file: str | None = None, line: int | None = None) -> InvalidInput:
-    """The error for a fault after which the rest of a file cannot be read."""
+    """The error for a mistake after which the rest of a file cannot be read."""
     return InvalidInput([Problem(message, file=file, line=line)])

@@ -1,4 +1,4 @@
-"""Typed reading of a document. A fault is noted and reading goes on, so that all are found."""
+"""Reads a document's fields by type. Reading goes on after an error, so that all are reported."""
 
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -35,7 +35,7 @@ class FieldError(NamedTuple):
 
 @dataclass(slots=True)
 class Validation:
-    """What reading one document has turned up."""
+    """The errors and warnings from reading one document."""
 
     errors: list[FieldError] = field(default_factory=list)
     warnings: list[tuple[Path, str | NotSimulated]] = field(default_factory=list)
@@ -118,7 +118,7 @@ def maps(value: Any) -> list[Json]:
 
 
 class Fields:
-    """One map of a document. A getter gives its default for a field that is absent or faulty."""
+    """One map of a document. A getter gives its default for a field that is absent or invalid."""
 
     __slots__ = ("data", "path", "validation")
 
@@ -132,7 +132,7 @@ class Fields:
 
     def fail(self, key: str | Path, message: str, reason: str = INVALID) -> None:
         path = (*self.path, key) if isinstance(key, str) else self.path + key
-        # What is inside a faulty field is bound to look wrong too.
+        # One error is enough for a field and all that is inside it.
         last = self.validation.errors[-1].path if self.validation.errors else None
         if not last or path[: len(last)] != last:
             self.validation.errors.append(FieldError(path, message, reason))
@@ -203,7 +203,7 @@ class Fields:
         return tuple(value for value in values if isinstance(value, str))
 
     def texts(self, keys: tuple[str, ...]) -> dict[str, str]:
-        """Those of these fields that are strings. Nothing is asked of the others."""
+        """Those of these fields that are strings. The others are left out, with no error."""
         return {key: value for key in keys if type(value := self.data.get(key)) is str}
 
     def string_map(self, key: str) -> dict[str, str]:
@@ -247,7 +247,7 @@ class Fields:
         return default
 
     def parsed(self, key: str, parse: Callable[[Any], T]) -> T | None:
-        """The field through a function that raises ValueError."""
+        """The field as `parse` reads it. A ValueError from `parse` is reported at the field."""
         value = self.data.get(key)
         if value is None:
             return None

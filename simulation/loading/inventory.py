@@ -27,7 +27,7 @@ _NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 
 class Inventory:
-    """`usage` is by namespace (empty where it was not given) and pod, then by container."""
+    """`usage` has PodMetrics by namespace (empty if none was given) and pod, then by container."""
 
     def __init__(self, limits: Limits, diagnostics: Diagnostics) -> None:
         self.limits = limits
@@ -66,7 +66,7 @@ class Inventory:
         return self._origins.get(obj) or Origin()
 
     def derive(self, manifest: Json, source: ApiObject) -> ApiObject:
-        """The object for a manifest that we made out of `source`."""
+        """Reads a manifest that the loader made from `source`. Its problems point at `source`."""
         origin = self.origin_of(source)
         try:
             obj = self._reader.read_or_raise(manifest)
@@ -99,8 +99,8 @@ class Inventory:
     def apply_defaults(self) -> None:
         """Fills in the Scenario from the settings that another simulator's config gave."""
         if self._default_spec:
-            own = self.scenario.body if self.scenario else EMPTY_SCENARIO
-            self.set_scenario(own | {"spec": self._default_spec | dig(own, "spec")})
+            given = self.scenario.body if self.scenario else EMPTY_SCENARIO
+            self.set_scenario(given | {"spec": self._default_spec | dig(given, "spec")})
 
     def to_scenario(self) -> Scenario:
         return Scenario(
@@ -116,7 +116,7 @@ class Inventory:
         )
 
     def _with_starts_before_zero(self) -> tuple[ApiObject, ...]:
-        """A dump may be of a later date than time 0. Its pods then move back together."""
+        """If a dumped pod started after time 0, shifts all start times back by the same amount."""
         starts = [pod.started_ms for pod in self.pods()]
         zero_ms = (self.settings.start - DEFAULT_START) // timedelta(milliseconds=1)
         zero_ms = max([zero_ms, *(start for start in starts if start is not None)])

@@ -95,7 +95,7 @@ def _accepted(document: Document, diagnostics: Diagnostics) -> Document:
 
 
 def without_secret_fields(body: Json) -> Json:
-    """No kind that we read has these. It gets them from a Secret above it, if a --- is missing."""
+    """Drops the fields that a document gets from a Secret above it, if a --- is missing."""
     if _SECRET_FIELDS.isdisjoint(body):
         return body
     return {key: value for key, value in body.items() if key not in _SECRET_FIELDS}
@@ -114,8 +114,8 @@ def _convert_refuse_or_skip(document: Document, diagnostics: Diagnostics) -> Ite
             yield from recognize(Document(manifest, origin), diagnostics)
     elif not isinstance(kind, str) or not _KIND_NAME.fullmatch(kind):
         if not _HELM_PULL_NOTICE.issuperset(body):
-            fault = "is required" if kind is None else "must be one word"
-            message = f"{fault}: each document is an object such as a Deployment or a NodePool"
+            rule = "is required" if kind is None else "must be one word"
+            message = f"{rule}: each document is an object such as a Deployment or a NodePool"
             diagnostics.fail(origin, ("kind",), message, INVALID if kind else REQUIRED)
     elif (known := KINDS.of(body)) and known.model:
         document.body = upgrade(body, known)

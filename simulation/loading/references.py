@@ -128,7 +128,7 @@ class _References:
         )
 
     def _check_target(self, target: Target, path: Path) -> list[ApiObject]:
-        """The versions of the one object that is named, if it is in the input."""
+        """Each time that the input applies the named object, which may be never."""
         found = self._matching(target)
         namespaces = sorted({obj.meta.namespace for obj in found})
         if len(namespaces) > 1:

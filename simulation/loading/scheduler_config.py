@@ -1,4 +1,4 @@
-"""Reads a KubeSchedulerConfiguration. What concerns only the real process is passed over."""
+"""Reads a KubeSchedulerConfiguration. Settings of the process itself are ignored."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""The vocabulary that every layer shares: typed, and immutable but for the live `Pod`."""
+"""The types that every layer shares. All are immutable, except the live `Pod`."""

@@ -1,4 +1,4 @@
-"""Python's cycle collector walks every live object, again and again while many are being made."""
+"""Tunes Python's garbage collector, which slows code that creates many long-lived objects."""
 
 import gc
 from collections.abc import Iterator

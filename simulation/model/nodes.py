@@ -1,4 +1,4 @@
-"""Nodes, and pools of alike nodes."""
+"""Nodes, and pools of identical nodes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -61,7 +61,7 @@ class NodePool(ApiObject):
     boot_ms: int = 0
 
     def node(self, index: int, zone: str | None = None) -> Node:
-        """The pool's node with this number. Zones are dealt in turn unless one is named."""
+        """The pool's node with this number. Without a `zone`, nodes take the zones in turn."""
         name = f"{self.meta.name}-{index}"
         labels = {**_KUBELET_LABELS, HOSTNAME_LABEL: name, **self.node_labels}
         labels[POOL_LABEL] = self.meta.name

@@ -51,7 +51,7 @@ class OwnerRef:
 
 @dataclass(frozen=True, slots=True)
 class Meta:
-    """`kind` is the `id` of a Kind. `namespace` is empty for a kind that has none."""
+    """`kind` is the `id` of a Kind. `namespace` is empty for a cluster-scoped kind."""
 
     kind: str
     name: str

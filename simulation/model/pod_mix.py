@@ -1,4 +1,4 @@
-"""The kinds of pod that an input holds, and how many of each: all that a GPU policy foresees."""
+"""An input's pods, counted by what they request. A GPU policy knows only this of the future."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -26,7 +26,7 @@ _TYPICAL_PERCENT = 95
 
 @dataclass(frozen=True, slots=True)
 class NodeRules:
-    """What confines a pod to some nodes, however empty the others are."""
+    """The selectors and tolerations that decide which nodes a pod may use at all."""
 
     selector: Selector = Selector()
     required: NodeSelector | None = None

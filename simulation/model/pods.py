@@ -98,7 +98,7 @@ class PodSpec:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class PodObject(ApiObject):
-    """A Pod of the input. Alike pods share one template, which has no nodeName.
+    """A Pod of the input. Replicas share one template, which has no nodeName.
 
     The fields after `template` are this pod's own. `phase` and `started_ms` are what its
     status shows; a pod that started before time 0 has a negative `started_ms`.
@@ -110,6 +110,10 @@ class PodObject(ApiObject):
     started_ms: int | None = None
     runtime_ms: int | None = None
     usage: Amounts | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.phase not in ("Succeeded", "Failed")
 
 
 class Pod:

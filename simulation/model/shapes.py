@@ -1,4 +1,4 @@
-"""A pod as the scheduler sees it. Pods that look alike share one shape."""
+"""A pod as the scheduler sees it. Pods that it cannot tell apart share one shape."""
 
 from dataclasses import dataclass, field
 
@@ -79,7 +79,7 @@ class PodShape:
     """Compared and hashed by identity: the cluster makes one per admitted template.
 
     `requests` is the pod's whole request, with init containers, sidecars, pod-level requests
-    and overhead counted; zeros and `pods` are left out. NodeResourcesFit scores with stand-ins
+    and overhead counted; zeros and `pods` are left out. NodeResourcesFit scores with defaults
     for missing CPU and memory requests, and counts a pod differently before and after it is
     bound: those are `incoming_scoring_requests` and `bound_scoring_requests`.
 

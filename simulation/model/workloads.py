@@ -106,7 +106,7 @@ class Job(Workload):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class CronJob(Workload):
-    """`schedule` has five fields. `job` is the model of each Job, and has the CronJob's name."""
+    """`schedule` has five fields. `job` is the template of its Jobs, and has the CronJob's name."""
 
     schedule: str
     job: Job

@@ -35,7 +35,6 @@ COLUMNS = (NAME, field("Weight", "spec.weight"))
 THEIR_POOL = Kind(
     "NodePool",
     "example.com/v1",
-    "nodepools",
     namespaced=False,
     qualified=True,
     older_versions=("example.com/v1beta1",),

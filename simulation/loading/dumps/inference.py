@@ -1,4 +1,4 @@
-"""Stand-ins for what dumped pods refer to and the input lacks.
+"""Infers the objects that dumped pods refer to and the input lacks.
 
 Each is an ordinary object with the annotation kubesim/inferred, so an exported input shows it.
 """
@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from simulation.kinds import KINDS
-from simulation.loading.dumps.inferred import CLAIM_SPEC, inferred_manifest, is_live
-from simulation.loading.dumps.owners import infer_owners
+from simulation.loading.dumps.owners import CLAIM_SPEC, infer_owners, inferred_manifest
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
@@ -55,7 +54,7 @@ def _dumped_pods(inventory: Inventory) -> list[PodObject]:
 def _infer_nodes(inventory: Inventory) -> None:
     hosted: dict[str, list[PodObject]] = defaultdict(list)
     for pod in _dumped_pods(inventory):
-        if pod.node_name and is_live(pod):
+        if pod.node_name and pod.is_live:
             hosted[pod.node_name].append(pod)
     read = cache(lambda template: read_pod_spec(template.manifest))
     for name, pods in hosted.items():
@@ -74,11 +73,11 @@ def _infer_nodes(inventory: Inventory) -> None:
 
 
 def _unbind_from_absent_nodes(inventory: Inventory) -> None:
-    """With other nodes than the dump's, the question is where its pods would go on those."""
+    """Given nodes other than the dump's, the user is asking where its pods would go on them."""
     nodes = {obj.meta.name for obj in inventory.objects if isinstance(obj, Node)}
     pools = {obj.meta.name for obj in inventory.objects if isinstance(obj, NodePool)}
     changes: dict[PodObject, ApiObject | None] = {}
-    for pod in filter(is_live, _dumped_pods(inventory)):
+    for pod in (pod for pod in _dumped_pods(inventory) if pod.is_live):
         name = pod.node_name
         if not name or name in nodes or name.rpartition("-")[0] in pools:
             continue
@@ -96,7 +95,7 @@ def _unbind_from_absent_nodes(inventory: Inventory) -> None:
 
 def _infer_classes_and_claims(inventory: Inventory) -> None:
     present = {obj.meta.key for obj in inventory.objects if not isinstance(obj, PodObject)}
-    users = {pod.template: pod for pod in _dumped_pods(inventory) if is_live(pod) and pod.node_name}
+    users = {pod.template: pod for pod in _dumped_pods(inventory) if pod.is_live and pod.node_name}
     for template, pod in users.items():
         for manifest in _referenced_objects(template):
             kind = manifest["kind"]

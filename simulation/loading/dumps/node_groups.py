@@ -1,4 +1,4 @@
-"""Alike nodes as pools, which can be resized. The nodes are renamed, and all that names them."""
+"""`--fold-nodes`: groups similar nodes into pools, renames them, and updates what names them."""
 
 import re
 from collections import defaultdict
@@ -56,9 +56,11 @@ def group_into_pools(inventory: Inventory) -> None:
 
 
 def _shared_labels(node: Node) -> Json:
-    own = (node.name, node.labels.get(HOSTNAME_LABEL))
+    identifying = (node.name, node.labels.get(HOSTNAME_LABEL))
     return {
-        key: value for key, value in node.labels.items() if key != ZONE_LABEL and value not in own
+        key: value
+        for key, value in node.labels.items()
+        if key != ZONE_LABEL and value not in identifying
     }
 
 
@@ -77,7 +79,7 @@ def _group_key(node: Node) -> Hashable:
 
 
 def _split_by_zone(nodes: list[Node]) -> Iterator[list[Node]]:
-    """A pool deals its nodes to zones in turn. Where that would move any, each zone gets a pool."""
+    """A pool spreads its nodes evenly over zones, so zones of uneven size get a pool each."""
     by_zone = defaultdict(list)
     for node in nodes:
         by_zone[node.labels.get(ZONE_LABEL)].append(node)

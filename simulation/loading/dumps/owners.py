@@ -1,15 +1,16 @@
-"""Controllers for the dumped pods whose own are not in the input.
+"""Infers the controllers of dumped pods, where they are not in the input.
 
 Each wants exactly the pods that were dumped, so it makes none until one is lost.
 """
 
 from collections import defaultdict
+from typing import Any
 
 from simulation.kinds import KINDS
-from simulation.loading.dumps.inferred import CLAIM_SPEC, inferred_manifest, is_live
 from simulation.loading.dumps.per_pod_fields import without_node_pin
 from simulation.loading.fields import dig
 from simulation.loading.inventory import Inventory
+from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.placement import REQUIRED_TERMS
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
@@ -17,6 +18,8 @@ from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.selectors import HOSTNAME_LABEL, Selector
 from simulation.model.workloads import Deployment
 
+# A claim's size matters only when it is matched with volumes, and those are absent too.
+CLAIM_SPEC = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 _TEMPLATE_HASH = "pod-template-hash"
 _OWNER_LABEL = "kubesim/owner"
 _BUILT_IN = ("DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
@@ -30,12 +33,24 @@ _ADDED_LABELS = (
 )
 
 
+def inferred_manifest(
+    kind: str, name: str, namespace: str | None = None, *, labels: Json | None = None, **parts: Any
+) -> Json:
+    metadata = {
+        "name": name,
+        "namespace": namespace,
+        "labels": labels,
+        "annotations": {INFERRED: "true"},
+    }
+    return {**KINDS[kind].type_meta, "metadata": metadata, **parts}
+
+
 def infer_owners(inventory: Inventory) -> None:
     present = {obj.meta.key: obj for obj in inventory.objects if not isinstance(obj, PodObject)}
     _put_under_replica_sets(inventory, present)
     nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
     for (namespace, owner), pods in _orphans(inventory, present).items():
-        live = [pod for pod in pods if is_live(pod)]
+        live = [pod for pod in pods if pod.is_live]
         if not live:
             continue
         manifest = inferred_manifest(
@@ -62,13 +77,13 @@ def _orphans(
 
 
 def _put_under_replica_sets(inventory: Inventory, present: dict[str, ApiObject]) -> None:
-    """An operator's pods go under ReplicaSets: one for each different pod."""
+    """Gives an operator's pods ReplicaSets as owners: one for each different template."""
     changes = {}
     for (_, owner), pods in _orphans(inventory, present).items():
         if _can_be_inferred(owner, pods):
             continue
         numbers: dict[PodTemplate, int] = {}
-        for pod in filter(is_live, pods):
+        for pod in (pod for pod in pods if pod.is_live):
             number = numbers.setdefault(pod.template, len(numbers))
             name = f"{owner.name[:200]}-{owner.kind.lower()[:40]}-{number}"
             patch = {
@@ -153,7 +168,7 @@ def _stateful_set_spec(spec: Json, model: PodObject, ordinals: list[int]) -> Jso
 
 
 def _restricted_to_current_nodes(pod_spec: Json, pods: list[PodObject], nodes: list[Node]) -> Json:
-    """A dumped pod has lost its DaemonSet's node affinity, so the nodes without one are barred."""
+    """The DaemonSet's node affinity is not in its pods, so exclude the nodes that have none."""
     hosts = {pod.node_name for pod in pods}
     selector = Selector.of(pod_spec.get("nodeSelector", {}))
     bare = [node for node in nodes if node.name not in hosts and selector.matches(node.labels)]

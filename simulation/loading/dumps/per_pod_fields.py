@@ -1,4 +1,4 @@
-"""Takes from a dumped pod what makes it differ from its siblings and has no bearing on a run."""
+"""Drops fields that differ per dumped pod and affect nothing, so replicas share a template."""
 
 import re
 
@@ -28,7 +28,7 @@ def is_dumped(metadata: Json) -> bool:
 
 
 def without_token_names(json: bytes) -> bytes:
-    """Makes the JSON of sibling pods equal, without the cost of per_pod_fields each."""
+    """A quick way to make two replicas' JSON equal, so that `shared_spec` runs once for both."""
     return _TOKEN_IN_JSON.sub(b"", json)
 
 

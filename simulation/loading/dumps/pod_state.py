@@ -1,4 +1,4 @@
-"""Dumped pods as they stand: which are leaving, and what each really uses."""
+"""The state of dumped pods: which are terminating, and what each really uses."""
 
 from dataclasses import replace
 from functools import reduce
@@ -12,11 +12,13 @@ from simulation.model.pods import PodObject
 
 def drop_terminating(inventory: Inventory) -> None:
     """Their controllers have replaced them already, so to keep them would double pods."""
-    leaving = [pod for pod in inventory.pods() if "deletionTimestamp" in pod.manifest["metadata"]]
-    for pod in leaving:
+    terminating = [
+        pod for pod in inventory.pods() if "deletionTimestamp" in pod.manifest["metadata"]
+    ]
+    for pod in terminating:
         inventory.diagnostics.skipped["Pod"] += 1
         inventory.diagnostics.warn("Pods that were being deleted are left out", pod.meta.key)
-    inventory.replace_objects(dict.fromkeys(leaving))
+    inventory.replace_objects(dict.fromkeys(terminating))
 
 
 def attach_usage(inventory: Inventory) -> None:

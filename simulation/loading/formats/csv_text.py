@@ -95,7 +95,7 @@ class CsvRow:
         self.diagnostics.warn(message, str(self.origin))
 
     def value(self, column: str, parse: Callable[[str], T], *, required: bool = False) -> T | None:
-        """The cell through a function that raises ValueError, or `None` if it is empty."""
+        """The cell as `parse` reads it, or `None` if it is empty. A ValueError is reported."""
         text = self.cells.get(column, "")
         try:
             if text.isdecimal() and text.isascii():

@@ -1,13 +1,19 @@
 """Tells a file's format from what it holds, whatever it is called, and reads it."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
 
-from simulation.loading.diagnostics import Diagnostics, Document, refuse
+from simulation.loading.diagnostics import MAX_PROBLEMS, Diagnostics, Document, refuse
 from simulation.loading.formats import csv_text, top, traces, wrong_files
 from simulation.loading.formats.json_text import JsonReader
-from simulation.loading.formats.parsed import Parsed, unwrap
+from simulation.loading.formats.parsed import Parsed, from_python, unwrap
 from simulation.loading.formats.positions import Text
+from simulation.loading.formats.traces import TraceOptions
+from simulation.loading.sources import Source, check_size, files_at, read_file, utf8
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 
@@ -24,22 +30,42 @@ _JSON_TOKENS = re.compile(
 _HEAD_BYTES = 1 << 20
 _SEPARATOR = re.compile(rb"\n---\s")
 
+AnySource = str | os.PathLike[str] | Source | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
-class FileReader:
-    def __init__(
-        self, limits: Limits, options: traces.TraceOptions, diagnostics: Diagnostics
-    ) -> None:
-        self._limits = limits
-        self._options = options
-        self._diagnostics = diagnostics
+
+class SourceReader:
+    """A file that cannot be read to its end is one problem, and the other files are still read."""
+
+    def __init__(self, limits: Limits, options: TraceOptions, diagnostics: Diagnostics) -> None:
+        self._limits, self._options, self._diagnostics = limits, options, diagnostics
+        self._remaining_bytes = limits.input_bytes
+        self.empty_files: list[str] = []
         self.has_read_a_trace = False
 
-    def read(self, text: Text) -> Iterator[Document]:
-        """Raises InvalidInput where the rest of the file cannot be read."""
-        head, tail = _split_at_yaml(text)
-        yield from self._read_part(head)
-        if tail:
-            yield from self._read_part(tail)
+    def read(self, source: AnySource) -> Iterator[Document]:
+        try:
+            if isinstance(source, Source):
+                yield from self._read_file(source)
+            elif not isinstance(source, str | os.PathLike):
+                parsed = [dict(source)] if isinstance(source, Mapping) else source
+                yield from unwrap(from_python(parsed, self._limits), self._diagnostics)
+            elif (paths := list(files_at(source))) == [Path(source)]:
+                yield from self._read_file(read_file(paths[0], self._remaining_bytes, self._limits))
+            else:
+                yield from chain.from_iterable(map(self.read, paths))
+        except InvalidInput as error:
+            if len(self._diagnostics.problems) >= MAX_PROBLEMS:
+                raise
+            for problem in error.problems:
+                self._diagnostics.add(problem)
+
+    def _read_file(self, source: Source) -> Iterator[Document]:
+        check_size(source.name, len(source.data), self._remaining_bytes, self._limits)
+        self._remaining_bytes -= len(source.data)
+        if not source.data:
+            self.empty_files.append(source.name)
+        for part in _split_at_yaml(Text(source.name, utf8(source))):
+            yield from self._read_part(part)
 
     def _read_part(self, text: Text) -> Iterator[Document]:
         if top.recognizes(text):
@@ -51,15 +77,15 @@ class FileReader:
         return unwrap(parse(text, self._limits), self._diagnostics)
 
 
-def _split_at_yaml(text: Text) -> tuple[Text, Text | None]:
+def _split_at_yaml(text: Text) -> list[Text]:
     """JSON or a table may be followed by YAML documents, as when files are joined with `---`."""
     data = text.data
     separator = _SEPARATOR.search(data)
     if not separator or not (_JSON_START.match(data) or csv_text.find_table(text)):
-        return text, None
+        return [text]
     head = data[: separator.start()]
     same_lines = b"\n" * head.count(b"\n") + data[separator.start() :]
-    return Text(text.name, head), Text(text.name, same_lines)
+    return [Text(text.name, head), Text(text.name, same_lines)]
 
 
 def parse(text: Text, limits: Limits) -> Iterator[Parsed]:

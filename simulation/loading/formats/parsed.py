@@ -1,4 +1,4 @@
-"""Parsed values as documents: lists are unwrapped, and only plain JSON gets through."""
+"""Turns parsed values into documents: unwraps Lists, and allows only what JSON can hold."""
 
 from collections.abc import Iterable, Iterator
 from datetime import date

@@ -134,7 +134,7 @@ def _node(row: CsvRow) -> Json:
 def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> Iterator[Document]:
     pods = []
     first_lines: dict[tuple[str, str], int | None] = {}
-    # A trace has few different known_requests, so each that is read without remark is read once.
+    # A trace has few different requests, so each is read once, unless it has a problem or warning.
     known_requests: dict[tuple[str | None, ...], _PodRequests] = {}
     for index, row in enumerate(table.rows(diagnostics)):
         written = tuple(map(row.cells.get, _SPEC_COLUMNS))

@@ -1,4 +1,4 @@
-"""Files that are not input, and are easily taken for it."""
+"""Recognizes files that users mistake for input, and says what to bring instead."""
 
 import re
 
@@ -58,7 +58,7 @@ def is_kubeconfig(body: Json) -> bool:
 
 
 def advice_for(body: Json, file: str | None) -> str | None:
-    """What to bring instead, if this document is a known near miss."""
+    """What to bring instead, if this document is a common mistake."""
     kind = body.get("kind")
     if is_kubeconfig(body):
         return _KUBECONFIG

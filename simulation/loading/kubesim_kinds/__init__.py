@@ -1,1 +1,1 @@
-"""Our own kinds: NodePool, PodStream and Scenario."""
+"""Readers of the kinds that kubesim adds: NodePool, PodStream and Scenario."""

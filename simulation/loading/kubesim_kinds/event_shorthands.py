@@ -1,4 +1,4 @@
-"""The other ways in which people write an event, each brought to the one form that is read."""
+"""Rewrites an event's shorthands, such as kubectl's `a=b old-`, in their full form."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The types of our kinds' fields, and pydantic's diagnostics in our own words."""
+"""The types of the fields of kubesim's kinds, and pydantic's errors reworded for users."""
 
 import re
 from collections.abc import Callable
@@ -47,9 +47,15 @@ T = TypeVar("T")
 
 
 class Spec(BaseModel):
+    """Part of a kubesim/v1 document. A field such as `boot_time_ms` is written `bootTime`."""
+
     # Built on first use, so that an input pays only for the kinds that it has.
     model_config = ConfigDict(
-        alias_generator=to_camel, allow_inf_nan=False, defer_build=True, extra="forbid", strict=True
+        alias_generator=lambda name: to_camel(name.removesuffix("_ms")),
+        allow_inf_nan=False,
+        defer_build=True,
+        extra="forbid",
+        strict=True,
     )
 
     @classmethod
@@ -187,7 +193,7 @@ _EXPECTED = {
 
 
 def validate(model: type[M], fields: Fields) -> M | None:
-    """`fields` as a model, or `None` with every fault noted."""
+    """`fields` as a model, or `None` with every error reported."""
     try:
         return model.model_validate(fields.data)
     except ValidationError as error:

@@ -7,11 +7,7 @@ from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, mode
 from simulation.kinds import KINDS
 from simulation.loading.fields import Fields, Validation, dig, without_nulls
 from simulation.loading.kubesim_kinds.event_shorthands import normalize_event
-from simulation.loading.kubesim_kinds.events import (
-    EventSpec,
-    TargetField,
-    Targeting,
-)
+from simulation.loading.kubesim_kinds.events import EventSpec, TargetField, Targeting
 from simulation.loading.kubesim_kinds.field_types import (
     AmountsField,
     Bytes,
@@ -26,19 +22,12 @@ from simulation.loading.kubesim_kinds.field_types import (
     validate,
 )
 from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
+from simulation.model import scenario
 from simulation.model.expectations import check_path
 from simulation.model.objects import Json
-from simulation.model.scenario import (
-    AutoscalerSettings,
-    Behavior,
-    Expectation,
-    Image,
-    Load,
-    Settings,
-)
 from simulation.model.times import parse_duration
 
-_DEFAULT = Settings()
+_DEFAULT = scenario.Settings()
 
 
 def _parse_startup(value: Any) -> int | str:
@@ -56,25 +45,12 @@ class BehaviorSpec(Spec):
     selector: SelectorField = None
     image: Name | None = None
     namespace: Name | None = None
-    startup: Startup = Field(None, description="From a container's start to healthy, or never")
-    shutdown: DurationMs | None = Field(None, description="From SIGTERM to the exit")
-    runtime: DurationMs | None = Field(None, description="From a container's start to its exit")
+    startup_ms: Startup = Field(None, description="From a container's start to healthy, or never")
+    shutdown_ms: DurationMs | None = Field(None, description="From SIGTERM to the exit")
+    runtime_ms: DurationMs | None = Field(None, description="From a container's start to its exit")
     exit_code: int | None = Field(None, ge=0, le=255)
-    unhealthy_after: DurationMs | None = Field(None, description="Probes fail from then on")
+    unhealthy_after_ms: DurationMs | None = Field(None, description="Probes fail from then on")
     usage: AmountsField | None = Field(None, description="What each pod really uses")
-
-    def to_model(self) -> Behavior:
-        return Behavior(
-            selector=self.selector,
-            image=self.image,
-            namespace=self.namespace,
-            startup_ms=self.startup,
-            shutdown_ms=self.shutdown,
-            runtime_ms=self.runtime,
-            exit_code=self.exit_code,
-            unhealthy_after_ms=self.unhealthy_after,
-            usage=self.usage,
-        )
 
 
 class ImageSpec(Spec):
@@ -102,9 +78,11 @@ class LoadSpec(Targeting):
         self.check_target("target", self.target, [kind.id for kind in KINDS if kind.owns_pods])
         return self
 
-    def to_model(self) -> Load:
+    def to_model(self) -> scenario.Load:
         points = sorted(self.curve, key=lambda point: point.at)
-        return Load(self.narrowed(self.target), tuple((point.at, point.usage) for point in points))
+        return scenario.Load(
+            self.narrowed(self.target), tuple((point.at, point.usage) for point in points)
+        )
 
 
 def _checked_path(path: str) -> str:
@@ -132,25 +110,16 @@ class AutoscalerSpec(Spec):
     """The cluster autoscaler's flags, for the pools that have autoscale."""
 
     expander: Literal["least-waste", "price"] = _DEFAULT.autoscaler.expander
-    scan_interval: IntervalMs = _DEFAULT.autoscaler.scan_interval_ms
+    scan_interval_ms: IntervalMs = _DEFAULT.autoscaler.scan_interval_ms
     utilization_threshold: float = Field(_DEFAULT.autoscaler.utilization_threshold, ge=0, le=1)
-    unneeded_time: DurationMs = _DEFAULT.autoscaler.unneeded_ms
-    delay_after_add: DurationMs = _DEFAULT.autoscaler.delay_after_add_ms
-
-    def to_model(self) -> AutoscalerSettings:
-        return AutoscalerSettings(
-            expander=self.expander,
-            scan_interval_ms=self.scan_interval,
-            utilization_threshold=self.utilization_threshold,
-            unneeded_ms=self.unneeded_time,
-            delay_after_add_ms=self.delay_after_add,
-        )
+    unneeded_ms: DurationMs = Field(_DEFAULT.autoscaler.unneeded_ms, alias="unneededTime")
+    delay_after_add_ms: DurationMs = _DEFAULT.autoscaler.delay_after_add_ms
 
 
 class ScenarioSpec(Spec):
     """What happens during a run, and what is expected of it."""
 
-    until: DurationMs | None = Field(None, description="When the run ends")
+    until_ms: DurationMs | None = Field(None, description="When the run ends")
     seed: int = Field(_DEFAULT.seed, ge=0)
     start: Timestamp = Field(_DEFAULT.start, description="The date and time shown for time 0")
     scheduler: Name = _DEFAULT.scheduler
@@ -158,10 +127,10 @@ class ScenarioSpec(Spec):
         _DEFAULT.queue, description="In fifo and priority, the first pod blocks the rest"
     )
     pods_per_second: float | None = Field(None, ge=0.001, description="The scheduler's speed")
-    binding_delay: DurationMs = Field(0, description="From a decision to its binding")
-    pod_subnet: Subnet = _DEFAULT.pod_cidr
-    service_subnet: Subnet = _DEFAULT.service_cidr
-    metrics_tick: IntervalMs = Field(
+    binding_delay_ms: DurationMs = Field(0, description="From a decision to its binding")
+    pod_cidr: Subnet = Field(_DEFAULT.pod_cidr, alias="podSubnet")
+    service_cidr: Subnet = Field(_DEFAULT.service_cidr, alias="serviceSubnet")
+    metrics_tick_ms: IntervalMs = Field(
         _DEFAULT.metrics_tick_ms, description="Between the lines of an exported metrics log"
     )
     autoscaler: AutoscalerSpec | None = None
@@ -171,26 +140,17 @@ class ScenarioSpec(Spec):
     events: list[EventSpec] = []
     expect: list[ExpectationSpec] = []
 
-    def to_model(self, name: str | None) -> Settings:
-        return Settings(
-            name=name,
-            until_ms=self.until,
-            seed=self.seed,
-            start=self.start,
-            scheduler=self.scheduler,
-            queue=self.queue,
-            pods_per_second=self.pods_per_second,
-            binding_delay_ms=self.binding_delay,
-            pod_cidr=self.pod_subnet,
-            service_cidr=self.service_subnet,
-            metrics_tick_ms=self.metrics_tick,
-            autoscaler=self.autoscaler.to_model() if self.autoscaler else _DEFAULT.autoscaler,
-            behaviors=tuple(each.to_model() for each in self.behaviors),
-            images=tuple(Image(i.name, i.pull_time, i.missing, i.size) for i in self.images),
-            loads=tuple(each.to_model() for each in self.loads),
-            events=tuple(each.to_model() for each in self.events),
-            expectations=tuple(Expectation(e.metric, e.at_least, e.at_most) for e in self.expect),
-        )
+    def to_model(self, name: str | None) -> scenario.Settings:
+        images = (scenario.Image(i.name, i.pull_time, i.missing, i.size) for i in self.images)
+        fields: Json = dict(self) | {
+            "autoscaler": scenario.AutoscalerSettings(**dict(self.autoscaler or {})),
+            "behaviors": tuple(scenario.Behavior(**dict(each)) for each in self.behaviors),
+            "images": tuple(images),
+            "loads": tuple(each.to_model() for each in self.loads),
+            "events": tuple(each.to_model() for each in self.events),
+        }
+        expectations = tuple(scenario.Expectation(**dict(each)) for each in fields.pop("expect"))
+        return scenario.Settings(name=name, expectations=expectations, **fields)
 
 
 def normalize_scenario(manifest: Json) -> Json:
@@ -202,7 +162,7 @@ def normalize_scenario(manifest: Json) -> Json:
     return normalized
 
 
-def read_settings(manifest: Json, validation: Validation) -> Settings | None:
+def read_settings(manifest: Json, validation: Validation) -> scenario.Settings | None:
     doc = Fields(normalize_scenario(manifest), validation)
     fields = spec_of(doc)
     name = doc.child("metadata").string("name")

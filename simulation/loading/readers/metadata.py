@@ -68,7 +68,7 @@ def read_labels(metadata: Fields) -> dict[str, str]:
 
 
 def read_annotations(metadata: Fields) -> dict[str, str]:
-    """Ours may be bare numbers, as durations are elsewhere."""
+    """kubesim's annotations may be unquoted numbers, as its durations may."""
     if "annotations" not in metadata:
         return {}
     fields = metadata.child("annotations")

@@ -16,7 +16,7 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class ObjectReader:
-    """Reads the objects of one input, whose alike pods then share their templates."""
+    """Reads the objects of one input, so that its replicas can share their templates."""
 
     def __init__(self, start: datetime = DEFAULT_START) -> None:
         self._pods = PodReader(start)

@@ -3,14 +3,8 @@
 from simulation.loading.fields import Fields
 from simulation.loading.readers.selectors import read_node_term, read_selector
 from simulation.loading.readers.storage import read_claim_size
+from simulation.model import shapes
 from simulation.model.selectors import Labels, Operator, Requirement, Selector
-from simulation.model.shapes import (
-    ClaimVolume,
-    InlineDisk,
-    PodAffinityTerm,
-    PreferredNodes,
-    SpreadConstraint,
-)
 
 REQUIRED_TERMS = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED_TERMS = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -35,16 +29,16 @@ def affinity_section(spec: Fields, key: str) -> Fields:
     return section
 
 
-def read_preferred_nodes(node_affinity: Fields) -> tuple[PreferredNodes, ...]:
+def read_preferred_nodes(node_affinity: Fields) -> tuple[shapes.PreferredNodes, ...]:
     return tuple(
-        PreferredNodes(_weight(each), read_node_term(each.child("preference")))
+        shapes.PreferredNodes(_weight(each), read_node_term(each.child("preference")))
         for each in node_affinity.children(PREFERRED_TERMS)
     )
 
 
 def read_required_terms(
     section: Fields, namespace: str, labels: Labels
-) -> tuple[PodAffinityTerm, ...]:
+) -> tuple[shapes.PodAffinityTerm, ...]:
     return tuple(
         _read_term(each, namespace, labels, 0) for each in section.children(REQUIRED_TERMS)
     )
@@ -52,7 +46,7 @@ def read_required_terms(
 
 def read_preferred_terms(
     section: Fields, namespace: str, labels: Labels
-) -> tuple[PodAffinityTerm, ...]:
+) -> tuple[shapes.PodAffinityTerm, ...]:
     return tuple(
         _read_term(each.child("podAffinityTerm"), namespace, labels, _weight(each))
         for each in section.children(PREFERRED_TERMS)
@@ -64,11 +58,13 @@ def _weight(fields: Fields) -> int:
     return fields.integer("weight", 1, 1, 100)
 
 
-def _read_term(fields: Fields, namespace: str, labels: Labels, weight: int) -> PodAffinityTerm:
+def _read_term(
+    fields: Fields, namespace: str, labels: Labels, weight: int
+) -> shapes.PodAffinityTerm:
     fields.warn_of_unknown(_TERM_FIELDS, "a pod affinity term")
     namespaces = fields.strings("namespaces")
     namespace_selector = read_selector(fields, "namespaceSelector")
-    return PodAffinityTerm(
+    return shapes.PodAffinityTerm(
         selector=_read_pod_selector(fields, labels),
         topology_key=fields.required_string("topologyKey"),
         namespaces=namespaces if namespaces or namespace_selector else (namespace,),
@@ -88,13 +84,13 @@ def _read_pod_selector(fields: Fields, labels: Labels) -> Selector | None:
     return selector and selector & Selector(from_labels)
 
 
-def read_spread(fields: Fields, labels: Labels) -> SpreadConstraint:
+def read_spread(fields: Fields, labels: Labels) -> shapes.SpreadConstraint:
     fields.warn_of_unknown(_SPREAD_FIELDS, "a topology spread constraint")
     fields.require("maxSkew", "1 or more")
     fields.require("whenUnsatisfiable", "DoNotSchedule or ScheduleAnyway")
     action = fields.choice("whenUnsatisfiable", ("DoNotSchedule", "ScheduleAnyway"), None)
     policies = ("Honor", "Ignore")
-    return SpreadConstraint(
+    return shapes.SpreadConstraint(
         max_skew=fields.integer("maxSkew", 1, 1),
         topology_key=fields.required_string("topologyKey"),
         hard=action == "DoNotSchedule",
@@ -105,22 +101,24 @@ def read_spread(fields: Fields, labels: Labels) -> SpreadConstraint:
     )
 
 
-def read_volumes(spec: Fields) -> tuple[tuple[ClaimVolume, ...], tuple[InlineDisk, ...]]:
+def read_volumes(
+    spec: Fields,
+) -> tuple[tuple[shapes.ClaimVolume, ...], tuple[shapes.InlineDisk, ...]]:
     claims = []
     disks = []
     for volume in spec.children("volumes"):
         name = volume.required_string("name")
         if "persistentVolumeClaim" in volume:
             source = volume.child("persistentVolumeClaim")
-            claims.append(ClaimVolume(source.required_string("claimName")))
+            claims.append(shapes.ClaimVolume(source.required_string("claimName")))
         elif "ephemeral" in volume:
             read_claim_size(volume.child("ephemeral").child("volumeClaimTemplate").child("spec"))
-            claims.append(ClaimVolume(name, ephemeral=True))
+            claims.append(shapes.ClaimVolume(name, ephemeral=True))
         for kind, identifying in _DISK_IDENTITIES.items():
             if kind in volume:
                 disk = volume.child(kind)
                 identity = disk.required_string(identifying)
                 if kind == "rbd":
                     identity = f"{disk.string('pool', 'rbd')}/{identity}"
-                disks.append(InlineDisk(kind, identity, disk.boolean("readOnly")))
+                disks.append(shapes.InlineDisk(kind, identity, disk.boolean("readOnly")))
     return tuple(claims), tuple(disks)

@@ -1,4 +1,4 @@
-"""Pods that differ from one already read only in what a controller gives each of its pods."""
+"""Reads a pod quickly when it differs from a known one only in labels, owner, node or claims."""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""Pod objects: a shared template, and the little that is each pod's own."""
+"""Pod objects: a shared template, and the few fields that differ from pod to pod."""
 
 from datetime import datetime, timedelta
 

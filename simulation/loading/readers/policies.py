@@ -11,16 +11,8 @@ from simulation.loading.readers.selectors import (
     read_toleration,
 )
 from simulation.loading.readers.workloads import read_int_or_percent
+from simulation.model import policies
 from simulation.model.objects import Json
-from simulation.model.policies import (
-    DisruptionBudget,
-    LimitRange,
-    LimitRule,
-    Namespace,
-    PriorityClass,
-    ResourceQuota,
-    RuntimeClass,
-)
 from simulation.model.quantities import parse_milli
 from simulation.model.selectors import Operator, Requirement
 
@@ -34,7 +26,7 @@ _NAMESPACE_DEFAULTS = (
 _BUDGET_FIELDS = ("selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy")
 
 
-def read_namespace(doc: Fields, common: CommonFields) -> Namespace:
+def read_namespace(doc: Fields, common: CommonFields) -> policies.Namespace:
     labels, annotations = map(doc.child("metadata").child, ("labels", "annotations"))
     for key in filter(annotations.data.get, _NAMESPACE_DEFAULTS):
         instead = "pods keep their own node selectors and tolerations"
@@ -43,15 +35,15 @@ def read_namespace(doc: Fields, common: CommonFields) -> Namespace:
         key = "istio.io/rev" if "istio.io/rev" in labels else "istio-injection"
         instead = "new pods have only the containers written"
         labels.not_simulated(key, "requests", instead, "Sidecar injection")
-    return Namespace(**common)
+    return policies.Namespace(**common)
 
 
-def read_priority_class(doc: Fields, common: CommonFields) -> PriorityClass:
+def read_priority_class(doc: Fields, common: CommonFields) -> policies.PriorityClass:
     is_system = common["meta"].name.startswith("system-")
     highest = 2**31 - 1 if is_system else MAX_USER_PRIORITY
     if "spec" in doc:
         doc.fail("spec", "a PriorityClass has no spec: write value beside metadata")
-    return PriorityClass(
+    return policies.PriorityClass(
         **common,
         value=doc.integer("value", 0, -(2**31), highest),
         global_default=doc.boolean("globalDefault"),
@@ -65,12 +57,12 @@ def _as_written(parent: Fields, key: str) -> Json:
     return parent.child(key).data
 
 
-def read_runtime_class(doc: Fields, common: CommonFields) -> RuntimeClass:
+def read_runtime_class(doc: Fields, common: CommonFields) -> policies.RuntimeClass:
     scheduling = doc.child("scheduling")
     tolerations = scheduling.children("tolerations")
     for toleration in tolerations:
         read_toleration(toleration)
-    return RuntimeClass(
+    return policies.RuntimeClass(
         **common,
         overhead=_as_written(doc.child("overhead"), "podFixed"),
         node_selector=scheduling.string_map("nodeSelector"),
@@ -78,9 +70,9 @@ def read_runtime_class(doc: Fields, common: CommonFields) -> RuntimeClass:
     )
 
 
-def read_limit_range(doc: Fields, common: CommonFields) -> LimitRange:
+def read_limit_range(doc: Fields, common: CommonFields) -> policies.LimitRange:
     rules = tuple(
-        LimitRule(
+        policies.LimitRule(
             type=rule.required_string("type"),
             min=_as_written(rule, "min"),
             max=_as_written(rule, "max"),
@@ -93,7 +85,7 @@ def read_limit_range(doc: Fields, common: CommonFields) -> LimitRange:
     if any(rule.type == "PersistentVolumeClaim" for rule in rules):
         what = "A LimitRange on PersistentVolumeClaims"
         doc.child("spec").not_simulated("limits", "placement", "claims may be of any size", what)
-    return LimitRange(**common, rules=rules)
+    return policies.LimitRange(**common, rules=rules)
 
 
 def _read_ratios(ratios: Fields) -> Json:
@@ -102,24 +94,24 @@ def _read_ratios(ratios: Fields) -> Json:
     return ratios.data
 
 
-def read_quota(doc: Fields, common: CommonFields) -> ResourceQuota:
+def read_quota(doc: Fields, common: CommonFields) -> policies.ResourceQuota:
     spec = doc.child("spec")
     listed = tuple(Requirement(scope, Operator.EXISTS) for scope in spec.strings("scopes"))
     selected = read_requirements(
         spec.child("scopeSelector"), "matchExpressions", LABEL_OPERATORS, "scopeName"
     )
-    return ResourceQuota(
+    return policies.ResourceQuota(
         **common, hard=read_milli(spec, "hard"), scopes=listed + selected.requirements
     )
 
 
-def read_budget(doc: Fields, common: CommonFields) -> DisruptionBudget:
+def read_budget(doc: Fields, common: CommonFields) -> policies.DisruptionBudget:
     spec = doc.child("spec")
     spec.warn_of_unknown(_BUDGET_FIELDS, "a PodDisruptionBudget's spec")
     if "minAvailable" in spec and "maxUnavailable" in spec:
         spec.fail("maxUnavailable", "cannot be set together with minAvailable")
     policy = spec.choice("unhealthyPodEvictionPolicy", ("IfHealthyBudget", "AlwaysAllow"), None)
-    return DisruptionBudget(
+    return policies.DisruptionBudget(
         **common,
         selector=read_selector(spec, "selector"),
         min_available=read_int_or_percent(spec, "minAvailable"),

@@ -34,7 +34,7 @@ class Resources(NamedTuple):
 
 
 def unit_mistake(resource: str, value: object) -> str | None:
-    """Help with a quantity that is valid and can hardly be what was meant."""
+    """Advice for a quantity that is valid but almost surely a mistake, such as memory: 512m."""
     if resource == CPU and (near := re.fullmatch(r"([0-9.]+)[KMG]i?", str(value))):
         return f"cpu: {value} is {parse_milli(value) // 1000:,} cores. Did you mean {near[1]}m?"
     if is_bytes(resource) and (near := re.fullmatch(r"([1-9][0-9]{0,4})(m?)", str(value))):
@@ -139,7 +139,7 @@ class PodResources(NamedTuple):
         return amounts(self._total(defaults, pod_level))
 
     def limits(self) -> dict[str, int]:
-        """A pod is bounded in a resource only if every container that lasts is."""
+        """A pod has a limit on a resource only if all its main containers and sidecars do."""
         long_running = [each.limits for each in self.containers if each.role != "init"]
         peak = _peak((each.role, each.limits) for each in self.containers)
         bounded = {

@@ -1,4 +1,4 @@
-"""Alike pods share one template, which is checked once and held once."""
+"""Pods with the same spec and labels share one template, which is checked once and held once."""
 
 from typing import NamedTuple
 

@@ -20,9 +20,9 @@ def pod_uid(pod: int) -> str:
     return uid(f"pod {pod}")
 
 
-def metadata(recorded: Json, own_uid: str, created: str, **fields: object) -> Json:
-    """Uids are our own throughout, so that references to owners lead somewhere."""
-    result = {**fields, **recorded, **fields, "uid": own_uid, "creationTimestamp": created}
+def metadata(recorded: Json, object_uid: str, created: str, **fields: object) -> Json:
+    """Replaces every uid, a dump's too, so that ownerReferences match their owners."""
+    result = {**fields, **recorded, **fields, "uid": object_uid, "creationTimestamp": created}
     if owners := recorded.get("ownerReferences"):
         namespace = recorded.get("namespace", "")
         result["ownerReferences"] = [

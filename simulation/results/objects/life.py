@@ -1,4 +1,4 @@
-"""One pod's rows, played through up to some time."""
+"""A pod's state at some time, found by replaying its journal rows."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -28,7 +28,7 @@ class OwnedPods:
         self.created = index.objects.created(stop)
 
     def pods_of(self, number: int) -> Ints:
-        """Those that are gone too, since the object was created."""
+        """All the pods that the object has owned since it was created, even those now gone."""
         pods = self._by_owner.of(number + 1)
         since_creation: Flags = self.index.pods.gone[pods] > self.created[number]
         return pods[since_creation]

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from simulation import load, run
-from simulation.loading import DUMP_COMMAND, describe
+from simulation.loading import describe
+from simulation.loading.formats.wrong_files import DUMP_COMMAND
 from tests.support.documents import deployment, document, names, pool, scenario
 from tests.support.inputs import dumped_pod, node, of_kind, text
 

@@ -1,7 +1,7 @@
 import pytest
 
 from simulation import load
-from simulation.loading import read_event
+from simulation.loading.kubesim_kinds.events import read_event
 from tests.support.documents import deployment, pool, scenario
 from tests.support.inputs import problem
 from tests.support.workloads import workload
