@@ -172,9 +172,13 @@ class Simulation:
             ],
             "scheduler_config": config.manifest if config else None,
             "has_operations": True,
+            "has_caveats": True,
         }
         if self.cluster.pod_mix:
             header["pod_mix"] = mix_to_json(self.cluster.pod_mix)
         reports.record_for_run(RowKind.RUN_STARTED, header)
         for warning in scenario.warnings:
             reports.warn(warning)
+        for each in scenario.not_simulated:
+            if each.is_missing:
+                reports.missing(each.sentence, [key for key, _ in each.uses] or [each.what])

@@ -32,11 +32,14 @@ class RowKind:
     # a: <{engine_version, scheduler, seed, start, until_ms, metrics_tick_ms, name, skipped,
     #      expectations: [{metric, at_least, at_most}], scheduler_config: manifest or null,
     #      pod_mix: only where there are GPUs; see `model/pod_mix.py`,
-    #      has_operations: missing from a journal that is too old to have their rows}>
+    #      has_operations: missing from a journal that is too old to have their rows,
+    #      has_caveats: the same, for MISSING and ASSUMED}>
     RUN_STARTED = 0
     RUN_ENDED = 1
-    WARNING = 2  # a: <text>
+    WARNING = 2  # a: <text>, b: <the key of an object that it is about>, or NONE.
     MARK = 3  # A Scenario event. a: <{action, text, objects: [key]}>
+    MISSING = 7  # Something that is not simulated. a: <text>, b: <[key]>
+    ASSUMED = 8  # A value that the input did not give. a: <{name, text}>, b: <key>, or NONE.
 
     # -- Operations, such as drains and rollouts. Subject: its number, from 0.
     OPERATION_STARTED = 4  # a: <{kind, target}>

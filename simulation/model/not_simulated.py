@@ -32,10 +32,18 @@ class NotSimulated:
         what, _, instead = text.partition(_IS_NOT_SIMULATED)
         return cls(what, instead, None)
 
+    @property
+    def sentence(self) -> str:
+        return f"{self.what}{_IS_NOT_SIMULATED}{self.instead}"
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it would add, resize or hold back pods or nodes, so a result is incomplete."""
+        return self.affects != "lifecycle"
+
     def __str__(self) -> str:
         names = (key if field else key.rpartition("/")[2] for key, field in self.uses)
-        sentence = f"{self.what}{_IS_NOT_SIMULATED}{self.instead}"
-        return with_names(sentence, dict.fromkeys(filter(None, names)))
+        return with_names(self.sentence, dict.fromkeys(filter(None, names)))
 
 
 def combined(*groups: Iterable[NotSimulated]) -> tuple[NotSimulated, ...]:

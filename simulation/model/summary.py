@@ -94,6 +94,32 @@ class Operation(TypedDict):
     blocked_by: list[Blocker]
 
 
+class Missing(TypedDict):
+    """`count` is 1, except in the last of very many with one `text`, which stands for the rest."""
+
+    object: str
+    count: int
+    text: str
+
+
+class Assumption(TypedDict):
+    """`objects` has the first few of the `count` objects that it was assumed for."""
+
+    name: str
+    text: str
+    objects: list[str]
+    count: int
+
+
+class Caveats(TypedDict):
+    """What an answer leaves out and rests on. All are absent or null where release 0.1.0 made
+    the answer, as it is then not known whether the answer is complete."""
+
+    complete: NotRequired[bool | None]
+    missing: NotRequired[list[Missing] | None]
+    assumptions: NotRequired[list[Assumption] | None]
+
+
 class CheckedExpectation(TypedDict):
     metric: str
     at_least: float | None
@@ -112,7 +138,7 @@ class CostBreakdown(TypedDict):
     workloads: dict[str, float]
 
 
-class SummaryView(TypedDict):
+class SummaryView(Caveats):
     engine_version: str | None
     scheduler: str | None
     seed: int | None

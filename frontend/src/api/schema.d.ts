@@ -996,6 +996,20 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * Assumption
+         * @description `objects` has the first few of the `count` objects that it was assumed for.
+         */
+        Assumption: {
+            /** Count */
+            count: number;
+            /** Name */
+            name: string;
+            /** Objects */
+            objects: string[];
+            /** Text */
+            text: string;
+        };
         /** At */
         At: {
             /**
@@ -1728,6 +1742,18 @@ export interface components {
             mean: number | null;
             /** Values */
             values: (number | null)[];
+        };
+        /**
+         * Missing
+         * @description `count` is 1, except in the last of very many with one `text`, which stands for the rest.
+         */
+        Missing: {
+            /** Count */
+            count: number;
+            /** Object */
+            object: string;
+            /** Text */
+            text: string;
         };
         /** NearestMiss */
         NearestMiss: {
@@ -3114,6 +3140,10 @@ export interface components {
         };
         /** SummaryView */
         SummaryView: {
+            /** Assumptions */
+            assumptions?: components["schemas"]["Assumption"][] | null;
+            /** Complete */
+            complete?: boolean | null;
             /** Cost */
             cost: number | null;
             cost_breakdown: components["schemas"]["CostBreakdown"] | null;
@@ -3124,6 +3154,8 @@ export interface components {
             expectations: components["schemas"]["CheckedExpectation"][];
             /** Makespan Seconds */
             makespan_seconds: number | null;
+            /** Missing */
+            missing?: components["schemas"]["Missing"][] | null;
             nodes: components["schemas"]["NodeCounts"];
             /** Operations */
             operations?: components["schemas"]["Operation"][] | null;

@@ -1,7 +1,10 @@
-"""What controllers say about objects: events, warnings, and what is stuck."""
+"""What controllers say about objects: events, warnings, what is stuck, missing or assumed."""
+
+from collections.abc import Sequence
 
 from simulation.cluster.core.clock import Clock
 from simulation.journal import NONE, JournalWriter, RowKind
+from simulation.model.not_simulated import NotSimulated
 from simulation.model.times import format_duration
 
 
@@ -13,22 +16,42 @@ class Reports:
     def __init__(self, journal: JournalWriter, clock: Clock) -> None:
         self._journal = journal
         self._clock = clock
-        self._warned: set[str] = set()
+        self._said: set[tuple[int, str, str]] = set()
         self._stuck: dict[tuple[str, str], int] = {}
 
     def record(self, kind: int, key: str, a: int = NONE, b: int = NONE, node: int = NONE) -> None:
         """Write a row whose subject is an object's key."""
         self._journal.write((self._clock.now_ms, kind, self._journal.value(key), node, a, b))
 
-    def record_for_run(self, kind: int, entry: object = None) -> None:
-        value = NONE if entry is None else self._journal.value(entry)
-        self._journal.write((self._clock.now_ms, kind, NONE, NONE, value, NONE))
+    def record_for_run(self, kind: int, entry: object = None, about: object = None) -> None:
+        a, b = (NONE if each is None else self._journal.value(each) for each in (entry, about))
+        self._journal.write((self._clock.now_ms, kind, NONE, NONE, a, b))
 
-    def warn(self, text: str) -> None:
-        """Add to the run's warnings, once for each text."""
-        if text not in self._warned:
-            self._warned.add(text)
-            self.record_for_run(RowKind.WARNING, text)
+    def warn(self, text: str, key: str = "") -> None:
+        """Add to the run's warnings. One text is one line, which ends with the keys given."""
+        if self._is_new(RowKind.WARNING, text, key):
+            self.record_for_run(RowKind.WARNING, text, key or None)
+
+    def not_simulated(self, key: str, what: str, instead: str) -> None:
+        """The run met something that would add, resize or hold back pods or nodes, and went on
+        without it. That makes the result incomplete."""
+        text = NotSimulated(what, instead, None).sentence
+        if self._is_new(RowKind.MISSING, text, key):
+            self.warn(text, key)
+            self.missing(text, [key])
+
+    def missing(self, text: str, keys: Sequence[str]) -> None:
+        self.record_for_run(RowKind.MISSING, text, keys)
+
+    def assume(self, name: str, text: str, key: str = "") -> None:
+        """A figure has just come to rest on a value that the input did not give."""
+        if self._is_new(RowKind.ASSUMED, text, key):
+            self.record_for_run(RowKind.ASSUMED, {"name": name, "text": text}, key or None)
+
+    def _is_new(self, kind: int, text: str, key: str) -> bool:
+        is_new = (kind, text, key) not in self._said
+        self._said.add((kind, text, key))
+        return is_new
 
     def change_refused(self, key: str, why: str) -> None:
         self.warn(

@@ -5,11 +5,12 @@ from typing import cast
 import numpy as np
 import orjson
 
-from simulation.journal import Cause, RowKind
+from simulation.journal import Cause
 from simulation.model import expectations
 from simulation.model.summary import Disruptions, NodeCounts, PodCounts, SummaryView, Waits
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.availability import service_figures, workload_figures
+from simulation.results.figures.caveats import caveats, warnings
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
 from simulation.results.figures.operations import operations
 from simulation.results.figures.resources import resource_figures
@@ -44,7 +45,6 @@ def summarize(index: Index) -> Summary:
     journal, pods = index.journal, index.pods
     run, end_ms = journal.run, journal.end_ms
     by_state = np.bincount(pods.states(journal.never), minlength=len(STATES)).tolist()
-    warnings = map(journal.value, journal.a[journal.rows(RowKind.WARNING)].tolist())
     view: SummaryView = {
         "engine_version": run.get("engine_version"),
         "scheduler": run.get("scheduler"),
@@ -63,7 +63,8 @@ def summarize(index: Index) -> Summary:
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],
-        "warnings": [*dict.fromkeys(warnings), *cost_warnings(index), *journal.warnings],
+        "warnings": [*warnings(journal), *cost_warnings(index), *journal.warnings],
+        **caveats(journal),
         "skipped": run.get("skipped") or {},
     }
     view["expectations"] = [
