@@ -43,7 +43,8 @@ def kubectl(plane, *arguments, documents=None):
         text=True,
         timeout=120,
     )
-    assert done.returncode == 0, done.stderr
+    print(done.stderr, end="")  # For the report of a test that fails.
+    done.check_returncode()
     return done.stdout
 
 
