@@ -15,6 +15,7 @@ from simulation.version import ENGINE_VERSION
 
 COMMANDS = (
     "serve",
+    "snapshot",
     "run",
     "get",
     "explain",

@@ -1,9 +1,6 @@
 """`kubesim kubeconfig`"""
 
-import os
-import stat
 import sys
-from contextlib import suppress
 
 import click
 import yaml
@@ -11,6 +8,7 @@ import yaml
 from kubesimweb.cli.client import Client, server_option
 from kubesimweb.cli.options import at_option, check_duration, reports_errors
 from kubesimweb.cli.output import print_json
+from kubesimweb.cli.writing import make_private
 
 
 @click.command("kubeconfig")
@@ -34,15 +32,8 @@ def command(run: int, server: str | None, output: str, **options: str | None) ->
     """
     client = Client(server)
     config = client.request("POST", f"/runs/{run}/kubeconfig", json={"url": client.url, **options})
-    _make_output_private()
+    make_private(sys.stdout)
     if output == "json":
         print_json(config)
     else:
         click.echo(yaml.safe_dump(config, sort_keys=False), nl=False)
-
-
-def _make_output_private() -> None:
-    """With `> FILE`, the shell makes a file that everyone can read, and it gets a credential."""
-    with suppress(OSError):  # The output may have no descriptor, or be another user's file.
-        if stat.S_ISREG(mode := os.fstat(sys.stdout.fileno()).st_mode):
-            os.fchmod(sys.stdout.fileno(), mode & 0o700)

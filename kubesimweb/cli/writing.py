@@ -5,9 +5,11 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
 from kubesimweb.cli.options import STANDARD_INPUT, Input
 from kubesimweb.cli.output import fail, warn
@@ -17,14 +19,11 @@ from simulation.loading.sources import SUFFIXES, files_at
 
 def check_outputs(paths: Sequence[Path], given: Input) -> None:
     """Call it before the work, so that a long run is not wasted on a slip of the pen."""
-    taken = {_identity(file): f"it is the input {name}" for name, file in _inputs(given)}
-    taken.pop(None, None)
+    taken = {file: f"it is the input {name}" for name, file in _inputs(given)}
     for path in paths:
-        identity = _identity(path) or _real(path)
-        if reason := taken.get(identity) or _why_unwritable(path):
-            fail(f"cannot write {path}: {reason}", status=2)
+        check_output(path, taken)
         if not _is_stream(path):
-            taken[identity] = f"it is the same file as {path}, which is written too"
+            taken[path] = f"it is the same file as {path}, which is written too"
         if path.name.lower().endswith(SUFFIXES):
             warn(
                 f"{path} is in the input folder {name}, so a later run will read it as input"
@@ -33,23 +32,42 @@ def check_outputs(paths: Sequence[Path], given: Input) -> None:
             )
 
 
-def write_file(path: Path, parts: Iterable[bytes]) -> None:
+def check_output(path: Path, taken: Mapping[Path | int, str]) -> None:
+    """`taken` has the files that must not be replaced, each with the reason."""
+    reasons = {_identity_or_name(file): reason for file, reason in taken.items()}
+    reasons.pop(None, None)
+    if reason := reasons.get(_identity_or_name(path)) or _why_unwritable(path):
+        fail(f"cannot write {path}: {reason}", status=2)
+
+
+def write_file(path: Path, parts: Iterable[bytes], *, private: bool = False) -> None:
+    """Only its owner may read a `private` file."""
     try:
         if _is_stream(path):
             with path.open("ab") as stream:
+                if private:
+                    make_private(stream)
                 stream.writelines(parts)
         else:
-            _replace(_real(path), parts)
+            _replace(_real(path), parts, private=private)
     except OSError as error:
         fail(f"cannot write {path}: {error.strerror}", status=2)
 
 
-def _replace(path: Path, parts: Iterable[bytes]) -> None:
+def make_private(output: IO[Any]) -> None:
+    """With `> FILE`, the shell makes a file that everyone can read."""
+    with suppress(OSError):  # The output may have no descriptor, or be another user's file.
+        if stat.S_ISREG(mode := os.fstat(output.fileno()).st_mode):
+            os.fchmod(output.fileno(), mode & 0o700)
+
+
+def _replace(path: Path, parts: Iterable[bytes], *, private: bool) -> None:
     draft = path.with_name(f".kubesim-{secrets.token_hex(8)}")
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+            if not private:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, draft)
             file.writelines(parts)
         draft.replace(path)
     finally:
@@ -74,6 +92,11 @@ def _identity(file: Path | int) -> object:
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _identity_or_name(file: Path | int) -> object:
+    """A file that does not exist yet goes by its name."""
+    return _identity(file) or (None if isinstance(file, int) or _is_stream(file) else _real(file))
 
 
 def _real(path: Path | str) -> Path:

@@ -1,7 +1,7 @@
 """The kinds that kubesim adds."""
 
 from simulation.kinds.kind import Kind
-from simulation.model import nodes, workloads
+from simulation.model import nodes, objects, workloads
 from simulation.model.scenario import NODE_ACTIONS
 
 KUBESIM_API_VERSION = "kubesim/v1"
@@ -29,5 +29,15 @@ KINDS = (
         controller="simulation.cluster.controllers.workloads.streams:StreamController",
         status="simulation.results.objects.workloads:pod_stream_status",
         columns="simulation.results.tables.workloads:POD_STREAM",
+    ),
+    Kind(
+        "Snapshot",
+        KUBESIM_API_VERSION,
+        "snapshots",
+        namespaced=False,
+        listed=False,
+        model=objects.ApiObject,
+        reader="simulation.loading.kubesim_kinds.snapshot:read_snapshot",
+        schema="simulation.loading.kubesim_kinds.snapshot:SnapshotSpec",
     ),
 )

@@ -2,26 +2,22 @@
 
 import re
 
-from simulation.kinds import KINDS
 from simulation.loading.diagnostics import refuse
 from simulation.loading.formats.positions import Text
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json
 
-_DUMPED = ",".join(kind.plural for kind in KINDS.inputs() if kind.is_built_in and kind.listed)
-DUMP_COMMAND = f"kubectl get {_DUMPED} -A -o json > cluster.json"
 REDACTED_KIND = "Redacted"
 
+_SNAPSHOT = "kubesim snapshot --out cluster.json"
 _KUBECONFIG = (
-    "this is a kubeconfig. It holds credentials, so nothing of it was kept, and the simulator "
-    f"never connects to a cluster. Bring a dump instead: {DUMP_COMMAND}"
+    "this is a kubeconfig. It holds credentials, so nothing of it was kept, and a run "
+    f"never connects to a cluster. Bring a snapshot instead: {_SNAPSHOT}"
 )
 _REDACTED = "this document was cut out of the stored text, because it may have held credentials"
 _KUSTOMIZATION = "this is a kustomization. Build it first: kustomize build FOLDER > all.yaml"
 _RENDER = "Render the chart first: helm template NAME CHART > all.yaml"
-_AS_YAML = (
-    f"Ask kubectl for -o yaml or -o json instead. This dumps all that is used: {DUMP_COMMAND}"
-)
+_AS_YAML = f"Ask kubectl for -o yaml or -o json instead. This reads all that is used: {_SNAPSHOT}"
 
 _HEAD_BYTES = 4096
 _DESCRIBE = re.compile(rb"\s*Name: +\S.*\n(?:.*\n)*?(?:Namespace|Roles|Labels|Annotations): ")

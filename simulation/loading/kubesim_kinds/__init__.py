@@ -1,1 +1,1 @@
-"""Readers of the kinds that kubesim adds: NodePool, PodStream and Scenario."""
+"""Readers of the kinds that kubesim adds: NodePool, PodStream, Scenario and Snapshot."""

@@ -1,10 +1,11 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from simulation import load, run
+from simulation.kinds import KINDS
 from simulation.loading import describe
-from simulation.loading.formats.wrong_files import DUMP_COMMAND
 from tests.support.documents import deployment, document, names, pool, scenario
 from tests.support.inputs import dumped_pod, node, of_kind, text
 
@@ -187,8 +188,8 @@ def test_a_description_counts_each_pod_once():
 
 def test_the_documented_command_dumps_every_kind_that_a_cluster_holds():
     manual = Path(__file__).parents[3] / "docs" / "formats.md"
-    dumped = set(DUMP_COMMAND.split()[2].split(","))
+    dumped = set(re.search(r"kubectl get (nodes,\S+)", manual.read_text())[1].split(","))
 
-    assert DUMP_COMMAND in manual.read_text()
+    assert dumped == {kind.plural for kind in KINDS.inputs() if kind.is_built_in and kind.listed}
     assert {"nodes", "pods", "deployments", "csinodes"} <= dumped
     assert dumped.isdisjoint({"bindings", "events", "nodepools", "podstreams", "secrets"})

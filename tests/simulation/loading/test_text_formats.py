@@ -198,7 +198,7 @@ def test_of_repeated_keys_the_last_counts_with_a_warning():
         pytest.param(
             "NAME   READY   STATUS\nweb    1/1     Running\n", "-o json", id="a kubectl table"
         ),
-        pytest.param("apiVersion: v1\nkind: Config\n", "kubectl get nodes,", id="a kubeconfig"),
+        pytest.param("apiVersion: v1\nkind: Config\n", "kubesim snapshot --out", id="a kubeconfig"),
         pytest.param(
             "apiVersion: apps/v1\nkind: Deploymnet\n",
             "Did you mean Deployment?",

@@ -1,0 +1,10 @@
+"""Reads a live cluster into one file. Only the command line does this, and never the server.
+
+| File | Job |
+|---|---|
+| `kubeconfig.py` | Finds the user's kubeconfig, and the context in it |
+| `connection.py` | Sends GET requests through kubectl, which signs the user in |
+| `resources.py` | Says which resources are wanted, and finds where the cluster serves them |
+| `reading.py` | Pages through them, and notes what it was refused |
+| `contents.py` | Says what the file keeps of each object |
+"""

@@ -1,0 +1,157 @@
+"""What the file keeps of each object: what a run could use, and no password."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+from simulation.kinds import KINDS
+from simulation.loading.dumps.per_pod_fields import shared_spec
+from simulation.loading.fields import dig, maps
+from simulation.loading.redaction.detection import without_inner_credentials
+from simulation.loading.redaction.manifests import Use, redacted
+from simulation.model.objects import Json
+
+_CONTAINER_STATUSES = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+_UNUSED_IN_CONTAINER_STATUS = ("containerID", "imageID", "user", "volumeMounts")
+# In a custom resource these say which pods it makes or selects, so they must stay comparable.
+_ABOUT_PODS = frozenset(
+    (
+        *("jobTargetRef", "labels", "matchExpressions", "matchLabels", "nodeLabels", "podSets"),
+        *("requirements", "selector", "taints", "template", "tolerations"),
+    )
+)
+# A node's start-up script, and a webhook's address.
+_UNREAD = frozenset(("clientConfig", "userData"))
+_AUTOSCALER_DATA = ("priorities", "status")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def as_file(objects: Iterable[Json]) -> Iterator[bytes]:
+    """A List with an object on each line. If it is cut short, it does not load."""
+    yield b'{"apiVersion": "v1", "kind": "List", "items": ['
+    for number, obj in enumerate(objects):
+        yield (b",\n" if number else b"\n") + orjson.dumps(kept(obj))
+    yield b"\n]}\n"
+
+
+def kept(obj: Json) -> Json:
+    obj = obj | {"metadata": _metadata(obj)}
+    kind = KINDS.of(obj)
+    if obj["kind"] == "Pod" and kind:
+        obj = _pod(obj)
+    elif obj["kind"] in ("PodMetrics", "Snapshot") or (kind and kind.is_built_in):
+        obj = redacted(obj)
+    else:
+        obj = _custom(obj, is_simulated=kind is not None)
+    return obj | {"status": _status(obj["status"])} if "status" in obj else obj
+
+
+def _metadata(obj: Json) -> Json:
+    """Managed fields are two fifths of a pod, and matter only where a manifest may be applied."""
+    metadata = dict(obj["metadata"])
+    managers = maps(metadata.pop("managedFields", None))
+    is_made = any(owner.get("controller") for owner in maps(metadata.get("ownerReferences")))
+    if obj["kind"] == "PodMetrics":
+        metadata.pop("labels", None)
+    elif managers and not (is_made and obj["kind"] in ("Pod", "ReplicaSet")):
+        metadata["managedFields"] = [
+            each for each in managers if each.get("subresource") != "status"
+        ]
+    return metadata
+
+
+def _pod(pod: Json) -> Json:
+    spec = shared_spec(pod["spec"], is_bound_daemon=False)
+    node = {"nodeName": spec.pop("nodeName")} if "nodeName" in spec else {}
+    status = dict(dig(pod, "status"))
+    for key in status.keys() & _CONTAINER_STATUSES:
+        status[key] = [_container_status(each) for each in status[key]]
+    return redacted(pod | {"spec": {}, "status": status}) | {
+        "spec": _redacted_spec(orjson.dumps(spec)) | node
+    }
+
+
+@lru_cache(maxsize=256)
+def _redacted_spec(spec: bytes) -> Json:
+    """Pods are listed by name, so those with the same spec come one after another."""
+    clean: Json = redacted(orjson.loads(spec))
+    return clean
+
+
+def _container_status(status: Json) -> Json:
+    slim = {key: value for key, value in status.items() if key not in _UNUSED_IN_CONTAINER_STATUS}
+    for key in ("state", "lastState"):
+        if ended := dig(status, key, "terminated"):
+            # Its message is whatever the container wrote last.
+            left_out = ("containerID", "message")
+            slim[key] = {"terminated": {k: v for k, v in ended.items() if k not in left_out}}
+    return slim
+
+
+def _status(value: Any) -> Any:
+    """Controllers quote errors in their messages, and an error may quote a connection string."""
+    if isinstance(value, list):
+        return [_status(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: without_inner_credentials(each)
+        if key == "message" and isinstance(each, str)
+        else _status(each)
+        for key, each in value.items()
+    }
+
+
+def _custom(obj: Json, *, is_simulated: bool) -> Json:
+    """A password may be anywhere in a custom resource or a ConfigMap."""
+    metadata = obj["metadata"]
+    if _LAST_APPLIED in (annotations := dig(metadata, "annotations")):
+        # It holds all that the object does, so it is treated in the same way.
+        applied = _applied(annotations[_LAST_APPLIED]) if is_simulated else None
+        others = {key: text for key, text in annotations.items() if key != _LAST_APPLIED}
+        metadata = metadata | {"annotations": others | (applied or {})}
+    clean: Json = redacted(_outside_pods(obj) | {"metadata": metadata})
+    return clean
+
+
+def _applied(text: str) -> Json | None:
+    try:
+        manifest = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+    if not isinstance(manifest, dict):
+        return None
+    return {_LAST_APPLIED: orjson.dumps(_outside_pods(manifest)).decode()}
+
+
+def _outside_pods(obj: Json) -> Json:
+    """Redacts the parts that `redacted` takes for simulated, and that may not be."""
+    return {
+        key: value if key == "metadata" else _free_form(key, value)
+        for key, value in obj.items()
+        if key != "binaryData"
+    }
+
+
+def _free_form(key: str, value: Any) -> Any:
+    if key in _ABOUT_PODS:
+        return value
+    if key == "data" and isinstance(value, dict):
+        value = {name: text for name, text in value.items() if name in _AUTOSCALER_DATA}
+    if key in _UNREAD:
+        return redacted(value, Use.UNREAD)
+    if key == "triggers":
+        return [_trigger(each) for each in maps(value)]
+    if isinstance(value, dict) and not {"name", "value"} <= value.keys():
+        return {name: _free_form(name, each) for name, each in value.items()}
+    return redacted({key: value}, Use.FREE_FORM)[key]
+
+
+def _trigger(trigger: Json) -> Json:
+    """Most of KEDA's triggers hold addresses, queries and credentials, under many names."""
+    if trigger.get("type") in ("cpu", "memory", "cron") or "metadata" not in trigger:
+        return trigger
+    settings = dig(trigger, "metadata").items()
+    return trigger | {"metadata": {key: redacted(text, Use.UNREAD) for key, text in settings}}
