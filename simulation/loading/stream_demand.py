@@ -98,7 +98,7 @@ def _rates(arrivals: workloads.Arrivals | None) -> tuple[Floats, Floats]:
 def _quantiles(runtime: workloads.Runtime | None, otherwise_ms: float) -> Floats:
     match runtime:
         case workloads.Uniform(min_ms, max_ms):
-            return min_ms + (max_ms - min_ms) * _SHARES
+            return np.asarray(min_ms + (max_ms - min_ms) * _SHARES)
         case workloads.Exponential(mean_ms):
             return np.asarray(-mean_ms * np.log1p(-_SHARES))
         case workloads.LogNormal(median_ms, p95_ms):
