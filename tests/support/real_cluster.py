@@ -84,6 +84,8 @@ class Kubelets:
     def _watch(self):
         # Each watch begins with every pod as it is, so nothing that was missed stays missed.
         query = {"watch": "true", "fieldSelector": "spec.nodeName!=", "timeoutSeconds": 3}
+        # Any other start waits for a report of progress, which older releases of etcd never send.
+        query["resourceVersion"] = 0
         while not self._stopping.is_set():
             with (
                 suppress(httpx.TransportError),
