@@ -28,6 +28,12 @@ def test_the_home_page_offers_six_questions_and_the_lists_are_accessible(page, s
         assert_accessible(page)
 
 
+def test_wherever_a_cluster_can_be_dropped_the_snapshot_command_is_shown(page):
+    for path in ("/", "/launch", "/clusters/new"):
+        page.goto(path)
+        expect(page.get_by_text("kubesim snapshot --out cluster.json")).to_be_visible()
+
+
 def test_manifests_with_no_nodes_are_given_some(page, server):
     page.goto("/")
     drop(page, "app.yaml", POD)

@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { FileUp } from "lucide-react";
 import type { ReactNode, RefObject } from "react";
 import { INPUT_SUFFIXES, listNames, takeFiles } from "../lib/files";
+import { SnapshotCommand } from "./SnapshotCommand";
 import { ErrorAlert } from "./states";
 
 interface Props {
@@ -68,6 +69,7 @@ export function FileDrop({ title, children, onFiles, openRef }: Props) {
           </div>
         </Group>
       </Dropzone>
+      <SnapshotCommand />
       {skipped.length > 0 && (
         <Text size="xs" c="dimmed" style={{ overflowWrap: "anywhere" }}>
           Skipped {listNames(skipped)}. Of a folder, only files that end in{" "}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import sys
 from pathlib import Path
@@ -18,6 +19,7 @@ from simulation.loading import export
 from tests.support.real_cluster import binaries, kubectl, register_node
 
 ADD_ONS = list(yaml.safe_load_all(Path(__file__).with_name("add_ons.yaml").read_text()))
+RBAC = "rbac.authorization.k8s.io"
 USERS = ("reader", "pager", "unbudgeted", "shopkeeper", "nobody")
 NAMESPACES = ("shop", "scaling", "vault")
 
@@ -45,18 +47,28 @@ def definition(example):
 
 
 def grant(user, groups, verbs=("get", "list"), namespace=None):
-    scope = "" if namespace else "Cluster"
-    base = {"apiVersion": "rbac.authorization.k8s.io/v1"}
-    base["metadata"] = {"name": user, "namespace": namespace}
-    rules = [{"apiGroups": groups, "resources": ["*"], "verbs": verbs}]
-    binding = {
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": f"{scope}Role", "name": user},
+    role = {
+        "apiVersion": f"{RBAC}/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": user},
+        "rules": [{"apiGroups": groups, "resources": ["*"], "verbs": verbs}],
+    }
+    return [role, binding(user, user, namespace)]
+
+
+def binding(user, role, namespace=None):
+    return {
+        "apiVersion": f"{RBAC}/v1",
+        "kind": "RoleBinding" if namespace else "ClusterRoleBinding",
+        "metadata": {"name": user, "namespace": namespace},
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
         "subjects": [{"kind": "User", "name": user}],
     }
-    return [
-        base | {"kind": f"{scope}Role", "rules": rules},
-        base | {"kind": f"{scope}RoleBinding"} | binding,
-    ]
+
+
+def documented_role():
+    page = Path(__file__).parents[3] / "docs" / "snapshot.md"
+    return yaml.safe_load(re.search(r"```yaml\n(.*?)```", page.read_text(), re.S)[1])
 
 
 def pod(namespace, number):
@@ -85,7 +97,8 @@ def plane():
             *map(definition, custom),
             # It may do anything, so that only the command holds itself back.
             *grant("reader", ["*"], verbs=["*"]),
-            *grant("pager", ["*"]),
+            documented_role(),
+            binding("pager", "kubesim-snapshot"),
             *grant("unbudgeted", groups),
             *grant("shopkeeper", ["*"], namespace="shop"),
             *grant("shopkeeper", ["*"], namespace="scaling"),
@@ -182,7 +195,7 @@ def test_the_file_has_the_add_ons_and_no_password(plane):
     assert "cpu=250m,memory=300Mi" in export(simulation.load("cluster.json"))
 
 
-def test_it_pages(plane):
+def test_it_pages_and_needs_only_the_documented_role(plane):
     sign_in(plane, "pager")
 
     snapshot("--chunk-size 5")
@@ -193,6 +206,7 @@ def test_it_pages(plane):
         (["5"], page > 0) for page in range(5)
     ]
     assert len(objects("Pod")) == Path("cluster.json").read_text().count('"kind":"Pod",') == 22
+    assert missing() == {}
 
 
 def test_every_run_names_a_kind_that_was_refused(plane):
@@ -309,3 +323,21 @@ def test_the_kubeconfig_is_never_replaced(plane):
 
     assert_fails(2, "it is a kubeconfig", out="config")
     assert_fails(2, "it is a kubeconfig", out="link")
+
+
+def test_an_add_on_that_is_down_is_named(plane):
+    """Last, since the API server takes a while to forget it."""
+    sign_in(plane, "reader")
+    spec = {"group": "autoscaling.k8s.io", "version": "v1", "insecureSkipTLSVerify": True}
+    spec |= {"groupPriorityMinimum": 100, "versionPriority": 100}
+    spec["service"] = {"namespace": "shop", "name": "absent"}
+    service = {"metadata": {"name": "v1.autoscaling.k8s.io"}, "spec": spec}
+    plane.api.post("/apis/apiregistration.k8s.io/v1/apiservices", json=service).raise_for_status()
+    wait_until(
+        "it to be down", lambda: plane.api.get("/apis/autoscaling.k8s.io/v1").is_server_error
+    )
+
+    done = snapshot()
+
+    assert (done.exit_code, len(objects("Pod"))) == (0, 22)
+    assert missing()["verticalpodautoscalers.autoscaling.k8s.io"]["reason"] == "Unavailable"
