@@ -1,5 +1,7 @@
 import type { Problem } from "../api/client";
-import { type Manifest, readManifests, setField } from "./text";
+import { NotYaml, readDoc } from "./document";
+import { clear, patch, renameKey } from "./patching";
+import { editDocument, type Manifest, readManifests, setField } from "./text";
 import { asList, asText, dig, type Path } from "./values";
 
 export type EditText = (change: (text: string) => string) => void;
@@ -51,6 +53,56 @@ export class Field {
 
   remove(): void {
     this.set(undefined);
+  }
+
+  /** Removes it, but keeps its key in place if that has a comment. */
+  clear(): void {
+    if (this.value !== undefined) this.editSource(clear);
+  }
+
+  renameKey(name: string): void {
+    this.editSource((source, path) => renameKey(source, path, name));
+  }
+
+  /**
+   * Gives a function that takes back its last edit before it makes the next. Typing goes through
+   * one, so that what is half typed leaves no trace: not a key removed, not a reference followed.
+   */
+  replacingEdits(): (edit: () => void) => void {
+    let [before, after]: (string | undefined)[] = [];
+    return (edit) => {
+      this.editText((now) => {
+        if (now !== after || before === undefined) before = now;
+        return before;
+      });
+      edit();
+      this.editText((now) => {
+        after = now;
+        return now;
+      });
+    };
+  }
+
+  /** The YAML that this field holds as text, as a document of its own. Undefined if it is broken. */
+  get embedded(): Field | undefined {
+    let value: unknown;
+    try {
+      value = readDoc(this.text).value;
+    } catch (error) {
+      if (error instanceof NotYaml) return undefined;
+      throw error;
+    }
+    const manifest = { ...this.manifest, document: 0, root: [], value: value as Manifest["value"] };
+    return new Field(manifest, (change) =>
+      this.editSource((source, path) =>
+        patch(source, path, change(asText(dig(readDoc(source).value, ...path)))),
+      ),
+    );
+  }
+
+  private editSource(edit: (source: string, path: Path) => string): void {
+    const path = [...this.manifest.root, ...this.path];
+    this.editText((text) => editDocument(text, this.manifest, (source) => edit(source, path)));
   }
 
   append(value: unknown): void {

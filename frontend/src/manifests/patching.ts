@@ -33,6 +33,19 @@ export function clear(source: string, path: Path): string {
   return patch(source, path, kept ? null : undefined);
 }
 
+/** Gives a field of a map another key, in the same place if it is written there. */
+export function renameKey(source: string, path: Path, name: string): string {
+  const doc = readDoc(source);
+  const [value, newPath] = [dig(doc.value, ...path), [...path.slice(0, -1), name]];
+  const { parent, index, depth } = locate(doc, path);
+  if (depth === path.length && isMap(parent)) {
+    const result = spliced(source, new Splicer(source, parent, true).rename(index, name));
+    const wanted = withValue(withValue(doc.value, path, undefined), newPath, value);
+    if (isSame(readDoc(result).value, wanted)) return result;
+  }
+  return patch(patch(source, newPath, value), path, undefined);
+}
+
 /** With a line break at its end, which a final `|` text is told to leave out of its value. */
 export function terminated(source: string): string {
   if (source.endsWith("\n")) return source;

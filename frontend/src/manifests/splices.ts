@@ -123,13 +123,18 @@ export class Splicer {
     return [[before, before + 1, ""], alone && before < lines[0] ? lines : [start, end, ""]];
   }
 
-  /** Whether a comment is written beside the entry, or just above it. */
+  rename(index: number, name: string): Splice[] {
+    const [from = 0, to = 0] = this.entries[index]?.key?.range ?? [];
+    return [[from, to, writeScalar(name, this.context)]];
+  }
+
+  /** Whether a comment is written in the entry, beside it or just above it. */
   hasComment(index: number): boolean {
     const { start, end } = this.entries[index] as Entry;
     const line = lineStart(this.source, start);
     const above = this.source.slice(lineStart(this.source, Math.max(0, line - 1)), line);
     const isBelowOne = startsLine(this.source, start) && /^\s*#/.test(above);
-    return isBelowOne || /^\s*,?\s*#/.test(this.restOfLine(end));
+    return isBelowOne || /\s#/.test(this.source.slice(start, lineEnd(this.source, end)));
   }
 
   private insertInBrackets(previous: Entry | undefined, next: Entry | undefined, text: string) {

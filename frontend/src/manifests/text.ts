@@ -5,7 +5,7 @@
  */
 import { isMap, isSeq, LineCounter, type ParsedNode } from "yaml";
 import { type Doc, NotYaml, readDoc } from "./document";
-import { clear, patch, terminated } from "./patching";
+import { patch, terminated } from "./patching";
 import { asText, dig, isRecord, type Path } from "./values";
 import { toYaml } from "./writing";
 
@@ -102,20 +102,19 @@ export function setField(text: string, manifest: Manifest, path: Path, value: un
   );
 }
 
-/** Empties a field. One that has a comment keeps its key, so that the two stay together. */
-export function clearField(text: string, manifest: Manifest, path: Path): string {
-  return editDocument(text, manifest, (source) => clear(source, [...manifest.root, ...path]));
-}
-
-function editDocument(text: string, { document }: Manifest, edit: (source: string) => string) {
+export function editDocument(
+  text: string,
+  { document }: Manifest,
+  edit: (source: string) => string,
+) {
   const sources = splitDocuments(text);
   const source = sources[document];
   return source === undefined ? text : sources.with(document, edit(source)).join("");
 }
 
-/** Comments at the top of the file, set off by an empty line, are not about its first object. */
+/** Comments at the top of the file may be about all of it, so they outlast its first object. */
 const heading = (source: string, { document }: Manifest) =>
-  (document === 0 && /^(#.*\r?\n)+\r?\n/.exec(source)?.[0]) || "";
+  (document === 0 && /^(#.*\r?\n(\r?\n)*)+/.exec(source)?.[0]) || "";
 
 /** Two files as one. */
 export function joinTexts(first: string, second: string): string {

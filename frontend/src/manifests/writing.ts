@@ -16,9 +16,9 @@ const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
 
 /** What follows a key's colon on its line, and the lines below, as far in as the key is. */
 export function afterKey(value: unknown): [head: string, below: string[]] {
-  if (typeof value === "string" && /^(\S.*\n)(.+\n)*$/.test(value)) {
-    const lines = value.slice(0, -1).split("\n");
-    if (lines.every(isPrintable)) return ["|", indented(lines)];
+  if (typeof value === "string" && value.includes("\n") && /^\S(.*\S)?\n?$/s.test(value)) {
+    const lines = value.trimEnd().split("\n");
+    if (lines.every(isPrintable)) return [value.endsWith("\n") ? "|" : "|-", indented(lines)];
   }
   if (Array.isArray(value) && value.length) return ["", value.flatMap(itemLines)];
   const entries = isRecord(value) ? entriesOf(value) : [];

@@ -2,12 +2,14 @@ import { Switch } from "@mantine/core";
 import { formatMoney, plural } from "../../lib/format";
 import type { Field } from "../../manifests/field";
 import { asNumber, asRecord, asText } from "../../manifests/values";
-import { AmountInput, ListInput, PairsInput, Row, StringInput, TaintsInput } from "../forms/inputs";
+import { AmountInput, Row } from "../forms/inputs";
+import { NameInput } from "../forms/NameInput";
+import { ListInput, PairsInput, TaintsInput } from "../forms/tags";
 import { GPU } from "./machines";
 
 const SIX = "1.6fr 1fr 1fr 1fr 1fr 1fr";
 
-export function PoolForm({ field }: { field: Field }) {
+export function PoolForm({ field, all }: { field: Field; all: Field[] }) {
   const spec = field.at("spec");
   const allocatable = spec.at("allocatable");
   const autoscale = spec.at("autoscale");
@@ -18,8 +20,12 @@ export function PoolForm({ field }: { field: Field }) {
   return (
     <>
       <Row columns={SIX}>
-        <StringInput label="Name" field={field.at("metadata", "name")} />
-        <AmountInput label="Nodes" field={spec.at("count")} />
+        <NameInput root={field} all={all} />
+        <AmountInput
+          label="Nodes"
+          field={spec.at("count")}
+          placeholder={autoscale.value ? autoscale.at("min").text || "0" : undefined}
+        />
         <AmountInput label="CPU" field={allocatable.at("cpu")} />
         <AmountInput label="Memory" field={allocatable.at("memory")} />
         <AmountInput label="GPUs" field={allocatable.at(GPU)} placeholder="None" />

@@ -79,7 +79,7 @@ export function ManifestList({ title, form, shows, openUpTo = 0, actions, empty 
           {field.manifest.kind === PROFILE_KIND ? (
             <ProfileForm field={field} />
           ) : (
-            manifestForm(field, form.manifests)
+            manifestForm(field, form.fields)
           )}
         </ManifestCard>
       ))}

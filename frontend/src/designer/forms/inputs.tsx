@@ -6,50 +6,65 @@ import {
   Button,
   type ComboboxData,
   Select,
-  TagsInput,
   TextInput,
   type TextInputProps,
 } from "@mantine/core";
 import { Plus, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { readTime } from "../../lib/time";
 import type { Field } from "../../manifests/field";
-import { asList, asRecord, asText, dig } from "../../manifests/values";
+import { resolve } from "../../manifests/scalars";
 import classes from "../../ui/Page.module.css";
 
-/** A `Field`, or something that stands between one and its input. */
-export interface Editable {
-  text: string;
-  error?: string;
-  set(value: unknown): void;
-}
-
 interface InputProps extends Omit<TextInputProps, "value" | "onChange"> {
-  field: Editable;
+  field: Field;
   /** Writes what was typed, where the plain `field.set` will not do. */
   write?: (text: string) => void;
   /** A time that is typed as the pages show it, such as 00:10:00, is written as a duration. */
   takesTime?: boolean;
 }
 
-/** Text that stays a string, whatever it looks like. Emptying it removes the field. */
-export function StringInput({ field, write, takesTime, ...props }: InputProps) {
+/** From focus to blur, each keystroke edits the text as it was before the first of them. */
+export function useTyping(field: Field, write: (text: string) => void, shown = field.text) {
   // What is half typed, such as "0.", must not be replaced by how it was read.
   const [typed, setTyped] = useState<string>();
+  const edit = useRef<(text: string) => void>(undefined);
+  return {
+    value: typed ?? shown,
+    type(text: string) {
+      if (!edit.current) {
+        const replaceLast = field.replacingEdits();
+        edit.current = (latest) =>
+          replaceLast(() => latest.trim() !== shown.trim() && write(latest.trim()));
+      }
+      setTyped(text);
+      edit.current(text);
+    },
+    onBlur() {
+      edit.current = undefined;
+      setTyped(undefined);
+    },
+  };
+}
+
+export const setOrClear = (field: Field, value: unknown) =>
+  value === undefined || value === "" ? field.clear() : field.set(value);
+
+/** Text that stays a string, whatever it looks like. Emptying it removes the field. */
+export function StringInput({ field, write, takesTime, ...props }: InputProps) {
+  const { type, ...typing } = useTyping(field, (typed) => {
+    const text = (takesTime && readTime(typed)) || typed;
+    if (write) write(text);
+    else setOrClear(field, text);
+  });
   return (
     <TextInput
       size="xs"
       autoComplete="off"
       spellCheck={false}
-      value={typed ?? field.text}
       error={field.error}
-      onChange={({ currentTarget: { value } }) => {
-        setTyped(value);
-        const text = (takesTime && readTime(value)) || value.trim();
-        if (write) write(text);
-        else field.set(text || undefined);
-      }}
-      onBlur={() => setTyped(undefined)}
+      onChange={({ currentTarget }) => type(currentTarget.value)}
+      {...typing}
       {...props}
     />
   );
@@ -58,9 +73,14 @@ export function StringInput({ field, write, takesTime, ...props }: InputProps) {
 export const numberOrText = (text: string) =>
   /^-?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : text || undefined;
 
+/** As `numberOrText`, but a long integer keeps all its digits. */
+export const amountOf = (text: string) =>
+  /^-?[1-9]\d{15,}$/.test(text) ? resolve(text) : numberOrText(text);
+
 /** A count, a quantity or a duration: a number if it reads as one. */
 export function AmountInput(props: InputProps) {
-  return <StringInput takesTime write={(text) => props.field.set(numberOrText(text))} {...props} />;
+  const write = (text: string) => setOrClear(props.field, amountOf(text));
+  return <StringInput takesTime write={write} {...props} />;
 }
 
 interface ChoiceProps {
@@ -75,94 +95,30 @@ export function Choice({ onChange, ...props }: ChoiceProps) {
   return <Select size="xs" onChange={(value) => value !== null && onChange(value)} {...props} />;
 }
 
-/** Free text, with likely values on offer. */
-export function Suggesting({
-  label,
-  field,
-  data,
-}: {
+interface SuggestingProps extends Pick<InputProps, "field" | "write" | "placeholder" | "disabled"> {
   label: string;
-  field: Editable;
   data: string[];
-}) {
+  /** What to show, where that is not the field's own text. */
+  shown?: string;
+}
+
+/** Free text, with likely values on offer. */
+export function Suggesting({ field, write, shown, data, ...props }: SuggestingProps) {
+  const { type, ...typing } = useTyping(field, write ?? ((text) => field.set(text)), shown);
   return (
     <Autocomplete
       size="xs"
-      label={label}
-      value={field.text}
       error={field.error}
       data={data}
       limit={50}
       // A complete value would otherwise filter out every alternative to itself.
-      filter={data.includes(field.text) ? ({ options }) => options : undefined}
+      filter={data.includes(typing.value) ? ({ options }) => options : undefined}
       comboboxProps={{ width: "max-content", position: "bottom-start" }}
-      onChange={(text) => field.set(text)}
+      onChange={type}
+      {...typing}
+      {...props}
     />
   );
-}
-
-interface TagsProps {
-  field: Field;
-  label: string;
-  placeholder: string;
-}
-
-function Tags(props: TagsProps & { tags: string[]; write: (tags: string[]) => unknown }) {
-  const { field, label, placeholder, tags, write } = props;
-  return (
-    <TagsInput
-      size="xs"
-      label={label}
-      placeholder={tags.length ? undefined : `e.g. ${placeholder}`}
-      splitChars={[",", " "]}
-      value={tags}
-      error={field.error}
-      onChange={(next) => field.set(next.length ? write(next) : undefined)}
-    />
-  );
-}
-
-export function ListInput(props: TagsProps) {
-  return <Tags {...props} tags={asList(props.field.value).map(asText)} write={(tags) => tags} />;
-}
-
-/** Labels, as `key=value`. */
-export function PairsInput(props: TagsProps) {
-  const tags = Object.entries(asRecord(props.field.value)).map(
-    ([key, value]) => `${key}=${asText(value)}`,
-  );
-  const toPair = (tag: string) => [tag.split("=", 1)[0], tag.split("=").slice(1).join("=")];
-  return <Tags {...props} tags={tags} write={(next) => Object.fromEntries(next.map(toPair))} />;
-}
-
-function spellTaint(taint: unknown): string {
-  if (typeof taint === "string") return taint;
-  const [key, value, effect] = ["key", "value", "effect"].map((name) => asText(dig(taint, name)));
-  return `${key || "*"}${value && `=${value}`}${effect && `:${effect}`}`;
-}
-
-function readTaint(tag: string) {
-  const [, key, value, effect] = /^([^=:]*)(?:=([^:]*))?(?::(.*))?$/.exec(tag) ?? [];
-  return { key, value, effect };
-}
-
-/** Taints or tolerations, as kubectl spells them: `key=value:Effect`. */
-export function TaintsInput({ tolerations, ...props }: TagsProps & { tolerations?: boolean }) {
-  const written = asList(props.field.value);
-  const create = (tag: string) => {
-    const { key, value, effect } = readTaint(tag);
-    if (!tolerations) return { key, value, effect: effect ?? "NoSchedule" };
-    return {
-      key: key === "*" ? undefined : key,
-      operator: value ? "Equal" : "Exists",
-      value,
-      effect,
-    };
-  };
-  // An entry that stays is kept whole: a tag does not show all that it can hold.
-  const write = (tags: string[]) =>
-    tags.map((tag) => written.find((each) => spellTaint(each) === tag) ?? create(tag));
-  return <Tags {...props} tags={written.map(spellTaint)} write={write} />;
 }
 
 /** Inputs side by side. `columns` is a CSS grid template; by default they share the width. */

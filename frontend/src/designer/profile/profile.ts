@@ -38,19 +38,32 @@ export function weightOf(profile: unknown, point: string, name: string, usual = 
 export function setWeight(profile: Field, point: string, name: string, weight: number, usual = 1) {
   const set = profile.at("plugins", point);
   const [enabled = [], disabled = []] = ["enabled", "disabled"].map((list) =>
-    asList(set.at(list).value).filter((entry) => !named(name)(entry)),
+    asList(set.at(list).value),
   );
   const multiPoint = profile.at("plugins", "multiPoint").value;
   const unwritten = weightOf(
-    { plugins: { multiPoint, [point]: { disabled } } },
+    {
+      plugins: {
+        multiPoint,
+        [point]: { disabled: disabled.filter((entry) => !named(name)(entry)) },
+      },
+    },
     point,
     name,
     usual,
   );
-  if (weight !== unwritten) {
-    if (weight === 0) disabled.push({ name });
-    else enabled.push(point === "score" ? { name, weight } : { name });
-  }
-  const lists = Object.entries({ enabled, disabled }).filter(([, list]) => list.length);
+  const isWritten = weight !== unwritten;
+  const entry = point === "score" ? { name, weight } : { name };
+  const lists = Object.entries({
+    enabled: withEntry(enabled, name, isWritten && weight > 0 ? entry : undefined),
+    disabled: withEntry(disabled, name, isWritten && weight === 0 ? { name } : undefined),
+  }).filter(([, list]) => list.length);
   set.set(lists.length ? Object.fromEntries(lists) : undefined);
+}
+
+/** The list with the plugin's entry in the place that it had, or without it. */
+function withEntry(list: unknown[], name: string, entry: object | undefined): unknown[] {
+  const place = list.findIndex(named(name));
+  const others = list.filter((each) => !named(name)(each));
+  return entry ? others.toSpliced(place < 0 ? list.length : place, 0, entry) : others;
 }

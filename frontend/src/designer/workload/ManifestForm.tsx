@@ -3,10 +3,11 @@ import type { ReactNode } from "react";
 import { formatNumber, plural } from "../../lib/format";
 import type { Field } from "../../manifests/field";
 import { POD_PATHS } from "../../manifests/kinds";
-import type { Manifest } from "../../manifests/text";
 import { asNumber, asRecord, dig } from "../../manifests/values";
 import { describeResources, PoolForm, summarizePool } from "../cluster/PoolForm";
-import { AmountInput, PairsInput, Row, StringInput } from "../forms/inputs";
+import { AmountInput, Row, StringInput } from "../forms/inputs";
+import { NameInput } from "../forms/NameInput";
+import { PairsInput } from "../forms/tags";
 import { PodForm } from "./PodForm";
 import { StreamForm } from "./StreamForm";
 
@@ -82,19 +83,15 @@ const INPUTS: Record<string, (spec: Field, root: Field) => ReactNode> = {
 };
 
 /** Undefined for a kind that has no form. */
-export function manifestForm(root: Field, all: Manifest[]): ReactNode {
+export function manifestForm(root: Field, all: Field[]): ReactNode {
   const { kind } = root.manifest;
-  if (kind === "NodePool") return <PoolForm field={root} />;
+  if (kind === "NodePool") return <PoolForm field={root} all={all} />;
   if (!Object.hasOwn(INPUTS, kind)) return undefined;
   const podPath = POD_PATHS[kind];
   return (
     <>
       <Row>
-        <StringInput
-          label="Name"
-          field={root.at("metadata", "name")}
-          write={(name) => rename(root, name, all)}
-        />
+        <NameInput root={root} all={all} />
         {kind !== "PriorityClass" && (
           <StringInput
             label="Namespace"
@@ -114,25 +111,6 @@ export function manifestForm(root: Field, all: Manifest[]): ReactNode {
       {podPath && <PodForm pod={root.at(...podPath)} />}
     </>
   );
-}
-
-/** The `app` label follows the name, unless another manifest may be selecting by it. */
-function rename(root: Field, name: string, all: Manifest[]): void {
-  const { name: before, kind } = root.manifest;
-  root.at("metadata", "name").set(name);
-  const selects = (json: string) =>
-    json.includes(`"app":"${before}"`) || json.includes(`"app=${before}"`);
-  const pod = root.at(...(POD_PATHS[kind] ?? []));
-  const others = all.filter((other) => other !== root.manifest);
-  if (others.some(({ value }) => selects(JSON.stringify(value)))) return;
-  const labels = [
-    pod.at("metadata", "labels"),
-    ...(kind in POD_PATHS ? [root.at("spec", "selector", "matchLabels")] : []),
-    ...pod
-      .at("spec", "topologySpreadConstraints")
-      .items.map((each) => each.at("labelSelector", "matchLabels")),
-  ];
-  for (const app of labels.map((each) => each.at("app"))) if (app.value === before) app.set(name);
 }
 
 export function summarize(root: Field): string {

@@ -1,22 +1,20 @@
 import { Divider, Text } from "@mantine/core";
-import { parseDocument } from "yaml";
 import type { Field } from "../../manifests/field";
 import { ZONE_LABEL } from "../../manifests/kinds";
 import { toYaml } from "../../manifests/text";
 import { parseDurationMs } from "../../manifests/units";
-import { asList, asRecord, asText, dig } from "../../manifests/values";
 import { GPU } from "../cluster/machines";
 import {
   AddButton,
   AmountInput,
+  amountOf,
   Choice,
-  numberOrText,
-  PairsInput,
   RemoveButton,
   Row,
   StringInput,
-  TaintsInput,
+  setOrClear,
 } from "../forms/inputs";
+import { PairsInput, TaintsInput } from "../forms/tags";
 
 /** A pod, or the template of one. */
 export function PodForm({ pod }: { pod: Field }) {
@@ -35,7 +33,7 @@ export function PodForm({ pod }: { pod: Field }) {
           field={spec.at("tolerations")}
           placeholder="gpu=yes"
         />
-        <SpreadChoice pod={pod} />
+        <SpreadChoices pod={pod} />
         <StringInput
           label="Priority class"
           field={spec.at("priorityClassName")}
@@ -54,8 +52,8 @@ function ContainerRow({ container }: { container: Field }) {
   ];
   // Kubernetes wants a device's limit, and its request, if there is one, to be the same.
   const writeGpus = (text: string) => {
-    limits.at(GPU).set(numberOrText(text));
-    requests.at(GPU).remove();
+    setOrClear(limits.at(GPU), amountOf(text));
+    if (requests.at(GPU).value !== undefined) setOrClear(requests.at(GPU), amountOf(text));
   };
   const gpus = limits.at(GPU).value === undefined ? requests.at(GPU) : limits.at(GPU);
   return (
@@ -76,84 +74,86 @@ const SPREADS = [
   { value: "kubernetes.io/hostname DoNotSchedule", label: "Nodes, strictly" },
 ];
 
-function SpreadChoice({ pod }: { pod: Field }) {
+/** One choice for each constraint. Its other fields, such as `maxSkew`, stay as they are. */
+function SpreadChoices({ pod }: { pod: Field }) {
   const constraints = pod.at("spec", "topologySpreadConstraints");
-  const written = constraints.items
-    .map((each) => `${each.at("topologyKey").text} ${each.at("whenUnsatisfiable").text}`)
-    .join();
-  const custom = written && !SPREADS.some(({ value }) => value === written);
-  const choose = (choice: string) => {
-    if (choice === "none") return constraints.remove();
-    const [topologyKey, whenUnsatisfiable] = choice.split(" ");
-    const labels = pod.at("metadata", "labels");
-    const matchLabels = labels.value ?? { app: pod.manifest.name };
-    if (!labels.value) labels.set(matchLabels);
-    constraints.set([
-      { maxSkew: 1, topologyKey, whenUnsatisfiable, labelSelector: { matchLabels } },
-    ]);
-  };
-  return (
-    <Choice
-      label="Spread over"
-      value={written || "none"}
-      error={constraints.error}
-      onChange={choose}
-      data={[
-        { value: "none", label: "Scheduler's default" },
-        ...SPREADS,
-        ...(custom ? [{ value: written, label: "As in the YAML", disabled: true }] : []),
-      ]}
-    />
-  );
+  const { items } = constraints;
+  return (items.length ? items : [constraints.at(0)]).map((constraint, index) => {
+    const [key, when] = [constraint.at("topologyKey"), constraint.at("whenUnsatisfiable")];
+    const written = constraint.value ? `${key.text} ${when.text}` : "none";
+    const custom = constraint.value && !SPREADS.some(({ value }) => value === written);
+    const choose = (choice: string) => {
+      if (choice === "none") return items.length > 1 ? constraint.remove() : constraints.remove();
+      const [topologyKey, whenUnsatisfiable] = choice.split(" ");
+      if (constraint.value) {
+        key.set(topologyKey);
+        return when.set(whenUnsatisfiable);
+      }
+      const labels = pod.at("metadata", "labels");
+      const matchLabels = labels.value ?? { app: pod.manifest.name };
+      if (!labels.value) labels.set(matchLabels);
+      constraint.set({
+        maxSkew: 1,
+        topologyKey,
+        whenUnsatisfiable,
+        labelSelector: { matchLabels },
+      });
+    };
+    return (
+      <Choice
+        key={constraint.key}
+        label={index ? "And over" : "Spread over"}
+        value={written}
+        error={constraint.error}
+        onChange={choose}
+        data={[
+          { value: "none", label: items.length > 1 ? "Remove this one" : "Scheduler's default" },
+          ...SPREADS,
+          ...(custom ? [{ value: written, label: key.text, disabled: true }] : []),
+        ]}
+      />
+    );
+  });
 }
+
+const NEW_PHASE = { seconds: 300, resourceUsage: { cpu: "250m", memory: "256Mi" } };
 
 /** The phases are YAML text inside an annotation, so they are edited as a document of their own. */
 function UsagePhases({ field }: { field: Field }) {
-  const document = parseDocument(field.text);
-  const phases = document.errors.length ? [] : asList(document.toJS());
-  const save = (next: unknown[]) => field.set(next.length ? toYaml(next) : undefined);
-  const change = (index: number, patch: object) =>
-    save(phases.with(index, { ...asRecord(phases[index]), ...patch }));
+  const list = field.embedded;
+  const phases = list?.items ?? [];
+  const writeSeconds = (seconds: Field) => (text: string) => {
+    const ms = parseDurationMs(text);
+    setOrClear(seconds, ms === undefined ? text : ms / 1000);
+  };
   return (
     <>
       <Divider label="Usage" labelPosition="left" />
-      {phases.map((phase, index) => {
-        const usage = asRecord(dig(phase, "resourceUsage"));
-        const used = (resource: string) => ({
-          text: asText(usage[resource]),
-          set: (value: unknown) =>
-            change(index, { resourceUsage: { ...usage, [resource]: value } }),
-        });
-        const duration = {
-          text: asText(dig(phase, "seconds")),
-          set: (value: unknown) => {
-            const ms = parseDurationMs(value);
-            change(index, { seconds: ms === undefined ? value : ms / 1000 });
-          },
-        };
-        return (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a phase is nothing but its position
-          <Row key={index} columns="1fr 1fr 1fr 28px">
-            <AmountInput label={`Phase ${index + 1}, seconds`} field={duration} />
-            <AmountInput label="CPU used" field={used("cpu")} />
-            <AmountInput label="Memory used" field={used("memory")} />
-            <RemoveButton
-              label={`Remove phase ${index + 1}`}
-              onClick={() => save(phases.toSpliced(index, 1))}
-            />
-          </Row>
-        );
-      })}
+      {phases.map((phase, index) => (
+        <Row key={phase.key} columns="1fr 1fr 1fr 28px">
+          <AmountInput
+            label={`Phase ${index + 1}, seconds`}
+            field={phase.at("seconds")}
+            write={writeSeconds(phase.at("seconds"))}
+          />
+          <AmountInput label="CPU used" field={phase.at("resourceUsage", "cpu")} />
+          <AmountInput label="Memory used" field={phase.at("resourceUsage", "memory")} />
+          <RemoveButton
+            label={`Remove phase ${index + 1}`}
+            onClick={() => (phases.length > 1 ? phase : field).remove()}
+          />
+        </Row>
+      ))}
       <Text size="xs" c={field.error ? "red" : "dimmed"}>
         {field.error ?? "What a pod really uses, phase by phase. It exits after the last one."}
       </Text>
-      <AddButton
-        onClick={() =>
-          save([...phases, { seconds: 300, resourceUsage: { cpu: "250m", memory: "256Mi" } }])
-        }
-      >
-        Add a usage phase
-      </AddButton>
+      {(phases.length > 0 || !field.text.trim()) && (
+        <AddButton
+          onClick={() => (phases.length ? list?.append(NEW_PHASE) : field.set(toYaml([NEW_PHASE])))}
+        >
+          Add a usage phase
+        </AddButton>
+      )}
     </>
   );
 }

@@ -4,16 +4,9 @@ import type { Field } from "../../manifests/field";
 import type { Manifest } from "../../manifests/text";
 import { parseDurationMs, writeDuration } from "../../manifests/units";
 import { Panel } from "../../ui/Page";
-import {
-  AddButton,
-  AmountInput,
-  RemoveButton,
-  Row,
-  StringInput,
-  Suggesting,
-} from "../forms/inputs";
+import { AddButton, AmountInput, RemoveButton, Row, Suggesting, setOrClear } from "../forms/inputs";
 import { EventRow } from "./EventRow";
-import { eventPresets, findTargets, newLoad, type Targets } from "./events";
+import { eventPresets, findTargets, newLoad, spellSelector, type Targets } from "./events";
 import { TimeStrip } from "./TimeStrip";
 
 interface Props {
@@ -93,9 +86,17 @@ export function ScenarioForm({ spec, manifests }: Props) {
 
 function BehaviorRow({ behavior }: { behavior: Field }) {
   const by = behavior.at("image").value === undefined ? "selector" : "image";
+  const pods = behavior.at(by);
   return (
     <Row columns="1.6fr 1fr 1fr 1fr 1fr 1fr 28px">
-      <StringInput label={`Pods, by ${by}`} field={behavior.at(by)} placeholder="All pods" />
+      <Suggesting
+        label={`Pods, by ${by}`}
+        field={pods}
+        shown={spellSelector(pods.value)}
+        write={(text) => setOrClear(pods, text)}
+        data={[]}
+        placeholder="All pods"
+      />
       <AmountInput label="Start-up" field={behavior.at("startup")} />
       <AmountInput label="Shutdown" field={behavior.at("shutdown")} />
       <AmountInput label="Runtime" field={behavior.at("runtime")} />

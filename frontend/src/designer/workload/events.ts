@@ -2,7 +2,7 @@
 import { POD_PATHS, ZONE_LABEL } from "../../manifests/kinds";
 import type { Manifest } from "../../manifests/text";
 import { writeDuration } from "../../manifests/units";
-import { asList, asRecord, asText, dig } from "../../manifests/values";
+import { asList, asRecord, asText, dig, isRecord } from "../../manifests/values";
 import { isService } from "./templates";
 
 export const ACTIONS: Record<string, string> = {
@@ -23,10 +23,30 @@ export const ACTIONS: Record<string, string> = {
 export const actionOf = (event: unknown) =>
   Object.keys(ACTIONS).find((action) => action in asRecord(event)) ?? "";
 
+const OPERATORS: Record<string, (key: string, values: string) => string> = {
+  In: (key, values) => `${key} in (${values})`,
+  NotIn: (key, values) => `${key} notin (${values})`,
+  Exists: (key) => key,
+  DoesNotExist: (key) => `!${key}`,
+};
+
+/** As kubectl's `-l` takes it, whether it is written so, as labels, or as a LabelSelector. */
+export function spellSelector(selector: unknown): string {
+  if (!isRecord(selector)) return asText(selector);
+  const { matchLabels, matchExpressions, ...labels } = selector;
+  const pairs = Object.entries({ ...labels, ...asRecord(matchLabels) });
+  const expressions = asList(matchExpressions).map((each) => {
+    const { key, operator, values } = asRecord(each);
+    return OPERATORS[asText(operator)]?.(asText(key), asList(values).join()) ?? asText(key);
+  });
+  return [...pairs.map(([key, value]) => `${key}=${asText(value)}`), ...expressions].join();
+}
+
 export function describeEvent(event: unknown): string {
   const action = actionOf(event);
-  const selector = asText(dig(event, "selector")).replace(`${ZONE_LABEL}=`, "zone ");
-  return `${ACTIONS[action] ?? "Event"} ${selector || asText(dig(event, action))}`;
+  const selector = spellSelector(dig(event, "selector")).replace(`${ZONE_LABEL}=`, "zone ");
+  const target = asText(dig(event, action));
+  return `${ACTIONS[action] ?? "Event"} ${selector || (target.includes("/") ? target : `all ${target}`)}`;
 }
 
 export interface Targets {
@@ -69,10 +89,13 @@ export function eventPresets(manifests: Manifest[]): Record<string, object> {
     "Recover a zone": { recover: "nodes", selector: zone },
     "Fail a node": { fail: node },
     "Drain a node": { drain: node },
+    "Taint a node": { taint: node, taints: ["maintenance=planned:NoSchedule"] },
+    "Label a node": { label: node, labels: { disk: "ssd" } },
     "Resize a pool": { scale: pools[0] ?? "nodepool/general", replicas: 6 },
     "Scale a service": { scale: target, replicas, namespace },
     "Roll out an image": { setImage: target, image: `${service?.name ?? "web"}:2`, namespace },
     "Restart a service": { restart: target, namespace },
+    "Patch a service": { patch: target, namespace, with: { spec: { minReadySeconds: 10 } } },
   };
 }
 
