@@ -1,5 +1,6 @@
 """A brief run of an input, since only the scheduler can say whether its pods fit together."""
 
+from dataclasses import replace
 from itertools import islice
 
 from typing_extensions import TypedDict
@@ -16,7 +17,7 @@ _MOST_REPORTED = 50
 class TrialRun(TypedDict):
     """`stuck` and `warnings` are as of `until_seconds`, which is the run's end if it `finished`.
 
-    `warnings` has only those that arose as it ran, and why it failed if it did.
+    No node fails in it. `warnings` has only those that arose as it ran, or why it failed.
     """
 
     finished: bool
@@ -28,8 +29,10 @@ class TrialRun(TypedDict):
 def try_briefly(scenario: Scenario) -> TrialRun | None:
     if capacity_of(scenario)["most_nodes"] > _MOST_NODES:
         return None
+    # What an outage does is the question that a run answers, and no fault of the input.
+    events = tuple(e for e in scenario.settings.events if e.action not in ("fail", "recover"))
     try:
-        run = Simulation(scenario)
+        run = Simulation(replace(scenario, settings=replace(scenario.settings, events=events)))
         summary = Result(list(islice(run, _STEPS))).summary().to_dict()
     except (InvalidInput, SimulationError) as error:
         failure = f"A run would fail: {error}"

@@ -8,47 +8,13 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
-
-POOL = """\
-apiVersion: kubesim/v1
-kind: NodePool
-metadata: {name: general}
-spec: {count: 3, allocatable: {cpu: 8, memory: 32Gi}}
-"""
-APP = """\
-# The shop's front end
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 2 # for now
-  minReadySeconds: 5
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec: {containers: [{name: web, image: web}]}
-"""
-SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {password: hunter2}\n"
+from tests.support.designer_page import APP, POOL, SECRET, choose, press, save
 
 
 @pytest.fixture
 def cluster(server, request):
     body = {"name": request.node.name[:60], "manifests": POOL}
     return server.api.post("/clusters", json=body).raise_for_status().json()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def choose(page, button, item):
-    press(page, button)
-    page.get_by_role("menuitem", name=re.compile(f"^{item}")).click()
-
-
-def save(page):
-    press(page, "Save")
-    expect(page.get_by_text("Saved just now")).to_be_visible()
 
 
 def test_a_cluster_and_a_workload_are_designed_and_launched_with_no_yaml(page, server):

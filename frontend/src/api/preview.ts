@@ -23,7 +23,7 @@ export function usePreview(request: PreviewRequest | undefined) {
   const { data, error, isPlaceholderData, refetch } = useQuery({
     queryKey: ["preview", key],
     queryFn: async ({ signal }) => ({
-      ...(await preview({ ...request, check_only: true }, signal)),
+      ...(await preview({ trial: !request?.partial, ...request, check_only: true }, signal)),
       request,
     }),
     enabled: request !== undefined && key === settledKey,

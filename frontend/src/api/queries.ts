@@ -15,13 +15,13 @@ export interface ListQuery {
 
 export const POLL_MS = 1000;
 
-export function useMe() {
-  return useQuery({
-    queryKey: ["me"],
-    queryFn: () => unwrap(api.GET("/api/v1/me")),
-    staleTime: 60_000,
-  }).data;
-}
+export const meQuery = queryOptions({
+  queryKey: ["me"],
+  queryFn: () => unwrap(api.GET("/api/v1/me")),
+  staleTime: 60_000,
+});
+
+export const useMe = () => useQuery(meQuery).data;
 
 /** True until known otherwise, so that buttons do not flicker for the many who may edit. */
 export const useCanEdit = () => useMe()?.can_edit ?? true;

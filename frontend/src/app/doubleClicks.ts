@@ -1,7 +1,10 @@
 import { queryClient } from "../api/client";
 
+const ACTING = "[role=menuitem], button[data-edits], [data-edits] button";
+
 /**
- * Ignores the rest of a double click whose first click sent a request or chose from a menu.
+ * Ignores the rest of a double click whose first click sent a request, chose from a menu, or
+ * pressed a button that is marked, or is in something marked, `data-edits`.
  *
  * A disabled button is not enough. The server can answer between the two clicks, and the second
  * then lands on whatever is there now: on Cancel, in the run that Rerun has just opened.
@@ -13,7 +16,7 @@ export function ignoreSecondClicks(): void {
   });
   const judge = (event: MouseEvent) => {
     if (event.detail <= 1) {
-      acted = event.target instanceof Element && event.target.closest("[role=menuitem]") !== null;
+      acted = event.target instanceof Element && event.target.closest(ACTING) !== null;
     } else if (acted) {
       event.preventDefault();
       event.stopPropagation();

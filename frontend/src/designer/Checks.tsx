@@ -6,6 +6,7 @@ import type { LivePreview } from "../api/preview";
 import { plural } from "../lib/format";
 import { Panel } from "../ui/Page";
 import { TYPED_TEXT } from "./useFields";
+import { notesOn } from "./verdict";
 
 const LOOKS = {
   good: <CircleCheck size={16} color="var(--good)" />,
@@ -37,10 +38,25 @@ interface Props {
 
 /** All that the server has to say of an input before it runs. */
 export function Checks({ preview: { data, error, checking }, idle, onShowLine }: Props) {
-  const unfit = data?.unfit ?? [];
+  const notes = data?.valid && !error ? notesOn(data) : [];
+  const warnings = error ? [] : (data?.warnings ?? []);
+  const isLeftOut = ({ message }: Problem) => data?.description?.not_simulated.includes(message);
+  const places = (look: "bad" | "warning", title: string, problems: Problem[]) =>
+    problems.length > 0 && (
+      <Finding look={look} title={title}>
+        {problems.map((problem) => (
+          <ProblemLine key={JSON.stringify(problem)} {...problem} onShowLine={onShowLine} />
+        ))}
+      </Finding>
+    );
   return (
     <Panel title="Checks" actions={checking && <Loader size={14} mt={4} aria-hidden />}>
-      <ScrollArea.Autosize mah="38vh" type="auto" viewportProps={{ tabIndex: 0 }}>
+      <ScrollArea.Autosize
+        mah="38vh"
+        type="auto"
+        offsetScrollbars="present"
+        viewportProps={{ tabIndex: 0 }}
+      >
         <Stack gap="sm" aria-live="polite" aria-busy={checking}>
           {error && (
             <Finding look="bad" title="Could not be checked">
@@ -57,30 +73,32 @@ export function Checks({ preview: { data, error, checking }, idle, onShowLine }:
               A worker reads it after you save or launch it, and reports any problems then.
             </Finding>
           )}
-          {data && data.problems.length > 0 && (
-            <Finding look="bad" title={plural(data.problems.length, "problem")}>
-              {data.problems.map((problem) => (
-                <ProblemLine key={JSON.stringify(problem)} {...problem} onShowLine={onShowLine} />
-              ))}
-            </Finding>
+          {data && places("bad", plural(data.problems.length, "problem"), data.problems)}
+          {places(
+            "warning",
+            "Worth knowing",
+            warnings.filter((each) => !isLeftOut(each)),
           )}
-          {data?.valid && unfit.length === 0 && <Finding look="good" title="No problems found" />}
-          {unfit.length > 0 && (
-            <Finding look="warning" title="Pods that would never start">
-              {unfit.map(({ object, message }) => (
-                <div key={object}>
-                  <b>{object}</b>: {message}
-                </div>
-              ))}
-            </Finding>
+          {places("warning", "Not simulated", warnings.filter(isLeftOut))}
+          {notes.map(({ look, title, lines }) =>
+            // The last answer was about another text, so its tick says nothing of this one.
+            look === "good" && checking ? (
+              <Finding key={title} look="info" title="Checking…" />
+            ) : (
+              <Finding key={title} look={look} title={title}>
+                {lines.map((line) => (
+                  <div key={line}>{line}</div>
+                ))}
+              </Finding>
+            ),
           )}
-          <Caveats description={data?.description} />
         </Stack>
       </ScrollArea.Autosize>
     </Panel>
   );
 }
 
+/** The warnings of a saved input, which have no place in a text. */
 export function Caveats({ description }: { description?: Schemas["Description"] | null }) {
   const lists = {
     "Not simulated": description?.not_simulated,
@@ -106,7 +124,10 @@ function ProblemLine({
   onShowLine,
 }: Problem & Pick<Props, "onShowLine">) {
   const typed = file === TYPED_TEXT;
-  const place = typed ? "" : [file, line].filter(Boolean).join(":");
+  const place =
+    typed && onShowLine
+      ? ""
+      : [typed ? "" : file, line && `line ${line}`].filter(Boolean).join(", ");
   return (
     <div>
       {typed && line && onShowLine && (

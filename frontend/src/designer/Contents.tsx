@@ -12,7 +12,7 @@ export function Contents({ description }: { description: Schemas["Description"] 
         <Counts counts={understood} color="brand" />
       </Finding>
       {Object.keys(skipped).length > 0 && (
-        <Finding look="info" title="Skipped, as they have no bearing on the simulation">
+        <Finding look="info" title="Skipped by the simulation">
           <Counts counts={skipped} color="gray" />
         </Finding>
       )}

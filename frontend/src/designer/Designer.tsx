@@ -1,4 +1,4 @@
-import { Button, Paper, Select } from "@mantine/core";
+import { Alert, Button, Paper, Select } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { FileWarning } from "lucide-react";
 import { lazy, Suspense, useMemo, useRef, useState } from "react";
@@ -13,9 +13,12 @@ import { Checks } from "./Checks";
 import { ClusterForm } from "./cluster/ClusterForm";
 import { ClusterTotals } from "./cluster/ClusterTotals";
 import { GENERAL, newPool } from "./cluster/machines";
+import { DraftList } from "./DraftList";
+import { useDrafts } from "./drafts";
 import { ImportFiles } from "./ImportFiles";
+import { Redacted } from "./Redacted";
 import { Toolbar } from "./Toolbar";
-import { useDraft } from "./useDraft";
+import { isAlike, useDraft } from "./useDraft";
 import { useFields } from "./useFields";
 import { useSave } from "./useSave";
 import { DemandChart } from "./workload/DemandChart";
@@ -40,35 +43,47 @@ const KINDS = {
 
 interface Props {
   kind: SavedKind;
+  account: string;
+  /** The page's address, under which its drafts are kept. */
+  path: string;
   saved?: Saved;
-  /** What a new design starts from, and the query that keeps its draft apart from others. */
-  proposal?: { name: string; manifests: string; query: string };
+  /** The saved one is gone, so saving makes a new one. */
+  deleted?: boolean;
+  /** What a new design starts from. */
+  proposal?: { name: string; manifests?: string | null };
 }
 
 /** Form and YAML as two views of one text, beside what the server makes of that text. */
-export function Designer({ kind, saved, proposal }: Props) {
+export function Designer({ kind, account, path, saved, deleted, proposal }: Props) {
   const { other: otherKind, start, importTitle, importHint } = KINDS[kind];
   const siblings = useQuery({ ...savedListQuery(kind), enabled: !saved }).data?.items ?? [];
-  const draft = useDraft(`/${kind}/${saved?.id ?? "new"}${proposal?.query ?? ""}`, {
+  const draft = useDraft(account, path, {
     name:
       saved?.name ??
       unusedName(
         proposal?.name ?? `my-${SAVED[kind].noun}`,
         siblings.map(({ name }) => name),
       ),
-    text: (saved ?? proposal)?.manifests ?? start,
+    text: saved || proposal ? ((saved ?? proposal)?.manifests ?? "") : start,
     version: saved?.resourceVersion,
   });
   const { text, name } = draft.design;
+  const otherDrafts = useDrafts(account).filter(
+    (each) => each.path === path && each.id !== draft.id && !isAlike(each, draft.design),
+  );
   const saving = useSave(kind, saved, draft);
   const { other, select } = useCounterpart(otherKind);
   // With a counterpart too large to be checked, this design is checked alone.
   const withOther = other?.manifests != null && { [SAVED[otherKind].noun]: other.id };
 
   const preview = usePreview(
-    text.trim() ? { manifests: text, partial: !withOther, ...withOther } : undefined,
+    text.trim() ? { manifests: text, partial: !withOther, trial: true, ...withOther } : undefined,
   );
-  const { fields, manifests, brokenLine, problems } = useFields(text, draft.editText, preview);
+  const { fields, manifests, brokenLine, problems, warnings } = useFields(
+    text,
+    draft.editText,
+    preview,
+  );
   const figures = useFigures(preview);
   const otherText = (kind === "workloads" && other?.manifests) || "";
   const clusterManifests = useMemo(() => readManifests(otherText).manifests, [otherText]);
@@ -104,6 +119,7 @@ export function Designer({ kind, saved, proposal }: Props) {
               text={text}
               onChange={(next) => draft.editText(() => next)}
               problems={problems}
+              warnings={warnings}
               reveal={reveal}
             />
           </Suspense>
@@ -136,13 +152,30 @@ export function Designer({ kind, saved, proposal }: Props) {
         onImport={() => browse.current?.()}
         launchPath={launchPath}
       />
+      {deleted && (
+        <Alert color="yellow" title={`This ${SAVED[kind].noun} has been deleted`}>
+          What you see is still here. Saving it makes a new one.
+        </Alert>
+      )}
+      <DraftList
+        title="Other drafts of it in this browser"
+        account={account}
+        drafts={otherDrafts}
+        onOpen={draft.open}
+      />
+      {saved && saved.redacted.length > 0 && (
+        <Paper withBorder p="sm" role="status">
+          <Redacted redacted={saved.redacted} />
+        </Paper>
+      )}
       <Columns aside={aside}>
         {editor()}
         <ImportFiles
           title={importTitle}
           openRef={browse}
           design={{
-            text: text === start ? "" : text,
+            text,
+            isStarter: !saved && !proposal && text !== "" && text === start,
             replace: (next) => draft.editText(() => next),
           }}
           onUpload={(files) => saving.save({ files })}
@@ -188,7 +221,7 @@ function NotYaml({ line, onShow }: { line: number; onShow: () => void }) {
     <Paper withBorder>
       <EmptyState
         icon={FileWarning}
-        title={`Line ${line} is not valid YAML`}
+        title={`The form cannot read the YAML at line ${line}`}
         actions={<Button onClick={onShow}>Show the line</Button>}
       >
         The form comes back once the text can be read.

@@ -5,12 +5,13 @@ import { preview } from "../api/preview";
 import { joinTexts, MOST_CHARACTERS } from "../manifests/text";
 import { FileDrop } from "../ui/FileDrop";
 import { ErrorAlert, Loading, ProblemList } from "../ui/states";
-import { Caveats, Finding } from "./Checks";
+import { Finding } from "./Checks";
 import { Contents } from "./Contents";
+import { Redacted } from "./Redacted";
 
 interface Props extends Omit<ComponentProps<typeof FileDrop>, "onFiles"> {
   /** What the designer holds. Absent where that is too large to be edited. */
-  design?: { text: string; replace: (text: string) => void };
+  design?: { text: string; replace: (text: string) => void; isStarter: boolean };
   /** For files too large for the designer, which can only be saved as they are. */
   onUpload: (files: File[]) => void;
 }
@@ -21,6 +22,7 @@ export function ImportFiles({ design, onUpload, ...drop }: Props) {
   const { data, variables: files = [], reset } = reading;
   const tooLarge = data?.too_large || (data?.manifests?.length ?? 0) > MOST_CHARACTERS;
   const imported = !tooLarge && design && data?.manifests;
+  const existing = design && !design.isStarter ? design.text : "";
   const closing = (action: () => void) => () => {
     action();
     reset();
@@ -48,18 +50,26 @@ export function ImportFiles({ design, onUpload, ...drop }: Props) {
             </Finding>
           )}
           {data?.description && <Contents description={data.description} />}
-          <Caveats description={data?.description} />
-          <Group justify="flex-end" gap="xs">
+          {data && data.warnings.length > 0 && (
+            <Finding look="warning" title="Worth knowing">
+              <ProblemList problems={data.warnings} />
+            </Finding>
+          )}
+          <Redacted redacted={data?.redacted} ahead />
+          {imported && design.isStarter && (
+            <Finding look="info" title="It takes the place of the example pool" />
+          )}
+          <Group justify="flex-end" gap="xs" data-edits>
             <Button variant="default" onClick={reset}>
               Cancel
             </Button>
-            {imported && design.text.trim() && (
+            {imported && existing.trim() && (
               <Button variant="default" onClick={closing(() => design.replace(imported))}>
                 Replace everything
               </Button>
             )}
             {imported ? (
-              <Button onClick={closing(() => design.replace(joinTexts(design.text, imported)))}>
+              <Button onClick={closing(() => design.replace(joinTexts(existing, imported)))}>
                 Add to the design
               </Button>
             ) : (

@@ -1,6 +1,5 @@
 import {
   ActionIcon,
-  Alert,
   Anchor,
   Button,
   Group,
@@ -11,13 +10,14 @@ import {
   VisuallyHidden,
 } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
-import { Download, GitCompareArrows, Play, Undo2, Upload } from "lucide-react";
+import { Download, Play, Undo2, Upload } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { useCanEdit } from "../api/queries";
 import { SAVED, type Saved, type SavedKind } from "../api/saved";
 import { download } from "../lib/download";
 import { formatAgo } from "../lib/format";
 import { ErrorAlert } from "../ui/states";
+import { Conflict } from "./Conflict";
 import type { Draft } from "./useDraft";
 import type { Saving } from "./useSave";
 
@@ -40,11 +40,6 @@ export function Toolbar({ kind, saved, draft, saving, view, onView, onImport, la
   const canSave = canEdit && unsaved && Boolean(name.trim() && text.trim());
   useHotkeys([["mod+S", () => canSave && saving.save()]], [], true);
   useHotkeys([["mod+Z", () => draft.canUndo && draft.undo()]]);
-  const copy = (
-    <Button size="xs" variant="default" onClick={() => saving.save({ copyAs: `${name} (copy)` })}>
-      Save mine as a copy
-    </Button>
-  );
   return (
     <>
       <Group gap="xs" align="flex-end">
@@ -123,25 +118,7 @@ export function Toolbar({ kind, saved, draft, saving, view, onView, onImport, la
         </Button>
       </Group>
       <ErrorAlert error={saving.error} title="It was not saved. Your draft is kept." />
-      {saving.deleted && <div>{copy}</div>}
-      {saving.conflict && (
-        <Alert
-          color="yellow"
-          icon={<GitCompareArrows size={18} />}
-          title="Someone saved another version while you were editing"
-        >
-          Your draft is still here, and is not saved yet.
-          <Group gap="xs" mt="xs">
-            {copy}
-            <Button size="xs" variant="default" onClick={() => saving.save({ overwrite: true })}>
-              Replace theirs with mine
-            </Button>
-            <Button size="xs" variant="default" onClick={draft.discard}>
-              Discard mine and show theirs
-            </Button>
-          </Group>
-        </Alert>
-      )}
+      {saved && saving.conflict && <Conflict saved={saved} draft={draft} saving={saving} />}
     </>
   );
 }

@@ -10,6 +10,7 @@ import { ErrorAlert, Loading, ProblemList } from "../ui/states";
 import { Caveats } from "./Checks";
 import { Contents } from "./Contents";
 import { ImportFiles } from "./ImportFiles";
+import { Redacted } from "./Redacted";
 import { Totals } from "./Totals";
 
 /** An upload that the designer cannot open: what is in it, and how to replace it. */
@@ -41,7 +42,7 @@ export function Upload({ kind, saved }: { kind: SavedKind; saved: Saved }) {
   );
   const lead =
     status === "ready" &&
-    `Kept as it was uploaded (${formatBytes(saved.size_bytes)}). Traces and very large files are not edited in the browser.`;
+    `${kind === "clusters" ? "Only the objects that bear on the simulation are kept" : "Kept as it was uploaded"} (${formatBytes(saved.size_bytes)}). Traces and very large files are not edited in the browser.`;
   return (
     <Page title={name} lead={lead} actions={actions}>
       <Columns
@@ -63,6 +64,7 @@ export function Upload({ kind, saved }: { kind: SavedKind; saved: Saved }) {
           <Panel title="Contents">
             <Contents description={description} />
             <Caveats description={description} />
+            <Redacted redacted={saved.redacted} />
           </Panel>
         )}
         <ErrorAlert error={upload.error} title="It was not replaced" />

@@ -1,6 +1,7 @@
 import { yaml } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, setDiagnostics } from "@codemirror/lint";
+import { type ChangeSet, EditorState } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
 import { useEffect, useRef } from "react";
@@ -36,50 +37,61 @@ interface Props {
   text: string;
   onChange: (text: string) => void;
   problems: readonly Problem[];
+  warnings: readonly Problem[];
   /** Each new object moves the cursor to its line. */
   reveal?: { line: number };
 }
 
-export default function YamlEditor({ text, onChange, problems, reveal }: Props) {
+export default function YamlEditor({ text, onChange, problems, warnings, reveal }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const latest = useRef({ text, onChange });
-  latest.current = { text, onChange };
+  const latest = useRef(onChange);
+  latest.current = onChange;
+  /** The text that the editor shows, with its own line breaks. */
+  const shown = useRef<string>(undefined);
 
   useEffect(() => {
-    const created = new EditorView({
-      parent: parent.current ?? undefined,
-      doc: latest.current.text,
-      extensions: [
-        basicSetup,
-        yaml(),
-        lintGutter(),
-        appearance,
-        EditorView.contentAttributes.of({ "aria-label": "YAML", tabindex: "0" }),
-        EditorView.updateListener.of(({ docChanged, state }) => {
-          if (docChanged) latest.current.onChange(state.doc.toString());
-        }),
-      ],
-    });
+    const created = new EditorView({ parent: parent.current ?? undefined });
     view.current = created;
+    shown.current = undefined;
     return () => created.destroy();
   }, []);
 
+  // A text from outside starts a new history. Undoing it here would pass for the user's own edit,
+  // and so take back what someone else saved, with no conflict to show for it.
   useEffect(() => {
     const editor = view.current;
-    if (editor && !editor.state.doc.eq(editor.state.toText(text))) {
-      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text } });
-    }
+    if (!editor || text === shown.current) return;
+    shown.current = text;
+    const { scrollTop } = editor.scrollDOM;
+    const doc = editor.state.toText(text);
+    const extensions = [
+      basicSetup,
+      yaml(),
+      lintGutter(),
+      appearance,
+      EditorView.contentAttributes.of({ "aria-label": "YAML", tabindex: "0" }),
+      EditorView.updateListener.of(({ docChanged, changes }) => {
+        if (!docChanged) return;
+        shown.current = withChanges(shown.current ?? "", changes);
+        latest.current(shown.current);
+      }),
+    ];
+    const selection = { anchor: Math.min(editor.state.selection.main.anchor, doc.length) };
+    editor.setState(EditorState.create({ doc, selection, extensions }));
+    editor.scrollDOM.scrollTop = scrollTop;
   }, [text]);
 
   useEffect(() => {
     const editor = view.current;
     if (!editor) return;
-    const diagnostics = problems.flatMap(({ line, message }): Diagnostic[] =>
-      line ? [{ ...lineRange(editor, line), severity: "error", message }] : [],
-    );
+    const mark = (severity: Diagnostic["severity"], found: readonly Problem[]) =>
+      found.flatMap(({ line, message }): Diagnostic[] =>
+        line ? [{ ...lineRange(editor, line), severity, message }] : [],
+      );
+    const diagnostics = [...mark("error", problems), ...mark("warning", warnings)];
     editor.dispatch(setDiagnostics(editor.state, diagnostics));
-  }, [problems]);
+  }, [problems, warnings]);
 
   useEffect(() => {
     const editor = view.current;
@@ -93,6 +105,19 @@ export default function YamlEditor({ text, onChange, problems, reveal }: Props) 
   }, [reveal]);
 
   return <div ref={parent} />;
+}
+
+/** The editor counts CRLF as one character, and would write every line break as LF. */
+function withChanges(text: string, changes: ChangeSet): string {
+  const pairs = [...text.matchAll(/\r\n/g)].map(({ index }, before) => index - before);
+  const offset = (position: number) => position + pairs.filter((each) => each < position).length;
+  let [result, copied] = ["", 0];
+  changes.iterChanges((from, to, _from, _to, inserted) => {
+    result += text.slice(copied, offset(from));
+    result += inserted.sliceString(0, undefined, pairs.length ? "\r\n" : "\n");
+    copied = offset(to);
+  });
+  return result + text.slice(copied);
 }
 
 function lineRange({ state: { doc } }: EditorView, number: number) {

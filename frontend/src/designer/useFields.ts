@@ -14,10 +14,14 @@ export function useFields(text: string, editText: EditText, { data }: LivePrevie
     const own = data?.problems.filter(({ file }) => file === TYPED_TEXT) ?? [];
     return [own, problemsByManifest(data?.request?.manifests ?? "", own)];
   }, [data]);
+  const warnings = useMemo(
+    () => data?.warnings.filter(({ file }) => file === TYPED_TEXT) ?? [],
+    [data],
+  );
   // Positions in the checked text mean nothing once a manifest has been added or removed.
   const aligned = grouped.length === file.manifests.length;
   const fields = file.manifests.map(
     (manifest, index) => new Field(manifest, editText, aligned ? grouped[index] : []),
   );
-  return { ...file, fields, problems };
+  return { ...file, fields, problems, warnings };
 }

@@ -151,6 +151,24 @@ export function partition(text: string, test: (manifest: Manifest) => boolean): 
   return halves;
 }
 
+const SECRET_KINDS = ["Secret", "Config"];
+
+/** Without Secrets and kubeconfigs, and without a broken document that looks like one. */
+export function withoutSecrets(text: string): string {
+  const looksSecret = (source: string) => /kind\W{0,8}(Secret|Config)\b/.test(source);
+  if (!looksSecret(text)) return text;
+  const isSecret = ({ kind }: { kind: string }) => SECRET_KINDS.includes(kind);
+  return splitDocuments(text)
+    .map((source) => {
+      if (!looksSecret(source)) return source;
+      const { found, brokenLine } = parse(source);
+      const all = found.map((each) => ({ ...each, document: 0 }));
+      const kept = all.filter((each) => !isSecret(each));
+      return brokenLine || (all.length && !kept.length) ? "" : only(kept, all, source);
+    })
+    .join("");
+}
+
 /** A document with only some of its items. Each removal reads it again, so a dump is written anew. */
 function only(kept: Manifest[], all: Manifest[], source: string): string {
   if ((all.length - kept.length) * source.length > MOST_CHARACTERS) {

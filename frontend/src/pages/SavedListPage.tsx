@@ -5,7 +5,7 @@ import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useAction } from "../api/actions";
 import { api, type Schemas, unwrap } from "../api/client";
-import { useCanEdit } from "../api/queries";
+import { useCanEdit, useMe } from "../api/queries";
 import {
   deleteSaved,
   downloadUrl,
@@ -15,7 +15,8 @@ import {
   savedListQuery,
 } from "../api/saved";
 import { GPU } from "../designer/cluster/machines";
-import { readDraft, storeDraft } from "../designer/drafts";
+import { DraftList } from "../designer/DraftList";
+import { chooseDraft, useDrafts } from "../designer/drafts";
 import { formatAmount, formatNumber, resourceLabel } from "../lib/format";
 import { unusedName } from "../manifests/values";
 import { Confirm } from "../ui/Confirm";
@@ -46,7 +47,10 @@ export function SavedListPage({ kind }: { kind: SavedKind }) {
   const { noun, title, icon } = SAVED[kind];
   const list = useListQuery();
   const query = useQuery(savedListQuery(kind, list));
-  const unsaved = readDraft(`/${kind}/new`);
+  const [, navigate] = useLocation();
+  const account = useMe()?.username;
+  const drafts = useDrafts(account).filter(({ path }) => path.startsWith(`/${kind}/`));
+  const unsaved = drafts.some(({ path }) => path === `/${kind}/new`);
   const create = (
     <Button component={Link} href={`/${kind}/new`} leftSection={<Plus size={15} />}>
       {unsaved ? "Continue the draft" : `New ${noun}`}
@@ -69,6 +73,15 @@ export function SavedListPage({ kind }: { kind: SavedKind }) {
   );
   return (
     <Page title={title} lead={KINDS[kind].lead} actions={create}>
+      <DraftList
+        title="Drafts in this browser"
+        account={account ?? ""}
+        drafts={drafts}
+        onOpen={({ path, id }) => {
+          chooseDraft(account ?? "", path, id);
+          navigate(path);
+        }}
+      />
       <ListSearch label={`Search ${kind}`} />
       <Listing query={query} filters={list.search ? [`“${list.search}”`] : []} empty={empty}>
         {(items) => <SavedTable kind={kind} items={items} />}
@@ -80,6 +93,7 @@ export function SavedListPage({ kind }: { kind: SavedKind }) {
 function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
   const [, navigate] = useLocation();
   const canEdit = useCanEdit();
+  const drafts = useDrafts(useMe()?.username);
   const [deleting, setDeleting] = useState<Item>();
   const duplicate = useAction({
     mutationFn: async ({ id, name }: Item) => {
@@ -113,7 +127,11 @@ function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
         <Table.Tbody>
           {items.map((item) => (
             <Table.Tr key={item.id}>
-              <SavedCells kind={kind} item={item} />
+              <SavedCells
+                kind={kind}
+                item={item}
+                drafted={drafts.some(({ path }) => path === `/${kind}/${item.id}`)}
+              />
               <Table.Td>
                 <Group gap={4} justify="flex-end" wrap="nowrap">
                   <Button
@@ -161,10 +179,7 @@ function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
           title={`Delete this ${SAVED[kind].noun}?`}
           verb="Delete"
           onClose={() => setDeleting(undefined)}
-          action={async () => {
-            await deleteSaved(kind, deleting.id);
-            storeDraft(`/${kind}/${deleting.id}`, undefined);
-          }}
+          action={() => deleteSaved(kind, deleting.id)}
         >
           “{deleting.name}” goes for good. Its runs stay, as each has its own copy.
         </Confirm>
@@ -173,7 +188,7 @@ function SavedTable({ kind, items }: { kind: SavedKind; items: Item[] }) {
   );
 }
 
-function SavedCells({ kind, item }: { kind: SavedKind; item: Item }) {
+function SavedCells({ kind, item, drafted }: { kind: SavedKind; item: Item; drafted: boolean }) {
   const { count, amounts } = KINDS[kind];
   const totals = item.description?.totals;
   const contents = Object.entries(item.description?.understood ?? {});
@@ -184,7 +199,7 @@ function SavedCells({ kind, item }: { kind: SavedKind; item: Item }) {
           <Anchor component={Link} href={`/${kind}/${item.id}`} size="sm" fw={560} truncate>
             {item.name}
           </Anchor>
-          {readDraft(`/${kind}/${item.id}`) && <Badge color="yellow">Draft</Badge>}
+          {drafted && <Badge color="yellow">Draft</Badge>}
           {item.status === "parsing" && <Badge>Being read</Badge>}
           {item.status === "invalid" && <Badge color="red">Invalid</Badge>}
         </Group>

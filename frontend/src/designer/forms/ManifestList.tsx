@@ -48,7 +48,7 @@ export function ManifestList({ title, form, shows, openUpTo = 0, actions, empty 
     (field, index) => index < limit || field === added || field.problems.length > 0,
   );
   return (
-    <Stack gap={8}>
+    <Stack gap={8} data-edits>
       <Group gap="xs" mih={30}>
         <Title order={2}>{title}</Title>
         <Text size="sm" c="dimmed" mr="auto">

@@ -134,7 +134,14 @@ export function Row({ columns, children }: { columns?: string; children: ReactNo
 /** Ends a `Row` of labelled inputs, level with their boxes. */
 export function RemoveButton({ label, onClick }: { label: string; onClick: () => void }) {
   return (
-    <ActionIcon variant="subtle" color="gray" mt={23} aria-label={label} onClick={onClick}>
+    <ActionIcon
+      data-edits
+      variant="subtle"
+      color="gray"
+      mt={23}
+      aria-label={label}
+      onClick={onClick}
+    >
       <X size={15} />
     </ActionIcon>
   );
@@ -143,6 +150,7 @@ export function RemoveButton({ label, onClick }: { label: string; onClick: () =>
 export function AddButton({ children, onClick }: { children: string; onClick: () => void }) {
   return (
     <Button
+      data-edits
       variant="subtle"
       size="compact-xs"
       leftSection={<Plus size={13} />}

@@ -38,12 +38,14 @@ export function DemandChart({ demand, capacity, outdated }: Props) {
   );
   const options = useOptions();
   const peak = Math.max(0, ...(requested ?? []));
+  const amount = (figure: number) =>
+    formatAmount(resource, figure) + (resource === "memory" ? "" : ` ${resourceLabel(resource)}`);
   const grown = capacity.most_nodes > capacity.nodes ? " when fully scaled up" : "";
   const against =
     most === undefined
       ? ""
-      : `, ${peak > most ? "above" : "within"} the cluster's ${formatAmount(resource, most)}${grown} (dashed)`;
-  const verdict = `${resourceLabel(resource)} requests peak at about ${formatAmount(resource, peak)}${against}.`;
+      : `, ${peak > most ? "above" : "within"} the cluster's ${amount(most)}${grown} (dashed)`;
+  const verdict = `Requests peak at about ${amount(peak)}${against}.`;
   return (
     <Panel
       title="Demand"
