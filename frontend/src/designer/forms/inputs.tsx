@@ -15,6 +15,7 @@ import { readTime } from "../../lib/time";
 import type { Field } from "../../manifests/field";
 import { resolve } from "../../manifests/scalars";
 import classes from "../../ui/Page.module.css";
+import own from "./inputs.module.css";
 
 interface InputProps extends Omit<TextInputProps, "value" | "onChange"> {
   field: Field;
@@ -138,7 +139,7 @@ export function RemoveButton({ label, onClick }: { label: string; onClick: () =>
       data-edits
       variant="subtle"
       color="gray"
-      mt={23}
+      className={own.remove}
       aria-label={label}
       onClick={onClick}
     >
