@@ -124,10 +124,8 @@ function ProblemLine({
   onShowLine,
 }: Problem & Pick<Props, "onShowLine">) {
   const typed = file === TYPED_TEXT;
-  const place =
-    typed && onShowLine
-      ? ""
-      : [typed ? "" : file, line && `line ${line}`].filter(Boolean).join(", ");
+  const inOwnText = line && !onShowLine ? `Line ${line}` : "";
+  const place = typed ? inOwnText : [file, line].filter(Boolean).join(":");
   return (
     <div>
       {typed && line && onShowLine && (

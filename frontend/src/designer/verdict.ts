@@ -33,7 +33,7 @@ function doubtsAbout({ unfit, trial, capacity, demand, description }: Preview): 
   );
   const waiting = trial?.finished
     ? "Stuck at the end of a trial run"
-    : `Stuck ${formatSeconds(trial?.until_seconds)} into a trial run`;
+    : `Waiting when the trial run was cut short, at ${formatSeconds(trial?.until_seconds)}`;
   return [
     doubt(
       "There are no nodes",
