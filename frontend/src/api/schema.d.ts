@@ -3321,7 +3321,7 @@ export interface components {
          * TrialRun
          * @description `stuck` and `warnings` are as of `until_seconds`, which is the run's end if it `finished`.
          *
-         *     `warnings` has only those that arose as it ran, and why it failed if it did.
+         *     No node fails in it. `warnings` has only those that arose as it ran, or why it failed.
          */
         TrialRun: {
             /** Finished */
