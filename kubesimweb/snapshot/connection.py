@@ -14,6 +14,7 @@ from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
+from typing import NamedTuple
 
 import httpx
 import orjson
@@ -43,6 +44,12 @@ class Refused(ClusterError):
         self.status = status
 
 
+class _Reply(NamedTuple):
+    status_code: int
+    retry_after: str
+    content: bytes
+
+
 class Connection:
     def __init__(self, context: Context, client: httpx.Client) -> None:
         self.context = context
@@ -56,30 +63,35 @@ class Connection:
                 reply = self._send(path, query)
                 if reply.status_code not in _PASSING:
                     return self._body(path, reply)
-                if (asked := reply.headers.get("Retry-After", "")).isdecimal():
-                    pause = min(int(asked), _LONGEST_PAUSE_SECONDS)
+                if reply.retry_after.isdecimal():
+                    pause = min(int(reply.retry_after), _LONGEST_PAUSE_SECONDS)
             time.sleep(pause)
         try:
             return self._body(path, self._send(path, query))
         except httpx.HTTPError as error:
             raise self._unreachable(str(error)) from None
 
-    def _send(self, path: str, query: Mapping[str, str | int] | None) -> httpx.Response:
+    def _send(self, path: str, query: Mapping[str, str | int] | None) -> _Reply:
         try:
-            return self._client.get(path, params=query)
+            # A reply from the client is part of a reference cycle, so a page that was read into it
+            # would stay in memory until the next collection.
+            with self._client.stream("GET", path, params=query) as reply:
+                content = b"".join(reply.iter_bytes())
+            return _Reply(reply.status_code, reply.headers.get("Retry-After", ""), content)
         except httpx.TimeoutException:
             raise self._unreachable(f"no answer in {_TIMEOUT_SECONDS} s") from None
         except httpx.ConnectError:
             raise self._unreachable("kubectl has stopped") from None
 
-    def _body(self, path: str, reply: httpx.Response) -> Json:
+    def _body(self, path: str, reply: _Reply) -> Json:
         body = None
         with suppress(orjson.JSONDecodeError):
             body = orjson.loads(reply.content)
-        if reply.is_success and isinstance(body, dict):
+        if reply.status_code == 200 and isinstance(body, dict):
             self._has_answered = True
             return body
-        status = body if isinstance(body, dict) else {"message": reply.text.strip()[:500]}
+        text = reply.content[:500].decode(errors="replace").strip()
+        status = body if isinstance(body, dict) else {"message": text}
         message, name = str(status.get("message")), self.context.name
         if reply.status_code == 401 or '"system:anonymous"' in message:
             raise ClusterError(
@@ -91,7 +103,7 @@ class Connection:
             raise ClusterError(f"the auth plugin of the context {name!r} failed: {reason}")
         if reply.status_code == 500 and body is None:  # The proxy's own errors are plain text.
             raise self._unreachable(message)
-        if reply.is_success or reply.is_redirect:
+        if reply.status_code < 400:
             raise ClusterError(f"{self.context.server} does not answer as a Kubernetes API server")
         raise Refused(path, reply.status_code, status)
 

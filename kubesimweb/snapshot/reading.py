@@ -10,6 +10,7 @@ from kubesimweb.snapshot.resources import (
     CONFIG_MAPS,
     NAMESPACES,
     PODS,
+    USAGE,
     Discovery,
     Resource,
     Served,
@@ -20,6 +21,7 @@ from simulation.loading.fields import dig, maps
 from simulation.model.objects import Json
 
 _FORBIDDEN, _NOT_FOUND, _EXPIRED = 403, 404, 410
+_WEIGHTS = {PODS: 100, USAGE: 10}
 _BUILT_IN = {Resource(kind.group, kind.plural) for kind in KINDS if kind.is_built_in}
 
 
@@ -42,14 +44,17 @@ class ClusterReader:
         self._autoscaler_namespaces = {"kube-system": None}
         self._page_size = page_size
         self._show = show
-        self._fraction = 0.0
+        # Of the progress bar: what is done, and what the resource that is being read will add.
+        self._fraction = self._share = 0.0
 
     def objects(self) -> Iterator[Json]:
         """Ends with the Snapshot, which says what is missing. Raises ClusterError."""
         context, taken = self._connection.context, datetime.now(UTC)
         discovery, resources = Discovery(self._connection), wanted()
-        for number, resource in enumerate(resources):
-            self._fraction = number / len(resources)
+        total = sum(_WEIGHTS.get(resource, 1) for resource in resources)
+        for resource in resources:
+            self._fraction += self._share
+            self._share = _WEIGHTS.get(resource, 1) / total
             try:
                 if served := discovery.find(resource):
                     for obj in self._all_of(served):
@@ -118,7 +123,8 @@ class ClusterReader:
             count += len(items)
             left = metadata.get("remainingItemCount")
             total = f" of {count + left:,}" if left else ""
-            self._show(self._fraction, f"{served.resource}: {count:,}{total}")
+            part = count / (count + left) if left and not namespace else 0
+            self._show(self._fraction + self._share * part, f"{served.resource}: {count:,}{total}")
             page = self._next_page(served.path(namespace), metadata["continue"])
 
     def _next_page(self, path: str, token: str) -> Json:

@@ -7,7 +7,7 @@ export function SnapshotCommand() {
   return (
     <Text size="xs" c="dimmed">
       For a live cluster, run{" "}
-      <Code fz="xs" style={{ display: "inline-block", userSelect: "all" }}>
+      <Code fz="xs" style={{ userSelect: "all" }}>
         {COMMAND}
       </Code>{" "}
       and drop that file.{" "}
