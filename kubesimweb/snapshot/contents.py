@@ -22,8 +22,10 @@ _ABOUT_PODS = frozenset(
         *("requirements", "selector", "taints", "template", "tolerations"),
     )
 )
-# A node's start-up script, and a webhook's address.
-_UNREAD = frozenset(("clientConfig", "userData"))
+# A node's start-up script, and a webhook's certificate and address, whose path may be its key.
+_UNREAD = frozenset(("caBundle", "url", "userData"))
+# `redacted` hides all the values of these, wherever they are.
+_REDACTED_LISTS = ("args", "command", "env")
 _AUTOSCALER_DATA = ("priorities", "status")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -136,7 +138,7 @@ def _outside_pods(obj: Json) -> Json:
 
 
 def _free_form(key: str, value: Any) -> Any:
-    if key in _ABOUT_PODS:
+    if key in _ABOUT_PODS or (key in _REDACTED_LISTS and isinstance(value, list)):
         return value
     if key == "data" and isinstance(value, dict):
         value = {name: text for name, text in value.items() if name in _AUTOSCALER_DATA}
@@ -144,7 +146,9 @@ def _free_form(key: str, value: Any) -> Any:
         return redacted(value, Use.UNREAD)
     if key == "triggers":
         return [_trigger(each) for each in maps(value)]
-    if isinstance(value, dict) and not {"name", "value"} <= value.keys():
+    if isinstance(value, list) and value == maps(value):
+        return [_free_form(key, each) for each in value]
+    if isinstance(value, dict) and "value" not in value:  # A value is judged by the name beside it.
         return {name: _free_form(name, each) for name, each in value.items()}
     return redacted({key: value}, Use.FREE_FORM)[key]
 

@@ -37,6 +37,16 @@ spec:
     spec:
       containers: [{name: web, image: web, args: [hunter2], env: [{name: WORD, value: hunter2}]}]
 ---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: injector}
+webhooks:
+- name: injector.mesh.invalid
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {url: "https://mesh.invalid/hunter2"}  # It has no rules, so it is never called.
+  namespaceSelector: {matchLabels: {auth: mesh}}
+---
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata: {name: login, namespace: shop}

@@ -85,7 +85,7 @@ def pod(namespace, number):
 def plane():
     with control_plane(binaries(), users=USERS) as plane:
         register_node(plane, "node-0")
-        custom = [each for each in ADD_ONS if "." in each["apiVersion"]]
+        custom = [each for each in ADD_ONS if "." in each["apiVersion"] and "webhooks" not in each]
         groups = ["", "apps", "autoscaling", "batch", "admissionregistration.k8s.io"]
         groups += [f"{name}.k8s.io" for name in ("node", "scheduling", "storage")]
         groups += [each["apiVersion"].partition("/")[0] for each in custom]
@@ -188,6 +188,8 @@ def test_the_file_has_the_add_ons_and_no_password(plane):
     scaled = objects("ScaledObject")["web"]["spec"]
     assert (scaled["maxReplicaCount"], scaled["triggers"][0]["metadata"]) == (7, {"value": "60"})
     assert objects("Rollout")["login"]["spec"]["selector"] == {"matchLabels": {"auth": "sso"}}
+    [webhook] = objects("MutatingWebhookConfiguration")["injector"]["webhooks"]
+    assert webhook["namespaceSelector"] == {"matchLabels": {"auth": "mesh"}}
     assert objects("EC2NodeClass")["default"]["spec"]["kubelet"] == {"maxPods": 58}
     [pool] = (each for each in ADD_ONS if each["kind"] == "NodePool")
     assert objects("NodePool")["default"]["spec"] == pool["spec"]
