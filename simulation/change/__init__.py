@@ -12,6 +12,7 @@ from simulation.change.fields import set_field, set_pool_count
 from simulation.change.lookup import pools_of
 from simulation.change.manifests import Editor, Loader, scenario_document
 from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Scenario
 
@@ -67,7 +68,7 @@ def _reschedule_pods_of_removed_nodes(before: Scenario, after: Scenario) -> Scen
     for obj in after.objects:
         if not (isinstance(obj, PodObject) and obj.node_name in removed and obj.phase):
             objects.append(obj)
-        elif not _belongs_to_its_node(obj):
+        elif not (_belongs_to_its_node(obj) or obj.terminating):
             objects.append(obj if obj.phase in ("Succeeded", "Failed") else _unscheduled(obj))
     return replace(after, objects=tuple(objects))
 
@@ -80,5 +81,6 @@ def _belongs_to_its_node(pod: PodObject) -> bool:
 
 def _unscheduled(pod: PodObject) -> PodObject:
     manifest = merge_patch(pod.manifest, {"spec": {"nodeName": None}})
-    manifest["status"] = {"phase": "Pending"}
+    state = {key: value for key, value in pod.manifest["status"].items() if key == STATUS_KEY}
+    manifest["status"] = {"phase": "Pending", **state}
     return replace(pod, node_name=None, phase="Pending", started_ms=None, manifest=manifest)

@@ -1,17 +1,20 @@
 """What the API server does to a pod before a scheduler sees it: defaults, then policies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from simulation.cluster.observations import Observations, apply_additions
 from simulation.loading import read_pod_spec, read_variant
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.observed import Additions
 from simulation.model.pods import PodSpec, PodTemplate
-from simulation.model.policies import LimitRange, LimitRule, PriorityClass, RuntimeClass
+from simulation.model.policies import LimitRange, LimitRule, Namespace, PriorityClass, RuntimeClass
 from simulation.model.quantities import CPU, MEMORY, format_amount, parse_milli
 from simulation.model.storage import StorageClass, VolumeClaim
 from simulation.model.taints import NO_EXECUTE, NOT_READY_TAINT, UNREACHABLE_TAINT
+from simulation.model.workloads import Workload
 
 DEFAULT_TOLERATION_SECONDS = 300
 SYSTEM_PRIORITIES = {
@@ -37,9 +40,14 @@ class Admitted:
 
 
 class Admission:
-    """Holds the policies in force, and admits pods and claims under them."""
+    """Holds the policies in force, and admits pods and claims under them.
 
-    def __init__(self) -> None:
+    It also repeats what a dump shows of webhooks. `objects` are for what was observed of them.
+    """
+
+    def __init__(self, objects: Iterable[ApiObject] = ()) -> None:
+        self.observations = Observations(objects)
+        self._namespaces: dict[str, Namespace] = {}
         self._priority_classes: dict[str, PriorityClass] = {}
         self._runtime_classes: dict[str, RuntimeClass] = {}
         self._limit_ranges: dict[str, dict[str, LimitRange]] = {}
@@ -48,9 +56,13 @@ class Admission:
         self._first_with_spec: dict[int, PodTemplate] = {}
 
     def put(self, obj: ApiObject) -> None:
+        if isinstance(obj, Workload):
+            self.observations.put(obj)
         self._before_change(obj)[obj.meta.name] = obj
 
     def remove(self, obj: ApiObject) -> None:
+        if isinstance(obj, Workload):
+            self.observations.remove(obj)
         self._before_change(obj).pop(obj.meta.name, None)
 
     def admit(self, template: PodTemplate) -> Admitted:
@@ -60,7 +72,7 @@ class Admission:
             self._admitted[template] = admitted
         if admitted is None:
             self._first_with_spec[id(template.manifest["spec"])] = template
-            manifest = {**template.manifest, "spec": self._admit_spec(template)}
+            manifest = self._with_spec(template, self._admit_spec(template))
             try:
                 admitted = Admitted(manifest, read_pod_spec(manifest))
             except InvalidInput as error:
@@ -81,6 +93,9 @@ class Admission:
         """The policies of this object's kind, by name. Forgets what they may have decided."""
         if isinstance(obj, StorageClass):
             return self._storage_classes
+        if isinstance(obj, Namespace) and self.observations.by_workload:
+            self._admitted.clear()
+            return self._namespaces
         if not isinstance(obj, PriorityClass | RuntimeClass | LimitRange):
             return {}
         self._admitted.clear()
@@ -92,20 +107,35 @@ class Admission:
         """The Jobs of a CronJob share one spec, and differ in their labels and owner alone."""
         sibling = self._first_with_spec.get(id(template.manifest["spec"]))
         known = sibling and self._admitted.get(sibling)
-        if not known:
+        if not (sibling and known) or self._additions(template) is not self._additions(sibling):
             return None
         mine, theirs = template.manifest["metadata"], known.manifest["metadata"]
         if any(mine.get(key) != theirs.get(key) for key in ("namespace", "annotations")):
             return None
-        manifest = {**template.manifest, "spec": known.manifest["spec"]}
+        manifest = self._with_spec(template, known.manifest["spec"])
         patch = {"metadata": {key: mine.get(key) for key in ("labels", "ownerReferences")}}
         return Admitted(manifest, read_variant(known.spec, manifest, patch))
+
+    def _additions(self, template: PodTemplate) -> Additions | None:
+        observed = None if template.is_dumped else self.observations.of(template)
+        return observed.added if observed else None
+
+    def _with_spec(self, template: PodTemplate, spec: Json) -> Json:
+        manifest = {**template.manifest, "spec": spec}
+        if (added := self._additions(template)) and added.finalizers:
+            manifest["metadata"] = manifest["metadata"] | {"finalizers": list(added.finalizers)}
+        return manifest
 
     def _admit_spec(self, template: PodTemplate) -> Json:
         spec = _with_defaults(template.manifest["spec"])
         # Only an API server writes both, so this pod is from a dump. The policies that
         # admitted it may have changed since, or be missing from the dump.
-        if spec.get("priority") is not None and "enableServiceLinks" in spec:
+        was_admitted = spec.get("priority") is not None and "enableServiceLinks" in spec
+        if added := self._additions(template):
+            namespace = self._namespaces.get(template.namespace)
+            outer = namespace.manifest["metadata"] if namespace else None
+            apply_additions(spec, template.manifest["metadata"], outer, added)
+        if was_admitted:
             return spec
         ranges = self._limit_ranges.get(template.namespace, {}).values()
         rules = [_with_rule_defaults(rule) for each in ranges for rule in each.rules]

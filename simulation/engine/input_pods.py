@@ -1,7 +1,9 @@
 """The Pods that the input names one by one: new ones, dumped ones, and later changes."""
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.core import Cluster, LivePod, NodePhase, PodChange
+from simulation.cluster.controllers.policy.finalizers import Finalizers
+from simulation.cluster.controllers.workloads.faults import DumpedFaults
+from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange
 from simulation.cluster.core.addresses import parse_address
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json, apply_over, merge_patch
@@ -18,9 +20,16 @@ _MUTABLE_WHILE_GATED = ("affinity", "nodeSelector")
 class InputPods:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
+        observed = cluster.admission.observations.by_workload.values()
+        if any(each.fault or each.refusal for each in observed):
+            cluster.component(DumpedFaults)
+        if any(each.stuck_finalizers for each in observed):
+            cluster.component(Finalizers).enable()
 
     def apply(self, obj: PodObject) -> None:
         cluster = self._cluster
+        if obj.terminating and obj.node_name not in cluster.nodes.by_name:
+            return
         live = cluster.pods.by_key.get(f"{obj.meta.namespace}/{obj.meta.name}")
         try:
             if live is None:
@@ -48,17 +57,21 @@ class InputPods:
         cluster.reports.unstuck(obj.meta.key, "create")
         pod.usage = obj.usage
         node = cluster.nodes.by_name.get(obj.node_name or "")
-        if obj.phase in _EXIT_CODES:
+        if obj.fault:
+            cluster.component(DumpedFaults).give(pod, obj.fault, obj.node_name)
+        if obj.terminating and node is not None:
+            self._resume(pod, obj, node)
+            cluster.component(Finalizers).hold(pod)
+            if obj.phase in _EXIT_CODES and not pod.gone:
+                cluster.pods.finish(pod, _EXIT_CODES[obj.phase])
+        elif obj.phase in _EXIT_CODES:
             pod.node_name = obj.node_name
             cluster.binder.mark_unqueued(pod)
             cluster.pods.finish(pod, _EXIT_CODES[obj.phase], node)
         elif obj.node_name is None:
             cluster.dispatcher.enqueue(pod)
         elif obj.phase is not None and node is not None and node.phase is NodePhase.RUNNING:
-            self._keep_address(pod, obj)
-            started_ms = cluster.clock.now_ms if obj.started_ms is None else obj.started_ms
-            started_ms = min(started_ms, cluster.clock.now_ms)
-            cluster.binder.resume(pod, node, started_ms, running=obj.phase != "Pending")
+            self._resume(pod, obj, node)
         else:
             cluster.binder.bind_directly(pod, obj.node_name)
         return pod
@@ -94,6 +107,8 @@ class InputPods:
         if pod.node is not None:
             pod.node.on_pod_change.notify(pod, pod.node, PodChange.ADDED)
             cluster.kubelet.edited(pod, before)
+        if pod.terminating:
+            cluster.component(Finalizers).edited(pod)
 
     def bind(self, binding: Binding) -> None:
         meta = binding.meta
@@ -104,6 +119,13 @@ class InputPods:
             )
         else:
             self._cluster.binder.bind_pending(pod, binding.node_name)
+
+    def _resume(self, pod: LivePod, obj: PodObject, node: LiveNode) -> None:
+        now_ms = self._cluster.clock.now_ms
+        started_ms = now_ms if obj.started_ms is None else min(obj.started_ms, now_ms)
+        starting = obj.phase == "Pending" or (obj.state is not None and obj.state.starting)
+        self._keep_address(pod, obj)
+        self._cluster.binder.resume(pod, node, started_ms, running=not starting)
 
     def _keep_address(self, pod: LivePod, obj: PodObject) -> None:
         address = parse_address((obj.manifest.get("status") or {}).get("podIP"))

@@ -5,7 +5,7 @@ from math import isfinite
 
 from simulation.loading import checks, references
 from simulation.loading.diagnostics import Diagnostics
-from simulation.loading.dumps import inference, node_groups, pod_state
+from simulation.loading.dumps import faults, inference, node_groups, observing, pod_state
 from simulation.loading.fields import REQUIRED
 from simulation.loading.formats.files import AnySource, SourceReader
 from simulation.loading.formats.traces import TraceOptions
@@ -45,10 +45,14 @@ def load(
     if not (partial or inventory.manifests or diagnostics.skipped or diagnostics.warnings()):
         raise InvalidInput([Problem("The input is empty: it needs nodes and workloads", REQUIRED)])
     inventory.apply_defaults()
+    pod_state.drop_terminating(inventory, partial=partial)
+    if not partial:
+        # Before a manifest takes the place of the dumped workload that made the pods.
+        faults.judge_faults(inventory)
+        observing.observe_workloads(inventory)
     checks.drop_duplicates(inventory)
     checks.check_size(inventory, _until_ms(until))
     diagnostics.raise_problems()
-    pod_state.drop_terminating(inventory)
     pod_state.attach_usage(inventory)
     if not partial:
         inference.infer_what_is_missing(inventory)

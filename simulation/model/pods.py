@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from simulation.model.objects import ApiObject, Json
+from simulation.model.observed import Fault, PodState
 from simulation.model.quantities import Amounts
 from simulation.model.selectors import Labels
 from simulation.model.shapes import PodShape
@@ -19,10 +20,12 @@ DEFAULT_GRACE_MS = 30_000
 class PodTemplate:
     """A checked `{"metadata", "spec"}` before admission, compared and hashed by identity.
 
-    Its metadata has a namespace, and no name.
+    Its metadata has a namespace, and no name. `is_dumped` is set for a pod that a real cluster has
+    admitted already.
     """
 
     manifest: Json
+    is_dumped: bool = False
 
     @property
     def namespace(self) -> str:
@@ -110,6 +113,15 @@ class PodObject(ApiObject):
     started_ms: int | None = None
     runtime_ms: int | None = None
     usage: Amounts | None = None
+    state: PodState | None = None
+
+    @property
+    def fault(self) -> Fault | None:
+        return self.state.fault if self.state else None
+
+    @property
+    def terminating(self) -> bool:
+        return "deletionTimestamp" in self.manifest["metadata"]
 
     @property
     def is_live(self) -> bool:

@@ -59,10 +59,14 @@ class ResourceQuota(ApiObject):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class DisruptionBudget(ApiObject):
-    """`disruptions_allowed` is the status as written, for a decision on the objects as loaded."""
+    """`disruptions_allowed` is the status as written, for a decision on the objects as loaded.
+
+    `sync_failed` says that the real controller could not count the replicas that it expects.
+    """
 
     selector: Selector | None
     min_available: IntOrPercent | None = None
     max_unavailable: IntOrPercent | None = None
     always_evict_unhealthy: bool = False
     disruptions_allowed: int = 0
+    sync_failed: bool = False

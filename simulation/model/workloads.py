@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from simulation.model.objects import ApiObject, Json, merge_patch
+from simulation.model.observed import Observed
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Selector
 
@@ -24,6 +25,7 @@ class IntOrPercent:
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Workload(ApiObject):
     template: PodTemplate
+    observed: Observed | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

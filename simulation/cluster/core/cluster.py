@@ -56,7 +56,7 @@ class Cluster:
         self.pod_addresses = AddressPool(self.settings.pod_cidr)
         self.service_addresses = AddressPool(self.settings.service_cidr)
 
-        self.admission = Admission()
+        self.admission = Admission(scenario.objects)
         self.packer = ResourcePacker()
         self.informer = PodInformer()
         self.blueprints = Blueprints(self.admission, self.journal, self.packer, self.informer)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from simulation.cluster.admission import Refused
@@ -32,6 +33,8 @@ class Pods:
         self.before_create_with_claims: Signal[Blueprint] = Signal()
         self.before_change: Signal[LivePod] = Signal()  # It is adopted, edited or disrupted.
         self.before_readiness_change: Signal[LivePod] = Signal()
+        # Whether a finalizer keeps a pod that is about to go.
+        self.keeps: Callable[[LivePod, Cause], bool] | None = None
 
     def create(
         self,
@@ -176,7 +179,7 @@ class Pods:
 
     def remove(self, pod: LivePod, cause: Cause = Cause.DELETED) -> None:
         """The pod is gone at once. A pod that was disrupted earlier keeps that cause."""
-        if pod.gone:
+        if pod.gone or (self.keeps is not None and self.keeps(pod, cause)):
             return
         if not pod.finished:
             self._note_disruption(pod, cause)

@@ -30,7 +30,7 @@ class Kubelet:
         self.images = Images(cluster)
         self.pressure = MemoryPressure(cluster)
         self.crash_loops = CrashLoops(cluster)
-        self._lifecycles = Lifecycles(cluster, self.images)
+        self.lifecycles = Lifecycles(cluster, self.images)
         self.mounts = Mounts(cluster, self._mounted)
         self._without_address: dict[int, PodRunner] = {}
         self._removals: dict[int, Timer] = {}
@@ -57,7 +57,7 @@ class Kubelet:
                 self._pods.set_ready(pod, ready)
 
     def end_run(self) -> None:
-        self._lifecycles.warn_of_unused_behaviors()
+        self.lifecycles.warn_of_unused_behaviors()
         self.images.warn_of_unused()
 
     # -- Pods
@@ -78,8 +78,8 @@ class Kubelet:
 
     def start(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has just been bound."""
-        known = self._lifecycles.known  # Read directly, to save a call for each pod.
-        lifecycle = known[pod.blueprint] if pod.blueprint in known else self._lifecycles.of(pod)
+        known = self.lifecycles.known  # Read directly, to save a call for each pod.
+        lifecycle = known[pod.blueprint] if pod.blueprint in known else self.lifecycles.of(pod)
         if pod.shape.claims and self.mounts.error(pod, node):
             pod.runner = PodRunner(self, pod, node, lifecycle)
             self.mounts.wait(pod.runner)
@@ -92,12 +92,13 @@ class Kubelet:
 
     def resume(self, pod: LivePod, node: LiveNode) -> None:
         """The pod was running before the run began. Its runtime counts from now."""
-        lifecycle = self._lifecycles.of(pod)
+        lifecycle = self.lifecycles.of(pod)
         self._take_address(pod, node)
         if not (lifecycle.simple_when_resumed and self._run_simple(pod, node, lifecycle)):
-            self.images.store(node, lifecycle.images)
+            well = [each.image for each in lifecycle.containers if each.fault is None]
+            self.images.store(node, well)
             runner = pod.runner = PodRunner(self, pod, node, lifecycle)
-            self._pods.mark_running(pod, True)
+            self._pods.mark_running(pod, len(well) == len(lifecycle.containers))
             runner.resume(self._clock.now_ms)
 
     def stop(self, pod: LivePod, grace_ms: int) -> None:
@@ -107,7 +108,7 @@ class Kubelet:
         self._without_address.pop(pod.id, None)
         at_ms = self._clock.now_ms
         if not isinstance(pod.runner, PodRunner) or pod.runner.begin_termination():
-            at_ms = exit_after_stop(at_ms, grace_ms, self._lifecycles.of(pod).stop_ms).at_ms
+            at_ms = exit_after_stop(at_ms, grace_ms, self.lifecycles.of(pod).stop_ms).at_ms
         self._removals[pod.id] = self._clock.call_at(at_ms, Stage.KUBELET, self._remove, pod)
 
     def release(self, pod: LivePod, node: LiveNode) -> None:
@@ -130,7 +131,7 @@ class Kubelet:
     def edited(self, pod: LivePod, before: Blueprint) -> None:
         """A bound pod's labels or images have been changed in place."""
         if pod.node is not None and not pod.terminating:
-            self._runner_of(pod, before).set_lifecycle(self._lifecycles.of(pod))
+            self._runner_of(pod, before).set_lifecycle(self.lifecycles.of(pod))
 
     def set_usage(self, pod: LivePod, amounts: Amounts) -> None:
         """Have a running pod use these amounts, within its limits, until its container exits."""
@@ -179,8 +180,8 @@ class Kubelet:
         if node.failed:
             node.kubelet.overdue.append(partial(self._exit, pod))
             return
-        known = self._lifecycles.known
-        lifecycle = known[pod.blueprint] if pod.blueprint in known else self._lifecycles.of(pod)
+        known = self.lifecycles.known
+        lifecycle = known[pod.blueprint] if pod.blueprint in known else self.lifecycles.of(pod)
         self._pods.finish(pod, lifecycle.exit_code)
 
     def _runner_of(self, pod: LivePod, blueprint: Blueprint) -> PodRunner:
@@ -189,7 +190,7 @@ class Kubelet:
             return pod.runner
         assert pod.node is not None
         self._clock.cancel(pod.exit_timer)
-        runner = pod.runner = PodRunner(self, pod, pod.node, self._lifecycles.of(pod, blueprint))
+        runner = pod.runner = PodRunner(self, pod, pod.node, self.lifecycles.of(pod, blueprint))
         runner.resume(max(pod.started_ms or 0, pod.created_ms))
         if pod.terminating:
             runner.begin_termination()

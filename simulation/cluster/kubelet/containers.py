@@ -19,6 +19,7 @@ from simulation.cluster.kubelet.steps import (
     step_order,
 )
 from simulation.journal import RowKind
+from simulation.model.observed import CRASH_LOOP
 from simulation.model.quantities import CPU, MEMORY, Amounts
 from simulation.model.times import MINUTE_MS, SECOND_MS
 
@@ -76,7 +77,9 @@ class LiveContainer:
     def try_to_start(self) -> None:
         runner, image, policy = self._runner, self.lifecycle.image, self.lifecycle.spec.pull_policy
         name = canonical_name(image.name)
-        if name in runner.node_state.images and policy != "Always":
+        if reason := self.lifecycle.waits_for:
+            self._wait(reason, f"container {self.lifecycle.spec.name} waits, as in the dump")
+        elif name in runner.node_state.images and policy != "Always":
             message = f'Container image "{image.name}" already present on machine'
             runner.report(KubeletEvent("Pulled", message))
             self._start()
@@ -89,13 +92,21 @@ class LiveContainer:
 
     def resume(self, began_ms: int) -> None:
         """Take a container that has been running since `began_ms`."""
-        self.runs = 1
+        self.runs, lifecycle = 1, self.lifecycle
         if self.role == "init":
             self.state = State.DONE
-            return
-        self._begin_run(began_ms, self.lifecycle.resumed_steps)
-        self.passed_startup = self.ready = True
-        self._take_first_steps()
+        elif lifecycle.fault is None:
+            self._begin_run(began_ms, lifecycle.resumed_steps)
+            self.passed_startup = self.ready = True
+            self._take_first_steps()
+        elif lifecycle.waits_for or lifecycle.image.missing:
+            self.try_to_start()
+        else:
+            self._begin_run(began_ms, lifecycle.resumed_steps)
+            self._take_first_steps()
+            self._record_readiness()
+            if lifecycle.fault.reason == CRASH_LOOP:
+                self._exit(lifecycle.exit)
 
     def advance(self) -> None:
         """Take the steps that are due, and stop after a restart: its exit is the next call's."""
@@ -222,7 +233,7 @@ class LiveContainer:
         self.runs += 1
         self._begin_run(runner.now_ms, self.lifecycle.steps)
         self._take_first_steps()
-        if self.role == "init" and self.upcoming[0] == (runner.now_ms, StepKind.EXIT, Exit.own(0)):
+        if self.role == "init" and (runner.now_ms, StepKind.EXIT, Exit.own(0)) in self.upcoming:
             self._take_step(self.upcoming.popleft())
         self._record_readiness()
 
@@ -280,7 +291,7 @@ class LiveContainer:
             self._back_off_ms = 0
         self._back_off_ms = _doubled(self._back_off_ms)
         wait, name = _go_duration(self._back_off_ms), self.lifecycle.spec.name
-        self._wait("CrashLoopBackOff", f"back-off {wait} restarting failed container={name}")
+        self._wait(CRASH_LOOP, f"back-off {wait} restarting failed container={name}")
         self.upcoming.append(Step(now_ms + self._back_off_ms, StepKind.TRY_START))
         self._runner.backed_off = True
 

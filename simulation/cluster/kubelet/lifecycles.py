@@ -1,13 +1,16 @@
 """What the pods of one blueprint will do on a node, worked out once for them all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
+from simulation.cluster.kubelet.faults import ready_no_sooner, with_fault
 from simulation.cluster.kubelet.images import Images, canonical_name
 from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps
 from simulation.cluster.kubelet.steps import Exit, Step, StepKind
 from simulation.model.objects import OwnerRef, object_key
+from simulation.model.observed import Fault, Observed
 from simulation.model.pods import Container, PodSpec, RestartPolicy
 from simulation.model.quantities import EPHEMERAL_STORAGE, Amounts
 from simulation.model.scenario import Behavior, Image
@@ -15,11 +18,15 @@ from simulation.model.scenario import Behavior, Image
 DEFAULT_JOB_RUNTIME_MS = 60_000
 
 _READY_AT_ONCE = (Step(0, StepKind.PASS_STARTUP), Step(0, StepKind.SET_READY, True))
+_NOTHING_OBSERVED = Observed()
 
 
 @dataclass(frozen=True, slots=True)
 class ContainerLifecycle:
-    """`resumed_steps` take the place of `steps` if the container is found running."""
+    """`resumed_steps` take the place of `steps` if the container is found running.
+
+    `fault` is what a dump shows to be wrong with it. With `waits_for`, a reason, it never starts.
+    """
 
     spec: Container
     image: Image
@@ -28,6 +35,8 @@ class ContainerLifecycle:
     stop_ms: int | None
     steps: tuple[Step, ...]
     resumed_steps: tuple[Step, ...]
+    fault: Fault | None = None
+    waits_for: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,36 +76,63 @@ class Lifecycles:
         self._warn = cluster.reports.warn
         self._images = images
         self._behaviors = Behaviors(cluster.settings.behaviors)
+        self._observations = cluster.admission.observations
+        self._fault_of: Callable[[LivePod], Fault | None] | None = None
+        self._by_fault: dict[tuple[Blueprint, Fault | None], PodLifecycle] = {}
+        # This stays empty where pods of one blueprint may differ in their faults.
         self.known: dict[Blueprint, PodLifecycle] = {}
+
+    def use_faults(self, fault_of: Callable[[LivePod], Fault | None]) -> None:
+        self._fault_of = fault_of
+        self.known.clear()
 
     def of(self, pod: LivePod, blueprint: Blueprint | None = None) -> PodLifecycle:
         """The lifecycle of a pod's blueprint, or of one that it had before."""
         blueprint = blueprint or pod.blueprint
+        if self._fault_of is not None:
+            key = blueprint, self._fault_of(pod)
+            if key not in self._by_fault:
+                self._by_fault[key] = self._make(pod, *key)
+            return self._by_fault[key]
         if blueprint not in self.known:
-            self.known[blueprint] = self._make(pod, blueprint.spec)
+            self.known[blueprint] = self._make(pod, blueprint, None)
         return self.known[blueprint]
 
     def warn_of_unused_behaviors(self) -> None:
         for entry in self._behaviors.unused():
             self._warn(f"{entry} matched no pod that reached a node")
 
-    def _make(self, pod: LivePod, spec: PodSpec) -> PodLifecycle:
+    def _make(self, pod: LivePod, blueprint: Blueprint, fault: Fault | None) -> PodLifecycle:
+        spec = blueprint.spec
         behavior = self._behaviors.of(spec)
+        observed = self._observations.of(blueprint.template) or _NOTHING_OBSERVED
         in_job = spec.shape.owner is not None and spec.shape.owner.kind == "Job"
-        runtimes = _runtimes(spec, behavior, DEFAULT_JOB_RUNTIME_MS if in_job else None)
+        ends = in_job and not observed.still_running
+        runtimes = _runtimes(spec, behavior, DEFAULT_JOB_RUNTIME_MS if ends else None)
         containers = tuple(
             self._of_container(container, given, runtime_ms, spec, behavior.pod_wide)
             for container, given, runtime_ms in zip(
                 spec.containers, behavior.containers, runtimes, strict=True
             )
         )
+        if observed.ready_after_ms and all(each.startup_ms is None for each in behavior.containers):
+            containers = tuple(
+                ready_no_sooner(each, observed.ready_after_ms) for each in containers
+            )
+        if fault is not None:
+            containers = tuple(
+                with_fault(each, fault) if each.spec.name == fault.container else each
+                for each in containers
+            )
         mains = [each for each in containers if each.spec.role == "main"]
         usage = _usage_steps(spec, behavior.pod_wide)
         usage_index = None if spec.phases else behavior.usage_index
-        self._warn_of_ineffective_behaviors(pod, spec, behavior, in_job, usage)
+        self._warn_of_ineffective_behaviors(pod, spec, behavior, ends, usage)
 
         no_runner_needed = (
-            not usage and spec.active_deadline_ms is None and _all_exit_together(containers)
+            not (usage or fault)
+            and spec.active_deadline_ms is None
+            and _all_exit_together(containers)
         )
         probed = [each for each in containers if each.spec.role != "init"]
         stops = [each.stop_ms for each in containers if each.stop_ms is not None]

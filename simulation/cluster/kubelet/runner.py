@@ -10,6 +10,7 @@ from simulation.cluster.kubelet.containers import LiveContainer, State
 from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
 from simulation.cluster.kubelet.steps import KubeletEvent, Step, StepKind
 from simulation.journal import NONE, Cause, RowKind
+from simulation.model.observed import Fault
 from simulation.model.quantities import MEMORY, Amounts
 from simulation.model.scenario import Image
 
@@ -149,6 +150,10 @@ class PodRunner:
     def missing_image(self) -> str | None:
         waiting = (each.lifecycle.image for each in self.containers if each.state is State.WAITING)
         return next((image.name for image in waiting if image.missing), None)
+
+    @property
+    def fault(self) -> Fault | None:
+        return next(filter(None, (each.fault for each in self.lifecycle.containers)), None)
 
     @property
     def may_become_ready(self) -> bool:

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from functools import cache
 
 from simulation.kinds import KINDS
+from simulation.loading.dumps.observing import observe_workloads
 from simulation.loading.dumps.owners import CLAIM_SPEC, infer_owners, inferred_manifest
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
+from simulation.loading.readers.observed import fault_json
 from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool
 from simulation.model.objects import ApiObject, Json, merge_patch, object_key
+from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.quantities import CPU, MEMORY, PODS, format_amount
 from simulation.model.selectors import HOSTNAME_LABEL
@@ -37,7 +40,10 @@ def infer_what_is_missing(inventory: Inventory) -> None:
         has_nodes = any(isinstance(obj, Node | NodePool) for obj in inventory.objects)
         if not has_nodes:
             _infer_nodes(inventory)
+        count = len(inventory.objects)
         infer_owners(inventory)
+        if len(inventory.objects) > count:
+            observe_workloads(inventory)
         if has_nodes:
             _unbind_from_absent_nodes(inventory)
         _infer_classes_and_claims(inventory)
@@ -87,6 +93,8 @@ def _unbind_from_absent_nodes(inventory: Inventory) -> None:
             message = "DaemonSet and mirror pods of nodes that are not in the input are left out"
         else:
             unbound = merge_patch(pod.manifest, {"spec": {"nodeName": None}, "status": None})
+            if pod.fault:
+                unbound["status"] = {STATUS_KEY: {"fault": fault_json(pod.fault)}}
             changes[pod] = inventory.derive(unbound, pod)
             message = "Dumped pods whose nodes are not in the input are scheduled anew"
         inventory.diagnostics.warn(message, pod.meta.key)

@@ -50,7 +50,9 @@ def infer_owners(inventory: Inventory) -> None:
     _put_under_replica_sets(inventory, present)
     nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
     for (namespace, owner), pods in _orphans(inventory, present).items():
-        live = [pod for pod in pods if pod.is_live]
+        # Only a StatefulSet waits for a terminating pod to go before it makes another.
+        waits = owner.kind == "StatefulSet"
+        live = [pod for pod in pods if pod.is_live and (waits or not pod.terminating)]
         if not live:
             continue
         manifest = inferred_manifest(

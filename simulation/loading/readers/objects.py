@@ -1,16 +1,20 @@
 """One manifest, of any simulated kind, as an object of the model."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from simulation.kinds import KINDS, imported
 from simulation.loading.fields import NOT_SUPPORTED, Fields, Validation, dig, shown, without_nulls
 from simulation.loading.readers.metadata import read_common_fields
+from simulation.loading.readers.observed import read_observed
 from simulation.loading.readers.pods import PodReader
 from simulation.loading.redaction.manifests import redacted
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.objects import ApiObject, Json
+from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject
 from simulation.model.times import DEFAULT_START
+from simulation.model.workloads import Workload
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -31,6 +35,8 @@ class ObjectReader:
         else:
             doc = Fields(redacted(without_nulls(manifest)), validation)
             obj = imported(kind.reader)(doc, read_common_fields(doc, kind))
+            if isinstance(obj, Workload) and STATUS_KEY in dig(doc.data, "status"):
+                obj = replace(obj, observed=read_observed(doc.child("status").child(STATUS_KEY)))
         return None if validation.errors else obj
 
     def read_or_raise(self, manifest: Json) -> ApiObject:

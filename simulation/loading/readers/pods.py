@@ -11,8 +11,11 @@ from simulation.loading.readers.metadata import (
     read_annotations,
     read_name,
 )
+from simulation.loading.readers.observed import pod_state_json, read_pod_state
+from simulation.loading.readers.pod_status import read_state, with_held_resources
 from simulation.loading.readers.templates import Templates
 from simulation.model.objects import Json, Meta
+from simulation.model.observed import STATUS_KEY, PodState
 from simulation.model.pods import PodObject
 from simulation.model.quantities import Amounts, format_amount, parse_amount
 from simulation.model.times import parse_duration
@@ -27,6 +30,7 @@ class PodReader:
     def __init__(self, start: datetime) -> None:
         self._start = start
         self._templates = Templates()
+        self._states: dict[PodState, tuple[PodState, Json]] = {}
 
     def read(self, doc: Fields) -> PodObject:
         metadata, spec, status = doc.child("metadata"), doc.child("spec"), doc.child("status")
@@ -34,7 +38,9 @@ class PodReader:
         annotations = read_annotations(metadata)
         per_pod = Fields(annotations, doc.validation, ("metadata", "annotations"))
         node_name = spec.string("nodeName") or None
-        template, owner = self._templates.of(metadata, spec, annotations)
+        phase = status.choice("phase", _PHASES, None)
+        spec.data = with_held_resources(spec.data, status.data)
+        template, owner = self._templates.of(metadata, spec, annotations, has_phase=bool(phase))
         shared = template.manifest
         annotations |= shared["metadata"].get("annotations", ())  # There they are redacted.
         started = status.parsed("startTime", parse_timestamp)
@@ -47,7 +53,12 @@ class PodReader:
         }
         if annotations:
             manifest["metadata"]["annotations"] = annotations
-        if kept_status := status.texts(_KEPT_STATUS):
+        kept_status: Json = status.texts(_KEPT_STATUS)
+        if state := _state_of(metadata, shared["spec"], status):
+            if state not in self._states:
+                self._states[state] = state, pod_state_json(state)
+            state, kept_status[STATUS_KEY] = self._states[state]
+        if kept_status:
             manifest["status"] = kept_status
         return PodObject(
             meta=Meta("Pod", name, template.namespace, template.labels, annotations, owner),
@@ -55,11 +66,18 @@ class PodReader:
             at_ms=per_pod.parsed(AT, parse_duration) or 0,
             template=template,
             node_name=node_name,
-            phase=status.choice("phase", _PHASES, None),
+            phase=phase,
             started_ms=(started - self._start) // _MILLISECOND if started else None,
             runtime_ms=per_pod.parsed(RUNTIME, parse_duration),
             usage=per_pod.parsed(USAGE, parse_usage),
+            state=state,
         )
+
+
+def _state_of(metadata: Fields, spec: Json, status: Fields) -> PodState | None:
+    if STATUS_KEY in status:
+        return read_pod_state(status.child(STATUS_KEY))
+    return None if status.validation.errors else read_state(metadata.data, spec, status.data)
 
 
 def parse_usage(text: str) -> Amounts:

@@ -118,4 +118,8 @@ def read_budget(doc: Fields, common: CommonFields) -> policies.DisruptionBudget:
         max_unavailable=read_int_or_percent(spec, "maxUnavailable"),
         always_evict_unhealthy=policy == "AlwaysAllow",
         disruptions_allowed=doc.child("status").integer("disruptionsAllowed", 0),
+        sync_failed=any(
+            each.string("reason") == "SyncFailed" and each.data.get("status") != "True"
+            for each in doc.child("status").children("conditions")
+        ),
     )

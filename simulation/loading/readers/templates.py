@@ -41,7 +41,7 @@ class Templates:
         self._specs: dict[bytes, tuple[Json, Validation]] = {}
 
     def of(
-        self, metadata: Fields, spec: Fields, annotations: dict[str, str]
+        self, metadata: Fields, spec: Fields, annotations: dict[str, str], *, has_phase: bool
     ) -> tuple[PodTemplate, OwnerRef | None]:
         """A pod's template and its owner."""
         is_dumped = per_pod_fields.is_dumped(metadata.data)
@@ -50,18 +50,21 @@ class Templates:
             shared = per_pod_fields.shared_annotations(shared)
         get = metadata.data.get
         unplaced = spec.data | {"nodeName": "nodeName" in spec}
-        key = orjson.dumps(
-            [is_dumped, get("namespace"), get("labels"), get("ownerReferences"), shared, unplaced]
-        )
+        own = get("namespace"), get("labels"), get("ownerReferences"), get("finalizers")
+        key = orjson.dumps([is_dumped, has_phase, own, shared, unplaced])
         if is_dumped:
             key = per_pod_fields.without_token_names(key)
         known = self._as_written.get(key)
         if known is None:
-            known = self._as_written[key] = self._read(metadata.data, spec.data, shared)
+            known = self._as_written[key] = self._read(
+                metadata.data, spec.data, shared, is_dumped or has_phase
+            )
         metadata.validation.extend(known.validation)
         return known.template, known.owner
 
-    def _read(self, written: Json, spec: Json, annotations: dict[str, str]) -> _CachedTemplate:
+    def _read(
+        self, written: Json, spec: Json, annotations: dict[str, str], was_admitted: bool
+    ) -> _CachedTemplate:
         validation = Validation()
         metadata = Fields(written, validation, ("metadata",))
         owner = read_owner(metadata)
@@ -75,6 +78,7 @@ class Templates:
             "labels": read_labels(metadata),
             "annotations": redacted(annotations, Use.FREE_FORM),
             "ownerReferences": owners,
+            "finalizers": list(metadata.strings("finalizers")),
         }
         if per_pod_fields.is_dumped(written):
             is_daemon = owner is not None and owner.kind == "DaemonSet"
@@ -85,9 +89,9 @@ class Templates:
             "metadata": {key: value for key, value in parts.items() if value},
             "spec": self._checked(spec, annotations, validation),
         }
-        return _CachedTemplate(
-            self._templates.setdefault(_key(manifest), PodTemplate(manifest)), owner, validation
-        )
+        template = PodTemplate(manifest, was_admitted)
+        template = self._templates.setdefault(_key([was_admitted, manifest]), template)
+        return _CachedTemplate(template, owner, validation)
 
     def _checked(self, spec: Json, annotations: dict[str, str], validation: Validation) -> Json:
         """The pods of a StatefulSet differ in labels and hostname, and can share the rest."""

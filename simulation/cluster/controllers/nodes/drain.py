@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from simulation.cluster.controllers.policy.budgets import Budgets
+from simulation.cluster.controllers.policy.finalizers import Finalizers
 from simulation.cluster.core import Alarm, Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.operations import Blocker, Operation
 from simulation.journal import Cause
@@ -32,6 +33,7 @@ class Drain:
     ) -> None:
         self._cluster = cluster
         self._budgets = cluster.component(Budgets)
+        self._finalizers = cluster.component(Finalizers)
         self._grace_ms = grace_ms
         self._on_drained = on_drained
         self._nodes = deque(nodes)  # The first is being emptied.
@@ -47,7 +49,7 @@ class Drain:
         self._next_try.set(cluster.clock.now_ms)
 
     def _pod_changed(self, pod: LivePod, node: LiveNode, change: int) -> None:
-        if change == PodChange.REMOVED:
+        if change == PodChange.REMOVED or pod.id in self._finalizers.held:
             self._next_try.set_no_later_than(self._cluster.clock.now_ms)
 
     def _node_changed(self, node: LiveNode) -> None:
@@ -92,7 +94,8 @@ class Drain:
         """Evict what the budgets allow, and say whether the node is empty."""
         pods_before = self._pods
         if self._pods is None:
-            self._pods = [pod for pod in node.pods.values() if is_drainable(pod)]
+            on_node = node.pods | self._finalizers.held_on(node)
+            self._pods = [pod for pod in on_node.values() if is_drainable(pod)]
             self._node_began_ms = self._cluster.clock.now_ms
             node.on_pod_change.subscribe(self._pod_changed)
         refused: list[tuple[LivePod, str]] = []
@@ -102,7 +105,8 @@ class Drain:
                     refused.append((pod, refusal))
                 else:
                     self._cluster.pods.delete(pod, Cause.DRAINED, self._grace_ms)
-        self._pods = [pod for pod in self._pods if pod.node is node]
+        held = self._finalizers.held
+        self._pods = [pod for pod in self._pods if pod.node is node or pod.id in held]
         if self._pods != pods_before:
             self.operation.progressed()
         self._report(node, refused)
@@ -121,6 +125,10 @@ class Drain:
                 nodes_wait = "nodes wait" if waiting > 1 else "node waits"
                 message += f" {waiting} more {nodes_wait} behind it."
             reports.stuck(node.key, "drain", "DrainBlocked", message)
+        elif held := [pod for pod in self._pods or () if pod.id in self._finalizers.held]:
+            why = self._finalizers.why_held
+            blockers = [Blocker("Finalizer", node.key, pod.key, why(pod)) for pod in held]
+            reports.stuck(node.key, "drain", "DrainBlocked", why(held[0]))
         elif self._pods and node.failed:
             message = "The drain waits for pods that cannot stop while the node is down"
             blockers = [Blocker("NodeDown", node.key, self._pods[0].key, f"{message}.")]

@@ -37,6 +37,7 @@ class BudgetController(Controller[DisruptionBudget]):
         self._owners: Counter[OwnerRef | None] = Counter()
         self._healthy: set[int] = set()
         self._recorded: BudgetStatus | None = None
+        self.sync_failed = obj.sync_failed
 
     def start(self) -> None:
         self._budgets.by_namespace[self.obj.meta.namespace][self.key] = self
@@ -44,6 +45,8 @@ class BudgetController(Controller[DisruptionBudget]):
         super().start()
 
     def update(self, obj: DisruptionBudget) -> None:
+        # Only another choice of pods can mend it, or a rule that needs no count of replicas.
+        self.sync_failed &= obj.selector == self.obj.selector
         super().update(obj)
         self._recount()
 
@@ -61,6 +64,8 @@ class BudgetController(Controller[DisruptionBudget]):
         if min_available is not None and not min_available.percent:
             return BudgetStatus(healthy, min_available.value, len(self._owner_of))
         expected, unscalable = self._expected_scale()
+        if self.sync_failed:
+            return BudgetStatus(healthy, 0, 0, unscalable)
         if unscalable is None and max_unavailable is not None:
             needed = max(0, expected - max_unavailable.of(expected, round_up=True))
             return BudgetStatus(healthy, needed, expected)
@@ -169,6 +174,11 @@ class Budgets:
             )
         if obj.min_available is None and obj.max_unavailable is None:
             return f"{subject}: it has neither minAvailable nor maxUnavailable"
+        if budgets[0].sync_failed and not status.expected:
+            return (
+                f"{subject}: its status is SyncFailed, as the replicas of its pods' owner cannot "
+                "be counted, so only a whole number in minAvailable can work"
+            )
         if not status.expected:
             return f"{subject}: no controller with a replica count owns its pods"
         needed = counted(status.needed, "healthy pod")

@@ -10,6 +10,8 @@ from simulation.cluster.controllers.workloads.deployment_revisions import REVISI
 from simulation.cluster.controllers.workloads.stalls import StallWatch, why_not_ready
 from simulation.cluster.core.reports import counted
 from simulation.cluster.kubelet import Kubelet
+from simulation.loading.fields import dig
+from simulation.loading.readers.pod_status import conditions_of
 from simulation.model.objects import Json
 from simulation.model.times import format_duration
 
@@ -82,6 +84,8 @@ class DeploymentStatus:
             self._stall.clear()
         if deployment.obj.paused:
             self._pause(unfinished=new is None or updated != pods)
+        elif conditions.reason("Progressing") is None and self._was_dumped_complete(updated, pods):
+            self._update_progress(complete=True, progressed=False)
         elif conditions.reason("Progressing") != _COMPLETE or (
             updated != pods or revision != self._revision
         ):
@@ -93,6 +97,17 @@ class DeploymentStatus:
                 patch["metadata"] = {"annotations": {REVISION: revision}}
             self._cluster.store.patch_status(deployment.key, patch)
         return complete
+
+    def _was_dumped_complete(self, updated: int, pods: int) -> bool:
+        """A pod that broke after the rollout had ended does not start its deadline again."""
+        obj = self._deployment.obj
+        dumped = conditions_of(dig(obj.manifest, "status")).get("Progressing", {})
+        return (
+            obj.observed is not None
+            and self._deployment.new is not None
+            and updated == pods == self._deployment.bounds.replicas
+            and dumped.get("reason") in (None, _COMPLETE)
+        )
 
     def _pause(self, *, unfinished: bool) -> None:
         deployment, reports = self._deployment, self._cluster.reports

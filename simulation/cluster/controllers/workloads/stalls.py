@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from simulation.cluster.controllers.policy.finalizers import Finalizers
 from simulation.cluster.core import Alarm, Cluster, Controller, LivePod, Stage
 from simulation.cluster.kubelet.runner import PodRunner
+from simulation.model.observed import CRASH_LOOP, UNREADY
 from simulation.model.obstacles import without_post_filters
 from simulation.model.times import MINUTE_MS
 
@@ -15,6 +17,8 @@ _STALL_TIMEOUT_MS = 10 * MINUTE_MS
 def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
     """Why a pod is not available: a reason if waiting will not help it, and a sentence."""
     node, subject = pod.node, f"Pod {pod.name}"
+    if pod.terminating and pod.id in (finalizers := cluster.component(Finalizers)).held:
+        return "Finalizer", finalizers.why_held(pod)
     if node is None:
         message = cluster.binder.wait_message(pod)
         if message is None:
@@ -32,9 +36,13 @@ def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
     runner = pod.runner if isinstance(pod.runner, PodRunner) else None
     if runner and (image := runner.missing_image):
         return "ImagePullBackOff", f'{subject} cannot pull the image "{image}".'
-    if pod.restarts:
+    fault = runner.fault if runner else None
+    if pod.restarts or (fault and fault.reason == CRASH_LOOP):
         return "CrashLoopBackOff", f"{subject} keeps being restarted."
     state = "runs, but is not ready" if pod.running else "has not started"
+    if fault:
+        reason = "NotReady" if fault.reason == UNREADY else fault.reason
+        return reason, f"{subject} {state}, as the dump shows of its container {fault.container}."
     return None if runner and runner.may_become_ready else "NotReady", f"{subject} {state}."
 
 

@@ -1,0 +1,160 @@
+"""Decides whether a dumped pod that is not ready is starting or stuck, and whose fault that is."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from simulation.loading.fields import dig, maps
+from simulation.loading.inventory import Inventory
+from simulation.loading.readers.observed import pod_state_json
+from simulation.loading.readers.pod_spec import read_pod_spec
+from simulation.loading.readers.pod_status import moment
+from simulation.model.nodes import Node
+from simulation.model.objects import OwnerRef
+from simulation.model.observed import CREATING, STATUS_KEY, UNREADY, Fault, PodState
+from simulation.model.pods import PodObject
+from simulation.model.times import MINUTE_MS
+
+# What a start may take beyond its probes' allowance, where no ready sibling shows how long.
+_PULL_AND_INIT_MS = 2 * MINUTE_MS
+_WARM_UP_MS = MINUTE_MS
+
+_Family = tuple[str, OwnerRef | str]
+
+
+class DumpClock:
+    """A dump does not say when it was taken, so that is read from the times in it."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+
+    @cached_property
+    def witnessed(self) -> datetime | None:
+        """The latest time that is not a pod's own. Nodes report at least every 5 minutes."""
+        return max(filter(None, map(moment, self._witnessed_times())), default=None)
+
+    @cached_property
+    def latest(self) -> datetime | None:
+        return max(filter(None, [self.witnessed, *self._pod_times()]), default=None)
+
+    @cached_property
+    def first_healthy_start(self) -> datetime | None:
+        healthy = (pod for pod in self._inventory.pods() if not pod.fault)
+        return min(filter(None, map(_start_of, healthy)), default=None)
+
+    def _witnessed_times(self) -> Iterator[object]:
+        for obj in self._inventory.objects:
+            if isinstance(obj, Node):
+                conditions = maps(dig(obj.manifest, "status").get("conditions"))
+                yield from (each.get("lastHeartbeatTime") for each in conditions)
+            elif obj.meta.kind == "Snapshot":
+                yield dig(obj.manifest, "spec").get("takenAt")
+
+    def _pod_times(self) -> Iterator[datetime | None]:
+        for pod in self._inventory.pods():
+            state, start = pod.state or PodState(), _start_of(pod)
+            yield start and start + timedelta(milliseconds=state.ready_after_ms or 0)
+            yield moment(state.trying_since or None)
+
+
+def _start_of(pod: PodObject) -> datetime | None:
+    return moment(dig(pod.manifest, "status").get("startTime"))
+
+
+def nodes_down(inventory: Inventory) -> set[str]:
+    return {obj.name for obj in inventory.objects if isinstance(obj, Node) and obj.ready != "True"}
+
+
+def judge_faults(inventory: Inventory) -> None:
+    unready = {pod: pod.state for pod in inventory.pods() if pod.state and pod.fault}
+    if not unready:
+        return
+    clock, down, slowest_ms = (
+        DumpClock(inventory),
+        nodes_down(inventory),
+        _slowest_starts(inventory),
+    )
+    states: dict[PodObject, PodState] = {}
+    for pod, dumped in unready.items():
+        assert dumped.fault is not None
+        state = replace(dumped, trying_since="")
+        if pod.terminating or (
+            pod.node_name in down and dumped.fault.reason in (UNREADY, CREATING)
+        ):
+            state = replace(state, fault=None)
+        elif _is_starting(pod, dumped, clock, slowest_ms.get(_family(pod))):
+            state = replace(state, fault=None, starting=True)
+        states[pod] = state
+    stuck = {pod: state.fault for pod, state in states.items() if state.fault}
+    for pod in _stuck_by_their_node(stuck):
+        states[pod] = replace(states[pod], fault=replace(stuck[pod], node=pod.node_name or ""))
+    inventory.replace_objects({pod: with_state(pod, state) for pod, state in states.items()})
+
+
+def with_state(pod: PodObject, state: PodState) -> PodObject:
+    status = {
+        key: value for key, value in pod.manifest.get("status", {}).items() if key != STATUS_KEY
+    }
+    if written := pod_state_json(state):
+        status[STATUS_KEY] = written
+    return replace(
+        pod, state=state if written else None, manifest=pod.manifest | {"status": status}
+    )
+
+
+def _family(pod: PodObject) -> _Family:
+    return pod.meta.namespace, pod.meta.owner or pod.meta.name
+
+
+def _slowest_starts(inventory: Inventory) -> dict[_Family, int]:
+    """For each owner that has a ready pod."""
+    slowest: dict[_Family, int] = {}
+    for pod in inventory.pods():
+        if pod.phase == "Running" and not pod.fault:
+            took_ms = pod.state.ready_after_ms if pod.state else None
+            slowest[_family(pod)] = max(slowest.get(_family(pod), 0), took_ms or 0)
+    return slowest
+
+
+def _is_starting(
+    pod: PodObject, state: PodState, clock: DumpClock, siblings_ms: int | None
+) -> bool:
+    since, now = moment(state.trying_since or None), clock.latest
+    if since is None or now is None:
+        return False
+    # Where all its times are the same, a dump does not show that this pod is new.
+    if clock.witnessed is None and (clock.first_healthy_start or since) >= since:
+        return False
+    allowed_ms = _PULL_AND_INIT_MS
+    if state.fault and state.fault.reason == UNREADY:
+        allowed_ms = _probes_allow_ms(pod)
+        allowed_ms += _WARM_UP_MS if allowed_ms and siblings_ms is None else 0
+    return now - since < timedelta(milliseconds=max(allowed_ms, 2 * (siblings_ms or 0)))
+
+
+def _probes_allow_ms(pod: PodObject) -> int:
+    return max(
+        container.post_start_ms
+        + sum(
+            probe.initial_delay_ms + probe.period_ms * probe.failure_threshold
+            for probe in (container.startup, container.readiness)
+            if probe
+        )
+        for container in read_pod_spec(pod.template.manifest).containers
+    )
+
+
+def _stuck_by_their_node(stuck: dict[PodObject, Fault]) -> Iterator[PodObject]:
+    """A node that cannot make sandboxes holds up the pods of several owners, and only there."""
+    nodes_of: defaultdict[_Family, set[str | None]] = defaultdict(set)
+    on_node: defaultdict[str | None, list[PodObject]] = defaultdict(list)
+    for pod, fault in stuck.items():
+        if fault.reason == CREATING and pod.node_name:
+            nodes_of[_family(pod)].add(pod.node_name)
+            on_node[pod.node_name].append(pod)
+    for pods in on_node.values():
+        only_here = [pod for pod in pods if len(nodes_of[_family(pod)]) == 1]
+        if len(set(map(_family, only_here))) > 1:
+            yield from only_here
