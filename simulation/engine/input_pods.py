@@ -3,10 +3,11 @@
 from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.policy.finalizers import Finalizers
 from simulation.cluster.controllers.workloads.faults import DumpedFaults
-from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange
+from simulation.cluster.controllers.workloads.templates import is_from_dump
+from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.addresses import parse_address
 from simulation.model.errors import InvalidInput
-from simulation.model.objects import Json, apply_over, merge_patch
+from simulation.model.objects import Json, apply_over, merge_patch, object_key
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
 from simulation.model.times import format_duration
@@ -63,13 +64,16 @@ class InputPods:
             self._resume(pod, obj, node)
             cluster.component(Finalizers).hold(pod)
             if obj.phase in _EXIT_CODES and not pod.gone:
-                cluster.pods.finish(pod, _EXIT_CODES[obj.phase])
+                self._finish(pod, obj, node)
         elif obj.phase in _EXIT_CODES:
             pod.node_name = obj.node_name
             cluster.binder.mark_unqueued(pod)
-            cluster.pods.finish(pod, _EXIT_CODES[obj.phase], node)
+            self._finish(pod, obj, node)
         elif obj.node_name is None:
             cluster.dispatcher.enqueue(pod)
+            if obj.state is not None and obj.state.unschedulable:
+                clock = cluster.clock
+                clock.call_at(clock.now_ms + 1, Stage.EVENTS, self._check_still_pending, pod)
         elif obj.phase is not None and node is not None and node.phase is NodePhase.RUNNING:
             self._resume(pod, obj, node)
         else:
@@ -120,6 +124,21 @@ class InputPods:
         else:
             self._cluster.binder.bind_pending(pod, binding.node_name)
 
+    def _finish(self, pod: LivePod, obj: PodObject, node: LiveNode | None) -> None:
+        status = obj.manifest["status"]
+        why = {key: status[key] for key in ("reason", "message") if key in status}
+        self._cluster.pods.finish_dumped(pod, _EXIT_CODES[status["phase"]], node, why)
+
+    def _check_still_pending(self, pod: LivePod) -> None:
+        node = pod.node
+        if node is not None and pod.started_ms == pod.created_ms and is_from_dump(node.spec):
+            self._cluster.reports.assume(
+                "pending pods",
+                "Pods that the real scheduler had not placed fit on the dump's nodes, and were "
+                "placed there. Unless the input made room, it does not show what held them back",
+                _workload_of(pod),
+            )
+
     def _resume(self, pod: LivePod, obj: PodObject, node: LiveNode) -> None:
         now_ms = self._cluster.clock.now_ms
         started_ms = now_ms if obj.started_ms is None else min(obj.started_ms, now_ms)
@@ -134,6 +153,10 @@ class InputPods:
             return
         if address not in pool or pool.allocate(address):
             pod.address = address
+
+
+def _workload_of(pod: LivePod) -> str:
+    return pod.owner.workload if pod.owner else object_key("Pod", pod.shape.namespace, pod.name)
 
 
 def _check_only_mutable_changed(before: Json, after: Json, *, gated: bool) -> None:

@@ -49,6 +49,7 @@ def load(
     if not partial:
         # Before a manifest takes the place of the dumped workload that made the pods.
         faults.judge_faults(inventory)
+        faults.judge_claims(inventory)
         observing.observe_workloads(inventory)
     checks.drop_duplicates(inventory)
     checks.check_size(inventory, _until_ms(until))

@@ -7,7 +7,7 @@ and outlast the pods that they were learned from.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from simulation.model.objects import Json
+from simulation.model.objects import ApiObject, Json
 
 STATUS_KEY = "kubesim"
 # The control plane removes these by itself, so they are never stuck.
@@ -50,6 +50,7 @@ class PodState:
     starting: bool = False
     ready_after_ms: int | None = None
     resizing: bool = False
+    unschedulable: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,3 +106,8 @@ def injection_switches(metadata: Json) -> dict[str, str]:
         for key, value in marks.items()
         if key.endswith(("inject", "injection", "/enabled", "istio.io/rev"))
     }
+
+
+def was_dumped_pending(claim: ApiObject) -> bool:
+    status = claim.manifest.get("status") or {}
+    return "uid" in claim.manifest["metadata"] and status.get("phase") == "Pending"

@@ -140,9 +140,13 @@ class Pods:
             self.record(pod, RowKind.POD_READY if ready else RowKind.POD_NOT_READY)
             self.notify(pod, PodChange.READINESS)
 
-    def finish(self, pod: LivePod, exit_code: int, node: LiveNode | None = None) -> None:
-        """The pod has exited by itself. Give `node` for one that a dump shows as finished."""
-        self._finish(pod, exit_code, NONE, node)
+    def finish(self, pod: LivePod, exit_code: int) -> None:
+        """The pod has exited by itself."""
+        self._finish(pod, exit_code, NONE, None)
+
+    def finish_dumped(self, pod: LivePod, exit_code: int, node: LiveNode | None, why: Json) -> None:
+        """A dump shows the pod as finished. `why` has the reason and message of its status."""
+        self._finish(pod, exit_code, self._journal.value(why) if why else NONE, node)
 
     def fail(
         self,

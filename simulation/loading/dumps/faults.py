@@ -13,13 +13,22 @@ from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.loading.readers.pod_status import moment
 from simulation.model.nodes import Node
 from simulation.model.objects import OwnerRef
-from simulation.model.observed import CREATING, STATUS_KEY, UNREADY, Fault, PodState
+from simulation.model.observed import (
+    CREATING,
+    STATUS_KEY,
+    UNREADY,
+    Fault,
+    PodState,
+    was_dumped_pending,
+)
 from simulation.model.pods import PodObject
+from simulation.model.storage import VolumeClaim
 from simulation.model.times import MINUTE_MS
 
 # What a start may take beyond its probes' allowance, where no ready sibling shows how long.
 _PULL_AND_INIT_MS = 2 * MINUTE_MS
 _WARM_UP_MS = MINUTE_MS
+_PROVISIONING = timedelta(minutes=2)
 
 _Family = tuple[str, OwnerRef | str]
 
@@ -91,6 +100,17 @@ def judge_faults(inventory: Inventory) -> None:
     for pod in _stuck_by_their_node(stuck):
         states[pod] = replace(states[pod], fault=replace(stuck[pod], node=pod.node_name or ""))
     inventory.replace_objects({pod: with_state(pod, state) for pod, state in states.items()})
+
+
+def judge_claims(inventory: Inventory) -> None:
+    """A run leaves a dumped claim Pending, so one that was only just made loses that status."""
+    clock, changes = DumpClock(inventory), {}
+    for claim in inventory.objects:
+        if isinstance(claim, VolumeClaim) and was_dumped_pending(claim) and clock.witnessed:
+            made = moment(claim.manifest["metadata"].get("creationTimestamp"))
+            if made and clock.witnessed - made < _PROVISIONING:
+                changes[claim] = inventory.derive(claim.manifest | {"status": None}, claim)
+    inventory.replace_objects(changes)
 
 
 def with_state(pod: PodObject, state: PodState) -> PodObject:

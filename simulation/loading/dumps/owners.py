@@ -8,7 +8,7 @@ from typing import Any
 
 from simulation.kinds import KINDS
 from simulation.loading.dumps.per_pod_fields import without_node_pin
-from simulation.loading.fields import dig
+from simulation.loading.fields import MAX_INT32, dig
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.placement import REQUIRED_TERMS
@@ -133,6 +133,8 @@ def _spec(owner: OwnerRef, pods: list[PodObject], live: list[PodObject], nodes: 
         if pod_spec.get("restartPolicy") != "OnFailure":
             pod_spec["restartPolicy"] = "Never"
         done = sum(pod.phase == "Succeeded" for pod in pods)
+        if any(pod.fault or pod.phase == "Failed" for pod in pods):
+            spec["backoffLimit"] = MAX_INT32  # It has not given up, and its limit is unknown.
         return spec | {"parallelism": len(live), "completions": len(live) + done}
     pod_spec["restartPolicy"] = "Always"
     pod_spec.pop("activeDeadlineSeconds", None)

@@ -30,6 +30,7 @@ def read_pod_state(state: Fields) -> PodState:
         starting=state.boolean("starting"),
         ready_after_ms=state.seconds_as_ms("readyAfterSeconds", None),
         resizing=state.boolean("resizing"),
+        unschedulable=state.boolean("unschedulable"),
     )
 
 
@@ -40,6 +41,7 @@ def pod_state_json(state: PodState) -> Json:
         starting=state.starting,
         readyAfterSeconds=(state.ready_after_ms or 0) // SECOND_MS,
         resizing=state.resizing,
+        unschedulable=state.unschedulable,
     )
 
 

@@ -46,6 +46,8 @@ def read_state(metadata: Json, spec: Json, status: Json) -> PodState | None:
     if phase not in ("Pending", "Running", "Unknown"):
         return None
     conditions = conditions_of(status)
+    if conditions.get("PodScheduled", {}).get("status") == "False":
+        return None if status.get("nominatedNodeName") else PodState(unschedulable=True)
     ready, resizing = conditions.get("Ready", {}), bool(resize_state(status, conditions))
     if ready.get("status") == "True":
         return _healthy(_ready_after_ms(status, conditions), resizing)

@@ -10,6 +10,7 @@ from tests.support.documents import budget, document, template
 from tests.support.dumped_workloads import (
     FAULTS,
     INIT,
+    ago,
     deleted,
     dumped,
     is_ready,
@@ -57,7 +58,9 @@ def replicated(rng, name):
 
 def daemons(rng, name):
     pods = [*((each, any_status(rng)) for each in UP), ("dead", unready())]
-    return workload("DaemonSet", name, pods, cpu="10m", **INIT)
+    return workload(
+        "DaemonSet", name, pods, cpu="10m", tolerations=[{"operator": "Exists"}], **INIT
+    )
 
 
 def with_leftovers(rng, name):
@@ -157,3 +160,25 @@ def test_no_pod_is_made_moved_or_healed(seed):
 
     for at in ("0s", "7m", "24h"):
         assert standing(result.get("pods", at=at)) == pods
+
+
+@pytest.mark.parametrize(("age", "phase"), [(5, "Bound"), (600, "Pending")])
+def test_a_pending_claim_is_provisioned_only_if_it_is_new(age, phase):
+    storage_class, claim, *_ = unbound_claim(random.Random(0), "data")
+    storage_class["provisioner"] = "disk.example.com"
+    claim["metadata"]["creationTimestamp"] = ago(age)
+
+    (found,) = run(load([*NODES, storage_class, claim])).get("pvc")
+
+    assert found["status"]["phase"] == phase
+
+
+def test_a_pending_pod_that_fits_is_placed_with_a_word():
+    status = UNSCHEDULABLE | {"conditions": [{"type": "PodScheduled", "status": "False"}]}
+    host = live_node("n1")
+    host["metadata"]["uid"] = "uid-n1"
+
+    summary = run(load([host, *workload("Deployment", "web", [(None, status)])])).summary()
+
+    assumed = {each["name"]: each["objects"] for each in summary.to_dict()["assumptions"]}
+    assert assumed["pending pods"] == ["default/deployment/web"]

@@ -21,6 +21,7 @@ from simulation.cluster.kubelet import Kubelet
 from simulation.loading import read_object
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject, Json, merge_patch, object_key
+from simulation.model.observed import was_dumped_pending
 from simulation.model.selectors import Selector
 from simulation.model.storage import NO_PROVISIONER, PersistentVolume, StorageClass, VolumeClaim
 
@@ -151,6 +152,9 @@ class Volumes:
             message = "no persistent volumes available for this claim"
             suffix = "" if storage else " and no storage class is set"
             self._leave_unbound(claim, "FailedBinding", message + suffix)
+        elif was_dumped_pending(claim) and self._has_classes:
+            message = f"{storage.provisioner} had made no volume for it by the time of the dump"
+            self._leave_unbound(claim, "ExternalProvisioning", message)
         else:
             nodes = [node.spec for node in self._cluster.nodes.running()]
             node = self._consumer_node(claim) or provisioning.immediate_node(storage, claim, nodes)

@@ -27,12 +27,14 @@ _NOT_A_CHANGE: Json = {
         )
     ),
 }
+_ASSUMED = "Pods that replace broken ones of the dump are broken too, until the template changes"
 _PULL_CREDENTIALS = ("imagePullSecrets", "serviceAccountName")
 
 
 class DumpedFaults:
     def __init__(self, cluster: Cluster) -> None:
         self._observations = cluster.admission.observations
+        self._assume = cluster.reports.assume
         self._of_pod: dict[int, Fault | None] = {}
         # The pods that have a fault of their own. One that is not active any more hands it down.
         self._carriers: defaultdict[_Place, list[tuple[LivePod, Fault]]] = defaultdict(list)
@@ -55,6 +57,8 @@ class DumpedFaults:
                     template, self._observations.of(template)
                 )
             self._of_pod[pod.id] = self._of_template[template] or self._inherit(pod)
+            if self._of_pod[pod.id] and pod.owner:
+                self._assume("faults", _ASSUMED, pod.owner.workload)
         fault = self._of_pod.get(pod.id)
         return fault if fault and _applies(fault, pod) else None
 
