@@ -38,7 +38,7 @@ def test_two_schedulers_are_compared(page):
     page.locator("input[type=file]").set_input_files(FILE)
     page.get_by_label("Seeds").fill("2")
     expect(page.get_by_text(re.compile("2 variants . 2 seeds = 4 runs"))).to_be_visible()
-    expect(page.get_by_text("No problems found")).to_be_visible()
+    expect(page.get_by_text("Stuck at the end of a trial run")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Compare", exact=True).click()
 
@@ -72,7 +72,7 @@ def test_runs_are_ticked_in_the_list_and_either_can_be_the_baseline(page, server
 def test_a_pool_is_planned_and_opened_in_the_designer(page):
     page.goto("/plan")
     page.locator("input[type=file]").set_input_files(FILE)
-    expect(page.get_by_text("No problems found")).to_be_visible()
+    expect(page.get_by_text("Stuck at the end of a trial run")).to_be_visible()
     page.get_by_role("button", name="Plan", exact=True).click()
 
     expect(page.get_by_role("region", name="Answer")).to_contain_text("4 nodes")
