@@ -103,7 +103,8 @@ class NodeLifecycle:
         cluster.nodes.record(node, kind)
         cluster.nodes.status_event(node, "NodeNotReady", "node-controller")
         cluster.nodes.edit_taints(node, add=[Taint(_TAINT_KEYS[ready], NO_SCHEDULE)])
-        for pod in list(node.pods.values()):
+        # The node controller marks the pods only when it is the one that changes the condition.
+        for pod in list(node.pods.values()) if ready == "Unknown" else ():
             cluster.pods.set_ready(pod, False)
         self._review_at(cluster.clock.now_ms)
 

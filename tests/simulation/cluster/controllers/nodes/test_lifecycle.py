@@ -53,6 +53,15 @@ def test_a_node_that_says_it_is_not_ready_differs_from_an_unreachable_one():
     assert "node.kubernetes.io/not-ready:NoExecute" in taints(node)
 
 
+def test_the_pods_of_a_node_that_says_it_is_not_ready_stay_ready_until_they_are_evicted():
+    plan = scenario(FAIL | {"notReady": True}, until="10m")
+
+    result = simulate(pool(2), pod("p", nodeName="general-0"), plan)
+
+    assert condition(result.get("pods", at="369s")[0], "Ready")["status"] == "True"
+    assert [len(terminating(result.get("pods", at=at))) for at in ("369s", "370s")] == [0, 1]
+
+
 @pytest.mark.parametrize("back_at", ["90s", "5m"])
 def test_a_node_that_is_back_in_time_keeps_its_pods(back_at):
     plan = scenario(FAIL, {"at": back_at, "recover": "node/general-0"})
