@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from simulation.model.objects import ApiObject
 from simulation.model.selectors import NodeSelector, Selector
@@ -10,12 +11,36 @@ BIND_COMPLETED_ANNOTATION = "pv.kubernetes.io/bind-completed"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
 
 
+class InTreePlugin(NamedTuple):
+    """A built-in volume plugin, the field that names its disk, and the CSI driver in its place."""
+
+    provisioner: str
+    handle_field: str
+    driver: str
+
+
+# By the field of a volume that selects it.
+MIGRATED_PLUGINS = {
+    "awsElasticBlockStore": InTreePlugin("kubernetes.io/aws-ebs", "volumeID", "ebs.csi.aws.com"),
+    "azureDisk": InTreePlugin("kubernetes.io/azure-disk", "diskURI", "disk.csi.azure.com"),
+    "cinder": InTreePlugin("kubernetes.io/cinder", "volumeID", "cinder.csi.openstack.org"),
+    "gcePersistentDisk": InTreePlugin("kubernetes.io/gce-pd", "pdName", "pd.csi.storage.gke.io"),
+    "portworxVolume": InTreePlugin("kubernetes.io/portworx-volume", "volumeID", "pxd.portworx.com"),
+}
+_MIGRATED_TO = {each.provisioner: each.driver for each in MIGRATED_PLUGINS.values()}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class StorageClass(ApiObject):
     provisioner: str
     wait_for_consumer: bool = False
     is_default: bool = False
     allowed_topologies: NodeSelector | None = None
+
+    @property
+    def driver(self) -> str:
+        """The CSI driver that attaches its volumes."""
+        return _MIGRATED_TO.get(self.provisioner, self.provisioner)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -1,7 +1,7 @@
 """Holds a pod back until its node can mount its claims.
 
-The default scheduler binds no pod before that. A `nodeName`, a Binding and the schedulers that
-know nothing of volumes do.
+Any pod may have to wait for a disk to leave another node. Its claims are unbound or out of reach
+only after a `nodeName`, a Binding or a scheduler that knows nothing of volumes.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from simulation.cluster.core.claims import CLAIM, claim_keys
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.cluster.kubelet.steps import KubeletEvent
-from simulation.model.objects import ApiObject, object_key
+from simulation.model.objects import object_key
 from simulation.model.storage import PersistentVolume, VolumeClaim
 
 
@@ -23,11 +23,18 @@ class Mounts:
         self._by_claim: defaultdict[str, dict[PodRunner, None]] = defaultdict(dict)
         # The error that each waiting pod last reported.
         self._reported: dict[PodRunner, str | None] = {}
+        self.attach_error: Callable[[LivePod, LiveNode], str | None] = lambda pod, node: None
         self.on_wait: Signal[LivePod, LiveNode] = Signal()
-        cluster.store.watch(CLAIM, self._claim_changed)
+        cluster.store.watch(CLAIM, lambda claim: self.check_users_of(claim.meta.key))
 
     def error(self, pod: LivePod, node: LiveNode) -> str | None:
         """Why the node cannot mount the pod's claims, if it cannot."""
+        return self._claim_error(pod, node) or self.attach_error(pod, node)
+
+    def is_waiting(self, pod: LivePod) -> bool:
+        return pod.runner in self._reported
+
+    def _claim_error(self, pod: LivePod, node: LiveNode) -> str | None:
         objects = self._cluster.store.objects
         for key in claim_keys(pod):
             claim, name = objects.get(key), key.rpartition("/")[2]
@@ -54,8 +61,8 @@ class Mounts:
             for key in claim_keys(runner.pod):
                 self._by_claim[key].pop(runner, None)
 
-    def _claim_changed(self, claim: ApiObject) -> None:
-        for runner in self._by_claim.get(claim.meta.key, ()):
+    def check_users_of(self, claim_key: str) -> None:
+        for runner in self._by_claim.get(claim_key, ()):
             self._check_soon(runner)
 
     def _check_soon(self, runner: PodRunner) -> None:
@@ -73,5 +80,11 @@ class Mounts:
         elif error != self._reported[runner]:
             self._reported[runner] = error
             runner.catch_up()
-            message = f"Unable to attach or mount volumes: {error}"
-            runner.report(KubeletEvent("FailedMount", message, True))
+            if self._claim_error(runner.pod, runner.node):
+                message = f"Unable to attach or mount volumes: {error}"
+                runner.report(KubeletEvent("FailedMount", message, True))
+            else:
+                source = "attachdetach-controller"
+                self._cluster.pods.event(
+                    runner.pod, "FailedAttachVolume", error, source=source, warning=True
+                )

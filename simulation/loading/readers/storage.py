@@ -11,7 +11,13 @@ from simulation.model.selectors import (
     Requirement,
     Selector,
 )
-from simulation.model.storage import CsiNode, PersistentVolume, StorageClass, VolumeClaim
+from simulation.model.storage import (
+    MIGRATED_PLUGINS,
+    CsiNode,
+    PersistentVolume,
+    StorageClass,
+    VolumeClaim,
+)
 
 _DEFAULT_CLASS = (
     "storageclass.kubernetes.io/is-default-class",
@@ -44,7 +50,8 @@ def _read_topology(term: Fields) -> NodeSelectorTerm:
 def read_volume(doc: Fields, common: CommonFields) -> PersistentVolume:
     spec = doc.child("spec")
     spec.child("capacity").require("storage", "a size such as 10Gi")
-    claim, csi = spec.child("claimRef"), spec.child("csi")
+    claim = spec.child("claimRef")
+    driver, handle = _read_source(spec)
     claim_name = claim.string("name")
     return PersistentVolume(
         **common,
@@ -55,9 +62,17 @@ def read_volume(doc: Fields, common: CommonFields) -> PersistentVolume:
         node_affinity=read_node_selector(spec.child("nodeAffinity"), "required"),
         claim=f"{claim.string('namespace', 'default')}/{claim_name}" if claim_name else None,
         phase=doc.child("status").string("phase", "Pending"),
-        driver=csi.string("driver") or None,
-        handle=csi.string("volumeHandle") or None,
+        driver=driver or None,
+        handle=handle or None,
     )
+
+
+def _read_source(spec: Fields) -> tuple[str, str]:
+    for field, plugin in MIGRATED_PLUGINS.items():
+        if field in spec:
+            return plugin.driver, spec.child(field).string(plugin.handle_field)
+    csi = spec.child("csi")
+    return csi.string("driver"), csi.string("volumeHandle")
 
 
 def read_claim_size(spec: Fields) -> int:

@@ -27,7 +27,7 @@ _VERBS = {
     "ErrImageNeverPull": ("may not pull its image", "may not pull their image"),
     "NodeDown": ("cannot finish terminating", "cannot finish terminating"),
 }
-_SETUP_FAILURES = ("FailedCreatePodSandBox", "FailedMount")
+_SETUP_FAILURES = ("FailedAttachVolume", "FailedCreatePodSandBox", "FailedMount")
 _CONTAINER_ROWS = (RowKind.CONTAINER_WAITING, RowKind.CONTAINER_STARTED)
 _OTHER_VERBS = ("cannot start", "cannot start")
 _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is deleted"

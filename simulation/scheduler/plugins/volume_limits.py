@@ -7,6 +7,7 @@ import numpy as np
 
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
+from simulation.model.storage import MIGRATED_PLUGINS
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.cache import Cache
@@ -15,7 +16,6 @@ from simulation.scheduler.state.objects import claim_keys
 from simulation.scheduler.steps import FilterStep, FrameworkPlugin
 
 _UNLIMITED = 2**31
-_DRIVERS = {"awsElasticBlockStore": "ebs.csi.aws.com", "gcePersistentDisk": "pd.csi.storage.gke.io"}
 
 
 class NodeVolumeLimits(FrameworkPlugin):
@@ -60,15 +60,15 @@ class _Attachments(FilterStep):
     def _attachments(self, pod: Pod) -> dict[tuple[str, str], None]:
         """The driver and handle of each volume, or of the one that a claim will be given."""
         storage = self._cache.storage
-        inline = (disk for disk in pod.shape.disks if disk.kind in _DRIVERS)
-        found = {(_DRIVERS[disk.kind], disk.identity): None for disk in inline}
+        inline = (disk for disk in pod.shape.disks if disk.kind in MIGRATED_PLUGINS)
+        found = {(MIGRATED_PLUGINS[disk.kind].driver, disk.identity): None for disk in inline}
         for key in claim_keys(pod) if pod.shape.claims else ():
             if claim := storage.claims.get(key):
                 if volume := storage.volumes.get(claim.volume_name or ""):
                     if volume.driver:
                         found[volume.driver, volume.handle or volume.meta.name] = None
                 elif storage_class := storage.classes.get(claim.storage_class or ""):
-                    found[storage_class.provisioner, f"for {key}"] = None
+                    found[storage_class.driver, f"for {key}"] = None
         return found
 
     def _limits(self, driver: str) -> Ints:

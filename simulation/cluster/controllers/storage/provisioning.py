@@ -29,6 +29,9 @@ _ZONE_LABELS = (ZONE_LABEL, "failure-domain.beta.kubernetes.io/zone")
 # Parts of the names of provisioners whose volumes are not zonal disks.
 _ON_ONE_NODE = ("local", "hostpath", "host-path", "lvm", "zfs")
 _ON_THE_NETWORK = ("nfs", "efs", "file", "ceph", "rbd", "smb", "gluster", "longhorn", "fsx", "s3")
+# Parts of the names of drivers whose volumes are mounted with no attaching, and such built-in ones.
+_FILE_SYSTEMS = ("nfs", "efs", "file", "cephfs", "smb", "gluster", "fsx", "s3", "blob", "fuse")
+_UNATTACHED_SOURCES = ("azureFile", "cephfs", "glusterfs", "hostPath", "local", "nfs")
 
 
 def claim_key(claim: VolumeClaim) -> str:
@@ -41,6 +44,16 @@ def satisfies(volume: PersistentVolume, claim: VolumeClaim) -> bool:
         volume.capacity_bytes >= claim.request_bytes
         and volume.volume_mode == claim.volume_mode
         and all(mode in volume.access_modes for mode in claim.access_modes)
+    )
+
+
+def attaches_to_one_node(volume: PersistentVolume) -> bool:
+    modes, driver = set(volume.access_modes), volume.driver or ""
+    return (
+        bool(modes)
+        and modes.isdisjoint(("ReadWriteMany", "ReadOnlyMany"))
+        and not any(part in driver for part in (*_FILE_SYSTEMS, *_ON_ONE_NODE))
+        and not any(source in volume.manifest["spec"] for source in _UNATTACHED_SOURCES)
     )
 
 
@@ -105,7 +118,7 @@ def new_volume(
         "volumeMode": claim.volume_mode,
         "storageClassName": storage.meta.name,
         "persistentVolumeReclaimPolicy": storage.manifest.get("reclaimPolicy") or "Delete",
-        "csi": {"driver": storage.provisioner, "volumeHandle": name},
+        "csi": {"driver": storage.driver, "volumeHandle": name},
     }
     affinity = None
     if labels := accessible_topology(storage.provisioner, claim, node):
@@ -126,7 +139,7 @@ def new_volume(
         volume_mode=claim.volume_mode,
         storage_class=storage.meta.name,
         node_affinity=affinity,
-        driver=storage.provisioner,
+        driver=storage.driver,
         handle=name,
     )
 

@@ -141,19 +141,3 @@ def test_a_dumped_pods_volume_is_where_the_pod_runs(claims):
     )
 
     assert nodes_of(result) == ["general-3"]
-
-
-@pytest.mark.parametrize(
-    ("strategy", "warned"),
-    [
-        pytest.param({}, True, id="a rolling update has old and new pods at once"),
-        pytest.param({"type": "Recreate"}, False, id="Recreate has not"),
-    ],
-)
-def test_a_disk_in_use_on_two_nodes_is_a_warning(strategy, warned):
-    web = workload("Deployment", "web", cpu=3, pod={"volumes": MOUNTS}, strategy=strategy)
-    restart = {"at": "1m", "restart": "deployment/web"}
-
-    result = simulate(ZONES, waiting(), claim(), web, scenario(restart, until="5m"))
-
-    assert ("Multi-Attach" in " ".join(result.summary().to_dict()["warnings"])) == warned
