@@ -3,7 +3,7 @@
 import click
 
 from kubesimweb.cli.options import Input, at_option, output_option, takes_input, takes_run_options
-from kubesimweb.cli.output import inert, print_json, warn
+from kubesimweb.cli.output import inert, print_json, warn_with_caveats
 from kubesimweb.cli.simulating import simulate
 
 
@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Say why a pod is where it is, or why it is pending."""
     result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
-    warn(result.summary().to_dict()["warnings"])
+    warn_with_caveats(result.summary().to_dict())
     explanation = result.explain(pod, at)
     if output == "json":
         print_json(explanation.to_dict())

@@ -55,7 +55,7 @@ def command(
     if output == "json":
         print_json(found)
     else:
-        print_report(_report(found))
+        print_report(_report(found), found)
 
 
 def _report(found: Fill) -> Report:

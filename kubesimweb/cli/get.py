@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from kubesimweb.cli.options import Input, at_option, output_option, takes_input, takes_run_options
-from kubesimweb.cli.output import print_json, table_lines, warn
+from kubesimweb.cli.output import print_json, table_lines, warn_with_caveats
 from kubesimweb.cli.simulating import simulate
 from simulation import NotFound
 from simulation.kinds import KINDS, Kind
@@ -43,7 +43,7 @@ def command(
         kind, name = kind.split("/", 1)
     api_kind = KINDS.to_list(kind)
     result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
-    warn(result.summary().to_dict()["warnings"])
+    warn_with_caveats(result.summary().to_dict())
     items = result.get(kind, at, selector, namespace, name=name)
     if name and not items:
         raise NotFound(f'{api_kind.resource} "{name}" not found')

@@ -4,15 +4,16 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import monotonic
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 import orjson
 
-from simulation.studies.report import Report
+from simulation.model.caveats import assumption_lines, missing_lines, other_warnings
+from simulation.studies.report import INCOMPLETE, Report
 
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _BAR_AFTER_SECONDS = 0.5
@@ -43,20 +44,45 @@ def table_lines(rows: Sequence[Sequence[object]], indent: str = "") -> list[str]
     return [(indent + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, answer: Mapping[str, Any]) -> None:
     for number, paragraph in enumerate(report.paragraphs):
         if number:
             click.echo()
         _print_paragraph(paragraph)
+    if incomplete := incomplete_section(answer):
+        click.echo("\n".join(["", *incomplete]))
     for table in report.tables:
         click.echo("\n".join(["", *table_lines(table)]))
+    if assumed := assumed_section(answer):
+        click.echo("\n".join(["", *assumed]))
     for failure in report.failures:
         click.echo(f"\n{click.style('FAILED', fg='red')} {inert(failure)}")
 
 
+def incomplete_section(answer: Mapping[str, Any]) -> list[str]:
+    lines = [f"  - {inert(each)}" for each in missing_lines(answer)]
+    return [click.style(INCOMPLETE, fg="yellow", bold=True), *lines] if lines else []
+
+
+def assumed_section(answer: Mapping[str, Any]) -> list[str]:
+    lines = [f"  - {inert(each)}" for each in assumption_lines(answer)]
+    return [click.style("Assumed", bold=True), *lines] if lines else []
+
+
 def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        click.echo(f"{click.style('warning:', fg='yellow')} {inert(warning)}", err=True)
+    _print_notes("warning:", warnings)
+
+
+def warn_with_caveats(summary: Mapping[str, Any]) -> None:
+    """For a command whose output has no place for what is missing and assumed."""
+    _print_notes("warning:", other_warnings(summary))
+    _print_notes("warning: incomplete:", missing_lines(summary))
+    _print_notes("assumed:", assumption_lines(summary))
+
+
+def _print_notes(label: str, notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"{click.style(label, fg='yellow')} {inert(note)}", err=True)
 
 
 def fail(message: str, *details: str, status: int) -> NoReturn:

@@ -59,7 +59,7 @@ def study_command(name: str) -> click.Command:
         elif write := study.formats().get(output):
             click.echo(inert(write(answer)), nl=False)
         else:
-            print_report(study.report(answer))
+            print_report(study.report(answer), answer)
         sys.exit(arguments.exit_status(answer))
 
     shared = [seed_option, until_option]

@@ -58,7 +58,7 @@ def _answer(study: AnyStudy, pool: ProcessPoolExecutor) -> Any:
     running: dict[Future[Any], str] = {}
     progress = 0.0
     with progress_bar() as show:
-        while (step := study.step(Runs(measurements))).wanted:
+        while (step := study.advance(Runs(measurements))).wanted:
             submitted = set(running.values())
             for trial in step.wanted:
                 if trial.name not in submitted:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from kubesimweb.cli.output import inert, table_lines
+from kubesimweb.cli.output import assumed_section, incomplete_section, inert, table_lines
 from simulation.model.times import SECOND_MS, format_duration
 from simulation.results.views import SummaryView
 
@@ -19,11 +19,13 @@ def summary_text(summary: SummaryView) -> str:
     )
     sections = [
         [click.style(title, bold=True)],
+        incomplete_section(summary),
         table_lines(list(_headlines(summary))),
         _resources(summary),
         _workloads(summary),
         _services(summary),
         _bullets("Stuck", [inert(each["text"]) for each in summary["stuck"]]),
+        assumed_section(summary),
         _expectations(summary),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -96,10 +96,10 @@ def _step(study: Study) -> None:
 
     def compute() -> tuple[Json, Step[Any], list[tuple[Trial, Json | None]]]:
         measurements = {
-            trial.name: algorithm.measure(trial, summary, Result(map(Chunk.from_bytes, chunks)))
+            trial.name: algorithm.keep(trial, summary, Result(map(Chunk.from_bytes, chunks)))
             for trial, summary, chunks in ended
         }
-        step = algorithm.step(Runs(known | measurements, run_ids))
+        step = algorithm.advance(Runs(known | measurements, run_ids))
         new = [trial for trial in step.wanted if trial.name not in rows][: max(free_slots, 0)]
         # A trial that changes the study's input needs a RunInput of its own.
         own = [frozen_fields(algorithm.scenario(each)) if each.changes else None for each in new]

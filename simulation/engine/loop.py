@@ -181,4 +181,4 @@ class Simulation:
             reports.warn(warning)
         for each in scenario.not_simulated:
             if each.is_missing:
-                reports.missing(each.sentence, [key for key, _ in each.uses] or [each.what])
+                reports.missing(each.sentence, each.keys)

@@ -37,6 +37,11 @@ class NotSimulated:
         return f"{self.what}{_IS_NOT_SIMULATED}{self.instead}"
 
     @property
+    def keys(self) -> list[str]:
+        """Where no object is known, the kind or feature itself stands for them."""
+        return [key for key, _ in self.uses] or [self.what]
+
+    @property
     def is_missing(self) -> bool:
         """Whether it would add, resize or hold back pods or nodes, so a result is incomplete."""
         return self.affects != "lifecycle"
@@ -55,7 +60,9 @@ def combined(*groups: Iterable[NotSimulated]) -> tuple[NotSimulated, ...]:
     return tuple(by_what.values())
 
 
-def with_names(sentence: str, names: Collection[str]) -> str:
-    """A warning, and the first few of the objects that it is about."""
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+def with_names(sentence: str, names: Collection[str], count: int = 0) -> str:
+    """A warning, and the first few of the objects that it is about. Give their `count` if
+    `names` lacks some."""
+    rest = max(count, len(names)) - _NAMES_LISTED
+    more = f" and {rest:,} more" if rest > 0 else ""
     return f"{sentence} ({', '.join(islice(names, _NAMES_LISTED))}{more})" if names else sentence

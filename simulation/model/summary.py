@@ -5,6 +5,8 @@ from typing import Literal, NotRequired
 # pydantic does not accept typing.TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
+from simulation.model.caveats import Caveats
+
 
 class PodCounts(TypedDict):
     total: int
@@ -92,32 +94,6 @@ class Operation(TypedDict):
     ended_seconds: float | None
     blocked_seconds: float
     blocked_by: list[Blocker]
-
-
-class Missing(TypedDict):
-    """`count` is 1, except in the last of very many with one `text`, which stands for the rest."""
-
-    object: str
-    count: int
-    text: str
-
-
-class Assumption(TypedDict):
-    """`objects` has the first few of the `count` objects that it was assumed for."""
-
-    name: str
-    text: str
-    objects: list[str]
-    count: int
-
-
-class Caveats(TypedDict):
-    """What an answer leaves out and rests on. All are absent or null where release 0.1.0 made
-    the answer, as it is then not known whether the answer is complete."""
-
-    complete: NotRequired[bool | None]
-    missing: NotRequired[list[Missing] | None]
-    assumptions: NotRequired[list[Assumption] | None]
 
 
 class CheckedExpectation(TypedDict):

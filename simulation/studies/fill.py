@@ -15,6 +15,7 @@ import numpy as np
 from simulation.cluster.admission import Refused
 from simulation.cluster.demand import admission_for, last_versions, pod_counts
 from simulation.engine import with_options
+from simulation.model.caveats import Caveats, missing_entries
 from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node, NodePool
 from simulation.model.pod_mix import PodMix, mix_of
@@ -53,7 +54,7 @@ class CurvePoint(TypedDict):
     allocated: float
 
 
-class Fill(TypedDict):
+class Fill(Caveats):
     """`allocated` and `demand` are fractions of `capacity`, and means over the runs."""
 
     allocated: float
@@ -110,6 +111,12 @@ def fill(
             )
         )
     curve = np.array([demands, np.mean(curves, axis=0)]).T.round(_DIGITS).tolist()
+    missing = [
+        entry
+        for each in scenario.not_simulated
+        if each.is_missing
+        for entry in missing_entries(each.sentence, each.keys)
+    ]
     return Fill(
         allocated=round(fmean(run["allocated"] for run in runs), _DIGITS),
         resource=resource,
@@ -121,6 +128,9 @@ def fill(
         runs=runs,
         curve=[CurvePoint(demand=demand, allocated=share) for demand, share in curve],
         warnings=list(dict.fromkeys(experiment.warnings)),
+        complete=not missing,
+        missing=missing,
+        assumptions=[],
     )
 
 

@@ -38,7 +38,7 @@ def study_function(name: str) -> Callable[..., Any]:
         prepared = arguments.prepare([StudyInput(scenario)])
         study = study_class(prepared.question, list(map(freeze, prepared.inputs)))
         measurements: dict[str, Any] = {}
-        while (step := study.step(Runs(measurements))).wanted:
+        while (step := study.advance(Runs(measurements))).wanted:
             measurements |= {trial.name: study.run_trial(trial) for trial in step.wanted}
         return step.answer
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from simulation.change import Change
 from simulation.change.lookup import find_object, pools_of
 from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.caveats import Caveats
 from simulation.model.errors import invalid_field
 from simulation.model.objects import Json
 from simulation.model.summary import SummaryView
@@ -58,7 +59,7 @@ class HeadroomArguments(Arguments):
         return int((answer["more"] or 0) < self.at_least)
 
 
-class Headroom(TypedDict):
+class Headroom(Caveats):
     """`more` replicas fit beside the `replicas` that there are. `limit` stops the next one."""
 
     sentence: str
@@ -89,6 +90,7 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
     """Find how many more replicas fit, and what stops the next one."""
 
     parallel = False
+    depends_on_timing = False
     title = "Headroom of {target}"
 
     def change(self, trial: Trial) -> Change:

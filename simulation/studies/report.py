@@ -1,11 +1,15 @@
 """An answer laid out for people, which is then printed as text or as Markdown."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from simulation.model.caveats import assumption_lines, missing_lines, other_warnings
 
 # Rows of cells. Markdown takes the first row as the header.
 Table = list[list[str]]
+
+INCOMPLETE = "Incomplete: a real cluster may differ, because of what is not simulated"
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@$!]")
 
@@ -16,15 +20,19 @@ class Report(NamedTuple):
     failures: Sequence[str] = ()
 
 
-def as_markdown(report: Report, warnings: Sequence[str]) -> str:
+def as_markdown(report: Report, answer: Mapping[str, Any]) -> str:
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(map(_escaped, cells))} |"
 
     blocks = list(map(_escaped, report.paragraphs))
+    if missing := missing_lines(answer):
+        blocks.append(f"**{INCOMPLETE}**")
+        blocks.append("\n".join(f"- {_escaped(each)}" for each in missing))
     for header, *rows in report.tables:
         rule = f"|---|{'--:|' * (len(header) - 1)}"
         blocks.append("\n".join([line(header), rule, *map(line, rows)]))
-    notes = [*report.failures, *(f"Warning: {each}" for each in warnings)]
+    notes = [*report.failures, *(f"Assumed: {each}" for each in assumption_lines(answer))]
+    notes += (f"Warning: {each}" for each in other_warnings(answer))
     blocks.append("\n".join(f"- {_escaped(note)}" for note in notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -7,13 +7,15 @@ runs can carry on with it: a pool of processes, or any worker of a server that w
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar, cast, get_args
 
 from typing_extensions import get_original_bases
 
 from simulation.change import Change
 from simulation.engine import Simulation
 from simulation.loading import thaw
+from simulation.model.caveats import caveats_of
+from simulation.model.objects import Json
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
@@ -97,9 +99,9 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     Args         what the user asks
     Question     what `Args.prepare` makes of that, once it has been checked against the input
     Measurement  what `measure` keeps of one run
-    Answer       a TypedDict with at least `sentence` and `warnings`
+    Answer       a TypedDict that extends `Caveats`, with at least `sentence` and `warnings`
 
-    The last three are plain JSON. A server stores them, so later releases must still read them.
+    The last three are plain JSON objects. A server stores them, and later releases must read them.
     """
 
     arguments_type: ClassVar[type[Arguments]]
@@ -107,6 +109,8 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
 
     # If false, `measure` uses only the summary, and may be given an empty result.
     reads_journals: ClassVar[bool] = True
+    # If false, assumed start-up and shutdown times do not bear on its answer.
+    depends_on_timing: ClassVar[bool] = True
     # If false, it never wants two runs at once, and its command has no `--workers`.
     parallel: ClassVar[bool] = True
     # If true, the user may give several clusters and workloads, and each pair is an input.
@@ -146,6 +150,21 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     def step(self, runs: Runs[Measurement]) -> Step[Answer]:
         """The answer so far, and the trials that it still needs."""
 
+    def keep(self, trial: Trial, summary: SummaryView, result: RunView) -> Measurement:
+        """`measure`, with what the run left out and assumed."""
+        measurement = cast(Json, self.measure(trial, summary, result))
+        return cast(Measurement, {**measurement, **caveats_of([summary])})
+
+    def advance(self, runs: Runs[Measurement]) -> Step[Answer]:
+        """`step`, with the caveats of all the runs in its answer."""
+        step = self.step(runs)
+        measurements = cast(Mapping[str, Json], runs.measurements)
+        # By name, since the order in which runs finish varies.
+        caveats = caveats_of(measurements[name] for name in sorted(measurements))
+        if caveats["assumptions"] and not self.depends_on_timing:
+            caveats["assumptions"] = []
+        return replace(step, answer=cast(Answer, {**step.answer, **caveats}))
+
     def run_trial(self, trial: Trial) -> Measurement:
         """Simulates it in this process."""
         scenario = self.scenario(trial)
@@ -153,7 +172,7 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
             settings = replace(scenario.settings, until_ms=trial.until_ms)
             scenario = replace(scenario, settings=settings)
         result = RunView(Simulation(scenario, scheduler=trial.scheduler, seed=trial.seed))
-        return self.measure(trial, result.summary().to_dict(), result)
+        return self.keep(trial, result.summary().to_dict(), result)
 
     @staticmethod
     def report(answer: Answer, /) -> Report:
@@ -164,7 +183,7 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
         """Each writes an answer as a file."""
         return {
             **cls.extra_formats,
-            "markdown": lambda answer: as_markdown(cls.report(answer), answer["warnings"]),
+            "markdown": lambda answer: as_markdown(cls.report(answer), answer),
         }
 
 

@@ -25,7 +25,7 @@ def prepared(kind, documents, **keywords):
 def _answer(study):
     """As a server does: all that is kept is JSON, and runs finish in any order."""
     measurements = {}
-    while (step := study.step(Runs(measurements))).wanted:
+    while (step := study.advance(Runs(measurements))).wanted:
         trial = step.wanted[-1]
         assert trial.name not in measurements
         measurements[trial.name] = _stored(study.run_trial(trial))

@@ -862,7 +862,8 @@ export interface paths {
          *
          *     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
          *     is pending or lost, and waits are short. The command exits with 1 if no count meets it or,
-         *     with --check, if the pool's own count does not.
+         *     with --check, if the pool's own count does not. --check exits with 3 if the count is enough
+         *     for what was simulated, and the result is incomplete.
          */
         post: operations["start_plan"];
         delete?: never;
@@ -998,7 +999,7 @@ export interface components {
     schemas: {
         /**
          * Assumption
-         * @description `objects` has the first few of the `count` objects that it was assumed for.
+         * @description `objects` has the first of the `count` objects that it was assumed for.
          */
         Assumption: {
             /** Count */
@@ -1265,10 +1266,16 @@ export interface components {
          * @description The first variant is the baseline.
          */
         Comparison: {
+            /** Assumptions */
+            assumptions?: components["schemas"]["Assumption"][] | null;
+            /** Complete */
+            complete?: boolean | null;
             /** Horizon Seconds */
             horizon_seconds: number | null;
             /** Metrics */
             metrics: components["schemas"]["ComparedMetric"][];
+            /** Missing */
+            missing?: components["schemas"]["Missing"][] | null;
             /** Seeds */
             seeds: number;
             /** Sentence */
@@ -1525,10 +1532,16 @@ export interface components {
          * @description `more` replicas fit beside the `replicas` that there are. `limit` stops the next one.
          */
         Headroom: {
+            /** Assumptions */
+            assumptions?: components["schemas"]["Assumption"][] | null;
             /** At Seconds */
             at_seconds: number | null;
+            /** Complete */
+            complete?: boolean | null;
             /** Limit */
             limit: string | null;
+            /** Missing */
+            missing?: components["schemas"]["Missing"][] | null;
             /** More */
             more: number | null;
             /** Replicas */
@@ -2027,8 +2040,12 @@ export interface components {
          *     `enough` says whether the count in the input meets the goal, if that was to be checked.
          */
         Plan: {
+            /** Assumptions */
+            assumptions?: components["schemas"]["Assumption"][] | null;
             /** Candidates */
             candidates: components["schemas"]["PlanCandidate"][];
+            /** Complete */
+            complete?: boolean | null;
             /** Cost Per Hour */
             cost_per_hour: number | null;
             /** Count */
@@ -2041,6 +2058,8 @@ export interface components {
             limit: string | null;
             /** Minimum */
             minimum: ("proven" | "local") | null;
+            /** Missing */
+            missing?: components["schemas"]["Missing"][] | null;
             one_fewer: components["schemas"]["PlanTrial"] | null;
             /** Pool */
             pool: string | null;

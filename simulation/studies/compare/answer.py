@@ -4,6 +4,8 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from simulation.model.caveats import Caveats
+
 Unit = Literal["count", "seconds", "fraction", "money"]
 # "noise": the interval includes zero. "unknown": one seed, so there is no interval.
 Verdict = Literal["better", "worse", "higher", "lower", "same", "noise", "unknown"]
@@ -51,7 +53,7 @@ class ComparedVariant(TypedDict):
     failed_expectations: list[str]
 
 
-class Comparison(TypedDict):
+class Comparison(Caveats):
     """The first variant is the baseline."""
 
     sentence: str

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from simulation.model.caveats import caveats_of
 from simulation.model.summary import SummaryView
 from simulation.model.times import SECOND_MS
 from simulation.studies.compare import metrics
@@ -46,7 +47,8 @@ def compare_runs(runs: Sequence[PastRun]) -> Comparison:
         warnings.append("These runs last for different times, which alone moves cost and averages")
     if len({summary["seed"] for summary in summaries}) > 1:
         warnings.append("These runs have different seeds, so their arrivals differ too")
-    return compare_columns(columns, expected, ends.pop() if len(ends) == 1 else None, warnings)
+    answer = compare_columns(columns, expected, ends.pop() if len(ends) == 1 else None, warnings)
+    return {**answer, **caveats_of(summaries)}
 
 
 def compare_columns(

@@ -23,7 +23,8 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
 
     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
     is pending or lost, and waits are short. The command exits with 1 if no count meets it or,
-    with --check, if the pool's own count does not.
+    with --check, if the pool's own count does not. --check exits with 3 if the count is enough
+    for what was simulated, and the result is incomplete.
     """
 
     report = staticmethod(plan_report)

@@ -4,6 +4,8 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from simulation.model.caveats import Caveats
+
 Minimum = Literal["proven", "local"]
 Survive = Literal["node", "zone"]
 
@@ -36,7 +38,7 @@ class PlanCandidate(TypedDict):
     trials: list[PlanTrial]
 
 
-class Plan(TypedDict):
+class Plan(Caveats):
     """`pool` and the five fields after it repeat those of the chosen candidate.
 
     `enough` says whether the count in the input meets the goal, if that was to be checked.

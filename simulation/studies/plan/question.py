@@ -82,6 +82,8 @@ class PlanArguments(Arguments):
         return Prepared(question, [scenario])
 
     def exit_status(self, answer: Plan) -> int:
+        if self.check and answer["enough"] and answer.get("missing"):
+            return 3
         return int(not answer["enough"] if self.check else answer["count"] is None)
 
 
