@@ -101,7 +101,7 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     Measurement  what `measure` keeps of one run
     Answer       a TypedDict that extends `Caveats`, with at least `sentence` and `warnings`
 
-    The last three are plain JSON objects. A server stores them, and later releases must read them.
+    The last three are plain JSON. A server stores them, so later releases must still read them.
     """
 
     arguments_type: ClassVar[type[Arguments]]
@@ -150,22 +150,23 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     def step(self, runs: Runs[Measurement]) -> Step[Answer]:
         """The answer so far, and the trials that it still needs."""
 
-    def keep(self, trial: Trial, summary: SummaryView, result: RunView) -> Measurement:
-        """`measure`, with what the run left out and assumed."""
-        measurement = cast(Json, self.measure(trial, summary, result))
-        return cast(Measurement, {**measurement, **caveats_of([summary])})
+    def keep(self, trial: Trial, summary: SummaryView, result: RunView) -> Json:
+        """All that is kept of a run: its measurement, and what it left out and assumed."""
+        measurement = self.measure(trial, summary, result)
+        return {"measurement": measurement, "caveats": caveats_of([summary])}
 
-    def advance(self, runs: Runs[Measurement]) -> Step[Answer]:
+    def advance(self, kept: Runs[Json]) -> Step[Answer]:
         """`step`, with the caveats of all the runs in its answer."""
-        step = self.step(runs)
-        measurements = cast(Mapping[str, Json], runs.measurements)
+        # Release 0.1.0 stored the measurement alone.
+        runs = {name: each.get("measurement", each) for name, each in kept.measurements.items()}
+        step = self.step(Runs(runs, kept.ids))
         # By name, since the order in which runs finish varies.
-        caveats = caveats_of(measurements[name] for name in sorted(measurements))
+        caveats = caveats_of(kept.measurements[name].get("caveats", {}) for name in sorted(runs))
         if caveats["assumptions"] and not self.depends_on_timing:
             caveats["assumptions"] = []
         return replace(step, answer=cast(Answer, {**step.answer, **caveats}))
 
-    def run_trial(self, trial: Trial) -> Measurement:
+    def run_trial(self, trial: Trial) -> Json:
         """Simulates it in this process."""
         scenario = self.scenario(trial)
         if trial.until_ms is not None:

@@ -154,7 +154,11 @@ function RunCells({ run }: { run: Run }) {
       </Table.Td>
       <Table.Td>
         <Group gap={6} wrap="nowrap" title={run.message || undefined}>
-          <StatusBadge status={run.status} progress={run.progress} />
+          <StatusBadge
+            status={run.status}
+            progress={run.progress}
+            complete={run.summary?.complete}
+          />
           {summary?.expectations.some(({ passed }) => !passed) ? (
             <Badge color="red">Missed an expectation</Badge>
           ) : (

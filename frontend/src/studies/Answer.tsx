@@ -1,16 +1,31 @@
 import { Paper, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Finding } from "../designer/Checks";
+import { assumptionLines, type Caveats, missingLines, otherWarnings } from "../lib/caveats";
 
 interface Props {
   headlines: string[];
   details?: string;
-  warnings?: string[];
+  warnings: string[];
+  caveats: Caveats;
   children?: ReactNode;
 }
 
+const INCOMPLETE = "Incomplete: a real cluster may differ, because of what is not simulated";
+
+function Notes(props: { look: "info" | "warning"; title: string; lines: string[] }) {
+  if (!props.lines.length) return null;
+  return (
+    <Finding look={props.look} title={props.title}>
+      {props.lines.map((line) => (
+        <div key={line}>{line}</div>
+      ))}
+    </Finding>
+  );
+}
+
 /** A study's conclusion in words, shown above its figures. */
-export function Answer({ headlines, details, warnings = [], children }: Props) {
+export function Answer({ headlines, details, warnings, caveats, children }: Props) {
   return (
     <Paper
       withBorder
@@ -28,14 +43,10 @@ export function Answer({ headlines, details, warnings = [], children }: Props) {
           ))}
           {details && <Text>{details}</Text>}
         </Stack>
+        <Notes look="warning" title={INCOMPLETE} lines={missingLines(caveats)} />
         {children}
-        {warnings.length > 0 && (
-          <Finding look="warning" title="Bear in mind">
-            {warnings.map((warning) => (
-              <div key={warning}>{warning}</div>
-            ))}
-          </Finding>
-        )}
+        <Notes look="info" title="Assumed" lines={assumptionLines(caveats)} />
+        <Notes look="warning" title="Bear in mind" lines={otherWarnings(warnings, caveats)} />
       </Stack>
     </Paper>
   );

@@ -1,5 +1,5 @@
 import { Badge, Loader } from "@mantine/core";
-import { Ban, Check, Clock, Unplug, X } from "lucide-react";
+import { Ban, Check, Clock, TriangleAlert, Unplug, X } from "lucide-react";
 import { useConnection } from "../api/connection";
 
 const LOOKS = {
@@ -13,16 +13,25 @@ const LOOKS = {
 /** Work that had not ended when the server was last heard from. */
 const UNKNOWN = { label: "Unknown", color: "gray", icon: <Unplug size={12} /> };
 
+/** It finished without something that would have changed its pods or nodes. */
+const INCOMPLETE = { label: "Incomplete", color: "yellow", icon: <TriangleAlert size={12} /> };
+
+interface Props {
+  status: string;
+  progress?: number;
+  complete?: boolean | null;
+}
+
 export const STATUS_CHOICES = Object.entries(LOOKS).map(([value, { label }]) => ({ value, label }));
 
 export const isActive = (status: string) => status === "queued" || status === "running";
 
 /** The status of a run or a study. */
-export function StatusBadge({ status, progress }: { status: string; progress?: number }) {
+export function StatusBadge({ status, progress, complete }: Props) {
   const unknown = useConnection() !== "up" && isActive(status);
-  const { label, color, icon } = unknown
-    ? UNKNOWN
-    : (LOOKS[status as keyof typeof LOOKS] ?? LOOKS.queued);
+  const known =
+    status === "succeeded" && complete === false ? INCOMPLETE : LOOKS[status as keyof typeof LOOKS];
+  const { label, color, icon } = unknown ? UNKNOWN : (known ?? LOOKS.queued);
   return (
     <Badge color={color} leftSection={icon} size="md" fz="xs" miw="max-content">
       {label}

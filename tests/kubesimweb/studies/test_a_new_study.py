@@ -13,6 +13,7 @@ from tests.support.servers import ROOT, serve
 
 PYTHONPATH = os.pathsep.join([str(Path(__file__).with_name("registered")), str(ROOT)])
 ANSWER = {"sentence": "At worst, 3 pods are pending.", "pending": [3, 1, 0], "warnings": []}
+ANSWER |= {"complete": True, "missing": [], "assumptions": []}
 
 
 def python(*words):

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, TriangleAlert } from "lucide-react";
 import { useState } from "react";
+import { missingLines, otherWarnings } from "../../lib/caveats";
 import { formatClock, plural } from "../../lib/format";
 import { useSummary } from "../data/queries";
 import type { RunApi } from "../data/runApi";
@@ -67,10 +68,21 @@ export function Findings() {
   if (!summary) return null;
   const all = findings(summary, run.status === "succeeded");
   const hidden = all.length - SHOWN_AT_FIRST;
-  const warnings = summary.warnings.length;
-  if (!all.length && !warnings) return null;
+  const counts = {
+    omission: missingLines(summary).length,
+    assumption: summary.assumptions?.length ?? 0,
+    warning: otherWarnings(summary.warnings, summary).length,
+  };
+  const notes = Object.entries(counts).flatMap(([noun, count]) =>
+    count ? plural(count, noun) : [],
+  );
+  if (!all.length && !notes.length) return null;
   return (
-    <section className={classes.findings} data-tone={all[0]?.tone} aria-label="Findings">
+    <section
+      className={classes.findings}
+      data-tone={(all.find(({ tone }) => tone === "bad") ?? all[0])?.tone}
+      aria-label="Findings"
+    >
       <ul data-expanded={expanded || undefined}>
         {all.slice(0, expanded ? MOST_SHOWN : SHOWN_AT_FIRST).map((finding) => (
           <FindingLine key={`${finding.object} ${finding.text}`} finding={finding} />
@@ -82,10 +94,8 @@ export function Findings() {
             {expanded ? "Show fewer" : `${hidden} more`}
           </TextButton>
         )}
-        {warnings > 0 && (
-          <TextButton onClick={() => store.openTab("summary")}>
-            {plural(warnings, "warning")}
-          </TextButton>
+        {notes.length > 0 && (
+          <TextButton onClick={() => store.openTab("summary")}>{notes.join(", ")}</TextButton>
         )}
       </div>
     </section>

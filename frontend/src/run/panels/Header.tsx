@@ -78,7 +78,7 @@ function Title({ run }: { run: Run }) {
       <title>{`${run.name} · kubesim`}</title>
       <div>
         <h1 title={example?.description ?? run.name}>{example?.question ?? run.name}</h1>
-        <StatusBadge status={run.status} progress={run.progress} />
+        <StatusBadge status={run.status} progress={run.progress} complete={run.summary?.complete} />
         <span className={classes.announce} role="status">
           The run's status: {run.status}
         </span>

@@ -10,6 +10,7 @@ const summaryWith = (parts: Partial<Summary>) =>
     wait_seconds: { p95: 0, max: 0 },
     workloads: {},
     stuck: [],
+    complete: true,
     expectations: [],
     ...parts,
   }) as Summary;
@@ -45,4 +46,14 @@ test("a workload that began small and was scaled up has had no dip", () => {
 
 test("a run that was cut short is not called well", () => {
   expect(findings(summaryWith({}), false)).toEqual([]);
+});
+
+test("only a run that is known to be complete gets a green tick", () => {
+  const missing = ["a", "b"].map((object) => ({ object, count: 1, text: "X is not simulated" }));
+  const tones = (parts: Partial<Summary>) => findings(summaryWith(parts), true).map((f) => f.tone);
+
+  expect([tones({}), tones({ complete: null })]).toEqual([["good"], ["warning"]]);
+  expect(findings(summaryWith({ complete: false, missing }), true)).toEqual([
+    { tone: "warning", text: "This result is incomplete. X is not simulated (a, b)." },
+  ]);
 });

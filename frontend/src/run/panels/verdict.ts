@@ -1,3 +1,4 @@
+import { missingLines } from "../../lib/caveats";
 import { formatNumber, formatSeconds, plural } from "../../lib/format";
 import type { Summary } from "../data/types";
 import { splitKey } from "../looks";
@@ -73,8 +74,18 @@ function waiting({ wait_seconds: { p95, max } }: Summary): Finding[] {
   return [{ tone: "warning", text, table: { tab: "pods", tableSort: "-wait" } }];
 }
 
-/** The worst first. A partial run never gets a green tick, since its end is not known. */
-export function findings(summary: Summary, complete: boolean): Finding[] {
+function incomplete(summary: Summary): Finding[] {
+  const [first, ...others] = missingLines(summary);
+  if (!first) return [];
+  const more = others.length ? ` The summary lists ${formatNumber(others.length)} more.` : "";
+  return [{ tone: "warning", text: `This result is incomplete. ${first}.${more}` }];
+}
+
+/**
+ * The worst first, after what casts doubt on them all. Only a run that has finished and is known
+ * to be complete gets a green tick.
+ */
+export function findings(summary: Summary, finished: boolean): Finding[] {
   const stuck = summary.stuck.map(
     ({ text, object, workload, since_seconds }): Finding => ({
       tone: "bad",
@@ -85,18 +96,22 @@ export function findings(summary: Summary, complete: boolean): Finding[] {
     }),
   );
   const all = [
-    ...(complete ? failedExpectations(summary) : []),
+    ...incomplete(summary),
+    ...(finished ? failedExpectations(summary) : []),
     ...stuck,
     ...lowestAvailability(summary),
     ...disruptions(summary),
     // A stuck pod is reported already, so its long wait is not reported too.
     ...(stuck.length ? [] : waiting(summary)),
   ];
-  if (all.length || !complete) return all;
+  if (all.length || !finished) return all;
   const sentences = [
     "Nothing is stuck.",
     summary.pods.total > 0 && !summary.pods.pending && "No pod had to wait for a node.",
     summary.expectations.length > 0 && "Every expectation holds.",
+    !summary.complete && "An earlier release made this run, and did not record what it left out.",
   ];
-  return [{ tone: "good", text: sentences.filter(Boolean).join(" ") }];
+  return [
+    { tone: summary.complete ? "good" : "warning", text: sentences.filter(Boolean).join(" ") },
+  ];
 }

@@ -1,6 +1,7 @@
 /** The tabs that tell of the run as a whole. */
 import { CircleDollarSign } from "lucide-react";
 import type { ReactNode } from "react";
+import { assumptionLines, missingLines, otherWarnings } from "../../lib/caveats";
 import {
   formatMoney,
   formatNumber,
@@ -118,7 +119,9 @@ function Totals(summary: Summary) {
   const unserved = Object.entries(services).filter(([, figures]) => figures.no_endpoints_seconds);
   return (
     <Report label="Summary">
-      <Sentences title="Warnings" texts={summary.warnings} />
+      <Sentences title="Missing from this run" texts={missingLines(summary)} />
+      <Sentences title="Assumed" texts={assumptionLines(summary)} />
+      <Sentences title="Warnings" texts={otherWarnings(summary.warnings, summary)} />
       <Sentences
         title="Expectations"
         texts={expectations.map(({ passed, text }) => `${passed ? "Holds" : "Failed"}: ${text}`)}

@@ -58,6 +58,7 @@ export function ComparisonResult({
               : variants.slice(1).map(({ sentence }) => sentence)
           }
           warnings={warnings}
+          caveats={comparison}
         >
           <Text size="sm" c="dimmed">
             {plural(seeds, "seed")} for each variant, with the same arrivals

@@ -100,7 +100,11 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
   );
   return (
     <>
-      <Answer headlines={[sentence]} warnings={[...cutShort, ...comparison.warnings]} />
+      <Answer
+        headlines={[sentence]}
+        warnings={[...cutShort, ...comparison.warnings]}
+        caveats={comparison}
+      />
       <InputDifferences
         labels={lines.map(({ label }) => label)}
         differences={differences}

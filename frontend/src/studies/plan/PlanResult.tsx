@@ -28,7 +28,7 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
   return (
     <>
       {study.sentence && (
-        <Answer {...splitHeadline(study.sentence)} warnings={plan.warnings}>
+        <Answer {...splitHeadline(study.sentence)} warnings={plan.warnings} caveats={plan}>
           {plan.count !== null && (
             <div>
               <Button
@@ -225,7 +225,7 @@ function Verdict({ failure, finished, outages }: Outcome) {
 export function HeadroomResult({ headroom }: { headroom: Schemas["Headroom"] }) {
   const { sentence, warnings, replicas, more, at_seconds, run } = headroom;
   return (
-    <Answer {...splitHeadline(sentence)} warnings={warnings}>
+    <Answer {...splitHeadline(sentence)} warnings={warnings} caveats={headroom}>
       <Figures
         figures={[
           ["Replicas", formatNumber(replicas, "–")],

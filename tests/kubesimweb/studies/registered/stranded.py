@@ -4,9 +4,9 @@ from dataclasses import asdict
 from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from simulation.change import Change
+from simulation.model.caveats import Caveats
 from simulation.studies.arguments import Arguments, Flag
 from simulation.studies.study import Step, Study, Trial
 
@@ -19,7 +19,7 @@ class StrandedArguments(Arguments):
         return int(any(answer["pending"]))
 
 
-class Stranded(TypedDict):
+class Stranded(Caveats):
     sentence: str
     pending: list[int | None]
     warnings: list[str]
