@@ -49,11 +49,13 @@ def _set_in_versions(editor: Editor, first: ApiObject, path: Path, value: Any, n
     A version that only repeats the first one's value gets the new value too, or it would undo the
     change. One that has a value of its own keeps it, unless the field is being removed.
     """
-    old = _value_at(first.manifest, path)
+    old = _value_at(first.given, path)
     versions = [
-        obj.manifest
+        obj.given
         for obj in editor.scenario.objects
         if obj.meta.name == first.meta.name and obj.meta.key == first.meta.key
+        # A dump under a manifest is the state that the change starts from.
+        if obj is first or obj.at_ms > first.at_ms
     ]
     changing = [each for each in versions if value is None or _value_at(each, path) == old]
     editor.overwrite([_with_value(each, path, value, name) for each in changing])

@@ -24,7 +24,7 @@ def pools_of(scenario: Scenario) -> dict[str, NodePool]:
 
 
 def find_object(scenario: Scenario, target: str, field: str) -> ApiObject:
-    """The first version of `KIND/NAME` or `NAMESPACE/KIND/NAME`. An error names `field`.
+    """`KIND/NAME` or `NAMESPACE/KIND/NAME` as it first stands. An error names `field`.
 
     Without a namespace it is looked for in `default`, and then in the one namespace that has it.
     """
@@ -45,4 +45,4 @@ def find_object(scenario: Scenario, target: str, field: str) -> ApiObject:
         raise invalid_field(field, f"the input has no {target}{hint}", NOT_FOUND)
     if len(keys := sorted({obj.meta.key for obj in found})) > 1:
         raise invalid_field(field, f"{target} is in several namespaces: write {' or '.join(keys)}")
-    return min(found, key=lambda obj: obj.at_ms)
+    return min(reversed(found), key=lambda obj: obj.at_ms)

@@ -4,17 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from simulation import loading
-from simulation.cluster.controllers.workloads.immutable import forbidden_change
+from simulation.loading.applying.update import is_dumped
+from simulation.loading.applying.versions import as_they_will_stand, without_duplicates
 from simulation.loading.inventory import EMPTY_SCENARIO
 from simulation.model.not_simulated import combined
-from simulation.model.objects import ApiObject, Json, apply_over
+from simulation.model.objects import ApiObject, Json
 from simulation.model.scenario import Scenario
 
 # `load(sources, partial=..., fold_nodes=...)`. A server passes its own, which has its settings.
 Loader = Callable[..., Scenario]
-
-# Fields of a `spec` that the cluster fills in or keeps up, where a manifest leaves them out.
-_SET_BY_THE_CLUSTER = ("replicas", "nodeName", "clusterIP", "volumeName")
 
 
 class Editor:
@@ -30,19 +28,16 @@ class Editor:
             if manifest["kind"] == "Scenario":
                 self.update_settings(manifest.get("spec") or {})
         others = [each for each in manifests if each["kind"] != "Scenario"]
-        if not others:
-            return
-        loaded = self._load_part(others)
-        dumped = {_identity(obj): obj for obj in self.scenario.objects if _is_dumped(obj)}
-        objects = [
-            self._applied_over(dumped[_identity(obj)], obj) if _identity(obj) in dumped else obj
-            for obj in loaded.objects
-        ]
-        self._put(replace(loaded, objects=tuple(objects)))
+        if others:
+            self._put(self._load_part(others))
 
     def overwrite(self, manifests: Sequence[Json]) -> None:
         """Each takes the place of its object whole, even where the API server would refuse."""
-        self._put(self._load_part(manifests))
+        loaded = self._load_part(manifests)
+        new = {_identity(obj): obj for obj in loaded.objects}
+        objects = tuple(new.get(_identity(obj), obj) for obj in self.scenario.objects)
+        self.scenario = replace(self.scenario, objects=objects)
+        self._put(loaded)
 
     def update_settings(self, spec: Json) -> None:
         document = scenario_document(self.scenario)
@@ -70,24 +65,12 @@ class Editor:
             manifests = [*manifests, *_settings_if_any(self.scenario)]
         return self._load(manifests, partial=True)
 
-    def _applied_over(self, live: ApiObject, new: ApiObject) -> ApiObject:
-        """The engine's merge and its refusals, for an object that exists in a real cluster."""
-        manifest = apply_over(
-            live.manifest, _last_applied(live.manifest, new.manifest), new.manifest
-        )
-        (merged,) = self._load_part([manifest]).objects
-        if why := forbidden_change(live, merged):
-            warning = f"The change to {live.meta.key} was refused: {why}"
-            self.scenario = with_warnings(self.scenario, [warning])
-            return live
-        return merged
-
     def _put(self, loaded: Scenario) -> None:
-        """An object keeps its place in the input, since that decides what is scheduled first."""
         scenario = self.scenario
         if loaded.objects:
-            objects = {_identity(obj): obj for obj in (*scenario.objects, *loaded.objects)}
-            scenario = replace(scenario, objects=tuple(objects.values()))
+            start = scenario.settings.start
+            objects = without_duplicates((*scenario.objects, *loaded.objects), start)
+            scenario = replace(scenario, objects=as_they_will_stand(objects, start))
         if loaded.manifest:
             scenario = replace(scenario, manifest=loaded.manifest, settings=loaded.settings)
         if loaded.scheduler_config:
@@ -112,18 +95,5 @@ def with_warnings(scenario: Scenario, warnings: Iterable[str]) -> Scenario:
     return replace(scenario, warnings=(*scenario.warnings, *missing))
 
 
-def _identity(obj: ApiObject) -> tuple[str, str, str, int]:
-    return obj.meta.kind, obj.meta.namespace, obj.meta.name, obj.at_ms
-
-
-def _is_dumped(obj: ApiObject) -> bool:
-    return not {"uid", "resourceVersion"}.isdisjoint(obj.manifest["metadata"])
-
-
-def _last_applied(dumped: Json, new: Json) -> Json:
-    """The part of a dumped object that a person wrote. What `new` omits of it is removed."""
-    written = {key: value for key, value in dumped.items() if key != "status" or key in new}
-    written["metadata"] = {"labels": dumped["metadata"].get("labels") or {}}
-    if spec := dumped.get("spec"):
-        written["spec"] = {key: spec[key] for key in spec if key not in _SET_BY_THE_CLUSTER}
-    return written
+def _identity(obj: ApiObject) -> tuple[str, str, str, int, bool]:
+    return obj.meta.kind, obj.meta.namespace, obj.meta.name, obj.at_ms, is_dumped(obj.given)

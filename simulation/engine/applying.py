@@ -1,20 +1,27 @@
 """Applies the input's objects when their times come, as `kubectl apply` would."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from typing import cast
 
-from simulation.cluster.controllers.workloads.immutable import forbidden_change
 from simulation.cluster.core import Cluster, Stage
 from simulation.engine.input_pods import InputPods
 from simulation.loading import read_object
+from simulation.loading.applying.update import (
+    ChangeRefused,
+    applied_over,
+    as_written,
+    doubt_about,
+    updated,
+)
 from simulation.model.autoscaling import PodAutoscaler
-from simulation.model.errors import InvalidInput
 from simulation.model.nodes import Node, NodePool
-from simulation.model.objects import ApiObject, Json, apply_over, merge_patch
+from simulation.model.objects import ApiObject, Json
 from simulation.model.placeholders import keys_of
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
-from simulation.model.workloads import Job, Workload
+from simulation.model.workloads import Workload
+
+_NOTHING: Json = {"metadata": {}}
 
 
 def _stage_of(obj: ApiObject) -> int:
@@ -32,14 +39,6 @@ def _stage_of(obj: ApiObject) -> int:
     return Stage.POLICIES
 
 
-def _with_defaulted_completions(live: Job, job: Job) -> Job:
-    """The API server wrote 1 into a Job that gave no size, and it stays when one is given."""
-    if job.completions is None and live.completions == 1:
-        manifest = merge_patch(job.manifest, {"spec": {"completions": 1}})
-        return replace(job, completions=1, manifest=manifest)
-    return job
-
-
 class Applier:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
@@ -52,16 +51,34 @@ class Applier:
 
     def apply(self, obj: ApiObject) -> None:
         if isinstance(obj, PodObject):
-            self.pods.apply(obj)
+            is_live = f"{obj.meta.namespace}/{obj.meta.name}" in self._cluster.pods.by_key
+            self.pods.apply(obj if is_live else cast(PodObject, self._as_given(obj)))
         elif isinstance(obj, Binding):
             self.pods.bind(obj)
         else:
-            live, last_applied = self.live_object(obj), self._last_applied.get(obj.meta.key, {})
-            self._last_applied[obj.meta.key] = obj.manifest
-            if live is None or live.manifest is last_applied:
-                self.put(obj)
-            else:
-                self.rewrite(live, apply_over(live.manifest, last_applied, obj.manifest))
+            self._apply_object(obj)
+
+    def _apply_object(self, obj: ApiObject) -> None:
+        key, start, reports = obj.meta.key, self._cluster.settings.start, self._cluster.reports
+        live = self.live_object(obj)
+        if live is None:
+            self._last_applied[key] = obj.given
+            self._put(self._as_given(obj))
+            return
+        previous = self._last_applied.get(key, _NOTHING)
+        try:
+            changed = applied_over(live, previous, obj.given, start)
+        except ChangeRefused as refusal:
+            reports.change_refused(key, str(refusal))
+            return
+        if doubt := doubt_about(live, previous, obj.given):
+            reports.assume("last-applied", doubt, key)
+        self._last_applied[key] = as_written(obj.given)
+        self._replace(live, changed)
+
+    def _as_given(self, obj: ApiObject) -> ApiObject:
+        """A manifest alone, for when the dumped object under it has gone."""
+        return read_object(obj.written, start=self._cluster.settings.start) if obj.written else obj
 
     def live_object(self, obj: ApiObject) -> ApiObject | None:
         if isinstance(obj, Node):
@@ -71,35 +88,22 @@ class Applier:
 
     def rewrite(self, live: ApiObject, manifest: Json) -> None:
         """Replace an object's manifest. One that the API server would refuse changes nothing."""
-        cluster = self._cluster
         try:
-            changed = read_object(manifest, start=cluster.settings.start)
-        except InvalidInput as error:
-            self._cluster.reports.change_refused(live.meta.key, "; ".join(map(str, error.problems)))
-            return
-        if changed.meta.key != live.meta.key:
-            self._cluster.reports.change_refused(
-                live.meta.key, "its kind, namespace and name cannot change"
-            )
-        elif isinstance(changed, Node) and isinstance(live, Node):
-            self.put(replace(changed, price_per_hour=live.price_per_hour))
-        else:
-            self.put(changed)
+            self._replace(live, updated(live, manifest, self._cluster.settings.start))
+        except ChangeRefused as refusal:
+            self._cluster.reports.change_refused(live.meta.key, str(refusal))
 
-    def put(self, obj: ApiObject) -> None:
+    def _replace(self, live: ApiObject, changed: ApiObject) -> None:
+        if (keys := keys_of(live.manifest)) and keys_of(changed.manifest) - keys:
+            self._cluster.reports.warn(
+                f"Values of {live.meta.key}, such as env and args, were redacted by another "
+                "server. They cannot be compared with the new ones, and are taken as changed"
+            )
+        self._put(changed)
+
+    def _put(self, obj: ApiObject) -> None:
         nodes = self._cluster.nodes
         if not isinstance(obj, Node):
-            live = self.live_object(obj)
-            if isinstance(live, Job) and isinstance(obj, Job):
-                obj = _with_defaulted_completions(live, obj)
-            if why := live and forbidden_change(live, obj):
-                self._cluster.reports.change_refused(obj.meta.key, why)
-                return
-            if live and (keys := keys_of(live.manifest)) and keys_of(obj.manifest) - keys:
-                self._cluster.reports.warn(
-                    f"Values of {obj.meta.key}, such as env and args, were redacted by another "
-                    "server. They cannot be compared with the new ones, and are taken as changed"
-                )
             self._cluster.store.put(obj)
         elif obj.name in nodes.by_name:
             nodes.reconfigure(nodes.by_name[obj.name], obj)

@@ -6,8 +6,11 @@ from simulation.cluster.controllers.workloads.faults import DumpedFaults
 from simulation.cluster.controllers.workloads.templates import is_from_dump
 from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.addresses import parse_address
+from simulation.loading.applying.defaults import without_defaults
+from simulation.loading.applying.field_sets import fields_of
+from simulation.loading.applying.three_way import three_way_merge
 from simulation.model.errors import InvalidInput
-from simulation.model.objects import Json, apply_over, merge_patch, object_key
+from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Binding
 from simulation.model.times import format_duration
@@ -86,7 +89,8 @@ class InputPods:
         written, admitted = blueprint.template.manifest, blueprint.manifest
         applied = self._cluster.admission.admit(obj.template).manifest
         _check_only_mutable_changed(written, obj.template.manifest, gated=bool(pod.shape.gates))
-        metadata = apply_over(admitted["metadata"], written["metadata"], applied["metadata"])
+        ours = fields_of({"metadata": written["metadata"]})["metadata"]
+        metadata = three_way_merge(admitted["metadata"], ours, applied["metadata"])
         spec = admitted["spec"] | {"schedulingGates": None}
         for name in (*_MUTABLE, *_MUTABLE_WHILE_GATED):
             spec[name] = applied["spec"].get(name)
@@ -165,7 +169,7 @@ def _check_only_mutable_changed(before: Json, after: Json, *, gated: bool) -> No
         spec = {key: value for key, value in manifest["spec"].items() if key not in mutable}
         for name in ("containers", "initContainers"):
             spec[name] = [each | {"image": ""} for each in spec.get(name) or ()]
-        return spec
+        return without_defaults({"spec": spec})
 
     if fixed_part(before) != fixed_part(after):
         raise Refused(

@@ -32,7 +32,7 @@ _MOST_OBJECTS_AS_YAML = 10_000
 
 def scenario_documents(scenario: Scenario) -> list[Json]:
     """The manifests that reproduce a scenario. They are shared with it, so never change them."""
-    manifests = [obj.manifest for obj in scenario.objects]
+    manifests = [obj.given for obj in scenario.objects]
     if scenario.scheduler_config:
         manifests.append(scenario.scheduler_config.manifest)
     if settings := _settings_document(scenario):

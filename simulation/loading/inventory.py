@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from simulation.kinds import KUBESIM_API_VERSION
+from simulation.loading.applying.versions import as_they_will_stand, without_duplicates
 from simulation.loading.diagnostics import Diagnostics, Document, Origin
 from simulation.loading.fields import DUPLICATE, Fields, Validation, dig, parse_path, without_nulls
 from simulation.loading.readers.metadata import DEFAULTS
@@ -89,6 +90,17 @@ class Inventory:
             swapped = (changes.get(obj, obj) for obj in self.objects)
             self.objects = [obj for obj in swapped if obj is not None]
 
+    def drop_duplicates(self) -> None:
+        def warn(obj: ApiObject) -> None:
+            message = "An object is given twice for the same time, and the later one counts"
+            self.diagnostics.warn(message, obj.meta.key, self.origin_of(obj))
+
+        kept = without_duplicates(self.objects, self.settings.start, warn)
+        if made := [obj for obj in kept if obj not in self._origins]:
+            origins = {obj.meta.key: origin for obj, origin in self._origins.items()}
+            self._origins |= {obj: origins[obj.meta.key] for obj in made}
+        self.objects = kept
+
     def set_scenario(self, manifest: Json) -> None:
         from simulation.loading.kubesim_kinds.scenario import read_settings
 
@@ -104,7 +116,7 @@ class Inventory:
 
     def to_scenario(self) -> Scenario:
         return Scenario(
-            objects=self._with_starts_before_zero(),
+            objects=as_they_will_stand(self._with_starts_before_zero(), self.settings.start),
             settings=self.settings,
             scheduler_config=self.scheduler_config,
             warnings=self.diagnostics.warnings(),

@@ -51,7 +51,7 @@ def load(
         faults.judge_faults(inventory)
         faults.judge_claims(inventory)
         observing.observe_workloads(inventory)
-    checks.drop_duplicates(inventory)
+    inventory.drop_duplicates()
     checks.check_size(inventory, _until_ms(until))
     diagnostics.raise_problems()
     pod_state.attach_usage(inventory)

@@ -6,7 +6,7 @@ from simulation.loading.fields import maps
 from simulation.model.objects import Json
 
 # Lists that merge entry by entry, and the fields that may identify an entry. Others are replaced.
-_MERGE_KEYS = {
+MERGE_KEYS = {
     "conditions": ("type",),
     "containers": ("name",),
     "env": ("name",),
@@ -39,8 +39,8 @@ def strategic_merge(manifest: Json, patch: Json) -> Json:
             merged.pop(key, None)
         elif isinstance(value, dict):
             merged[key] = strategic_merge(current if isinstance(current, dict) else {}, value)
-        elif isinstance(value, list) and key in _MERGE_KEYS:
-            merged[key] = _merge_list(maps(current), value, _MERGE_KEYS[key])
+        elif isinstance(value, list) and key in MERGE_KEYS:
+            merged[key] = _merge_list(maps(current), value, MERGE_KEYS[key])
         else:
             merged[key] = value
     return merged

@@ -8,6 +8,11 @@ from simulation.model.selectors import Labels
 
 Json = dict[str, Any]
 
+# Two fields of our own in `metadata`, for `loading/applying`: what was last applied to a dumped
+# object, and what a manifest gave as null.
+APPLIED_FIELDS = "appliedFields"
+NULL_FIELDS = "nullFields"
+
 
 def object_key(kind: str, namespace: str, name: str) -> str:
     """`shop/deployment/web`, or `node/a-0` for a kind without namespaces."""
@@ -26,19 +31,6 @@ def merge_patch(target: Json, patch: Json) -> Json:
         else:
             merged[key] = value
     return merged
-
-
-def apply_over(live: Json, last_applied: Json, new: Json) -> Json:
-    """What `kubectl apply` makes of `live`: fields that neither version mentions are kept."""
-
-    def patch(before: Json, after: Json) -> Json:
-        changes: Json = {key: None for key in before if key not in after}
-        for key, value in after.items():
-            both_maps = isinstance(value, dict) and isinstance(before.get(key), dict)
-            changes[key] = patch(before[key], value) if both_maps else value
-        return changes
-
-    return merge_patch(live, patch(last_applied, new))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +62,15 @@ class ApiObject:
     """An object of the input, applied at `at_ms`.
 
     `manifest` is the document in today's API version. It is shared, so never change it.
+    For a manifest over a dumped object, it is the two merged, and `written` is the manifest alone.
     """
 
     meta: Meta
     manifest: Json
     at_ms: int = 0
+    written: Json | None = None
+
+    @property
+    def given(self) -> Json:
+        """The document that the input has."""
+        return self.written or self.manifest

@@ -6,6 +6,7 @@ import pytest
 import simulation
 from simulation.change import Change
 from simulation.loading import export
+from simulation.loading.applying.field_sets import LAST_APPLIED
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 
 
@@ -67,7 +68,9 @@ def test_a_later_release_does_not_undo_a_field():
 
 
 def test_a_manifest_over_a_dump_keeps_the_live_replicas_and_drops_what_it_omits():
+    installed = deployment("web", None, nodeSelector={"disk": "ssd"})
     live = dumped(deployment("web", 4, nodeSelector={"disk": "ssd"}))
+    live["metadata"]["annotations"] = {LAST_APPLIED: orjson.dumps(installed).decode()}
 
     changed = applied(Change(manifests=[deployment("web", None)]), pool(), live)
 
@@ -80,7 +83,9 @@ def test_only_an_object_of_a_real_cluster_has_immutable_fields(is_dump, replicas
 
     found = summary(applied(Change(manifests=[other]), pool(), dumped(live) if is_dump else live))
 
-    refusal = "The change to default/deployment/web was refused: spec.selector: field is immutable"
+    refusal = (
+        "The change to default/deployment/web at 0s was refused: spec.selector: field is immutable"
+    )
     assert found["warnings"] == ([refusal] if is_dump else [])
     assert found["pods"]["running"] == replicas
 

@@ -10,13 +10,21 @@ from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.signal import Signal
 from simulation.journal import RowKind
 from simulation.kinds import KINDS, imported
-from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch
+from simulation.model.objects import (
+    APPLIED_FIELDS,
+    NULL_FIELDS,
+    ApiObject,
+    Json,
+    OwnerRef,
+    merge_patch,
+)
 
 if TYPE_CHECKING:
     from simulation.cluster.core.cluster import Cluster
 
 # A kind, a namespace and an owner.
 _OwnerKey = tuple[str, str, OwnerRef | None]
+_NOT_SHOWN = dict.fromkeys((APPLIED_FIELDS, NULL_FIELDS))
 
 
 class Store:
@@ -85,5 +93,7 @@ class Store:
 
     def _record(self, key: str) -> None:
         manifest = merge_patch(self.objects[key].manifest, self._statuses.get(key, {}))
+        if not _NOT_SHOWN.keys().isdisjoint(manifest["metadata"]):
+            manifest = merge_patch(manifest, {"metadata": _NOT_SHOWN})
         value = self._cluster.journal.unique_value(manifest)
         self._cluster.reports.record(RowKind.OBJECT_PUT, key, value)

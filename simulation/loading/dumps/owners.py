@@ -46,7 +46,9 @@ def inferred_manifest(
 
 
 def infer_owners(inventory: Inventory) -> None:
-    present = {obj.meta.key: obj for obj in inventory.objects if not isinstance(obj, PodObject)}
+    # Of an object that is given several times, the first is the one that made the pods.
+    others = (obj for obj in reversed(inventory.objects) if not isinstance(obj, PodObject))
+    present = {obj.meta.key: obj for obj in sorted(others, key=lambda obj: -obj.at_ms)}
     _put_under_replica_sets(inventory, present)
     nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
     for (namespace, owner), pods in _orphans(inventory, present).items():

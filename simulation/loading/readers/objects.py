@@ -3,20 +3,21 @@
 from dataclasses import replace
 from datetime import datetime
 
+import orjson
+
 from simulation.kinds import KINDS, imported
+from simulation.loading.applying.field_sets import nulls_of, with_applied_fields
 from simulation.loading.fields import NOT_SUPPORTED, Fields, Validation, dig, shown, without_nulls
 from simulation.loading.readers.metadata import read_common_fields
 from simulation.loading.readers.observed import read_observed
 from simulation.loading.readers.pods import PodReader
 from simulation.loading.redaction.manifests import redacted
 from simulation.model.errors import InvalidInput, Problem
-from simulation.model.objects import ApiObject, Json
+from simulation.model.objects import NULL_FIELDS, ApiObject, Json
 from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject
 from simulation.model.times import DEFAULT_START
 from simulation.model.workloads import Workload
-
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class ObjectReader:
@@ -52,10 +53,11 @@ def _normalized(manifest: Json, *, namespaced: bool) -> Json:
     """Without kubectl's and the API server's bookkeeping, and with the namespace spelled out."""
     if not isinstance(manifest.get("metadata"), dict):
         return manifest
-    metadata = dict(manifest["metadata"])
-    metadata.pop("managedFields", None)
-    if _LAST_APPLIED in (annotations := dig(metadata, "annotations")):
-        metadata["annotations"] = annotations | {_LAST_APPLIED: None}
+    metadata = dict(with_applied_fields(manifest)["metadata"])
+    # A dump has no null that means anything, and no pod is merged by its fields.
+    is_mergeable = "uid" not in metadata and manifest.get("kind") != "Pod"
+    if is_mergeable and (nulls := nulls_of({"spec": dig(manifest, "spec")})):
+        metadata[NULL_FIELDS] = orjson.dumps(nulls).decode()
     if not namespaced:
         metadata.pop("namespace", None)
     elif metadata.get("namespace") in (None, ""):

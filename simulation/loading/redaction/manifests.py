@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from typing import Any, TypeVar
 
 import orjson
 
+from simulation.loading.applying.field_sets import LAST_APPLIED, with_applied_fields
 from simulation.loading.redaction.detection import (
     is_credential,
     names_a_credential,
@@ -48,7 +50,9 @@ _EMBEDDED_CONTAINER = re.compile(r'"(?:args|command|env|httpHeaders)" *:')
 
 def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
     """A copy of a manifest, or of any part of one, as a run keeps it."""
-    return rewritten(manifest, _as_a_run_keeps, use)
+    kept: Any = with_applied_fields(manifest) if isinstance(manifest, dict) else manifest
+    copy: Value = rewritten(kept, _as_a_run_keeps, use)
+    return copy
 
 
 def may_hold_passwords(field: str) -> bool:
@@ -58,6 +62,12 @@ def may_hold_passwords(field: str) -> bool:
 
 def without_credentials(name: str, text: str, use: Use) -> str:
     """What a saved text keeps. A run makes the same of this as of the original."""
+    if name == LAST_APPLIED:
+        # Value by value, so that it stays JSON and still tells which fields were applied.
+        with suppress(orjson.JSONDecodeError, RecursionError):
+            applied = orjson.loads(str(text))
+            kept = rewritten(applied, without_credentials, Use.FREE_FORM)
+            return text if kept == applied else orjson.dumps(kept).decode()
     return _hidden(text) if is_credential(name, text) else without_inner_credentials(text)
 
 

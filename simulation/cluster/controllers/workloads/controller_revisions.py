@@ -8,11 +8,11 @@ from simulation.cluster.controllers.workloads.templates import (
     hash_of,
     is_from_dump,
     matches_template,
-    without_defaults,
 )
 from simulation.cluster.core import LivePod
+from simulation.loading.applying.defaults import without_defaults
 from simulation.model.objects import Json
-from simulation.model.workloads import Workload
+from simulation.model.workloads import StatefulSet, Workload
 
 
 def revision_of(pod: LivePod) -> str:
@@ -46,17 +46,19 @@ class ControllerRevisions:
         return self.latest != before
 
     def match_dumped_pods(
-        self, workload: Workload, pods: Iterable[LivePod], warn: Callable[[str], None]
+        self, workload: Workload, pods: Iterable[LivePod], warn: Callable[[str, str], None]
     ) -> None:
         """Work out which dumped pods have the template, since a dump has no ControllerRevisions."""
         by_age = sorted(pods, key=lambda pod: (pod.started_ms is None, pod.started_ms or 0))
         newest = {revision_of(pod): pod for pod in by_age}
         if not newest:
             return
+        claim_templates = workload.claim_templates if isinstance(workload, StatefulSet) else ()
+        claims = [each["metadata"]["name"] for each in claim_templates]
         labels = [
             label
             for label, pod in newest.items()
-            if matches_template(self._bare_template, pod.blueprint.manifest)
+            if matches_template(self._bare_template, pod.blueprint.manifest, claims)
         ]
         stated = (workload.manifest.get("status") or {}).get("updateRevision")
         if isinstance(stated, str) and stated:
@@ -66,7 +68,8 @@ class ControllerRevisions:
         if differs:
             warn(
                 "Some dumped pods differ from their owner's template, as a webhook can make them, "
-                "and are taken to be up to date. To roll out a change, give it a kubesim/at"
+                "and are taken to be up to date. To roll out a change, give it beside the dump",
+                workload.meta.key,
             )
         self._up_to_date[:0] = filter(None, reversed(labels))
         if "" in labels:

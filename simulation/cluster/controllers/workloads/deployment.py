@@ -14,9 +14,10 @@ from simulation.cluster.controllers.workloads.deployment_status import Deploymen
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
 from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import is_crash_looping
-from simulation.cluster.controllers.workloads.templates import hash_of, without_defaults
+from simulation.cluster.controllers.workloads.templates import hash_of
 from simulation.cluster.core import Cluster, Controller
 from simulation.journal import RowKind
+from simulation.loading.applying.defaults import without_defaults
 from simulation.model.objects import OwnerRef
 from simulation.model.workloads import Deployment, ReplicaSet
 

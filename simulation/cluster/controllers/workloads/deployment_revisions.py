@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from simulation.cluster.controllers.workloads.templates import TEMPLATE_HASH_LABEL, owner_reference
+from simulation.cluster.controllers.workloads.templates import owner_reference
+from simulation.loading.applying.defaults import TEMPLATE_HASH_LABEL
 from simulation.model.objects import ApiObject, Meta, OwnerRef, merge_patch
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Selector

@@ -7,9 +7,10 @@ goes to its replacement alone, so that as many pods as before are broken.
 from collections import defaultdict
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, without_defaults
+from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL
 from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet import Kubelet
+from simulation.loading.applying.defaults import without_defaults
 from simulation.model.objects import Json, OwnerRef, merge_patch
 from simulation.model.observed import CANNOT_PULL, Fault, Observed
 from simulation.model.pods import PodTemplate
