@@ -101,8 +101,9 @@ def _read(sources: Iterable[AnySource], limits: Limits, options: TraceOptions) -
         for document in reader.read(source):
             for manifest in recognize(document, diagnostics):
                 inventory.add(manifest)
-    for name in reader.empty_files if inventory.manifests else ():
-        diagnostics.warn("A file is empty, as after a command that failed", name)
+    for document in reader.finish(has_objects=bool(inventory.manifests)):
+        for manifest in recognize(document, diagnostics):
+            inventory.add(manifest)
     if options != TraceOptions() and not reader.has_read_a_trace:
         message = "Only a CSV trace's arrivals are compressed or windowed, and there is none"
         diagnostics.warn(message)

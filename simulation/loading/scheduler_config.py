@@ -32,13 +32,16 @@ def read_scheduler_config(manifest: Json) -> SchedulerConfig:
     written = config.children("profiles")
     profiles = [_read_profile(each, alone=len(written) == 1) for each in written]
     _check_unique(written, [profile.scheduler_name for profile in profiles], "schedulerName")
+    # Without the default profile this is a second scheduler, which runs beside the cluster's own.
+    if all(profile.scheduler_name != DEFAULT_SCHEDULER_NAME for profile in profiles):
+        profiles.append(Profile())
     initial_ms = config.seconds_as_ms("podInitialBackoffSeconds", SECOND_MS, low=1)
     max_ms = config.seconds_as_ms("podMaxBackoffSeconds", 10 * SECOND_MS, low=1)
     if max_ms < initial_ms:
         config.fail("podMaxBackoffSeconds", "must be at least podInitialBackoffSeconds")
     read = SchedulerConfig(
         manifest=manifest,
-        profiles=tuple(profiles) or (Profile(),),
+        profiles=tuple(profiles),
         percentage_to_score=config.integer("percentageOfNodesToScore", 0, 0, 100),
         initial_backoff_ms=initial_ms,
         max_backoff_ms=max_ms,

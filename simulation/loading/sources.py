@@ -8,6 +8,7 @@ from pathlib import Path
 
 from simulation.loading.diagnostics import refuse
 from simulation.loading.environment import past_limit
+from simulation.loading.formats.cluster_info import without_logs
 from simulation.model.limits import Limits
 
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv")
@@ -69,17 +70,20 @@ def check_size(name: str, size_bytes: int, remaining_bytes: int, limits: Limits)
 
 
 def utf8(source: Source) -> bytes:
-    """The source as valid UTF-8 with no byte order mark."""
+    """The source as valid UTF-8, with no byte order mark and no container's log."""
     data = source.data
     try:
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16").encode()
+            data = data.decode("utf-16").encode()
+        data = without_logs(data)
         if not data.isascii():
             blocks = (data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES))
             for _ in codecs.iterdecode(blocks, "utf-8"):
                 pass
+            # Files that were joined into one each bring their mark.
+            data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
         if b"\0" not in data:
-            return data.removeprefix(codecs.BOM_UTF8)
+            return data
     except UnicodeDecodeError:
         pass
     message = "is not UTF-8 or UTF-16 text: save it as UTF-8 (unpack an archive, and save a "

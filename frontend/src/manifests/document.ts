@@ -1,6 +1,6 @@
 /** One YAML document: its syntax tree, and the values that the server would read from it. */
-import { isAlias, isMap, isSeq, type ParsedNode, parseDocument } from "yaml";
-import { resolve } from "./scalars";
+import { isAlias, isMap, isScalar, isSeq, type ParsedNode, parseDocument } from "yaml";
+import { resolve, tagged } from "./scalars";
 import { isRecord } from "./values";
 
 export const MERGE_KEY = "<<";
@@ -13,7 +13,7 @@ const OPTIONS = {
   keepSourceTokens: true,
   prettyErrors: false,
 } as const;
-const STRING_TAGS = ["!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary"];
+const MERGE_TAGS = ["!", "tag:yaml.org,2002:merge"];
 // What aliases may expand to. A few lines could otherwise stand for billions of values.
 const MOST_ALIASED_VALUES = 1_000_000;
 
@@ -37,7 +37,8 @@ export class Doc {
 
   /** Throws `NotYaml`. */
   constructor(readonly source: string) {
-    const { contents, errors } = parseDocument(source, OPTIONS);
+    // Files that were joined each bring a byte order mark. A line break there keeps the offsets.
+    const { contents, errors } = parseDocument(source.replaceAll("\n\ufeff", "\n\n"), OPTIONS);
     if (errors[0]) throw new NotYaml(errors[0].pos[0]);
     this.root = contents;
     this.value = this.read(contents);
@@ -54,11 +55,11 @@ export class Doc {
 
   /** What a `<<` entry brings in, or undefined for any other entry. Of several, the first wins. */
   merged(key: ParsedNode | null, node: ParsedNode | null): Map<string, unknown> | undefined {
-    const value = this.valueAt(node);
-    if (this.nameOf(key) !== MERGE_KEY || typeof value !== "object" || !value) return undefined;
-    const entries = new Map<string, unknown>();
-    for (const map of [value].flat().filter(isRecord)) addMissing(entries, Object.entries(map));
-    return entries;
+    if (!isScalar(key) || this.nameOf(key) !== MERGE_KEY) return undefined;
+    if (key.tag ? !MERGE_TAGS.includes(key.tag) : key.type !== "PLAIN") return undefined;
+    const maps = (isSeq(node) ? node.items : [node]).map((each) => this.valueAt(each));
+    if (!maps.every(isRecord)) throw new NotYaml(key.range[0]);
+    return new Map(maps.toReversed().flatMap((map) => Object.entries(map)));
   }
 
   private read(node: ParsedNode | null): unknown {
@@ -84,27 +85,26 @@ export class Doc {
       for (const { key, value } of node.items) {
         this.read(key);
         this.read(value);
-        const merged = this.merged(key, value);
-        if (merged) addMissing(entries, merged);
-        else entries.set(this.nameOf(key), this.valueAt(value));
+        // To kubectl a merge overrides the keys above it.
+        const given = this.merged(key, value) ?? [[this.nameOf(key), this.valueAt(value)] as const];
+        for (const [name, each] of given) entries.set(name, each);
       }
       return Object.fromEntries(entries);
     }
-    const isString = node.tag ? STRING_TAGS.includes(node.tag) : node.type !== "PLAIN";
+    let text = node.source;
     if (
       node.type?.startsWith("BLOCK") &&
       !/\n *$/.test(this.source.slice(...node.range.slice(0, 2)))
     ) {
       // The `yaml` package gives a `|` text a final line break even if the file ends without one.
       this.unterminated = node;
-      return node.source.replace(/\n$/, "");
+      text = text.replace(/\n$/, "");
     }
-    return isString ? node.source : resolve(node.source);
+    if (!node.tag) return node.type === "PLAIN" ? resolve(text) : text;
+    const value = tagged(node.tag, text);
+    if (value === undefined) throw new NotYaml(node.range[0]);
+    return value;
   }
-}
-
-function addMissing(entries: Map<string, unknown>, more: Iterable<[string, unknown]>): void {
-  for (const [name, value] of more) if (!entries.has(name)) entries.set(name, value);
 }
 
 // An edit reads a document, and then its result, which the form and the next edit read again.

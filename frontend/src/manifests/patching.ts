@@ -139,7 +139,10 @@ function locate(doc: Doc, path: Path): Place {
 function indexIn(doc: Doc, collection: Collection, step: string | number): number {
   if (isSeq(collection))
     return typeof step === "number" && step < collection.items.length ? step : -1;
-  return collection.items.findLastIndex(({ key }) => doc.nameOf(key) === step);
+  const index = collection.items.findLastIndex(({ key }) => doc.nameOf(key) === step);
+  // A key that a later merge overrides has no effect, so it counts as absent.
+  const later = collection.items.slice(index + 1);
+  return later.some(({ key, value }) => doc.merged(key, value)?.has(String(step))) ? -1 : index;
 }
 
 function splice(written: string, change: Change, wanted: unknown, oneLine: boolean): string {

@@ -31,6 +31,18 @@ export function resolve(text: string): Scalar {
   return FLOAT.test(digits) && Number.isFinite(Number(signed)) ? Number(signed) : text;
 }
 
+const RESOLVED_TAG = /^tag:yaml\.org,2002:(bool|float|int|null)$/;
+const BASE64 = /^([A-Za-z\d+/]{4})*([A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
+
+/** The value of a scalar with a tag, or undefined for a `!!binary` that is not base64. */
+export function tagged(tag: string, text: string): Scalar | undefined {
+  if (tag !== "tag:yaml.org,2002:binary") return RESOLVED_TAG.test(tag) ? resolve(text) : text;
+  const digits = text.replace(/[\r\n]/g, "");
+  if (!BASE64.test(digits)) return undefined;
+  const bytes = Uint8Array.from(atob(digits), (letter) => letter.charCodeAt(0));
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+}
+
 /** Inside brackets, and in JSON, more has to be quoted than on a line of its own. */
 export type Context = "block" | "flow" | "json";
 

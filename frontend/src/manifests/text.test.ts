@@ -19,6 +19,26 @@ list:
     -   oddly   # spaced
 `;
 
+describe("reads as kubectl does", () => {
+  test.each<[string, unknown]>([
+    ["{a: 1, <<: {a: 2, b: 3}, b: 4}", { a: 2, b: 4 }],
+    ["{<<: [{a: 1}, {a: 2, b: 2}]}", { a: 1, b: 2 }],
+    ['{"<<": {a: 1}}', { "<<": { a: 1 } }],
+    ["{a: !!binary aGk=, b: !other 1, c: !!int '1'}", { a: "hi", b: "1", c: 1 }],
+    ["---\n\ufeffa: 1\nb: 2\n", { a: 1, b: 2 }],
+  ])("%s", (text, value) => {
+    expect(readManifests(text).manifests[0]?.value).toEqual(value);
+  });
+
+  test.each(["<<: 5", "a: !!binary aGk"])("and refuses %s", (text) => {
+    expect(readManifests(text).brokenLine).toBe(1);
+  });
+
+  test.each(["a: 1\n<<: {a: 2}\n", "---\n\ufeffb: 1\n"])("and can edit %j", (text) => {
+    expect(readManifests(edit(text, 0, ["a"], 3)).manifests[0]?.value.a).toBe(3);
+  });
+});
+
 describe("setField", () => {
   test("changes one value, and keeps comments, unknown fields and other documents", () => {
     expect(edit(TWO, 0, ["spec", "count"], 40)).toBe(TWO.replace("count: 3", "count: 40"));

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from simulation.loading.diagnostics import MAX_PROBLEMS, Diagnostics, Document, refuse
-from simulation.loading.formats import csv_text, top, traces, wrong_files
+from simulation.loading.formats import csv_text, pfnet, top, traces, v1beta1, wrong_files
 from simulation.loading.formats.json_text import JsonReader
 from simulation.loading.formats.parsed import Parsed, from_python, unwrap
 from simulation.loading.formats.positions import Text
@@ -28,6 +28,7 @@ _JSON_TOKENS = re.compile(
     re.VERBOSE,
 )
 _HEAD_BYTES = 1 << 20
+_KEYS_OF_OBJECTS = frozenset(("apiVersion", "items", "kind", "metadata", "spec"))
 _SEPARATOR = re.compile(rb"\n---\s")
 
 AnySource = str | os.PathLike[str] | Source | Mapping[str, Any] | Iterable[Mapping[str, Any]]
@@ -39,7 +40,8 @@ class SourceReader:
     def __init__(self, limits: Limits, options: TraceOptions, diagnostics: Diagnostics) -> None:
         self._limits, self._options, self._diagnostics = limits, options, diagnostics
         self._remaining_bytes = limits.input_bytes
-        self.empty_files: list[str] = []
+        self._empty_files: list[str] = []
+        self._foreign: list[Parsed] = []
         self.has_read_a_trace = False
 
     def read(self, source: AnySource) -> Iterator[Document]:
@@ -63,7 +65,7 @@ class SourceReader:
         check_size(source.name, len(source.data), self._remaining_bytes, self._limits)
         self._remaining_bytes -= len(source.data)
         if not source.data:
-            self.empty_files.append(source.name)
+            self._empty_files.append(source.name)
         for part in _split_at_yaml(Text(source.name, utf8(source))):
             yield from self._read_part(part)
 
@@ -74,7 +76,43 @@ class SourceReader:
         if not _JSON_START.match(text.data) and (table := csv_text.find_table(text)):
             self.has_read_a_trace = True
             return traces.read(table, self._options, self._limits, self._diagnostics)
-        return unwrap(parse(text, self._limits), self._diagnostics)
+        values = parse(text, self._limits)
+        if _JSON_START.match(text.data) or text.name.endswith(".json"):
+            values = self._unless_foreign(values)
+        return unwrap(values, self._diagnostics)
+
+    def _unless_foreign(self, values: Iterator[Parsed]) -> Iterator[Parsed]:
+        """A support bundle has JSON files that hold no object at all, such as lists of errors."""
+        held = []
+        for parsed in values:
+            held.append(parsed)
+            if _may_be_meant(parsed):
+                yield from chain(held, values)
+                return
+        self._foreign += held
+
+    def finish(self, *, has_objects: bool) -> Iterator[Document]:
+        """A file with no object is passed over beside others. Alone, it is a mistake."""
+        if not has_objects:
+            yield from unwrap(self._foreign, self._diagnostics)
+            return
+        for name in self._empty_files:
+            self._diagnostics.warn("A file is empty, as after a command that failed", name)
+        for each in {parsed.origin.file: None for parsed in self._foreign if parsed.value}:
+            self._diagnostics.warn("A JSON file that holds no object is left out", each or "")
+
+
+def _may_be_meant(parsed: Parsed) -> bool:
+    body = parsed.value
+    if not isinstance(body, dict):
+        return bool(parsed.parent_list)
+    return (
+        bool(parsed.parent_list)
+        or not _KEYS_OF_OBJECTS.isdisjoint(body)
+        or v1beta1.recognizes(body)
+        or pfnet.recognizes(body)
+        or wrong_files.advice_for(body, parsed.origin.file) is not None
+    )
 
 
 def _split_at_yaml(text: Text) -> list[Text]:

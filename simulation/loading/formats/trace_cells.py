@@ -1,6 +1,7 @@
 """What the cells of a trace may hold. Each function raises ValueError."""
 
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -14,10 +15,15 @@ from simulation.model.quantities import CPU, GPU_MILLI_PER_DEVICE, MEMORY, parse
 from simulation.model.times import parse_duration
 
 MIB = 2**20
+TIME_FORMS = "write a date as 2025-03-04T09:00:00Z, or a time from the start as 90s or 1h30m"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = re.compile(r"([0-9]{1,6}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9})?)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-")
+_PLAIN_NUMBER = re.compile(r"[0-9]{5,10}(?:[.,][0-9]+)?")
+_COMPACT_DATE = re.compile(r"20[0-4][0-9](?:0[1-9]|1[0-2])[0-3][0-9](?:[0-2][0-9])?")
+# The years 2000 to 2050, as a spreadsheet counts days.
+_SPREADSHEET_DAYS = (36_526, 55_153)
 _LARGEST = 2**35
 
 
@@ -87,8 +93,23 @@ def duration_ms(text: str) -> int:
 
 def instant_ms(text: str) -> int:
     """A time from the start of the trace, or a date, which counts from 1970."""
-    if text.isdecimal():
-        return parse_duration(text)
-    if not _DATE.match(text):
-        return duration_ms(text)
-    return (parse_timestamp(text) - _EPOCH) // timedelta(milliseconds=1)
+    try:
+        if text.isdecimal():
+            return parse_duration(text)
+        if not _DATE.match(text):
+            return duration_ms(text)
+        return (parse_timestamp(text) - _EPOCH) // timedelta(milliseconds=1)
+    except ValueError:
+        raise ValueError(f"{shown(text)} is not a time that can be read: {TIME_FORMS}") from None
+
+
+def dates_as_numbers(texts: Collection[str]) -> str | None:
+    """What a column's different values look like, if as seconds they would surely be misread."""
+    if not texts or not all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        return None
+    if all(map(_COMPACT_DATE.fullmatch, texts)):
+        return "dates without hyphens"
+    days = [float(text.replace(",", ".")) for text in texts]
+    first, last = min(days), max(days)
+    in_range = _SPREADSHEET_DAYS[0] <= first and last <= min(_SPREADSHEET_DAYS[1], first + 3660)
+    return "a spreadsheet's day numbers" if in_range and last != int(first) else None

@@ -30,6 +30,7 @@ GPU_MODEL_LABEL = "nvidia.com/gpu.product"
 _UNLIMITED_PODS = 1_000_000
 # No trace lasts 20 years, so times past that are dates.
 _FIRST_DATE_MS = 20 * 365 * DAY_MS
+_MOST_TIMES_JUDGED = 100_000
 _REQUEST_COLUMNS = ("cpu", "cpu_milli", "memory", "memory_mib", "gpu", "num_gpu")
 _SPEC_COLUMNS = (*_REQUEST_COLUMNS, "gpu_milli", "gpu_spec", "priority")
 _CLEAN_NAME = re.compile(r"(?:[A-Za-z0-9_](?:[A-Za-z0-9_.:-]{0,251}[A-Za-z0-9_])?)?")
@@ -136,6 +137,7 @@ def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> I
     first_lines: dict[tuple[str, str], int | None] = {}
     # A trace has few different requests, so each is read once, unless it has a problem or warning.
     known_requests: dict[tuple[str | None, ...], _PodRequests] = {}
+    column, arrivals = _arrival_column(table), set()
     for index, row in enumerate(table.rows(diagnostics)):
         written = tuple(map(row.cells.get, _SPEC_COLUMNS))
         requests = known_requests.get(written) or _read_requests(row)
@@ -147,7 +149,11 @@ def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> I
             row.fail("name", f"{shown(pod.name)} is on line {first} too", DUPLICATE)
         if row.is_valid:
             pods.append(pod)
+            if len(arrivals) < _MOST_TIMES_JUDGED:
+                arrivals.add(row.text(column))
 
+    if doubt := _doubt_about_times(arrivals, pods):
+        diagnostics.fail(pods[0].origin, (column,), f"{doubt}: {cells.TIME_FORMS}")
     first_ms = min((pod.arrival_ms for pod in pods), default=0)
     zero_ms = first_ms if first_ms >= _FIRST_DATE_MS or first_ms < 0 else 0
     kept = 0
@@ -160,6 +166,19 @@ def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> I
     if not kept:
         reason = "none arrives within the window" if pods else "it has no rows"
         diagnostics.warn(f"A trace gives no pods: {reason}", table.text.name)
+
+
+def _arrival_column(table: CsvTable) -> str:
+    return "arrival" if "arrival" in table.columns else "creation_time"
+
+
+def _doubt_about_times(written: set[str], pods: list[_TracedPod]) -> str | None:
+    if form := cells.dates_as_numbers(written):
+        return f"these look like {form}, and a plain number counts as seconds"
+    times_ms = [pod.arrival_ms for pod in pods] or [0]
+    if 0 <= min(times_ms) < _FIRST_DATE_MS <= max(times_ms) - min(times_ms):
+        return "some of these are dates, and others are not"
+    return None
 
 
 def _read_requests(row: CsvRow) -> _PodRequests:
@@ -209,8 +228,7 @@ def _gpu_milli(row: CsvRow) -> int:
 
 def _times(row: CsvRow) -> tuple[int, int | None]:
     """When the pod arrives, and how long it runs."""
-    columns = row.table.columns
-    column = "arrival" if "arrival" in columns else "creation_time"
+    columns, column = row.table.columns, _arrival_column(row.table)
     arrival_ms = row.value(column, cells.instant_ms, required=column in columns) or 0
     deleted_ms = row.value("deletion_time", cells.instant_ms)
     if deleted_ms is None:

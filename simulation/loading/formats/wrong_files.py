@@ -19,6 +19,9 @@ _KUSTOMIZATION = "this is a kustomization. Build it first: kustomize build FOLDE
 _RENDER = "Render the chart first: helm template NAME CHART > all.yaml"
 _AS_YAML = f"Ask kubectl for -o yaml or -o json instead. This reads all that is used: {_SNAPSHOT}"
 
+# Lists of permissions, and of an API's kinds, have `resources` too.
+_API_KEYS = frozenset(("apiGroups", "groupVersion", "verbs"))
+
 _HEAD_BYTES = 4096
 _DESCRIBE = re.compile(rb"\s*Name: +\S.*\n(?:.*\n)*?(?:Namespace|Roles|Labels|Annotations): ")
 _GET_TABLE = re.compile(rb"\s*(?:NAMESPACE +)?NAME {2,}[A-Z]+")
@@ -64,7 +67,8 @@ def advice_for(body: Json, file: str | None) -> str | None:
         return _KUSTOMIZATION
     if kind is not None:
         return None
-    if {"resources", "bases", "patches"} & {key for key in body if isinstance(body[key], list)}:
+    lists = {key for key in body if isinstance(body[key], list)}
+    if {"resources", "bases", "patches"} & lists and _API_KEYS.isdisjoint(body):
         return _KUSTOMIZATION
     if "LAST DEPLOYED" in body:
         return f"this is what helm install prints, which is more than manifests. {_RENDER}"

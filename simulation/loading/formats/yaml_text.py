@@ -11,13 +11,13 @@ import yaml
 from simulation.loading.diagnostics import Origin, refuse
 from simulation.loading.formats.parsed import Parsed, too_deep, too_many_aliases
 from simulation.loading.formats.positions import Text
-from simulation.loading.formats.yaml_scalars import resolve
+from simulation.loading.formats.yaml_scalars import resolve, tagged
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 
 Parser: Any = yaml.CBaseLoader
 
-_STRING_TAGS = ("!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:binary")
+_MERGE_TAGS = ("!", "tag:yaml.org,2002:merge")
 # A long string counts as one value for each so many characters, when an alias repeats it.
 _CHARACTERS_PER_VALUE = 64
 _EMBEDDED_LIMITS = Limits(nesting_depth=10, alias_nodes=10_000)
@@ -75,7 +75,7 @@ class YamlReader:
                     body[name] = []
                     yield from self._items(body, depth=3)
                 else:
-                    self._put(body, name, self._value(first, 2), key)
+                    self._put(body, name, key, first, 2)
             yield Parsed(body, origin, None, self._take_repeated_keys())
         else:
             yield Parsed(self._value(event, 1), origin)
@@ -103,8 +103,9 @@ class YamlReader:
         if type(event) is yaml.ScalarEvent:
             text = event.value
             self._size += len(text) // _CHARACTERS_PER_VALUE
-            is_string = event.tag in _STRING_TAGS if event.tag else event.style
-            return text if is_string else resolve(text)
+            if event.tag:
+                return self._tagged(event)
+            return text if event.style else resolve(text)
         if depth > self._deepest:
             self._reach(depth, event)
         if type(event) is yaml.SequenceStartEvent:
@@ -114,33 +115,42 @@ class YamlReader:
             return values
         entries: dict[str, Any] = {}
         while type(key := self._next()) is not yaml.MappingEndEvent:
-            self._put(entries, self._key(key), self._value(self._next(), depth + 1), key)
+            self._put(entries, self._key(key), key, self._next(), depth + 1)
         return entries
 
     def _key(self, event: Any) -> str:
         key = self._value(event, 1) if not isinstance(event, yaml.CollectionStartEvent) else []
         if isinstance(key, dict | list):
-            message = "is not valid YAML: a key must be a single value"
-            raise refuse(message, self._text.name, event.start_mark.line + 1)
+            raise self._invalid("a key must be a single value", event)
         return key if isinstance(key, str) else json.dumps(key)
 
-    def _put(self, entries: dict[str, Any], key: str, value: Any, event: Any) -> None:
-        if key == "<<" and isinstance(value, dict | list):
-            for merged in value if isinstance(value, list) else [value]:
-                for name, each in merged.items() if isinstance(merged, dict) else ():
-                    entries.setdefault(name, each)
+    def _tagged(self, event: Any) -> Any:
+        try:
+            return tagged(event.tag, event.value)
+        except ValueError:
+            raise self._invalid("a !!binary value is not base64", event) from None
+
+    def _put(self, entries: dict[str, Any], name: str, key: Any, first: Any, depth: int) -> None:
+        """Reads the value that begins with the event `first`."""
+        value = self._value(first, depth)
+        if name == "<<" and _is_merge(key):
+            sources = value if type(first) is yaml.SequenceStartEvent else [value]
+            if not all(isinstance(each, dict) for each in sources):
+                raise self._invalid("<< takes a map, or a list of maps", key)
+            # To kubectl a merge overrides the keys above it. In a list of maps, the first wins.
+            for source in reversed(sources):
+                entries.update(source)
             self._merged[id(entries)] = entries
             return
         # To override what a merge brought in is no mistake.
-        if key in entries and id(entries) not in self._merged:
-            self._repeated_keys.append((key, event.start_mark.line + 1))
-        entries[key] = value
+        if name in entries and id(entries) not in self._merged:
+            self._repeated_keys.append((name, key.start_mark.line + 1))
+        entries[name] = value
 
     def _alias(self, event: Any, depth: int) -> Any:
         anchored = self._anchors.get(event.anchor)
         if anchored is None:
-            message = "is not valid YAML: an alias has no anchor. Quote a value that begins with *"
-            raise refuse(message, self._text.name, event.start_mark.line + 1)
+            raise self._invalid("an alias has no anchor. Quote a value that begins with *", event)
         self._size += anchored.size
         self._aliased += anchored.size
         if self._aliased > self._limits.alias_nodes:
@@ -153,6 +163,9 @@ class YamlReader:
             raise too_deep(self._limits, self._origin(event))
         self._deepest = max(self._deepest, depth)
 
+    def _invalid(self, reason: str, event: Any) -> InvalidInput:
+        return refuse(f"is not valid YAML: {reason}", self._text.name, event.start_mark.line + 1)
+
     def _origin(self, event: Any) -> Origin:
         mark = event.start_mark
         return Origin(self._text.name, mark.line + 1, mark.column, self._text)
@@ -161,6 +174,13 @@ class YamlReader:
         repeated = tuple(self._repeated_keys)
         self._repeated_keys.clear()
         return repeated
+
+
+def _is_merge(key: Any) -> bool:
+    """Whether a `<<` is the merge key, and not an ordinary one in quotes."""
+    if type(key) is not yaml.ScalarEvent:
+        return False
+    return key.tag in _MERGE_TAGS if key.tag else not key.style
 
 
 def parse_embedded(source: str) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import yaml
 from typing_extensions import TypedDict
 
 from simulation.loading.fields import dig
-from simulation.loading.formats.yaml_scalars import resolve
+from simulation.loading.formats.yaml_scalars import BINARY_TAG, resolve, tagged
 from simulation.loading.recognition import is_read
 from simulation.loading.redaction.detection import without_inner_credentials
 from simulation.loading.redaction.manifests import Use, as_text, rewritten, without_credentials
@@ -21,6 +22,7 @@ from simulation.model.objects import Json
 from simulation.model.placeholders import has_placeholder
 
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+_TAG = re.compile(r"(?<!\S)!\S*\s+")
 _COMMENTS = re.compile(r"#.*(?:\n[ \t]*#.*)*")
 
 
@@ -117,6 +119,9 @@ def _as_json(node: yaml.Node, scalars: dict[yaml.ScalarNode, None]) -> Any:
         return [_as_json(item, scalars) for item in node.value]
     scalars[node] = None
     value = node.value if node.style else resolve(node.value)
+    if node.tag == BINARY_TAG:
+        with suppress(ValueError):
+            value = tagged(node.tag, node.value)
     if value is None:
         return None
     scalar = _Scalar(as_text(value))
@@ -143,6 +148,8 @@ def _spelled(source: str, node: yaml.ScalarNode, value: str) -> str:
     opening = _ANCHOR_AND_TAG.match(source)
     assert opening
     closing = source[len(source.rstrip()) :]
+    if node.tag == BINARY_TAG:
+        return _TAG.sub("", opening[0]) + orjson.dumps(value).decode() + closing
     if node.style != "|" or "\n" not in value:
         return opening[0] + orjson.dumps(value).decode() + closing
     newline = "\r\n" if "\r\n" in source else "\n"
