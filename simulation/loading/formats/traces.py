@@ -137,7 +137,8 @@ def _pods(table: CsvTable, options: TraceOptions, diagnostics: Diagnostics) -> I
     first_lines: dict[tuple[str, str], int | None] = {}
     # A trace has few different requests, so each is read once, unless it has a problem or warning.
     known_requests: dict[tuple[str | None, ...], _PodRequests] = {}
-    column, arrivals = _arrival_column(table), set()
+    column = _arrival_column(table)
+    arrivals: set[str] = set()
     for index, row in enumerate(table.rows(diagnostics)):
         written = tuple(map(row.cells.get, _SPEC_COLUMNS))
         requests = known_requests.get(written) or _read_requests(row)

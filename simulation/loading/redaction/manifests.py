@@ -67,7 +67,8 @@ def without_credentials(name: str, text: str, use: Use) -> str:
         with suppress(orjson.JSONDecodeError, RecursionError):
             applied = orjson.loads(str(text))
             kept = rewritten(applied, without_credentials, Use.FREE_FORM)
-            return text if kept == applied else orjson.dumps(kept).decode()
+            ending = text[len(text.rstrip()) :]
+            return text if kept == applied else orjson.dumps(kept).decode() + ending
     return _hidden(text) if is_credential(name, text) else without_inner_credentials(text)
 
 
