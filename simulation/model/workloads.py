@@ -91,6 +91,14 @@ class FailureRule:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class SuccessRule:
+    """A rule of a successPolicy: `count` of `indexes`, or of all if there are none, suffice."""
+
+    count: int
+    indexes: tuple[range, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Job(Workload):
     """`completions` is `None` for a work queue. `finished` is set for a dumped Job that is."""
 
@@ -103,6 +111,9 @@ class Job(Workload):
     suspend: bool = False
     replaces_only_failed: bool = False
     failure_rules: tuple[FailureRule, ...] = ()
+    success_rules: tuple[SuccessRule, ...] = ()
+    backoff_limit_per_index: int | None = None
+    max_failed_indexes: int | None = None
     finished: Literal["Complete", "Failed"] | None = None
 
 

@@ -8,19 +8,17 @@ from zoneinfo import ZoneInfo
 from simulation.loading.fields import Fields, shown
 from simulation.loading.readers.metadata import CommonFields, read_annotations, read_labels
 from simulation.loading.readers.workloads import read_template
+from simulation.model.job_indexes import parse_indexes
 from simulation.model.objects import Meta
 from simulation.model.times import HOUR_MS, MINUTE_MS, parse_duration
-from simulation.model.workloads import CronJob, FailureRule, Job
+from simulation.model.workloads import CronJob, FailureRule, Job, SuccessRule
 
-_NOT_SIMULATED = {
-    "successPolicy": "a Job needs all its completions",
-    "backoffLimitPerIndex": "backoffLimit applies to the whole Job",
-    "maxFailedIndexes": "backoffLimit applies to the whole Job",
-}
+_INDEXED_FIELDS = ("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy")
+_NO_BACKOFF_LIMIT = 2**31 - 1
 _JOB_FIELDS = (
     *("activeDeadlineSeconds", "backoffLimit", "completionMode", "completions", "managedBy"),
     *("manualSelector", "parallelism", "podReplacementPolicy", "selector", "suspend", "template"),
-    *("podFailurePolicy", "ttlSecondsAfterFinished", *_NOT_SIMULATED),
+    *("podFailurePolicy", "ttlSecondsAfterFinished", *_INDEXED_FIELDS),
 )
 _CRON_FIELDS = (
     *("concurrencyPolicy", "failedJobsHistoryLimit", "jobTemplate", "schedule", "suspend"),
@@ -44,15 +42,16 @@ _CONCURRENCY: tuple[Literal["Allow", "Forbid", "Replace"], ...] = ("Allow", "For
 def read_job(doc: Fields, common: CommonFields) -> Job:
     spec = doc.child("spec")
     spec.warn_of_unknown(_JOB_FIELDS, "a Job's spec")
-    for key, instead in _NOT_SIMULATED.items():
-        if key in spec:
-            spec.not_simulated(key, "pods", instead)
     replacement = spec.choice("podReplacementPolicy", ("TerminatingOrFailed", "Failed"), None)
     if spec.string("managedBy") not in ("", "kubernetes.io/job-controller"):
         spec.not_simulated("managedBy", "pods", "the built-in controller runs the Job")
     indexed = spec.choice("completionMode", ("NonIndexed", "Indexed"), None) == "Indexed"
     if indexed and "parallelism" in spec:
         spec.require("completions", "an Indexed Job has one for each index")
+    for key in _INDEXED_FIELDS:
+        if key in spec and not indexed:
+            spec.warn(f"A real cluster would refuse {key} without completionMode: Indexed", key)
+    per_index = spec.integer("backoffLimitPerIndex", None) if indexed else None
     reached = [
         condition.string("type")
         for condition in doc.child("status").children("conditions")
@@ -63,15 +62,26 @@ def read_job(doc: Fields, common: CommonFields) -> Job:
         template=read_template(spec, common["meta"].namespace, ("OnFailure", "Never")),
         completions=spec.integer("completions", None if "parallelism" in spec else 1),
         parallelism=spec.integer("parallelism", 1),
-        backoff_limit=spec.integer("backoffLimit", 6),
+        backoff_limit=spec.integer("backoffLimit", 6 if per_index is None else _NO_BACKOFF_LIMIT),
         active_deadline_ms=spec.seconds_as_ms("activeDeadlineSeconds", None),
         ttl_ms=spec.seconds_as_ms("ttlSecondsAfterFinished", None),
         indexed=indexed,
         suspend=spec.boolean("suspend"),
         replaces_only_failed=replacement == "Failed" or "podFailurePolicy" in spec,
         failure_rules=tuple(map(_read_rule, spec.child("podFailurePolicy").children("rules"))),
+        success_rules=tuple(map(_read_success_rule, spec.child("successPolicy").children("rules"))),
+        backoff_limit_per_index=per_index,
+        max_failed_indexes=spec.integer("maxFailedIndexes", None),
         finished=next((outcome for outcome in _OUTCOMES if outcome in reached), None),
     )
+
+
+def _read_success_rule(rule: Fields) -> SuccessRule:
+    indexes = parse_indexes(str(rule.data.get("succeededIndexes", "")))
+    if not indexes:
+        rule.require("succeededCount", "a rule has that, or succeededIndexes such as 0,2-4")
+    count = rule.integer("succeededCount", sum(map(len, indexes)), 1)
+    return SuccessRule(count=count, indexes=indexes)
 
 
 def _read_rule(rule: Fields) -> FailureRule:
@@ -82,7 +92,7 @@ def _read_rule(rule: Fields) -> FailureRule:
     if not all(type(code) is int for code in codes):
         on_exit.fail("values", "must be a list of exit codes")
     return FailureRule(
-        action="Count" if action == "FailIndex" else action,
+        action=action,
         on_disruption=any(
             each.string("type") == "DisruptionTarget" and each.string("status", "True") == "True"
             for each in rule.children("onPodConditions")

@@ -162,7 +162,7 @@ def test_what_the_api_server_refuses(manifest, field, reason, words):
             id="a misplaced field",
         ),
         pytest.param(
-            job(successPolicy={"rules": []}), "successPolicy is not simulated", id="successPolicy"
+            job(successPolicy={"rules": []}), "would refuse successPolicy", id="successPolicy"
         ),
         pytest.param(
             autoscaler("v2", metrics=[{"type": "External"}]),

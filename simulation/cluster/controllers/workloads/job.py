@@ -1,6 +1,6 @@
 """Jobs: pods until enough have succeeded, or too many have failed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from simulation.cluster.controllers.workloads.base import BURST, WorkloadController
 from simulation.cluster.controllers.workloads.conditions import Conditions
@@ -13,6 +13,8 @@ from simulation.cluster.controllers.workloads.job_counts import (
 from simulation.cluster.controllers.workloads.job_indexes import index_patch
 from simulation.cluster.controllers.workloads.templates import owned_template
 from simulation.cluster.core import Cluster, LivePod, PodChange
+from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.kubelet.steps import Exit, exit_after_stop
 from simulation.journal import Cause
 from simulation.model.objects import Json
 from simulation.model.pods import PodTemplate
@@ -34,8 +36,8 @@ class JobController(WorkloadController[Job]):
         self.outcome = obj.finished
         self.on_end: Callable[[], None] | None = None
         self.ended_ms = cluster.clock.now_ms
-        self.counts = JobCounts(obj)
-        self._terminating: dict[int, LivePod] = {}
+        self.counts = JobCounts(obj, self._exit_code_of)
+        self._terminating_since_ms: dict[int, int] = {}
         self._started_ms: int | None = None
         self._ending: Ending | None = None
         self._conditions = Conditions(cluster, "lastProbeTime")
@@ -73,7 +75,7 @@ class JobController(WorkloadController[Job]):
                 self._manage()
             else:
                 self._stop_pods(self._ending)
-        if self.outcome is None and self._ending is not None and not self._terminating:
+        if self.outcome is None and self._ending is not None and not self._terminating_since_ms:
             self._finish(self._ending)
         if self._conditions.changed:
             self._publish()
@@ -91,13 +93,27 @@ class JobController(WorkloadController[Job]):
         self.counts.add_dumped_counts()
 
     def _ended(self, pod: LivePod, change: int) -> None:
-        if change == PodChange.TERMINATING:
-            self._terminating[pod.id] = pod
-        else:
-            self._terminating.pop(pod.id, None)
-        ignore_failure = pod.cause is Cause.CONTROLLER and self._ending is None
+        now_ms, ending = self.cluster.clock.now_ms, self._ending
+        ignore_failure = pod.cause is Cause.CONTROLLER and (ending is None or ending.is_success)
         if change != PodChange.TERMINATING or ignore_failure or not self.obj.replaces_only_failed:
-            self.counts.count(pod, self.cluster.clock.now_ms, ignore_failure=ignore_failure)
+            self.counts.count(pod, now_ms, ignore_failure=ignore_failure)
+        if change == PodChange.TERMINATING:
+            self._terminating_since_ms[pod.id] = now_ms
+        else:
+            self._terminating_since_ms.pop(pod.id, None)
+
+    def _exit_code_of(self, pod: LivePod) -> int | None:
+        """The code that the pod has exited with, or will. None if no kubelet reports one."""
+        if pod.node_name is None or pod.cause in (Cause.REFUSED, Cause.NODE_REMOVED):
+            return None
+        if pod.exit_code:
+            return pod.exit_code
+        now_ms, given_ms = self.cluster.clock.now_ms, pod.blueprint.spec.grace_ms
+        if pod.gone:
+            given_ms = now_ms - self._terminating_since_ms.get(pod.id, now_ms)
+        needed_ms = self.cluster.component(Kubelet).lifecycles.of(pod).stop_ms
+        stopped: Exit = exit_after_stop(0, given_ms, needed_ms).detail
+        return stopped.code
 
     def _follow_suspension(self) -> None:
         conditions = self._conditions
@@ -124,6 +140,8 @@ class JobController(WorkloadController[Job]):
             return failure
         if deadline_ms is not None and self.cluster.clock.now_ms >= deadline_ms:
             return DEADLINE_EXCEEDED
+        if ending := counts.ending_by_indexes:
+            return ending
         needed = 1 if self.obj.completions is None else self.obj.completions
         return COMPLETED if counts.succeeded >= needed and not counts.uncounted else None
 
@@ -144,32 +162,43 @@ class JobController(WorkloadController[Job]):
                 self.delete(pod)
         if wanted <= uncounted:
             self.clear_refusal()
-        elif (resume_ms := counts.backoff_ends_ms) > self.cluster.clock.now_ms:
-            alarm_ms = resume_ms if alarm_ms is None else min(alarm_ms, resume_ms)
-        else:
-            self._create_pods(wanted - uncounted)
-        self.wake_at(alarm_ms)
+            self.wake_at(alarm_ms)
+            return
+        resume_ms: int | None = counts.backoff_ends_ms
+        if counts.backoff_ends_ms <= self.cluster.clock.now_ms:
+            resume_ms = self._create_pods(wanted - uncounted)
+        self.wake_at(min((ms for ms in (alarm_ms, resume_ms) if ms is not None), default=None))
 
-    def _create_pods(self, count: int) -> None:
+    def _create_pods(self, count: int) -> int | None:
+        """Says when the first of the indexes that are backing off may run again."""
         name, indexes = self.obj.meta.name, self.counts.indexes
-        prefix, patch = f"{name}-", None
-        for _ in range(min(count, BURST)):
-            if indexes is not None:
-                index = indexes.lowest()
+        chosen: Sequence[int | None] = [None] * min(count, BURST)
+        waiting: dict[int, int] = {}
+        if indexes is not None:
+            now_ms, free = (
+                self.cluster.clock.now_ms,
+                indexes.lowest_free(count, self.obj.completions or 0),
+            )
+            waiting = {each: ms for each in free if (ms := indexes.retry_ms.get(each, 0)) > now_ms}
+            chosen = [each for each in free if each not in waiting][:BURST]
+        for index in chosen:
+            prefix, patch = f"{name}-", None
+            if index is not None:
                 tail = f"-{index}-"
                 prefix, patch = name[: _LONGEST_PREFIX - len(tail)] + tail, index_patch(name, index)
             pod = self.create(self._template, self.new_name(prefix), patch)
             if pod is None:
-                return
+                return min(waiting.values(), default=None)
             if pod.finished:
                 break  # Its node refused it, and the backoff applies to the rest.
         self.clear_refusal()
-        if count > BURST:
+        if count > len(chosen) == BURST:
             self.wake()
+        return min(waiting.values(), default=None)
 
     def _stop_pods(self, ending: Ending) -> None:
-        kind = "SuccessCriteriaMet" if ending is COMPLETED else "FailureTarget"
-        self._conditions.set(kind, True, *ending)
+        kind = "SuccessCriteriaMet" if ending.is_success else "FailureTarget"
+        self._conditions.set(kind, True, ending.reason, ending.message)
         self.wake_at(None)
         self.clear_refusal()
         cause = Cause.DEADLINE if ending is DEADLINE_EXCEEDED else Cause.CONTROLLER
@@ -177,13 +206,13 @@ class JobController(WorkloadController[Job]):
             self.cluster.pods.delete(pod, cause)
 
     def _finish(self, ending: Ending) -> None:
-        self.outcome = "Complete" if ending is COMPLETED else "Failed"
+        self.outcome = "Complete" if ending.is_success else "Failed"
         self.ended_ms = self.cluster.clock.now_ms
-        self._conditions.set(self.outcome, True, *ending)
-        if ending is COMPLETED:
+        self._conditions.set(self.outcome, True, ending.reason, ending.message)
+        if ending.is_success:
             self.event("Completed", "Job completed")
         else:
-            self.event(*ending, warning=True)
+            self.event(ending.reason, ending.message, warning=True)
         if self.on_end is not None:
             self.on_end()
 
@@ -206,6 +235,9 @@ class JobController(WorkloadController[Job]):
             status["completionTime"] = timestamp(start, self.ended_ms)
         if self.outcome is not None:
             status |= {"succeeded": counts.succeeded or None, "failed": counts.failed or None}
+            if indexes := counts.indexes:
+                status["completedIndexes"] = str(indexes.succeeded) or None
+                status["failedIndexes"] = str(indexes.failed) or None
         self.cluster.store.patch_status(self.key, {"status": status})
 
 

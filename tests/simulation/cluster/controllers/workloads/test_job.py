@@ -172,3 +172,107 @@ def test_a_new_template_is_refused():
 
     assert pods_at(result) == {"work:1 succeeded": 2}
     assert "spec.template: field is immutable" in " ".join(result.summary().to_dict()["warnings"])
+
+
+def behaving(*behaviors, events=(), **spec):
+    plan = scenario(
+        *events, behaviors=[{"image": "work:1", "runtime": "100s"}, *behaviors], until="2h"
+    )
+    return simulate(pool(2), workload("Job", "work", **spec), plan)
+
+
+@pytest.mark.parametrize(
+    ("shutdown", "event", "ignored", "reason"),
+    [
+        pytest.param("2s", {}, 143, "CompletionsReached", id="a pod that stops in time gives 143"),
+        pytest.param("2s", {}, 137, "BackoffLimitExceeded", id="and not 137"),
+        pytest.param("1m", {}, 137, "CompletionsReached", id="one that is killed gives 137"),
+        pytest.param("9s", {"gracePeriod": 5}, 137, "CompletionsReached", id="also when hurried"),
+    ],
+)
+def test_the_exit_code_of_a_deleted_pod(shutdown, event, ignored, reason):
+    delete = {"at": "1m", "delete": "pods", "selector": "app=work"} | event
+    policy = on_exit("Ignore", "In", ignored)
+
+    result = behaving(
+        {"image": "work:1", "shutdown": shutdown},
+        events=[delete],
+        backoffLimit=0,
+        podFailurePolicy=policy,
+    )
+
+    assert ending(result)[0] == reason
+
+
+@pytest.mark.parametrize(
+    ("policy", "reason"), [("Never", "CompletionsReached"), ("OnFailure", "BackoffLimitExceeded")]
+)
+def test_a_sidecars_restarts_count_only_under_on_failure(policy, reason):
+    sidecar = {"name": "proxy", "image": "proxy:1", "restartPolicy": "Always"}
+    crashes = {"image": "proxy:1", "runtime": "40s", "exitCode": 1}
+
+    result = behaving(
+        crashes, backoffLimit=0, pod={"restartPolicy": policy, "initContainers": [sidecar]}
+    )
+
+    assert ending(result)[0] == reason
+
+
+def of_index(index, **behavior):
+    return {"selector": f"batch.kubernetes.io/job-completion-index={index}", **behavior}
+
+
+INDEXED = {"completionMode": "Indexed", "completions": 4, "parallelism": 4}
+
+
+@pytest.mark.parametrize(
+    ("rule", "end", "completed"),
+    [
+        pytest.param({"succeededIndexes": "2"}, 50, "1,2", id="a leader"),
+        pytest.param({"succeededCount": 1}, 40, "1", id="any one"),
+        pytest.param(
+            {"succeededIndexes": "0,2-3", "succeededCount": 1}, 50, "1,2", id="one of some"
+        ),
+    ],
+)
+def test_a_success_policy_stops_the_other_pods(rule, end, completed):
+    early = of_index(1, runtime="10s"), of_index(2, runtime="20s", shutdown="30s")
+
+    result = behaving(*early, **INDEXED, successPolicy={"rules": [rule]})
+
+    status = result.get("jobs")[0]["status"]
+    assert (ending(result), status["conditions"][-1]["type"]) == (
+        ("SuccessPolicy", end),
+        "Complete",
+    )
+    assert not status.get("failed")
+    assert status["completedIndexes"] == completed
+
+
+@pytest.mark.parametrize(
+    ("spec", "end", "failures"),
+    [
+        pytest.param({"backoffLimitPerIndex": 2}, ("FailedIndexes", 100), 3, id="the others go on"),
+        pytest.param(
+            {"backoffLimitPerIndex": 7}, ("FailedIndexes", 1310), 8, id="past six failures"
+        ),
+        pytest.param(
+            {"backoffLimitPerIndex": 7, "podFailurePolicy": on_exit("FailIndex", "In", 1)},
+            ("FailedIndexes", 100),
+            1,
+            id="FailIndex gives up at once",
+        ),
+        pytest.param(
+            {"backoffLimitPerIndex": 0, "maxFailedIndexes": 0},
+            ("MaxFailedIndexesExceeded", 40),
+            4,
+            id="too many failed indexes stop the others",
+        ),
+    ],
+)
+def test_each_index_has_its_own_backoff_limit(spec, end, failures):
+    result = behaving(of_index(1, runtime="10s", exitCode=1), **INDEXED, **spec)
+
+    status = result.get("jobs")[0]["status"]
+    assert (ending(result), status["failed"]) == (end, failures)
+    assert status["failedIndexes"] == "1"
