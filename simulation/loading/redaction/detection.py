@@ -15,50 +15,83 @@ from simulation.model.placeholders import has_placeholder, placeholder
 Span = tuple[int, int]
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_PASSWORD_WORD = re.compile(r"\w*(?:password|passwd|passphrase)s?|pass|pwd|requirepass")
+_PASSWORD_WORD = re.compile(
+    r"\w*(?:password|passwd|passphrase)s?|pwd"
+    r"|(?:|admin|db|key|mysql|pg|redis|require|root|smtp|ssh|store|user)pass"
+)
 _LAST_WORD = re.compile(
     r"\w*(?:secret|token|apikey|accesskey|secretkey|privatekey|credentials?|creds)"
-    r"|auth|authorization|masterauth|cookie|salt|pw"
+    r"|auth|authorization|masterauth|cookie|salt|pw|sig"
 )
 # After a credential's name, these still mean the credential: SECRET_KEY_BASE, client-key-data.
-_TRAILING = re.compile(r"(?: (?:base|data|hash|string|value))+$")
+_TRAILING = re.compile(
+    r"(?: (?:b|base|current|data|dev|hash|live|new|old|previous|primary|prod|production|secondary"
+    r"|staging|string|test|value))+$"
+)
+_PLURAL = re.compile(r"\b((?:access|api|auth|bearer) (?:key|token))s$")
 # These make it a setting about one, or a reference to one: PASSWORD_FILE, existingSecret.
 _ABOUT = re.compile(
-    r"\b(?:checksum|existing|proxy pass|ssl passthrough)\b|password key$"
+    r"\b(?:checksum|existing|proxy pass|ssl passthrough)\b|password key$|\bmax token$"
     r"|\b(?:dir|enabled|encryption|env|file|length|method|name|path|policy|ref|type|url)$"
+    r"|\b(?:age|attempts|chars|count|days|expiration|expiry|seconds|size|timeout|ttl)$"
 )
 _HARMLESS_KEY = re.compile(
     r"(?:^|annotation |cache |config |hash |label |partition |primary |public |routing |sort "
-    r"|taint |topology |user |username )key$"
+    r"|election |group |kms |remote |taint |topology |user |username )key$"
 )
 _NO_CREDENTIAL = re.compile(
     r"(?i:|true|false|yes|no|on|off|none|null|enabled|disabled|required|basic|bearer|\*+)"
     r"|\$\(\w+\)|\$\{[\w.:-]+\}|\$[A-Z_]+|\{\{.*|(?:/[a-z0-9_.-]+){2,}|[|>\[{][+-]?"
+    # The start of a shell's command, a key's file, and a page.
+    r"|(?:\$\(|`)[a-z]+|[\w/.-]+\.(?:crt|key|pem)|https?://[a-z0-9.:-]+[a-z/_.-]*"
 )
 _PLAIN_WORDS = re.compile(r"[a-z_=; -]+")
 
-_SIGN_OF_NAME = re.compile(r"pass|pw|secret|token|key|auth|cred|cookie|salt|bearer", re.IGNORECASE)
+_SIGN_OF_NAME = re.compile(r"pass|pw|secret|token|key|auth|cred|cookie|salt|sig=", re.IGNORECASE)
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{2,80})"
-_QUOTED = r""""((?:\\.|[^"\\\n])*)"|'([^'\n]*)'"""
-_ONE_WORD = re.compile(rf"""{_QUOTED}|([^\s"']+)""")
-_REST_OF_LINE = re.compile(rf"""{_QUOTED}|([^\n"']*[^\s"'])""")
+_QUOTED = r""""((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|\\+"([^"\\\n]*)\\+\""""
+_AFTER_INNER_QUOTE = r"""(?:["']\w[^\s"']*)*"""
+_ONE_WORD = re.compile(rf"""{_QUOTED}|([^\s"']+{_AFTER_INNER_QUOTE})""")
+_REST_OF_LINE = re.compile(rf"""{_QUOTED}|([^\n"']*[^\s"']{_AFTER_INNER_QUOTE})""")
+_LAST_WORD_OF_LINE = re.compile(rf"""(?m)(?:{_QUOTED}|([^\s"'=:{{][^\s;]*));?\r?$""")
+_BLOCK = re.compile(r"(?P<indent> +)(\S.*(?:\n(?P=indent).*)*)")
+_IN_ELEMENT = re.compile(r"([^<\n]+)(?=</)")
+_NO_PORT_OR_TAG = r"(?!(?<=/)[\w.-]{2,80}:\w)"
 # What may stand between a name and its value, and how far the value then goes.
 _ASSIGNMENTS = (
     (re.compile(rf"{_NAME}="), _ONE_WORD),
-    (re.compile(rf"""{_NAME}["']?(?: *:(?!//) *| +=>? *)"""), _REST_OF_LINE),
+    (re.compile(rf"""{_NO_PORT_OR_TAG}{_NAME}\\{{0,7}}["']? *:(?!//) *"""), _REST_OF_LINE),
+    (re.compile(rf"""{_NAME}["']?(?:[ \t]+=>?|=(?= ))[ \t]*"""), _REST_OF_LINE),
+    (re.compile(rf"{_NAME}: *[|>][+-]?\r?\n"), _BLOCK),
+    (re.compile(rf"""{_NAME}["'] +value="""), _ONE_WORD),
+    (re.compile(rf"""define\( *["']{_NAME}["'], *"""), _ONE_WORD),
+    # As in .netrc, and in the files of Fluent Bit and Fluentd.
+    (
+        re.compile(rf"(?m)(?:^[ \t]*|login \S+ )(?=[\w.-]{{0,70}}(?i:passw)){_NAME}[ \t]+"),
+        _LAST_WORD_OF_LINE,
+    ),
     (re.compile(rf"""{_NAME}["']?,?[\s#]{{0,80}}"?value"? *: *"""), _REST_OF_LINE),
     (re.compile(rf"""(?=-){_NAME}(?: +|", *)(?!["']?-)"""), _ONE_WORD),
     (re.compile(rf"(?=requirepass|masterauth|(?i:password) +'){_NAME} +"), _ONE_WORD),
-    (re.compile(rf"<{_NAME}>"), re.compile(r"([^<\n]+)(?=</)")),
+    (re.compile(rf"<{_NAME}>"), _IN_ELEMENT),
+    (re.compile(rf"<name>{_NAME}</name>\s*<value>"), _IN_ELEMENT),
 )
 # Each with a text that it needs, which is far quicker to look for.
 _IN_CONTEXT = (
     ("://", re.compile(r"://[^\s:/@]{0,200}:([^\s/]{1,500})@")),
+    ("://", re.compile(r"://[^\s:/@]{0,200}:(?![0-9]*/)([^\s/@]{1,99}/[^\s@]{0,99})@")),
+    ("://", re.compile(r"https?://(\w{20,200})@")),
+    ("jdbc:oracle", re.compile(r"jdbc:oracle:\w+:\w+/([^\s@]{1,200})@")),
+    ("Basic ", re.compile(r"""Authorization\W{1,4}Basic +([^\s"']{8,})""")),
+    ("redis-cli", re.compile(r"""redis-cli.{0,200}? -a +["']?([^\s"']+)""")),
+    (" -p ", re.compile(r"""(?:sshpass|login|mongosh)\b[^\n;&|]{0,200}? -p +["']?([^\s"']+)""")),
     ("@tcp(", re.compile(r":([^\s:]{1,500})@tcp\(")),
     ("Bearer ", re.compile(r"""Bearer +([^\s"']{8,})""")),
     ("-u", re.compile(r"""(?:-u|--user)[ =]["']?[^\s:]{1,200}:(?![0-9]+\b)([^\s"']+)""")),
     ("mysql", re.compile(r"""mysql.{0,200}? -p["']?([^\s"']+)""")),
     ("IDENTIFIED", re.compile(r"IDENTIFIED .{0,50}?BY '([^']+)'")),
+    # PEM in base64, which begins alike for a key and for a certificate.
+    ("LS0tLS1CRUdJTi", re.compile(r"(LS0tLS1CRUdJTi(?!BDRVJU|BQVUJM)[A-Za-z0-9+/=]+)")),
     ("PRIVATE KEY", re.compile(r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END .*?-----|\Z))")),
 )
 
@@ -81,6 +114,7 @@ _VENDORS = (
 def names_a_credential(name: str) -> bool:
     """True of DB_PASSWORD, --api-token and clientSecret, and not of PASSWORD_FILE."""
     phrase = _TRAILING.sub("", " ".join(_WORDS.findall(name[-200:])).lower())
+    phrase = _PLURAL.sub(r"\1", phrase)
     if not phrase or _ABOUT.search(phrase):
         return False
     *_, last = words = phrase.split()
@@ -102,10 +136,19 @@ def is_credential(name: str, value: str) -> bool:
 
 def without_inner_credentials(text: str) -> str:
     """The text with a placeholder for each credential in it, such as the password in a URL."""
+    # Until no more is found, so that a saved text runs as its original does.
+    while (kept := _without_spans(text)) != text:
+        text = kept
+    return text
+
+
+def _without_spans(text: str) -> str:
     parts, position = [], 0
     for start, end in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
         found = text[max(start, position) : end]
-        if not (has_placeholder(found) or _NO_CREDENTIAL.fullmatch(found)):
+        # The colon of a placeholder is not the one between a user and a password.
+        is_hidden = has_placeholder(found) or text.endswith("<redacted:", 0, start)
+        if not (is_hidden or _NO_CREDENTIAL.fullmatch(found)):
             parts += [text[position:start], placeholder(found)]
             position = end
     return "".join([*parts, text[position:]])

@@ -29,9 +29,8 @@ from simulation.model.objects import Json
 
 _COLON = rb"""[\\"' ]{0,3}:"""
 # Patterns of their own, because one that begins with a literal is found ten times as fast.
-_SURE_SIGNS = tuple(
-    map(re.compile, (rb"kind\W{0,8}(?:[Ss]ecret|Config\b)", b"PRIVATE KEY", b"client-key-data"))
-)
+_SECRET_KIND = rb"kind\W{0,8}(?:[Ss]ecret(?!Store|Provider)|Config\b)"
+_SURE_SIGNS = tuple(map(re.compile, (_SECRET_KIND, b"PRIVATE KEY", b"client-key-data")))
 _SIGNS = _SURE_SIGNS + tuple(
     re.compile(sign)
     for sign in (
@@ -116,7 +115,8 @@ def _holds_secret_data(body: Json) -> bool:
     if kind == "ConfigMap":
         # A Secret above it, with no --- between, leaves these behind.
         return "stringData" in body or "type" in body
-    return kind is not None and ("data" in body or "stringData" in body)
+    # In a schema, `kind` and `data` are properties, and each is a map.
+    return isinstance(kind, str) and ("data" in body or "stringData" in body)
 
 
 def _without_embedded(value: Any) -> Any:

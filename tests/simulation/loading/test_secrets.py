@@ -78,3 +78,17 @@ def test_what_was_cut_out_still_fails_for_its_own_reason(content):
     source = text(f"{POOL}---\n{content}")
 
     assert problem(source).message.split(" that begins")[0] in problem(text(redact(source))).message
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"properties": {"kind": {"type": "string"}, "data": {"type": "object"}}},
+        {"template": "secretStoreRef: {kind: SecretStore, name: vault}"},
+    ],
+    ids=["a schema", "a reference to a store"],
+)
+def test_what_only_resembles_a_secret_stays(spec):
+    written = json.dumps({"apiVersion": "example.org/v1", "kind": "Thing", "spec": spec})
+
+    assert redact(text(written)) == written
