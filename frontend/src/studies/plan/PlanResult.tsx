@@ -1,5 +1,5 @@
 import { Anchor, Badge, Button, Group, SimpleGrid, Table, Text } from "@mantine/core";
-import { Check, PencilRuler, X } from "lucide-react";
+import { Check, PencilRuler, TriangleAlert, X } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/client";
 import { Finding } from "../../designer/Checks";
@@ -46,15 +46,18 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
       {shown && (
         <SimpleGrid cols={{ base: 1, md: 2 }}>
           {outcomes.length > 0 && <TradeOff outcomes={outcomes} chosen={shown.count} />}
-          <Reasons candidate={shown} goal={plan.goal} />
+          <Reasons candidate={shown} goal={plan.goal} incomplete={plan.complete === false} />
         </SimpleGrid>
       )}
-      {outcomes.length > 0 && <Trials outcomes={outcomes} chosen={shown?.count} />}
+      {outcomes.length > 0 && (
+        <Trials outcomes={outcomes} chosen={shown?.count} incomplete={plan.complete === false} />
+      )}
     </>
   );
 }
 
-function Reasons({ candidate, goal }: { candidate: Candidate; goal: string[] }) {
+function Reasons(props: { candidate: Candidate; goal: string[]; incomplete: boolean }) {
+  const { candidate, goal, incomplete } = props;
   const { pool, count, cost_per_hour, limit, one_fewer, minimum } = candidate;
   return (
     <Panel title={`Pool ${pool}`}>
@@ -86,7 +89,9 @@ function Reasons({ candidate, goal }: { candidate: Candidate; goal: string[] }) 
           </div>
         </Finding>
       )}
-      {minimum === "proven" && <Finding look="good" title="No smaller count meets the goal" />}
+      {minimum === "proven" && (
+        <Finding look={incomplete ? "info" : "good"} title="No smaller count meets the goal" />
+      )}
       {minimum === "local" && (
         <Finding look="warning" title="A local minimum">
           One node fewer fails, but not every smaller count was tried.
@@ -145,7 +150,8 @@ function Candidates(props: {
   );
 }
 
-function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | null }) {
+function Trials(props: { outcomes: Outcome[]; chosen?: number | null; incomplete: boolean }) {
+  const { outcomes, chosen, incomplete } = props;
   return (
     <Panel title="What was tried" hint="Figures are those of the run with no outage.">
       <Table className="stacked" highlightOnHover>
@@ -188,7 +194,7 @@ function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | n
                   {formatNumber(lost, "–")}
                 </Table.Td>
                 <Table.Td pl="xl">
-                  <Verdict {...outcome} />
+                  <Verdict {...outcome} incomplete={incomplete} />
                 </Table.Td>
               </Table.Tr>
             );
@@ -199,7 +205,7 @@ function Trials({ outcomes, chosen }: { outcomes: Outcome[]; chosen?: number | n
   );
 }
 
-function Verdict({ failure, finished, outages }: Outcome) {
+function Verdict({ failure, finished, outages, incomplete }: Outcome & { incomplete: boolean }) {
   if (!failure && !finished) {
     return (
       <Text size="sm" c="dimmed">
@@ -207,17 +213,17 @@ function Verdict({ failure, finished, outages }: Outcome) {
       </Text>
     );
   }
-  const Icon = failure ? X : Check;
+  const [Icon, color] = failure
+    ? [X, "bad"]
+    : incomplete
+      ? [TriangleAlert, "warning"]
+      : [Check, "good"];
   return (
     <Group gap={6} wrap="nowrap" align="flex-start">
-      <Icon
-        size={15}
-        color={failure ? "var(--bad)" : "var(--good)"}
-        style={{ flex: "none", marginTop: 3 }}
-      />
+      <Icon size={15} color={`var(--${color})`} style={{ flex: "none", marginTop: 3 }} />
       {failure
         ? describeFailure(failure)
-        : `Met${outages ? `, and in ${plural(outages, "outage")}` : ""}`}
+        : `Met${incomplete ? " by what is simulated" : ""}${outages ? `, and in ${plural(outages, "outage")}` : ""}`}
     </Group>
   );
 }
