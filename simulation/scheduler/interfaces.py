@@ -109,7 +109,10 @@ class Unschedulable:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """What a run gives its scheduler. `pod_mix` counts the input's pods, if it has GPUs."""
+    """What a run gives its scheduler. `pod_mix` counts the input's pods, if it has GPUs.
+
+    `warn` reports a part of the configuration that is left out, and makes the result incomplete.
+    """
 
     random: Random = field(default_factory=lambda: Random(0))
     pod_mix: PodMix = field(default_factory=dict)

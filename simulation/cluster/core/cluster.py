@@ -67,7 +67,7 @@ class Cluster:
             self.settings,
             scenario.scheduler_config,
             budgets=self._budgets,
-            warn=self.reports.warn,
+            warn=self.reports.scheduler_lacks,
             pod_mix=self.pod_mix,
             binds_at_once=not self.settings.binding_delay_ms,
         )

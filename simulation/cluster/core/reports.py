@@ -40,6 +40,11 @@ class Reports:
             self.warn(text, key)
             self.missing(text, [key])
 
+    def scheduler_lacks(self, text: str) -> None:
+        """A profile, plugin or extender that the input names."""
+        self.warn(text)
+        self.missing(text, ["KubeSchedulerConfiguration"])
+
     def missing(self, text: str, keys: Sequence[str]) -> None:
         self.record_for_run(RowKind.MISSING, text, keys)
 

@@ -1,6 +1,7 @@
 """ResourceQuotas: what a namespace uses, and the refusal of what would take it past a limit."""
 
 from collections import Counter, defaultdict
+from functools import partial
 from typing import cast
 
 from simulation.cluster.admission import Refused
@@ -15,23 +16,24 @@ from simulation.model.policies import MilliAmounts, ResourceQuota
 from simulation.model.selectors import Selector
 from simulation.model.storage import VolumeClaim
 
-_COUNTS_NOT_ENFORCED = (
-    "count/cronjobs.batch",
-    "count/daemonsets.apps",
-    "count/deployments.apps",
-    "count/jobs.batch",
-    "count/replicasets.apps",
-    "count/replicationcontrollers",
-    "count/services",
-    "count/statefulsets.apps",
-    "replicationcontrollers",
-    "services",
-)
+_COUNTS_NOT_ENFORCED = {
+    "count/cronjobs.batch": "CronJob",
+    "count/daemonsets.apps": "DaemonSet",
+    "count/deployments.apps": "Deployment",
+    "count/jobs.batch": "Job",
+    "count/replicasets.apps": "ReplicaSet",
+    "count/replicationcontrollers": "ReplicationController",
+    "count/services": "Service",
+    "count/statefulsets.apps": "StatefulSet",
+    "replicationcontrollers": "ReplicationController",
+    "services": "Service",
+}
 
 
 class QuotaController(Controller[ResourceQuota]):
     def __init__(self, cluster: Cluster, obj: ResourceQuota) -> None:
         super().__init__(cluster, obj)
+        self._watched_counts: set[str] = set()
         self._namespace = obj.meta.namespace
         self._used: Counter[str] = Counter()
         self._charges: dict[int | str, MilliAmounts] = {}  # By pod number, or claim key.
@@ -143,12 +145,21 @@ class QuotaController(Controller[ResourceQuota]):
         for claim in cluster.store.of_kind(CLAIM):
             if claim.meta.namespace == self._namespace:
                 self.claim_changed(cast(VolumeClaim, claim))
-        for name in _COUNTS_NOT_ENFORCED:
-            if name in self.obj.hard:
-                cluster.reports.warn(
-                    f"A ResourceQuota's {name} is not simulated: it refuses nothing"
-                )
+        for name, kind in _COUNTS_NOT_ENFORCED.items():
+            if name in self.obj.hard and name not in self._watched_counts:
+                self._watched_counts.add(name)
+                cluster.store.watch(kind, partial(self._check_count, name))
         self.wake()
+
+    def _check_count(self, name: str, obj: ApiObject) -> None:
+        """Such a quota is not enforced, which matters only once it would refuse something."""
+        limit, store = self.obj.hard.get(name), self.cluster.store
+        if self.stopped or limit is None or obj.meta.namespace != self._namespace:
+            return
+        count = sum(each.meta.namespace == self._namespace for each in store.of_kind(obj.meta.kind))
+        if count * ONE > limit and "uid" not in obj.manifest["metadata"]:
+            instead = "objects past its limit are made all the same"
+            self.cluster.reports.not_simulated(self.key, f"A ResourceQuota's {name}", instead)
 
 
 class Quotas:

@@ -77,7 +77,9 @@ def test_a_pod_that_a_failed_node_keeps_is_let_off():
     assert creation_seconds(result.get("pods")) == [0, 0, 10 + 50 + 300 + 60]
 
 
-def test_a_count_that_is_not_enforced_is_a_warning():
-    result = simulate(pool(), quota({"count/deployments.apps": 0}), web(), until="1m")
+@pytest.mark.parametrize("limit", [0, 1])
+def test_a_count_that_is_not_enforced_is_missing_once_it_would_refuse(limit):
+    result = simulate(pool(), quota({"count/deployments.apps": limit}), web(), until="1m")
 
-    assert "count/deployments.apps" in " ".join(result.summary().to_dict()["warnings"])
+    missing = [each["object"] for each in result.summary().to_dict()["missing"]]
+    assert missing == ([] if limit else ["default/resourcequota/limits"])
