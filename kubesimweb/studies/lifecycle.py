@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import msgpack
+import orjson
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -14,7 +15,7 @@ from django.db.models.functions import Now
 from kubesimweb.common.bodies import NAME_LENGTH
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
-from kubesimweb.inputs.sealing import Sealed, fetch
+from kubesimweb.inputs.sealing import Sealed, fetch, seal, unseal
 from kubesimweb.runs.lifecycle import cancel_run, delete_run
 from kubesimweb.runs.models import Run, RunInput
 from kubesimweb.runs.recipes import Recipe
@@ -41,14 +42,16 @@ def launch_study(
 
     Each recipe will be loaded `loads` times, and `request["size_bytes"]` has the size of each.
     """
-    study = Study(kind=kind, name=name[:NAME_LENGTH], request=request, launched_by=actor, **origin)
+    stored = without_arguments(request)
+    study = Study(kind=kind, name=name[:NAME_LENGTH], request=stored, launched_by=actor, **origin)
     preparation = None
     if reading.is_small(sum(request["size_bytes"]) * loads):
         preparation = prepare(kind, request, recipes)
     try:
         with transaction.atomic():
             if preparation is None:
-                study.sealed = msgpack.packb([recipe.seal() for recipe in recipes])
+                arguments = seal([], arguments=orjson.dumps(request["arguments"]))
+                study.sealed = msgpack.packb([*(recipe.seal() for recipe in recipes), arguments])
             study.save()
             if preparation:
                 store_preparation(study, preparation)
@@ -58,8 +61,21 @@ def launch_study(
     return study
 
 
-def fetch_recipes(study: Study) -> list[Sealed]:
+def without_arguments(request: Json) -> Json:
+    """They may hold passwords, as the values that a comparison varies can."""
+    return {key: value for key, value in request.items() if key != "arguments"}
+
+
+def fetch_sealed(study: Study) -> list[Sealed]:
     return list(map(fetch, msgpack.unpackb(study.sealed or b"")))
+
+
+def prepare_sealed(study: Study, sealed: Sequence[Sealed]) -> Preparation:
+    request = study.request
+    if "arguments" not in request:  # Release 0.1.0 did not seal them.
+        *sealed, last = sealed
+        request = request | {"arguments": orjson.loads(unseal(last)[1]["arguments"])}
+    return prepare(study.kind, request, list(map(Recipe.unseal, sealed)))
 
 
 def store_preparation(study: Study, preparation: Preparation) -> None:

@@ -14,15 +14,16 @@ from django.db.models import Sum
 from kubesimweb.runs.failures import handling_failures
 from kubesimweb.runs.launching import Options, launch_run
 from kubesimweb.runs.models import JournalChunk, Run, RunInput
-from kubesimweb.runs.recipes import Recipe, frozen_fields
+from kubesimweb.runs.recipes import frozen_fields
 from kubesimweb.studies.lifecycle import (
     end_study,
-    fetch_recipes,
+    fetch_sealed,
+    prepare_sealed,
     recover_studies,
     store_preparation,
 )
 from kubesimweb.studies.models import Study, StudyTrial
-from kubesimweb.studies.preparing import Json, prepare
+from kubesimweb.studies.preparing import Json
 from kubesimweb.workers.isolation import JobFailed, isolated
 from kubesimweb.workers.models import LeaseLost, Worker
 from kubesimweb.workers.waking import Queue
@@ -72,10 +73,8 @@ def _in_child_process(study: Study, compute: Callable[[], T]) -> T:
 
 
 def _prepare(study: Study) -> None:
-    sealed = fetch_recipes(study)
-    preparation = _in_child_process(
-        study, lambda: prepare(study.kind, study.request, list(map(Recipe.unseal, sealed)))
-    )
+    sealed = fetch_sealed(study)
+    preparation = _in_child_process(study, lambda: prepare_sealed(study, sealed))
     with transaction.atomic():
         study.renew()
         store_preparation(study, preparation)

@@ -8,6 +8,7 @@ from simulation.change.manifests import Editor, scenario_document
 from simulation.loading.fields import NOT_FOUND
 from simulation.model.errors import invalid_field
 from simulation.model.objects import ApiObject
+from simulation.model.scenario import Scenario
 
 Path = list[str | int]
 
@@ -33,6 +34,14 @@ def set_field(editor: Editor, name: str, value: Any) -> None:
         editor.overwrite([_with_value(scenario_document(editor.scenario), path, value, name)])
     else:
         _set_in_versions(editor, find_object(editor.scenario, target, "fields"), path, value, name)
+
+
+def get_field(scenario: Scenario, name: str) -> Any:
+    """`None` if it is not set."""
+    target, path = parse_field(name)
+    if target == "scenario":
+        return _value_at(scenario_document(scenario), path)
+    return _value_at(find_object(scenario, target, "fields").manifest, path)
 
 
 def set_pool_count(editor: Editor, name: str, count: int) -> None:

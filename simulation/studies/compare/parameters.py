@@ -3,15 +3,18 @@
 from typing import Any
 
 from simulation.change import Change
-from simulation.change.fields import parse_field
+from simulation.change.fields import get_field, parse_field
 from simulation.change.manifests import Loader
 from simulation.loading.fields import NOT_FOUND, did_you_mean
+from simulation.loading.redaction.manifests import as_text, may_hold_passwords
 from simulation.model.errors import InvalidInput, invalid_field
 from simulation.model.objects import Json
+from simulation.model.placeholders import has_placeholder, without_hashes
 from simulation.model.scenario import Scenario
 from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.registry import extension_names
 
+_HIDDEN = "<redacted>"
 _EMPTY_CONFIG: Json = {
     "apiVersion": "kubescheduler.config.k8s.io/v1",
     "kind": "KubeSchedulerConfiguration",
@@ -28,8 +31,34 @@ def with_parameter(
         first = error.problems[0]
         message = first.message
         if first.field != "fields":  # It is the value that is wrong, not the parameter.
-            message = f"with {parameter}={value}, {first.field or 'the input'}: {message}"
+            given = f"{parameter}={quoted(parameter, value)}"
+            message = f"with {given}, {first.field or 'the input'}: {message}"
         raise invalid_field("vary", message, first.reason) from None
+
+
+def as_label(value: Any) -> str:
+    return "".join(filter(str.isprintable, as_text(value)))
+
+
+def may_be_password(parameter: str, value: Any) -> bool:
+    return may_hold_passwords(f"{parameter.partition(':')[2]} {as_text(value)}")
+
+
+def quoted(parameter: str, value: Any) -> str:
+    """For a message, which a server may store."""
+    return _HIDDEN if may_be_password(parameter, value) else as_label(value)
+
+
+def label_of(changed: Scenario, parameter: str, value: Any, number: int) -> str:
+    """A parameter's value as its runs keep it. A hidden one is told by its `number` in the list."""
+    if value is None or not may_be_password(parameter, value) or parameter.startswith("plugin/"):
+        return as_label(value)
+    kept = get_field(changed, parameter)
+    if kept is None:  # The loader has moved it, as it does an event's shorthand.
+        return f"{_HIDDEN} #{number}"
+    if not has_placeholder(text := as_label(kept)):
+        return as_label(value)
+    return f"{without_hashes(text.encode()).decode()} #{number}"
 
 
 def _change(scenario: Scenario, parameter: str, value: Any) -> Change:

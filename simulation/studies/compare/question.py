@@ -6,7 +6,6 @@ from itertools import islice, product
 from math import prod
 from typing import Annotated, Any
 
-import orjson
 from pydantic import Field, JsonValue
 from typing_extensions import TypedDict
 
@@ -20,7 +19,7 @@ from simulation.model.times import format_duration
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.studies.arguments import Arguments, Flag, Prepared
 from simulation.studies.compare.answer import Comparison
-from simulation.studies.compare.parameters import with_parameter
+from simulation.studies.compare.parameters import as_label, label_of, quoted, with_parameter
 from simulation.studies.differences import (
     MOST_SHOWN,
     InputDifference,
@@ -90,11 +89,12 @@ class CompareArguments(Arguments):
         self._check()
         scenarios: list[Scenario] = []
         variants: list[Variant] = []
-        for base, values in product(inputs, product(*self.vary.values())):
+        numbered = (enumerate(values, start=1) for values in self.vary.values())
+        for base, values in product(inputs, product(*numbered)):
             scenario, choices = base.scenario, dict(base.choices)
-            for parameter, value in zip(self.vary, values, strict=True):
+            for parameter, (number, value) in zip(self.vary, values, strict=True):
                 scenario = with_parameter(scenario, parameter, value, base.load)
-                choices[parameter] = _as_label(value)
+                choices[parameter] = label_of(scenario, parameter, value, number)
             scheduler_named(scenario.settings.scheduler)  # It may have been varied.
             for scheduler in self.schedulers or [""]:
                 own = choices | ({"scheduler": scheduler} if scheduler else {})
@@ -128,7 +128,7 @@ class CompareArguments(Arguments):
             scheduler_named(scheduler)
         _refuse_repeats("schedulers", self.schedulers)
         for parameter, values in self.vary.items():
-            _refuse_repeats("vary", values)
+            _refuse_repeats("vary", values, parameter)
             if not values:
                 raise invalid_field("vary", f"{parameter} needs at least one value", REQUIRED)
         for path in self.metrics:
@@ -138,10 +138,10 @@ class CompareArguments(Arguments):
                 raise invalid_field("metrics", str(error)) from None
 
 
-def _refuse_repeats(field: str, values: Sequence[Any]) -> None:
-    for label, count in Counter(map(_as_label, values)).items():
+def _refuse_repeats(field: str, values: Sequence[Any], parameter: str = "") -> None:
+    for label, count in Counter(map(as_label, values)).items():
         if count > 1:
-            raise invalid_field(field, f"{label} is given twice", DUPLICATE)
+            raise invalid_field(field, f"{quoted(parameter, label)} is given twice", DUPLICATE)
 
 
 def _differences(variants: list[Variant], inputs: list[Scenario]) -> list[InputDifference]:
@@ -151,11 +151,6 @@ def _differences(variants: list[Variant], inputs: list[Scenario]) -> list[InputD
         scheduler = variant["scheduler"] or inputs[variant["input"]].settings.scheduler
         columns.append(with_run_options(manifests[variant["input"]], scheduler))
     return list(islice(differences(columns), MOST_SHOWN))
-
-
-def _as_label(value: Any) -> str:
-    text = value if isinstance(value, str) else orjson.dumps(value).decode()
-    return "".join(filter(str.isprintable, text))
 
 
 def _name_variants(variants: list[Variant]) -> None:

@@ -2,6 +2,7 @@
 
 0.1.0.sqlite3.xz has shop.yaml as that release saved it: cluster 1, workloads 1 and 2 (with another
 password), run 1, its what-if that patches the password, and a comparison, a plan and a headroom.
+0.1.0-varied.sqlite3.xz also has study 4, a comparison that varies an env value.
 """
 
 import lzma
@@ -18,7 +19,7 @@ import simulation
 from simulation.model.placeholders import placeholder
 from simulation.results import EXPORTS
 from tests.support.manifests import padded
-from tests.support.servers import ROOT, serve
+from tests.support.servers import ROOT, Server, serve
 
 HERE = Path(__file__).parent
 SHOP = (HERE / "shop.yaml").read_text()
@@ -26,6 +27,7 @@ VIEWS = (
     *("", "/input", "/summary", "/pods", "/events", "/objects/deployments", "/objects/rs"),
     *(f"/export?format={export}" for export in EXPORTS),
 )
+ENV_VALUE = "deployment/web:template.spec.containers[0].env[0].value"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -138,6 +140,22 @@ def test_scrubbing_leaves_no_password_and_every_result(upgraded):
     assert "clusters and workloads 0, runs 0" in manage(upgraded, "scrubpasswords")
 
 
+def test_scrubbing_renames_the_variants_that_a_password_named(tmp_path):
+    stopped = Server(tmp_path)
+    stopped.home.mkdir()
+    path = stopped.home / "kubesim.sqlite3"
+    path.write_bytes(lzma.decompress((HERE / "0.1.0-varied.sqlite3.xz").read_bytes()))
+    stopped.log_path.touch()
+
+    manage(stopped, "migrate")
+    manage(stopped, "scrubpasswords")
+
+    assert b"CANARY-" not in all_stored(stopped)
+    with closing(sqlite3.connect(path)) as database:
+        (sentence,) = database.execute("SELECT sentence FROM studies_study WHERE id = 4").fetchone()
+    assert "value=<redacted> #2 gives the same figures" in sentence
+
+
 @pytest.mark.parametrize("text", [SHOP, padded(SHOP)], ids=["small", "large"])
 def test_nothing_new_stores_or_shows_one(upgraded, name, text):
     manage(upgraded, "scrubpasswords")
@@ -155,6 +173,22 @@ def test_nothing_new_stores_or_shows_one(upgraded, name, text):
     assert placeholder("CANARY-env").encode() not in stored
     assert placeholder("PLAIN-debug") not in "".join(all_shown_to(upgraded.viewer).values())
     assert run["summary"] == simulation.run(simulation.load(HERE / "shop.yaml")).summary().to_dict()
+
+
+@pytest.mark.parametrize("text", [SHOP, padded(SHOP)], ids=["small", "large"])
+def test_a_comparison_neither_stores_nor_shows_a_password_that_it_varies(upgraded, text):
+    vary = {ENV_VALUE: ["VARIED-1", "VARIED-2"], "deployment/web:replicas": [1]}
+
+    study = post(upgraded, "/studies/compare", manifests=text, vary=vary, seeds=1)
+
+    study = upgraded.api.get(f"/studies/{study['id']}?wait=80").json()
+    assert [list(each["choices"].values()) for each in study["comparison"]["variants"]] == [
+        ["<redacted> #1", "1"],
+        ["<redacted> #2", "1"],
+    ]
+    twice = {"manifests": SHOP, "vary": {ENV_VALUE: ["VARIED-1"] * 2}}
+    assert "<redacted> is given twice" in upgraded.api.post("/studies/compare", json=twice).text
+    assert b"VARIED-" not in all_stored(upgraded)
 
 
 def test_a_saved_workload_keeps_the_rest_for_editors_and_says_what_it_lost(upgraded, name):

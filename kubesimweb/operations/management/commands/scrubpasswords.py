@@ -50,6 +50,9 @@ class Command(BaseCommand):
                         scrub_study(study)
                     scrub_input(run_input)
                 count += runs.count()
+        # These failed or were cancelled before their inputs were read.
+        for study in Study.objects.filter(inputs=None, finished_at__isnull=False):
+            scrub_study(study)
         return count
 
 
