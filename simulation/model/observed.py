@@ -41,8 +41,8 @@ class Fault:
 class PodState:
     """What a dumped pod's status says, beyond its phase.
 
-    `trying_since` is set while the fault may only be a start that has not finished. The loader
-    then decides between the two, and sets `starting` in place of the fault if so.
+    `trying_since` is set while the fault may only be a start that has not finished, or a crash
+    loop that has ended. The loader decides by the dump's time, and may set `starting` in its place.
     """
 
     fault: Fault | None = None

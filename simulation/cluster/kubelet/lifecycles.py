@@ -74,6 +74,7 @@ def restarts(policy: RestartPolicy, exit_code: int) -> bool:
 class Lifecycles:
     def __init__(self, cluster: Cluster, images: Images) -> None:
         self._warn = cluster.reports.warn
+        self._assume = cluster.reports.assume
         self._images = images
         self._behaviors = Behaviors(cluster.settings.behaviors)
         self._observations = cluster.admission.observations
@@ -125,6 +126,9 @@ class Lifecycles:
                 for each in containers
             )
         mains = [each for each in containers if each.spec.role == "main"]
+        if observed.still_running and pod.runtime_ms is None and mains[0].runtime_ms is None:
+            text = "A Job that was running when it was dumped has no runtime, so it keeps running"
+            self._assume("dumped jobs", text, self._observations.workload_of(blueprint.template))
         usage = _usage_steps(spec, behavior.pod_wide)
         usage_index = None if spec.phases else behavior.usage_index
         self._warn_of_ineffective_behaviors(pod, spec, behavior, ends, usage)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import median_low
 
 from simulation.loading.dumps.additions import Policies, additions
@@ -11,15 +12,22 @@ from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import Fields, Validation, dig
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
-from simulation.loading.readers.observed import fault_json, read_observed, without_empty
+from simulation.loading.readers.observed import (
+    fault_json,
+    read_observed,
+    ready_after_json,
+    without_empty,
+)
 from simulation.loading.readers.pod_status import conditions_of
 from simulation.model.objects import ApiObject, Json, OwnerRef, object_key
 from simulation.model.observed import KUBERNETES_FINALIZERS, STATUS_KEY, Fault, PodState
 from simulation.model.pods import PodObject, PodTemplate
-from simulation.model.times import SECOND_MS
+from simulation.model.times import MINUTE_MS
 from simulation.model.workloads import DaemonSet, Job, StatefulSet, Workload
 
 _REVISION = "controller-revision-hash"
+_DEPLOYMENT_REVISION = "deployment.kubernetes.io/revision"
+_SLOW_START_MS = 10 * MINUTE_MS
 _TEMPLATE_HASH = "pod-template-hash"
 # These refusals come from policies that a run applies itself.
 _SIMULATED_REFUSALS = ("quota", "usage per", "ratio per", "PriorityClass", "RuntimeClass")
@@ -55,7 +63,7 @@ def observe_workloads(inventory: Inventory) -> None:
     changes: dict[ApiObject, ApiObject] = {}
     for workload, own in revisions.items():
         if workload.observed is None:
-            own.sort(key=lambda each: (each.exact, max(map(_made_at, each.pods), default="~")))
+            own.sort(key=partial(_recency, workload))
             observed = _observed(workload, own, policies, down) | _trouble(own[-1], down, changes)
             changes[workload] = with_observed(workload, observed)
     inventory.replace_objects(changes)
@@ -99,6 +107,19 @@ def _made_at(pod: PodObject) -> str:
     return made or dig(manifest, "status").get("startTime", "")
 
 
+def _images(workload: Workload) -> dict[str, str]:
+    spec = workload.template.manifest["spec"]
+    containers = (*spec.get("initContainers", ()), *spec["containers"])
+    return {each["name"]: each["image"] for each in containers}
+
+
+def _recency(workload: Workload, revision: _Revision) -> tuple[bool, bool, str, str]:
+    maker = revision.maker
+    number = maker.meta.annotations.get(_DEPLOYMENT_REVISION, "").zfill(20)
+    newest = max(map(_made_at, revision.pods), default="~")
+    return _images(maker) == _images(workload), revision.exact, number, newest
+
+
 def _revisions_of(maker: Workload, pods: list[PodObject]) -> Iterator[_Revision]:
     if not isinstance(maker, StatefulSet | DaemonSet):
         # A Deployment never changes the template of a ReplicaSet.
@@ -124,19 +145,27 @@ def _observed(
 ) -> Json:
     """`revisions` end with the one that says most about new pods."""
     pods = [pod for each in revisions for pod in each.pods]
-    starts = [pod.state.ready_after_ms for pod in pods if pod.state and pod.state.ready_after_ms]
     held = (
         pod.template.manifest["metadata"].get("finalizers", ())
         for pod in pods
         if pod.terminating and pod.node_name not in down
     )
-    return {"pods": len(pods)} | without_empty(
+    return {"pods": len(pods), **ready_after_json(_usual_start_ms(workload, pods))} | without_empty(
         admission=next((_added(each, policies) for each in reversed(revisions) if each.pods), None),
-        readyAfterSeconds=starts and median_low(starts) // SECOND_MS,
         stuckFinalizers=sorted({name for names in held for name in names} - KUBERNETES_FINALIZERS),
         stillRunning=isinstance(workload, Job)
         and any(pod.is_live and pod.node_name for pod in pods),
     )
+
+
+def _usual_start_ms(workload: Workload, pods: list[PodObject]) -> int | None:
+    starts = [ms for pod in pods if pod.state and (ms := pod.state.ready_after_ms) is not None]
+    slow = [each for each in starts if each > _SLOW_START_MS]
+    containers = workload.template.manifest["spec"]["containers"]
+    # One late transition to Ready is more likely a recovery, unless a startup probe allows for it.
+    if len(slow) == 1 and not any("startupProbe" in each for each in containers):
+        starts.remove(slow[0])
+    return median_low(starts) if starts else None
 
 
 def _added(revision: _Revision, policies: Policies) -> Json:
@@ -196,11 +225,7 @@ def _common_fault(revision: _Revision, down: set[str]) -> Fault | None:
     fault = max(+faults, key=faults.__getitem__, default=None)
     if fault is None or revision.exact:
         return fault
-    spec = revision.maker.template.manifest["spec"]
-    images = {
-        each["name"]: each["image"]
-        for each in (*spec.get("initContainers", ()), *spec["containers"])
-    }
+    images = _images(revision.maker)
     is_old = _is_dumped(revision.maker) or images.get(fault.container, fault.image) != fault.image
     return None if is_old else fault
 
@@ -211,6 +236,6 @@ def _refusal(maker: Workload) -> str:
     if maker.meta.kind == "Deployment" or failure.get("reason") != "FailedCreate":
         return ""
     message = str(failure.get("message") or "the dump does not say why")
-    if failure.get("status") != "True" or any(each in message for each in _SIMULATED_REFUSALS):
+    if str(failure.get("status")) != "True" or any(each in message for each in _SIMULATED_REFUSALS):
         return ""
     return message.partition(" is forbidden: ")[2] or message

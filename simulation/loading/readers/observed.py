@@ -35,14 +35,17 @@ def read_pod_state(state: Fields) -> PodState:
 
 
 def pod_state_json(state: PodState) -> Json:
-    return without_empty(
+    return ready_after_json(state.ready_after_ms) | without_empty(
         fault=fault_json(state.fault),
         tryingSince=state.trying_since,
         starting=state.starting,
-        readyAfterSeconds=(state.ready_after_ms or 0) // SECOND_MS,
         resizing=state.resizing,
         unschedulable=state.unschedulable,
     )
+
+
+def ready_after_json(ready_after_ms: int | None) -> Json:
+    return {} if ready_after_ms is None else {"readyAfterSeconds": ready_after_ms // SECOND_MS}
 
 
 def read_observed(observed: Fields) -> Observed:

@@ -22,6 +22,8 @@ _PULL_ERRORS = (CANNOT_PULL, "ErrImagePull", "ImageInspectError", "RegistryUnava
 # These are also what a pod shows that is merely starting.
 _MAY_PASS = (UNREADY, CREATING, INITIALIZING)
 _RESTARTS_OF_A_LOOP = 3
+_LONG_BACK_OFF = timedelta(minutes=1)
+_BACK_OFF_RESET = timedelta(minutes=10)
 _RESIZE_CONDITIONS = ("PodResizePending", "PodResizeInProgress")
 # A later transition to Ready is a recovery, and says nothing of how long a start takes.
 _LONGEST_START = timedelta(hours=1)
@@ -46,11 +48,13 @@ def read_state(metadata: Json, spec: Json, status: Json) -> PodState | None:
     if phase not in ("Pending", "Running", "Unknown"):
         return None
     conditions = conditions_of(status)
-    if conditions.get("PodScheduled", {}).get("status") == "False":
+    if str(conditions.get("PodScheduled", {}).get("status")) == "False":
         return None if status.get("nominatedNodeName") else PodState(unschedulable=True)
     ready, resizing = conditions.get("Ready", {}), bool(resize_state(status, conditions))
-    if ready.get("status") == "True":
-        return _healthy(_ready_after_ms(status, conditions), resizing)
+    if str(ready.get("status")) == "True":
+        if not any(each.get("restartCount") for each in maps(status.get("containerStatuses"))):
+            return _healthy(_ready_after_ms(status, conditions), resizing)
+        return _between_crashes(spec, status) or _healthy(None, resizing)
     fault, container = _fault(spec, status)
     if fault is None and ready and phase != "Pending":
         # Its containers are ready or not shown: a readiness gate holds it, or its node is down.
@@ -71,18 +75,41 @@ def read_state(metadata: Json, spec: Json, status: Json) -> PodState | None:
 
 @lru_cache(maxsize=1024)
 def _healthy(ready_after_ms: int | None, resizing: bool) -> PodState | None:
-    known = ready_after_ms or resizing
+    known = ready_after_ms is not None or resizing
     return PodState(ready_after_ms=ready_after_ms, resizing=resizing) if known else None
 
 
+def _between_crashes(spec: Json, status: Json) -> PodState | None:
+    """A pod in a crash loop may be ready for a moment in each turn, after a long back-off."""
+    by_name = {each["name"]: each for each in spec["containers"]}
+    for own in maps(status["containerStatuses"]):
+        since = moment(dig(own, "state", "running").get("startedAt"))
+        crashed = moment(dig(own, "lastState", "terminated").get("finishedAt"))
+        container = by_name.get(str(own.get("name")))
+        if container and since and crashed and since - crashed >= _LONG_BACK_OFF and _loops(own):
+            fault = _fault_of(container, CRASH_LOOP, own)
+            return PodState(fault=fault, trying_since=since.isoformat())
+    return None
+
+
+def _loops(container: Json) -> bool:
+    ended = dig(container, "lastState", "terminated")
+    restarts = _number(container.get("restartCount"), 0)
+    return bool(ended) and restarts >= _RESTARTS_OF_A_LOOP and _ran_for(ended) < _BACK_OFF_RESET
+
+
+def _ran_for(ended: Json) -> timedelta:
+    began, finished = moment(ended.get("startedAt")), moment(ended.get("finishedAt"))
+    # A container that could not be started at all has the year 1970 as its start.
+    return finished - began if began and finished and began.year > 1970 else timedelta()
+
+
 def _ready_after_ms(status: Json, conditions: dict[str, Json]) -> int | None:
-    """From reaching its node to being ready, if that was its first start."""
+    """From reaching its node to being ready."""
     ready = moment(conditions["Ready"].get("lastTransitionTime"))
-    if not ready or any(each.get("restartCount") for each in maps(status.get("containerStatuses"))):
-        return None
     scheduled = conditions.get("PodScheduled", {}).get("lastTransitionTime")
     began = moment(scheduled or status.get("startTime"))
-    if not began or not began <= ready <= began + _LONGEST_START:
+    if not (began and ready and timedelta() <= ready - began <= _LONGEST_START):
         return None
     return int((ready - began).total_seconds()) * SECOND_MS
 
@@ -125,11 +152,11 @@ def _reason(container: Json, restart_policy: str, initializing: bool) -> str | N
             return None
         if restarts:
             return CRASH_LOOP
-    elif restarts >= _RESTARTS_OF_A_LOOP and dig(container, "lastState", "terminated"):
+    elif _loops(container):
         return CRASH_LOOP
     if initializing:
         return None if container.get("started") and restart_policy == "Always" else INITIALIZING
-    return UNREADY if state or container.get("ready") is False else None
+    return UNREADY if ended or container.get("ready") is False else None
 
 
 def _fault_of(container: Json, reason: str, status: Json | None = None) -> Fault:
@@ -137,9 +164,6 @@ def _fault_of(container: Json, reason: str, status: Json | None = None) -> Fault
     ended = dig(status, "state", "terminated") or dig(status, "lastState", "terminated")
     if reason != CRASH_LOOP or not ended:
         return Fault(reason=reason, container=name, image=image)
-    began, finished = moment(ended.get("startedAt")), moment(ended.get("finishedAt"))
-    # A container that could not be started at all has the year 1970 as its start.
-    ran = finished - began if began and finished and began.year > 1970 else timedelta()
     code = _number(ended.get("exitCode"), 1)
     return Fault(
         reason=reason,
@@ -147,7 +171,7 @@ def _fault_of(container: Json, reason: str, status: Json | None = None) -> Fault
         image=image,
         exit_code=code,
         exit_reason=str(ended.get("reason") or ("Error" if code else "Completed"))[:64],
-        run_ms=max(int(min(ran, _LONGEST_START).total_seconds()), 1) * SECOND_MS,
+        run_ms=max(int(min(_ran_for(ended), _LONGEST_START).total_seconds()), 1) * SECOND_MS,
     )
 
 
@@ -158,7 +182,7 @@ def _number(value: object, default: int) -> int:
 def resize_state(status: Json, conditions: dict[str, Json]) -> str:
     """Such as Infeasible or Deferred, or empty. Before 1.33 it was a field of its own."""
     for name in _RESIZE_CONDITIONS:
-        if name in conditions and conditions[name].get("status") == "True":
+        if name in conditions and str(conditions[name].get("status")) == "True":
             return str(conditions[name].get("reason") or "InProgress")
     return str(status.get("resize") or "")
 

@@ -119,7 +119,7 @@ def read_budget(doc: Fields, common: CommonFields) -> policies.DisruptionBudget:
         always_evict_unhealthy=policy == "AlwaysAllow",
         disruptions_allowed=doc.child("status").integer("disruptionsAllowed", 0),
         sync_failed=any(
-            each.string("reason") == "SyncFailed" and each.data.get("status") != "True"
+            each.string("reason") == "SyncFailed" and str(each.data.get("status")) != "True"
             for each in doc.child("status").children("conditions")
         ),
     )

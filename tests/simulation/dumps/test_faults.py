@@ -9,6 +9,7 @@ from tests.support.documents import budget, names, pool, scenario, simulate, tem
 from tests.support.dumped_workloads import (
     FAULTS,
     INIT,
+    ago,
     creating,
     deleted,
     dumped,
@@ -126,6 +127,19 @@ def test_pods_that_one_node_cannot_create_start_elsewhere():
 @pytest.mark.parametrize(("age", "count"), [(2, 1), (600, 0)])
 def test_a_pod_that_was_just_made_is_starting(state, age, count):
     assert ready_count(after([*NODES, *web(state(age=age), container=PROBED)])) == count
+
+
+@pytest.mark.parametrize(("running_for", "count"), [(5, 0), (300, 1)])
+def test_a_pod_that_is_ready_between_crashes_is_not_well(running_for, count):
+    ended = {
+        "exitCode": 1,
+        "startedAt": ago(running_for + 320),
+        "finishedAt": ago(running_for + 300),
+    }
+    main = {"restartCount": 9, "lastState": {"terminated": ended}}
+    main["state"] = {"running": {"startedAt": ago(running_for)}}
+
+    assert ready_count(after([*NODES, *web(ready(main=main))])) == count
 
 
 def test_a_new_pod_of_a_broken_template_is_broken():

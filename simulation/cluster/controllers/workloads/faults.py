@@ -11,7 +11,7 @@ from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LAB
 from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet import Kubelet
 from simulation.loading.applying.defaults import without_defaults
-from simulation.model.objects import Json, OwnerRef, merge_patch
+from simulation.model.objects import Json, OwnerRef, merge_patch, object_key
 from simulation.model.observed import CANNOT_PULL, Fault, Observed
 from simulation.model.pods import PodTemplate
 
@@ -28,7 +28,10 @@ _NOT_A_CHANGE: Json = {
         )
     ),
 }
-_ASSUMED = "Pods that replace broken ones of the dump are broken too, until the template changes"
+_ASSUMED = (
+    "Pods that the dump shows as not ready stay so, and so do their replacements, "
+    "until their template changes"
+)
 _PULL_CREDENTIALS = ("imagePullSecrets", "serviceAccountName")
 
 
@@ -46,6 +49,10 @@ class DumpedFaults:
 
     def give(self, pod: LivePod, fault: Fault, node_name: str | None) -> None:
         """The dump shows this pod with this fault."""
+        workload = self._observations.workload_of(pod.blueprint.template)
+        self._assume(
+            "broken pods", _ASSUMED, workload or object_key("Pod", pod.shape.namespace, pod.name)
+        )
         self._of_pod[pod.id] = fault
         self._carriers[_place(pod, node_name)].append((pod, fault))
 
@@ -58,8 +65,6 @@ class DumpedFaults:
                     template, self._observations.of(template)
                 )
             self._of_pod[pod.id] = self._of_template[template] or self._inherit(pod)
-            if self._of_pod[pod.id] and pod.owner:
-                self._assume("faults", _ASSUMED, pod.owner.workload)
         fault = self._of_pod.get(pod.id)
         return fault if fault and _applies(fault, pod) else None
 
