@@ -86,12 +86,14 @@ class Observed:
     """What is known of a workload from its dumped pods.
 
     `fault` is one that all its pods have, and `refusal` is why the API server refuses more.
-    Both hold for `template`. `still_running` is set for a Job that was dumped in mid-run.
+    Both hold for `template`. `broken_pods` counts those that were neither ready nor replaced.
+    `still_running` is set for a Job that was dumped in mid-run.
     """
 
     added: Additions | None = None
     ready_after_ms: int | None = None
     fault: Fault | None = None
+    broken_pods: int = 0
     refusal: str = ""
     template: Json | None = None
     stuck_finalizers: tuple[str, ...] = ()

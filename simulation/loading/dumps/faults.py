@@ -14,6 +14,7 @@ from simulation.loading.readers.pod_status import moment
 from simulation.model.nodes import Node
 from simulation.model.objects import OwnerRef
 from simulation.model.observed import (
+    CRASH_LOOP,
     CREATING,
     STATUS_KEY,
     UNREADY,
@@ -93,6 +94,8 @@ def judge_faults(inventory: Inventory) -> None:
             pod.node_name in down and dumped.fault.reason in (UNREADY, CREATING)
         ):
             state = replace(state, fault=None)
+        elif dumped.fault.reason == CRASH_LOOP and dumped.trying_since:
+            state = state if _is_yet_to_crash(dumped, clock) else replace(state, fault=None)
         elif _is_starting(pod, dumped, clock, slowest_ms.get(_family(pod))):
             state = replace(state, fault=None, starting=True)
         states[pod] = state
@@ -152,6 +155,14 @@ def _is_starting(
         allowed_ms = _probes_allow_ms(pod)
         allowed_ms += _WARM_UP_MS if allowed_ms and siblings_ms is None else 0
     return now - since < timedelta(milliseconds=max(allowed_ms, 2 * (siblings_ms or 0)))
+
+
+def _is_yet_to_crash(state: PodState, clock: DumpClock) -> bool:
+    """Whether a container that has often crashed has not yet outlived its last run by much."""
+    since = moment(state.trying_since)
+    if not (since and clock.witnessed and clock.latest and state.fault):
+        return False
+    return clock.latest - since <= timedelta(milliseconds=2 * state.fault.run_ms)
 
 
 def _probes_allow_ms(pod: PodObject) -> int:

@@ -145,6 +145,7 @@ def _observed(
 ) -> Json:
     """`revisions` end with the one that says most about new pods."""
     pods = [pod for each in revisions for pod in each.pods]
+    never_moves = isinstance(workload, StatefulSet | DaemonSet)
     held = (
         pod.template.manifest["metadata"].get("finalizers", ())
         for pod in pods
@@ -152,6 +153,10 @@ def _observed(
     )
     return {"pods": len(pods), **ready_after_json(_usual_start_ms(workload, pods))} | without_empty(
         admission=next((_added(each, policies) for each in reversed(revisions) if each.pods), None),
+        brokenPods=sum(
+            bool(pod.fault or (never_moves and (pod.terminating or pod.node_name in down)))
+            for pod in pods
+        ),
         stuckFinalizers=sorted({name for names in held for name in names} - KUBERNETES_FINALIZERS),
         stillRunning=isinstance(workload, Job)
         and any(pod.is_live and pod.node_name for pod in pods),

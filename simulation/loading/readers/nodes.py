@@ -16,7 +16,7 @@ def read_node(doc: Fields, common: CommonFields) -> Node:
         doc.warn("A Node with no status.allocatable has room only for pods that request nothing")
     ready = "True"
     for condition in status.children("conditions"):
-        if condition.string("type") == "Ready" and "status" in condition:
+        if condition.string("type") == "Ready" and condition.data.get("status") not in (None, ""):
             ready = str(condition.data["status"])
             if ready not in ("True", "False", "Unknown"):
                 condition.choice("status", ("True", "False", "Unknown"), None)

@@ -56,6 +56,7 @@ def read_observed(observed: Fields) -> Observed:
         added=_read_additions(observed.child("admission")) if "admission" in observed else None,
         ready_after_ms=observed.seconds_as_ms("readyAfterSeconds", None),
         fault=_read_fault(observed),
+        broken_pods=observed.integer("brokenPods", 0),
         refusal=observed.string("refusal"),
         template=template.data or None,
         stuck_finalizers=observed.strings("stuckFinalizers"),

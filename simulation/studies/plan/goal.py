@@ -1,10 +1,14 @@
 """What a plan must achieve, and which parts of that a run missed."""
 
+from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
-from simulation.model.scenario import Expectation
+from simulation.model.pods import PodObject
+from simulation.model.scenario import Expectation, Scenario
 from simulation.model.summary import CheckedExpectation, SummaryView
 from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.model.workloads import Workload
 from simulation.studies.plan.answer import Survive
 from simulation.studies.wording import count_of, format_seconds
 
@@ -48,15 +52,30 @@ def describe_expectation(expectation: Expectation) -> str:
     return f"{expectation.metric} is {wanted or 'known'}"
 
 
-def check(summary: SummaryView, unplaced: int, max_wait_ms: int | None) -> Failures:
+def broken_in_dump(scenario: Scenario) -> dict[str, float]:
+    """How many pods of each workload, or which bare pods, no number of nodes would make ready."""
+    broken: dict[str, float] = {}
+    for obj in scenario.objects:
+        if isinstance(obj, PodObject) and obj.fault and not obj.meta.owner:
+            broken[obj.meta.key] = 1
+        elif isinstance(obj, Workload) and (observed := obj.observed):
+            broken[obj.meta.key] = (
+                inf if observed.fault or observed.refusal else observed.broken_pods
+            )
+    return {key: count for key, count in broken.items() if count}
+
+
+def check(
+    summary: SummaryView, unplaced: int, max_wait_ms: int | None, broken: Mapping[str, float]
+) -> Failures:
     """`unplaced` is the number of pods that have no node at the end."""
     failed = [each for each in summary["expectations"] if not each["passed"]]
     too_many = [each for each in failed if _direction_that_helps(each) == "fewer"]
     too_few = [each["text"] for each in failed if each not in too_many]
     if not summary["expectations"]:
-        too_few += unready_workloads(summary)
+        too_few += unready_workloads(summary, broken)
         # A pod that has a node, and is only still starting when the run ends, does not count.
-        pending = summary["pods"]["pending"] if summary["stuck"] else unplaced
+        pending = summary["pods"]["pending"] if summary["stuck"] and not broken else unplaced
         for count, state in ((pending, "pending"), (summary["disruptions"]["lost"], "lost")):
             if count:
                 too_few.append(f"{count_of(count, 'pod')} {'is' if count == 1 else 'are'} {state}")
@@ -67,11 +86,13 @@ def check(summary: SummaryView, unplaced: int, max_wait_ms: int | None) -> Failu
     return Failures(too_few, [each["text"] for each in too_many], wants_idle_nodes)
 
 
-def unready_workloads(summary: SummaryView) -> list[str]:
+def unready_workloads(summary: SummaryView, broken: Mapping[str, float]) -> list[str]:
+    """Pods that are `broken` need a node, but need not be ready."""
+    unplaced = {each["workload"] for each in summary["stuck"] if each["reason"] == "Unschedulable"}
     short = [
         f"{key} has {each['ready_final']:,} of {count_of(each['desired'], 'pod')} ready"
         for key, each in summary["workloads"].items()
-        if each["ready_final"] < each["desired"]
+        if each["desired"] - each["ready_final"] > (0 if key in unplaced else broken.get(key, 0))
     ]
     if len(short) <= _MOST_WORKLOADS_NAMED:
         return short

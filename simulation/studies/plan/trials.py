@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from simulation.change import Change
 from simulation.change.lookup import pools_of
 from simulation.explaining.unfit import unfit_pods
+from simulation.model.not_simulated import with_names
 from simulation.model.quantities import PODS
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
@@ -21,6 +22,10 @@ from simulation.studies.plan.outages import deletion_event, distinct_outages
 from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
+
+_BROKEN = (
+    "Pods that are broken in the dump need a node, but the goal does not need them to be ready"
+)
 
 
 class PlanMeasurement(TypedDict):
@@ -87,11 +92,12 @@ def measure(
 ) -> PlanMeasurement:
     """`scenario` is the changed one that was run."""
     pool, survive, normal = changes["pool"], question["survive"], "place" not in changes
-    unplaced = capacity.unplaced_demand()
+    unplaced, broken = capacity.unplaced_demand(), goal.broken_in_dump(scenario)
+    warnings = [*summary["warnings"], *[with_names(_BROKEN, broken)] * bool(broken)]
     if normal:
-        failures = goal.check(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"])
+        failures = goal.check(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"], broken)
     else:
-        failures = goal.Failures(goal.unready_workloads(summary), [])
+        failures = goal.Failures(goal.unready_workloads(summary, broken), [])
     cost, hours = summary["cost"], summary["simulated_seconds"] * SECOND_MS / HOUR_MS
     measurement: PlanMeasurement = {
         "too_few": failures.too_few,
@@ -107,7 +113,7 @@ def measure(
         "pending": summary["pods"]["pending"],
         "lost": summary["disruptions"]["lost"],
         "has_workloads": bool(summary["workloads"]),
-        "warnings": summary["warnings"] if normal else [],
+        "warnings": warnings if normal else [],
         "needs": bounds.measure_demands(scenario, pool, summary, capacity) if normal else None,
         "outage_ms": 0,
         "places": [],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulation import Source, load, run
+from simulation import Source, load, plan, run
 from simulation.change import Change
 from simulation.loading import documents, export, freeze, thaw
 from tests.support.documents import budget, names, pool, scenario, simulate, template
@@ -194,6 +194,17 @@ def test_faults_follow_their_pods_to_other_nodes():
     assert ready_count(after([pool(2), *web(ready(), unready(), ready())])) == 2
 
 
+@pytest.mark.parametrize("fault", ["crashing", "pulling"])
+def test_a_plan_finds_room_for_broken_pods_without_waiting_for_them(fault):
+    broken = workload("Deployment", "db", [("n3", FAULTS[fault])] * 2, cpu="1500m")
+    loaded = load([*NODES, *web(ready(), FAULTS[fault], cpu="1500m"), *broken])
+
+    answers = [plan(loaded, survive=survive) for survive in (None, "node")]
+
+    assert [each["count"] for each in answers] == [2, 3]
+    assert "broken in the dump" in " ".join(answers[0]["warnings"])
+
+
 @pytest.mark.parametrize("phase", ["Running", "Failed"])
 def test_a_finalizer_holds_a_drain_until_it_is_removed(phase):
     bare = dumped("Pod", "ci", spec=template("ci", nodeName="n1")["spec"], status={"phase": phase})
@@ -275,7 +286,7 @@ def test_a_budget_that_cannot_be_computed_allows_nothing_until_it_needs_no_count
 def test_start_up_time_is_learned_unless_the_scenario_gives_it(behaviors, seconds):
     restarted = ready(took=900, main={"restartCount": 1})
     impatient = {"livenessProbe": {"tcpSocket": {"port": 80}}}
-    dump = web(ready(took=40), ready(took=45), ready(took=3000), restarted, container=impatient)
+    dump = web(ready(took=45), ready(took=50), ready(took=3000), restarted, container=impatient)
     rollout = {"setImage": "deployment/web", "image": "web:2"}
 
     result = after(
