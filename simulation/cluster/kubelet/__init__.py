@@ -7,6 +7,7 @@ other pod gets a `PodRunner`.
 from functools import partial
 
 from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, Stage, Timer
+from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.admission import NodeRejection, is_critical, mismatch, shortage
 from simulation.cluster.kubelet.crash_loops import CrashLoops
 from simulation.cluster.kubelet.images import Images, canonical_name
@@ -32,6 +33,7 @@ class Kubelet:
         self.crash_loops = CrashLoops(cluster)
         self.lifecycles = Lifecycles(cluster, self.images)
         self.mounts = Mounts(cluster, self._mounted)
+        self.on_recover: Signal[LiveNode] = Signal()
         self._without_address: dict[int, PodRunner] = {}
         self._removals: dict[int, Timer] = {}
         self._event_values: dict[KubeletEvent, int] = {}
@@ -47,6 +49,7 @@ class Kubelet:
         self.crash_loops.catch_up_pods(node.pods.values())
 
     def recover_node(self, node: LiveNode) -> None:
+        self.on_recover.notify(node)
         state = node.kubelet
         overdue, state.overdue = state.overdue, []
         for act in overdue:

@@ -123,11 +123,17 @@ class LiveContainer:
     def set_lifecycle(self, lifecycle: ContainerLifecycle) -> None:
         """A new image restarts the container. Any other change holds from its next start."""
         old, self.lifecycle = self.lifecycle, lifecycle
-        if lifecycle.spec.image == old.spec.image or self.state in (State.NEW, State.DONE):
+        same_image, healed = (
+            lifecycle.spec.image == old.spec.image,
+            old.fault and not lifecycle.fault,
+        )
+        if (same_image and not healed) or self.state in (State.NEW, State.DONE):
             return
         runner = self._runner
         self._back_off_ms = self._pull_back_off_ms = 0
-        if self.state is State.RUNNING:
+        if self.state is State.RUNNING and same_image:
+            self.upcoming.appendleft(Step(runner.now_ms, StepKind.SET_READY, True))
+        elif self.state is State.RUNNING:
             message = f"Container {lifecycle.spec.name} definition changed, will be restarted"
             runner.report(KubeletEvent("Killing", message))
             self._image_changed = True

@@ -78,22 +78,19 @@ def nodes_down(inventory: Inventory) -> set[str]:
 
 
 def judge_faults(inventory: Inventory) -> None:
-    unready = {pod: pod.state for pod in inventory.pods() if pod.state and pod.fault}
+    down = nodes_down(inventory)
+    unready = {pod: state for pod in inventory.pods() if (state := _unready_state(pod, down))}
     if not unready:
         return
-    clock, down, slowest_ms = (
-        DumpClock(inventory),
-        nodes_down(inventory),
-        _slowest_starts(inventory),
-    )
+    clock, slowest_ms = DumpClock(inventory), _slowest_starts(inventory)
     states: dict[PodObject, PodState] = {}
     for pod, dumped in unready.items():
         assert dumped.fault is not None
         state = replace(dumped, trying_since="")
-        if pod.terminating or (
-            pod.node_name in down and dumped.fault.reason in (UNREADY, CREATING)
-        ):
+        if pod.terminating:
             state = replace(state, fault=None)
+        elif pod.node_name in down and dumped.fault.reason in (UNREADY, CREATING):
+            state = replace(state, fault=replace(dumped.fault, node=pod.node_name))
         elif dumped.fault.reason == CRASH_LOOP and dumped.trying_since:
             state = state if _is_yet_to_crash(dumped, clock) else replace(state, fault=None)
         elif _is_starting(pod, dumped, clock, slowest_ms.get(_family(pod))):
@@ -103,6 +100,17 @@ def judge_faults(inventory: Inventory) -> None:
     for pod in _stuck_by_their_node(stuck):
         states[pod] = replace(states[pod], fault=replace(stuck[pod], node=pod.node_name or ""))
     inventory.replace_objects({pod: with_state(pod, state) for pod, state in states.items()})
+
+
+def _unready_state(pod: PodObject, down: set[str]) -> PodState | None:
+    if pod.fault:
+        return pod.state
+    if pod.phase != "Pending" or pod.node_name not in down:
+        return None
+    # Its kubelet died before it said anything of this pod.
+    spec = pod.template.manifest["spec"]
+    first = (spec.get("initContainers") or spec["containers"])[0]
+    return PodState(fault=Fault(reason=CREATING, container=first["name"], image=first["image"]))
 
 
 def judge_claims(inventory: Inventory) -> None:

@@ -85,7 +85,7 @@ def _dumped_versions(inventory: Inventory) -> dict[str, Workload]:
     for obj in inventory.objects:
         if isinstance(obj, Workload) and not obj.at_ms:
             known = found.get(obj.meta.key)
-            if known is None or _is_dumped(obj) or not _is_dumped(known):
+            if known is None or not _is_dumped(known) or _is_later_dump(obj, known):
                 found[obj.meta.key] = obj
     return found
 
@@ -93,6 +93,12 @@ def _dumped_versions(inventory: Inventory) -> dict[str, Workload]:
 def _is_dumped(workload: Workload) -> bool:
     metadata = workload.manifest["metadata"]
     return is_dumped(metadata) or "resourceVersion" in metadata
+
+
+def _is_later_dump(obj: Workload, first: Workload) -> bool:
+    """A copy with the same resourceVersion has been edited by hand."""
+    ours, theirs = (each.manifest["metadata"].get("resourceVersion") for each in (obj, first))
+    return _is_dumped(obj) and (ours != theirs or obj.manifest["spec"] == first.manifest["spec"])
 
 
 def _top(maker: Workload, workloads: dict[str, Workload]) -> Workload:

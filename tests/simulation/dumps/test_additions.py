@@ -1,5 +1,6 @@
 """What admission added to a workload's dumped pods is added to its new ones, once."""
 
+import json
 from copy import deepcopy
 
 import pytest
@@ -159,3 +160,31 @@ def test_a_namespace_opts_out():
 
     assert container_names(new_spec(*NODES, namespace, *web(mesh))) == ["main", "istio-proxy"]
     assert container_names(new_spec(*NODES, namespace, *web(mesh), events=[off, AGAIN])) == ["main"]
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
+def test_a_manifest_over_the_dump_keeps_what_was_injected_and_drops_what_it_removes(kind):
+    dump = web(mesh, kind, **INIT)
+    applied = {key: dump[0][key] for key in ("apiVersion", "kind", "spec")}
+    last_applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(applied)}
+    dump[0]["metadata"]["annotations"] = last_applied
+    manifest = deepcopy(applied) | {"metadata": {"name": "web"}}
+    del manifest["spec"]["template"]["spec"]["initContainers"]
+    manifest["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "50m"
+    loaded = load([*NODES, *dump, manifest])
+    what_if = Change(manifests=[manifest]).apply(load([*NODES, *dump]))
+
+    for copy in (loaded, thaw(freeze(loaded)), Change().apply(loaded), what_if):
+        specs = [each["spec"] for each in run(copy, until="1h").get("pods")]
+        assert [container_names(each) for each in specs] == [["main", "istio-proxy"]] * 2
+        assert specs[0]["containers"][0]["resources"]["requests"] == {"cpu": "50m"}
+
+
+def test_an_edited_copy_of_the_dumped_workload_is_a_change_and_no_webhook():
+    dump = web(mesh, "StatefulSet")
+    edited = deepcopy(dump[0])
+    edited["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "50m"
+
+    spec = new_spec(*NODES, *dump, edited)
+
+    assert [each["resources"]["requests"]["cpu"] for each in spec["containers"]] == ["50m", "1"]

@@ -1,5 +1,7 @@
 """Pods that a dump shows as broken stay so, and so do their replacements."""
 
+from copy import deepcopy
+
 import pytest
 
 from simulation import Source, load, plan, run
@@ -108,10 +110,12 @@ def test_a_bare_pod_is_healed_by_another_image():
     assert [ready_count(result, at) for at in ("30s", "5m")] == [0, 1]
 
 
-def test_a_pod_is_not_blamed_for_its_dead_node():
-    dump = [live_node("n1", "Unknown"), *NODES[1:], *web(unready())]
+@pytest.mark.parametrize("node_ready", ["False", "Unknown"])
+@pytest.mark.parametrize("status", [unready(), creating(), {"phase": "Pending"}])
+def test_a_pod_is_not_blamed_for_its_dead_node(node_ready, status):
+    dump = [live_node("n1", node_ready), *NODES[1:], *web(status)]
 
-    assert ready_count(after(dump)) == 1
+    assert [ready_count(after(dump), at) for at in ("4m", "1h")] == [0, 1]
     assert readiness(after(dump, {"recover": "node/n1"})) == {"web-abc-0": True}
 
 
@@ -294,3 +298,16 @@ def test_start_up_time_is_learned_unless_the_scenario_gives_it(behaviors, second
     )
 
     assert [ready_count(result, f"{660 + seconds + late}s") for late in (-1, 0)] == [4, 5]
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
+@pytest.mark.parametrize(("image", "count"), [("web:1", 0), ("web:2", 3)])
+def test_a_manifest_over_the_dump_heals_only_if_it_changes_the_template(kind, image, count):
+    dump = web(*[FAULTS["crashing"]] * 3, kind=kind)
+    manifest = deepcopy(dump[0]) | {"metadata": {"name": "web"}}
+    manifest.pop("status", None)
+    manifest["spec"]["template"]["spec"]["containers"][0]["image"] = image
+
+    result = after([*NODES, *dump, manifest], {"delete": "pods", "selector": "app=web"})
+
+    assert ready_count(result) == count

@@ -19,6 +19,7 @@ class Finalizers:
     def hold(self, pod: LivePod) -> None:
         """The dump shows this pod as deleted, and held back by its node or else its finalizers."""
         self._cluster.pods.delete(pod, Cause.DELETED, max(pod.blueprint.spec.grace_ms, 1))
+        self._cluster.pods.set_ready(pod, False)
         if pod.node is not None and pod.node.spec.ready == "True":
             self.enable()
             self._dumped_terminating.add(pod.id)

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL
-from simulation.cluster.core import Blueprint, Cluster, LivePod
+from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod
 from simulation.cluster.kubelet import Kubelet
 from simulation.loading.applying.defaults import without_defaults
 from simulation.model.objects import Json, OwnerRef, merge_patch, object_key
@@ -43,7 +43,9 @@ class DumpedFaults:
         # The pods that have a fault of their own. One that is not active any more hands it down.
         self._carriers: defaultdict[_Place, list[tuple[LivePod, Fault]]] = defaultdict(list)
         self._of_template: dict[PodTemplate, Fault | None] = {}
-        cluster.component(Kubelet).lifecycles.use_faults(self.of)
+        self._kubelet = cluster.component(Kubelet)
+        self._kubelet.lifecycles.use_faults(self.of)
+        self._kubelet.on_recover.subscribe(self._node_recovered)
         if any(each.refusal for each in self._observations.by_workload.values()):
             cluster.pods.admission_checks.subscribe(self._refuse)
 
@@ -75,6 +77,14 @@ class DumpedFaults:
                 carriers[index] = pod, fault
                 return fault
         return None
+
+    def _node_recovered(self, node: LiveNode) -> None:
+        for carriers in self._carriers.values():
+            carriers[:] = [each for each in carriers if each[1].node != node.name]
+        for pod in list(node.pods.values()):
+            if (fault := self._of_pod.get(pod.id)) and fault.node == node.name:
+                self._of_pod[pod.id] = None
+                self._kubelet.edited(pod, pod.blueprint)
 
     def _refuse(self, blueprint: Blueprint) -> None:
         observed = self._observations.of(blueprint.template)
