@@ -47,7 +47,8 @@ class PodRunner:
         self._long_running = [each for each in self.containers if each.role != "init"]
         self.has_one_container = len(self._long_running) == 1
         self.has_runtime = pod.runtime_ms is not None or any(
-            each.lifecycle.runtime_ms is not None for each in self._mains
+            each.lifecycle.runtime_ms is not None and not each.lifecycle.fault
+            for each in self._mains
         )
         self.restart_policy = restart_policy(self.spec, self.has_runtime)
 

@@ -4,7 +4,8 @@ from copy import deepcopy
 
 import pytest
 
-from simulation import Source, load, plan, run
+import simulation
+from simulation import Source, load, run
 from simulation.change import Change
 from simulation.loading import documents, export, freeze, thaw
 from tests.support.documents import budget, names, pool, scenario, simulate, template
@@ -100,10 +101,9 @@ def test_a_crash_loop_keeps_its_exit():
     )
 
 
-def test_a_bare_pod_is_healed_by_another_image():
-    bare = dumped(
-        "Pod", "one", spec=template("one", nodeName="n1")["spec"], status=FAULTS["pulling"]
-    )
+@pytest.mark.parametrize("fault", ["pulling", "crashing", "unready", "without its config"])
+def test_a_bare_pod_is_healed_by_another_image(fault):
+    bare = dumped("Pod", "one", spec=template("one", nodeName="n1")["spec"], status=FAULTS[fault])
 
     result = after([*NODES, bare], {"setImage": "pod/one", "image": "one:2"})
 
@@ -203,7 +203,7 @@ def test_a_plan_finds_room_for_broken_pods_without_waiting_for_them(fault):
     broken = workload("Deployment", "db", [("n3", FAULTS[fault])] * 2, cpu="1500m")
     loaded = load([*NODES, *web(ready(), FAULTS[fault], cpu="1500m"), *broken])
 
-    answers = [plan(loaded, survive=survive) for survive in (None, "node")]
+    answers = [simulation.plan(loaded, survive=survive) for survive in (None, "node")]
 
     assert [each["count"] for each in answers] == [2, 3]
     assert "broken in the dump" in " ".join(answers[0]["warnings"])
