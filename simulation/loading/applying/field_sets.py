@@ -26,6 +26,8 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 WHOLE = 1
 # Marks a map in which others own something. If a manifest omits the map, their part stays.
 SHARED = "+"
+# Marks the field set of an object that is applied server-side, as its next manifest will be.
+SERVER_SIDE = "+server-side"
 
 _NEVER_APPLIED = ("apiVersion", "kind", "metadata", "status")
 _DEEPEST = 40
@@ -162,7 +164,7 @@ def _managed_fields(metadata: Json) -> FieldSet | None:
     others = [each["fieldsV1"] for each in managers if each is not ours]
     fields = _owned("", ours["fieldsV1"], others, 0)
     fields.pop("status", None)
-    return fields
+    return fields | {SERVER_SIDE: WHOLE} if ours.get("operation") == "Apply" else fields
 
 
 def _deploys(manager: Json, metadata: Json) -> bool:

@@ -7,18 +7,26 @@ otherwise somebody else's, and stays.
 from dataclasses import dataclass
 from typing import Any
 
-from simulation.loading.applying.field_sets import SHARED, WHOLE, FieldSet, by_id, merges_by_entry
+from simulation.loading.applying.field_sets import (
+    SERVER_SIDE,
+    SHARED,
+    WHOLE,
+    FieldSet,
+    by_id,
+    merges_by_entry,
+)
 from simulation.model.objects import Json
 
 
 def three_way_merge(live: Json, applied: FieldSet, new: Json, *, strategic: bool = True) -> Json:
     """Only built-in kinds are `strategic`. A custom resource's lists are replaced whole."""
-    return _Merge(strategic).maps(live, applied, new)
+    return _Merge(strategic, SERVER_SIDE in applied).maps(live, applied, new)
 
 
 @dataclass(frozen=True)
 class _Merge:
     strategic: bool
+    server_side: bool
 
     def maps(self, live: Json, applied: FieldSet, new: Json, *, entries_of: str = "") -> Json:
         merged = {}
@@ -27,7 +35,9 @@ class _Merge:
             if key in new:
                 merged[key] = self._values(name, live.get(key), ours, new[key])
                 # Each of these is one of several sorts, so what it does not give must go.
-                if self.strategic and (entries_of == "volumes" or name == "strategy"):
+                # Server-side, the defaults of a strategy are nobody's, and stay.
+                is_strategy = name == "strategy" and not self.server_side
+                if self.strategic and (entries_of == "volumes" or is_strategy):
                     merged[key] = _only(merged[key], new[key])
             elif ours is None:
                 merged[key] = current

@@ -93,6 +93,12 @@ CASES = {
         [],
         web(readinessProbe={"httpGet": None, "tcpSocket": {"port": 53}}),
     ),
+    "the strategy changes": (web(), [], web(spec={"strategy": {"type": "Recreate"}})),
+    "a written strategy changes": (
+        web(spec={"strategy": {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}}),
+        [],
+        web(spec={"strategy": {"type": "Recreate"}}),
+    ),
     "an unchanged StatefulSet": (database(), [SCALE, RESTART], database(size="1024Mi")),
     "an unchanged Job": (job(), [], job()),
     "an unchanged Service": (service(), [], service(clusterIP="")),
@@ -111,7 +117,6 @@ CLIENT_SIDE_CASES = {
     "a Service becomes headless": (service(), [], service(clusterIP="None")),
     "a claim's mode changes": (claim(), [], claim(accessModes=["ReadWriteMany"])),
     "scaled replicas are no longer written": (web(2), [SCALE], web()),
-    "the strategy changes": (web(), [], web(spec={"strategy": {"type": "Recreate"}})),
     "a default is in the way": (database(), [], database(updateStrategy=ON_DELETE)),
     "a null clears the way": (
         database(),
