@@ -14,7 +14,6 @@ from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.objects import Json
 
 _CONTAINER_STATUSES = ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
-_UNUSED_IN_CONTAINER_STATUS = ("containerID", "imageID", "user", "volumeMounts")
 # In a custom resource these say which pods it makes or selects, so they must stay comparable.
 _ABOUT_PODS = frozenset(
     (
@@ -27,7 +26,6 @@ _UNREAD = frozenset(("caBundle", "url", "userData"))
 # `redacted` hides all the values of these, wherever they are.
 _REDACTED_LISTS = ("args", "command", "env")
 _AUTOSCALER_DATA = ("priorities", "status")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def as_file(objects: Iterable[Json]) -> Iterator[bytes]:
@@ -39,29 +37,20 @@ def as_file(objects: Iterable[Json]) -> Iterator[bytes]:
 
 
 def kept(obj: Json) -> Json:
-    obj = obj | {"metadata": _metadata(obj)}
     kind = KINDS.of(obj)
-    if obj["kind"] == "Pod" and kind:
+    if obj["kind"] == "Pod":
         obj = _pod(obj)
-    elif obj["kind"] in ("PodMetrics", "Snapshot") or (kind and kind.is_built_in):
+    elif obj["kind"] == "PodMetrics":
+        obj = redacted(obj | {"metadata": _without(obj["metadata"], "labels")})
+    elif obj["kind"] == "Snapshot" or (kind and kind.is_built_in):
         obj = redacted(obj)
     else:
-        obj = _custom(obj, is_simulated=kind is not None)
+        obj = redacted(_custom(obj))
     return obj | {"status": _status(obj["status"])} if "status" in obj else obj
 
 
-def _metadata(obj: Json) -> Json:
-    """Managed fields are two fifths of a pod, and matter only where a manifest may be applied."""
-    metadata = dict(obj["metadata"])
-    managers = maps(metadata.pop("managedFields", None))
-    is_made = any(owner.get("controller") for owner in maps(metadata.get("ownerReferences")))
-    if obj["kind"] == "PodMetrics":
-        metadata.pop("labels", None)
-    elif managers and not (is_made and obj["kind"] in ("Pod", "ReplicaSet")):
-        metadata["managedFields"] = [
-            each for each in managers if each.get("subresource") != "status"
-        ]
-    return metadata
+def _without(parent: Json, *keys: str) -> Json:
+    return {key: value for key, value in parent.items() if key not in keys}
 
 
 def _pod(pod: Json) -> Json:
@@ -83,12 +72,11 @@ def _redacted_spec(spec: bytes) -> Json:
 
 
 def _container_status(status: Json) -> Json:
-    slim = {key: value for key, value in status.items() if key not in _UNUSED_IN_CONTAINER_STATUS}
+    slim = _without(status, "containerID", "imageID", "user", "volumeMounts")
     for key in ("state", "lastState"):
         if ended := dig(status, key, "terminated"):
             # Its message is whatever the container wrote last.
-            left_out = ("containerID", "message")
-            slim[key] = {"terminated": {k: v for k, v in ended.items() if k not in left_out}}
+            slim[key] = {"terminated": _without(ended, "containerID", "message")}
     return slim
 
 
@@ -106,34 +94,11 @@ def _status(value: Any) -> Any:
     }
 
 
-def _custom(obj: Json, *, is_simulated: bool) -> Json:
-    """A password may be anywhere in a custom resource or a ConfigMap."""
-    metadata = obj["metadata"]
-    if _LAST_APPLIED in (annotations := dig(metadata, "annotations")):
-        # It holds all that the object does, so it is treated in the same way.
-        applied = _applied(annotations[_LAST_APPLIED]) if is_simulated else None
-        others = {key: text for key, text in annotations.items() if key != _LAST_APPLIED}
-        metadata = metadata | {"annotations": others | (applied or {})}
-    clean: Json = redacted(_outside_pods(obj) | {"metadata": metadata})
-    return clean
-
-
-def _applied(text: str) -> Json | None:
-    try:
-        manifest = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return None
-    if not isinstance(manifest, dict):
-        return None
-    return {_LAST_APPLIED: orjson.dumps(_outside_pods(manifest)).decode()}
-
-
-def _outside_pods(obj: Json) -> Json:
-    """Redacts the parts that `redacted` takes for simulated, and that may not be."""
+def _custom(obj: Json) -> Json:
+    """In a custom resource or a ConfigMap, a password may be anywhere."""
     return {
         key: value if key == "metadata" else _free_form(key, value)
-        for key, value in obj.items()
-        if key != "binaryData"
+        for key, value in _without(obj, "binaryData").items()
     }
 
 

@@ -223,7 +223,9 @@ def test_every_run_names_a_kind_that_was_refused(plane):
     scenario = simulation.load("cluster.json")
     exported = simulation.load(simulation.Source("exported", export(scenario).encode()))
     for each in scenario, exported:
-        assert sentence in str(simulation.run(each, until="1m").summary().to_dict())
+        summary = simulation.run(each, until="1m").summary().to_dict()
+        assert not summary["complete"]
+        assert any(sentence in entry["text"] for entry in summary["missing"])
 
 
 @pytest.mark.parametrize(
