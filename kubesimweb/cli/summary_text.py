@@ -23,6 +23,7 @@ def summary_text(summary: SummaryView) -> str:
         table_lines(list(_headlines(summary))),
         _resources(summary),
         _workloads(summary),
+        _overloads(summary),
         _services(summary),
         _bullets("Stuck", [inert(each["text"]) for each in summary["stuck"]]),
         assumed_section(summary),
@@ -94,6 +95,19 @@ def _workloads(summary: SummaryView) -> list[str]:
         for key, figures in ranked
     ]
     return _table(("WORKLOAD", "READY", "LOWEST", "UNAVAILABLE"), rows)
+
+
+def _overloads(summary: SummaryView) -> list[str]:
+    overloaded = [
+        (key, unserved, figures.get("saturated_seconds"))
+        for key, figures in summary["workloads"].items()
+        if (unserved := figures.get("unserved_cpu_seconds"))
+    ]
+    rows = [
+        (key, _seconds(saturated), f"{unserved:,.{0 if unserved >= 10 else 2}f} core-seconds")
+        for key, unserved, saturated in sorted(overloaded, key=lambda each: -each[1])
+    ]
+    return _table(("OVERLOADED", "SATURATED FOR", "CPU NOT SERVED"), rows)
 
 
 def _services(summary: SummaryView) -> list[str]:

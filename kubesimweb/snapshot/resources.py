@@ -47,7 +47,7 @@ _OTHERS = {
     "karpenter.azure.com": ("aksnodeclasses",),
     "karpenter.k8s.aws": ("ec2nodeclasses",),
     "karpenter.sh": ("nodepools", "nodeclaims", "provisioners"),
-    "keda.sh": ("scaledobjects", "scaledjobs"),
+    "keda.sh": ("scaledjobs",),
     "kueue.x-k8s.io": (
         *("admissionchecks", "clusterqueues", "cohorts", "localqueues", "resourceflavors"),
         *("topologies", "workloadpriorityclasses", "workloads"),

@@ -55,6 +55,7 @@ class RowKind:
     BUDGET_STATUS = 15  # a: disruptions allowed, b: healthy pods. node: desired healthy pods.
     ENDPOINT_ADDED = 16  # Subject is a Service. a: the pod.
     ENDPOINT_REMOVED = 17  # a: the pod.
+    UNSERVED = 18  # A workload has a CPU load. a: the millicores of it that go unserved.
 
     # -- Nodes. Subject and node are both the node's number.
     # a: <{manifest, allocatable: {resource: amount}, price_per_hour}>. The manifest's labels,

@@ -3,7 +3,7 @@
 To add kinds, declare them in a module of this package and give it a line below.
 """
 
-from simulation.kinds import core, groups, kubesim
+from simulation.kinds import core, groups, keda, kubesim
 from simulation.kinds.kind import Kind, Registry, imported
 from simulation.kinds.kubesim import KUBESIM_API_VERSION
 
@@ -12,5 +12,6 @@ __all__ = ["KINDS", "KUBESIM_API_VERSION", "Kind", "imported"]
 KINDS = Registry(
     *core.KINDS,
     *groups.KINDS,
+    *keda.KINDS,
     *kubesim.KINDS,
 )

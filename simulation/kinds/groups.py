@@ -96,7 +96,7 @@ KINDS = (
         reader="simulation.loading.readers.autoscaling:read_autoscaler",
         converter="simulation.loading.formats.older_versions:convert_autoscaler",
         controller="simulation.cluster.controllers.autoscaling.horizontal:PodAutoscalerController",
-        columns="simulation.results.tables.workloads:HORIZONTAL_POD_AUTOSCALER",
+        columns="simulation.results.tables.autoscalers:HORIZONTAL_POD_AUTOSCALER",
     ),
     Kind(
         "PodDisruptionBudget",

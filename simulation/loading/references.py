@@ -9,7 +9,7 @@ from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Validation, di
 from simulation.loading.inventory import Inventory
 from simulation.loading.patching import strategic_merge
 from simulation.loading.readers.objects import ObjectReader
-from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.autoscaling import Autoscaler, ScaledObject
 from simulation.model.expectations import check_path
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject, Json
@@ -65,10 +65,10 @@ class _References:
                     message = f"{obj.name} is also a node of the NodePool {pool.meta.name}"
                     origin = self._inventory.origin_of(obj)
                     self._diagnostics.fail(origin, ("metadata", "name"), message, DUPLICATE)
-            elif isinstance(obj, PodAutoscaler):
+            elif isinstance(obj, Autoscaler):
                 target = Target(obj.target.kind, obj.target.name, namespace=obj.meta.namespace)
                 if not self._matching(target):
-                    message = "A HorizontalPodAutoscaler does nothing: its target is not simulated"
+                    message = f"A {obj.meta.kind} does nothing: its target is not simulated"
                     origin, path = self._inventory.origin_of(obj), ("spec", "scaleTargetRef")
                     self._diagnostics.warn(
                         f"{message}, or not in the input", obj.meta.key, origin, path
@@ -107,6 +107,11 @@ class _References:
             return _number_of(name) < pool.count or self._may_grow(pool)
         if kind == "Pod" and isinstance(stream := self._numbered_by("PodStream", name), PodStream):
             return stream.count is None or _number_of(name) < stream.count or self._may_grow(stream)
+        if kind == "HorizontalPodAutoscaler":
+            scalers = (obj for named in self._named["ScaledObject"].values() for obj in named)
+            return any(
+                isinstance(obj, ScaledObject) and obj.autoscaler_name == name for obj in scalers
+            )
         prefixes = [name[:at] for at, letter in enumerate(name) if letter == "-"]
         creators = _CREATED_BY | {"Pod": [each.id for each in KINDS if each.owns_pods]}
         return kind in _CREATED_DURING_A_RUN or any(

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 from simulation.loading.environment import past_limit
 from simulation.loading.fields import Path, dig, format_path
 from simulation.loading.readers.pod_spec import read_pod_spec
-from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.autoscaling import Autoscaler, PodAutoscaler
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.limits import Limits
 from simulation.model.nodes import Node, NodePool
@@ -130,9 +130,9 @@ def _sizes_of(
             limit, number, path = "nodes", 1, ()
         elif isinstance(obj, NodePool):
             limit, number, path = "nodes", obj.count, ("spec", "count")
-        elif isinstance(obj, PodAutoscaler):
-            key = object_key(obj.target.kind, obj.meta.namespace, obj.target.name)
-            number, path = obj.min_replicas, ("spec", "minReplicas")
+        elif isinstance(obj, Autoscaler):
+            field = "minReplicas" if isinstance(obj, PodAutoscaler) else "minReplicaCount"
+            key, number, path = obj.target_key, obj.min_replicas, ("spec", field)
         elif obj.meta.owner:
             continue  # It is among the pods that its owner asks for.
         elif isinstance(obj, PodStream):

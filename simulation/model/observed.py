@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from simulation.model.objects import ApiObject, Json
+from simulation.model.quantities import Amounts
 
 STATUS_KEY = "kubesim"
 # The control plane removes these by itself, so they are never stuck.
@@ -88,6 +89,8 @@ class Observed:
     `fault` is one that all its pods have, and `refusal` is why the API server refuses more.
     Both hold for `template`. `broken_pods` counts those that were neither ready nor replaced.
     `still_running` is set for a Job that was dumped in mid-run.
+    `usage` is that of a typical pod, by container, for when the input's pods do not have their own.
+    With replicas, it is the average of `usage_pods` pods.
     """
 
     added: Additions | None = None
@@ -98,6 +101,8 @@ class Observed:
     template: Json | None = None
     stuck_finalizers: tuple[str, ...] = ()
     still_running: bool = False
+    usage: Mapping[str, Amounts] = field(default_factory=dict)
+    usage_pods: int = 1
 
 
 def injection_switches(metadata: Json) -> dict[str, str]:

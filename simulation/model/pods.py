@@ -1,5 +1,6 @@
 """Pods: as written, as admitted, and as the scheduler holds them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -113,6 +114,7 @@ class PodObject(ApiObject):
     started_ms: int | None = None
     runtime_ms: int | None = None
     usage: Amounts | None = None
+    container_usage: Mapping[str, Amounts] | None = None
     state: PodState | None = None
 
     @property

@@ -54,6 +54,9 @@ class WorkloadFigures(TypedDict):
     ready_min_at_seconds: float | None
     desired_at_min: int
     unavailable_seconds: float | None
+    # A summary stored by 0.1.0 has neither.
+    unserved_cpu_seconds: NotRequired[float | None]
+    saturated_seconds: NotRequired[float | None]
 
 
 class ServiceFigures(TypedDict):

@@ -11,10 +11,10 @@ from typing_extensions import TypedDict
 
 from simulation.change import Change
 from simulation.change.lookup import find_object, pools_of
-from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.autoscaling import Autoscaler
 from simulation.model.caveats import Caveats
 from simulation.model.errors import invalid_field
-from simulation.model.objects import Json
+from simulation.model.objects import Json, OwnerRef
 from simulation.model.summary import SummaryView
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS, format_duration
 from simulation.model.workloads import Replicated, StatefulSet
@@ -96,14 +96,18 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
     def change(self, trial: Trial) -> Change:
         meta = find_object(self.input(), self.question["workload"], "target").meta
         when: Json = {"at": f"{trial.changes['at_ms']}ms", "namespace": meta.namespace}
-        # Its HorizontalPodAutoscaler would scale it back.
-        events = [
-            when | {"delete": f"hpa/{obj.meta.name}"}
+        # Its autoscaler would scale it back. A ScaledObject takes its own along.
+        autoscalers = {
+            OwnerRef(obj.meta.kind, obj.meta.name): obj.meta.owner
             for obj in self.input().objects
-            if isinstance(obj, PodAutoscaler)
-            and (obj.meta.namespace, obj.target.kind, obj.target.name)
-            == (meta.namespace, meta.kind, meta.name)
+            if isinstance(obj, Autoscaler)
+            and obj.target_key == meta.key
             and obj.at_ms <= trial.changes["at_ms"]
+        }
+        events = [
+            when | {"delete": f"{each.kind.lower()}/{each.name}"}
+            for each, owner in autoscalers.items()
+            if owner not in autoscalers
         ]
         scale = {"scale": f"{meta.kind.lower()}/{meta.name}", "replicas": trial.changes["replicas"]}
         return Change(fields={"scenario:expect": None}, events=[*events, when | scale])

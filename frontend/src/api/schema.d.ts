@@ -3478,8 +3478,12 @@ export interface components {
             ready_min: number | null;
             /** Ready Min At Seconds */
             ready_min_at_seconds: number | null;
+            /** Saturated Seconds */
+            saturated_seconds?: number | null;
             /** Unavailable Seconds */
             unavailable_seconds: number | null;
+            /** Unserved Cpu Seconds */
+            unserved_cpu_seconds?: number | null;
         };
         /** WorkloadKeys */
         WorkloadKeys: {

@@ -12,6 +12,7 @@ from simulation.cluster.kubelet.admission import NodeRejection, is_critical, mis
 from simulation.cluster.kubelet.crash_loops import CrashLoops
 from simulation.cluster.kubelet.images import Images, canonical_name
 from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
+from simulation.cluster.kubelet.measured import MeasuredUsage
 from simulation.cluster.kubelet.mounts import Mounts
 from simulation.cluster.kubelet.pressure import MemoryPressure, pressure_rejection
 from simulation.cluster.kubelet.runner import PodRunner, is_one_off
@@ -32,6 +33,8 @@ class Kubelet:
         self.pressure = MemoryPressure(cluster)
         self.crash_loops = CrashLoops(cluster)
         self.lifecycles = Lifecycles(cluster, self.images)
+        self.measured = MeasuredUsage(cluster) or None
+        self.on_node_down_or_up: Signal[LiveNode] = Signal()
         self.mounts = Mounts(cluster, self._mounted)
         self.on_recover: Signal[LiveNode] = Signal()
         self._without_address: dict[int, PodRunner] = {}
@@ -45,8 +48,9 @@ class Kubelet:
         node.kubelet.images.update(map(canonical_name, node.spec.images))
 
     def fail_node(self, node: LiveNode) -> None:
-        """Its containers are taken to keep running. What falls due waits until it recovers."""
+        """Its containers use nothing, but do not exit. What falls due waits until it recovers."""
         self.crash_loops.catch_up_pods(node.pods.values())
+        self._node_went_down_or_up(node)
 
     def recover_node(self, node: LiveNode) -> None:
         self.on_recover.notify(node)
@@ -58,6 +62,14 @@ class Kubelet:
             if pod.running:
                 ready = pod.runner.ready if isinstance(pod.runner, PodRunner) else True
                 self._pods.set_ready(pod, ready)
+        self._node_went_down_or_up(node)
+
+    def _node_went_down_or_up(self, node: LiveNode) -> None:
+        for pod in node.pods.values():
+            if isinstance(pod.runner, PodRunner):
+                pod.runner.catch_up()
+                pod.runner.publish_usage()
+        self.on_node_down_or_up.notify(node)
 
     def end_run(self) -> None:
         self.lifecycles.warn_of_unused_behaviors()
@@ -83,6 +95,8 @@ class Kubelet:
         """The pod has just been bound."""
         known = self.lifecycles.known  # Read directly, to save a call for each pod.
         lifecycle = known[pod.blueprint] if pod.blueprint in known else self.lifecycles.of(pod)
+        if self.measured is not None:
+            lifecycle = self.measured.assign(pod, node, lifecycle, was_running=False)
         if pod.shape.claims and self.mounts.error(pod, node):
             pod.runner = PodRunner(self, pod, node, lifecycle)
             self.mounts.wait(pod.runner)
@@ -96,6 +110,8 @@ class Kubelet:
     def resume(self, pod: LivePod, node: LiveNode) -> None:
         """The pod was running before the run began. Its runtime counts from now."""
         lifecycle = self.lifecycles.of(pod)
+        if self.measured is not None:
+            lifecycle = self.measured.assign(pod, node, lifecycle, was_running=True)
         self._take_address(pod, node)
         if not (lifecycle.simple_when_resumed and self._run_simple(pod, node, lifecycle)):
             well = [each.image for each in lifecycle.containers if each.fault is None]
@@ -109,6 +125,8 @@ class Kubelet:
         if pod.node is None:
             return
         self._without_address.pop(pod.id, None)
+        if self.measured is not None:
+            self.measured.release(pod)
         at_ms = self._clock.now_ms
         if not isinstance(pod.runner, PodRunner) or pod.runner.begin_termination():
             at_ms = exit_after_stop(at_ms, grace_ms, self.lifecycles.of(pod).stop_ms).at_ms
@@ -122,6 +140,8 @@ class Kubelet:
             pod.exit_timer = None
         elif isinstance(runner, PodRunner):
             runner.release()
+            if self.measured is not None:
+                self.measured.release(pod)
             self.mounts.forget(runner)
             self._without_address.pop(pod.id, None)
         if pod.terminating:
@@ -147,6 +167,11 @@ class Kubelet:
             return None
         pod.runner.catch_up()
         return pod.runner.usage
+
+    def lifecycle_of(self, pod: LivePod) -> PodLifecycle:
+        """Its own, whose limits may follow from what its containers were measured at."""
+        runner = pod.runner
+        return runner.lifecycle if isinstance(runner, PodRunner) else self.lifecycles.of(pod)
 
     def event_value(self, event: KubeletEvent) -> int:
         value = self._event_values.get(event)

@@ -1,6 +1,6 @@
 """What the pods of one blueprint will do on a node, worked out once for them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from simulation.cluster.core import Blueprint, Cluster, LivePod
@@ -42,6 +42,7 @@ class ContainerLifecycle:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PodLifecycle:
     """The container at `usage_index` has the pod's `usage`, and is bound by `limits`.
+    `usage_shares` has each container's part of a resource's usage, where that is known.
 
     A `simple` pod starts at once, is ready at once, and does nothing more until it ends, with
     `exit_code` after `runtime_ms`. That holds for a pod with a runtime only if it `ends_at_exit`.
@@ -52,6 +53,7 @@ class PodLifecycle:
     image_names: frozenset[str]
     usage_index: int
     usage: tuple[Step, ...]
+    usage_shares: Mapping[str, Mapping[str, float]]
     limits: Amounts
     stop_ms: int | None
     in_job: bool
@@ -61,6 +63,12 @@ class PodLifecycle:
     runtime_ms: int | None
     exit_code: int
     ends_at_exit: bool
+
+    @property
+    def written_usage(self) -> Amounts:
+        """What the Scenario's behaviors or the pod's phases have it use at first."""
+        amounts: Amounts = self.usage[0].detail if self.usage else {}
+        return amounts
 
 
 def restart_policy(spec: PodSpec, has_runtime: bool) -> RestartPolicy:
@@ -146,6 +154,9 @@ class Lifecycles:
             image_names=frozenset(canonical_name(each.image.name) for each in containers),
             usage_index=len(containers) - len(mains) if usage_index is None else usage_index,
             usage=usage,
+            usage_shares={}
+            if usage_index is None
+            else {name: {spec.containers[usage_index].name: 1} for name in usage[0].detail},
             limits=_limits(spec, usage_index),
             stop_ms=max(stops, default=None),
             in_job=in_job,

@@ -54,7 +54,7 @@ class PodRunner:
 
         self.usage: Amounts | None = None
         self.peak_memory_bytes = 0
-        self.backed_off = self.replaying = self.in_crash_loop = False
+        self.backed_off = self.replaying = self.in_crash_loop = self.was_ready = False
         self._recorded_usage: Amounts | None = None
         self._launched = 0
         self._begun = False
@@ -102,9 +102,9 @@ class PodRunner:
     def set_usage(self, amounts: Amounts) -> None:
         self.catch_up()
         container = self.containers[self.lifecycle.usage_index]
-        if container.state is State.RUNNING and not self.node.failed:
+        if container.state is State.RUNNING:
             container.set_usage(amounts)
-            self._publish_usage()
+            self.publish_usage()
             self.set_timer()
 
     def set_lifecycle(self, lifecycle: PodLifecycle) -> None:
@@ -142,6 +142,11 @@ class PodRunner:
     @property
     def ready(self) -> bool:
         return all(each.ready for each in self._long_running)
+
+    @property
+    def has_metrics(self) -> bool:
+        """metrics-server leaves out a pod that has a container down."""
+        return all(each.state is State.RUNNING for each in self._long_running)
 
     @property
     def memory_bytes(self) -> int:
@@ -226,18 +231,21 @@ class PodRunner:
 
     def _publish(self) -> None:
         pod = self.pod
+        self.was_ready = self.was_ready or self.ready
         if not pod.running and all(each.runs for each in self._mains):
             self._pods.mark_running(pod, self.ready)
         # Each notification may have ended the pod.
         if pod.running:
             self._pods.set_ready(pod, self.ready)
-        self._publish_usage()
+        self.publish_usage()
         if (count := self._restarts()) != pod.restarts and pod.node is not None:
             pod.restarts = count
             self._pods.notify(pod, PodChange.RESTARTED)
 
-    def _publish_usage(self) -> None:
+    def publish_usage(self) -> None:
         usage = self.usage
+        if usage and self.node.failed:
+            usage = dict.fromkeys(usage, 0)
         if usage is None or usage == self._recorded_usage or self.pod.node is None:
             return
         self.record(RowKind.POD_USAGE, self.value(dict(usage)))

@@ -11,6 +11,7 @@ from simulation.kinds import KINDS
 from simulation.loading.dumps.observing import observe_workloads
 from simulation.loading.dumps.owners import CLAIM_SPEC, infer_owners, inferred_manifest
 from simulation.loading.dumps.per_pod_fields import is_dumped
+from simulation.loading.dumps.usage import observe_usage
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.observed import fault_json
@@ -36,14 +37,17 @@ _SMALLEST_NODE = {CPU: 1000, MEMORY: 2**30, PODS: DEFAULT_MAX_PODS}
 
 
 def infer_what_is_missing(inventory: Inventory) -> None:
-    if _dumped_pods(inventory):
-        has_nodes = any(isinstance(obj, Node | NodePool) for obj in inventory.objects)
+    has_dumped_pods = bool(_dumped_pods(inventory))
+    has_nodes = any(isinstance(obj, Node | NodePool) for obj in inventory.objects)
+    if has_dumped_pods:
         if not has_nodes:
             _infer_nodes(inventory)
         count = len(inventory.objects)
         infer_owners(inventory)
         if len(inventory.objects) > count:
             observe_workloads(inventory)
+    observe_usage(inventory)
+    if has_dumped_pods:
         if has_nodes:
             _unbind_from_absent_nodes(inventory)
         _infer_classes_and_claims(inventory)
@@ -67,7 +71,7 @@ def _infer_nodes(inventory: Inventory) -> None:
         needs = Counter({PODS: len(pods)})
         labels = {HOSTNAME_LABEL: name}
         for pod in pods:
-            needs.update(read(pod.template).shape.requests)
+            needs.update(Counter(read(pod.template).shape.requests) | Counter(pod.usage))
             labels |= pod.template.manifest["spec"].get("nodeSelector", {})
         allocatable_amounts = needs | Counter(_SMALLEST_NODE)
         allocatable = {

@@ -3,6 +3,7 @@
 from simulation.loading.fields import Fields
 from simulation.loading.readers.metadata import parse_timestamp
 from simulation.loading.readers.pod_spec import read_pod
+from simulation.loading.readers.usage import parse_usage
 from simulation.model.objects import Json
 from simulation.model.observed import Additions, Fault, Observed, Override, PodState
 from simulation.model.quantities import parse_milli
@@ -61,6 +62,8 @@ def read_observed(observed: Fields) -> Observed:
         template=template.data or None,
         stuck_finalizers=observed.strings("stuckFinalizers"),
         still_running=observed.boolean("stillRunning"),
+        usage=observed.parsed("usage", parse_usage) or {},
+        usage_pods=observed.integer("usagePods", 1),
     )
 
 

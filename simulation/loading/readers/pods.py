@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from simulation.loading.fields import Fields, shown
+from simulation.loading.fields import Fields
 from simulation.loading.readers.metadata import (
     AT,
     RUNTIME,
@@ -14,11 +14,12 @@ from simulation.loading.readers.metadata import (
 from simulation.loading.readers.observed import pod_state_json, read_pod_state
 from simulation.loading.readers.pod_status import read_state, with_held_resources
 from simulation.loading.readers.templates import Templates
+from simulation.loading.readers.usage import parse_usage
 from simulation.model.objects import Json, Meta
 from simulation.model.observed import STATUS_KEY, PodState
 from simulation.model.pods import PodObject
-from simulation.model.quantities import Amounts, format_amount, parse_amount
 from simulation.model.times import parse_duration
+from simulation.model.usage import WHOLE_POD, total_usage
 
 _KEPT_METADATA = ("uid", "creationTimestamp", "deletionTimestamp")
 _KEPT_STATUS = ("phase", "startTime", "podIP", "reason", "message", "nominatedNodeName")
@@ -60,6 +61,7 @@ class PodReader:
             state, kept_status[STATUS_KEY] = self._states[state]
         if kept_status:
             manifest["status"] = kept_status
+        usage = per_pod.parsed(USAGE, parse_usage)
         return PodObject(
             meta=Meta("Pod", name, template.namespace, template.labels, annotations, owner),
             manifest=manifest,
@@ -69,7 +71,8 @@ class PodReader:
             phase=phase,
             started_ms=(started - self._start) // _MILLISECOND if started else None,
             runtime_ms=per_pod.parsed(RUNTIME, parse_duration),
-            usage=per_pod.parsed(USAGE, parse_usage),
+            usage=total_usage(usage) if usage else None,
+            container_usage=usage if usage and WHOLE_POD not in usage else None,
             state=state,
         )
 
@@ -78,14 +81,3 @@ def _state_of(metadata: Fields, spec: Json, status: Fields) -> PodState | None:
     if STATUS_KEY in status:
         return read_pod_state(status.child(STATUS_KEY))
     return None if status.validation.errors else read_state(metadata.data, spec, status.data)
-
-
-def parse_usage(text: str) -> Amounts:
-    pairs = [pair.partition("=") for pair in text.split(",")]
-    if not all(name.strip() and equals for name, equals, _ in pairs):
-        raise ValueError(f"{shown(text)} is not a usage: write cpu=100m,memory=200Mi")
-    return {name.strip(): parse_amount(name.strip(), value) for name, _, value in pairs}
-
-
-def format_usage(usage: Amounts) -> str:
-    return ",".join(f"{name}={format_amount(name, amount)}" for name, amount in usage.items())

@@ -6,6 +6,7 @@ from simulation.journal import NONE
 from simulation.model.objects import Json, object_key
 from simulation.model.summary import ServiceFigures, WorkloadFigures
 from simulation.model.times import SECOND_MS
+from simulation.results.figures.load import unserved_load
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, firsts, ints, sums
 from simulation.results.index.intervals import CountsByGroup, Intervals
@@ -51,9 +52,10 @@ def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
     }
 
     last_ready, last_desired = (counts.final(c, objects.count).tolist() for c in (READY, DESIRED))
+    loads = unserved_load(index)
     figures: dict[str, WorkloadFigures] = {}
     for number in sorted(np.unique(objects.desired.owner).tolist(), key=objects.keys.__getitem__):
-        low = lowest.get(number)
+        low, load = lowest.get(number), loads.get(number)
         figures[objects.keys[number]] = {
             "desired": last_desired[number],
             "ready_final": last_ready[number],
@@ -61,6 +63,8 @@ def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
             "ready_min_at_seconds": low[1] / SECOND_MS if low else None,
             "desired_at_min": low[2] if low else last_desired[number],
             "unavailable_seconds": down_ms[number] / SECOND_MS if low else None,
+            "unserved_cpu_seconds": load[0] if load else None,
+            "saturated_seconds": load[1] if load else None,
         }
     return figures
 

@@ -15,6 +15,7 @@ _KINDS = (
     RowKind.OBJECT_PUT,
     RowKind.OBJECT_DELETED,
     RowKind.DESIRED,
+    RowKind.UNSERVED,
     RowKind.EVENT,
     RowKind.STUCK,
     RowKind.BUDGET_STATUS,
@@ -78,6 +79,11 @@ class Objects:
     def desired(self) -> Intervals:
         """The value is how many ready pods the workload wants."""
         return self._until_next_or_deleted(RowKind.DESIRED)
+
+    @cached_property
+    def unserved(self) -> Intervals:
+        """The value is the millicores of a workload's load that its pods do not serve."""
+        return self._until_next_or_deleted(RowKind.UNSERVED)
 
     @cached_property
     def endpoints(self) -> Intervals:

@@ -66,26 +66,6 @@ def _job_duration(job: Json, now: datetime) -> str:
     return ago(start, datetime.fromisoformat(end) if end else now) if start else ""
 
 
-def _targets(autoscaler: Json) -> str:
-    def figure(values: Json) -> str:
-        percent = values.get("averageUtilization")
-        return f"{percent}%" if percent is not None else values.get("averageValue") or "<unknown>"
-
-    measured = value_at(autoscaler, "status.currentMetrics", [])
-    current = {
-        value_at(each, "resource.name"): value_at(each, "resource.current", {}) for each in measured
-    }
-    wanted = [
-        each["resource"] for each in value_at(autoscaler, "spec.metrics", []) if "resource" in each
-    ]
-    cells = []
-    for each in wanted:
-        now = current.get(each["name"], {})
-        now = {key: now[key] for key in now.keys() & each["target"].keys()}
-        cells.append(f"{each['name']}: {figure(now)}/{figure(each['target'])}")
-    return ", ".join(cells) or NOTHING
-
-
 _READY = derived(
     "Ready",
     lambda obj: f"{value_at(obj, 'status.readyReplicas', 0)}/{value_at(obj, 'spec.replicas', 1)}",
@@ -151,15 +131,6 @@ POD_DISRUPTION_BUDGET = (
     derived("Min Available", lambda obj: str(value_at(obj, "spec.minAvailable", "N/A"))),
     derived("Max Unavailable", lambda obj: str(value_at(obj, "spec.maxUnavailable", "N/A"))),
     _count("Allowed Disruptions", "disruptionsAllowed"),
-    AGE,
-)
-HORIZONTAL_POD_AUTOSCALER = (
-    NAME,
-    derived("Reference", lambda obj: "{kind}/{name}".format_map(obj["spec"]["scaleTargetRef"])),
-    derived("Targets", _targets),
-    field("MinPods", "spec.minReplicas", 1),
-    field("MaxPods", "spec.maxReplicas"),
-    _count("Replicas", "currentReplicas"),
     AGE,
 )
 POD_STREAM = (

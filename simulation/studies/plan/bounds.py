@@ -6,9 +6,8 @@ from math import ceil
 from typing_extensions import TypedDict
 
 from simulation.change.lookup import pools_of
-from simulation.model.autoscaling import PodAutoscaler
+from simulation.model.autoscaling import Autoscaler
 from simulation.model.nodes import Node, NodePool
-from simulation.model.objects import object_key
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.workloads import Replicated
@@ -49,11 +48,7 @@ def _steady_workloads(scenario: Scenario) -> list[str]:
     """Those whose final number and size of pods cannot depend on how the run went."""
     workloads = [obj for obj in scenario.objects if isinstance(obj, Replicated)]
     versions = Counter(obj.meta.key for obj in workloads)
-    autoscaled = {
-        object_key(obj.target.kind, obj.meta.namespace, obj.target.name)
-        for obj in scenario.objects
-        if isinstance(obj, PodAutoscaler)
-    }
+    autoscaled = {obj.target_key for obj in scenario.objects if isinstance(obj, Autoscaler)}
     patched = {e.target.kind for e in scenario.settings.events if e.action == "patch"}
     return [
         obj.meta.key

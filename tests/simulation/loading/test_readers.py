@@ -198,7 +198,7 @@ def test_a_warning_is_given_once_for_all_that_it_concerns():
 
 def test_what_is_not_simulated_names_each_object_its_field_and_what_it_affects():
     gates = [{"conditionType": "balancer"}]
-    scaler = document("keda.sh/v1alpha1", "ScaledObject", "web", namespace="shop")
+    scaler = document("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "web", namespace="shop")
 
     scenario = load(
         [pool(), pod("a", readinessGates=gates), deployment("web", readinessGates=gates), scaler]
@@ -210,8 +210,8 @@ def test_what_is_not_simulated_names_each_object_its_field_and_what_it_affects()
         "default/pod/a": "spec.readinessGates",
         "default/deployment/web": "spec.template.spec.readinessGates",
     }
-    assert (kind.affects, kind.uses) == ("pods", (("shop/scaledobject/web", ""),))
-    assert str(kind) == "ScaledObject is not simulated: its target keeps its replicas (web)"
+    assert (kind.affects, kind.uses) == ("requests", (("shop/verticalpodautoscaler/web", ""),))
+    assert str(kind) == "VerticalPodAutoscaler is not simulated: requests stay as written (web)"
     assert thaw(freeze(scenario)).not_simulated == scenario.not_simulated
 
 

@@ -1,14 +1,19 @@
 """HorizontalPodAutoscaler. It syncs at the real period, and sleeps while nothing changes."""
 
-from collections import deque
+from collections import defaultdict, deque
 from math import ceil
 
 from simulation.cluster.controllers.autoscaling.loads import Loads
-from simulation.cluster.controllers.autoscaling.pod_metrics import NoMetric, Reading, read_metric
+from simulation.cluster.controllers.autoscaling.pod_metrics import (
+    NoMetric,
+    NoRequest,
+    Reading,
+    initialized_ms,
+    read_metric,
+)
 from simulation.cluster.core import Cluster, Controller, LivePod
-from simulation.cluster.kubelet import Kubelet
 from simulation.model.autoscaling import PodAutoscaler, ScalingPolicy, ScalingRules
-from simulation.model.objects import ApiObject, object_key
+from simulation.model.objects import ApiObject
 from simulation.model.selectors import Selector
 from simulation.model.times import timestamp
 from simulation.model.workloads import Replicated
@@ -16,6 +21,33 @@ from simulation.model.workloads import Replicated
 _SYNC_PERIOD_MS = 15_000
 # The API server's bounds on a stabilization window and on a policy's period.
 _HISTORY_MS = 3_600_000
+# Without `behavior`, a step up may reach twice the replicas, or this many pods.
+_PODS_IN_FIRST_STEP = 4
+
+
+class PodAutoscalers:
+    """Tells each autoscaler of the changes to its target, and to its target's usage."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self.by_target: defaultdict[str, list[PodAutoscalerController]] = defaultdict(list)
+        cluster.component(Loads).on_change.subscribe(self._wake)
+
+    def add(self, controller: "PodAutoscalerController") -> None:
+        self.by_target[controller.obj.target_key].append(controller)
+        self._cluster.store.watch(controller.obj.target.kind, self._workload_changed)
+        self._wake(controller.obj.target_key)
+
+    def remove(self, controller: "PodAutoscalerController") -> None:
+        self.by_target[controller.obj.target_key].remove(controller)
+        self._wake(controller.obj.target_key)
+
+    def _workload_changed(self, obj: ApiObject) -> None:
+        self._wake(obj.meta.key)
+
+    def _wake(self, key: str) -> None:
+        for controller in self.by_target.get(key, ()):
+            controller.sync_next_period()
 
 
 class PodAutoscalerController(Controller[PodAutoscaler]):
@@ -30,29 +62,32 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         self._last_scaled: str | None = None
         self._last_sync_ms = -1
         self._is_stable = True
+        self._all = cluster.component(PodAutoscalers)
+        self._first_replicas = 0
+        self._last_recommended: int | None = None  # Unless the last sync had no metrics.
 
     @property
     def is_busy(self) -> bool:
         return not self._is_stable
 
-    @property
-    def _target_key(self) -> str:
-        return object_key(self.obj.target.kind, self.obj.meta.namespace, self.obj.target.name)
-
     def start(self) -> None:
-        self.cluster.store.watch(self.obj.target.kind, self._workload_changed)
-        self.cluster.component(Loads).watchers[self._target_key] = self._sync_next_period
-        self._sync_next_period()
+        self._all.add(self)
 
     def update(self, obj: PodAutoscaler) -> None:
+        self._all.remove(self)
         self.obj = obj
         self.start()
 
+    def stop(self) -> None:
+        super().stop()
+        self._all.remove(self)
+
     def sync(self) -> None:
         self._last_sync_ms = self.cluster.clock.now_ms
-        target = self.cluster.store.objects.get(self._target_key)
+        target = self.cluster.store.objects.get(self.obj.target_key)
         if not isinstance(target, Replicated):
-            self._report_failure("FailedGetScale", f"{self._target_key} cannot be scaled here")
+            self._is_stable = True
+            self._report_failure("FailedGetScale", f"{self.obj.target_key} cannot be scaled here")
             return
         if target.selector != self._selector:
             self._selector = target.selector
@@ -60,6 +95,14 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         current = 1 if target.replicas is None else target.replicas
         found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
         pods = [pod for pod in found if pod.active]
+        if not self._recommendations:
+            self._recommendations.append((self._last_sync_ms, current))
+            self._first_replicas = current
+        if self._last_recommended is not None:
+            # The syncs that were skipped would have repeated it.
+            previous_ms = self._last_sync_ms - _SYNC_PERIOD_MS
+            self._recommendations.append((previous_ms, self._last_recommended))
+            self._last_recommended = None
         readings = self._read(pods, current) if current else []
         desired, reason, self._is_stable = self._decide(current, readings)
         if desired != current:
@@ -74,22 +117,47 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             "lastScaleTime": self._last_scaled,
         }
         self.cluster.store.patch_status(self.key, {"status": status})
-        # Watchers are not told of a pod's next usage phase, so such pods have to be polled.
-        if not self._is_stable or any(pod.blueprint.spec.phases for pod in pods):
-            self._sync_next_period()
+        if not self._is_stable or any(self._must_poll(pod) for pod in pods):
+            self.sync_next_period()
+
+    def _must_poll(self, pod: LivePod) -> bool:
+        """Nobody is told of a pod's next usage phase, nor of the end of its first minutes."""
+        is_young = pod.running and not pod.ready and self._last_sync_ms < initialized_ms(pod)
+        return is_young or bool(pod.blueprint.spec.phases)
 
     def _read(self, pods: list[LivePod], current: int) -> list[Reading]:
+        reports = self.cluster.reports
+        if len(self._all.by_target[self.obj.target_key]) > 1:
+            message = f"the pods of {self.obj.target_key} are controlled by multiple HPAs"
+            self._report_failure("AmbiguousSelector", message)
+            reports.warn(
+                "HorizontalPodAutoscalers that share a target only keep their bounds", self.key
+            )
+            return []
         readings = []
         for metric in self.obj.metrics:
             try:
-                readings.append(
-                    read_metric(metric, pods, current, self.cluster.component(Kubelet).usage)
-                )
+                readings.append(read_metric(self.cluster, self.obj, metric, pods, current))
             except NoMetric as why:
-                message = f"failed to get {metric.resource} utilization: {why}"
-                ready = any(pod.ready and pod.node and not pod.node.failed for pod in pods)
-                self._report_failure("FailedGetResourceMetric", message, persistent=ready)
+                reason = f"FailedGet{'Container' * bool(metric.container)}ResourceMetric"
+                self._report_failure(reason, f"failed to get {metric.resource} utilization: {why}")
+                if any(pod.ready and pod.node and not pod.node.failed for pod in pods):
+                    self._warn_of_missing_metric(why)
         return readings
+
+    def _warn_of_missing_metric(self, why: NoMetric) -> None:
+        reports = self.cluster.reports
+        if isinstance(why, NoRequest):
+            reports.warn(f"A HorizontalPodAutoscaler cannot scale: {why}", self.key)
+        else:
+            text = (
+                "A HorizontalPodAutoscaler has no usage to scale on, so its target keeps its "
+                "replicas: add the output of kubectl top pods -A, or a curve under the Scenario's "
+                "`loads`"
+            )
+            reports.warn(text, self.key)
+            text = "An autoscaled workload whose usage is not known keeps its replicas"
+            reports.assume("replicas", text, self.obj.target_key)
 
     def _decide(self, current: int, readings: list[Reading]) -> tuple[int, str, bool]:
         """The replicas to have now, why, and whether the next sync would say the same."""
@@ -105,20 +173,26 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         incomplete = len(readings) < len(self.obj.metrics)
         if highest_reading is None or (incomplete and highest_reading.replicas < current):
             return current, "", True
-        stable = self._stabilized(current, highest_reading.replicas)
-        desired = min(max(self._rate_limited(current, stable), least), most)
+        recommended = max(highest_reading.replicas, min(self._other_replicas(), current))
+        desired = min(max(self._normalized(current, recommended), least), most)
         reason = (
             f"{highest_reading.name} above target"
             if desired > current
             else "All metrics below target"
         )
-        return desired, reason, current == min(max(highest_reading.replicas, least), most)
+        return desired, reason, current == min(max(recommended, least), most)
 
-    def _stabilized(self, current: int, recommended: int) -> int:
-        """Go up only as far as the lowest recent recommendation, and down to the highest."""
+    def _other_replicas(self) -> int:
+        """Metrics that are not simulated keep the pods that they needed at first."""
+        if not self.obj.has_other_metrics:
+            return 0
+        return self._first_replicas if self.obj.other_replicas is None else self.obj.other_replicas
+
+    def _normalized(self, current: int, recommended: int) -> int:
+        """Applies the stabilization windows, and the limits on a step."""
         now_ms, history = self._last_sync_ms, self._recommendations
-        # Skipped syncs would have repeated the last recommendation. The first is the current size.
-        history.append((now_ms - _SYNC_PERIOD_MS, history[-1][1]) if history else (now_ms, current))
+        history.append((now_ms, recommended))
+        self._last_recommended = recommended
         while history[0][0] < now_ms - _HISTORY_MS:
             history.popleft()
 
@@ -127,8 +201,10 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             return [recommended, *(count for at_ms, count in history if at_ms > since_ms)]
 
         lowest, highest = min(recent(self.obj.scale_up)), max(recent(self.obj.scale_down))
-        history.append((now_ms, recommended))
-        return min(max(current, lowest), highest)
+        if not self.obj.has_behavior:
+            # This goes on rising towards a recent peak, even if the peak is over.
+            return min(highest, max(2 * current, _PODS_IN_FIRST_STEP))
+        return self._rate_limited(current, min(max(current, lowest), highest))
 
     def _rate_limited(self, current: int, wanted: int) -> int:
         rising = wanted > current
@@ -147,7 +223,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
         allowance = ceil(at_start * policy.value / 100) if policy.percent else policy.value
         return max(at_start + allowance - current if rising else current - at_start + allowance, 0)
 
-    def _sync_next_period(self) -> None:
+    def sync_next_period(self) -> None:
         if not self.stopped:
             now_ms = self.cluster.clock.now_ms
             self.wake_at(
@@ -155,20 +231,9 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             )
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
-        self._sync_next_period()
+        self.sync_next_period()
 
-    def _workload_changed(self, obj: ApiObject) -> None:
-        if obj.meta.key == self._target_key:
-            self._sync_next_period()
-
-    def _report_failure(self, reason: str, message: str, *, persistent: bool = False) -> None:
+    def _report_failure(self, reason: str, message: str) -> None:
         if message != self._last_failure:
             self._last_failure = message
             self.event(reason, message, warning=True)
-        if persistent and "missing request" in message:
-            self.cluster.reports.warn(f"{self.key} cannot scale: {message}")
-        elif persistent:
-            self.cluster.reports.warn(
-                f"{self.key} has no usage to scale on: give {self._target_key} a curve "
-                "under the Scenario's `loads`"
-            )

@@ -1,127 +1,208 @@
-"""A Scenario's load curves: usage that a workload's ready pods share equally."""
+"""Loads: usage that a workload's ready pods share equally, and the CPU that they cannot serve.
 
-from bisect import bisect_right
-from collections.abc import Callable
+A load is a curve in the Scenario, or else the CPU that a dump's pods were measured at.
+"""
 
-from simulation.cluster.core import Cluster, Controller, LivePod, PodChange, Stage
+from math import inf
+
+from simulation.cluster.controllers.autoscaling.curves import curves_of
+from simulation.cluster.controllers.autoscaling.node_cpu import CpuClaim, NodeCpu
+from simulation.cluster.core import Cluster, Controller, LiveNode, LivePod, PodChange, Stage
+from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
 from simulation.cluster.kubelet import Kubelet
+from simulation.journal import RowKind
 from simulation.model.objects import ApiObject
-from simulation.model.quantities import Amounts
+from simulation.model.quantities import CPU, Amounts
 from simulation.model.scenario import Load
+from simulation.model.usage import Owners
 from simulation.model.workloads import DaemonSet, Replicated
 
-# A slope is followed in steps, as often as metrics-server samples, and only once it has moved
-# this far. Otherwise a day of gentle load would be millions of rows.
-_SAMPLE_MS = 15_000
+# On a slope, or among very many pods, their usage is updated only once it has moved this far.
+# Otherwise a day of gentle load, or one drain, would be millions of rows.
 _LEAST_STEP = 0.01
+_MANY_PODS = 100
 
 
 class Loads:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._workloads: dict[str, _WorkloadLoad] = {}
-        # By workload, what to call when its pods' usage has changed.
-        self.watchers: dict[str, Callable[[], None]] = {}
-        for kind in dict.fromkeys(load.target.kind for load in cluster.settings.loads):
+        self.workloads: dict[str, _WorkloadLoad] = {}
+        self.node_cpu = NodeCpu()
+        self.on_change: Signal[str] = Signal()  # With a workload whose pods' usage has changed.
+        kubelet = cluster.component(Kubelet)
+        self._measured = kubelet.measured.cpu_loads if kubelet.measured else {}
+        kinds = [load.target.kind for load in cluster.settings.loads]
+        for kind in dict.fromkeys(kinds + [each.kind for each in self._measured.values()]):
             cluster.store.watch(kind, self._workload_changed)
         for load in cluster.settings.loads:
             # The end of a curve is an event, so that a run without `until` sees all of it.
             cluster.clock.call_at(load.points[-1][0], Stage.EVENTS, id, None, True)
+        self.owners = Owners(cluster.scenario.objects if kinds or self._measured else ())
+        kubelet.on_node_down_or_up.subscribe(self._node_changed)
+
+    def divide_nodes(self) -> None:
+        """A workload's pods may have taken CPU from those of others, or left them some."""
+        for claim in self.node_cpu.divide():
+            self.workloads[claim.workload].grant_changed(claim)
 
     def _workload_changed(self, obj: ApiObject) -> None:
         key = obj.meta.key
         if key not in self._cluster.store.objects:
-            if workload := self._workloads.pop(key, None):
+            if workload := self.workloads.pop(key, None):
                 workload.stop()
-        elif key not in self._workloads and isinstance(obj, Replicated | DaemonSet):
+        elif key not in self.workloads and isinstance(obj, Replicated | DaemonSet):
             loads = [load for load in self._cluster.settings.loads if load.target.matches(obj.meta)]
-            if loads:
-                self._workloads[key] = _WorkloadLoad(self._cluster, obj, loads)
-                self._workloads[key].start()
+            if loads or key in self._measured:
+                self.workloads[key] = _WorkloadLoad(self, self._cluster, obj, loads)
+                self.workloads[key].start()
+
+    def _node_changed(self, node: LiveNode) -> None:
+        for pod in node.pods.values() if self.workloads else ():
+            for key in (pod.owner.key, pod.owner.workload) if pod.owner else ():
+                if load := self.workloads.get(key):
+                    load.pod_changed(pod, PodChange.READINESS)
 
 
 class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     """Several curves for one workload add up."""
 
-    def __init__(self, cluster: Cluster, obj: Replicated | DaemonSet, loads: list[Load]) -> None:
+    def __init__(
+        self, loads: Loads, cluster: Cluster, obj: Replicated | DaemonSet, given: list[Load]
+    ) -> None:
         super().__init__(cluster, obj)
-        self._curves = [_Curve(load, name) for load in loads for name in _resources(load)]
-        self._serving: dict[int, LivePod] = {}
-        self._joined: list[LivePod] = []
+        self._loads, self._kubelet = loads, cluster.component(Kubelet)
+        self._curves = [curve for load in given for curve in curves_of(load)]
+        measured = self._kubelet.measured
+        self._measured = measured.cpu_loads.get(self.key) if measured else None
+        self._serving: dict[int, CpuClaim] = {}
+        # Pods whose CPU is written in the Scenario's behaviors, which win over a measurement.
+        self._with_own_cpu: set[int] = set()
+        self._joined: list[CpuClaim] = []
         self._left: list[LivePod] = []
+        self._regranted: list[CpuClaim] = []
         self._share: Amounts = {}
+        self._as_measured = False
+        self._may_saturate_at = inf
+        self._unserved: int | None = None
 
     def start(self) -> None:
-        for pod in self.watch_pods(self.obj.selector, self._pod_changed, skip_if_never_ready):
-            self._pod_changed(pod, PodChange.ADDED)
+        for pod in self.watch_pods(self.obj.selector, self.pod_changed, skip_if_never_ready):
+            self.pod_changed(pod, PodChange.ADDED)
+        self.wake()
 
-    def sync(self) -> None:
-        now_ms = self.cluster.clock.now_ms
-        totals = dict.fromkeys((curve.resource for curve in self._curves), 0.0)
-        for curve in self._curves:
-            totals[curve.resource] += curve.at(now_ms)
-        share = {name: round(total / max(len(self._serving), 1)) for name, total in totals.items()}
-        changes = [at_ms for c in self._curves if (at_ms := c.next_change_ms(now_ms)) is not None]
-        sloping = any(curve.slopes_at(now_ms) for curve in self._curves)
-        least_step = _LEAST_STEP if sloping and self._share else 0
-        joined, left, self._joined, self._left = self._joined, self._left, [], []
-        if any(abs(n - self._share.get(name, -1)) > n * least_step for name, n in share.items()):
-            self._share, joined = share, list(self._serving.values())
-        self._use([pod for pod in left if pod.id not in self._serving], dict.fromkeys(share, 0))
-        self._use([pod for pod in joined if pod.id in self._serving], self._share)
-        if joined and (watcher := self.cluster.component(Loads).watchers.get(self.key)):
-            watcher()
-        self.wake_at(min(changes, default=None) if self._serving else None)
+    def stop(self) -> None:
+        super().stop()
+        for claim in self._serving.values():
+            self._loads.node_cpu.release(claim)
+        self._loads.divide_nodes()
 
-    def _use(self, pods: list[LivePod], amounts: Amounts) -> None:
-        kubelet = self.cluster.component(Kubelet)
-        for pod in pods:
-            kubelet.set_usage(pod, {**(kubelet.usage(pod) or {}), **amounts})
-
-    def _pod_changed(self, pod: LivePod, change: int) -> None:
+    def pod_changed(self, pod: LivePod, change: int) -> None:
+        node = pod.node
         serves = change != PodChange.REMOVED and pod.ready and not pod.terminating
-        if serves:
+        if serves and node and not node.failed and self._owns(pod):
+            if pod.id not in self._serving:
+                lifecycle = self._kubelet.lifecycle_of(pod)
+                if self._measured and CPU in lifecycle.written_usage:
+                    self._with_own_cpu.add(pod.id)
+                limit = 0 if pod.id in self._with_own_cpu else lifecycle.limits.get(CPU, 0)
+                self._serving[pod.id] = CpuClaim(pod, node, self.key, limit)
+                self._may_saturate_at = min(self._may_saturate_at, limit or inf)
             # Even if it served before: a container that restarts has forgotten its usage.
-            self._serving[pod.id] = pod
-            self._joined.append(pod)
+            self._joined.append(self._serving[pod.id])
             self.wake()
-        elif self._serving.pop(pod.id, None):
+        elif claim := self._serving.pop(pod.id, None):
+            self._loads.node_cpu.release(claim)
             self._left.append(pod)
             self.wake()
 
+    def grant_changed(self, claim: CpuClaim) -> None:
+        self._regranted.append(claim)
+        self._may_saturate_at = 0
+        self.wake()
 
-class _Curve:
-    """One resource of a load: linear between the points that name it, and flat outside."""
+    def sync(self) -> None:
+        now_ms = self.cluster.clock.now_ms
+        changed, left, self._joined, self._left = self._joined, self._left, [], []
+        if self._update_share(now_ms):
+            changed = list(self._serving.values())
+        changed = [claim for claim in changed if self._serving.get(claim.pod.id) is claim]
+        for claim in changed if CPU in self._share else ():
+            if claim.pod.id not in self._with_own_cpu:
+                self._loads.node_cpu.want(claim, self._cpu_share(claim))
+        self._loads.divide_nodes()
+        changed += [each for each in self._regranted if self._serving.get(each.pod.id) is each]
+        self._regranted = []
+        for pod in left:
+            if pod.id not in self._serving:
+                self._use(pod, dict.fromkeys(self._share, 0))
+                self._with_own_cpu.discard(pod.id)
+        for claim in changed:
+            cpu = claim.wanted if claim.granted is None else claim.granted
+            self._use(claim.pod, {**self._share, CPU: cpu} if CPU in self._share else self._share)
+        if changed:
+            self._loads.on_change.notify(self.key)
+        changes = [at_ms for c in self._curves if (at_ms := c.next_change_ms(now_ms)) is not None]
+        next_ms = min(changes, default=None)
+        if CPU in self._share:
+            # On a slope, the middle of a step stands for all of it.
+            self._record_unserved(now_ms if next_ms is None else (now_ms + next_ms) // 2)
+        self.wake_at(next_ms)
 
-    def __init__(self, load: Load, resource: str) -> None:
-        self.resource = resource
-        points = [
-            (at_ms, amounts[resource]) for at_ms, amounts in load.points if resource in amounts
-        ]
-        self._times = [at_ms for at_ms, _ in points]
-        self._amounts = [amount for _, amount in points]
+    def _owns(self, pod: LivePod) -> bool:
+        """A selector may also match the pods of another workload, such as a canary's."""
+        owner = pod.shape.owner
+        workload = self._loads.owners.workload_of(
+            pod.shape.namespace, owner, self.cluster.store.objects
+        )
+        return workload in ("", self.key) or self.obj.meta.owner is not None
 
-    def at(self, now_ms: int) -> float:
-        after = bisect_right(self._times, now_ms)
-        if not self.slopes_at(now_ms):
-            return self._amounts[max(after - 1, 0)]
-        start_ms, end_ms = self._times[after - 1 : after + 1]
-        start, end = self._amounts[after - 1 : after + 1]
-        return start + (end - start) * (now_ms - start_ms) / (end_ms - start_ms)
+    def _totals(self, at_ms: int) -> dict[str, float]:
+        totals = {CPU: float(self._measured.total)} if self._measured else {}
+        for curve in self._curves:
+            totals[curve.resource] = totals.get(curve.resource, 0) + curve.at(at_ms)
+        return totals
 
-    def slopes_at(self, now_ms: int) -> bool:
-        after = bisect_right(self._times, now_ms)
-        return 0 < after < len(self._times) and self._amounts[after - 1] != self._amounts[after]
+    def _update_share(self, now_ms: int) -> bool:
+        """Says whether every pod's usage has to change."""
+        pods = len(self._serving)
+        share = {name: round(total / max(pods, 1)) for name, total in self._totals(now_ms).items()}
+        coarse = pods > _MANY_PODS or any(curve.slopes_at(now_ms) for curve in self._curves)
+        least_step = _LEAST_STEP if coarse and self._share else 0
+        # While the pods are those that were measured, each keeps its own part of the load.
+        as_measured = (
+            self._measured is not None
+            and pods == len(self._measured.by_pod)
+            and all(each.pod.name in self._measured.by_pod for each in self._serving.values())
+        )
+        moved = any(
+            abs(n - self._share.get(name, -1)) > n * least_step for name, n in share.items()
+        )
+        if not moved and as_measured == self._as_measured:
+            return False
+        self._share, self._as_measured = share, as_measured
+        return True
 
-    def next_change_ms(self, now_ms: int) -> int | None:
-        after = bisect_right(self._times, now_ms)
-        if after == len(self._times):
-            return None
-        next_sample_ms = now_ms - now_ms % _SAMPLE_MS + _SAMPLE_MS
-        next_point_ms = self._times[after]
-        return min(next_sample_ms, next_point_ms) if self.slopes_at(now_ms) else next_point_ms
+    def _cpu_share(self, claim: CpuClaim) -> int:
+        if self._measured and self._as_measured:
+            return self._measured.by_pod[claim.pod.name]
+        return self._share[CPU]
 
+    def _use(self, pod: LivePod, amounts: Amounts) -> None:
+        now = self._kubelet.usage(pod) or {}
+        if pod.id in self._with_own_cpu:
+            amounts = {name: amount for name, amount in amounts.items() if name != CPU}
+        # Without curves there are no later usage phases to take the place of.
+        if self._curves or not amounts.items() <= now.items():
+            self._kubelet.set_usage(pod, {**now, **amounts})
 
-def _resources(load: Load) -> list[str]:
-    return list(dict.fromkeys(name for _, amounts in load.points for name in amounts))
+    def _record_unserved(self, at_ms: int) -> None:
+        total, serving = self._totals(at_ms)[CPU], self._serving.values()
+        share = total / max(len(serving), 1)
+        unserved = 0 if serving else total
+        for claim in serving if self._as_measured or share > self._may_saturate_at else ():
+            most = (claim.limit or inf) if claim.granted is None else claim.granted
+            unserved += max((self._cpu_share(claim) if self._as_measured else share) - most, 0)
+        if round(unserved) != self._unserved:
+            self._unserved = round(unserved)
+            self.cluster.reports.record(RowKind.UNSERVED, self.key, self._unserved)

@@ -1,19 +1,28 @@
 """The HorizontalPodAutoscaler's formula: how many replicas one metric asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from simulation.cluster.core import LivePod
-from simulation.model.autoscaling import MetricTarget
+from simulation.cluster.core import Cluster, LivePod
+from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.kubelet.runner import PodRunner
+from simulation.model.autoscaling import MetricTarget, PodAutoscaler
 from simulation.model.objects import Json
-from simulation.model.quantities import CPU, Amounts, format_amount
+from simulation.model.pods import Container
+from simulation.model.quantities import CPU, format_amount
 
-_TOLERANCE = 0.1
+# The defaults of kube-controller-manager.
+_CPU_INITIALIZATION_MS = 300_000
+_INITIAL_READINESS_DELAY_MS = 30_000
 
 
 class NoMetric(Exception):
     """The metric is not available. The text is the real controller's."""
+
+
+class NoRequest(NoMetric):
+    """The pods lack the request that a utilization is a percentage of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,37 +34,33 @@ class Reading:
 
     @property
     def name(self) -> str:
-        if self.utilization is None:
-            return f"{self.metric.resource} resource"
-        return f"{self.metric.resource} resource utilization (percentage of request)"
+        name = f"{self.metric.resource} {'container ' * bool(self.metric.container)}resource"
+        return name if self.utilization is None else f"{name} utilization (percentage of request)"
 
     def status(self) -> Json:
         resource = self.metric.resource
         current: Json = {"averageValue": format_amount(resource, self.average_amount)}
         if self.utilization is not None:
             current["averageUtilization"] = self.utilization
-        return {"type": "Resource", "resource": {"name": resource, "current": current}}
+        source = {"name": resource, "current": current}
+        if container := self.metric.container:
+            return {
+                "type": "ContainerResource",
+                "containerResource": source | {"container": container},
+            }
+        return {"type": "Resource", "resource": source}
 
 
 def read_metric(
+    cluster: Cluster,
+    autoscaler: PodAutoscaler,
     metric: MetricTarget,
     pods: Sequence[LivePod],
     replicas: int,
-    usage_of: Callable[[LivePod], Amounts | None],
 ) -> Reading:
     """Pods that are starting, or that report nothing, get the usage that most damps a change."""
-    resource = metric.resource
-    used: dict[LivePod, int] = {}
-    starting, without_metrics = [], []
-    for pod in pods:
-        usage = usage_of(pod) if pod.running and pod.node and not pod.node.failed else None
-        if not pod.running or (resource == CPU and not pod.ready):
-            starting.append(pod)
-        elif usage is None or resource not in usage:
-            without_metrics.append(pod)
-        else:
-            used[pod] = usage[resource]
-    requests = {pod: _request(pod, resource) for pod in pods} if metric.utilization else {}
+    requests = {pod: _request(pod, metric) for pod in pods} if metric.utilization else {}
+    used, starting, without_metrics = _grouped(cluster, metric, pods)
     if not used:
         raise NoMetric("did not receive metrics for targeted pods (pods might be unready)")
 
@@ -70,24 +75,89 @@ def read_metric(
     rising = measured > target
     if rising:
         used |= dict.fromkeys(starting + without_metrics, 0)
-    else:
+    elif measured < target:
         for pod in without_metrics:
             used[pod] = requests[pod] * max(target, 100) // 100 if requests else target
     ratio = level() / target
     wanted = ceil(ratio * len(used))
     assumed = bool(without_metrics or (rising and starting))
     contrary = assumed and ((ratio > 1) != rising or (wanted > replicas) != rising)
-    if 1 - _TOLERANCE <= ratio <= 1 + _TOLERANCE or contrary:
+    tolerated = 1 - autoscaler.scale_down.tolerance <= ratio <= 1 + autoscaler.scale_up.tolerance
+    if tolerated or contrary:
         wanted = replicas
     return Reading(metric, wanted, average, measured if metric.utilization else None)
 
 
-def _request(pod: LivePod, resource: str) -> int:
-    spec = pod.blueprint.spec
-    running = [each for each in spec.containers if each.role != "init"]
-    lacking = [each.name for each in running if resource not in each.requests]
-    if not lacking:
-        return sum(each.requests[resource] for each in running)
-    if resource in ((pod.blueprint.manifest["spec"].get("resources") or {}).get("requests") or {}):
-        return spec.shape.requests.get(resource, 0)
-    raise NoMetric(f"missing request for {resource} in container {lacking[0]}")
+def initialized_ms(pod: LivePod) -> int:
+    """Until then, the CPU that a pod uses while it is unready is put down to its start."""
+    return (pod.started_ms or 0) + _CPU_INITIALIZATION_MS
+
+
+def _grouped(
+    cluster: Cluster, metric: MetricTarget, pods: Sequence[LivePod]
+) -> tuple[dict[LivePod, int], list[LivePod], list[LivePod]]:
+    """The usage of the pods that count, the pods that are starting, and those without metrics."""
+    used, starting, without_metrics = {}, [], []
+    now_ms, kubelet = cluster.clock.now_ms, cluster.component(Kubelet)
+    for pod in pods:
+        runner = pod.runner if isinstance(pod.runner, PodRunner) else None
+        if not pod.running:
+            starting.append(pod)
+        elif (pod.node and pod.node.failed) or (runner and not runner.has_metrics):
+            without_metrics.append(pod)
+        elif metric.resource == CPU and not pod.ready and _is_starting(pod, runner, now_ms):
+            starting.append(pod)
+        elif (amount := (kubelet.usage(pod) or {}).get(metric.resource)) is None:
+            without_metrics.append(pod)
+        elif metric.container and runner:
+            used[pod] = round(amount * _container_share(cluster, runner, metric))
+        else:
+            used[pod] = amount
+    return used, starting, without_metrics
+
+
+def _is_starting(pod: LivePod, runner: PodRunner | None, now_ms: int) -> bool:
+    """An unready pod is set aside in its first minutes, and after them if it was never ready."""
+    soon_after_start = pod.ready_since_ms < (pod.started_ms or 0) + _INITIAL_READINESS_DELAY_MS
+    return now_ms < initialized_ms(pod) or soon_after_start or not (runner and runner.was_ready)
+
+
+def _container_share(cluster: Cluster, runner: PodRunner, metric: MetricTarget) -> float:
+    """The part of a pod's usage that is of the metric's container."""
+    pod, resource = runner.pod, metric.resource
+    container, running = _container(pod, metric.container), _running(pod)
+    if (shares := runner.lifecycle.usage_shares.get(resource)) is not None:
+        return shares.get(container.name, 0)
+    if len(running) == 1:
+        return 1
+    text = (
+        "Usage is not known by container, so each is taken to use it in proportion to its request"
+    )
+    cluster.reports.assume("container_usage", text, pod.owner.workload if pod.owner else "")
+    requested = sum(each.requests.get(resource, 0) for each in running)
+    return container.requests.get(resource, 0) / requested if requested else 1 / len(running)
+
+
+def _running(pod: LivePod) -> list[Container]:
+    return [each for each in pod.blueprint.spec.containers if each.role != "init"]
+
+
+def _container(pod: LivePod, name: str) -> Container:
+    for each in _running(pod):
+        if each.name == name:
+            return each
+    raise NoRequest(f"container {name} not found in the pods")
+
+
+def _request(pod: LivePod, metric: MetricTarget) -> int:
+    resource, own = metric.resource, pod.blueprint.manifest["spec"].get("resources") or {}
+    # The API server gives a pod that has limits of its own requests of its own too.
+    if not metric.container and (own.get("requests") or own.get("limits")):
+        if resource not in pod.shape.requests:
+            raise NoRequest(f"missing pod-level request for {resource}")
+        return pod.shape.requests[resource]
+    counted = [_container(pod, metric.container)] if metric.container else _running(pod)
+    for each in counted:
+        if resource not in each.requests:
+            raise NoRequest(f"missing request for {resource} in container {each.name}")
+    return sum(each.requests[resource] for each in counted)

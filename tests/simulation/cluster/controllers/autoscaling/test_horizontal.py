@@ -1,35 +1,9 @@
 import pytest
 
 from simulation import Simulation, load
-from tests.support.documents import deployment, document, pool, scenario, simulate, summary
-
-NODES = pool(4, cpu=64, memory="256Gi")
-TARGET = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-
-
-def metric(resource="cpu", **target):
-    target = target or {"averageUtilization": 50}
-    kind = "Utilization" if "averageUtilization" in target else "AverageValue"
-    return {"type": "Resource", "resource": {"name": resource, "target": {"type": kind, **target}}}
-
-
-def autoscaler(*metrics, **spec):
-    spec = {
-        "scaleTargetRef": TARGET,
-        "maxReplicas": 100,
-        "metrics": [*metrics] or [metric()],
-        **spec,
-    }
-    return document("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
-
-
-def loaded(*points, **spec):
-    curve = [{"at": at, "usage": u if isinstance(u, dict) else {"cpu": u}} for at, u in points]
-    return scenario(loads=[{"target": "deployment/web", "curve": curve}], **spec)
-
-
-def replicas(result, *times):
-    return [result.get("deployments", at=at)[0]["spec"]["replicas"] for at in times]
+from simulation.model.objects import merge_patch
+from tests.support.autoscaling import NODES, TARGET, autoscaler, loaded, metric, replicas
+from tests.support.documents import deployment, document, scenario, simulate, summary
 
 
 def test_the_load_is_shared_among_the_ready_pods_and_is_linear_between_points():
@@ -66,10 +40,26 @@ def test_version_one_and_the_loudest_of_several_metrics():
     assert [replicas(simulate(each, *rest), None) for each in (old, both)] == [[3], [8]]
 
 
-def test_by_default_it_adds_four_pods_or_doubles_in_each_sync():
-    result = simulate(NODES, deployment("web", cpu=1), autoscaler(), loaded((0, 15)))
+@pytest.mark.parametrize(
+    ("spec", "sizes"),
+    [
+        pytest.param({}, [1, 4, 8, 16, 30], id="without behavior, to four pods or double"),
+        pytest.param({"behavior": {}}, [1, 5, 10, 20, 30], id="with one, by four pods or double"),
+    ],
+)
+def test_the_default_steps_up(spec, sizes):
+    result = simulate(NODES, deployment("web", cpu=1), autoscaler(**spec), loaded((0, 15)))
 
-    assert replicas(result, 14, 15, 30, 45, 60) == [1, 5, 10, 20, 30]
+    assert replicas(result, 14, 15, 30, 45, 60) == sizes
+
+
+@pytest.mark.parametrize(("spec", "peak"), [({}, 40), ({"behavior": {}}, 6)])
+def test_without_behavior_it_goes_on_rising_after_a_spike(spec, peak):
+    spike = loaded((0, 1), ("59s", 1), ("60s", 20), ("61s", 20), ("62s", 1))
+
+    result = simulate(NODES, deployment("web", 2, cpu=1), autoscaler(**spec), spike)
+
+    assert replicas(result, "5m", "10m") == [peak, 2]
 
 
 def test_it_scales_down_only_after_five_quiet_minutes():
@@ -128,3 +118,80 @@ def test_under_a_flat_load_nothing_is_due():
     list(run)
 
     assert run.cluster.clock.next_due_ms() is None
+
+
+def test_pod_level_requests_win_over_the_containers():
+    web = deployment("web", 2, cpu="500m", resources={"requests": {"cpu": 2}})
+
+    assert replicas(simulate(NODES, web, autoscaler(), loaded((0, 2))), None) == [2]
+
+
+@pytest.mark.parametrize(
+    ("behavior", "sizes"),
+    [
+        pytest.param({"unhealthyAfter": "10m"}, [4, 4], id="one that turned unready counts"),
+        pytest.param({"unhealthyAfter": "1m"}, [4, 4], id="also if that was in its first minutes"),
+        pytest.param({"startup": "never"}, [2, 2], id="one that was never ready does not"),
+    ],
+)
+def test_unready_pods_after_their_first_five_minutes(behavior, sizes):
+    web = deployment("web", 2, cpu=1, container={"readinessProbe": {"tcpSocket": {"port": 80}}})
+    late = merge_patch(
+        autoscaler(maxReplicas=4), {"metadata": {"annotations": {"kubesim/at": "12m"}}}
+    )
+    busy = scenario(behaviors=[{"selector": "app=web", "usage": {"cpu": 1}, **behavior}])
+
+    assert replicas(simulate(NODES, web, late, busy, until="20m"), "12m", "20m") == sizes
+
+
+@pytest.mark.parametrize(
+    ("direction", "cores", "settled"), [("scaleUp", 5.3, 11), ("scaleDown", 4, 10)]
+)
+def test_its_own_tolerance(direction, cores, settled):
+    tolerance = {"scaleUp": "0.05", "scaleDown": "300m"}[direction]
+    scaler = autoscaler(behavior={direction: {"tolerance": tolerance}})
+
+    result = simulate(NODES, deployment("web", 10, cpu=1), scaler, loaded((0, cores)))
+
+    assert replicas(result, None) == [settled]
+
+
+def test_two_autoscalers_of_one_target_do_nothing_until_one_is_deleted():
+    second = merge_patch(autoscaler(), {"metadata": {"name": "second"}})
+    curve = loaded((0, 2), events=[{"at": "10m", "delete": "hpa/second"}])
+
+    result = simulate(NODES, deployment("web", 2, cpu=1), autoscaler(), second, curve)
+
+    assert replicas(result, "9m", None) == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("queue_length", "settled"),
+    [
+        pytest.param("30", 10, id="at its target"),
+        pytest.param("15", 5, id="at half of it"),
+        pytest.param("0", 2, id="empty, so that the CPU decides"),
+        pytest.param(None, 10, id="not known"),
+    ],
+)
+def test_an_external_metric_keeps_the_pods_that_it_needed(queue_length, settled):
+    queue = {"metric": {"name": "queue"}, "target": {"type": "AverageValue", "averageValue": "30"}}
+    now = {"type": "External", "external": {"current": {"averageValue": queue_length}}}
+    scaler = autoscaler(metric(), {"type": "External", "external": queue})
+    scaler["status"] = {"currentReplicas": 10, "currentMetrics": [{"type": ""}, now]}
+
+    result = simulate(NODES, deployment("web", 10, cpu=1), scaler, loaded((0, 1)))
+
+    assert replicas(result, None) == [settled]
+    assert result.summary().to_dict()["complete"] is False
+
+
+def test_autoscalers_without_usage_are_one_warning():
+    other = {"metadata": {"name": "api"}, "spec": {"scaleTargetRef": {"name": "api"}}}
+    scalers = autoscaler(), merge_patch(autoscaler(), other)
+
+    figures = summary(NODES, deployment("web"), deployment("api"), *scalers)
+
+    (warning,) = figures["warnings"]
+    assert "horizontalpodautoscaler/api" in warning
+    assert [each["count"] for each in figures["assumptions"] if each["name"] == "replicas"] == [2]

@@ -1,0 +1,45 @@
+"""The curves of a Scenario's loads."""
+
+from bisect import bisect_right
+
+from simulation.model.scenario import Load
+
+# A slope is followed in steps, as often as metrics-server samples.
+_SAMPLE_MS = 15_000
+
+
+class Curve:
+    """One resource of a load: linear between the points that name it, and flat outside."""
+
+    def __init__(self, load: Load, resource: str) -> None:
+        self.resource = resource
+        points = [
+            (at_ms, amounts[resource]) for at_ms, amounts in load.points if resource in amounts
+        ]
+        self._times = [at_ms for at_ms, _ in points]
+        self._amounts = [amount for _, amount in points]
+
+    def at(self, now_ms: int) -> float:
+        after = bisect_right(self._times, now_ms)
+        if not self.slopes_at(now_ms):
+            return self._amounts[max(after - 1, 0)]
+        start_ms, end_ms = self._times[after - 1 : after + 1]
+        start, end = self._amounts[after - 1 : after + 1]
+        return start + (end - start) * (now_ms - start_ms) / (end_ms - start_ms)
+
+    def slopes_at(self, now_ms: int) -> bool:
+        after = bisect_right(self._times, now_ms)
+        return 0 < after < len(self._times) and self._amounts[after - 1] != self._amounts[after]
+
+    def next_change_ms(self, now_ms: int) -> int | None:
+        after = bisect_right(self._times, now_ms)
+        if after == len(self._times):
+            return None
+        next_sample_ms = now_ms - now_ms % _SAMPLE_MS + _SAMPLE_MS
+        next_point_ms = self._times[after]
+        return min(next_sample_ms, next_point_ms) if self.slopes_at(now_ms) else next_point_ms
+
+
+def curves_of(load: Load) -> list[Curve]:
+    names = dict.fromkeys(name for _, amounts in load.points for name in amounts)
+    return [Curve(load, name) for name in names]
