@@ -60,7 +60,7 @@ def _reschedule_pods_of_removed_nodes(before: Scenario, after: Scenario) -> Scen
     """Where a pool has shrunk, a dump's pods wait for another node, as they would after a drain."""
     pools = pools_of(after)
     removed = {
-        f"{name}-{number}"
+        pool.node_name(number)
         for name, pool in pools_of(before).items()
         for number in range(pools[name].count, pool.count)
     }

@@ -72,6 +72,9 @@ def _obstacles(shape: PodShape, nodes_and_pools: list[Node | NodePool]) -> str:
 
 
 def _obstacle(shape: PodShape, node_or_pool: Node | NodePool) -> str | None:
+    dumped = node_or_pool.nodes if isinstance(node_or_pool, NodePool) else ()
+    if any(_obstacle(shape, node) is None for node in dumped):
+        return None  # It may be larger than the rest of its pool, or lack a taint.
     wanted = {GPU: 1, **shape.requests} if shape.gpu_milli else shape.requests
     for resource, amount in wanted.items():
         if amount > (capacity := node_or_pool.allocatable.get(resource, 0)):
@@ -89,7 +92,6 @@ def _nodes(shape: PodShape, node_or_pool: Node | NodePool) -> Iterator[Node]:
     if isinstance(node_or_pool, Node):
         yield node_or_pool
         return
-    count = max(len(node_or_pool.zones), 1)
+    yield from (node for node, _ in node_or_pool.samples(node_or_pool.count))
     if f"{node_or_pool.meta.name}-" in f"{shape.node_selector} {shape.required_nodes}":
-        count = max(count, min(node_or_pool.count, _MOST_NAMED_NODES))
-    yield from map(node_or_pool.node, range(count))
+        yield from map(node_or_pool.node, range(min(node_or_pool.count, _MOST_NAMED_NODES)))

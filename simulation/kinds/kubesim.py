@@ -1,7 +1,7 @@
 """The kinds that kubesim adds."""
 
 from simulation.kinds.kind import Kind
-from simulation.model import nodes, objects, workloads
+from simulation.model import cluster_autoscaler, nodes, objects, workloads
 from simulation.model.scenario import NODE_ACTIONS
 
 KUBESIM_API_VERSION = "kubesim/v1"
@@ -13,8 +13,8 @@ KINDS = (
         namespaced=False,
         actions=("scale", *NODE_ACTIONS),
         model=nodes.NodePool,
-        reader="simulation.loading.kubesim_kinds.pools_and_streams:read_node_pool",
-        schema="simulation.loading.kubesim_kinds.pools_and_streams:NodePoolSpec",
+        reader="simulation.loading.kubesim_kinds.node_pools:read_node_pool",
+        schema="simulation.loading.kubesim_kinds.node_pools:NodePoolSpec",
         controller="simulation.cluster.controllers.nodes.pools:PoolController",
         status="simulation.results.objects.workloads:node_pool_status",
         columns="simulation.results.tables.cluster:NODE_POOL",
@@ -29,6 +29,14 @@ KINDS = (
         controller="simulation.cluster.controllers.workloads.streams:StreamController",
         status="simulation.results.objects.workloads:pod_stream_status",
         columns="simulation.results.tables.workloads:POD_STREAM",
+    ),
+    Kind(
+        "AutoscalerConfig",
+        KUBESIM_API_VERSION,
+        listed=False,
+        model=cluster_autoscaler.AutoscalerConfig,
+        reader="simulation.loading.kubesim_kinds.autoscaler:read_autoscaler_config",
+        schema="simulation.loading.kubesim_kinds.autoscaler:AutoscalerConfigSpec",
     ),
     Kind(
         "Snapshot",

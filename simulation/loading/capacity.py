@@ -51,11 +51,10 @@ def capacity_of(scenario: Scenario) -> Capacity:
             count = machine.count
             most = max(count, machine.autoscale.max if machine.autoscale else 0)
         most_nodes += most
-        for node, alike in _by_zone(machine):
+        for node, alike in _samples(machine):
             zones[node.labels.get(ZONE_LABEL, "")] += alike
-        for resource, amount in machine.allocatable.items():
-            allocatable[resource] += amount * count
-            most_allocatable[resource] += amount * most
+        allocatable.update(_allocatable(machine, count))
+        most_allocatable.update(_allocatable(machine, most))
         if machine.price_per_hour is None:
             unpriced_nodes += count
         else:
@@ -71,30 +70,36 @@ def capacity_of(scenario: Scenario) -> Capacity:
     )
 
 
+def _allocatable(machine: Machine, count: int) -> Counter[str]:
+    if isinstance(machine, Node):
+        return Counter(machine.allocatable)
+    return machine.total_allocatable(count)
+
+
 def nodes_for_daemon(shape: PodShape, machines: list[Machine]) -> int:
     """How many nodes a DaemonSet's pods select and tolerate."""
     selection = f"{shape.node_selector} {shape.required_nodes}"
     total = 0
     for machine in machines:
-        if not all(
-            taint.effect == PREFER_NO_SCHEDULE
-            or taint.key.startswith(_CONDITION_TAINTS)
-            or is_tolerated(taint, shape.tolerations)
-            for taint in machine.taints
-        ):
-            continue
-        groups = _by_zone(machine)
+        groups = _samples(machine)
         if isinstance(machine, NodePool) and f"{machine.meta.name}-" in selection:
             groups = ((machine.node(n), 1) for n in range(min(machine.count, _MOST_NAMED_NODES)))
-        total += sum(alike for node, alike in groups if shape.selects_node(node.name, node.labels))
+        total += sum(alike for node, alike in groups if _suits(node, shape))
     return total
 
 
-def _by_zone(machine: Machine) -> Iterator[tuple[Node, int]]:
-    """One node of each zone, and how many there are like it."""
+def _suits(node: Node, shape: PodShape) -> bool:
+    return shape.selects_node(node.name, node.labels) and all(
+        taint.effect == PREFER_NO_SCHEDULE
+        or taint.key.startswith(_CONDITION_TAINTS)
+        or is_tolerated(taint, shape.tolerations)
+        for taint in node.taints
+    )
+
+
+def _samples(machine: Machine) -> Iterator[tuple[Node, int]]:
+    """One node of each sort, and how many there are like it."""
     if isinstance(machine, Node):
         yield machine, 1
         return
-    turns = len(machine.zones) or 1
-    for turn in range(turns):
-        yield machine.node(turn), len(range(turn, machine.count, turns))
+    yield from machine.samples(machine.count)

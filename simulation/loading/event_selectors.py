@@ -64,4 +64,4 @@ class EventSelectors:
             if isinstance(obj, Node):
                 yield obj
             elif isinstance(obj, NodePool):
-                yield from map(obj.node, range(len(obj.zones) or 1))
+                yield from (node for node, _ in obj.samples(obj.count))

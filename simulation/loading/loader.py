@@ -5,7 +5,7 @@ from math import isfinite
 
 from simulation.loading import checks, references
 from simulation.loading.diagnostics import Diagnostics
-from simulation.loading.dumps import faults, inference, node_groups, observing, pod_state
+from simulation.loading.dumps import faults, folding, inference, observing, pod_state
 from simulation.loading.fields import REQUIRED
 from simulation.loading.formats.files import AnySource, SourceReader
 from simulation.loading.formats.traces import TraceOptions
@@ -57,9 +57,10 @@ def load(
     pod_state.attach_usage(inventory)
     if not partial:
         inference.infer_what_is_missing(inventory)
-    if fold_nodes:
-        node_groups.group_into_pools(inventory)
+    if fold_nodes or not partial:
+        folding.fold_into_pools(inventory, every_group=fold_nodes)
     if not partial:
+        folding.report_what_the_autoscaler_lacks(inventory)
         references.check_references(inventory)
     diagnostics.raise_problems()
     return inventory.to_scenario()

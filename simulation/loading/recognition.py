@@ -17,7 +17,7 @@ from simulation.loading.fields import (
     dig,
     shown,
 )
-from simulation.loading.formats import pfnet, v1beta1, wrong_files
+from simulation.loading.formats import autoscaler_config_maps, pfnet, v1beta1, wrong_files
 from simulation.loading.formats.older_versions import upgrade
 from simulation.model.not_simulated import Affects, NotSimulated
 from simulation.model.objects import Json, object_key
@@ -26,6 +26,7 @@ SCENARIO = "Scenario"
 SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
 POD_METRICS = "PodMetrics"
 
+_CONVERTED = (v1beta1, pfnet, autoscaler_config_maps)
 _SECRET_FIELDS = frozenset(("data", "stringData", "users", "clusters", "contexts"))
 _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
@@ -106,7 +107,7 @@ def _convert_refuse_or_skip(document: Document, diagnostics: Diagnostics) -> Ite
     kind, version = body.get("kind"), body.get("apiVersion")
     if message := wrong_files.advice_for(body, origin.file):
         diagnostics.fail(origin, (), message, NOT_SUPPORTED)
-    elif form := next((form for form in (v1beta1, pfnet) if form.recognizes(body)), None):
+    elif form := next((form for form in _CONVERTED if form.recognizes(body)), None):
         validation = Validation()
         manifests = list(form.convert(Fields(body, validation)))
         diagnostics.collect(validation, origin, origin.file or "")

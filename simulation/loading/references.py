@@ -11,7 +11,7 @@ from simulation.loading.patching import strategic_merge
 from simulation.loading.readers.objects import ObjectReader
 from simulation.model.autoscaling import Autoscaler, ScaledObject
 from simulation.model.expectations import check_path
-from simulation.model.nodes import Node, NodePool
+from simulation.model.nodes import Node, NodePool, nodes_among
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject
 from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS
@@ -60,8 +60,8 @@ class _References:
             self._diagnostics.warn("There are no nodes, so no pod can run: add a NodePool or Nodes")
         for obj in objects:
             if isinstance(obj, Node) and not obj.at_ms:
-                pool = self._numbered_by("NodePool", obj.name)
-                if isinstance(pool, NodePool) and _number_of(obj.name) < pool.count:
+                pool, number = self._place_in_pool(obj.name)
+                if pool and number < pool.count:
                     message = f"{obj.name} is also a node of the NodePool {pool.meta.name}"
                     origin = self._inventory.origin_of(obj)
                     self._diagnostics.fail(origin, ("metadata", "name"), message, DUPLICATE)
@@ -102,9 +102,16 @@ class _References:
         )
         return creators[0] if creators else None
 
+    def _place_in_pool(self, node_name: str) -> tuple[NodePool | None, int]:
+        for pool, *_ in self._named["NodePool"].values():
+            if isinstance(pool, NodePool) and (number := pool.number_of(node_name)) is not None:
+                return pool, number
+        return None, 0
+
     def _may_be_created(self, kind: str, name: str) -> bool:
-        if kind == "Node" and isinstance(pool := self._numbered_by("NodePool", name), NodePool):
-            return _number_of(name) < pool.count or self._may_grow(pool)
+        pool, number = self._place_in_pool(name)
+        if kind == "Node" and pool:
+            return number < pool.count or (number >= len(pool.nodes) and self._may_grow(pool))
         if kind == "Pod" and isinstance(stream := self._numbered_by("PodStream", name), PodStream):
             return stream.count is None or _number_of(name) < stream.count or self._may_grow(stream)
         if kind == "HorizontalPodAutoscaler":
@@ -146,8 +153,8 @@ class _References:
     def _hint(self, target: Target, name: str) -> str:
         if same_name := self._named[target.kind].get(name):
             return f" in {target.namespace}: it is in {same_name[0].meta.namespace}"
-        if isinstance(pool := self._numbered_by("NodePool", name), NodePool):
-            return f": the pool has {pool.count} nodes, numbered from 0"
+        if pool := self._place_in_pool(name)[0]:
+            return f": the pool has {pool.count} nodes" + ", numbered from 0" * (not pool.nodes)
         if target.kind == "Deployment":
             for other in self._named["ReplicaSet"]:
                 if other.rpartition("-")[0] == name:
@@ -158,6 +165,8 @@ class _References:
             for other in named
             if kind == target.kind or other == name
         ]
+        if target.kind == "Node":
+            known += (f"node/{node.name}" for node in nodes_among(self._inventory.objects))
         return did_you_mean(str(target), known[:_MOST_NAMES_COMPARED])
 
     def _check_event(self, event: ScenarioEvent, path: Path) -> None:

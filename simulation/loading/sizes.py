@@ -182,13 +182,8 @@ def _daemon_pods(
                 nodes[first.meta.key] = 1 + len(others)
         for pool in pools:
             both_ms = max(daemon.at_ms, pool.at_ms), min(end_ms, _or_never(lifetimes.end_ms(pool)))
-            zones = len(pool.zones) or 1
-            count = _largest(pool, scalings, *both_ms)
-            suitable = sum(
-                len(range(zone, count, zones))
-                for zone in range(zones)
-                if _runs_on(spec, pool.node(zone))
-            )
+            samples = pool.samples(_largest(pool, scalings, *both_ms))
+            suitable = sum(count for node, count in samples if count and _runs_on(spec, node))
             nodes[pool.meta.key] = max(nodes[pool.meta.key], suitable)
         because = f", of which {nodes.total():,} are this DaemonSet's"
         yield _Size("pods", daemon.meta.key, daemon.at_ms, nodes.total(), daemon, (), because)

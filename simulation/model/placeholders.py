@@ -34,9 +34,13 @@ def has_placeholder(text: str) -> bool:
     return "<redacted:" in text and bool(_ANY_TEXT.search(text))
 
 
+def is_only_placeholders(text: str) -> bool:
+    return not _ANY_TEXT.sub("", text)
+
+
 def as_placeholders(text: str) -> str:
     """Nothing but placeholders: one for the text around those that it has, and then those."""
-    if not _ANY_TEXT.sub("", text):
+    if is_only_placeholders(text):
         return text
     return "".join([placeholder(_ANY_TEXT.sub("<redacted>", text)), *_ANY_TEXT.findall(text)])
 

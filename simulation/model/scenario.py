@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from simulation.model.cluster_autoscaler import AutoscalerSettings
 from simulation.model.errors import Problem
 from simulation.model.limits import Limits
 from simulation.model.not_simulated import NotSimulated
@@ -118,17 +119,6 @@ class Load:
 
     target: Target
     points: tuple[tuple[int, Amounts], ...]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AutoscalerSettings:
-    """The cluster autoscaler's flags, with its defaults."""
-
-    expander: Literal["least-waste", "price"] = "least-waste"
-    scan_interval_ms: int = 10_000
-    utilization_threshold: float = 0.5
-    unneeded_ms: int = 600_000
-    delay_after_add_ms: int = 600_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -68,6 +68,12 @@ class DryRun:
         self._closed.append(node_name)
         return pods
 
+    def remove(self, pods: Iterable[Pod]) -> None:
+        """Take these pods off their nodes."""
+        cache = self._cache
+        placed = [(pod, info) for pod in pods if (info := cache.node_of(pod))]
+        self._undo.enter_context(cache.pretending(placed, placed=False))
+
     def place(self, pod: Pod, among: Collection[str] | None = None) -> str | None:
         """Put a pod on the first node that would take it, if any would."""
         cache = self._cache

@@ -7,6 +7,7 @@ from simulation.change.lookup import pools_of
 from simulation.change.manifests import Editor, Loader
 from simulation.engine import with_options
 from simulation.loading.sizes import check_run_size
+from simulation.model.nodes import Node
 from simulation.model.scenario import Scenario
 from simulation.model.times import Duration
 from simulation.scheduler.catalogue import scheduler_named
@@ -36,5 +37,9 @@ def with_overrides(
 
 
 def with_pools(scenario: Scenario) -> Scenario:
-    """Only a pool can be resized, so the Nodes of an input that has none are grouped into pools."""
-    return scenario if pools_of(scenario) else Editor(scenario).reload(fold_nodes=True)
+    """Only a pool can be resized, so Nodes are grouped into pools, unless somebody wrote one."""
+    pools = pools_of(scenario).values()
+    has_nodes = any(isinstance(obj, Node) for obj in scenario.objects)
+    if has_nodes and all(pool.nodes for pool in pools):
+        return Editor(scenario).reload(fold_nodes=True)
+    return scenario

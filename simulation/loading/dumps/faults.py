@@ -11,7 +11,7 @@ from simulation.loading.inventory import Inventory
 from simulation.loading.readers.observed import pod_state_json
 from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.loading.readers.pod_status import moment
-from simulation.model.nodes import Node
+from simulation.model.nodes import nodes_among
 from simulation.model.objects import OwnerRef
 from simulation.model.observed import (
     CRASH_LOOP,
@@ -55,11 +55,11 @@ class DumpClock:
         return min(filter(None, map(_start_of, healthy)), default=None)
 
     def _witnessed_times(self) -> Iterator[object]:
+        for node in nodes_among(self._inventory.objects):
+            conditions = maps(dig(node.manifest, "status").get("conditions"))
+            yield from (each.get("lastHeartbeatTime") for each in conditions)
         for obj in self._inventory.objects:
-            if isinstance(obj, Node):
-                conditions = maps(dig(obj.manifest, "status").get("conditions"))
-                yield from (each.get("lastHeartbeatTime") for each in conditions)
-            elif obj.meta.kind == "Snapshot":
+            if obj.meta.kind == "Snapshot":
                 yield dig(obj.manifest, "spec").get("takenAt")
 
     def _pod_times(self) -> Iterator[datetime | None]:
@@ -74,7 +74,7 @@ def _start_of(pod: PodObject) -> datetime | None:
 
 
 def nodes_down(inventory: Inventory) -> set[str]:
-    return {obj.name for obj in inventory.objects if isinstance(obj, Node) and obj.ready != "True"}
+    return {node.name for node in nodes_among(inventory.objects) if node.ready != "True"}
 
 
 def judge_faults(inventory: Inventory) -> None:

@@ -4,10 +4,11 @@ Each is an ordinary object with the annotation kubesim/inferred, so an exported 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from simulation.kinds import KINDS
+from simulation.loading.dumps.node_labels import demands_of, labels_meeting
 from simulation.loading.dumps.observing import observe_workloads
 from simulation.loading.dumps.owners import CLAIM_SPEC, infer_owners, inferred_manifest
 from simulation.loading.dumps.per_pod_fields import is_dumped
@@ -16,12 +17,14 @@ from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.observed import fault_json
 from simulation.loading.readers.pod_spec import read_pod_spec
-from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool
+from simulation.model.nodes import DEFAULT_MAX_PODS, Node, NodePool, nodes_among
 from simulation.model.objects import ApiObject, Json, merge_patch, object_key
 from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.quantities import CPU, MEMORY, PODS, format_amount
-from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.model.selectors import NodeSelector
+from simulation.model.shapes import PodShape
+from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.model.workloads import Workload
 
 _OWNER_WARNING = (
@@ -66,13 +69,17 @@ def _infer_nodes(inventory: Inventory) -> None:
     for pod in _dumped_pods(inventory):
         if pod.node_name and pod.is_live:
             hosted[pod.node_name].append(pod)
+    present = {obj.meta.key: obj for obj in inventory.objects}
     read = cache(lambda template: read_pod_spec(template.manifest))
     for name, pods in hosted.items():
         needs = Counter({PODS: len(pods)})
-        labels = {HOSTNAME_LABEL: name}
+        demands: list[NodeSelector] = []
         for pod in pods:
             needs.update(Counter(read(pod.template).shape.requests) | Counter(pod.usage))
-            labels |= pod.template.manifest["spec"].get("nodeSelector", {})
+            shapes = [read(template).shape for template in _templates_of(pod, present)]
+            demands += (demand for shape in shapes for demand in demands_of(shape))
+            demands += _volume_affinities(pod, shapes[0], present)
+        labels = labels_meeting(name, demands)
         allocatable_amounts = needs | Counter(_SMALLEST_NODE)
         allocatable = {
             resource: format_amount(resource, allocatable_amounts[resource])
@@ -82,14 +89,38 @@ def _infer_nodes(inventory: Inventory) -> None:
         inventory.objects.append(inventory.derive(node, pods[0]))
 
 
+def _templates_of(pod: PodObject, present: Mapping[str, ApiObject]) -> Iterator[PodTemplate]:
+    """In a DaemonSet's pod, the name of its node has taken the place of the set's affinity."""
+    yield pod.template
+    if (owner := pod.meta.owner) and owner.kind == "DaemonSet":
+        daemon_set = present.get(object_key(owner.kind, pod.meta.namespace, owner.name))
+        if isinstance(daemon_set, Workload):
+            yield daemon_set.template
+
+
+def _volume_affinities(
+    pod: PodObject, shape: PodShape, present: Mapping[str, ApiObject]
+) -> Iterator[NodeSelector]:
+    for each in shape.claims:
+        name = f"{pod.meta.name}-{each.name}" if each.ephemeral else each.name
+        claim = present.get(object_key("PersistentVolumeClaim", pod.meta.namespace, name))
+        if isinstance(claim, VolumeClaim):
+            volume = present.get(object_key("PersistentVolume", "", claim.volume_name or ""))
+            if isinstance(volume, PersistentVolume) and volume.node_affinity:
+                yield volume.node_affinity
+
+
 def _unbind_from_absent_nodes(inventory: Inventory) -> None:
     """Given nodes other than the dump's, the user is asking where its pods would go on them."""
-    nodes = {obj.meta.name for obj in inventory.objects if isinstance(obj, Node)}
-    pools = {obj.meta.name for obj in inventory.objects if isinstance(obj, NodePool)}
+    nodes = {node.name for node in nodes_among(inventory.objects)}
+    pools = {obj.meta.name: obj for obj in inventory.objects if isinstance(obj, NodePool)}
     changes: dict[PodObject, ApiObject | None] = {}
     for pod in (pod for pod in _dumped_pods(inventory) if pod.is_live):
         name = pod.node_name
-        if not name or name in nodes or name.rpartition("-")[0] in pools:
+        if not name or name in nodes:
+            continue
+        pool = pools.get(name.rpartition("-")[0])
+        if pool and (pool.number_of(name) or 0) >= len(pool.nodes):
             continue
         if pod.meta.owner and pod.meta.owner.kind in ("DaemonSet", "Node"):
             changes[pod] = None

@@ -1,173 +1,158 @@
-"""`--fold-nodes`: groups similar nodes into pools, renames them, and updates what names them."""
+"""Sorts a dump's nodes into the groups that their owner would name."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from dataclasses import replace
-from itertools import count, zip_longest
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from simulation.kinds import KINDS, KUBESIM_API_VERSION
 from simulation.loading.formats.traces import GPU_MODEL_LABEL
-from simulation.loading.inventory import Inventory
+from simulation.model.node_groups import (
+    LEGACY_ZONE_LABEL,
+    PLACE_LABEL,
+    VOLATILE_LABEL,
+    are_one_size,
+    group_name,
+    is_passing,
+)
 from simulation.model.nodes import Node
-from simulation.model.objects import ApiObject, Json
-from simulation.model.pods import PodObject, PodTemplate
-from simulation.model.quantities import format_amount, is_bytes
+from simulation.model.quantities import EPHEMERAL_STORAGE, MEMORY
 from simulation.model.selectors import HOSTNAME_LABEL, ZONE_LABEL
 
-_NAMING_LABELS = (
-    "eks.amazonaws.com/nodegroup",
-    "cloud.google.com/gke-nodepool",
-    "kubernetes.azure.com/agentpool",
-    "karpenter.sh/nodepool",
-    "node.kubernetes.io/instance-type",
-    GPU_MODEL_LABEL,
+_ROLE = "node-role.kubernetes.io/"
+_CONTROL_PLANE_ROLES = ("control-plane", "controlplane", "master")
+_INSTANCE_TYPE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")
+# These distributions give their own name as every node's instance type.
+_NO_INSTANCE_TYPE = ("k3s", "rke2")
+# What a node is, even if no other node is that.
+_DEFINING_LABEL = re.compile(
+    rf"kubernetes\.io/(?:arch|os|role|instance-type)$|^{_ROLE}|accelerator$|gpu\.product$"
+    rf"|^{GPU_MODEL_LABEL}$"
 )
-_NODE_NAME_KEYS = ("nodeName", HOSTNAME_LABEL, "volume.kubernetes.io/selected-node")
-# Machines of one type report memory that differs by a few pages.
-_SIZE_STEP_BYTES = 64 * 2**20
 
 
-def group_into_pools(inventory: Inventory) -> None:
-    nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
-    changing = {node.name for node in nodes if node.at_ms}
-    groups: dict[Hashable, list[Node]] = defaultdict(list)
+class Group(NamedTuple):
+    """`is_named` if the provider or the autoscaler has named it, and not we."""
+
+    name: str
+    is_named: bool
+    nodes: list[Node]
+
+
+def zone_of(node: Node) -> str | None:
+    return node.labels.get(ZONE_LABEL) or node.labels.get(LEGACY_ZONE_LABEL)
+
+
+def is_control_plane(node: Node) -> bool:
+    return any(_ROLE + role in node.labels for role in _CONTROL_PLANE_ROLES)
+
+
+def group_nodes(
+    nodes: Sequence[Node], selected: Collection[str], known: Mapping[str, str]
+) -> list[Group]:
+    """`selected` has the labels that pods select nodes by, and `known` some nodes' groups."""
+    named: dict[str, list[Node]] = defaultdict(list)
+    others: list[Node] = []
     for node in nodes:
-        if node.name not in changing and node.ready == "True" and not node.unschedulable:
-            groups[_group_key(node)].append(node)
-
-    taken = {obj.meta.name for obj in inventory.objects if obj.meta.kind == "NodePool"}
-    taken |= {node.name.rpartition("-")[0] for node in nodes}
-    changes: dict[ApiObject, ApiObject | None] = {}
-    names = {}
-    for members in (
-        each for group in groups.values() for each in _split_by_zone(group) if each[1:]
-    ):
-        name = _pool_name(members[0], taken)
-        changes |= dict.fromkeys(members)
-        changes[members[0]] = inventory.derive(_pool(name, members), members[0])
-        for index, node in enumerate(members):
-            names[node.name] = names[node.labels.get(HOSTNAME_LABEL, node.name)] = f"{name}-{index}"
-        message = "Alike nodes were folded into pools: they are renamed, and hold no images"
-        inventory.diagnostics.warn(message, f"{name} of {len(members):,}")
-    inventory.replace_objects(changes)
-    _rename_everywhere(inventory, names)
+        name = group_name(node.labels) or known.get(node.name)
+        (named[name] if name else others).append(node)
+    return [Group(name, True, members) for name, members in named.items()] + [
+        Group(_name_for(members[0]), False, members)
+        for members in _alike(others, _labels_that_matter(others, selected))
+    ]
 
 
-def _shared_labels(node: Node) -> Json:
-    identifying = (node.name, node.labels.get(HOSTNAME_LABEL))
-    return {
-        key: value
-        for key, value in node.labels.items()
-        if key != ZONE_LABEL and value not in identifying
-    }
+def typical_nodes(nodes: Sequence[Node]) -> list[Node]:
+    """A group may mix machine types. These are of its commonest."""
+    return max(_alike(nodes, lambda key, _: bool(_DEFINING_LABEL.search(key))), key=len)
 
 
-def _group_key(node: Node) -> Hashable:
-    sizes = {
-        resource: round(amount / _SIZE_STEP_BYTES) if is_bytes(resource) else amount
-        for resource, amount in node.allocatable.items()
-    }
-    labels = _shared_labels(node)
-    return (
-        frozenset(sizes.items()),
-        frozenset(labels.items()),
-        node.taints,
-        ZONE_LABEL in node.labels,
-    )
-
-
-def _split_by_zone(nodes: list[Node]) -> Iterator[list[Node]]:
-    """A pool spreads its nodes evenly over zones, so zones of uneven size get a pool each."""
-    by_zone = defaultdict(list)
+def name_labels(nodes: Sequence[Node]) -> set[str]:
+    """Labels that only identify a node: no two have the same value."""
+    values: dict[str, list[str]] = defaultdict(list)
+    own_names = set()
     for node in nodes:
-        by_zone[node.labels.get(ZONE_LABEL)].append(node)
-    zones = sorted(by_zone.values(), key=len, reverse=True)
-    if len(zones[0]) - len(zones[-1]) > 1:
-        yield from zones
-    else:
-        yield [node for turn in zip_longest(*zones) for node in turn if node]
-
-
-def _pool_name(node: Node, taken: set[str]) -> str:
-    label = next(filter(None, map(node.labels.get, _NAMING_LABELS)), "")
-    stem = re.sub(r"[^a-z0-9]+", "-", label.lower())[:40].strip("-") or "pool"
-    candidates = (f"{stem}.{number}" if number > 1 else stem for number in count(1))
-    name = next(candidate for candidate in candidates if candidate not in taken)
-    taken.add(name)
-    return name
-
-
-def _pool(name: str, nodes: list[Node]) -> Json:
-    first = nodes[0]
-    zones = dict.fromkeys(node.labels.get(ZONE_LABEL) for node in nodes)
-    spec = {
-        "count": len(nodes),
-        "allocatable": {
-            resource: format_amount(resource, min(node.allocatable[resource] for node in nodes))
-            for resource in first.allocatable
-        },
-        "zones": [zone for zone in zones if zone] or None,
-        "labels": _shared_labels(first) or None,
-        "taints": [taint.to_manifest() for taint in first.taints] or None,
-    }
+        for key, value in node.labels.items():
+            if value != zone_of(node):
+                values[key].append(value)
+            if value in (node.name, node.labels.get(HOSTNAME_LABEL)):
+                own_names.add(key)
+    distinct = {key for key, found in values.items() if len(set(found)) == len(found) == len(nodes)}
+    if len(nodes) == 1:
+        return distinct & own_names
     return {
-        "apiVersion": KUBESIM_API_VERSION,
-        "kind": "NodePool",
-        "metadata": {"name": name},
-        "spec": spec,
+        key
+        for key in distinct
+        if key in own_names or not any(each.search(key) for each in (PLACE_LABEL, VOLATILE_LABEL))
     }
 
 
-def _rename_everywhere(inventory: Inventory, names: dict[str, str]) -> None:
-    changes: dict[ApiObject, ApiObject] = {}
-    is_unaffected: dict[PodTemplate, bool] = {}
-    for obj in inventory.objects:
-        if isinstance(obj, PodObject):
-            if (template := obj.template) not in is_unaffected:
-                is_unaffected[template] = _renamed(template.manifest, names) == template.manifest
-            if is_unaffected[template]:
-                if obj.node_name in names:
-                    changes[obj] = _moved(obj, names[obj.node_name])
-                continue
-        manifest = _renamed(obj.manifest, names)
-        if obj.meta.kind == "CSINode" and obj.meta.name in names:
-            manifest["metadata"]["name"] = names[obj.meta.name]
-        if manifest != obj.manifest:
-            changes[obj] = inventory.derive(manifest, obj)
-    inventory.replace_objects(changes)
-    if inventory.scenario and inventory.settings.events:
-        body = inventory.scenario.body
-        events = [_renamed_event(event, names) for event in body["spec"]["events"]]
-        inventory.set_scenario(body | {"spec": body["spec"] | {"events": events}})
+def zone_labels(nodes: Sequence[Node]) -> set[str]:
+    """Labels that follow from a node's zone, as a storage driver's do."""
+    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for node in nodes:
+        if zone := zone_of(node):
+            for key, value in node.labels.items():
+                values[key][zone].add(value)
+    return {
+        key
+        for key, by_zone in values.items()
+        if all(len(found) == 1 for found in by_zone.values())
+        and (
+            all(found == {zone} for zone, found in by_zone.items())
+            or len(set().union(*by_zone.values())) == len(by_zone) > 1
+        )
+    }
 
 
-def _moved(pod: PodObject, node_name: str) -> PodObject:
-    manifest = pod.manifest | {"spec": pod.manifest["spec"] | {"nodeName": node_name}}
-    return replace(pod, node_name=node_name, manifest=manifest)
+def _labels_that_matter(nodes: list[Node], selected: Collection[str]) -> Callable[[str, str], bool]:
+    """Which labels set nodes apart, where nothing names their groups."""
+    shared = Counter(pair for node in nodes for pair in node.labels.items())
+    zonal = zone_labels(nodes)
+    zones = set(map(zone_of, nodes))
+    identities = {name for node in nodes for name in (node.name, node.labels.get(HOSTNAME_LABEL))}
+
+    def matters(key: str, value: str) -> bool:
+        if _DEFINING_LABEL.search(key):
+            return True
+        is_own_name = value in identities and shared[key, value] == 1
+        if is_own_name or PLACE_LABEL.search(key) or (key in zonal and value in zones):
+            return False
+        if key in selected:
+            return True
+        return shared[key, value] > 1 and key not in zonal and not VOLATILE_LABEL.search(key)
+
+    return matters
 
 
-def _renamed(value: Any, names: dict[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_renamed(each, names) for each in value]
-    if not isinstance(value, dict):
-        return value
-    copy = {key: _renamed(each, names) for key, each in value.items()}
-    for key in (*_NODE_NAME_KEYS, *(["name"] if value.get("kind") == "Node" else [])):
-        if isinstance(value.get(key), str):
-            copy[key] = names.get(value[key], value[key])
-    if value.get("key") in (HOSTNAME_LABEL, "metadata.name") and isinstance(
-        value.get("values"), list
-    ):
-        copy["values"] = [names.get(str(each), each) for each in value["values"]]
-    return copy
+def _alike(nodes: Sequence[Node], matters: Callable[[str, str], bool]) -> Iterator[list[Node]]:
+    found: dict[Hashable, list[Node]] = defaultdict(list)
+    for node in nodes:
+        labels = frozenset(pair for pair in node.labels.items() if matters(*pair))
+        taints = frozenset(taint for taint in node.taints if not is_passing(taint))
+        exact = frozenset(
+            (name, amount)
+            for name, amount in node.allocatable.items()
+            if amount and name not in (MEMORY, EPHEMERAL_STORAGE)
+        )
+        found[labels, taints, exact, zone_of(node) is None].append(node)
+    for members in found.values():
+        smallest: dict[Node, Node] = {}
+        first = None
+        for node in sorted(members, key=lambda node: node.allocatable.get(MEMORY, 0)):
+            if first is None or not are_one_size(first.allocatable, node.allocatable):
+                first = node
+            smallest[node] = first
+        by_size = defaultdict(list)
+        for node in members:
+            by_size[smallest[node]].append(node)
+        yield from by_size.values()
 
 
-def _renamed_event(event: Json, names: dict[str, str]) -> Json:
-    renamed: Json = _renamed(event, names)
-    for key, value in event.items():
-        kind, _, name = str(value).partition("/")
-        if key != "image" and KINDS.input_named(kind) is KINDS["Node"] and name in names:
-            renamed[key] = f"node/{names[name]}"
-    return renamed
+def _name_for(node: Node) -> str:
+    if is_control_plane(node):
+        return "control-plane"
+    labels = node.labels
+    roles = (key.removeprefix(_ROLE) for key in sorted(labels) if key.startswith(_ROLE))
+    types = (labels.get(key) for key in (*_INSTANCE_TYPE_LABELS, GPU_MODEL_LABEL))
+    names = (*roles, *types)
+    return next((name for name in names if name and name not in _NO_INSTANCE_TYPE), "pool")

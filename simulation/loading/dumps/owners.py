@@ -12,7 +12,7 @@ from simulation.loading.fields import MAX_INT32, dig
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.placement import REQUIRED_TERMS
-from simulation.model.nodes import Node
+from simulation.model.nodes import Node, nodes_among
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
 from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.selectors import HOSTNAME_LABEL, Selector
@@ -50,7 +50,7 @@ def infer_owners(inventory: Inventory) -> None:
     others = (obj for obj in reversed(inventory.objects) if not isinstance(obj, PodObject))
     present = {obj.meta.key: obj for obj in sorted(others, key=lambda obj: -obj.at_ms)}
     _put_under_replica_sets(inventory, present)
-    nodes = [obj for obj in inventory.objects if isinstance(obj, Node)]
+    nodes = nodes_among(inventory.objects)
     for (namespace, owner), pods in _orphans(inventory, present).items():
         # Only a StatefulSet waits for a terminating pod to go before it makes another.
         waits = owner.kind == "StatefulSet"

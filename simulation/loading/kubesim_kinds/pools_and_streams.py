@@ -1,26 +1,20 @@
-"""NodePool and PodStream."""
+"""PodStream."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from simulation.loading.fields import NOT_SUPPORTED, Fields, did_you_mean, shown
+from simulation.loading.fields import NOT_SUPPORTED, Fields, did_you_mean
 from simulation.loading.kubesim_kinds.field_types import (
-    AmountsField,
     Count,
     DurationMs,
     IntervalMs,
-    Name,
     Spec,
-    TaintField,
     validate,
 )
-from simulation.loading.readers.metadata import CommonFields, read_labels
-from simulation.loading.readers.resources import STANDARD, resource_hint
+from simulation.loading.readers.metadata import CommonFields
 from simulation.loading.readers.workloads import read_template
 from simulation.model import workloads
-from simulation.model.nodes import DEFAULT_MAX_PODS, Autoscale, NodePool
-from simulation.model.quantities import PODS
 from simulation.model.times import parse_duration
 
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec")
@@ -34,32 +28,6 @@ class OneOf(Spec):
         if len(self.model_fields_set) != 1:
             raise ValueError(f"must have exactly one of {', '.join(type(self).model_fields)}")
         return self
-
-
-class AutoscaleSpec(Spec):
-    """The sizes between which the cluster autoscaler keeps the pool."""
-
-    min: Count = 0
-    max: Count
-
-    @model_validator(mode="after")
-    def _is_ordered(self) -> Self:
-        if self.min > self.max:
-            raise ValueError(f"min ({self.min}) is more than max ({self.max})")
-        return self
-
-
-class NodePoolSpec(Spec):
-    """Alike nodes, called NAME-0, NAME-1 and so on."""
-
-    count: Count | None = Field(None, description="Nodes at first; with autoscale, min by default")
-    allocatable: AmountsField = Field(description="Each node's resources; pods defaults to 110")
-    zones: list[Name] = Field([], description="Nodes are dealt to these zones in turn")
-    labels: dict[str, str] = Field({}, description="Added to a kubelet's usual labels")
-    taints: list[TaintField] = []
-    price_per_hour: float | None = Field(None, ge=0, description="The price of one node")
-    autoscale: AutoscaleSpec | None = None
-    boot_time: DurationMs = Field(0, description="For every node added after the start")
 
 
 class PoissonSpec(Spec):
@@ -162,33 +130,6 @@ def spec_of(doc: Fields) -> Fields:
             hint = did_you_mean(key, _TOP_LEVEL) or ": does it belong under spec?"
             doc.fail(key, f"unknown field{hint}", NOT_SUPPORTED)
     return doc.child("spec")
-
-
-def read_node_pool(doc: Fields, common: CommonFields) -> NodePool | None:
-    fields = spec_of(doc)
-    spec = validate(NodePoolSpec, fields)
-    if "autoscale" not in fields:
-        fields.require("count", "the number of nodes")
-    if spec is None:
-        return None
-    for resource in spec.allocatable:
-        if resource not in (*STANDARD, PODS) and "/" not in resource and "-" not in resource:
-            hint = resource_hint(resource)
-            fields.warn(f"No pod can request {shown(resource)}, which has no domain{hint}")
-    autoscale = Autoscale(spec.autoscale.min, spec.autoscale.max) if spec.autoscale else None
-    if autoscale and spec.count is not None and spec.count < autoscale.min:
-        fields.warn("count is under autoscale.min: the pool grows only when pods need it")
-    return NodePool(
-        **common,
-        count=autoscale.min if autoscale and spec.count is None else spec.count or 0,
-        allocatable={**spec.allocatable, PODS: spec.allocatable.get(PODS, DEFAULT_MAX_PODS)},
-        zones=tuple(spec.zones),
-        node_labels=read_labels(fields),
-        taints=tuple(spec.taints),
-        price_per_hour=spec.price_per_hour,
-        autoscale=autoscale,
-        boot_ms=spec.boot_time,
-    )
 
 
 def read_pod_stream(doc: Fields, common: CommonFields) -> workloads.PodStream | None:

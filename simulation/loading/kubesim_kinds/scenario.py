@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, mode
 
 from simulation.kinds import KINDS
 from simulation.loading.fields import Fields, Validation, dig, without_nulls
+from simulation.loading.kubesim_kinds.autoscaler import AutoscalerSpec
 from simulation.loading.kubesim_kinds.event_shorthands import normalize_event
 from simulation.loading.kubesim_kinds.events import EventSpec, TargetField, Targeting
 from simulation.loading.kubesim_kinds.field_types import (
@@ -106,16 +107,6 @@ class ExpectationSpec(Spec):
         return self
 
 
-class AutoscalerSpec(Spec):
-    """The cluster autoscaler's flags, for the pools that have autoscale."""
-
-    expander: Literal["least-waste", "price"] = _DEFAULT.autoscaler.expander
-    scan_interval_ms: IntervalMs = _DEFAULT.autoscaler.scan_interval_ms
-    utilization_threshold: float = Field(_DEFAULT.autoscaler.utilization_threshold, ge=0, le=1)
-    unneeded_ms: DurationMs = Field(_DEFAULT.autoscaler.unneeded_ms, alias="unneededTime")
-    delay_after_add_ms: DurationMs = _DEFAULT.autoscaler.delay_after_add_ms
-
-
 class ScenarioSpec(Spec):
     """What happens during a run, and what is expected of it."""
 
@@ -143,7 +134,7 @@ class ScenarioSpec(Spec):
     def to_model(self, name: str | None) -> scenario.Settings:
         images = (scenario.Image(i.name, i.pull_time, i.missing, i.size) for i in self.images)
         fields: Json = dict(self) | {
-            "autoscaler": scenario.AutoscalerSettings(**dict(self.autoscaler or {})),
+            "autoscaler": self.autoscaler.to_model() if self.autoscaler else _DEFAULT.autoscaler,
             "behaviors": tuple(scenario.Behavior(**dict(each)) for each in self.behaviors),
             "images": tuple(images),
             "loads": tuple(each.to_model() for each in self.loads),

@@ -2,6 +2,7 @@
 
 | File | Job |
 |---|---|
+| `autoscaler.py` | The flags of a cluster autoscaler that a run follows |
 | `detection.py` | Finds the parts of a value that look like credentials |
 | `manifests.py` | A manifest as a run keeps it |
 | `saved_text.py` | A user's text less its credentials, with every other byte in place |

@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 import orjson
 
 from simulation.loading.applying.field_sets import LAST_APPLIED, with_applied_fields
+from simulation.loading.redaction.autoscaler import with_only_flags
 from simulation.loading.redaction.detection import (
     is_credential,
     names_a_credential,
     without_inner_credentials,
 )
+from simulation.model.autoscaler_flags import is_autoscaler, takes_next_word
 from simulation.model.placeholders import as_placeholders
 
 Value = TypeVar("Value")
@@ -25,6 +27,7 @@ class Use(Enum):
     SIMULATED = auto()  # They stay, whatever they look like.
     FREE_FORM = auto()  # A controller or a plugin may read them. Credentials among them go.
     UNREAD = auto()  # They only tell one revision from another. They all go.
+    AUTOSCALER = auto()  # Its command line. The flags that are simulated stay, and the rest goes.
 
 
 # Takes a value's name, its text and its use, and gives the text to keep.
@@ -73,6 +76,8 @@ def without_credentials(name: str, text: str, use: Use) -> str:
 
 
 def _as_a_run_keeps(name: str, text: str, use: Use) -> str:
+    if use is Use.AUTOSCALER:
+        return with_only_flags(name, text, _hidden)
     if use is Use.UNREAD or _COPY_OF_MANIFEST.search(name) or _EMBEDDED_CONTAINER.search(text):
         return _hidden(text)
     return without_credentials(name, text, use)
@@ -93,7 +98,7 @@ def rewritten(value: Value, rewrite: Rewrite, use: Use, name: str = "") -> Value
         copy = {key: _entry(value, key, rewrite, use, name) for key in value}
     elif isinstance(value, list):
         copy = [
-            rewritten(item, rewrite, use, _flag_before(value, place) or name)
+            rewritten(item, rewrite, use, _flag_before(value, place, use) or name)
             for place, item in enumerate(value)
         ]
     elif use is not Use.SIMULATED and value not in (None, ""):
@@ -109,7 +114,8 @@ def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: s
     if key in _UNREAD and (isinstance(value, list) or name in _PARENTS_OF_UNREAD):
         if name == "exec" and isinstance(value, list) and _only_sleeps(value):
             return value
-        return rewritten(value, rewrite, Use.UNREAD, key)
+        has_flags = key in ("args", "command") and is_autoscaler(parent)
+        return rewritten(value, rewrite, Use.AUTOSCALER if has_flags else Use.UNREAD, key)
     if use is Use.SIMULATED:
         if key in _PASSED_OVER or not isinstance(value, dict | list):
             return value
@@ -121,11 +127,13 @@ def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: s
     return rewritten(value, rewrite, use, key)
 
 
-def _flag_before(items: list[Any], place: int) -> str | None:
+def _flag_before(items: list[Any], place: int, use: Use) -> str | None:
     """In `[--password, hunter2]`, the first names the second."""
     flag = items[place - 1] if place else None
     if not (isinstance(flag, str) and flag.startswith("-")) or "=" in flag:
         return None
+    if use is Use.AUTOSCALER and takes_next_word(flag):
+        return flag
     return flag if names_a_credential(flag) and not str(items[place]).startswith("-") else None
 
 

@@ -6,8 +6,9 @@ from typing import get_args
 import numpy as np
 
 from simulation.journal import NONE, RowKind
+from simulation.model.node_groups import group_name
 from simulation.model.objects import Json
-from simulation.model.selectors import POOL_LABEL, ZONE_LABEL, Labels
+from simulation.model.selectors import ZONE_LABEL, Labels
 from simulation.model.taints import Taint
 from simulation.results.index.amounts import AmountTable, in_index_units
 from simulation.results.index.arrays import Flags, Groups, Ints, flags, numbered, stable_order
@@ -27,14 +28,6 @@ HEALTH = {
     RowKind.NODE_REMOVED: REMOVED,
 }
 NO_POOL = "nodes"
-# A dumped cluster has its provider's label rather than ours.
-_POOL_LABELS = (
-    POOL_LABEL,
-    "karpenter.sh/nodepool",
-    "eks.amazonaws.com/nodegroup",
-    "cloud.google.com/gke-nodepool",
-    "kubernetes.azure.com/agentpool",
-)
 
 
 def labels_of(manifest: Json) -> Labels:
@@ -51,7 +44,7 @@ def is_cordoned(manifest: Json) -> bool:
 
 
 def _pool(labels: Labels) -> str:
-    return next((labels[key] for key in _POOL_LABELS if labels.get(key)), NO_POOL)
+    return group_name(labels) or NO_POOL
 
 
 class Nodes:

@@ -6,7 +6,7 @@ import pytest
 from simulation import load, run
 from simulation.kinds import KINDS
 from simulation.loading import describe
-from tests.support.documents import deployment, document, names, pool, scenario
+from tests.support.documents import deployment, pool, scenario
 from tests.support.inputs import dumped_pod, node, of_kind, text
 
 NODES = [node("n1"), node("n2"), node("n3")]
@@ -125,42 +125,6 @@ def test_real_usage(usage):
     (pod,) = of_kind(load([*NODES, dumped_pod("web", "n1")], text(usage)), "Pod")
 
     assert pod.usage == {"cpu": 120, "memory": 3 * 2**20}
-
-
-def test_folding_keeps_each_pod_in_its_zone_and_follows_the_names():
-    nodes = [
-        node("n1", zone="a"),
-        node("n2", zone="b", memory="16777212Ki"),
-        node("n3", zone="b"),
-        node("cordoned", zone="a", unschedulable=True),
-    ]
-    pinned = dumped_pod("pinned", "n3", nodeSelector={"kubernetes.io/hostname": "n3"})
-    documents = [
-        *nodes,
-        dumped_pod("web", "n1"),
-        pinned,
-        document("storage.k8s.io/v1", "CSINode", "n2"),
-    ]
-
-    folded = load([*documents, DRAIN], fold_nodes=True)
-    result = run(folded)
-
-    (only,) = of_kind(folded, "NodePool")
-    assert (only.count, only.zones, only.allocatable["memory"]) == (3, ("b", "a"), 16777212 * 1024)
-    assert sorted(names(result.get("nodes"))) == ["cordoned", "pool-0", "pool-1", "pool-2"]
-    web, pinned = of_kind(folded, "Pod")
-    assert (web.node_name, pinned.node_name) == ("pool-1", "pool-2")
-    assert list(pinned.manifest["spec"]["nodeSelector"].values()) == ["pool-2"]
-    assert of_kind(folded, "CSINode")[0].meta.name == "pool-0"
-    assert names(result.get("pods")) == ["pinned"]
-
-
-def test_uneven_zones_fold_into_a_pool_each():
-    nodes = [node(f"n{n}", zone=zone) for n, zone in enumerate("aaaabb")]
-
-    pools = load(nodes, fold_nodes=True).objects
-
-    assert [(each.count, each.zones) for each in pools] == [(4, ("a",)), (2, ("b",))]
 
 
 def test_a_description_counts_each_pod_once():

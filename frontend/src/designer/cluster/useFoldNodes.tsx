@@ -20,7 +20,7 @@ export function useFoldNodes(text: string, editText: EditText) {
     },
   });
   const button = (
-    <Tooltip label="Alike nodes become pools. They are renamed, and their pods follow.">
+    <Tooltip label="Each group of nodes becomes a pool. The nodes keep their names and their pods.">
       <Button
         variant="default"
         size="xs"

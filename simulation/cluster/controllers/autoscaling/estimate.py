@@ -1,15 +1,20 @@
 """How many new nodes of one pool the pending pods need, and in which zones."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
 
 from simulation.cluster.admission import Refused
+from simulation.cluster.controllers.autoscaling.bounds import (
+    AT_ITS_MAXIMUM,
+    ClusterTotals,
+    PoolSizes,
+)
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.controllers.workloads.daemon_set import DaemonSetController
 from simulation.cluster.core import Cluster, LivePod
+from simulation.model.cluster_autoscaler import AutoscalerSettings
 from simulation.model.nodes import Node
 from simulation.model.pods import Pod
 from simulation.model.quantities import CPU, GPU, MEMORY
@@ -18,7 +23,6 @@ from simulation.model.shapes import PodShape
 from simulation.scheduler.dry_run import DryRun
 from simulation.scheduler.state.gpus import gpu_need_milli
 
-AT_ITS_MAXIMUM = "max node group size reached"
 _MOST_NODES_AT_ONCE = 1000
 
 # What the price expander takes a pod's requests to be worth: a GiB is about a seventh of a core,
@@ -67,7 +71,20 @@ def daemons_for(cluster: Cluster, node: Node) -> Iterator[Pod]:
                     yield Pod(-1, obj.meta.name, shape)
 
 
-def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LivePod]]) -> Option:
+def up_to_minimum(cluster: Cluster, settings: AutoscalerSettings, pool: PoolController) -> Option:
+    assert pool.obj.autoscale is not None
+    with cluster.dispatcher.dry_run() as dry_run:
+        packer = _Packer(cluster, settings, pool, dry_run)
+        packer.fill_up_to(pool.obj.autoscale.min)
+    return packer.option
+
+
+def estimate(
+    cluster: Cluster,
+    settings: AutoscalerSettings,
+    pool: PoolController,
+    groups: Sequence[list[LivePod]],
+) -> Option:
     """Pack the groups of identical pods into new nodes, the largest pods first."""
     allocatable = pool.obj.allocatable
 
@@ -80,7 +97,7 @@ def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LiveP
         )
 
     with cluster.dispatcher.dry_run() as dry_run:
-        packer = _Packer(cluster, pool, dry_run)
+        packer = _Packer(cluster, settings, pool, dry_run)
         for group in sorted(groups, key=size, reverse=True):
             for pod in group:
                 if reasons := packer.place(pod):
@@ -90,15 +107,15 @@ def estimate(cluster: Cluster, pool: PoolController, groups: Sequence[list[LiveP
 
 
 class _Packer:
-    def __init__(self, cluster: Cluster, pool: PoolController, dry_run: DryRun) -> None:
+    def __init__(
+        self, cluster: Cluster, settings: AutoscalerSettings, pool: PoolController, dry_run: DryRun
+    ) -> None:
         self._cluster = cluster
         self._pool = pool
         self._dry_run = dry_run
         self.option = Option(pool)
-        members = pool.members().values()
-        assert pool.obj.autoscale is not None
-        self._most_new_nodes = min(pool.obj.autoscale.max - len(members), _MOST_NODES_AT_ONCE)
-        self._zone_sizes = Counter(node.spec.labels.get(ZONE_LABEL) for node in members)
+        self._sizes = PoolSizes(pool, settings)
+        self._totals = ClusterTotals(cluster, settings)
         self._new_nodes: dict[str, None] = {}
 
     def place(self, pod: LivePod) -> list[str]:
@@ -106,29 +123,49 @@ class _Packer:
         if self._new_nodes and self._dry_run.place(pod, self._new_nodes):
             self.option.helped.append(pod)
             return []
-        if len(self._new_nodes) >= self._most_new_nodes:
-            return [AT_ITS_MAXIMUM]
         reasons: list[str] = []
-        for number in self._next_in_each_zone():
-            node = self._pool.obj.node(number)
+        for node, number in self._possible_nodes(reasons):
             daemons = list(daemons_for(self._cluster, node))
             if refused := self._dry_run.add_node_for(pod, node, daemons):
                 reasons += refused
-                continue
-            self._new_nodes[node.name] = None
-            self._zone_sizes[node.labels.get(ZONE_LABEL)] += 1
-            self.option.numbers.append(number)
-            self.option.helped.append(pod)
-            return []
+            else:
+                self._add(node, number)
+                self.option.helped.append(pod)
+                return []
         return list(dict.fromkeys(reasons))
+
+    def fill_up_to(self, size: int) -> None:
+        while self._sizes.by_zone.total() < size and (
+            found := next(self._possible_nodes([]), None)
+        ):
+            self._add(*found)
+
+    def _add(self, node: Node, number: int) -> None:
+        self._new_nodes[node.name] = None
+        self._sizes.by_zone[node.labels.get(ZONE_LABEL)] += 1
+        self._totals.add(node)
+        self.option.numbers.append(number)
+
+    def _possible_nodes(self, reasons: list[str]) -> Iterator[tuple[Node, int]]:
+        """The next node of each zone that may grow. Why the others may not goes in `reasons`."""
+        if len(self._new_nodes) >= _MOST_NODES_AT_ONCE:
+            reasons.append(AT_ITS_MAXIMUM)
+            return
+        for number in self._next_in_each_zone():
+            node, now_ms = self._pool.obj.node(number), self._cluster.clock.now_ms
+            zone = node.labels.get(ZONE_LABEL)
+            if why := self._sizes.why_not_grow(zone, now_ms) or self._totals.why_not_add(node):
+                reasons.append(why)
+            else:
+                yield node, number
 
     def _next_in_each_zone(self) -> list[int]:
         """A node's number decides its zone. The emptiest zone comes first, to keep them even."""
-        zones: Sequence[str | None] = self._pool.obj.zones or (None,)
+        pool = self._pool.obj
         firsts: dict[str | None, int] = {}
         for number in self._pool.free_numbers():
-            if f"{self._pool.obj.meta.name}-{number}" not in self._new_nodes:
-                firsts.setdefault(zones[number % len(zones)], number)
-                if len(firsts) == len(set(zones)):
+            if pool.node_name(number) not in self._new_nodes:
+                firsts.setdefault(pool.zone_of(number), number)
+                if len(firsts) >= len(set(pool.zones)):
                     break
-        return [firsts[zone] for zone in sorted(firsts, key=self._zone_sizes.__getitem__)]
+        return [firsts[zone] for zone in sorted(firsts, key=self._sizes.by_zone.__getitem__)]

@@ -1,13 +1,22 @@
-"""NodePool: identical nodes, numbered from 0."""
+"""NodePool: nodes that are alike, numbered from 0."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import count, islice
 
+from simulation.cluster.controllers.nodes.drain import Drain, is_drainable
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
-from simulation.cluster.core import Cluster, Controller, LiveNode, NodePhase
+from simulation.cluster.core import Cluster, Controller, LiveNode, NodePhase, Stage
+from simulation.kinds import KINDS
 from simulation.model.nodes import NodePool
+from simulation.model.objects import Meta, merge_patch, object_key
 from simulation.model.selectors import ZONE_LABEL
+from simulation.model.storage import CsiNode
+from simulation.model.times import HOUR_MS
+
+# How long GKE lets a budget hold up a node that it is removing. Other providers wait less.
+_DRAIN_TIMEOUT_MS = HOUR_MS
 
 
 class PoolController(Controller[NodePool]):
@@ -16,6 +25,8 @@ class PoolController(Controller[NodePool]):
     def __init__(self, cluster: Cluster, obj: NodePool) -> None:
         super().__init__(cluster, obj)
         self._members: dict[int, LiveNode] = {}
+        self._leaving: dict[LiveNode, Drain] = {}
+        self._csi_nodes: dict[LiveNode, str] = {}
 
     def members(self) -> dict[int, LiveNode]:
         """The nodes that are booting or running, by number."""
@@ -27,8 +38,12 @@ class PoolController(Controller[NodePool]):
         return self._members
 
     def start(self) -> None:
+        dumped = range(min(len(self.obj.nodes), self.obj.count))
+        for number in dumped:
+            if self.obj.node_name(number) not in self.cluster.nodes.by_name:
+                self.add_node(number, 0)
         at_start = self.cluster.clock.now_ms == 0
-        for number in islice(self.free_numbers(), self.obj.count):
+        for number in islice(self.free_numbers(), self.obj.count - len(dumped)):
             self.add_node(number, 0 if at_start else self.obj.boot_ms)
 
     def update(self, obj: NodePool) -> None:
@@ -41,19 +56,27 @@ class PoolController(Controller[NodePool]):
 
     def stop(self) -> None:
         super().stop()
-        self.resize(0)
+        for node in list(self.members().values()):
+            self.cluster.nodes.remove(node)
 
     def resize(self, size: int) -> None:
-        """Grow into the lowest free numbers, or remove the highest at once, without a drain."""
-        members = self.members()
-        for number in sorted(members)[size:]:
-            self.cluster.nodes.remove(members[number])
-        for number in islice(self.free_numbers(), max(size - len(members), 0)):
+        """Grow into the lowest free numbers, or drain the highest and then remove them."""
+        members = sorted(self.members().items())
+        staying = [node for _, node in members if not self.is_leaving(node)]
+        for node in staying[size:]:
+            self._retire(node)
+        for number in islice(self.free_numbers(), max(size - len(staying), 0)):
             self.add_node(number, self.obj.boot_ms)
 
+    def is_leaving(self, node: LiveNode) -> bool:
+        """Uncordoning a node that is being drained keeps it in the pool."""
+        drain = self._leaving.get(node)
+        return drain is not None and drain.operation.number in self.cluster.operations.under_way
+
     def free_numbers(self) -> Iterator[int]:
-        taken, name = self.cluster.nodes.by_name, self.obj.meta.name
-        return (number for number in count() if f"{name}-{number}" not in taken)
+        """Never that of a dump's node: a new machine has none of its volumes or images."""
+        taken, name = self.cluster.nodes.by_name, self.obj.node_name
+        return (number for number in count(len(self.obj.nodes)) if name(number) not in taken)
 
     def add_node(self, number: int, boot_ms: int) -> LiveNode:
         spec = self.obj.node(number)
@@ -63,21 +86,74 @@ class PoolController(Controller[NodePool]):
                 "that zone's nodes had failed. In a real outage of the zone it would not start"
             )
         node = self._members[number] = self.cluster.nodes.add(spec, boot_ms)
+        if self.obj.attach_limits:
+            self._register_drivers(node)
         return node
+
+    def _register_drivers(self, node: LiveNode) -> None:
+        """As its kubelet would, unless the input has its CSINode."""
+        store, limits = self.cluster.store, self.obj.attach_limits
+        key = object_key("CSINode", "", node.name)
+        if key in self._given_csi_nodes:
+            return
+        drivers = [
+            {"name": name, "nodeID": node.name, "allocatable": {"count": most}}
+            for name, most in limits.items()
+        ]
+        parts = {"metadata": {"name": node.name}, "spec": {"drivers": drivers}}
+        manifest = KINDS["CSINode"].type_meta | parts
+        store.put(CsiNode(meta=Meta("CSINode", node.name), manifest=manifest, attach_limits=limits))
+        if not self._csi_nodes:
+            self.cluster.nodes.on_change.subscribe(self._node_changed)
+        self._csi_nodes[node] = key
+
+    @cached_property
+    def _given_csi_nodes(self) -> set[str]:
+        return {obj.meta.key for obj in self.cluster.scenario.objects if isinstance(obj, CsiNode)}
+
+    def _node_changed(self, node: LiveNode) -> None:
+        if node.phase is NodePhase.TERMINATED and node in self._csi_nodes:
+            self.cluster.store.delete(self._csi_nodes.pop(node))
+            if not self._csi_nodes:
+                self.cluster.nodes.on_change.unsubscribe(self._node_changed)
+
+    def _retire(self, node: LiveNode) -> None:
+        cluster = self.cluster
+        if node.failed or not any(map(is_drainable, node.pods.values())):
+            cluster.nodes.remove(node)
+            return
+        drain = Drain(cluster, node.key, [node], one_off=True, on_drained=cluster.nodes.remove)
+        self._leaving[node] = drain
+        at_ms = cluster.clock.now_ms + _DRAIN_TIMEOUT_MS
+        cluster.clock.call_at(at_ms, Stage.NODES, self._give_up, (node, drain))
+
+    def _give_up(self, leaving: tuple[LiveNode, Drain]) -> None:
+        node, drain = leaving
+        if self._leaving.get(node) is drain and self.is_leaving(node):
+            text = (
+                "A pool that shrinks removes a node that it could not drain in an hour, as GKE does"
+            )
+            self.cluster.reports.assume("pool_drain_timeout", text, self.key)
+            self.cluster.nodes.remove(node)
 
     def _update_node(self, node: LiveNode, number: int, before: NodePool) -> None:
         """Give a node the pool's new spec, and keep the labels and taints that events gave it."""
-        old, live = before.node(number), node.spec
-        labels = {key: value for key, value in live.labels.items() if old.labels.get(key) != value}
-        taints = tuple(taint for taint in live.taints if taint not in old.taints)
-        pool = replace(
-            self.obj,
-            node_labels={**self.obj.node_labels, **labels},
-            taints=self.obj.taints + taints,
+        old, new, live = before.node(number), self.obj.node(number), node.spec
+        if new.name != live.name:
+            return  # The pool no longer lists it among a dump's nodes.
+        own = {key: value for key, value in live.labels.items() if old.labels.get(key) != value}
+        labels = {**new.labels, **own}
+        spec = replace(
+            new,
+            meta=replace(new.meta, labels=labels),
+            manifest=merge_patch(new.manifest, {"metadata": {"labels": labels}}),
+            taints=new.taints + tuple(taint for taint in live.taints if taint not in old.taints),
+            unschedulable=live.unschedulable,
+            images=live.images,
         )
-        spec = replace(pool.node(number), unschedulable=live.unschedulable, images=live.images)
         self.cluster.nodes.reconfigure(node, spec)
 
 
 def _node_template(pool: NodePool) -> tuple[object, ...]:
-    return pool.allocatable, pool.zones, pool.node_labels, pool.taints, pool.price_per_hour
+    labels = pool.node_labels, pool.zone_labels, pool.name_labels
+    return pool.allocatable, pool.zones, labels, pool.taints, pool.price_per_hour

@@ -13,6 +13,7 @@ from tests.support.documents import (
     stream,
     template,
 )
+from tests.support.inputs import dumped_pod
 
 ZONE = "topology.kubernetes.io/zone"
 SAFE = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -80,7 +81,10 @@ def test_new_nodes_keep_the_zones_even():
     assert sorted(node["metadata"]["labels"][ZONE] for node in result.get("nodes")) == [*"aabbcc"]
 
 
-@pytest.mark.parametrize(("expander", "chosen"), [("least-waste", "snug-0"), ("price", "cheap-0")])
+@pytest.mark.parametrize(
+    ("expander", "chosen"),
+    [("least-waste", "snug-0"), ("price", "cheap-0"), ("least-nodes,price", "cheap-0")],
+)
 def test_the_expander_picks_the_pool(expander, chosen):
     pools = (
         scaling(0, name="cheap", cpu=16, pricePerHour=1),
@@ -122,8 +126,92 @@ def test_free_space_elsewhere_is_not_counted_twice():
     assert any("fits on no other node" in each for each in said(result, "ScaleDownBlocked"))
 
 
-def test_a_node_at_half_its_capacity_is_not_under_used():
-    assert size(simulate(scaling(2), deployment("web", 2, cpu=2))) == 2
+@pytest.mark.parametrize(("cpu", "nodes"), [("2", 1), ("2001m", 2)])
+def test_a_node_at_the_threshold_is_under_used(cpu, nodes):
+    pools = scaling(1), pool(1, name="fixed", cpu=8)
+    running = dumped_pod("web-1", "general-0", owner="ReplicaSet/web", cpu=cpu)
+
+    assert size(simulate(*pools, running, until="1h")) == nodes
+
+
+def test_with_a_threshold_of_zero_only_empty_nodes_go():
+    plan = scenario(autoscaler={"utilizationThreshold": 0}, until="1h")
+
+    assert size(simulate(scaling(4), deployment("web", 2), plan)) == 2
+
+
+def test_expendable_pods_keep_no_node_and_make_room_for_those_that_move():
+    lowly = document("scheduling.k8s.io/v1", "PriorityClass", "lowly", value=-11)
+    filler = deployment("filler", 3, cpu=3, priorityClassName="lowly")
+
+    result = simulate(scaling(3), lowly, filler, deployment("web", 3, cpu=1), until="2h")
+
+    assert size(result) == 1
+    assert result.get("deployments")[1]["status"]["readyReplicas"] == 3
+
+
+def test_a_budget_that_allows_one_disruption_lets_a_node_with_several_pods_go():
+    quick = scenario(behaviors=[{"shutdown": "1s"}], until="6h")
+
+    result = simulate(scaling(4), deployment("web", 8), budget("web", maxUnavailable=1), quick)
+
+    assert size(result) == 1
+
+
+@pytest.mark.parametrize(("owner", "nodes"), [("Cluster/db", 2), ("StatefulSet/db", 1)])
+def test_a_pod_of_a_custom_controller_keeps_its_node(owner, nodes):
+    pods = [dumped_pod(f"db-{n}", f"general-{n}", owner=owner) for n in range(2)]
+
+    assert size(simulate(scaling(2), *pods, until="1h")) == nodes
+
+
+def test_a_system_pod_without_a_budget_keeps_its_node_for_an_hour():
+    result = simulate(scaling(2), deployment("dns", 2, namespace="kube-system"), until="2h")
+
+    assert [size(result, at) for at in ("70m", "72m")] == [2, 1]
+
+
+DELAY = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
+ONE_GPU = {"resources": {"limits": {"nvidia.com/gpu": 1}}}
+
+
+@pytest.mark.parametrize(
+    ("workload", "seconds"),
+    [
+        pytest.param(deployment("web", at="8s"), 10, id="two seconds old"),
+        pytest.param(deployment("web", at="9s"), 20, id="too new"),
+        pytest.param(deployment("web", container=ONE_GPU), 30, id="with a GPU"),
+        pytest.param(annotated(deployment("web"), {DELAY: "10m"}), 610, id="with a delay"),
+        pytest.param(annotated(deployment("web"), {DELAY: "soon"}), 10, id="with a bad delay"),
+    ],
+)
+def test_when_a_pending_pod_gets_its_node(workload, seconds):
+    gpus = scaling(0)
+    gpus["spec"]["allocatable"]["nvidia.com/gpu"] = 1
+
+    result = simulate(gpus, workload, until="11m")
+
+    assert [size(result, at) for at in (seconds - 1, seconds)] == [0, 1]
+
+
+def test_a_zone_whose_nodes_are_unready_gets_no_new_ones():
+    outage = scenario({"at": "1m", "fail": "nodes", "selector": f"{ZONE}=a"}, until="20m")
+
+    result = simulate(scaling(12, most=30, zones=[*"abc"]), deployment("web", 12, cpu=3), outage)
+
+    zones = sorted(node["metadata"]["labels"][ZONE] for node in result.get("nodes"))
+    assert "".join(zones) == "aaaabbbbbbcccccc"
+
+
+def test_a_pool_whose_nodes_are_unready_does_not_grow():
+    outage = scenario({"at": "1m", "fail": "nodepool/general"}, until="20m")
+
+    result = simulate(
+        scaling(4), pool(8, name="fixed", zones=["a"]), deployment("web", 12, cpu=3), outage
+    )
+
+    assert size(result) == 12
+    assert "not ready for scale-up" in said(result, "NotTriggerScaleUp")[0]
 
 
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]

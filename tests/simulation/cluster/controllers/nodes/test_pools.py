@@ -1,4 +1,6 @@
-from tests.support.documents import deployment, names, pod, pool, scenario, simulate
+import pytest
+
+from tests.support.documents import budget, deployment, names, pod, pool, scenario, simulate
 
 ZONE = "topology.kubernetes.io/zone"
 
@@ -25,15 +27,45 @@ def test_only_nodes_added_after_the_start_wait_to_boot():
     assert (running(0), running("149999ms"), running("150s")) == (1, 1, 2)
 
 
-def test_shrinking_takes_the_highest_numbers_and_their_pods_at_once():
-    bare = pod("bare", nodeName="general-2")
+def test_shrinking_drains_the_highest_numbers_within_the_budgets():
+    plan = scenario(scale("1m", 1), behaviors=[{"startup": "20s", "shutdown": "5s"}])
+    probed = {"readinessProbe": {"tcpSocket": {"port": 80}}}
+    web = deployment("web", 6, container=probed)
 
-    result = simulate(pool(3), deployment("web", 6), bare, scenario(scale("1m", 1)))
+    result = simulate(pool(3), web, budget("web", maxUnavailable=1), plan)
 
-    assert {each["spec"]["nodeName"] for each in result.get("pods", at="1m")} == {"general-0"}
-    figures = result.summary().to_dict()
-    assert figures["nodes"] == {"initial": 3, "peak": 3, "final": 1}
-    assert figures["disruptions"]["lost"] == 1
+    def ready(at):
+        return result.get("deployments", at=at)[0]["status"]["readyReplicas"]
+
+    assert min(ready(at) for at in range(60, 200, 5)) == 5
+    assert len(result.get("nodes", at="61s")) == 3
+    assert names(result.get("nodes")) == ["general-0"]
+
+
+def test_a_node_that_cannot_be_drained_goes_after_an_hour():
+    plan = scenario(scale("1m", 1), scale("2m", 1), until="2h")
+
+    result = simulate(pool(2), deployment("web", 2), budget("web", minAvailable=2), plan)
+
+    assert [len(result.get("nodes", at=at)) for at in ("60m", "61m")] == [2, 1]
+    assert "pool_drain_timeout" in [
+        each["name"] for each in result.summary().to_dict()["assumptions"]
+    ]
+
+
+def test_shrinking_evicts_a_pod_that_has_no_controller():
+    result = simulate(pool(2), pod("bare", nodeName="general-1"), scenario(scale("1m", 1)))
+
+    assert names(result.get("nodes")) == ["general-0"]
+    assert result.summary().to_dict()["disruptions"]["lost"] == 1
+
+
+@pytest.mark.parametrize("given", ["kubernetes.io/arch", "beta.kubernetes.io/arch"])
+def test_the_beta_label_and_todays_agree(given):
+    (node,) = simulate(pool(labels={given: "arm64"})).get("nodes")
+
+    labels = node["metadata"]["labels"]
+    assert labels["kubernetes.io/arch"] == labels["beta.kubernetes.io/arch"] == "arm64"
 
 
 def test_a_deleted_node_stays_away_until_the_pool_is_scaled():
