@@ -9,6 +9,7 @@ which are JSON. A column that does not apply is NONE.
 from enum import IntEnum
 
 NONE = -1
+OPERATION_FAILED = 2
 
 
 class Cause(IntEnum):
@@ -44,7 +45,7 @@ class RowKind:
     # -- Operations, such as drains and rollouts. Subject: its number, from 0.
     OPERATION_STARTED = 4  # a: <{kind, target}>
     OPERATION_BLOCKED = 5  # a: <[{reason, object, pod, message}]>, empty when it moves again.
-    OPERATION_ENDED = 6  # a: 1 if it finished, 0 if it was cancelled.
+    OPERATION_ENDED = 6  # a: 1 if it finished, 0 if it was cancelled, or OPERATION_FAILED.
 
     # -- Objects other than pods and nodes. Subject: <key>, such as "shop/deployment/web".
     OBJECT_PUT = 10  # a: <manifest>, with whatever status is not derived from other rows.

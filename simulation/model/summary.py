@@ -86,7 +86,7 @@ class Blocker(TypedDict):
     seconds: float
 
 
-OperationState = Literal["running", "blocked", "finished", "cancelled"]
+OperationState = Literal["running", "blocked", "finished", "cancelled", "failed"]
 
 
 class Operation(TypedDict):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from simulation.cluster.core.clock import Clock
 from simulation.cluster.core.signal import Signal
 from simulation.journal import NONE, JournalWriter, RowKind
+from simulation.journal.kinds import OPERATION_FAILED
 
 
 class Blocker(NamedTuple):
@@ -61,8 +62,16 @@ class Operation:
 
     def end(self, *, finished: bool) -> None:
         self.finished = finished
+        self._end(int(finished))
+
+    def fail(self, causes: Sequence[Blocker]) -> None:
+        """It has given up, and `causes` were in its way."""
+        self.block(causes)
+        self._end(OPERATION_FAILED)
+
+    def _end(self, outcome: int) -> None:
         del self._operations.under_way[self.number]
-        self._record(RowKind.OPERATION_ENDED, int(finished))
+        self._record(RowKind.OPERATION_ENDED, outcome)
         self.progressed()
         self.on_end.notify()
 

@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 
 from simulation.journal import RowKind
+from simulation.journal.kinds import OPERATION_FAILED
 from simulation.model.summary import Blocker, Operation, OperationState
 from simulation.model.times import SECOND_MS
 from simulation.results.index.journal import Journal
+
+_OUTCOMES: dict[int, OperationState] = {0: "cancelled", 1: "finished", OPERATION_FAILED: "failed"}
 
 
 def operations(journal: Journal) -> list[Operation] | None:
@@ -25,13 +28,15 @@ def _operation(journal: Journal, start_row: int, rows: list[int]) -> Operation:
     blocked_ms = 0
     first_cases: dict[tuple[str, str], Blocker] = {}
     causes_ms: Counter[tuple[str, str]] = Counter()
+    has_failed = bool(rows) and _is_failure(journal, rows[-1])
+    last_row = rows[-1 - has_failed] if rows else None
     for row, from_ms, to_ms in zip(rows, times_ms, times_ms[1:], strict=False):
         if journal.kind[row] == RowKind.OPERATION_ENDED:
-            state = "finished" if journal.a[row] else "cancelled"
+            state = _OUTCOMES[int(journal.a[row])]
             break
         blockers = journal.values[journal.a[row]]
         state = "blocked" if blockers else "running"
-        if blockers and (to_ms > from_ms or row == rows[-1]):
+        if blockers and (to_ms > from_ms or row == last_row):
             blocked_ms += to_ms - from_ms
             for each in blockers:
                 first_cases.setdefault((each["reason"], each["object"]), each)
@@ -49,3 +54,7 @@ def _operation(journal: Journal, start_row: int, rows: list[int]) -> Operation:
             for cause, ms in causes_ms.most_common()
         ],
     }
+
+
+def _is_failure(journal: Journal, row: int) -> bool:
+    return bool(journal.kind[row] == RowKind.OPERATION_ENDED and journal.a[row] == OPERATION_FAILED)

@@ -8,9 +8,18 @@ from simulation.cluster.controllers.policy.finalizers import Finalizers
 from simulation.cluster.core import Alarm, Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.operations import Blocker, Operation
 from simulation.journal import Cause
+from simulation.model.objects import object_key
 
 # kubectl retries an eviction this often. We retry at those times, if a budget has changed.
 _RETRY_MS = 5000
+_NEEDS_FORCE = (
+    "kubectl drain refuses a node that has a pod with no controller, unless it is given --force. "
+    "The drain went on as with that flag, and such pods are lost"
+)
+_NEEDS_DELETE_DATA = (
+    "kubectl drain refuses a node that has a pod with an emptyDir, unless it is given "
+    "--delete-emptydir-data. The drain went on as with that flag, and the data is lost"
+)
 
 
 def is_drainable(pod: LivePod) -> bool:
@@ -19,7 +28,10 @@ def is_drainable(pod: LivePod) -> bool:
 
 
 class Drain:
-    """Starts when it is made. Uncordoning a node cancels the drain of that node."""
+    """Starts when it is made. Uncordoning a node cancels the drain of that node.
+
+    One without `on_drained` is kubectl's own, which gives up a node if an eviction fails for good.
+    """
 
     def __init__(
         self,
@@ -34,12 +46,15 @@ class Drain:
         self._cluster = cluster
         self._budgets = cluster.component(Budgets)
         self._finalizers = cluster.component(Finalizers)
+        self._by_kubectl = on_drained is None
         self._grace_ms = grace_ms
         self._on_drained = on_drained
         self._nodes = deque(nodes)  # The first is being emptied.
         self._pods: list[LivePod] | None = None  # Those still there, of the ones that it had.
         self._node_began_ms = 0
         self._any_uncordoned = False
+        self._given_up_for: list[Blocker] = []
+        self._failures: list[tuple[LivePod, str]] = []  # On the node that is being emptied.
         self._next_try = Alarm(cluster.clock, Stage.EVENTS, self._advance)
         self.operation = Operation(cluster.operations, "drain", target, one_off=one_off)
         for node in nodes:
@@ -77,18 +92,40 @@ class Drain:
         self._next_try.set(None)
         cluster.nodes.on_change.unsubscribe(self._node_changed)
         self._budgets.on_change.unsubscribe(self._budget_changed)
-        self.operation.end(finished=not self._any_uncordoned)
+        if self._given_up_for:
+            self.operation.fail(self._given_up_for)
+        else:
+            self.operation.end(finished=not self._any_uncordoned)
 
     def _end_node(self, node: LiveNode) -> None:
         self._pods = None
         self._any_uncordoned |= not node.spec.unschedulable
         node.on_pod_change.unsubscribe(self._pod_changed)
         self._report(node, [])
-        if not _is_cancelled(node):
+        failures, self._failures = self._failures, []
+        if failures and not _is_cancelled(node):
+            self._give_up(node, failures)
+        elif not _is_cancelled(node):
             reports = self._cluster.reports
             reports.event(node.key, "Drained", f"{node.key} drained", source="kubectl")
             if self._on_drained is not None:
                 self._on_drained(node)
+
+    def _give_up(self, node: LiveNode, failures: list[tuple[LivePod, str]]) -> None:
+        """The node stays cordoned, and counts as stuck until that changes."""
+        cluster = self._cluster
+        self._given_up_for += self._blockers(failures)
+        message = _cannot_evict(*failures[0], others=len(failures) - 1)
+        cluster.reports.stuck(
+            node.key, "drain", "DrainBlocked", f"{message} kubectl gave up on this node."
+        )
+
+        def changed(other: LiveNode) -> None:
+            if other is node and _is_cancelled(node):
+                cluster.reports.unstuck(node.key, "drain")
+                cluster.nodes.on_change.unsubscribe(changed)
+
+        cluster.nodes.on_change.subscribe(changed)
 
     def _evict_from(self, node: LiveNode) -> bool:
         """Evict what the budgets allow, and say whether the node is empty."""
@@ -98,27 +135,46 @@ class Drain:
             self._pods = [pod for pod in on_node.values() if is_drainable(pod)]
             self._node_began_ms = self._cluster.clock.now_ms
             node.on_pod_change.subscribe(self._pod_changed)
+            for pod in self._pods if self._by_kubectl else ():
+                self._warn_of_needed_flags(pod)
         refused: list[tuple[LivePod, str]] = []
         for pod in self._pods:
             if pod.node is node and not pod.terminating:
-                if refusal := self._budgets.refusal(pod):
-                    refused.append((pod, refusal))
-                else:
+                if not (refusal := self._budgets.refusal(pod)):
                     self._cluster.pods.delete(pod, Cause.DRAINED, self._grace_ms)
-        held = self._finalizers.held
-        self._pods = [pod for pod in self._pods if pod.node is node or pod.id in held]
+                elif self._by_kubectl and len(self._budgets.covering(pod)) > 1:
+                    # The API answers 500, and kubectl retries only a 429.
+                    self._failures.append((pod, refusal))
+                else:
+                    refused.append((pod, refusal))
+        held, failed = self._finalizers.held, {pod.id for pod, _ in self._failures}
+        self._pods = [
+            pod
+            for pod in self._pods
+            if (pod.node is node or pod.id in held) and pod.id not in failed
+        ]
         if self._pods != pods_before:
             self.operation.progressed()
         self._report(node, refused)
         return not self._pods
 
-    def _report(self, node: LiveNode, refused: list[tuple[LivePod, str]]) -> None:
-        reports = self._cluster.reports
-        blockers = [
+    def _warn_of_needed_flags(self, pod: LivePod) -> None:
+        key = pod.owner.workload if pod.owner else object_key("Pod", pod.shape.namespace, pod.name)
+        if pod.shape.owner is None:
+            self._cluster.reports.warn(_NEEDS_FORCE, key)
+        if any("emptyDir" in each for each in pod.blueprint.manifest["spec"].get("volumes") or ()):
+            self._cluster.reports.warn(_NEEDS_DELETE_DATA, key)
+
+    def _blockers(self, refused: list[tuple[LivePod, str]]) -> list[Blocker]:
+        return [
             Blocker("PodDisruptionBudget", budget.key, pod.key, _cannot_evict(pod, refusal))
             for pod, refusal in refused
             for budget in self._budgets.covering(pod)
         ]
+
+    def _report(self, node: LiveNode, refused: list[tuple[LivePod, str]]) -> None:
+        reports = self._cluster.reports
+        blockers = self._blockers(refused)
         if refused:
             message = _cannot_evict(*refused[0], others=len(refused) - 1)
             if waiting := len(self._nodes) - 1:

@@ -5,6 +5,7 @@ from typing import Any
 
 from simulation.cluster.controllers.policy.finalizers import Finalizers
 from simulation.cluster.core import Alarm, Cluster, Controller, LivePod, Stage
+from simulation.cluster.kubelet import Kubelet
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.model.observed import CRASH_LOOP, UNREADY
 from simulation.model.obstacles import without_post_filters
@@ -33,6 +34,9 @@ def pod_state(cluster: Cluster, pod: LivePod) -> tuple[str | None, str]:
         return None, f"{subject} is still terminating."
     if pod.ready and not is_crash_looping(pod):
         return None, f"{subject} has not been ready for minReadySeconds yet."
+    mounts = cluster.component(Kubelet).mounts
+    if mounts.is_waiting(pod) and (error := mounts.error(pod, node)):
+        return "FailedMount", f"{subject} cannot mount a volume: {error}."
     runner = pod.runner if isinstance(pod.runner, PodRunner) else None
     if runner and (image := runner.missing_image):
         return "ImagePullBackOff", f'{subject} cannot pull the image "{image}".'

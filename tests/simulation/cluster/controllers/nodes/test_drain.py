@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.documents import (
     budget,
     deployment,
@@ -67,3 +69,37 @@ def test_the_drain_of_a_dead_node_is_stuck():
     plan = scenario({"at": "50s", "fail": "node/general-0"}, DRAIN)
 
     assert "DrainBlocked" in [each["reason"] for each in summary(*CLUSTER, plan)["stuck"]]
+
+
+@pytest.mark.parametrize(
+    ("victim", "flag", "named"),
+    [
+        (pod("lone"), "--force", "default/pod/lone"),
+        (
+            deployment("web", volumes=[{"name": "scratch", "emptyDir": {}}]),
+            "--delete-emptydir-data",
+            "default/deployment/web",
+        ),
+    ],
+)
+def test_a_drain_names_the_pods_for_which_kubectl_needs_a_flag(victim, flag, named):
+    (warning,) = summary(*CLUSTER[:2], victim, scenario(DRAIN))["warnings"]
+
+    assert flag in warning
+    assert warning.endswith(f"({named})")
+
+
+def test_a_pod_under_two_budgets_ends_the_drain_of_its_node_alone():
+    pods = [pod(name, nodeName=f"general-{n}") for name, n in (("a", 0), ("b", 0), ("c", 1))]
+    first, second = budget("a", minAvailable=0), budget("a", minAvailable=0)
+    second["metadata"]["name"] = "second"
+    events = {"at": "1m", "drain": "nodepool/general"}, {"at": "2h", "uncordon": "node/general-0"}
+
+    result = simulate(pool(2), *pods, first, second, scenario(*events, until="1h"))
+
+    figures = result.summary().to_dict()
+    (stuck,), (drain,) = figures["stuck"], figures["operations"]
+    assert names(result.get("pods", at="2m")) == ["a"]
+    assert (stuck["object"], "gave up" in stuck["text"]) == ("node/general-0", True)
+    assert (drain["state"], drain["ended_seconds"], len(drain["blocked_by"])) == ("failed", None, 2)
+    assert summary(pool(2), *pods, first, second, scenario(*events))["stuck"] == []
