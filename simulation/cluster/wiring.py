@@ -3,6 +3,7 @@
 The controller of a single object is not listed here: its `Kind` names it.
 """
 
+from simulation.cluster.controllers.assumptions import Assumptions
 from simulation.cluster.controllers.autoscaling.cluster_autoscaler import ClusterAutoscaler
 from simulation.cluster.controllers.autoscaling.loads import Loads
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
@@ -18,6 +19,7 @@ from simulation.model.scenario import Scenario
 
 # The cluster-wide controllers that must watch from the start. They see a change in this order.
 COMPONENTS = (
+    Assumptions,
     CreateRetries,
     Budgets,
     Quotas,

@@ -33,6 +33,9 @@ class Pods:
         self.before_create_with_claims: Signal[Blueprint] = Signal()
         self.before_change: Signal[LivePod] = Signal()  # It is adopted, edited or disrupted.
         self.before_readiness_change: Signal[LivePod] = Signal()
+        # Only for a pod whose owner or watchers are told too, so a stream's pods pay nothing.
+        self.on_watched_start: Signal[LivePod] = Signal()
+        self.on_terminating: Signal[LivePod] = Signal()
         # Whether a finalizer keeps a pod that is about to go.
         self.keeps: Callable[[LivePod, Cause], bool] | None = None
 
@@ -130,6 +133,7 @@ class Pods:
         pod.ready, pod.ready_since_ms = ready, now_ms
         self._write((now_ms, RowKind.POD_RUNNING, pod.id, pod.node.id, pod.address, ready))
         if pod.blueprint.has_start_watchers:
+            self.on_watched_start.notify(pod)
             self.notify(pod, PodChange.RUNNING)
 
     def set_ready(self, pod: LivePod, ready: bool) -> None:
@@ -176,6 +180,7 @@ class Pods:
         pod.terminating = True
         self.record(pod, RowKind.POD_TERMINATING, grace_ms, cause)
         self._dispatcher.mark_terminating(pod)
+        self.on_terminating.notify(pod)
         self.notify(pod, PodChange.TERMINATING)
         self._cluster.kubelet.stop(pod, grace_ms)
         if pod.node is not None and pod.node.on_pod_change:
