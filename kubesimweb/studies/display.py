@@ -40,6 +40,7 @@ class StudyRow(UserJob):
 
     kind: StudyKind
     sentence: str
+    complete: bool | None
     runs_total: int
     runs_finished: int
 
@@ -91,6 +92,7 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
             **show_job(study, workers),
             "kind": study.kind,
             "sentence": study.sentence,
+            "complete": (study.answer or {}).get("complete"),
             # One that stopped early never starts the rest of the runs that it wanted.
             "runs_total": study.runs_started if study.finished_at else study.runs_total,
             "runs_finished": study.runs_finished,

@@ -1917,7 +1917,7 @@ export interface components {
              * State
              * @enum {string}
              */
-            state: "running" | "blocked" | "finished" | "cancelled";
+            state: "running" | "blocked" | "finished" | "cancelled" | "failed";
             /** Target */
             target: string;
         };
@@ -2965,6 +2965,8 @@ export interface components {
             /** Cluster */
             cluster: number | null;
             comparison: components["schemas"]["Comparison"] | null;
+            /** Complete */
+            complete: boolean | null;
             /**
              * Created At
              * Format: date-time
@@ -3115,6 +3117,8 @@ export interface components {
         StudyRow: {
             /** Cluster */
             cluster: number | null;
+            /** Complete */
+            complete: boolean | null;
             /**
              * Created At
              * Format: date-time

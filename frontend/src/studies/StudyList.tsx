@@ -46,7 +46,17 @@ export function StudyList({ title, kind }: { title: string; kind: Study["kind"] 
             </Table.Thead>
             <Table.Tbody>
               {items.map(
-                ({ id, name, sentence, message, status, progress, runs_total, created_at }) => (
+                ({
+                  id,
+                  name,
+                  sentence,
+                  message,
+                  status,
+                  progress,
+                  complete,
+                  runs_total,
+                  created_at,
+                }) => (
                   <Table.Tr key={id}>
                     <Table.Td>
                       <Anchor
@@ -64,7 +74,7 @@ export function StudyList({ title, kind }: { title: string; kind: Study["kind"] 
                       </Text>
                     </Table.Td>
                     <Table.Td data-label="Status">
-                      <StatusBadge status={status} progress={progress} />
+                      <StatusBadge status={status} progress={progress} complete={complete} />
                     </Table.Td>
                     <Table.Td ta="right" data-label="Size">
                       {plural(runs_total, "run")}

@@ -40,7 +40,7 @@ export default function StudyPage({ id }: { id: number }) {
   const showFigures = !stopped || hasFigures(study);
   const lead = (
     <Group gap={8}>
-      <StatusBadge status={study.status} progress={study.progress} />
+      <StatusBadge status={study.status} progress={study.progress} complete={study.complete} />
       <span>
         <Anchor component={Link} href={home} inherit underline="always">
           {label}
