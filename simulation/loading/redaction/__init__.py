@@ -7,4 +7,5 @@
 | `manifests.py` | A manifest as a run keeps it |
 | `saved_text.py` | A user's text less its credentials, with every other byte in place |
 | `secrets.py` | A user's text less its Secrets and kubeconfigs |
+| `tables.py` | A CSV trace less the credentials in its unread columns |
 """

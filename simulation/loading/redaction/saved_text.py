@@ -11,11 +11,14 @@ import yaml
 from typing_extensions import TypedDict
 
 from simulation.loading.fields import dig
+from simulation.loading.formats.csv_text import find_table
+from simulation.loading.formats.positions import Text
 from simulation.loading.formats.yaml_scalars import BINARY_TAG, resolve, tagged
 from simulation.loading.recognition import is_read
 from simulation.loading.redaction.detection import without_inner_credentials
 from simulation.loading.redaction.manifests import Use, as_text, rewritten, without_credentials
 from simulation.loading.redaction.secrets import LARGEST_YAML_BYTES, bodies, pieces, written_anew
+from simulation.loading.redaction.tables import with_unread_cells_rewritten
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
@@ -45,6 +48,8 @@ class _Redactor:
     found: dict[tuple[str, str], None]
 
     def piece(self, piece: bytes) -> str:
+        if table := find_table(Text("", piece)):
+            return with_unread_cells_rewritten(table, self._cell)
         if len(piece) <= LARGEST_YAML_BYTES:
             try:
                 return self._patched(piece.decode())
@@ -59,6 +64,12 @@ class _Redactor:
             )
         except InvalidInput:
             return piece.decode()
+
+    def _cell(self, column: str, cell: str) -> str:
+        kept = without_credentials(column, cell, Use.UNREAD)
+        if has_placeholder(kept):
+            self.found["a trace", column[:300]] = None
+        return kept
 
     def _patched(self, text: str) -> str:
         scalars: dict[yaml.ScalarNode, None] = {}

@@ -225,6 +225,15 @@ def test_json_loses_them_too(write):
     assert documents(text(kept)) == documents(items)
 
 
+def test_a_trace_loses_those_in_the_columns_that_are_not_read():
+    trace = 'name, cpu, command\r\na,1,"run a,b --token=%s"\r\n\r\nb, 2, "run\nmore"\r\nc,3'
+
+    kept, redactions = redact_credentials(trace % PASSWORD)
+
+    assert kept == trace % placeholder(PASSWORD)
+    assert redactions == [{"object": "a trace", "field": "command"}]
+
+
 def test_any_saved_value_runs_as_the_original_does():
     parts = [
         *("password", "--token", "=", ": ", " ", "\n", '"', "'", "://", "@", "a", "7", "#", ","),
