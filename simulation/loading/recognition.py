@@ -49,7 +49,6 @@ _NOT_SIMULATED: dict[tuple[Affects, str], tuple[str, ...]] = {
     ("nodes", "nodes come only from kubesim/v1 NodePools"): ("NodePool", "Provisioner"),
     ("requests", "pods are admitted as written"): _MUTATING_KINDS,
     ("requests", "requests stay as written"): ("VerticalPodAutoscaler",),
-    ("pods", "its target keeps its replicas"): ("ScaledObject",),
 }
 _POD_LIKE_FIELDS = frozenset(
     ("containers", "image", "imageName", "instances", "nodeSets", "podTemplate", "replicas")

@@ -12,6 +12,7 @@ from simulation.loading.readers.objects import ObjectReader
 from simulation.model.autoscaling import Autoscaler, ScaledObject
 from simulation.model.expectations import check_path
 from simulation.model.nodes import Node, NodePool, nodes_among
+from simulation.model.not_simulated import NotSimulated
 from simulation.model.objects import ApiObject, Json
 from simulation.model.pods import PodObject
 from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS
@@ -67,12 +68,14 @@ class _References:
                     self._diagnostics.fail(origin, ("metadata", "name"), message, DUPLICATE)
             elif isinstance(obj, Autoscaler):
                 target = Target(obj.target.kind, obj.target.name, namespace=obj.meta.namespace)
-                if not self._matching(target):
-                    message = f"A {obj.meta.kind} does nothing: its target is not simulated"
-                    origin, path = self._inventory.origin_of(obj), ("spec", "scaleTargetRef")
-                    self._diagnostics.warn(
-                        f"{message}, or not in the input", obj.meta.key, origin, path
-                    )
+                origin, path = self._inventory.origin_of(obj), ("spec", "scaleTargetRef")
+                if KINDS.get(target.kind) is None:
+                    what = f"The scaling of a {target.kind}"
+                    unscaled = NotSimulated(what, "it keeps the pods that it has", "pods")
+                    self._diagnostics.warn(unscaled, obj.meta.key, origin, path)
+                elif not self._matching(target):
+                    message = f"A {obj.meta.kind} does nothing: its target is not in the input"
+                    self._diagnostics.warn(message, obj.meta.key, origin, path)
 
     def _check_disk(self) -> None:
         """Many charts ask for a little disk, and few who write a NodePool think of it."""

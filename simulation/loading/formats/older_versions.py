@@ -1,5 +1,6 @@
 """Earlier API versions of today's kinds. Where their defaults differed, those are written out."""
 
+import re
 from contextlib import suppress
 
 import orjson
@@ -11,6 +12,7 @@ from simulation.model.objects import Json, merge_patch
 _EXTENSIONS = "extensions/v1beta1"
 _NO_DEADLINE = 2**31 - 1
 _V1_METRICS = "autoscaling.alpha.kubernetes.io/metrics"
+_V1_BEHAVIOR = "autoscaling.alpha.kubernetes.io/behavior"
 
 
 def upgrade(manifest: Json, kind: Kind) -> Json:
@@ -61,15 +63,23 @@ def convert_autoscaler(manifest: Json) -> Json:
         # This is where the API server keeps the metrics that v1 has no field for.
         with suppress(orjson.JSONDecodeError):
             metrics += maps(orjson.loads(text))
+    if version != "autoscaling/v2beta2" and isinstance(text := annotations.get(_V1_BEHAVIOR), str):
+        # The same goes for `behavior`, whose fields begin with a capital there.
+        with suppress(orjson.JSONDecodeError):
+            spec["behavior"] = orjson.loads(
+                re.sub(r'"[A-Z]\w*" *:', lambda key: key[0][:2].lower() + key[0][2:], text)
+            )
     return spec | {"metrics": list(map(_metric, metrics))} if metrics else spec
 
 
 def _metric(metric: Json) -> Json:
-    source = dig(metric, "resource")
+    key = "containerResource" if "containerResource" in metric else "resource"
+    source = dig(metric, key)
     if "targetAverageUtilization" in source:
         target = {"type": "Utilization", "averageUtilization": source["targetAverageUtilization"]}
     elif "targetAverageValue" in source:
         target = {"type": "AverageValue", "averageValue": source["targetAverageValue"]}
     else:
         return metric
-    return metric | {"resource": {"name": source.get("name"), "target": target}}
+    names = {name: source[name] for name in ("name", "container") if name in source}
+    return metric | {key: names | {"target": target}}

@@ -195,3 +195,21 @@ def test_autoscalers_without_usage_are_one_warning():
     (warning,) = figures["warnings"]
     assert "horizontalpodautoscaler/api" in warning
     assert [each["count"] for each in figures["assumptions"] if each["name"] == "replicas"] == [2]
+
+
+def test_version_one_has_its_behavior_in_an_annotation():
+    spec = {"scaleTargetRef": TARGET, "maxReplicas": 20, "targetCPUUtilizationPercentage": 50}
+    old = document("autoscaling/v1", "HorizontalPodAutoscaler", "web", spec=spec)
+    rules = '{"ScaleUp": null, "ScaleDown": {"SelectPolicy": "Disabled", "Policies": null}}'
+    old["metadata"]["annotations"] = {"autoscaling.alpha.kubernetes.io/behavior": rules}
+
+    assert replicas(simulate(NODES, deployment("web", 9, cpu=1), old, loaded((0, 1))), None) == [9]
+
+
+@pytest.mark.parametrize(("kind", "complete"), [("Deployment", True), ("Prometheus", False)])
+def test_a_target_that_is_absent_is_a_warning_and_one_that_is_not_simulated_is_missing(
+    kind, complete
+):
+    figures = summary(NODES, autoscaler(scaleTargetRef=TARGET | {"kind": kind}))
+
+    assert (figures["complete"], len(figures["warnings"])) == (complete, 1)
