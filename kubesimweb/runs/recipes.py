@@ -15,9 +15,11 @@ from simulation.change import Change
 from simulation.change.manifests import with_warnings
 from simulation.loading import freeze, frozen_documents, thaw
 from simulation.loading.archive import as_one_file, redact_frozen
+from simulation.loading.description import Description
 from simulation.loading.inventory import EMPTY_SCENARIO
 from simulation.model.not_simulated import NotSimulated, combined
 from simulation.model.objects import merge_patch
+from simulation.model.omitted import Omitted
 from simulation.model.times import format_duration
 
 
@@ -25,9 +27,9 @@ from simulation.model.times import format_duration
 class Recipe:
     """The files to load or, with a frozen `base`, the files, counts and events that change it.
 
-    `not_simulated` are the warnings that a saved input got when it was saved. The objects that
-    they name were dropped then, so loading it again would not give them. `until` is the run's
-    option, which the limit on pods needs.
+    `not_simulated` are the warnings about skipped kinds that a saved input got when it was saved.
+    Release 0.1.0 kept no other trace of those objects. `until` is the run's option, which the
+    limit on pods needs.
     """
 
     sources: Sequence[Source] = ()
@@ -42,14 +44,23 @@ class Recipe:
     def build(self) -> Scenario:
         load = partial(reading.load, until=self.until)
         if self.base is None:
-            saved = list(map(NotSimulated.from_warning, self.not_simulated))
-            return _also_not_simulated(load(self.sources, **self.loading), saved)
-        base, manifests = thaw(self.base), []
+            return self.with_lost_kinds(load(self.sources, **self.loading))
+        base = thaw(self.base)
+        manifests = reading.documents(self.sources) if self.sources else []
         if self.sources:
-            # Loaded alone, their problems come with file and line.
-            base = _also_not_simulated(base, load(self.sources, partial=True).not_simulated)
-            manifests = reading.documents(self.sources)
+            load(self.sources, partial=True)  # Loaded alone, its problems come with file and line.
         return Change(manifests, pools=self.pools, events=self.events).apply(base, load)
+
+    def with_lost_kinds(self, scenario: Scenario) -> Scenario:
+        """Adds those of `not_simulated` of which the saved input itself has no trace."""
+        kinds = {
+            obj.kind if isinstance(obj, Omitted) else obj.meta.kind for obj in scenario.objects
+        }
+        kinds.update(scenario.skipped)
+        saved = map(NotSimulated.from_warning, self.not_simulated)
+        lost = [each for each in saved if each.what not in kinds]
+        scenario = replace(scenario, not_simulated=combined(lost, scenario.not_simulated))
+        return with_warnings(scenario, map(str, lost))
 
     def seal(self) -> bytes:
         return seal(**vars(self))
@@ -71,9 +82,9 @@ class UnreadInput:
         return RunInput(size_bytes=self.size_bytes, sealed=self.recipe.seal())
 
 
-def _also_not_simulated(scenario: Scenario, others: Sequence[NotSimulated]) -> Scenario:
-    scenario = replace(scenario, not_simulated=combined(others, scenario.not_simulated))
-    return with_warnings(scenario, map(str, others))
+def of_skipped_kinds(description: Description) -> list[str]:
+    warnings, skipped = description["not_simulated"], description["skipped"]
+    return [each for each in warnings if NotSimulated.from_warning(each).what in skipped]
 
 
 def prepare_input(recipe: Recipe, *, base_size_bytes: int = 0) -> RunInput | UnreadInput:

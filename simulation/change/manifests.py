@@ -47,9 +47,13 @@ class Editor:
         """Loads it all again, and keeps what the loader said about the original files."""
         old = self.scenario
         new = self._load([*loading.scenario_documents(old), *more], fold_nodes=fold_nodes)
-        not_simulated = combined(old.not_simulated, new.not_simulated)
+        # What is not simulated of the objects that are still there has just been judged anew.
+        keys = {obj.meta.key for obj in old.objects}
+        dropped = [each for each in old.not_simulated if keys.isdisjoint(each.keys)]
+        not_simulated = combined(dropped, new.not_simulated)
         new = replace(new, not_simulated=not_simulated, skipped=old.skipped)
-        return with_warnings(new, old.warnings)
+        outdated = {str(each) for each in old.not_simulated if each not in dropped}
+        return with_warnings(new, (each for each in old.warnings if each not in outdated))
 
     def _load(
         self, manifests: Sequence[Json], *, partial: bool = False, fold_nodes: bool = False

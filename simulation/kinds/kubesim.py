@@ -2,6 +2,7 @@
 
 from simulation.kinds.kind import Kind
 from simulation.model import cluster_autoscaler, nodes, objects, workloads
+from simulation.model.omitted import Omitted
 from simulation.model.scenario import NODE_ACTIONS
 
 KUBESIM_API_VERSION = "kubesim/v1"
@@ -47,5 +48,15 @@ KINDS = (
         model=objects.ApiObject,
         reader="simulation.loading.kubesim_kinds.snapshot:read_snapshot",
         schema="simulation.loading.kubesim_kinds.snapshot:SnapshotSpec",
+    ),
+    Kind(
+        "Omitted",
+        KUBESIM_API_VERSION,
+        "omitted",
+        namespaced=False,
+        listed=False,
+        model=Omitted,
+        reader="simulation.loading.omitted.records:read_omitted",
+        schema="simulation.loading.omitted.schema:OmittedSpec",
     ),
 )

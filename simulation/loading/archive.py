@@ -117,11 +117,17 @@ def thaw(frozen: bytes) -> Scenario:
     for manifest in manifests:
         inventory.add(Document(manifest, origin))
     inventory.diagnostics.raise_problems()
+    scenario = inventory.to_scenario()
+    not_simulated = tuple(map(_thawed_entry, header["not_simulated"]))
+    warnings = header["warnings"]
+    if header["version"] == 1:
+        # Its fields have just been read again, and some are simulated by now.
+        dropped = (each for each in not_simulated if each.what in header["skipped"])
+        not_simulated = (*dropped, *scenario.not_simulated)
+        warnings = [each for each in warnings if each not in header["not_simulated"]]
+        warnings += map(str, not_simulated)
     return replace(
-        inventory.to_scenario(),
-        warnings=tuple(header["warnings"]),
-        not_simulated=tuple(map(_thawed_entry, header["not_simulated"])),
-        skipped=header["skipped"],
+        scenario, warnings=tuple(warnings), not_simulated=not_simulated, skipped=header["skipped"]
     )
 
 

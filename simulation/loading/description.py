@@ -38,6 +38,7 @@ class Description(TypedDict):
 def describe(scenario: Scenario) -> Description:
     in_order = sorted(scenario.objects, key=lambda each: each.at_ms)
     understood = Counter({obj.meta.key: obj.meta.kind for obj in in_order}.values())
+    del understood["Omitted"]
     understood[SCENARIO] = int(scenario.manifest is not None)
     understood[SCHEDULER_CONFIG] = int(scenario.scheduler_config is not None)
     not_simulated = list(map(str, scenario.not_simulated))

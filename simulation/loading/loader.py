@@ -10,6 +10,7 @@ from simulation.loading.fields import REQUIRED
 from simulation.loading.formats.files import AnySource, SourceReader
 from simulation.loading.formats.traces import TraceOptions
 from simulation.loading.inventory import Inventory
+from simulation.loading.omitted.reporting import report_what_is_missing
 from simulation.loading.recognition import recognize
 from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, Problem
@@ -55,6 +56,7 @@ def load(
     checks.check_size(inventory, _until_ms(until))
     diagnostics.raise_problems()
     pod_state.attach_usage(inventory)
+    report_what_is_missing(inventory)
     if not partial:
         inference.infer_what_is_missing(inventory)
     if fold_nodes or not partial:

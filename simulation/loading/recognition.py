@@ -19,8 +19,9 @@ from simulation.loading.fields import (
 )
 from simulation.loading.formats import autoscaler_config_maps, pfnet, v1beta1, wrong_files
 from simulation.loading.formats.older_versions import upgrade
-from simulation.model.not_simulated import Affects, NotSimulated
-from simulation.model.objects import Json, object_key
+from simulation.loading.omitted.records import record_of
+from simulation.loading.omitted.roles import role_of
+from simulation.model.objects import Json
 
 SCENARIO = "Scenario"
 SCHEDULER_CONFIG = "KubeSchedulerConfiguration"
@@ -32,28 +33,6 @@ _KIND_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 _HOOKS_RUN_AT_INSTALL = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
 # What Helm prints before the manifests of a chart that it fetched from an OCI registry.
 _HELM_PULL_NOTICE = frozenset(("Pulled", "Digest"))
-
-_DEVICE_KINDS = ("DeviceClass", "ResourceClaim", "ResourceClaimTemplate")
-_QUEUE_KINDS = ("ClusterQueue", "ElasticQuota", "LocalQueue", "PodGroup")
-_MUTATING_KINDS = ("MutatingAdmissionPolicy", "MutatingWebhookConfiguration")
-_OPERATOR: tuple[Affects, str] = ("pods", "the pods that its operator would create are missing")
-# Kinds that would change the outcome, by what they affect and what happens without them.
-_NOT_SIMULATED: dict[tuple[Affects, str], tuple[str, ...]] = {
-    _OPERATOR: (
-        *("Alertmanager", "Application", "ApplicationSet", "CronWorkflow", "HelmChart", "Template"),
-        *("HelmRelease", "Kustomization", "PipelineRun", "Prometheus", "TaskRun", "Workflow"),
-    ),
-    ("placement", "pods are placed as if they claimed no device"): _DEVICE_KINDS,
-    ("placement", "pods are placed one by one, as they are created"): _QUEUE_KINDS,
-    ("placement", "a volume can be provisioned wherever its class allows"): ("CSIStorageCapacity",),
-    ("nodes", "nodes come only from kubesim/v1 NodePools"): ("NodePool", "Provisioner"),
-    ("requests", "pods are admitted as written"): _MUTATING_KINDS,
-    ("requests", "requests stay as written"): ("VerticalPodAutoscaler",),
-}
-_POD_LIKE_FIELDS = frozenset(
-    ("containers", "image", "imageName", "instances", "nodeSets", "podTemplate", "replicas")
-)
-_HOLDS_NO_WORKLOAD = ("CustomResourceDefinition", "ClusterPolicy", "Node", "Policy", "PodTemplate")
 
 
 def is_read(body: Json) -> bool:
@@ -123,10 +102,12 @@ def _convert_refuse_or_skip(document: Document, diagnostics: Diagnostics) -> Ite
     elif kind in (SCHEDULER_CONFIG, POD_METRICS):
         yield _accepted(document, diagnostics)
     else:
-        _refuse_or_skip(document, kind, version, diagnostics)
+        yield from _refuse_or_skip(document, kind, version, diagnostics)
 
 
-def _refuse_or_skip(document: Document, kind: str, version: Any, diagnostics: Diagnostics) -> None:
+def _refuse_or_skip(
+    document: Document, kind: str, version: Any, diagnostics: Diagnostics
+) -> Iterator[Document]:
     origin = document.origin
     group = version.rpartition("/")[0] if isinstance(version, str) else ""
     is_ours = group.startswith("kubesim")
@@ -147,30 +128,8 @@ def _refuse_or_skip(document: Document, kind: str, version: Any, diagnostics: Di
         shares_a_name = kind in versions or any(each.name == kind for each in KINDS.inputs())
         label = f"{kind}.{group}" if shares_a_name else kind
         diagnostics.skipped[label] += 1
-        if effect := _effect_of(kind, document.body):
-            names = Fields(dig(document.body, "metadata"), Validation())
-            key = object_key(label, names.string("namespace")[:253], names.string("name")[:253])
-            diagnostics.warn(NotSimulated(label, effect[1], effect[0]), key, origin)
-
-
-def _effect_of(kind: str, body: Json) -> tuple[Affects, str] | None:
-    for effect, kinds in _NOT_SIMULATED.items():
-        if kind in kinds:
-            return effect
-    makes_pods = kind not in _HOLDS_NO_WORKLOAD and _describes_pods(body.get("spec"))
-    return _OPERATOR if makes_pods else None
-
-
-def _describes_pods(value: Any) -> bool:
-    if isinstance(value, list):
-        return any(map(_describes_pods, value))
-    if not isinstance(value, dict):
-        return False
-    return (
-        not _POD_LIKE_FIELDS.isdisjoint(value)
-        or "cpu" in dig(value, "resources", "requests")
-        or any(map(_describes_pods, value.values()))
-    )
+        if role := role_of(kind, group, document.body):
+            yield Document(record_of(label, document.body, role), Origin(origin.file, origin.line))
 
 
 def _is_installed(body: Json, diagnostics: Diagnostics) -> bool:

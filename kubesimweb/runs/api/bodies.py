@@ -13,7 +13,7 @@ from kubesimweb.common.status import Refusal, cause, invalid
 from kubesimweb.examples import all_examples
 from kubesimweb.inputs.models import SavedInput
 from kubesimweb.runs.launching import Options, why_no_scheduler
-from kubesimweb.runs.recipes import Recipe
+from kubesimweb.runs.recipes import Recipe, of_skipped_kinds
 from kubesimweb.workloads.models import Workload
 from simulation import Source
 from simulation.loading.fields import did_you_mean
@@ -82,7 +82,7 @@ class InputIn(TextIn):
             message = "give manifests, files, a cluster and a workload, or an example"
             raise invalid(cause("manifests", message, "FieldValueRequired"))
         described = (saved.description for saved in saved_inputs if saved.description)
-        return Recipe(sources, not_simulated=[w for d in described for w in d["not_simulated"]])
+        return Recipe(sources, not_simulated=[w for d in described for w in of_skipped_kinds(d)])
 
 
 class OptionsIn(Body):

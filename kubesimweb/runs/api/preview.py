@@ -13,7 +13,6 @@ from kubesimweb.inputs.text import as_editable_text, as_folded_text, text_to_sto
 from kubesimweb.runs.api.bodies import PreviewIn
 from kubesimweb.runs.trial import TrialRun, try_briefly
 from simulation import InvalidInput, Scenario
-from simulation.change.manifests import with_warnings
 from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
 from simulation.loading.capacity import Capacity, capacity_of, machines_of
@@ -72,7 +71,7 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
         answer["manifests"] = as_editable_text(sent) if wants_text else None
         recipe = body.recipe()
         scenario = reading.load(recipe.sources, partial=bool(body.partial))
-        scenario = with_warnings(scenario, recipe.not_simulated)
+        scenario = recipe.with_lost_kinds(scenario)
         answer["redacted"] = text_to_store(sent)[1] if wants_text else []
         if wants_text and body.fold_nodes:
             answer["manifests"] = as_folded_text(sent)

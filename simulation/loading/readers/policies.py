@@ -27,14 +27,10 @@ _BUDGET_FIELDS = ("selector", "minAvailable", "maxUnavailable", "unhealthyPodEvi
 
 
 def read_namespace(doc: Fields, common: CommonFields) -> policies.Namespace:
-    labels, annotations = map(doc.child("metadata").child, ("labels", "annotations"))
+    annotations = doc.child("metadata").child("annotations")
     for key in filter(annotations.data.get, _NAMESPACE_DEFAULTS):
         instead = "pods keep their own node selectors and tolerations"
         annotations.not_simulated(key, "placement", instead)
-    if labels.data.get("istio-injection") == "enabled" or "istio.io/rev" in labels:
-        key = "istio.io/rev" if "istio.io/rev" in labels else "istio-injection"
-        instead = "new pods have only the containers written"
-        labels.not_simulated(key, "requests", instead, "Sidecar injection")
     return policies.Namespace(**common)
 
 

@@ -1,0 +1,68 @@
+"""Decides which omitted objects are missing from a run, and finds those that others imply."""
+
+from simulation.loading.inventory import Inventory
+from simulation.loading.omitted.dumped_pods import DumpedPods
+from simulation.loading.omitted.templates import report_templates
+from simulation.model.nodes import Node, NodePool
+from simulation.model.not_simulated import Affects, NotSimulated
+from simulation.model.objects import object_key
+from simulation.model.omitted import Omitted, Role
+
+_WITHOUT_IT: dict[Role, tuple[str, Affects]] = {
+    "runs-pods": ("the pods that its operator would create are missing", "pods"),
+    "starts-pods-later": ("the pods that it would start are missing", "pods"),
+    "installs": ("the workloads that it would install are missing", "pods"),
+    "scales": ("its target keeps its replicas", "pods"),
+    "resizes": ("requests stay as written", "requests"),
+    "queues": ("pods are placed one by one, as they are created", "placement"),
+    "adds-nodes": ("it adds and removes no nodes", "nodes"),
+    "mutates-pods": ("pods are admitted as written", "requests"),
+    "limits-volumes": ("a volume can be provisioned wherever its class allows", "placement"),
+}
+_KARPENTER_LABELS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")
+_KARPENTER_POOL = "NodePool.karpenter.sh"
+
+
+def report_what_is_missing(inventory: Inventory) -> None:
+    omitted = [obj for obj in inventory.objects if isinstance(obj, Omitted)]
+    dumped_pods = DumpedPods(inventory.objects)
+    unseen_mutations = report_templates(inventory, dumped_pods)
+    # The dump's pods show an object as it was, and nothing of a new version given beside it.
+    changed = {each.key for each in omitted if each.dumped}
+    changed &= {each.key for each in omitted if not each.dumped}
+    for each in omitted:
+        if each.role == "mutates-pods":
+            is_missing = each in unseen_mutations
+        else:
+            is_missing = each.key in changed or not _has_its_pods(each, dumped_pods)
+        if is_missing:
+            missing = NotSimulated(each.kind, *_WITHOUT_IT[each.role])
+            inventory.diagnostics.warn(missing, each.key, inventory.origin_of(each))
+    _report_karpenter_nodes(inventory, {each.name for each in omitted if each.role == "adds-nodes"})
+
+
+def _has_its_pods(omitted: Omitted, pods: DumpedPods) -> bool:
+    if omitted.role == "installs":
+        return omitted.reconciled and bool(pods)
+    if omitted.role != "runs-pods":
+        return False
+    namespace = omitted.namespace or "default"
+    return (
+        bool(pods.templates_of(omitted))
+        # Some operators set no owner, and label their pods with the object's name.
+        or (omitted.dumped and pods.are_labelled_with(namespace, omitted.name))
+        # Its operator has acted on it, so whatever it runs is among the pods of its namespace.
+        or (omitted.reconciled and (pods.are_in(namespace) if omitted.namespace else bool(pods)))
+    )
+
+
+def _report_karpenter_nodes(inventory: Inventory, reported_pools: set[str]) -> None:
+    instead = "these nodes are Karpenter's, and it adds and removes none"
+    missing = NotSimulated("A Karpenter NodePool that the input lacks", instead, "nodes")
+    for obj in inventory.objects:
+        if isinstance(obj, Node | NodePool):
+            labels = obj.labels if isinstance(obj, Node) else obj.node_labels
+            for pool in filter(None, map(labels.get, _KARPENTER_LABELS)):
+                if pool not in reported_pools:
+                    key = object_key(_KARPENTER_POOL, "", pool)
+                    inventory.diagnostics.warn(missing, key, inventory.origin_of(obj))

@@ -1,0 +1,137 @@
+"""What an object of an unknown kind does, judged by the fields that it has.
+
+Operators are too many to list, but they borrow Kubernetes' words for what they do.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from simulation.kinds.kind import is_built_in_group
+from simulation.loading.fields import dig, maps
+from simulation.model.objects import Json
+from simulation.model.omitted import Role
+
+# Of Kubernetes' own kinds that are not simulated, the others change no pod and no node. Devices
+# are reported by the pods that claim them.
+_BUILT_IN: dict[str, Role] = {
+    "CSIStorageCapacity": "limits-volumes",
+    "MutatingAdmissionPolicy": "mutates-pods",
+    "MutatingWebhookConfiguration": "mutates-pods",
+    "PodGroup": "queues",
+    "VerticalPodAutoscaler": "resizes",
+    "Workload": "queues",
+}
+_WORKLOADS = ("CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "Rollout", "StatefulSet")
+# These only describe what other objects may ask for.
+_BLUEPRINT_KIND = re.compile(r".+(Template|Class|Definition)")
+
+_QUEUE_FIELDS = frozenset(
+    ("clusterQueue", "deserved", "minMember", "minResources", "queueName", "resourceGroups")
+)
+_AMOUNT_FIELDS = ("capability", "max", "min")
+_NODE_FIELDS = frozenset(
+    ("infrastructureRef", "nodeClassRef", "nodePoolAutoCreation", "providerRef", "providerSpec")
+)
+_INSTALL_FIELDS = frozenset(("chart", "chartRef", "repoURL", "sourceRef"))
+_LATER_FIELDS = frozenset(("jobTargetRef", "schedule", "schedules", "triggers"))
+_POD_FIELDS = frozenset(
+    """container containers entrypoint image imageName nodeAffinity nodeSets pipelineRef
+    pipelineSpec podAntiAffinity podSpec podTemplate serviceAccountName taskRef taskSpec tolerations
+    topologySpreadConstraints volumeClaimTemplate volumeClaimTemplates
+    workflowTemplateRef""".split()  # noqa: SIM905
+)
+_SIZE_FIELD = re.compile(
+    r"count|size|(\w*[Rr]eplica|\w*[Ii]nstance|[Mm]ember|[Ss]hard|[Nn]ode|[Ww]orker|[Ss]erver)"
+    r"(s|Count)"
+)
+# A larger number is a size of something else, such as a key's.
+_MOST_MEMBERS = 200
+_VERSION = re.compile(r"v?\d+\.\d+\.\d+\S*")
+# What is under these is matched against other objects, or is free text: it is nothing to run.
+_NOT_ITS_OWN = re.compile(
+    r"\w*([Ss]elector|[Ll]abels|[Aa]nnotations|[Ss]chema)|exclude|match|parameters|validat\w+"
+)
+
+
+def role_of(kind: str, group: str, body: Json) -> Role | None:
+    """None for an object that changes no pod and no node."""
+    spec = dig(body, "spec")
+    if is_built_in_group(group):
+        return _BUILT_IN.get(kind) if _is_active(kind, body) else None
+    if _targets_a_workload(spec):
+        return "scales"
+    fields = list(_fields(spec))
+    names = {name for name, _, _ in fields}
+    if not _QUEUE_FIELDS.isdisjoint(spec) or any("cpu" in dig(spec, k) for k in _AMOUNT_FIELDS):
+        return "queues"
+    if not _NODE_FIELDS.isdisjoint(names) or "requirements" in spec | dig(spec, "template", "spec"):
+        return "adds-nodes"
+    if "mutate" in names:
+        return "mutates-pods"
+    if not _INSTALL_FIELDS.isdisjoint(names) or isinstance(body.get("objects"), list):
+        return "installs"
+    if _BLUEPRINT_KIND.fullmatch(kind):
+        return None
+    if any(_describes_pods(*field) for field in fields) or _names_a_release(spec):
+        return "runs-pods" if _LATER_FIELDS.isdisjoint(spec) else "starts-pods-later"
+    return None
+
+
+def pod_webhooks(body: Json) -> list[Json]:
+    """Those of a MutatingWebhookConfiguration that are called when a pod is made."""
+    return [each for each in maps(body.get("webhooks")) if _match_pods(each.get("rules"))]
+
+
+def _is_active(kind: str, body: Json) -> bool:
+    if kind == "MutatingWebhookConfiguration":
+        return bool(pod_webhooks(body))
+    if kind == "MutatingAdmissionPolicy":
+        return _match_pods(dig(body, "spec", "matchConstraints").get("resourceRules"))
+    # YAML reads a bare Off as false.
+    return dig(body, "spec", "updatePolicy").get("updateMode") not in ("Off", False)
+
+
+def _match_pods(rules: Any) -> bool:
+    def has(rule: Json, field: str, *wanted: str) -> bool:
+        return isinstance(rule.get(field), list) and any(each in wanted for each in rule[field])
+
+    return any(
+        has(rule, "resources", "pods", "*", "*/*")
+        and ("operations" not in rule or has(rule, "operations", "CREATE", "*"))
+        and ("apiGroups" not in rule or has(rule, "apiGroups", "", "*"))
+        for rule in maps(rules)
+    )
+
+
+def _targets_a_workload(spec: Json) -> bool:
+    return "scaleTargetRef" in spec or dig(spec, "targetRef").get("kind") in _WORKLOADS
+
+
+def _fields(value: Any) -> Iterator[tuple[str, Any, Json]]:
+    """Each field at any depth: its name, its value, and the map that has it."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _fields(each)
+    elif isinstance(value, dict):
+        for name, each in value.items():
+            yield name, each, value
+            if not _NOT_ITS_OWN.fullmatch(name):
+                yield from _fields(each)
+
+
+def _describes_pods(name: str, value: Any, parent: Json) -> bool:
+    if name == "resources":
+        amounts = dig(value, "requests") | dig(value, "limits")
+        return "cpu" in amounts or "memory" in amounts
+    if _SIZE_FIELD.fullmatch(name) and type(value) is int:
+        # Beside `partitions`, replicas are copies of data.
+        return (
+            value > 0 and "partitions" not in parent and (name != "size" or value <= _MOST_MEMBERS)
+        )
+    return name in _POD_FIELDS and bool(value)
+
+
+def _names_a_release(spec: Json) -> bool:
+    """All that some operators need to be told is which version of their program to run."""
+    return bool(_VERSION.fullmatch(str(spec.get("version"))))

@@ -1,0 +1,138 @@
+"""Pods that ask, by a label or an annotation, for something that is not simulated."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from simulation.loading.fields import Path, dig
+from simulation.loading.inventory import Inventory
+from simulation.loading.omitted.dumped_pods import DumpedPods
+from simulation.model.not_simulated import NotSimulated
+from simulation.model.objects import ApiObject, Json
+from simulation.model.omitted import Omitted
+from simulation.model.pods import PodObject, PodTemplate
+from simulation.model.policies import Namespace
+from simulation.model.workloads import CronJob, Job, Workload
+
+_INJECTION = NotSimulated(
+    "Sidecar injection",
+    "an injected sidecar is not counted, only the containers written",
+    "requests",
+)
+_QUEUE = NotSimulated(
+    "A job queue, such as Kueue's,",
+    "pods start as soon as they fit, whatever its quota",
+    "placement",
+)
+_GANG = NotSimulated("Gang scheduling", "pods are placed one by one, not as a gang", "placement")
+
+# The last two switch a sidecar on without saying so.
+_ASKS_FOR_INJECTION = re.compile(
+    r"(.*[-./])?(inject|injection|injectorWebhook)(-[a-z]+)?|istio\.io/rev|dapr\.io/enabled"
+)
+_IS_NO_SIDECAR = re.compile(r"readiness-gate|inject-(status|ca)")
+_OFF = ("", "false", "disabled", "no", "off")
+# Applications have labels called `queue` too, so the key's domain must be a scheduler's.
+_SCHEDULERS_KEY = re.compile(r"[^/]*(k8s\.io|schedul)[^/]*/.*")
+_NAMES_A_QUEUE = re.compile(r".*/queue(-name)?")
+_NAMES_A_GANG = re.compile(r".*(pod-?group|group-name|gang).*")
+
+Marks = Mapping[str, str]
+
+
+def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitted]:
+    """Returns the mutating webhooks and policies whose effect the dumped pods do not show."""
+    namespaces = {obj.meta.name: obj for obj in inventory.objects if isinstance(obj, Namespace)}
+    mutators = {
+        obj for obj in inventory.objects if isinstance(obj, Omitted) and obj.role == "mutates-pods"
+    }
+    unseen: set[Omitted] = set()
+    harmless: set[Omitted] = set()
+    changing: set[Omitted] = set()
+    marks_of = cache(lambda template: _marks(template.manifest))
+    for obj in filter(_makes_new_pods, inventory.objects):
+        assert isinstance(obj, Workload | PodObject)
+        template, namespace = obj.template, namespaces.get(obj.meta.namespace)
+        admitted = dumped_pods.templates_of(obj) if dumped_pods else []
+        marks = marks_of(template)
+        found = list(_queueing(_marks_of_workload(obj) | marks))
+        learned = obj.observed.added if isinstance(obj, Workload) and obj.observed else None
+        shown: list[Marks] = [*map(marks_of, admitted), *([learned.switches] if learned else ())]
+        if _is_injected(marks, namespace, shown):
+            found.append(_INJECTION)
+        for each in found:
+            inventory.diagnostics.warn(each, obj.meta.key, inventory.origin_of(obj), _path(obj))
+        called = {each for each in mutators if _is_called(each, template, namespace)}
+        if not admitted:
+            unseen |= called
+        elif any(_container_count(each) > _container_count(template) for each in admitted):
+            changing |= called
+        else:
+            harmless |= called
+    # Most webhooks add only such things as credentials. One that left dumped pods as they were
+    # written is taken to leave the others so.
+    return unseen - (harmless - changing)
+
+
+def _makes_new_pods(obj: ApiObject) -> bool:
+    """A workload speaks for what it owns."""
+    if isinstance(obj, PodObject):
+        return not obj.phase
+    is_finished = isinstance(obj, Job) and obj.finished
+    is_owned = obj.meta.owner and obj.meta.owner.kind in ("CronJob", "Deployment", "Rollout")
+    return isinstance(obj, Workload) and not is_finished and not is_owned
+
+
+def _path(obj: ApiObject) -> Path:
+    return ("metadata",) if isinstance(obj, PodObject) else ("spec",)
+
+
+def _marks(manifest: Json) -> dict[str, str]:
+    marks = dig(manifest, "metadata", "annotations") | dig(manifest, "metadata", "labels")
+    return {key: str(value) for key, value in marks.items()}
+
+
+def _marks_of_workload(obj: ApiObject) -> dict[str, str]:
+    if isinstance(obj, PodObject):
+        return {}
+    return _marks(obj.manifest) | (_marks(obj.job.manifest) if isinstance(obj, CronJob) else {})
+
+
+def _queueing(marks: Marks) -> Iterator[NotSimulated]:
+    for key in filter(_SCHEDULERS_KEY.fullmatch, marks):
+        if _NAMES_A_QUEUE.fullmatch(key):
+            yield _QUEUE
+        elif _NAMES_A_GANG.fullmatch(key):
+            yield _GANG
+
+
+def _injection_switches(marks: Marks) -> dict[str, bool]:
+    return {
+        key: value.lower() not in _OFF
+        for key, value in marks.items()
+        if _ASKS_FOR_INJECTION.fullmatch(key) and not _IS_NO_SIDECAR.search(key)
+    }
+
+
+def _is_injected(marks: Marks, namespace: Namespace | None, admitted: list[Marks]) -> bool:
+    """Pods that a real cluster admitted with the same request show what it gets them."""
+    own = _injection_switches(marks)
+    if any(own.values()):
+        return not any(own.items() <= _injection_switches(each).items() for each in admitted)
+    if own or admitted or not namespace:
+        return False
+    return any(_injection_switches(_marks(namespace.manifest)).values())
+
+
+def _is_called(mutator: Omitted, template: PodTemplate, namespace: Namespace | None) -> bool:
+    labels = {"kubernetes.io/metadata.name": template.namespace}
+    labels |= namespace.meta.labels if namespace else {}
+    return not mutator.webhooks or any(
+        namespaces.matches(labels) and objects.matches(template.labels)
+        for namespaces, objects in mutator.webhooks
+    )
+
+
+def _container_count(template: PodTemplate) -> int:
+    spec = template.manifest["spec"]
+    return len(spec["containers"]) + len(spec.get("initContainers") or ())
