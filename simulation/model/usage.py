@@ -37,7 +37,11 @@ class Owners:
     """Finds the top-level workload of a pod from its owner reference."""
 
     def __init__(self, objects: Iterable[ApiObject]) -> None:
-        self.workloads = {obj.meta.key: obj for obj in objects if isinstance(obj, Workload)}
+        # Each one's first version. Where a manifest is applied over a dump, that is the dumped one.
+        self.workloads: dict[str, Workload] = {}
+        for obj in objects:
+            if isinstance(obj, Workload):
+                self.workloads.setdefault(obj.meta.key, obj)
 
     def workload_of(
         self, namespace: str, owner: OwnerRef | None, live: Mapping[str, ApiObject] | None = None

@@ -244,6 +244,17 @@ def test_an_autoscalers_status_stands_in_for_metrics(status, with_pods):
     assert replicas(run(thaw(freeze(given))), "59s", None) == [2, 4]
 
 
+@pytest.mark.parametrize("usage", [("500m", "1Gi"), None], ids=["metrics", "a status"])
+@pytest.mark.parametrize("manifests_first", [False, True])
+def test_manifests_over_a_dump_keep_its_usage(usage, manifests_first):
+    now = {"type": "Resource", "resource": {"name": "cpu", "current": {"averageUtilization": 50}}}
+    dumped = [*dump(usage, usage), as_dumped(autoscaler(), currentReplicas=2, currentMetrics=[now])]
+    manifests = [workload("Deployment", "web", cpu="500m"), autoscaler()]
+    given = load([pool(2), *(manifests + dumped if manifests_first else dumped + manifests)])
+
+    assert replicas(run(thaw(freeze(given))), None) == [4]
+
+
 def test_a_plan_leaves_room_for_the_measured_memory():
     given = load([pool(4), *dump(*[("100m", "12Gi")] * 4, cpu="100m")])
 

@@ -93,6 +93,14 @@ def test_it_takes_over_the_dumped_autoscaler_and_passes_changes_on_to_it():
     assert result.summary().to_dict()["warnings"] == []
 
 
+def test_a_manifest_over_the_dumped_one_reaches_its_autoscaler():
+    raised = scaled_object(maxReplicaCount=20)
+
+    result = simulate(NODES, deployment("web", 4, cpu=1), *dumped_pair(), raised)
+
+    assert (names(result.get("hpa")), replicas(result, None)) == (["keda-hpa-web"], [8])
+
+
 def test_deleting_it_deletes_its_autoscaler_and_may_restore_the_replicas():
     scaler = scaled_object(minReplicaCount=6, advanced={"restoreToOriginalReplicaCount": True})
     events = {"at": "1m", "delete": "hpa/keda-hpa-web"}, {"at": "5m", "delete": "so/web"}
