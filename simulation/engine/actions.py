@@ -12,6 +12,8 @@ from simulation.engine.applying import Applier
 from simulation.engine.targets import Found, find, key_of
 from simulation.journal import Cause, RowKind
 from simulation.loading import strategic_merge
+from simulation.loading.workload_refs import referred_key
+from simulation.model.argo import Rollout
 from simulation.model.nodes import NodePool
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.scenario import ScenarioEvent
@@ -75,6 +77,9 @@ class Actions:
                 cluster.store.delete(target.meta.key)
             case "scale", ApiObject():
                 self._scale(target, event.replicas or 0)
+            case "setImage" | "restart", Rollout() if target.workload_ref:
+                if workload := cluster.store.objects.get(referred_key(target)):
+                    self._act_on(workload, event)
             case _, LivePod():
                 self._applier.pods.edit(target, self._edited(target.blueprint.manifest, event))
             case _, LiveNode():

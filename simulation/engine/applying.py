@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import cast
 
 from simulation.cluster.core import Cluster, Stage
+from simulation.engine.helm_hooks import HelmHooks
 from simulation.engine.input_pods import InputPods
 from simulation.loading import read_object
 from simulation.loading.applying.update import (
@@ -43,6 +44,7 @@ class Applier:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._last_applied: dict[str, Json] = {}
+        self._hooks = HelmHooks(cluster)
         self.pods = InputPods(cluster)
 
     def set_timers(self, objects: Iterable[ApiObject]) -> None:
@@ -50,6 +52,7 @@ class Applier:
             self._cluster.clock.call_at(obj.at_ms, _stage_of(obj), self.apply, obj, True)
 
     def apply(self, obj: ApiObject) -> None:
+        self._hooks.make_way_for(obj)
         if isinstance(obj, PodObject):
             is_live = f"{obj.meta.namespace}/{obj.meta.name}" in self._cluster.pods.by_key
             self.pods.apply(obj if is_live else cast(PodObject, self._as_given(obj)))
@@ -57,6 +60,7 @@ class Applier:
             self.pods.bind(obj)
         else:
             self._apply_object(obj)
+        self._hooks.applied(obj)
 
     def _apply_object(self, obj: ApiObject) -> None:
         key, start, reports = obj.meta.key, self._cluster.settings.start, self._cluster.reports

@@ -3,7 +3,7 @@
 To add kinds, declare them in a module of this package and give it a line below.
 """
 
-from simulation.kinds import core, groups, keda, kubesim
+from simulation.kinds import argo, core, groups, keda, kubesim
 from simulation.kinds.kind import Kind, Registry, imported
 from simulation.kinds.kubesim import KUBESIM_API_VERSION
 
@@ -12,6 +12,7 @@ __all__ = ["KINDS", "KUBESIM_API_VERSION", "Kind", "imported"]
 KINDS = Registry(
     *core.KINDS,
     *groups.KINDS,
+    *argo.KINDS,
     *keda.KINDS,
     *kubesim.KINDS,
 )

@@ -12,6 +12,7 @@ from simulation.loading.formats.traces import TraceOptions
 from simulation.loading.inventory import Inventory
 from simulation.loading.omitted.reporting import report_what_is_missing
 from simulation.loading.recognition import recognize
+from simulation.loading.workload_refs import resolve_workload_refs
 from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.limits import Limits
@@ -46,6 +47,7 @@ def load(
     if not (partial or inventory.manifests or diagnostics.skipped or diagnostics.warnings()):
         raise InvalidInput([Problem("The input is empty: it needs nodes and workloads", REQUIRED)])
     inventory.apply_defaults()
+    resolve_workload_refs(inventory)
     pod_state.drop_terminating(inventory, partial=partial)
     if not partial:
         # Before a manifest takes the place of the dumped workload that made the pods.

@@ -22,7 +22,7 @@ from simulation.model.workloads import PodStream, Workload
 
 # Controllers make objects of these kinds, under names that cannot be told in advance.
 _CREATED_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
-_CREATED_BY = {"Job": ["CronJob"], "ReplicaSet": ["Deployment"]}
+_CREATED_BY = {"Job": ["CronJob"], "ReplicaSet": ["Deployment", "Rollout"]}
 _MOST_NAMES_COMPARED = 2000
 
 

@@ -1,7 +1,7 @@
 """The kinds that make pods."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.observed import Observed
@@ -48,6 +48,9 @@ class ReplicaSet(Replicated):
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Deployment(Replicated):
+    # The label that tells the pods of its ReplicaSets apart.
+    hash_label: ClassVar[str] = "pod-template-hash"
+
     recreate: bool = False
     max_surge: IntOrPercent = IntOrPercent(25, percent=True)
     max_unavailable: IntOrPercent = IntOrPercent(25, percent=True)

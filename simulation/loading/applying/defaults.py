@@ -6,10 +6,10 @@ reduced to what differs from the API server's defaults before they are compared.
 
 from typing import Any
 
+from simulation.model.argo import Rollout
 from simulation.model.objects import Json
 from simulation.model.quantities import parse_milli
-
-TEMPLATE_HASH_LABEL = "pod-template-hash"
+from simulation.model.workloads import Deployment
 
 _DEFAULTS: Json = {
     "apiVersion": "v1",
@@ -48,7 +48,8 @@ def without_defaults(template: Json) -> Json:
     """A template, or a pod, without its defaults and its revision label."""
     metadata = template.get("metadata") or {}
     labels = dict(metadata.get("labels") or {})
-    labels.pop(TEMPLATE_HASH_LABEL, None)
+    labels.pop(Deployment.hash_label, None)
+    labels.pop(Rollout.hash_label, None)
     spec = dict(template["spec"])
     if spec.get("restartPolicy") == "Always":
         del spec["restartPolicy"]

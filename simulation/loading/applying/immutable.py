@@ -29,6 +29,7 @@ _IMMUTABLE: dict[str, Json] = {
 }
 _HANDLERS = frozenset(("exec", "grpc", "httpGet", "tcpSocket"))
 _PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
+_MAY_RESELECT = ("ReplicationController", "Rollout")
 _LABELS_OF_A_JOB = ("controller-uid", "job-name")
 
 
@@ -74,7 +75,7 @@ def _forbidden_in_kind(before: ApiObject, after: ApiObject) -> str | None:
     if isinstance(before, StatefulSet) and isinstance(after, StatefulSet):
         return _STATEFUL_SET_FIELDS if _identity(before) != _identity(after) else None
     if isinstance(before, Replicated | DaemonSet) and isinstance(after, Replicated | DaemonSet):
-        if before.selector != after.selector and after.meta.kind != "ReplicationController":
+        if before.selector != after.selector and after.meta.kind not in _MAY_RESELECT:
             return "spec.selector: field is immutable"
     elif isinstance(before, Job) and isinstance(after, Job):
         if before.indexed != after.indexed:

@@ -244,7 +244,7 @@ def _common_fault(revision: _Revision, down: set[str]) -> Fault | None:
 def _refusal(maker: Workload) -> str:
     """Such as a webhook's denial, or a ServiceAccount that does not exist."""
     failure = conditions_of(dig(maker.manifest, "status")).get("ReplicaFailure", {})
-    if maker.meta.kind == "Deployment" or failure.get("reason") != "FailedCreate":
+    if maker.meta.kind in ("Deployment", "Rollout") or failure.get("reason") != "FailedCreate":
         return ""
     message = str(failure.get("message") or "the dump does not say why")
     if str(failure.get("status")) != "True" or any(each in message for each in _SIMULATED_REFUSALS):

@@ -12,6 +12,7 @@ from simulation.loading.fields import MAX_INT32, dig
 from simulation.loading.inventory import Inventory
 from simulation.loading.readers.metadata import INFERRED
 from simulation.loading.readers.placement import REQUIRED_TERMS
+from simulation.model.argo import Rollout
 from simulation.model.nodes import Node, nodes_among
 from simulation.model.objects import ApiObject, Json, OwnerRef, merge_patch, object_key
 from simulation.model.pods import PodObject, PodTemplate
@@ -20,7 +21,6 @@ from simulation.model.workloads import Deployment
 
 # A claim's size matters only when it is matched with volumes, and those are absent too.
 CLAIM_SPEC = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-_TEMPLATE_HASH = "pod-template-hash"
 _OWNER_LABEL = "kubesim/owner"
 _BUILT_IN = ("DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
 # Controllers add these to a pod; they are not in the template.
@@ -195,17 +195,18 @@ def _restricted_to_current_nodes(pod_spec: Json, pods: list[PodObject], nodes: l
 
 def _adopted_by_deployment(manifest: Json, pod: PodObject, present: dict[str, ApiObject]) -> Json:
     """A dump of Deployments and pods lacks the ReplicaSets between them."""
-    revision = pod.template.labels.get(_TEMPLATE_HASH, "")
+    kind = Rollout if Rollout.hash_label in pod.template.labels else Deployment
+    revision = pod.template.labels.get(kind.hash_label, "")
     name = manifest["metadata"]["name"].removesuffix(f"-{revision}")
-    deployment = present.get(object_key("Deployment", pod.meta.namespace, name))
+    deployment = present.get(object_key(kind.__name__, pod.meta.namespace, name))
     if not revision or not isinstance(deployment, Deployment):
         return manifest
     labels = manifest["spec"]["template"]["metadata"]["labels"]
-    metadata = {"labels": labels, "ownerReferences": [_reference("Deployment", name)]}
+    metadata = {"labels": labels, "ownerReferences": [_reference(kind.__name__, name)]}
     manifest["metadata"] |= metadata
     # Admission added to the pods, so a template made from them would look like an old revision.
     if _images(deployment.template).items() <= _images(pod.template).items():
-        hashed = {_TEMPLATE_HASH: revision}
+        hashed = {kind.hash_label: revision}
         spec = deployment.manifest["spec"]
         manifest["spec"] |= {
             "template": merge_patch(spec["template"], {"metadata": {"labels": hashed}}),

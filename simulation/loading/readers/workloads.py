@@ -18,6 +18,11 @@ _FIELDS = {
     "Deployment": (*_COMMON, "replicas", "strategy", "paused", "progressDeadlineSeconds"),
     "ReplicaSet": (*_COMMON, "replicas"),
     "ReplicationController": (*_COMMON, "replicas"),
+    "Rollout": (
+        *_COMMON,
+        *("replicas", "strategy", "paused", "progressDeadlineSeconds", "progressDeadlineAbort"),
+        *("analysis", "restartAt", "rollbackWindow", "workloadRef"),
+    ),
     "StatefulSet": (
         *_COMMON,
         *("replicas", "ordinals", "podManagementPolicy", "serviceName", "updateStrategy"),
@@ -26,7 +31,7 @@ _FIELDS = {
 }
 
 
-class _ControllerFields(TypedDict):
+class ControllerFields(TypedDict):
     template: PodTemplate
     selector: Selector
     min_ready_ms: int
@@ -62,7 +67,7 @@ def read_int_or_percent(fields: Fields, key: str) -> IntOrPercent | None:
     return None if count is None else IntOrPercent(count)
 
 
-def _read_controller_fields(spec: Fields, common: CommonFields) -> _ControllerFields:
+def read_controller_fields(spec: Fields, common: CommonFields) -> ControllerFields:
     kind = common["meta"].kind
     spec.warn_of_unknown(_FIELDS[kind], f"a {kind}'s spec")
     errors_before = len(spec.validation.errors)
@@ -81,7 +86,7 @@ def _read_controller_fields(spec: Fields, common: CommonFields) -> _ControllerFi
         labels = str(Selector.of(template.labels)) or "it has none"
         spec.fail("selector", f"{selector} does not match the template's labels ({labels})")
     min_ready_ms = spec.seconds_as_ms("minReadySeconds", 0)
-    return _ControllerFields(template=template, selector=selector, min_ready_ms=min_ready_ms)
+    return ControllerFields(template=template, selector=selector, min_ready_ms=min_ready_ms)
 
 
 def _read_rolling_update(
@@ -105,7 +110,7 @@ def _updates_on_delete(strategy: Fields) -> bool:
 def read_replica_set(doc: Fields, common: CommonFields) -> ReplicaSet:
     spec = doc.child("spec")
     return ReplicaSet(
-        **common, **_read_controller_fields(spec, common), replicas=spec.integer("replicas", None)
+        **common, **read_controller_fields(spec, common), replicas=spec.integer("replicas", None)
     )
 
 
@@ -117,7 +122,7 @@ def read_deployment(doc: Fields, common: CommonFields) -> Deployment:
     return Deployment(
         **common,
         replicas=spec.integer("replicas", None),
-        **_read_controller_fields(spec, common),
+        **read_controller_fields(spec, common),
         recreate=strategy.choice("type", ("RollingUpdate", "Recreate"), None) == "Recreate",
         max_surge=surge,
         max_unavailable=unavailable,
@@ -147,7 +152,7 @@ def read_stateful_set(doc: Fields, common: CommonFields) -> StatefulSet:
     return StatefulSet(
         **common,
         replicas=spec.integer("replicas", None),
-        **_read_controller_fields(spec, common),
+        **read_controller_fields(spec, common),
         service_name=spec.string("serviceName"),
         parallel=management == "Parallel",
         on_delete=_updates_on_delete(strategy),
@@ -167,7 +172,7 @@ def read_daemon_set(doc: Fields, common: CommonFields) -> DaemonSet:
     surge, unavailable = _read_rolling_update(strategy, IntOrPercent(0), IntOrPercent(1))
     return DaemonSet(
         **common,
-        **_read_controller_fields(spec, common),
+        **read_controller_fields(spec, common),
         on_delete=_updates_on_delete(strategy),
         max_surge=surge,
         max_unavailable=unavailable,

@@ -38,6 +38,8 @@ SLEEP_COMMAND = re.compile(r"(?:\S*sh -c )?(?:\S*/)?sleep ([0-9]{1,6}(?:\.[0-9]{
 
 _UNREAD = frozenset(("args", "command", "env", "httpHeaders"))
 _PARENTS_OF_UNREAD = frozenset(("containers", "ephemeralContainers", "exec", "initContainers"))
+# An Argo Rollout's settings for routers and plugins, which may hold headers and logins.
+_UNREAD_MAPS = frozenset(("plugin", "setHeaderRoute", "setMirrorRoute", "trafficRouting"))
 _FREE_FORM = frozenset(
     (
         *("annotations", "extenders", "gitRepo", "httpGet", "mountOptions", "options"),
@@ -45,7 +47,7 @@ _FREE_FORM = frozenset(
     )
 )
 _PASSED_OVER = frozenset(("managedFields", "pluginConfig", "status"))
-_REFERENCES = frozenset(("$patch", "key", "name", "valueFrom"))
+_REFERENCES = frozenset(("$patch", "key", "maxTrafficWeight", "name", "valueFrom"))
 # Tools other than kubectl keep a copy of the manifest in an annotation too, some compressed.
 _COPY_OF_MANIFEST = re.compile(r"applied|original|change-cause")
 _EMBEDDED_CONTAINER = re.compile(r'"(?:args|command|env|httpHeaders)" *:')
@@ -60,7 +62,7 @@ def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
 
 def may_hold_passwords(field: str) -> bool:
     """For a field that is given by its path, such as `spec.containers[0].env[1].value`."""
-    return not {*_UNREAD, *_FREE_FORM, "events"}.isdisjoint(re.split(r"\W", field))
+    return not {*_UNREAD, *_UNREAD_MAPS, *_FREE_FORM, "events"}.isdisjoint(re.split(r"\W", field))
 
 
 def without_credentials(name: str, text: str, use: Use) -> str:
@@ -116,6 +118,8 @@ def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: s
             return value
         has_flags = key in ("args", "command") and is_autoscaler(parent)
         return rewritten(value, rewrite, Use.AUTOSCALER if has_flags else Use.UNREAD, key)
+    if key in _UNREAD_MAPS and isinstance(value, dict):
+        return rewritten(value, rewrite, Use.UNREAD, key)
     if use is Use.SIMULATED:
         if key in _PASSED_OVER or not isinstance(value, dict | list):
             return value

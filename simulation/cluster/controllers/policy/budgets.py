@@ -13,7 +13,8 @@ from simulation.model.objects import ApiObject, OwnerRef, object_key
 from simulation.model.policies import DisruptionBudget
 from simulation.model.workloads import DaemonSet, Job, Replicated
 
-_SCALABLE_KINDS = ("Deployment", "ReplicaSet", "ReplicationController", "StatefulSet")
+_OWNERS_OF_SETS = ("Deployment", "Rollout")
+_SCALABLE_KINDS = (*_OWNERS_OF_SETS, "ReplicaSet", "ReplicationController", "StatefulSet")
 
 
 class BudgetStatus(NamedTuple):
@@ -113,7 +114,7 @@ class BudgetController(Controller[DisruptionBudget]):
                 continue
             key = object_key(owner.kind, namespace, owner.name)
             obj = objects.get(key)
-            if obj is not None and (parent := obj.meta.owner) and parent.kind == "Deployment":
+            if obj is not None and (parent := obj.meta.owner) and parent.kind in _OWNERS_OF_SETS:
                 parent_key = object_key(parent.kind, namespace, parent.name)
                 if parent_key in objects:
                     key, obj = parent_key, objects[parent_key]

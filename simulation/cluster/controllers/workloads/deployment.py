@@ -12,13 +12,13 @@ from simulation.cluster.controllers.workloads.deployment_revisions import (
 from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
 from simulation.cluster.controllers.workloads.deployment_status import DeploymentStatus
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
-from simulation.cluster.controllers.workloads.rollouts import Rollouts, RolloutState
+from simulation.cluster.controllers.workloads.rollouts import Pause, Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import is_crash_looping
 from simulation.cluster.controllers.workloads.templates import hash_of
 from simulation.cluster.core import Cluster, Controller
 from simulation.journal import RowKind
 from simulation.loading.applying.defaults import without_defaults
-from simulation.model.objects import OwnerRef
+from simulation.model.objects import Json, OwnerRef
 from simulation.model.workloads import Deployment, ReplicaSet
 
 
@@ -50,6 +50,15 @@ class DeploymentController(Controller[Deployment]):
     @property
     def rolling_out(self) -> bool:
         return self._status.is_under_way
+
+    @property
+    def pause(self) -> Pause | None:
+        message = "It is paused, so its latest template is not rolled out."
+        return Pause("DeploymentPaused", message) if self.obj.paused else None
+
+    def more_status(self) -> Json:
+        """What a kind that builds on this one shows besides its conditions."""
+        return {}
 
     def selects(self, replica_set: ReplicaSet) -> bool:
         return self.obj.selector.matches(replica_set.meta.labels)
@@ -99,29 +108,33 @@ class DeploymentController(Controller[Deployment]):
                 return  # It wakes the Deployment when its counts can be trusted again.
         has_old_pods = any(each.active and each is not self.new for each in self.sets)
         self._rollouts.synced(self._bare_template, has_old_pods=has_old_pods)
+        self.advance()
+        if all(each.synced for each in self.sets) and self._status.refresh():
+            self._trim_history()
+
+    def advance(self) -> None:
+        """Resize the sets, as the strategy says."""
         if self._is_scaling_event() or self.obj.paused:
             self._scale()
         elif self.obj.recreate:
             self._recreate()
         else:
             self._roll()
-        if all(each.synced for each in self.sets) and self._status.refresh():
-            self._trim_history()
 
     def _rollout_state(self) -> RolloutState:
         """As for `kubectl rollout status`, old pods that are only terminating do not count."""
-        new, paused = self.new, self.obj.paused
+        new, pause = self.new, self.pause
         old_pods = sum(len(each.active) for each in self.sets if each is not new)
         if new is None:
             terminating = (pod for each in self.sets for pod in each.terminating.values())
-            return RolloutState(old_pods + max(self.bounds.replicas, 1), terminating, None, paused)
+            return RolloutState(old_pods + max(self.bounds.replicas, 1), terminating, None, pause)
         unavailable = (
             pod
             for pod in reversed(new.active.values())
             if not new.readiness.is_available(pod) or is_crash_looping(pod)
         )
         missing = max(self.bounds.replicas - new.readiness.available, 0)
-        return RolloutState(old_pods + missing, unavailable, new.refusal, paused)
+        return RolloutState(old_pods + missing, unavailable, new.refusal, pause)
 
     def _roll(self) -> None:
         new, bounds = self.new, self.bounds
@@ -133,7 +146,7 @@ class DeploymentController(Controller[Deployment]):
         elif grown != size:
             self._resize(new, grown)
         elif old:
-            sizes = deployment_sizes.shrunk(bounds, _size(new), [_size(each) for each in old])
+            sizes = deployment_sizes.shrunk(bounds, size_of(new), [size_of(each) for each in old])
             for each, replicas in zip(old, sizes, strict=True):
                 if replicas != each.replicas:
                     self._resize(each, replicas)
@@ -256,5 +269,5 @@ class DeploymentController(Controller[Deployment]):
                     self.cluster.store.delete(each.key)
 
 
-def _size(replica_set: ReplicaSetController) -> SetSize:
+def size_of(replica_set: ReplicaSetController) -> SetSize:
     return SetSize(replica_set.replicas, replica_set.readiness.available)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from simulation.cluster.controllers.workloads.templates import owner_reference
-from simulation.loading.applying.defaults import TEMPLATE_HASH_LABEL
 from simulation.model.objects import ApiObject, Meta, OwnerRef, merge_patch
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Selector
@@ -23,7 +22,7 @@ def number(obj: ApiObject, annotation: str) -> int | None:
 
 def new_replica_set(deployment: Deployment, template_hash: str) -> ReplicaSet:
     """An empty set for the Deployment's present template."""
-    label = {TEMPLATE_HASH_LABEL: template_hash}
+    label = {deployment.hash_label: template_hash}
     template = merge_patch(deployment.template.manifest, {"metadata": {"labels": label}})
     labels, namespace = template["metadata"]["labels"], deployment.meta.namespace
     name = f"{deployment.meta.name[: _LONGEST_NAME - len(template_hash) - 1]}-{template_hash}"
@@ -52,7 +51,7 @@ def adopted(replica_set: ReplicaSet, deployment: Deployment) -> ReplicaSet:
     patch = {"metadata": {"ownerReferences": [owner_reference(deployment)]}}
     return replace(
         replica_set,
-        meta=replace(replica_set.meta, owner=OwnerRef("Deployment", deployment.meta.name)),
+        meta=replace(replica_set.meta, owner=OwnerRef(deployment.meta.kind, deployment.meta.name)),
         manifest=merge_patch(replica_set.manifest, patch),
     )
 

@@ -12,16 +12,17 @@ from simulation.cluster.core.reports import counted
 from simulation.cluster.kubelet import Kubelet
 from simulation.loading.fields import dig
 from simulation.loading.readers.pod_status import conditions_of
+from simulation.model.argo import Rollout
 from simulation.model.objects import Json
 from simulation.model.times import format_duration
 
 if TYPE_CHECKING:
     from simulation.cluster.controllers.workloads.deployment import DeploymentController
     from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
+    from simulation.cluster.controllers.workloads.rollouts import Pause
 
 _COMPLETE = "NewReplicaSetAvailable"
 _TIMED_OUT = "ProgressDeadlineExceeded"
-_PAUSED = "DeploymentPaused"
 # The largest int32, which is how Kubernetes spells "no deadline".
 _NO_DEADLINE_MS = (2**31 - 1) * 1000
 
@@ -30,12 +31,15 @@ class DeploymentStatus:
     def __init__(self, deployment: DeploymentController) -> None:
         self._deployment = deployment
         self._cluster = deployment.cluster
+        self._kind = deployment.obj.meta.kind
+        self._paused = f"{self._kind}Paused"
         self._conditions = Conditions(deployment.cluster, "lastUpdateTime")
         self._progressed_ms = deployment.cluster.clock.now_ms
         self._deadline_ms: int | None = None
         self._stall = StallWatch(deployment)
         self._counts = (0, 0, 0, 0)
         self._revision: str | None = None
+        self._more: Json = {}
 
     @property
     def is_final(self) -> bool:
@@ -43,7 +47,11 @@ class DeploymentStatus:
 
     @property
     def is_under_way(self) -> bool:
-        return self._conditions.reason("Progressing") not in (_COMPLETE, _TIMED_OUT, _PAUSED)
+        return self._conditions.reason("Progressing") not in (_COMPLETE, _TIMED_OUT, self._paused)
+
+    @property
+    def has_timed_out(self) -> bool:
+        return self._conditions.reason("Progressing") == _TIMED_OUT
 
     def new_set_created(self, new: ReplicaSetController) -> None:
         self._progressing("NewReplicaSetCreated", f'Created new replica set "{new.obj.meta.name}"')
@@ -63,10 +71,10 @@ class DeploymentStatus:
         complete = new is not None and updated == pods == available == bounds.replicas
 
         if available >= bounds.least_available:
-            message = "Deployment has minimum availability."
+            message = f"{self._kind} has minimum availability."
             conditions.set("Available", True, "MinimumReplicasAvailable", message)
         else:
-            message = "Deployment does not have minimum availability."
+            message = f"{self._kind} does not have minimum availability."
             conditions.set("Available", False, "MinimumReplicasUnavailable", message)
         if refusal:
             conditions.set("ReplicaFailure", True, "FailedCreate", refusal)
@@ -82,17 +90,18 @@ class DeploymentStatus:
             self._stall.waiting(0, self._why_recreate_waits)
         else:
             self._stall.clear()
-        if deployment.obj.paused:
-            self._pause(unfinished=new is None or updated != pods)
+        if pause := deployment.pause:
+            self._pause(pause, unfinished=new is None or updated != pods)
         elif conditions.reason("Progressing") is None and self._was_dumped_complete(updated, pods):
             self._update_progress(complete=True, progressed=False)
         elif conditions.reason("Progressing") != _COMPLETE or (
             updated != pods or revision != self._revision
         ):
             self._update_progress(complete, any(map(int.__gt__, self._counts, before)))
-        if conditions.changed or revision != self._revision:
-            conditions.changed, self._revision = False, revision
-            patch: Json = {"status": {"conditions": conditions.to_list()}}
+        more = deployment.more_status()
+        if conditions.changed or revision != self._revision or more != self._more:
+            conditions.changed, self._revision, self._more = False, revision, more
+            patch: Json = {"status": {"conditions": conditions.to_list(), **more}}
             if revision:
                 patch["metadata"] = {"annotations": {REVISION: revision}}
             self._cluster.store.patch_status(deployment.key, patch)
@@ -109,15 +118,14 @@ class DeploymentStatus:
             and dumped.get("reason") in (None, _COMPLETE)
         )
 
-    def _pause(self, *, unfinished: bool) -> None:
+    def _pause(self, pause: Pause, *, unfinished: bool) -> None:
         deployment, reports = self._deployment, self._cluster.reports
         self._set_deadline(None)
-        if self._conditions.reason("Progressing") == _TIMED_OUT:
+        if self.has_timed_out and deployment.obj.paused:
             return
-        self._conditions.set("Progressing", None, _PAUSED, "Deployment is paused")
-        if unfinished:
-            message = "It is paused, so its latest template is not rolled out."
-            reports.stuck(deployment.key, "rollout", _PAUSED, message)
+        self._conditions.set("Progressing", None, self._paused, f"{self._kind} is paused")
+        if not pause.ends and (unfinished or not deployment.obj.paused):
+            reports.stuck(deployment.key, "rollout", pause.reason, pause.message)
         else:
             reports.unstuck(deployment.key, "rollout")
 
@@ -127,7 +135,7 @@ class DeploymentStatus:
         subject = (
             f'ReplicaSet "{new.obj.meta.name}"'
             if new
-            else f'Deployment "{deployment.obj.meta.name}"'
+            else f'{self._kind} "{deployment.obj.meta.name}"'
         )
         if complete:
             self._progressing(_COMPLETE, f"{subject} has successfully progressed.")
@@ -135,8 +143,8 @@ class DeploymentStatus:
             return
         if progressed or reason in (None, _COMPLETE):
             self._progressing("ReplicaSetUpdated", f"{subject} is progressing.")
-        elif reason == _PAUSED:
-            self._progressing("DeploymentResumed", "Deployment is resumed", status=None)
+        elif reason == self._paused:
+            self._progressing(f"{self._kind}Resumed", f"{self._kind} is resumed", status=None)
         skipped_ready_ms = self._cluster.component(Kubelet).crash_loops.last_ready_ms(
             deployment.key
         )
@@ -178,6 +186,8 @@ class DeploymentStatus:
                 sentences.append("The API server refuses further pods.")
         if obj.recreate and new is None:
             sentences.append(self._why_recreate_waits())
+        elif isinstance(obj, Rollout):
+            sentences.append(f"It keeps {counted(sum(each.replicas for each in old), 'old pod')}.")
         elif kept := sum(each.replicas for each in old):
             limit = obj.max_unavailable
             rounded = f" ({limit.value}% of {bounds.replicas}, rounded down)" * limit.percent

@@ -119,7 +119,7 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         store, owner = self.cluster.store, self.obj.meta.owner
         if owner is None:
             keys = [each.meta.key for each in store.of_kind("Deployment", self.namespace)]
-        elif owner.kind == "Deployment":
+        elif owner.kind in ("Deployment", "Rollout"):
             keys = [object_key(owner.kind, self.namespace, owner.name)]
         else:
             return None

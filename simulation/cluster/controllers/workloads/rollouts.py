@@ -10,11 +10,17 @@ from simulation.cluster.core.operations import Blocker, Operation
 from simulation.cluster.core.skipping import skip_always
 
 
+class Pause(NamedTuple):
+    reason: str
+    message: str
+    ends: bool = False  # Whether it will end by itself.
+
+
 class RolloutState(NamedTuple):
     steps_left: int  # Any count that falls as the rollout goes on, and is 0 when it has finished.
     waits_for: Iterable[LivePod]
     refusal: str | None  # Why the API server refuses its new pods.
-    paused: bool = False
+    pause: Pause | None = None
 
 
 class Rollouts:
@@ -74,8 +80,8 @@ class Rollouts:
 
     def _blockers(self, state: RolloutState) -> list[Blocker]:
         key, blockers = self._controller.key, []
-        if state.paused:
-            return [Blocker("DeploymentPaused", key, None, "The Deployment is paused.")]
+        if pause := state.pause:
+            return [] if pause.ends else [Blocker(pause.reason, key, None, pause.message)]
         for pod in state.waits_for:
             reason, message = pod_state(self._cluster, pod)
             if reason is None:

@@ -1,0 +1,1 @@
+"""Argo Rollouts: a Deployment that is updated in steps."""
