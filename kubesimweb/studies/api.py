@@ -33,7 +33,7 @@ from simulation.model.workloads import Replicated
 from simulation.studies import STUDIES, study_named
 from simulation.studies.inputs import with_pools
 from simulation.studies.plan.goal import describe_expectation
-from simulation.studies.plan.question import largest_pool
+from simulation.studies.plan.question import largest_pool, with_groups
 
 router = Router()
 
@@ -110,7 +110,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
                 "price_per_hour": p.price_per_hour,
                 "zones": [*p.zones],
             }
-            for name, p in pools_of(scenario).items()
+            for name, p in pools_of(with_groups(scenario)).items()
         ],
         "default_pool": largest_pool(scenario),
         "workloads": sorted({obj.meta.key for obj in scalable}),

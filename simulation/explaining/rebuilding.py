@@ -1,6 +1,6 @@
 """Rebuilds the scheduler's cache as it was at some row of a journal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -33,7 +33,16 @@ def rebuild(
 
     Raises InvalidInput if the run's scheduler is not known here.
     """
-    manifests = {each.template: each.manifest for each in (*facts.pods, *facts.nominated, subject)}
+    dispatcher, (pod,) = rebuild_for_all(facts, [subject], shapes, may_preempt=may_preempt)
+    return dispatcher, pod
+
+
+def rebuild_for_all(
+    facts: ClusterFacts, subjects: Sequence[PodFacts], shapes: Shapes, *, may_preempt: bool
+) -> tuple[Dispatcher, list[Pod]]:
+    """One cache that has what matters to any of these pods."""
+    everyone = (*facts.pods, *facts.nominated, *subjects)
+    manifests = {each.template: each.manifest for each in everyone}
     for template, manifest in manifests.items():
         if template not in shapes:
             shapes[template] = read_pod_spec(manifest).shape
@@ -57,22 +66,24 @@ def rebuild(
         budgets=budgets,
         pod_mix=mix_from_json(facts.run.get("pod_mix")),
     )
-    state, incoming = dispatcher.cache, pod_of(subject._replace(gpu_devices=0))
+    state = dispatcher.cache
+    incoming = {each.id: pod_of(each._replace(gpu_devices=0)) for each in subjects}
+    asked = list(dict.fromkeys(pod.shape for pod in incoming.values()))
     for node in facts.nodes:
         dispatcher.put_node(_node(node))
         for image, size_bytes in node.images.items():
             dispatcher.add_image(node.manifest["metadata"]["name"], image, size_bytes)
     for manifest in facts.objects:
-        if _affects_scheduling(manifest, incoming.shape):
+        if any(_affects_scheduling(manifest, shape) for shape in asked):
             dispatcher.put_object(read_object(manifest))
     footprints = [state.pod_index.footprint(shapes[template]) for template in manifests]
     state.snapshot()
-    needs_listing = _needs_listing(dispatcher, incoming.shape, may_preempt=may_preempt)
+    tests = [_needs_listing(dispatcher, shape, may_preempt=may_preempt) for shape in asked]
     number_of = {template: number for number, template in enumerate(manifests)}
     row_of = {name: info.row for name, info in state.nodes.items()}
     numbers = np.array([number_of[each.template] for each in facts.pods], np.intp)
     rows = np.array([row_of.get(each.node or "", NO_ROW) for each in facts.pods], np.intp)
-    is_listed = np.array([needs_listing(footprint) for footprint in footprints])[numbers]
+    is_listed = np.array([any(test(each) for test in tests) for each in footprints])[numbers]
     is_aggregated = (rows != NO_ROW) & ~is_listed
     deltas = [footprint.deltas for footprint in footprints]
     state.columns.add_aggregated_usage(deltas, numbers[is_aggregated], rows[is_aggregated])
@@ -83,9 +94,9 @@ def rebuild(
             info.preempted |= {other}
     for each in facts.nominated:
         if each.nominated in state.nodes:
-            nominee = incoming if each.id == subject.id else pod_of(each)
+            nominee = incoming.get(each.id) or pod_of(each)
             state.nominate(nominee, state.nodes[each.nominated])
-    return dispatcher, incoming
+    return dispatcher, list(incoming.values())
 
 
 def _needs_listing(

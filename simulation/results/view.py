@@ -20,6 +20,7 @@ from simulation.results.events.listing import event_object, event_row, select_ev
 from simulation.results.events.table import events_of
 from simulation.results.exports import EXPORTS
 from simulation.results.figures.capacity import Capacity
+from simulation.results.figures.end_state import EndState
 from simulation.results.figures.overview import overview, utilization
 from simulation.results.figures.queue import queue_metrics
 from simulation.results.figures.series import series
@@ -275,6 +276,9 @@ class RunView:
 
     def capacity(self) -> Capacity:
         return Capacity(self._index)
+
+    def end_state(self) -> EndState:
+        return EndState(self._index)
 
     def decision(self, pod: str, at: Duration | None = None) -> Decision:
         return decision(*self._find(pod, at))

@@ -861,9 +861,10 @@ export interface paths {
          * @description Find the fewest nodes that meet the goal.
          *
          *     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
-         *     is pending or lost, and waits are short. The command exits with 1 if no count meets it or,
-         *     with --check, if the pool's own count does not. --check exits with 3 if the count is enough
-         *     for what was simulated, and the result is incomplete.
+         *     is pending or lost, and waits are short. What no count would mend is named and set aside. The
+         *     command exits with 1 if no count meets the goal. With --check, it exits with 1 if the pool's
+         *     own count does not, or sets aside what has no disruption budget that is still met; with 2 if
+         *     there is no workload; and with 3 if the count is enough, but the result is incomplete.
          */
         post: operations["start_plan"];
         delete?: never;
@@ -2035,9 +2036,11 @@ export interface components {
         };
         /**
          * Plan
-         * @description `pool` and the five fields after it repeat those of the chosen candidate.
+         * @description `pool`, the five fields after it and `set_aside` repeat those of the chosen candidate.
          *
          *     `enough` says whether the count in the input meets the goal, if that was to be checked.
+         *     `count_at_max_replicas` is known if an autoscaler could go higher, and that was quick to try.
+         *     `replaces` has the pools that were emptied to make way for the candidates.
          */
         Plan: {
             /** Assumptions */
@@ -2050,6 +2053,8 @@ export interface components {
             cost_per_hour: number | null;
             /** Count */
             count: number | null;
+            /** Count At Max Replicas */
+            count_at_max_replicas?: number | null;
             /** Enough */
             enough: boolean | null;
             /** Goal */
@@ -2063,8 +2068,14 @@ export interface components {
             one_fewer: components["schemas"]["PlanTrial"] | null;
             /** Pool */
             pool: string | null;
+            /** Replaces */
+            replaces?: string[];
+            /** Replicas */
+            replicas?: components["schemas"]["SizedReplicas"][];
             /** Sentence */
             sentence: string;
+            /** Set Aside */
+            set_aside?: components["schemas"]["SetAside"][];
             /** Survive */
             survive: ("node" | "zone") | null;
             /** Warnings */
@@ -2072,7 +2083,8 @@ export interface components {
         };
         /**
          * PlanCandidate
-         * @description `cost_per_hour` is that of the whole cluster with `count` nodes in this pool.
+         * @description `cost_per_hour` is that of the whole cluster with `count` nodes in this pool, less the
+         *     `unpriced_nodes`, which are counted by pool. What release 0.1.0 stored lacks the last fields.
          */
         PlanCandidate: {
             /** Cost Per Hour */
@@ -2090,8 +2102,14 @@ export interface components {
             pool: string;
             /** Sentence */
             sentence: string;
+            /** Set Aside */
+            set_aside?: components["schemas"]["SetAside"][];
             /** Trials */
             trials: components["schemas"]["PlanTrial"][];
+            /** Unpriced Nodes */
+            unpriced_nodes?: {
+                [key: string]: number;
+            };
         };
         /** PlanIn */
         PlanIn: {
@@ -2136,6 +2154,16 @@ export interface components {
              * @description The pool to size; by default, the largest. Several are alternatives.
              */
             pools?: string[] | null;
+            /**
+             * Replace
+             * @description A pool, or a dump's node group, that is emptied to make way.
+             */
+            replace?: string[] | null;
+            /**
+             * Replicas
+             * @description Size for every autoscaled workload at its maximum.
+             */
+            replicas?: "max" | null;
             /** Run */
             run?: number | null;
             /** Scheduler */
@@ -2144,7 +2172,7 @@ export interface components {
             seed?: number | null;
             /**
              * Survive
-             * @description Also recover from losing any one, at the peak of demand.
+             * @description Also recover when any one fails, with demand held at its peak.
              */
             survive?: ("node" | "zone") | null;
             /** Until */
@@ -2860,6 +2888,39 @@ export interface components {
             endpoints_final: number;
             /** No Endpoints Seconds */
             no_endpoints_seconds: number;
+        };
+        /**
+         * SetAside
+         * @description So many `pods` of a workload are missing, and no count would bring them back.
+         *
+         *     `case` is the outage in which it does worst, or `None` if it needs no outage. `budget` is `None`
+         *     if no PodDisruptionBudget covers it.
+         */
+        SetAside: {
+            /** Budget */
+            budget: ("met" | "broken") | null;
+            /** Case */
+            case: string | null;
+            /** Object */
+            object: string;
+            /** Pods */
+            pods: number;
+            /** Run */
+            run: number | null;
+            /** Text */
+            text: string;
+        };
+        /**
+         * SizedReplicas
+         * @description The most `replicas` that a workload had, and the most that its autoscaler allows.
+         */
+        SizedReplicas: {
+            /** Max Replicas */
+            max_replicas: number | null;
+            /** Replicas */
+            replicas: number;
+            /** Workload */
+            workload: string;
         };
         /** Span */
         Span: {

@@ -2,47 +2,58 @@
 
 from collections.abc import Mapping
 
-from simulation.change import Change
+from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
 from simulation.studies.plan import goal, trials
 from simulation.studies.plan.answer import Plan
-from simulation.studies.plan.candidates import candidate_of, describe_best, describe_failure, ranked
+from simulation.studies.plan.candidates import (
+    candidate_of,
+    describe_best,
+    describe_failure,
+    ranked,
+    set_aside_at,
+)
 from simulation.studies.plan.question import PlanArguments, PlanQuestion
+from simulation.studies.plan.replicas import growth
 from simulation.studies.plan.report import plan_report
 from simulation.studies.plan.search import Search
+from simulation.studies.plan.sentences import describe_growth, describe_set_aside, names_of
 from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
+from simulation.studies.wording import count_of
 
 # A guess at how many more runs a search will ask for, which only affects `progress`.
 _RUNS_AHEAD = 4
+# Unasked, a second search for the autoscalers' maximums is made only if it stays this small.
+_MOST_PODS_UNASKED = 1000
+_MOST_RUNS_UNASKED = 60
 
 
 class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
     """Find the fewest nodes that meet the goal.
 
     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
-    is pending or lost, and waits are short. The command exits with 1 if no count meets it or,
-    with --check, if the pool's own count does not. --check exits with 3 if the count is enough
-    for what was simulated, and the result is incomplete.
+    is pending or lost, and waits are short. What no count would mend is named and set aside. The
+    command exits with 1 if no count meets the goal. With --check, it exits with 1 if the pool's
+    own count does not, or sets aside what has no disruption budget that is still met; with 2 if
+    there is no workload; and with 3 if the count is enough, but the result is incomplete.
     """
 
     report = staticmethod(plan_report)
 
-    def change(self, trial: Trial) -> Change:
-        return trials.change_for(self.question, trial.changes)
+    def scenario(self, trial: Trial) -> Scenario:
+        return trials.scenario_for(self.input(), self.question, trial.changes)
 
     def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> PlanMeasurement:
-        scenario = self.scenario(trial)
-        return trials.measure(scenario, self.question, trial.changes, summary, result.capacity())
+        return trials.measure(self.scenario(trial), self.question, trial.changes, summary, result)
 
     def step(self, runs: Runs[PlanMeasurement]) -> Step[Plan]:
         question, survive = self.question, self.question["survive"]
         wanted: list[Trial] = []
         searches, candidates, runs_left = {}, [], 0
         for pool in question["pools"]:
-            scenario = trials.resize(question, pool, None).apply(self.input(), check=False)
-            search = searches[pool] = Search(scenario, pool, survive, runs)
+            search = searches[pool] = self._search(pool, runs, at_max=question.get("at_max", False))
             found = None
             try:
                 found = search.find()
@@ -51,7 +62,7 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
             except TrialsNeeded as needed:
                 wanted += needed.trials
                 runs_left += len(needed.trials) + search.outages_left + _RUNS_AHEAD
-            candidates.append(candidate_of(search, found))
+            candidates.append(candidate_of(search, found, question.get("groups", ())))
 
         expectations = self.input().settings.expectations
         plan: Plan = {
@@ -67,36 +78,88 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
             "survive": survive,
             "candidates": candidates,
             "warnings": list(question["warnings"]),
+            "set_aside": [],
+            "replicas": [],
+            "count_at_max_replicas": None,
+            "replaces": question.get("replaces", []),
         }
-        if not wanted:
-            self._conclude(plan, searches)
-        return Step(wanted, plan, runs.progress(runs_left))
+        if wanted:
+            return Step(wanted, plan, runs.progress(runs_left))
+        try:
+            return Step([], self._concluded(plan, searches), 1)
+        except TrialsNeeded as needed:
+            return Step(needed.trials, plan, runs.progress(len(needed.trials) + _RUNS_AHEAD))
 
-    def _conclude(self, plan: Plan, searches: Mapping[str, Search]) -> None:
-        priced = [name for name, each in searches.items() if each.pool.price_per_hour is not None]
-        plan["candidates"] = ranked(plan["candidates"], priced)
-        plan["sentence"] = describe_best(plan["candidates"], priced)
+    def _search(self, pool: str, runs: Runs[PlanMeasurement], *, at_max: bool) -> Search:
+        scenario = trials.resize(self.question, pool, None).apply(self.input(), check=False)
+        return Search(scenario, pool, self.question["survive"], runs, at_max=at_max)
+
+    def _concluded(self, unfinished: Plan, searches: Mapping[str, Search]) -> Plan:
+        """Raises TrialsNeeded."""
+        plan = unfinished.copy()
+        prices = {
+            name: price
+            for name, each in searches.items()
+            if (price := each.pool.price_per_hour) is not None
+        }
+        plan["candidates"] = ranked(plan["candidates"], prices)
+        plan["sentence"] = describe_best(plan["candidates"], prices)
         best = plan["candidates"][0]
         search = searches[best["pool"]]
         plan["count"], plan["cost_per_hour"] = best["count"], best["cost_per_hour"]
         plan["minimum"], plan["limit"] = best["minimum"], best["limit"]
-        plan["one_fewer"] = best["one_fewer"]
+        plan["one_fewer"], plan["set_aside"] = best["one_fewer"], best["set_aside"]
         if best["count"] is not None or len(searches) == 1:
             plan["pool"] = best["pool"]
 
         last_count = best["trials"][-1]["count"] if best["count"] is None else best["count"]
         last_run = search.normal_run(last_count)
-        plan["warnings"] += last_run["warnings"]
+        plan["replicas"] = last_run["replicas"]
+        plan["warnings"] = [*plan["warnings"], *last_run["warnings"]]
         if plan["survive"] and not last_run["has_workloads"]:
             plan["warnings"].append(
                 "No workload keeps its pods ready, so any count survives: give a Deployment or a "
                 "StatefulSet, or put the outage in the Scenario's events"
             )
+        if plan["count"] is not None and not search.at_max:
+            self._add_count_at_max(plan, search, last_run["pods"])
         if self.question["check"]:
-            own = search.pool.count
-            failure = search.failure(own, strict=True)
-            plan["enough"] = failure is None
-            judgement = "which is enough" if failure is None else "which does not meet the goal"
-            plan["sentence"] = f"{best['pool']} has {own:,}, {judgement}. {plan['sentence']}"
-            if failure and best["count"] is not None and own != best["count"] - 1:
-                plan["sentence"] += f" {describe_failure(search, failure)}"
+            _judge_own_count(plan, search, is_complete=last_run["complete"])
+        return plan
+
+    def _add_count_at_max(self, plan: Plan, search: Search, pods: int) -> None:
+        if not (more := sum(map(growth, plan["replicas"]))):
+            return
+        outcome = ": --replicas max sizes for that"
+        if pods + more <= _MOST_PODS_UNASKED and len(search.trials) <= _MOST_RUNS_UNASKED:
+            at_max = self._search(search.pool.meta.name, search.runs, at_max=True)
+            count = plan["count_at_max_replicas"] = at_max.find(prove=False).count
+            outcome = ", for which no count meets the goal"
+            if count is not None:
+                outcome = f", which would take {count_of(count, 'node')}"
+                known = {each["object"] for each in plan["set_aside"]}
+                aside = [each["object"] for each in set_aside_at(at_max, count)]
+                if aside := [key for key in aside if key not in known]:
+                    outcome += f", and still leave {names_of(aside)} short"
+        plan["sentence"] += f" {describe_growth(plan['replicas'], outcome)}"
+
+
+def _judge_own_count(plan: Plan, search: Search, *, is_complete: bool) -> None:
+    own = search.pool.count
+    failure = search.failure(own, strict=True)
+    aside = [] if failure else set_aside_at(search, own)
+    unexcused = [each["object"] for each in aside if each["budget"] != "met"]
+    plan["enough"] = not (failure or unexcused)
+    judgement = "which is enough" + " for what is simulated" * (not is_complete)
+    if failure or unexcused:
+        judgement = "which does not meet the goal"
+    if unexcused:
+        falls = "fall" + "s" * (len(unexcused) == 1)
+        judgement += f": {names_of(unexcused)} {falls} short, with no disruption budget that is met"
+    sentences = [f"{search.pool.meta.name} has {own:,}, {judgement}.", plan["sentence"]]
+    if failure and plan["count"] is not None and own != plan["count"] - 1:
+        sentences.append(describe_failure(search, failure))
+    said = {(each["object"], each["budget"]) for each in plan["set_aside"]}
+    if unsaid := [each for each in aside if (each["object"], each["budget"]) not in said]:
+        sentences += describe_set_aside(unsaid, lead=f"With {own:,},")
+    plan["sentence"] = " ".join(sentences)

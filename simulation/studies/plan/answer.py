@@ -1,6 +1,6 @@
 """A plan's answer. `run` is the id of a run on a server, and otherwise `None`."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -8,6 +8,7 @@ from simulation.model.caveats import Caveats
 
 Minimum = Literal["proven", "local"]
 Survive = Literal["node", "zone"]
+Budget = Literal["met", "broken"]
 
 
 class PlanTrial(TypedDict):
@@ -24,8 +25,32 @@ class PlanTrial(TypedDict):
     lost: int | None
 
 
+class SetAside(TypedDict):
+    """So many `pods` of a workload are missing, and no count would bring them back.
+
+    `case` is the outage in which it does worst, or `None` if it needs no outage. `budget` is `None`
+    if no PodDisruptionBudget covers it.
+    """
+
+    object: str
+    pods: int
+    case: str | None
+    run: int | None
+    budget: Budget | None
+    text: str
+
+
+class SizedReplicas(TypedDict):
+    """The most `replicas` that a workload had, and the most that its autoscaler allows."""
+
+    workload: str
+    replicas: int
+    max_replicas: int | None
+
+
 class PlanCandidate(TypedDict):
-    """`cost_per_hour` is that of the whole cluster with `count` nodes in this pool."""
+    """`cost_per_hour` is that of the whole cluster with `count` nodes in this pool, less the
+    `unpriced_nodes`, which are counted by pool. What release 0.1.0 stored lacks the last fields."""
 
     pool: str
     sentence: str
@@ -36,12 +61,16 @@ class PlanCandidate(TypedDict):
     limit: str | None
     one_fewer: PlanTrial | None
     trials: list[PlanTrial]
+    set_aside: NotRequired[list[SetAside]]
+    unpriced_nodes: NotRequired[dict[str, int]]
 
 
 class Plan(Caveats):
-    """`pool` and the five fields after it repeat those of the chosen candidate.
+    """`pool`, the five fields after it and `set_aside` repeat those of the chosen candidate.
 
     `enough` says whether the count in the input meets the goal, if that was to be checked.
+    `count_at_max_replicas` is known if an autoscaler could go higher, and that was quick to try.
+    `replaces` has the pools that were emptied to make way for the candidates.
     """
 
     sentence: str
@@ -56,3 +85,7 @@ class Plan(Caveats):
     survive: Survive | None
     candidates: list[PlanCandidate]
     warnings: list[str]
+    set_aside: NotRequired[list[SetAside]]
+    replicas: NotRequired[list[SizedReplicas]]
+    count_at_max_replicas: NotRequired[int | None]
+    replaces: NotRequired[list[str]]

@@ -1,7 +1,9 @@
 """Node counts worked out from requests alone: a lower bound, and a first guess."""
 
 from collections import Counter
+from collections.abc import Collection
 from math import ceil
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -10,38 +12,66 @@ from simulation.model.autoscaling import Autoscaler
 from simulation.model.nodes import Node, NodePool
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
-from simulation.model.workloads import Replicated
-from simulation.results.figures.capacity import Capacity, Demand
+from simulation.model.taints import UNREACHABLE_TAINT
+from simulation.model.workloads import Replicated, StatefulSet
+from simulation.results import RunView
+from simulation.results.figures.capacity import Demand
 from simulation.results.index.amounts import in_index_units
 from simulation.studies.plan.answer import Survive
+
+_TYING_WORDS = ("requiredDuringScheduling", "DoNotSchedule", "persistentVolumeClaim")
 
 
 class Demands(TypedDict):
     """Requests: of steady workloads, of pods with no controller, at the peak, and of DaemonSets.
 
-    A run that meets the default goal holds both `replicated` and `lasting` at its end.
+    A run that meets the default goal holds both `replicated` and `lasting` at its end. `movable`
+    is the part of `replicated` that is sure to come back after an outage if there is room.
     """
 
     replicated: Demand
+    movable: NotRequired[Demand]
     lasting: Demand
     peak: Demand
     daemons: Demand
 
 
 def measure_demands(
-    scenario: Scenario, pool: str, summary: SummaryView, capacity: Capacity
+    scenario: Scenario, pool: str, summary: SummaryView, result: RunView, aside: Collection[str]
 ) -> Demands:
+    """Pods count only if they are sure not to be set aside, at this count or any other."""
+    capacity, live = result.capacity(), result.end_state().live_pods()
+    tied = {o.meta.key for o in scenario.objects if isinstance(o, Replicated) and _is_tied(o)}
     replicas = {
-        key: summary["workloads"][key]["desired"]
+        key: min(live[key], figures["desired"])
+        if key not in tied and key not in aside
+        else min(figures["ready_final"], figures["desired"])
         for key in _steady_workloads(scenario)
-        if key in summary["workloads"]
+        if (figures := summary["workloads"].get(key))
     }
+    movable = {key: count for key, count in replicas.items() if key not in tied}
     return {
         "replicated": capacity.replicated_demand(replicas),
+        "movable": capacity.replicated_demand(movable),
         "lasting": capacity.standalone_pod_demand(),
         "peak": capacity.peak_demand(),
         "daemons": capacity.daemon_overhead(pool),
     }
+
+
+def _is_tied(workload: Replicated) -> bool:
+    """Whether anything but a lack of room may keep its pods from moving."""
+    spec = workload.template.manifest["spec"]
+    return (
+        isinstance(workload, StatefulSet)
+        or any(map(spec.get, ("nodeName", "nodeSelector", "runtimeClassName")))
+        or any(word in str(spec) for word in _TYING_WORDS)
+        or any(
+            each.get("key") in (None, "", UNREACHABLE_TAINT)
+            and each.get("tolerationSeconds") != 300
+            for each in spec.get("tolerations") or ()
+        )
+    )
 
 
 def _steady_workloads(scenario: Scenario) -> list[str]:
@@ -91,7 +121,8 @@ class Bounds:
             bound = max(bound, self._nodes_for(both, demands))
         if not scenario.settings.events and not any(obj.at_ms for obj in scenario.objects):
             # Nothing changes, so the replicas wanted at the end are wanted after an outage too.
-            bound = max(bound, self._with_spares(self._nodes_for(demands["replicated"], demands)))
+            movable = demands.get("movable", {})
+            bound = max(bound, self._with_spares(self._nodes_for(movable, demands)))
         return bound if self._survive or not scenario.settings.expectations else self.minimum
 
     def estimate(self, demands: Demands) -> int:

@@ -1,13 +1,20 @@
 """Turns each pool's search into its part of the answer, and ranks the pools."""
 
-from simulation.studies.plan.answer import PlanCandidate, PlanTrial
+from collections.abc import Iterator, Mapping, Sequence
+
+from simulation.model.times import format_duration
+from simulation.studies.plan import sentences as words
+from simulation.studies.plan.answer import PlanCandidate, PlanTrial, SetAside
+from simulation.studies.plan.goal import RECOVERY_MS
 from simulation.studies.plan.search import Search, SearchResult
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, join_with_and
 
 
-def candidate_of(search: Search, found: SearchResult | None) -> PlanCandidate:
-    """`found` is `None` while the search goes on."""
+def candidate_of(
+    search: Search, found: SearchResult | None, groups: Sequence[str]
+) -> PlanCandidate:
+    """`found` is `None` while the search goes on. The pool could replace one of `groups`."""
     name = search.pool.meta.name
     trials = sorted(search.trials.values(), key=lambda trial: trial.changes["count"])
     candidate: PlanCandidate = {
@@ -20,6 +27,8 @@ def candidate_of(search: Search, found: SearchResult | None) -> PlanCandidate:
         "limit": None,
         "one_fewer": None,
         "trials": [_row(search, trial) for trial in trials],
+        "set_aside": [],
+        "unpriced_nodes": {},
     }
     if found and found.evidence:
         candidate["limit"] = search.measurement(found.evidence)["limit"]
@@ -28,25 +37,51 @@ def candidate_of(search: Search, found: SearchResult | None) -> PlanCandidate:
         return candidate
 
     count = candidate["count"] = found.count
-    hourly = candidate["cost_per_hour"] = search.normal_run(count)["cost_per_hour"]
+    run = search.normal_run(count)
+    hourly = candidate["cost_per_hour"] = run["cost_per_hour"]
     candidate["minimum"] = "proven" if found.proven else "local"
-    verb_ending = "s" * (count == 1)
-    price = "" if hourly is None else f", at ${hourly:,.2f} an hour for the cluster"
-    claim = f"{count_of(count, 'node')} of {name} meet{verb_ending} the goal"
-    if search.survive:
-        claim += f" and survive{verb_ending} the loss of any {search.survive}"
-    sentences = [f"{claim}{price}."]
+    aside = candidate["set_aside"] = set_aside_at(search, count)
+    candidate["unpriced_nodes"] = run["unpriced"]
+    claim = words.describe_claim(count, name, search.survive, aside)
+    sentences = [f"{claim}{words.describe_price(hourly, run['unpriced'], run['nodes'])}."]
+    sentences += words.describe_other_nodes(count, run["nodes"] - count, groups)
+    sentences += words.describe_set_aside(aside)
+    if run["recovery_ms"] > RECOVERY_MS:
+        allowed = format_duration(run["recovery_ms"])
+        sentences.append(f"Recovery may take {allowed}, as dead nodes are emptied one by one.")
     if count and (fewer := search.failure(count - 1, strict=True)):
         row = candidate["one_fewer"] = _row(search, fewer)
         if limit := search.measurement(fewer)["limit"]:
             sentences.append(f"The limit is {limit}.")
         candidate["limit"] = limit or row["failures"][0]
         sentences.append(describe_failure(search, fewer))
+    sentences += words.describe_replicas(run["replicas"], at_max=search.at_max)
     if not found.proven:
         untried = f"from {search.lower_bound:,} to {count - 1:,}"
         sentences.append(f"This is a local minimum: not every count {untried} was tried.")
     candidate["sentence"] = " ".join(sentences)
     return candidate
+
+
+def set_aside_at(search: Search, count: int) -> list[SetAside]:
+    """Each workload once, where it does worst. Those that no budget excuses come first."""
+    worst: dict[str, SetAside] = {}
+
+    def harm(each: SetAside) -> tuple[bool, bool, int]:
+        return each["budget"] != "met", each["case"] is None, each["pods"]
+
+    for trial, loss in search.losses(count):
+        case = _case(search, trial)
+        entry: SetAside = {
+            "object": loss["object"],
+            "pods": loss["pods"],
+            "case": case,
+            "run": search.runs.ids.get(trial.name),
+            "budget": loss["budget"],
+            "text": words.describe_loss(loss["state"], loss["cause"], case),
+        }
+        worst[loss["object"]] = max(worst.get(loss["object"], entry), entry, key=harm)
+    return sorted(worst.values(), key=harm, reverse=True)
 
 
 def describe_failure(search: Search, trial: Trial) -> str:
@@ -67,12 +102,16 @@ def _describe_no_count(search: Search, evidence: Trial) -> str:
     return f"{start} meets the goal. {failure} More nodes would not help: {run['hopeless']}."
 
 
+def _case(search: Search, trial: Trial) -> str | None:
+    return f"{search.survive} {trial.changes['place']}" if "place" in trial.changes else None
+
+
 def _row(search: Search, trial: Trial) -> PlanTrial:
-    run, place = search.runs.get(trial), trial.changes.get("place")
-    failures = run["too_few"] + run["too_many"] if run else []
+    run = search.runs.get(trial)
+    failures = search.too_few(trial) + run["too_many"] if run else []
     return {
         "count": trial.changes["count"],
-        "case": None if place is None else f"{search.survive} {place}",
+        "case": _case(search, trial),
         "run": search.runs.ids.get(trial.name),
         "passed": not failures if run else None,
         "failures": failures,
@@ -83,27 +122,66 @@ def _row(search: Search, trial: Trial) -> PlanTrial:
     }
 
 
-def ranked(candidates: list[PlanCandidate], priced: list[str]) -> list[PlanCandidate]:
-    """The cheapest first, then pools that have no price, then those of which no count works."""
+def _stuck(candidate: PlanCandidate) -> set[str]:
+    return {each["object"] for each in candidate["set_aside"] if each["case"] is None}
+
+
+def _harm(candidate: PlanCandidate) -> tuple[int, int]:
+    broken = sum(each["budget"] == "broken" for each in candidate["set_aside"])
+    return len(_stuck(candidate)), broken
+
+
+def _without_unfit(candidates: list[PlanCandidate]) -> Iterator[PlanCandidate]:
+    """A pool does not work if it would set aside what another pool can run."""
+    working = [each for each in candidates if each["count"] is not None]
+    for each in candidates:
+        if (better := next((o for o in working if _stuck(o) < _stuck(each)), None)) is None:
+            yield each
+            continue
+        first = next(a for a in each["set_aside"] if a["object"] in _stuck(each) - _stuck(better))
+        yield {
+            **each,
+            "sentence": f"No count of {each['pool']} meets the goal: {first['text']}.",
+            "count": None,
+            "cost_per_hour": None,
+            "minimum": None,
+            "limit": None,
+            "one_fewer": None,
+            "set_aside": [],
+        }
+
+
+def ranked(candidates: list[PlanCandidate], prices: Mapping[str, float]) -> list[PlanCandidate]:
+    """The cheapest first, then pools that have no price, then those of which no count works.
+
+    A pool that leaves more workloads stuck, or more budgets broken, never wins by its price.
+    """
     return sorted(
-        candidates,
+        _without_unfit(candidates),
         key=lambda each: (
             each["count"] is None,
-            each["pool"] not in priced,
+            _harm(each),
+            each["pool"] not in prices,
             each["cost_per_hour"] or 0,
             each["count"] or 0,
+            prices.get(each["pool"], 0),
         ),
     )
 
 
-def describe_best(candidates: list[PlanCandidate], priced: list[str]) -> str:
+def describe_best(candidates: list[PlanCandidate], prices: Mapping[str, float]) -> str:
     """The candidates must be `ranked`."""
     best, *others = candidates
     if best["count"] is None:
         return " ".join(each["sentence"] for each in candidates)
     if not others:
         return best["sentence"]
-    merit = "is the cheapest" if best["pool"] in priced else "takes the fewest nodes"
-    if all(each["count"] is None for each in others):
+    if not any(each["count"] != 0 for each in candidates):
+        return f"Of {len(candidates)} pools, none is needed. {best['sentence']}"
+    working = [each for each in others if each["count"] is not None]
+    merit = "is the cheapest" if best["pool"] in prices else "takes the fewest nodes"
+    if not working:
         merit = "is the only one that works"
+    elif any(_harm(each) > _harm(best) for each in working):
+        merit += " of those that leave the least harm"
     return f"Of {len(candidates)} pools, {best['pool']} {merit}. {best['sentence']}"

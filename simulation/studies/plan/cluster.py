@@ -16,6 +16,7 @@ def planned_cluster(manifests: Iterable[Json], plan: Plan, load: Loader) -> list
     assert pool is not None
     assert count is not None
     rejected = {each["pool"] for each in plan["candidates"]} - {pool}
+    rejected.update(plan.get("replaces", ()))
     cluster = [
         each
         for each in manifests

@@ -1,15 +1,12 @@
 """What a plan must achieve, and which parts of that a run missed."""
 
-from collections.abc import Mapping
-from math import inf
 from typing import NamedTuple
 
-from simulation.model.pods import PodObject
-from simulation.model.scenario import Expectation, Scenario
+from simulation.model.scenario import Expectation
 from simulation.model.summary import CheckedExpectation, SummaryView
 from simulation.model.times import MINUTE_MS, SECOND_MS
-from simulation.model.workloads import Workload
 from simulation.studies.plan.answer import Survive
+from simulation.studies.plan.set_aside import Shortfalls, readiness
 from simulation.studies.wording import count_of, format_seconds
 
 DEFAULT_MAX_WAIT_MS = MINUTE_MS
@@ -41,7 +38,7 @@ def describe(
     if survive:
         goal.append(
             f"every workload is fully ready again {RECOVERY_MS // MINUTE_MS} minutes after any "
-            f"one {survive} is removed at the peak of demand"
+            f"one {survive} fails, with demand held at its peak"
         )
     return goal
 
@@ -52,48 +49,27 @@ def describe_expectation(expectation: Expectation) -> str:
     return f"{expectation.metric} is {wanted or 'known'}"
 
 
-def broken_in_dump(scenario: Scenario) -> dict[str, float]:
-    """How many pods of each workload, or which bare pods, no number of nodes would make ready."""
-    broken: dict[str, float] = {}
-    for obj in scenario.objects:
-        if isinstance(obj, PodObject) and obj.fault and not obj.meta.owner:
-            broken[obj.meta.key] = 1
-        elif isinstance(obj, Workload) and (observed := obj.observed):
-            broken[obj.meta.key] = (
-                inf if observed.fault or observed.refusal else observed.broken_pods
-            )
-    return {key: count for key, count in broken.items() if count}
-
-
 def check(
-    summary: SummaryView, unplaced: int, max_wait_ms: int | None, broken: Mapping[str, float]
+    summary: SummaryView, shortfalls: Shortfalls, p95: float | None, max_wait_ms: int | None
 ) -> Failures:
-    """`unplaced` is the number of pods that have no node at the end."""
+    """What is set aside does not count against the default goal, or in `p95`."""
     failed = [each for each in summary["expectations"] if not each["passed"]]
     too_many = [each for each in failed if _direction_that_helps(each) == "fewer"]
     too_few = [each["text"] for each in failed if each not in too_many]
     if not summary["expectations"]:
-        too_few += unready_workloads(summary, broken)
-        # A pod that has a node, and is only still starting when the run ends, does not count.
-        pending = summary["pods"]["pending"] if summary["stuck"] and not broken else unplaced
-        for count, state in ((pending, "pending"), (summary["disruptions"]["lost"], "lost")):
+        too_few += unready_workloads(summary, shortfalls.short)
+        counts = {"pending": shortfalls.unplaced, "lost": summary["disruptions"]["lost"]}
+        for state, count in counts.items():
             if count:
                 too_few.append(f"{count_of(count, 'pod')} {'is' if count == 1 else 'are'} {state}")
-    p95 = summary["wait_seconds"]["p95"]
     if max_wait_ms is not None and p95 is not None and p95 > max_wait_ms / SECOND_MS:
         too_few.append(f"the p95 wait is {format_seconds(p95)}")
     wants_idle_nodes = any(_direction_that_helps(each) == "more" for each in failed)
     return Failures(too_few, [each["text"] for each in too_many], wants_idle_nodes)
 
 
-def unready_workloads(summary: SummaryView, broken: Mapping[str, float]) -> list[str]:
-    """Pods that are `broken` need a node, but need not be ready."""
-    unplaced = {each["workload"] for each in summary["stuck"] if each["reason"] == "Unschedulable"}
-    short = [
-        f"{key} has {each['ready_final']:,} of {count_of(each['desired'], 'pod')} ready"
-        for key, each in summary["workloads"].items()
-        if each["desired"] - each["ready_final"] > (0 if key in unplaced else broken.get(key, 0))
-    ]
+def unready_workloads(summary: SummaryView, keys: list[str]) -> list[str]:
+    short = [readiness(summary, key) for key in keys]
     if len(short) <= _MOST_WORKLOADS_NAMED:
         return short
     return [short[0], f"{len(short) - 1:,} more workloads are short"]

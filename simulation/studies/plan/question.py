@@ -1,41 +1,56 @@
 """What a plan is asked, and the checks of that against its input."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from simulation.change.lookup import pools_of
-from simulation.loading.fields import NOT_FOUND, REQUIRED, maps
+from simulation.change.manifests import Editor
+from simulation.loading.fields import NOT_FOUND, REQUIRED
 from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node
+from simulation.model.pods import PodObject
 from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.selectors import ZONE_LABEL
-from simulation.model.workloads import Workload
+from simulation.model.workloads import DaemonSet, Workload
 from simulation.studies.arguments import Arguments, Flag, Milliseconds, Prepared
 from simulation.studies.inputs import StudyInput, with_pools
 from simulation.studies.plan.answer import Plan, Survive
 from simulation.studies.plan.goal import DEFAULT_MAX_WAIT_MS
+from simulation.studies.plan.replicas import maximums
 
 
 class PlanQuestion(TypedDict):
-    """PlanArguments, with the defaults filled in."""
+    """PlanArguments, with the defaults filled in. Release 0.1.0 stored none of the last three.
+
+    `groups` are those that stay, although the candidates may have been meant to replace one.
+    """
 
     pools: list[str]
     survive: Survive | None
     max_wait_ms: int | None
     check: bool
     warnings: list[str]
+    at_max: NotRequired[bool]
+    replaces: NotRequired[list[str]]
+    groups: NotRequired[list[str]]
 
 
 class PlanArguments(Arguments):
     pools: Annotated[list[str], Flag("--pool", "NAME")] = Field(
         [], description="The pool to size; by default, the largest. Several are alternatives."
     )
+    replace: Annotated[list[str], Flag("--replace", "NAME")] = Field(
+        [], description="A pool, or a dump's node group, that is emptied to make way."
+    )
     survive: Survive | None = Field(
-        None, description="Also recover from losing any one, at the peak of demand."
+        None, description="Also recover when any one fails, with demand held at its peak."
+    )
+    replicas: Literal["max"] | None = Field(
+        None, description="Size for every autoscaled workload at its maximum."
     )
     max_wait_ms: Annotated[Milliseconds | None, Flag(metavar="DURATION")] = Field(
         None,
@@ -47,15 +62,23 @@ class PlanArguments(Arguments):
     def prepare(self, inputs: Sequence[StudyInput]) -> Prepared:
         """Without `pools`, it is about the pool that has the most CPU."""
         scenario, pools, survive = with_pools(inputs[0].scenario), self.pools, self.survive
+        if self.check and not _has_work(scenario):
+            raise invalid_field("check", "the input has no workload, so any count would pass")
+        default = largest_pool(scenario)
+        if not pools_of(scenario).keys() >= {*pools, *self.replace}:
+            scenario = with_groups(scenario)
         known = pools_of(scenario)
         if not known:
             message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
             raise invalid_field("pools", message, REQUIRED)
-        for name in pools:
-            if name not in known:
+        for field, names in (("pools", pools), ("replace", self.replace)):
+            for name in (name for name in names if name not in known):
                 message = f"there is no NodePool {name}: choose from {', '.join(known)}"
-                raise invalid_field("pools", message, NOT_FOUND)
-        chosen = list(dict.fromkeys(pools)) or [str(largest_pool(scenario))]
+                raise invalid_field(field, message, NOT_FOUND)
+        replaces = list(dict.fromkeys(self.replace))
+        chosen = list(dict.fromkeys(pools)) or [str(default)]
+        if not set(replaces).isdisjoint(chosen):
+            raise invalid_field("replace", "name another pool to size, which takes its place")
         if self.check and len(chosen) > 1:
             raise invalid_field("check", "it judges the count of one pool, so name only one")
         nodes = (obj for obj in scenario.objects if isinstance(obj, Node))
@@ -70,14 +93,22 @@ class PlanArguments(Arguments):
             max_wait_ms = DEFAULT_MAX_WAIT_MS
 
         warnings = list(_warnings(scenario, chosen, survive))
-        if not pools and (others := ", ".join(name for name in known if name not in chosen)):
+        if not pools and (others := ", ".join(n for n in known if n not in (*chosen, *replaces))):
             warnings.append(f"The largest pool is sized, and these stay as they are: {others}")
+        if self.replicas and not maximums(scenario):
+            warnings.append("No workload is autoscaled, so the replicas are those of the input")
+        groups = []
+        if not (replaces or any(known[name].count for name in chosen)):
+            groups = [name for name, pool in pools_of(with_groups(scenario)).items() if pool.count]
         question = PlanQuestion(
             pools=chosen,
             survive=survive,
             max_wait_ms=max_wait_ms,
             check=self.check,
             warnings=warnings,
+            at_max=self.replicas == "max",
+            replaces=replaces,
+            groups=groups,
         )
         return Prepared(question, [scenario])
 
@@ -106,22 +137,20 @@ def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) ->
             yield f"{name} has no pricePerHour, so it is ranked last, and by its number of nodes"
         if name not in chosen and pool.autoscale and survive == "zone":
             yield f"The autoscaler may regrow {name} in the lost zone, unlike in a real outage"
-    if survive == "zone" and (strict := _spread_strictly_by_zone(scenario)):
-        yield (
-            f"{strict} is spread strictly over zones. Its pods are replaced once the lost zone's "
-            "Nodes are removed, as here, but may stay pending while those are only unreachable"
-        )
 
 
-def _spread_strictly_by_zone(scenario: Scenario) -> str | None:
-    for obj in scenario.objects:
-        if isinstance(obj, Workload):
-            for rule in maps(obj.template.manifest["spec"].get("topologySpreadConstraints")):
-                strict = rule.get("whenUnsatisfiable") != "ScheduleAnyway"
-                counts_dead_nodes = rule.get("nodeTaintsPolicy") != "Honor"
-                if rule.get("topologyKey") == ZONE_LABEL and strict and counts_dead_nodes:
-                    return obj.meta.key
-    return None
+def _has_work(scenario: Scenario) -> bool:
+    """A DaemonSet wants only the nodes that there are, so any count would do for it."""
+    return any(
+        isinstance(obj, Workload | PodObject) and not isinstance(obj, DaemonSet)
+        for obj in scenario.objects
+    ) or any(each.affects == "pods" for each in scenario.not_simulated)
+
+
+def with_groups(scenario: Scenario) -> Scenario:
+    """With a dump's node groups as pools, beside the pools that it has."""
+    has_nodes = any(isinstance(obj, Node) for obj in scenario.objects)
+    return Editor(scenario).reload(fold_nodes=True) if has_nodes else scenario
 
 
 def largest_pool(scenario: Scenario) -> str | None:

@@ -3,16 +3,25 @@
 It grows the pool until some count works, and then closes in on the smallest from an estimate.
 Where runs are cheap, it also tries every count that it skipped. A count must survive its heaviest
 outage before it is put through all the others.
+
+What no count can bring back is set aside. Where a somewhat larger pool shows that a loss can be
+avoided after all, as when three replicas no longer share a node, the count must avoid it too.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from simulation.change.lookup import pools_of
 from simulation.model.scenario import Scenario
 from simulation.studies.plan.answer import Survive
 from simulation.studies.plan.bounds import Bounds, Demands
-from simulation.studies.plan.trials import PlanMeasurement, normal_trial, outage_trial
+from simulation.studies.plan.set_aside import Loss
+from simulation.studies.plan.trials import (
+    NOTHING_MEASURED,
+    PlanMeasurement,
+    normal_trial,
+    outage_trial,
+)
 from simulation.studies.study import Runs, Trial, map_in_parallel
 
 # The most that Kubernetes supports. A larger pool is tried only if the demand calls for it.
@@ -22,6 +31,8 @@ _SCANNED_COUNTS = 64
 _SCANNED_PODS = 100_000
 _COUNTS_AT_ONCE = 8
 _OUTAGES_AT_ONCE = 32
+# The least and the most nodes that are added to see whether a loss can be avoided.
+_ADDED_IN_DOUBT = (8, 32)
 
 
 @dataclass(frozen=True)
@@ -42,76 +53,133 @@ class Search:
     """`trials` are all that it has asked for, finished or not."""
 
     def __init__(
-        self, scenario: Scenario, pool: str, survive: Survive | None, runs: Runs[PlanMeasurement]
+        self,
+        scenario: Scenario,
+        pool: str,
+        survive: Survive | None,
+        runs: Runs[PlanMeasurement],
+        *,
+        at_max: bool = False,
     ) -> None:
+        self.at_max = at_max
         self.pool = pools_of(scenario)[pool]
         self.survive = survive
         self.runs = runs
         self.trials: dict[str, Trial] = {}
         self.lower_bound: int | None = None
         self.outages_left = 0
+        # For each workload whose loss can be lessened, the `doubt` that a larger pool is left with.
+        self._avoidable: dict[str, int] = {}
         self._bounds = Bounds(scenario, pool, survive)
         self._node_limit = scenario.limits.nodes // 2
         self._ceiling = min(max(_MOST_NODES, 2 * self.pool.count), self._node_limit)
 
-    def find(self) -> SearchResult:
-        """Raises TrialsNeeded."""
+    def find(self, *, prove: bool = True) -> SearchResult:
+        """Without `prove`, it settles for a local minimum. Raises TrialsNeeded."""
         try:
             count = self._local_minimum()
         except _NoCount as failure:
             # Fewer nodes can work where more do not, as when the next one opens a new zone.
             top = failure.evidence.changes["count"]
             few = range(self._floor, min(top, self._floor + _COUNTS_AT_ONCE))
-            if not self._is_cheap_to_scan(few, top) or (smaller := self._scan(few)) is None:
+            may_help = not self.measurement(failure.evidence)["all_set_aside"]
+            is_worth_it = may_help and self._is_cheap_to_scan(few, top)
+            if not is_worth_it or (smaller := self._scan(few)) is None:
                 return SearchResult(None, evidence=failure.evidence)
             count = smaller
-        while count and self.failure(count - 1) is None:
-            count -= 1
-        below = [each for each in range(self._floor, count) if not self._is_known_to_fail(each)]
-        proven = self._is_cheap_to_scan(below, count)
-        if proven and (lower := self._scan(below)) is not None:
-            count = lower
-            if count:
-                self.failure(count - 1)
+        count, proven = self._lowest(count, prove=prove)
+        while (larger := self._count_that_loses_less(count)) is not None:
+            count, proven = self._lowest(larger, prove=prove)
         if self.normal_run(count)["too_many"]:
             above = range(count + 1, min(count + _COUNTS_AT_ONCE, self._ceiling) + 1)
             higher = (
                 self._scan(above, strict=True) if self._is_cheap_to_scan(above, count) else None
             )
             if higher is None:
-                return SearchResult(None, evidence=normal_trial(self.pool.meta.name, count))
+                return SearchResult(None, evidence=self._normal(count))
             count = higher
         return SearchResult(count, proven)
 
     def measurement(self, trial: Trial) -> PlanMeasurement:
         self.trials[trial.name] = trial
-        return self.runs.require(trial)
+        return {**NOTHING_MEASURED, **self.runs.require(trial)}
+
+    def too_few(self, trial: Trial) -> list[str]:
+        """What a finished run missed for want of nodes."""
+        run = self.measurement(trial)
+        return run["too_few"] or [
+            loss["state"]
+            for loss in run["losses"]
+            if loss["doubt"] > self._avoidable.get(loss["object"], loss["doubt"])
+        ]
+
+    def losses(self, count: int) -> Iterator[tuple[Trial, Loss]]:
+        """Of a count that passes, in each of its runs."""
+        for trial in (self._normal(count), *self._outages(count)):
+            for loss in self.measurement(trial)["losses"]:
+                yield trial, loss
 
     def normal_run(self, count: int) -> PlanMeasurement:
-        return self.measurement(normal_trial(self.pool.meta.name, count))
+        return self.measurement(self._normal(count))
 
     def failure(
         self, count: int, *, all_outages: bool = True, strict: bool = False
     ) -> Trial | None:
         """The first trial that shows this count to be too small or, if `strict`, too large."""
-        normal = normal_trial(self.pool.meta.name, count)
-        measurement = self.measurement(normal)
-        if measurement["too_few"] or (strict and measurement["too_many"]):
+        normal = self._normal(count)
+        if self.too_few(normal) or (strict and self.measurement(normal)["too_many"]):
             return normal
-        if self.survive is None:
-            return None
-        places = measurement["places"] if all_outages else measurement["places"][:1]
-        at_ms = measurement["outage_ms"]
-        trials = [outage_trial(normal, self.survive, place, at_ms) for place in places]
+        trials = self._outages(count)[: None if all_outages else 1]
         done = 0
         while batch := trials[done : done + min(done * 4 or 1, _OUTAGES_AT_ONCE)]:
             done += len(batch)
             self.outages_left = len(trials) - done
-            for trial, outcome in zip(batch, map_in_parallel(self.measurement, batch), strict=True):
-                if outcome["too_few"]:
+            for trial, missed in zip(batch, map_in_parallel(self.too_few, batch), strict=True):
+                if missed:
                     self.outages_left = 0
                     return trial
         return None
+
+    def _normal(self, count: int) -> Trial:
+        return normal_trial(self.pool.meta.name, count, at_max=self.at_max)
+
+    def _outages(self, count: int) -> list[Trial]:
+        if self.survive is None:
+            return []
+        normal, run = self._normal(count), self.normal_run(count)
+        return [outage_trial(normal, run, self.survive, place) for place in run["places"]]
+
+    def _lowest(self, count: int, *, prove: bool) -> tuple[int, bool]:
+        """From a count that works, the lowest that is found, and whether all below were tried."""
+        while count and self.failure(count - 1) is None:
+            count -= 1
+        below = [each for each in range(self._floor, count) if not self._is_known_to_fail(each)]
+        proven = prove and self._is_cheap_to_scan(below, count)
+        if proven and (lower := self._scan(below)) is not None:
+            count = lower
+            if count:
+                self.failure(count - 1)
+        return count, proven
+
+    def _doubts(self, count: int) -> dict[str, int]:
+        doubts: dict[str, int] = {}
+        for _, loss in self.losses(count):
+            doubts[loss["object"]] = max(loss["doubt"], doubts.get(loss["object"], 0))
+        return {key: doubt for key, doubt in doubts.items() if doubt}
+
+    def _count_that_loses_less(self, count: int) -> int | None:
+        if not (doubts := self._doubts(count)):
+            return None
+        least, most = _ADDED_IN_DOUBT
+        roomy = min(count + min(max(least, *doubts.values()), most), self._ceiling)
+        if self.failure(roomy):
+            return None
+        left = self._doubts(roomy)
+        lessened = {key: left.get(key, 0) for key in doubts if left.get(key, 0) < doubts[key]}
+        if not lessened:
+            return None
+        self._avoidable |= lessened
+        return _bisect(count, roomy, lambda each: self.failure(each) is None)
 
     @property
     def _floor(self) -> int:
@@ -174,7 +242,7 @@ class Search:
 
     def _is_known_to_fail(self, count: int) -> bool:
         """Uses only trials that it asked for earlier, so that every step takes the same path."""
-        if normal_trial(self.pool.meta.name, count).name not in self.trials:
+        if self._normal(count).name not in self.trials:
             return False
         return self.failure(count) is not None
 

@@ -1,7 +1,7 @@
 """A plan's runs: the scenario of each, and what is measured in it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,26 +9,48 @@ from typing_extensions import TypedDict
 
 from simulation.change import Change
 from simulation.change.lookup import pools_of
-from simulation.explaining.unfit import unfit_pods
-from simulation.model.not_simulated import with_names
-from simulation.model.quantities import PODS
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
+from simulation.results import RunView
 from simulation.results.figures.capacity import Capacity, Demand
-from simulation.studies.plan import bounds, goal
-from simulation.studies.plan.answer import Survive
-from simulation.studies.plan.outages import deletion_event, distinct_outages
+from simulation.studies.plan import bounds, goal, outages, replicas
+from simulation.studies.plan.answer import SizedReplicas, Survive
 from simulation.studies.plan.question import PlanQuestion
+from simulation.studies.plan.set_aside import Loss, Shortfalls, Triage
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
-_BROKEN = (
-    "Pods that are broken in the dump need a node, but the goal does not need them to be ready"
+
+class LaterMeasurements(TypedDict):
+    """What release 0.1.0 did not measure. All but `losses` is only of a run without an outage.
+
+    `held` has the replicas of the autoscaled workloads when the outage begins.
+    """
+
+    losses: list[Loss]
+    all_set_aside: bool
+    complete: bool
+    nodes: int
+    unpriced: dict[str, int]
+    replicas: list[SizedReplicas]
+    held: dict[str, int]
+    recovery_ms: int
+
+
+NOTHING_MEASURED = LaterMeasurements(
+    losses=[],
+    all_set_aside=False,
+    complete=True,
+    nodes=0,
+    unpriced={},
+    replicas=[],
+    held={},
+    recovery_ms=goal.RECOVERY_MS,
 )
 
 
-class PlanMeasurement(TypedDict):
+class PlanMeasurement(LaterMeasurements):
     """`too_few` and `too_many` are as in `goal.Failures`.
 
     `hopeless` says why more nodes would not help, and `why` says what kept pods from a node.
@@ -54,33 +76,42 @@ class PlanMeasurement(TypedDict):
     places: list[str]
 
 
-def normal_trial(pool: str, count: int) -> Trial:
-    """A run with no outage."""
-    return Trial(f"{count_of(count, 'node')} of {pool}", changes={"pool": pool, "count": count})
+def normal_trial(pool: str, count: int, *, at_max: bool = False) -> Trial:
+    """A run with no outage. With `at_max`, every autoscaler is at its maximum."""
+    name, changes = f"{count_of(count, 'node')} of {pool}", {"pool": pool, "count": count}
+    if at_max:
+        return Trial(f"{name}, at maximum replicas", changes=changes | {"at_max": True})
+    return Trial(name, changes=changes)
 
 
-def outage_trial(normal: Trial, survive: Survive, place: str, at_ms: int) -> Trial:
-    changes = {**normal.changes, "place": place, "at_ms": at_ms}
-    name = f"{normal.name}, without {survive} {place}"
-    return Trial(name, changes=changes, until_ms=at_ms + goal.RECOVERY_MS)
+def outage_trial(normal: Trial, measured: PlanMeasurement, survive: Survive, place: str) -> Trial:
+    at_ms = measured["outage_ms"]
+    changes = {**normal.changes, "place": place, "at_ms": at_ms, "held": measured["held"]}
+    name = f"{normal.name}, when {survive} {place} fails"
+    return Trial(name, changes=changes, until_ms=at_ms + measured["recovery_ms"])
 
 
 def resize(question: PlanQuestion, pool: str, count: int | None) -> Change:
-    """Gives the pool a fixed size, and empties the other candidates. `None` leaves the pool."""
-    counts = {other: 0 for other in question["pools"] if other != pool}
+    """Gives the pool a fixed size, and empties those that it replaces. `None` leaves the pool."""
+    others = (*question["pools"], *question.get("replaces", ()))
+    counts = {other: 0 for other in others if other != pool}
     if count is not None:
         counts[pool] = count
     return Change(fields={f"nodepool/{name}:autoscale": None for name in counts}, pools=counts)
 
 
-def change_for(question: PlanQuestion, changes: Mapping[str, Any]) -> Change:
+def scenario_for(
+    scenario: Scenario, question: PlanQuestion, changes: Mapping[str, Any]
+) -> Scenario:
     change, survive = resize(question, changes["pool"], changes["count"]), question["survive"]
+    if changes.get("at_max"):
+        change = replace(change, events=replicas.events_to_reach_maximum(scenario))
+    scenario = change.apply(scenario, check=False)
     if not survive or "place" not in changes:
-        return change
-    # The expectations were written for a run without this outage.
-    fields = {**change.fields, "scenario:expect": None}
-    event = deletion_event(survive, changes["place"], changes["at_ms"])
-    return replace(change, fields=fields, events=[event])
+        return scenario
+    scenario = outages.held_at(scenario, changes["at_ms"], changes.get("held", {}))
+    event = outages.failure_event(survive, changes["place"], changes["at_ms"])
+    return Change(events=[event]).apply(scenario, check=False)
 
 
 def measure(
@@ -88,71 +119,95 @@ def measure(
     question: PlanQuestion,
     changes: Mapping[str, Any],
     summary: SummaryView,
-    capacity: Capacity,
+    result: RunView,
 ) -> PlanMeasurement:
     """`scenario` is the changed one that was run."""
     pool, survive, normal = changes["pool"], question["survive"], "place" not in changes
-    unplaced, broken = capacity.unplaced_demand(), goal.broken_in_dump(scenario)
-    warnings = [*summary["warnings"], *[with_names(_BROKEN, broken)] * bool(broken)]
+    capacity, end = result.capacity(), result.end_state()
+    shortfalls = Triage(scenario, pool, None if normal else survive, summary, result).shortfalls()
+    aside = [each["object"] for each in shortfalls.losses]
+    if summary["expectations"]:
+        shortfalls = Shortfalls()  # The Scenario's own goal is taken as it is written.
+    p95 = summary["wait_seconds"]["p95"]
+    if shortfalls.never_placed:
+        p95 = end.wait_p95_seconds(without=shortfalls.never_placed)
     if normal:
-        failures = goal.check(summary, int(unplaced.get(PODS, 0)), question["max_wait_ms"], broken)
+        failures = goal.check(summary, shortfalls, p95, question["max_wait_ms"])
     else:
-        failures = goal.Failures(goal.unready_workloads(summary, broken), [])
+        failures = goal.Failures(goal.unready_workloads(summary, shortfalls.short), [])
     cost, hours = summary["cost"], summary["simulated_seconds"] * SECOND_MS / HOUR_MS
     measurement: PlanMeasurement = {
+        **NOTHING_MEASURED,
         "too_few": failures.too_few,
         "too_many": failures.too_many,
         "hopeless": None,
         "limit": None,
         "why": None,
         "pods": summary["pods"]["total"],
-        "unplaced": unplaced,
+        "unplaced": capacity.unplaced_demand(),
         "cost": cost,
         "cost_per_hour": round(cost / hours, 4) if cost is not None and hours else None,
-        "wait_p95_seconds": summary["wait_seconds"]["p95"],
+        "wait_p95_seconds": p95,
         "pending": summary["pods"]["pending"],
         "lost": summary["disruptions"]["lost"],
         "has_workloads": bool(summary["workloads"]),
-        "warnings": warnings if normal else [],
-        "needs": bounds.measure_demands(scenario, pool, summary, capacity) if normal else None,
+        "warnings": summary["warnings"] if normal else [],
+        "needs": bounds.measure_demands(scenario, pool, summary, result, aside) if normal else None,
         "outage_ms": 0,
         "places": [],
+        "losses": shortfalls.losses,
     }
+    if normal:
+        measurement["complete"] = not summary.get("missing")
+        measurement["nodes"] = summary["nodes"]["peak"]
+        measurement["unpriced"] = end.unpriced_nodes()
+        measurement["replicas"] = replicas.sized_replicas(scenario, end.replicas())
     if failures.too_few:
-        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity)
+        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity, aside)
         if not failures.wants_idle_nodes:
             lost_zone = changes.get("place") if survive == "zone" else None
-            measurement["hopeless"] = _why_more_fail(scenario, pool, lost_zone, summary, capacity)
+            measurement["hopeless"] = _why_more_fail(scenario, pool, lost_zone, summary, result)
+    elif normal and shortfalls.never_placed and not end.has_placed_a_pod():
+        # With everything set aside, there is nothing left to size the pool for.
+        measurement["all_set_aside"] = True
+        measurement["too_few"] = [each["state"] for each in shortfalls.losses[:3]]
+        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity, ())
+        measurement["hopeless"] = shortfalls.losses[0]["cause"]
     elif normal and survive:
-        measurement["outage_ms"], measurement["places"] = distinct_outages(capacity, survive)
+        at_ms, measurement["places"] = outages.distinct_outages(capacity, survive)
+        wanted, autoscaled = end.replicas(at_ms - 1), replicas.maximums(scenario)
+        measurement["outage_ms"] = at_ms
+        measurement["recovery_ms"] = outages.recovery_ms(capacity, survive, at_ms)
+        measurement["held"] = {key: wanted[key] for key in autoscaled if key in wanted}
     return measurement
 
 
-def _limit_and_cause(summary: SummaryView, capacity: Capacity) -> tuple[str | None, str | None]:
-    unschedulable = [each for each in summary["stuck"] if each["reason"] == "Unschedulable"]
+def _limit_and_cause(
+    summary: SummaryView, capacity: Capacity, aside: Collection[str]
+) -> tuple[str | None, str | None]:
+    stuck = [each for each in summary["stuck"] if each["reason"] != "NodeDown"]
+    if not summary["expectations"]:
+        stuck = [each for each in stuck if (each["workload"] or each["object"]) not in aside]
+    unschedulable = [each for each in stuck if each["reason"] == "Unschedulable"]
     if unschedulable:
         worst = max(unschedulable, key=lambda each: each["count"])
         return limiting_factor(worst["message"]), worst["text"].rstrip(".")
-    if summary["stuck"]:
-        return None, summary["stuck"][0]["text"].rstrip(".")
+    if stuck:
+        return None, stuck[0]["text"].rstrip(".")
     if message := capacity.longest_waited_message():
         return limiting_factor(message), f"Pods waited because {without_preemption_part(message)}"
     return None, None
 
 
 def _why_more_fail(
-    scenario: Scenario, pool: str, lost_zone: str | None, summary: SummaryView, capacity: Capacity
+    scenario: Scenario, pool: str, lost_zone: str | None, summary: SummaryView, result: RunView
 ) -> str | None:
     """Why any larger count would fail too, if this run shows that."""
-    events = scenario.settings.events
-    if not summary["expectations"]:
-        if not capacity.had_unplaced_or_stopped_pods():
-            return "no pod ever lacks a node"
-        if not any(event.action in ("label", "taint", "patch") for event in events):
-            stuck = {each["workload"] or each["object"] for each in summary["stuck"]}
-            for unfit in unfit_pods(scenario) if stuck else ():
-                if unfit["object"] in stuck:
-                    return f"{unfit['object']} could not run even on an empty node"
+    events, capacity = scenario.settings.events, result.capacity()
+    # With no node left, nothing is evicted, so no pod gets as far as to lack a node.
+    could_wait = not summary["expectations"] and result.end_state().has_live_nodes()
+    if could_wait and not capacity.had_unplaced_or_stopped_pods():
+        return "no pod ever lacks a node"
     if capacity.had_kubelet_refusals():
         return None  # The scheduler does not check free resources, so empty nodes prove nothing.
     # A node may be unused only because an event took it out of service.

@@ -53,6 +53,24 @@ def test_a_plan_with_no_answer_exits_with_1():
     assert (done.exit_code, plan["pool"], plan["count"]) == (1, "general", None)
 
 
+UNSIMULATED = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: spot}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        pytest.param("", 2, id="a failed helm template"),
+        pytest.param("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", 2, id="no workload"),
+        pytest.param(f"{SHOP}\n---\n{UNSIMULATED}", 3, id="incomplete"),
+        pytest.param(f"{SHOP}\n---\n{UNSIMULATED}".replace("cpu: 2", "cpu: 50"), 1, id="missed"),
+    ],
+)
+def test_a_check_passes_only_what_it_has_simulated(text, status):
+    words = ["plan", "--check", "--workers=1", "-f", f"{ROOT}/examples/sizing/nodes.yaml", "-f-"]
+
+    assert kubesim(words, text).exit_code == status
+
+
 @pytest.mark.parametrize(("wanted", "status"), [(1, 0), (2, 1)])
 def test_headroom_can_be_required(wanted, status):
     assert kubesim(f"headroom deploy/web -f - --at-least {wanted}", SHOP).exit_code == status

@@ -206,7 +206,10 @@ def test_a_plan_finds_room_for_broken_pods_without_waiting_for_them(fault):
     answers = [simulation.plan(loaded, survive=survive) for survive in (None, "node")]
 
     assert [each["count"] for each in answers] == [2, 3]
-    assert "broken in the dump" in " ".join(answers[0]["warnings"])
+    assert [(each["object"], each["pods"]) for each in answers[0]["set_aside"]] == [
+        ("default/deployment/db", 2),
+        ("default/deployment/web", 1),
+    ]
 
 
 @pytest.mark.parametrize("phase", ["Running", "Failed"])

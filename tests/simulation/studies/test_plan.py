@@ -4,20 +4,27 @@ import simulation
 from simulation.change import Change
 from simulation.loading import export
 from simulation.studies.inputs import with_pools
-from tests.support.documents import deployment, document, pod, pool, scenario, stream, template
+from simulation.studies.plan.cluster import planned_cluster
+from tests.simulation.studies.plan_documents import (
+    HOST,
+    ZONE,
+    ZONES,
+    apart,
+    autoscaler,
+    daemon_set,
+    trials,
+)
+from tests.support.documents import (
+    budget,
+    deployment,
+    document,
+    pod,
+    pool,
+    scenario,
+    stream,
+    template,
+)
 from tests.support.studies import plan
-
-ZONE, HOST = "topology.kubernetes.io/zone", "kubernetes.io/hostname"
-ZONES = ["a", "b", "c"]
-
-
-def apart(app, key):
-    term = {"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}}
-    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-
-
-def trials(found):
-    return found["candidates"][0]["trials"]
 
 
 @pytest.mark.parametrize(
@@ -103,61 +110,28 @@ def test_where_runs_are_not_cheap_it_says_that_the_minimum_is_local():
 @pytest.mark.parametrize(
     ("documents", "survive", "reason", "most_runs"),
     [
-        pytest.param([deployment("web", 900, cpu=5)], None, "an empty node", 1, id="too big a pod"),
         pytest.param(
-            [deployment("web"), scenario(images=[{"name": "web:1", "missing": True}])],
+            [pool(3), deployment("web", 900, cpu=5)],
             None,
-            "cannot pull its image",
-            3,
-            id="a missing image",
+            "even an empty node of general has too little cpu",
+            1,
+            id="the only pod is too big",
         ),
         pytest.param(
-            [deployment("web", 4, affinity=apart("web", ZONE))],
-            None,
-            "stay empty in every zone",
-            8,
-            id="more replicas than zones",
-        ),
-        pytest.param(
-            [deployment("web", nodeSelector={ZONE: "b"})],
+            [pool(3, zones=["a"]), deployment("web")],
             "zone",
-            "once zone b is lost",
+            "the whole pool is in that zone",
             8,
-            id="a pod that is tied to a zone",
+            id="one zone",
         ),
     ],
 )
 def test_it_soon_says_why_no_count_can_work(documents, survive, reason, most_runs):
-    found = plan(pool(3, zones=ZONES), *documents, survive=survive)
+    found = plan(*documents, survive=survive)
 
     assert found["count"] is None
     assert reason in found["sentence"]
     assert len(trials(found)) <= most_runs
-
-
-def test_an_outage_that_is_not_the_heaviest_is_tried_too():
-    pinned = deployment("pinned", cpu="10m", nodeSelector={ZONE: "c"})
-
-    found = plan(pool(3, zones=ZONES), deployment("web", 2, cpu=3), pinned, survive="node")
-
-    assert found["count"] == 6
-    assert found["one_fewer"]["case"] == "node general-2"
-
-
-def test_alike_nodes_are_one_case():
-    found = plan(pool(1), deployment("web", 8, cpu=4), survive="node")
-
-    cases = [each["case"] for each in trials(found) if each["count"] == found["count"]]
-    assert (found["count"], len(cases)) == (9, 3), "no outage, a full node and the empty one"
-
-
-def test_the_outage_comes_at_the_peak_of_demand():
-    up, down = ({"scale": "deployment/web", "at": at} for at in ("2h", "3h"))
-    day = scenario(up | {"replicas": 16}, down | {"replicas": 2})
-
-    found = plan(pool(zones=ZONES), deployment("web", 2, cpu=1), day, survive="zone")
-
-    assert found["count"] == 6
 
 
 def test_of_several_pools_the_cheapest_wins():
@@ -223,12 +197,80 @@ def test_a_resized_dump_exports_as_what_was_run():
     assert (first["pods"]["total"], first["pods"]["running"]) == (10, 10)
 
 
+def beside_the_dump(**options):
+    big, small = pool(0, name="big", pricePerHour=9), pool(0, name="small", pricePerHour=0.2)
+    return plan(*dump(), big, small, **options)
+
+
+def test_candidates_beside_a_dump_say_that_its_nodes_stay():
+    found = beside_the_dump(pools=["big", "small"])
+
+    assert (found["pool"], found["count"]) == ("small", 0)
+    assert found["sentence"].startswith("Of 2 pools, none is needed.")
+    assert "The 6 other nodes stay in the cluster and carry everything" in found["sentence"]
+    assert "--replace with pool." in found["sentence"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"pools": ["big", "small"], "replace": ["pool"]}, {"pools": ["pool", "big", "small"]}],
+)
+def test_candidates_can_replace_a_group_of_the_dump(options):
+    found = beside_the_dump(**options)
+
+    assert (found["pool"], found["count"], found["cost_per_hour"]) == ("small", 3, 0.6)
+    assert "$0.60 an hour for the cluster" in found["sentence"]
+
+
+def test_the_chosen_cluster_lacks_the_group_that_was_replaced():
+    documents = [pool(3, name="old"), pool(0, name="new")]
+    found = plan(*documents, deployment("web", 5, cpu=1), pools=["new"], replace=["old"])
+
+    (only,) = planned_cluster(
+        documents, found, lambda sources, **options: simulation.load(*sources, **options)
+    )
+
+    assert (only["metadata"]["name"], only["spec"]["count"]) == ("new", 2)
+
+
+def test_the_price_says_which_nodes_it_leaves_out():
+    pools = pool(3, name="old"), pool(0, name="new", pricePerHour=0.2)
+
+    found = plan(*pools, deployment("web", 16, cpu=1), pools=["new"])
+
+    assert "$0.20 an hour, which leaves out 3 of the 4 nodes" in found["sentence"]
+    assert found["candidates"][0]["unpriced_nodes"] == {"old": 3}
+
+
+def test_it_says_which_replicas_it_is_for_and_what_the_maximum_would_take():
+    documents = pool(3, zones=ZONES), deployment("web", None, cpu=1), autoscaler("web", 3, 50)
+
+    usual, most = (plan(*documents, survive="zone", replicas=each) for each in (None, "max"))
+
+    # 50 pods fill 13 nodes, which is what 20 leave when they lose a zone of 7.
+    assert (usual["count"], usual["count_at_max_replicas"], most["count"]) == (2, 20, 20)
+    assert "for 3 replicas of default/deployment/web." in usual["sentence"]
+    assert "default/deployment/web to 50, which would take 20 nodes" in usual["sentence"]
+    assert "for 50 replicas of default/deployment/web, with every autoscaler" in most["sentence"]
+
+
+def test_a_large_maximum_is_named_but_not_tried_unasked():
+    found = plan(pool(), deployment("web", 3, cpu=1), autoscaler("web", 3, 5000))
+
+    assert found["count_at_max_replicas"] is None
+    assert "to 5,000: --replicas max sizes for that" in found["sentence"]
+
+
 @pytest.mark.parametrize(
     ("documents", "options", "message"),
     [
         ([deployment("web")], {}, "there is no pool to size"),
         ([pool()], {"pools": ["gpu"]}, "choose from general"),
         ([pool()], {"survive": "zone"}, "no node is in a zone"),
+        ([pool()], {"replace": ["general"]}, "name another pool"),
+        ([pool()], {"replace": ["old"]}, "choose from general"),
+        ([pool(), budget("web", minAvailable=1)], {"check": True}, "no workload"),
+        ([pool(), daemon_set("logs")], {"check": True}, "no workload"),
     ],
 )
 def test_a_question_that_cannot_be_asked_is_refused(documents, options, message):

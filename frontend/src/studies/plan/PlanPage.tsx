@@ -17,12 +17,19 @@ const OUTAGES = [
   { value: "zone", label: "Losing any one zone" },
 ];
 
+const REPLICAS = [
+  { value: "input", label: "As the input leads to" },
+  { value: "max", label: "Every autoscaler at its maximum" },
+];
+
 export default function PlanPage() {
   const input = useInput();
   const { choices, stale } = useChoices(input);
   const [question, setQuestion] = useParam("question");
   const [poolsParam, setPools] = useParam("pools");
   const [surviveParam, setSurvive] = useParam("survive");
+  const [replaceParam, setReplace] = useParam("replace");
+  const [replicasParam, setReplicas] = useParam("replicas");
   const [maxWait, setMaxWait] = useParam("wait");
   const [targetParam, setTarget] = useParam("target");
   const [at, setAt] = useParam("at");
@@ -30,6 +37,10 @@ export default function PlanPage() {
   const headroom = question === "headroom";
   const poolNames = choices?.pools.map(({ name }) => name) ?? [];
   const pools = poolsParam.split(",").filter((name) => poolNames.includes(name));
+  const sized = pools.length ? pools : [choices?.default_pool];
+  const replaceable = poolNames.filter((name) => !sized.includes(name));
+  const replace = replaceParam.split(",").filter((name) => replaceable.includes(name));
+  const replicas = (["max"] as const).find((each) => each === replicasParam);
   const survive = (["node", "zone"] as const).find((each) => each === surviveParam);
   const targets = choices?.workloads ?? [];
   const tooLarge = input.preview.data?.too_large;
@@ -45,7 +56,9 @@ export default function PlanPage() {
     const body = {
       ...common,
       pools: pools.length ? pools : undefined,
+      replace: replace.length ? replace : undefined,
       survive,
+      replicas,
       max_wait: readTime(maxWait),
     };
     return addressOf(api.POST("/api/v1/studies/plan", withFiles(body, files)));
@@ -75,7 +88,7 @@ export default function PlanPage() {
         blocked={
           headroom
             ? stale || !target || !isTime(at)
-            : (stale && poolsParam !== "") || !isTime(maxWait)
+            : (stale && poolsParam + replaceParam !== "") || !isTime(maxWait)
         }
       >
         <Panel title="Goal" actions={questions}>
@@ -101,30 +114,50 @@ export default function PlanPage() {
               <TimeInput label="At" placeholder="The peak of demand" value={at} onChange={setAt} />
             </Row>
           ) : (
-            <Row columns="1.4fr 1.2fr 1fr">
-              <MultiSelect
-                label="Pools to size"
-                data={poolNames}
-                value={pools}
-                placeholder={
-                  pools.length ? undefined : (choices?.default_pool ?? "The one with the most CPU")
-                }
-                onChange={(names) => setPools(names.join())}
-              />
-              <Select
-                label="It must survive"
-                data={OUTAGES}
-                value={survive ?? "none"}
-                onChange={(value) => setSurvive(value === "none" ? null : value)}
-              />
-              <TimeInput
-                label="p95 wait, at most"
-                placeholder={expectations.length ? "As in the Scenario" : "60s"}
-                disabled={expectations.length > 0}
-                value={maxWait}
-                onChange={setMaxWait}
-              />
-            </Row>
+            <>
+              <Row columns="1.4fr 1.2fr 1fr">
+                <MultiSelect
+                  label="Pools to size"
+                  data={poolNames}
+                  value={pools}
+                  placeholder={
+                    pools.length
+                      ? undefined
+                      : (choices?.default_pool ?? "The one with the most CPU")
+                  }
+                  onChange={(names) => setPools(names.join())}
+                />
+                <Select
+                  label="It must survive"
+                  data={OUTAGES}
+                  value={survive ?? "none"}
+                  onChange={(value) => setSurvive(value === "none" ? null : value)}
+                />
+                <TimeInput
+                  label="p95 wait, at most"
+                  placeholder={expectations.length ? "As in the Scenario" : "60s"}
+                  disabled={expectations.length > 0}
+                  value={maxWait}
+                  onChange={setMaxWait}
+                />
+              </Row>
+              <Row columns="1.4fr 1.2fr 1fr">
+                <MultiSelect
+                  label="In place of"
+                  data={replaceable}
+                  value={replace}
+                  disabled={!replaceable.length}
+                  placeholder={replace.length ? undefined : "None: the other nodes stay"}
+                  onChange={(names) => setReplace(names.join())}
+                />
+                <Select
+                  label="Replicas"
+                  data={REPLICAS}
+                  value={replicas ?? "input"}
+                  onChange={(value) => setReplicas(value === "max" ? value : null)}
+                />
+              </Row>
+            </>
           )}
           <Text size="sm" c="dimmed">
             {headroom
@@ -135,7 +168,7 @@ export default function PlanPage() {
               " The pools are alternatives: each is sized with the others empty, and the cheapest wins."}
             {!headroom &&
               survive &&
-              ` All must be ready again 15 minutes after any one ${survive} is lost at the peak.`}
+              ` All must be ready again 15 minutes after any one ${survive} fails at the peak, except what no count can bring back.`}
           </Text>
         </Panel>
       </StartForm>

@@ -16,6 +16,7 @@ import { Figures, Panel } from "../../ui/Page";
 import { Answer, splitHeadline } from "../Answer";
 import type { Study } from "../api";
 import { describeFailure, type Outcome, outcomesOf } from "./outcomes";
+import { SetAside } from "./SetAside";
 import { TradeOff } from "./TradeOff";
 
 type Candidate = Schemas["PlanCandidate"];
@@ -50,25 +51,40 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
         </SimpleGrid>
       )}
       {outcomes.length > 0 && (
-        <Trials outcomes={outcomes} chosen={shown?.count} incomplete={plan.complete === false} />
+        <Trials
+          outcomes={outcomes}
+          chosen={shown?.count}
+          incomplete={plan.complete === false}
+          setAside={!!shown?.set_aside?.length}
+        />
       )}
     </>
   );
 }
 
+function priceLabel(candidates: Candidate[]) {
+  const partial = candidates.some(
+    (each) => each.cost_per_hour !== null && Object.keys(each.unpriced_nodes ?? {}).length,
+  );
+  return partial ? "Priced nodes, per hour" : "Cluster, per hour";
+}
+
 function Reasons(props: { candidate: Candidate; goal: string[]; incomplete: boolean }) {
   const { candidate, goal, incomplete } = props;
-  const { pool, count, cost_per_hour, limit, one_fewer, minimum } = candidate;
+  const { pool, count, cost_per_hour, limit, one_fewer, minimum, set_aside = [] } = candidate;
   return (
     <Panel title={`Pool ${pool}`}>
       {count !== null && (
         <Figures
           figures={[
             ["Nodes", formatNumber(count)],
-            ["Cluster, per hour", formatMoney(cost_per_hour)],
+            [priceLabel([candidate]), formatMoney(cost_per_hour)],
           ]}
         />
       )}
+      {set_aside.map((each) => (
+        <SetAside key={each.object} {...each} />
+      ))}
       <Finding look="info" title="The goal">
         {goal.map((part) => (
           <div key={part}>{capitalize(part)}</div>
@@ -114,7 +130,7 @@ function Candidates(props: {
           <Table.Tr>
             <Table.Th>Pool</Table.Th>
             <Table.Th ta="right">Nodes</Table.Th>
-            <Table.Th ta="right">Cluster, per hour</Table.Th>
+            <Table.Th ta="right">{priceLabel(plan.candidates)}</Table.Th>
             <Table.Th>Answer</Table.Th>
           </Table.Tr>
         </Table.Thead>
@@ -138,7 +154,7 @@ function Candidates(props: {
               <Table.Td ta="right" data-label="Nodes">
                 {formatNumber(count, "–")}
               </Table.Td>
-              <Table.Td ta="right" data-label="Cluster, per hour">
+              <Table.Td ta="right" data-label={priceLabel(plan.candidates)}>
                 {count === null ? "–" : formatMoney(cost_per_hour)}
               </Table.Td>
               <Table.Td c="dimmed">{sentence}</Table.Td>
@@ -150,10 +166,18 @@ function Candidates(props: {
   );
 }
 
-function Trials(props: { outcomes: Outcome[]; chosen?: number | null; incomplete: boolean }) {
-  const { outcomes, chosen, incomplete } = props;
+function Trials(props: {
+  outcomes: Outcome[];
+  chosen?: number | null;
+  incomplete: boolean;
+  setAside: boolean;
+}) {
+  const { outcomes, chosen, incomplete, setAside } = props;
   return (
-    <Panel title="What was tried" hint="Figures are those of the run with no outage.">
+    <Panel
+      title="What was tried"
+      hint={`Figures are those of the run with no outage.${setAside ? " What is set aside is not judged." : ""}`}
+    >
       <Table className="stacked" highlightOnHover>
         <Table.Thead>
           <Table.Tr>

@@ -1,0 +1,127 @@
+"""The pods that are not ready when a run ends, and the nodes that it had. Plans rest on this."""
+
+from collections import Counter
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from simulation.journal import NONE, Cause
+from simulation.model.objects import Json
+from simulation.model.selectors import Labels
+from simulation.model.times import SECOND_MS
+from simulation.results.index import Index
+from simulation.results.index.arrays import Flags, Ints, flags
+
+State = Literal["unplaced", "evicted from a dead node", "on a dead node", "starting", "running"]
+_STATES: tuple[State, ...] = get_args(State)
+_CROWDED_OUT = (Cause.PREEMPTED, Cause.PRESSURE_EVICTED, Cause.REFUSED)
+
+
+class Unready(NamedTuple):
+    """Pods that are alike and in the same state. `pod` is the first, as `namespace/name`.
+
+    `owner` is the key of their workload or, if they have none, of the first pod.
+    """
+
+    owner: str
+    state: State
+    pod: str
+    ids: Ints
+
+
+def _has_claims(template: Json) -> bool:
+    volumes = template["manifest"]["spec"].get("volumes") or ()
+    return any("persistentVolumeClaim" in each or "ephemeral" in each for each in volumes)
+
+
+class EndState:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._pods, self._nodes, self._never = index.pods, index.nodes, index.journal.never
+        self._alive = self._nodes.exists(self._never)
+        self._dead = self._nodes.outages.current(self._never).owner
+        self._alive[self._dead] = False
+
+    def unready(self) -> list[Unready]:
+        pods, never = self._pods, self._never
+        ready = np.zeros(pods.count, np.bool_)
+        ready[pods.readiness.current(never).owner] = True
+        wanted = pods.ending == never
+        dead = np.isin(pods.node, self._dead) & (pods.released == never)
+        conditions = [
+            wanted & (pods.bound == never),
+            dead & ~wanted,
+            dead,
+            wanted & (pods.running == never),
+            wanted & ~ready,
+        ]
+        state = np.select(conditions, list(range(len(_STATES))), NONE)
+        ids = np.flatnonzero(state != NONE)
+        if not len(ids):
+            return []
+        # Pods of one template may each have a volume in another place.
+        apart = flags(map(_has_claims, pods.templates.values))[pods.template[ids]]
+        keys = np.where(apart, -1 - ids, pods.template[ids] * len(_STATES) + state[ids])
+        order = np.argsort(keys, kind="stable")
+        groups = np.split(ids[order], np.flatnonzero(np.diff(keys[order])) + 1)
+        return [
+            Unready(self._owner(first), _STATES[state[first]], pods.key(first), group)
+            for group in sorted(groups, key=lambda group: group[0])
+            for first in [int(group[0])]
+        ]
+
+    def _owner(self, pod: int) -> str:
+        return self._pods.workload_of(pod) or self._pods.object_key(pod)
+
+    def labels_by_workload(self) -> dict[str, Labels]:
+        """The labels of each workload's latest pods."""
+        templates = self._pods.templates.values
+        return {t["workload"]: t["manifest"]["metadata"].get("labels") or {} for t in templates}
+
+    def crowded_workloads(self) -> set[str | None]:
+        """Those of which some pod fit no node for a while, or lost its place to other pods."""
+        pods = self._pods
+        crowded = np.isin(pods.cause, _CROWDED_OUT)
+        crowded[self._index.waiting.members.owner] = True
+        return {pods.templates.values[t]["workload"] for t in np.unique(pods.template[crowded])}
+
+    def live_pods(self) -> Counter[str]:
+        """How many pods of each workload exist and have not been told to go."""
+        pods = self._pods
+        places = Counter(pods.workload[pods.ending == self._never].tolist())
+        return Counter({key: places[place] for place, key in enumerate(pods.templates.workloads)})
+
+    def replicas(self, at_ms: int | None = None) -> dict[str, int]:
+        """What each workload wanted at that time, or else the most that it ever wanted."""
+        objects = self._index.objects
+        desired = objects.desired
+        if at_ms is not None:
+            desired = desired.current(self._index.journal.stop(at_ms))
+        most: dict[str, int] = {}
+        for number, count in zip(desired.owner.tolist(), desired.value.tolist(), strict=True):
+            most[objects.keys[number]] = max(count, most.get(objects.keys[number], 0))
+        return most
+
+    def wait_p95_seconds(self, without: list[Ints]) -> float | None:
+        counted: Flags = ~self._pods.preexisting
+        counted[np.concatenate(without)] = False
+        waits = self._pods.wait_ms(self._index.journal.end_ms)[counted] / SECOND_MS
+        return float(np.percentile(waits, 95, method="inverted_cdf")) if len(waits) else None
+
+    def has_placed_a_pod(self) -> bool:
+        """Those that come with their node, such as a DaemonSet's, do not count."""
+        pods = self._pods
+        placed = (pods.templates.values[t] for t in np.unique(pods.template[pods.node != NONE]))
+        return any("/daemonset/" not in (each["workload"] or "") for each in placed)
+
+    def has_live_nodes(self) -> bool:
+        return bool(self._alive.any())
+
+    def zones(self) -> set[str]:
+        return set(filter(None, self._nodes.zones))
+
+    def unpriced_nodes(self) -> dict[str, int]:
+        """How many nodes of each pool had no price."""
+        nodes = self._nodes
+        unpriced = np.unique(nodes.versions.owner[np.isnan(nodes.price[nodes.versions.value])])
+        return dict(Counter(nodes.pools[pool] for pool in nodes.pool[unpriced].tolist()))
