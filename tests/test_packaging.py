@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import httpx
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -25,6 +26,7 @@ def test_requirements_pin_every_dependency_within_its_range():
         assert pinned[canonicalize_name(wanted.name)] in wanted.specifier, text
 
 
+@pytest.mark.slow
 def test_a_wheel_serves_the_dashboard_and_the_examples_on_its_own(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True)

@@ -34,6 +34,7 @@ def test_an_until_that_brings_it_under_the_limit_is_not():
 
 @pytest.mark.parametrize("command", ["run", "compare --seeds 2 --workers 1"])
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces RLIMIT_AS")
+@pytest.mark.slow
 def test_running_out_of_memory_is_a_plain_message(command):
     cap = 400 * 2**20
     done = subprocess.run(

@@ -48,6 +48,7 @@ def test_a_second_server_says_what_is_in_its_way(server, tmp_path, settings, wor
     assert server.token not in second.stdout + second.stderr
 
 
+@pytest.mark.slow
 def test_on_ipv6_in_a_folder_that_everyone_can_read_all_that_it_keeps_is_private(tmp_path):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()

@@ -56,7 +56,13 @@ def differences(case):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("first", 625), ("seed-101", 1125), ("seed-202", 1000), ("odd-corners", 45)]
+    ("name", "count"),
+    [
+        ("first", 625),
+        pytest.param("seed-101", 1125, marks=pytest.mark.slow),
+        pytest.param("seed-202", 1000, marks=pytest.mark.slow),
+        ("odd-corners", 45),
+    ],
 )
 def test_every_recorded_answer_is_matched(name, count, compile_after):
     compile_after(0)

@@ -256,6 +256,7 @@ def test_cached_answers_equal_answers_computed_afresh(scheduler, monkeypatch):
 
 
 @pytest.mark.parametrize("scheduler", ["default", "Sociable"])
+@pytest.mark.slow
 def test_an_idle_queue_holds_no_pod_that_could_be_placed_or_could_preempt(scheduler):
     waited = 0
     for world, where in worlds(range(100, 100 + SEEDS), scheduler):

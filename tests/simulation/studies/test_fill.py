@@ -118,6 +118,7 @@ def test_bad_options_are_refused(options, message):
 @pytest.mark.parametrize(
     ("trace", "best_fit", "fgd"), [("default", 0.9308, 0.9539), ("gpuspec33", 0.9309, 0.9455)]
 )
+@pytest.mark.slow
 def test_one_seed_is_near_the_published_means_and_gpu_pack_is_ahead(trace, best_fit, fgd):
     files = "openb_node_list_all_node.csv", f"openb_pod_list_{trace}.csv"
     scenario = simulation.load(*(SAMPLES / name for name in files))

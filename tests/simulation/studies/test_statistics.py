@@ -33,6 +33,7 @@ def erlang_c_wait(servers, load, service_seconds):
     return share_that_waits * service_seconds / (servers - offered)
 
 
+@pytest.mark.slow
 def test_the_mean_wait_of_an_m_m_c_queue_is_that_of_erlang_c():
     servers, load = 4, 0.8
     arrivals, runtime = {"poisson": {"perMinute": servers * load}}, {"exponential": {"mean": "1m"}}
