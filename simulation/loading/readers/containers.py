@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from simulation.loading.fields import DUPLICATE, Fields, shown
+from simulation.loading.pod_fields import CONTAINER_FIELDS
 from simulation.loading.readers.resources import Resources, amounts, read_resources
 from simulation.loading.redaction.manifests import SLEEP_COMMAND
 from simulation.model.pods import Container, ContainerPort, Probe, PullPolicy
@@ -12,12 +13,6 @@ from simulation.model.times import parse_duration
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 MAX_PORT = 65535
 
-_FIELDS = frozenset(
-    """args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports
-    readinessProbe resizePolicy resources restartPolicy restartPolicyRules securityContext
-    startupProbe stdin stdinOnce terminationMessagePath terminationMessagePolicy tty
-    volumeDevices volumeMounts workingDir""".split()  # noqa: SIM905
-)
 _PULL_POLICIES: tuple[PullPolicy, ...] = ("Always", "IfNotPresent", "Never")
 
 
@@ -63,7 +58,7 @@ def _read_container(
     resources: Resources,
     ports: list[tuple[ContainerPort, HostPort]],
 ) -> Container:
-    fields.warn_of_unknown(_FIELDS, "a container")
+    fields.warn_of_unknown(CONTAINER_FIELDS, "a container")
     image = fields.required_string("image")
     lifecycle = fields.child("lifecycle")
     return Container(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from simulation.loading.fields import Fields, Validation, shown
+from simulation.loading.pod_fields import POD_SPEC_FIELDS
 from simulation.loading.readers import placement
 from simulation.loading.readers.containers import read_containers
 from simulation.loading.readers.metadata import (
@@ -33,16 +34,6 @@ from simulation.model.times import parse_duration
 PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
 
 _RESTART_POLICIES: tuple[RestartPolicy, ...] = ("Always", "OnFailure", "Never")
-_FIELDS = frozenset(
-    """activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy
-    enableServiceLinks ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers
-    hostname hostnameOverride imagePullSecrets initContainers nodeName nodeSelector os overhead
-    preemptionPolicy priority priorityClassName readinessGates resourceClaims resources
-    restartPolicy runtimeClassName schedulerName schedulingGates securityContext serviceAccount
-    serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain
-    terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes
-    workloadRef""".split()  # noqa: SIM905
-)
 _NOT_SIMULATED: dict[str, tuple[Affects, str]] = {
     "resourceClaims": ("placement", "pods are placed as if they claimed no device"),
     "readinessGates": ("lifecycle", "a pod is ready when its containers are"),
@@ -117,7 +108,7 @@ def read_pod(pod: Fields) -> PodSpec:
 
 
 def _warn_of_ignored_fields(spec: Fields) -> None:
-    spec.warn_of_unknown(_FIELDS, "a pod's spec")
+    spec.warn_of_unknown(POD_SPEC_FIELDS, "a pod's spec")
     sections = ("nodeAffinity", "podAffinity", "podAntiAffinity")
     spec.child("affinity").warn_of_unknown(sections, "affinity")
     for key, (affects, instead) in _NOT_SIMULATED.items():

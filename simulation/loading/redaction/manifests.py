@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import orjson
 
 from simulation.loading.applying.field_sets import LAST_APPLIED, with_applied_fields
+from simulation.loading.pod_fields import CONTAINER_FIELDS, POD_SPEC_FIELDS
 from simulation.loading.redaction.autoscaler import with_only_flags
 from simulation.loading.redaction.detection import (
     is_credential,
@@ -37,7 +38,10 @@ Rewrite = Callable[[str, str, Use], str]
 SLEEP_COMMAND = re.compile(r"(?:\S*sh -c )?(?:\S*/)?sleep ([0-9]{1,6}(?:\.[0-9]{1,3})?[sm]?);?")
 
 _UNREAD = frozenset(("args", "command", "env", "httpHeaders"))
-_PARENTS_OF_UNREAD = frozenset(("containers", "ephemeralContainers", "exec", "initContainers"))
+_CONTAINERS = frozenset(("containers", "ephemeralContainers", "initContainers"))
+_PARENTS_OF_UNREAD = _CONTAINERS | {"exec"}
+# PodMetrics and ephemeral containers each have one more.
+_CONTAINER_FIELDS = CONTAINER_FIELDS | {"targetContainerName", "usage"}
 # An Argo Rollout's settings for routers and plugins, which may hold headers and logins.
 _UNREAD_MAPS = frozenset(("plugin", "setHeaderRoute", "setMirrorRoute", "trafficRouting"))
 _FREE_FORM = frozenset(
@@ -46,7 +50,9 @@ _FREE_FORM = frozenset(
         *("parameters", "volumeAttributes"),
     )
 )
-_PASSED_OVER = frozenset(("managedFields", "pluginConfig", "status"))
+_PASSED_OVER = frozenset(("managedFields", "status"))
+# A scheduler's plugins take many keys, of labels and of resources, that are no credentials.
+_PLUGINS_CREDENTIAL = re.compile(r"(?i)(?:password|secret|token|(?:access|api|secret)_?key)$")
 _REFERENCES = frozenset(("$patch", "key", "maxTrafficWeight", "name", "valueFrom"))
 # Tools other than kubectl keep a copy of the manifest in an annotation too, some compressed.
 _COPY_OF_MANIFEST = re.compile(r"applied|original|change-cause")
@@ -62,7 +68,8 @@ def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
 
 def may_hold_passwords(field: str) -> bool:
     """For a field that is given by its path, such as `spec.containers[0].env[1].value`."""
-    return not {*_UNREAD, *_UNREAD_MAPS, *_FREE_FORM, "events"}.isdisjoint(re.split(r"\W", field))
+    places = {*_UNREAD, *_UNREAD_MAPS, *_FREE_FORM, "events", "pluginConfig"}
+    return not places.isdisjoint(re.split(r"\W", field))
 
 
 def without_credentials(name: str, text: str, use: Use) -> str:
@@ -96,7 +103,9 @@ def as_text(scalar: object) -> str:
 def rewritten(value: Value, rewrite: Rewrite, use: Use, name: str = "") -> Value:
     """A copy in which `rewrite` has seen every value that is not simulated."""
     copy: Any = value
-    if isinstance(value, dict):
+    if isinstance(value, dict) and use is Use.SIMULATED:
+        copy = _simulated(value, rewrite, name)
+    elif isinstance(value, dict):
         copy = {key: _entry(value, key, rewrite, use, name) for key in value}
     elif isinstance(value, list):
         copy = [
@@ -109,6 +118,35 @@ def rewritten(value: Value, rewrite: Rewrite, use: Use, name: str = "") -> Value
             copy = kept
     result: Value = copy
     return result
+
+
+def _simulated(fields: dict[str, Any], rewrite: Rewrite, name: str) -> dict[str, Any]:
+    copy = dict(fields)
+    known = None
+    if name in _CONTAINERS:
+        known = _CONTAINER_FIELDS
+    elif isinstance(fields.get("containers"), list) and "kind" not in fields:
+        known = POD_SPEC_FIELDS
+    for key, value in fields.items():
+        if known and key not in known and not str(key).startswith("$"):
+            # It is ignored, and may be an `env` that is misspelt or wrongly indented.
+            if isinstance(value, (str, dict, list)):
+                copy[key] = rewritten(value, rewrite, Use.UNREAD, str(key))
+        elif key == "pluginConfig":
+            copy[key] = rewritten(value, _for_plugins(rewrite), Use.FREE_FORM, key)
+        elif isinstance(value, (dict, list)) or key in _UNREAD:
+            copy[key] = _entry(fields, key, rewrite, Use.SIMULATED, name)
+    return copy
+
+
+def _for_plugins(rewrite: Rewrite) -> Rewrite:
+    """A plugin may read any of its arguments, so only what is surely a credential goes."""
+
+    def sparing(name: str, text: str, use: Use) -> str:
+        is_named = _PLUGINS_CREDENTIAL.search(name) and not text.isdecimal()
+        return rewrite(name, text, Use.FREE_FORM) if is_named or "://" in text else text
+
+    return sparing
 
 
 def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: str) -> Any:
@@ -126,6 +164,8 @@ def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: s
         return rewritten(value, rewrite, Use.FREE_FORM if key in _FREE_FORM else use, key)
     if use is Use.UNREAD and key in _REFERENCES:
         return value
+    if key == "secretKey" and "remoteRef" in parent:
+        return value  # An ExternalSecret names a Secret's key so.
     if key == "value" and isinstance(label := parent.get("name", parent.get("key")), str):
         key = label
     return rewritten(value, rewrite, use, key)

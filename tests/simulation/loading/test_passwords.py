@@ -82,6 +82,8 @@ CREDENTIALS = {
 UNREMARKABLE = {
     "env": env("X", PASSWORD),
     "env written as a map": {"env": {"X": PASSWORD}},
+    "a misspelt env": {"envs": [{"name": "X", "value": PASSWORD}]},
+    "env as Compose has it": {"environment": {"X": PASSWORD}},
     "args": {"args": ["-w", PASSWORD]},
     "a command written as text": {"command": f"login {PASSWORD}"},
     "an exec probe": {"livenessProbe": {"exec": {"command": ["redis-cli", "-a", PASSWORD]}}},
@@ -169,6 +171,32 @@ def test_so_do_kinds_that_a_run_skips(content):
 )
 def test_a_saved_text_keeps_what_is_no_credential(place):
     written = yaml.safe_dump(workload(**place))
+
+    assert redact_credentials(written) == (written, [])
+
+
+def test_a_run_keeps_none_in_an_env_that_is_indented_too_little():
+    manifest = workload()
+    manifest["spec"]["template"]["spec"]["env"] = {"X": PASSWORD}
+
+    assert PASSWORD not in export(simulation.load([pool(), manifest]))
+
+
+def test_a_plugins_arguments_lose_only_their_credentials():
+    arguments = {"metricProvider": {"token": PASSWORD}, "rackKey": "rack", "args": ["fast"]}
+    config = {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "profiles": [{"pluginConfig": [{"name": "LoadPacking", "args": arguments}]}],
+    }
+    expected = json.loads(json.dumps(config).replace(PASSWORD, placeholder(PASSWORD)))
+
+    assert documents([config]) == [expected] == [yaml.safe_load(saved(config))]
+
+
+def test_an_external_secret_keeps_the_names_of_its_keys():
+    data = [{"secretKey": "password", "remoteRef": {"key": "shop/db"}}]
+    written = yaml.safe_dump({"kind": "ExternalSecret", "spec": {"data": data}})
 
     assert redact_credentials(written) == (written, [])
 
