@@ -221,6 +221,18 @@ def test_bounds_that_a_change_removes_stay_away_and_new_flags_bring_new_ones():
     assert of_kind(raised, "NodePool")[0].autoscale.max == 8
 
 
+def test_the_boot_time_of_a_dumps_group_is_assumed_until_an_event_gives_it():
+    def outcome(*events):
+        documents = [eks("main", 1), autoscaler("--nodes=1:4:main"), deployment("web", 2, cpu=3)]
+        figures = run(load([*documents, scenario(*events)])).summary().to_dict()
+        assumed = [each["name"] for each in figures["assumptions"]]
+        return figures["wait_seconds"]["max"], "boot_time" in assumed
+
+    given = {"at": 0, "patch": "nodepool/main", "with": {"spec": {"bootTime": "90s"}}}
+
+    assert (outcome(), outcome(given)) == ((10, True), (100, False))
+
+
 MAIN = (ASG.format("main"), 1, 1, 4)
 
 

@@ -85,6 +85,8 @@ class PoolController(Controller[NodePool]):
                 f"{self.key} got a new, healthy node in zone {spec.labels[ZONE_LABEL]} while all "
                 "that zone's nodes had failed. In a real outage of the zone it would not start"
             )
+            text = "A new node starts even in a zone where all the others have failed"
+            self.cluster.reports.assume("failed_zone", text, self.key)
         node = self._members[number] = self.cluster.nodes.add(spec, boot_ms)
         if self.obj.attach_limits:
             self._register_drivers(node)
