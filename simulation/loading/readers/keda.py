@@ -5,7 +5,6 @@ from functools import partial
 from simulation.loading.fields import MAX_INT32, Fields, Validation, shown
 from simulation.loading.readers.autoscaling import OTHER_METRICS_INSTEAD, read_behavior
 from simulation.loading.readers.metadata import CommonFields, read_name, read_reference
-from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.autoscaling import ScaledObject
 from simulation.model.objects import Json, merge_patch
 from simulation.model.quantities import CPU, MEMORY, parse_amount
@@ -42,7 +41,6 @@ def read_scaled_object(doc: Fields, common: CommonFields) -> ScaledObject:
     if (behavior := _behavior(config, annotations)) is not None:
         autoscaler_spec["behavior"] = behavior
     status = Fields(doc.data, Validation()).child("status")
-    common["manifest"] = merge_patch(doc.data, {"spec": {"triggers": list(map(_kept, triggers))}})
     return ScaledObject(
         **common,
         target=read_reference(Fields(target, doc.validation, written.path)),
@@ -89,16 +87,6 @@ def _read_trigger(trigger: Fields, *, paused: bool) -> Json | None:
     if container := settings.string("containerName"):
         return {"type": "ContainerResource", "containerResource": source | {"container": container}}
     return {"type": "Resource", "resource": source}
-
-
-def _kept(trigger: Fields) -> Json:
-    """Most triggers hold addresses, queries and credentials, under many names."""
-    settings = trigger.child("metadata").data
-    if trigger.data.get("type") in (CPU, MEMORY, "cron") or not settings:
-        return trigger.data
-    return trigger.data | {
-        "metadata": {key: redacted(text, Use.UNREAD) for key, text in settings.items()}
-    }
 
 
 def _behavior(config: Fields, annotations: Fields) -> Json | None:

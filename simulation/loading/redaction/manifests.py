@@ -50,6 +50,8 @@ _FREE_FORM = frozenset(
         *("parameters", "volumeAttributes"),
     )
 )
+# KEDA's other triggers hold addresses, queries and credentials, under many names.
+_PLAIN_TRIGGERS = ("cpu", "cron", "memory")
 _PASSED_OVER = frozenset(("managedFields", "status"))
 # A scheduler's plugins take many keys, of labels and of resources, that are no credentials.
 _PLUGINS_CREDENTIAL = re.compile(r"(?i)(?:password|secret|token|(?:access|api|secret)_?key)$")
@@ -69,6 +71,8 @@ def redacted(manifest: Value, use: Use = Use.SIMULATED) -> Value:
 def may_hold_passwords(field: str) -> bool:
     """For a field that is given by its path, such as `spec.containers[0].env[1].value`."""
     places = {*_UNREAD, *_UNREAD_MAPS, *_FREE_FORM, "events", "pluginConfig"}
+    if not field.endswith(".value"):  # That is a trigger's target.
+        places.add("triggers")
     return not places.isdisjoint(re.split(r"\W", field))
 
 
@@ -158,6 +162,10 @@ def _entry(parent: dict[str, Any], key: str, rewrite: Rewrite, use: Use, name: s
         return rewritten(value, rewrite, Use.AUTOSCALER if has_flags else Use.UNREAD, key)
     if key in _UNREAD_MAPS and isinstance(value, dict):
         return rewritten(value, rewrite, Use.UNREAD, key)
+    if (name, key) == ("triggers", "metadata") and isinstance(value, dict):
+        if parent.get("type") in _PLAIN_TRIGGERS:
+            return value
+        return {each: rewritten(value[each], rewrite, Use.UNREAD, each) for each in value}
     if use is Use.SIMULATED:
         if key in _PASSED_OVER or not isinstance(value, dict | list):
             return value

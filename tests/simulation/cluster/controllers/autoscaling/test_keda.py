@@ -1,8 +1,10 @@
 import pytest
+import yaml
 
 import simulation
 from simulation import InvalidInput, load, run
-from simulation.loading import export, freeze, thaw
+from simulation.loading import documents, export, freeze, thaw
+from simulation.loading.redaction.saved_text import redact_credentials
 from simulation.model.objects import merge_patch
 from tests.support.autoscaling import NODES, autoscaler, loaded, metric, replicas
 from tests.support.documents import deployment, document, names, pool, scenario, simulate
@@ -118,10 +120,22 @@ def test_headroom_is_not_held_to_its_maximum():
 
 
 def test_the_settings_of_other_triggers_are_not_kept():
-    given = load([NODES, deployment("web"), scaled_object(QUEUE, CPU, minReplicaCount=3)])
+    patch = {"at": "1m", "patch": "so/web", "with": {"spec": {"triggers": [CPU, QUEUE]}}}
+    scaler = scaled_object(QUEUE, CPU, minReplicaCount=3)
+    given = load([NODES, deployment("web"), scaler, scenario(patch)])
 
     assert "hunter2" not in export(given)
     assert replicas(run(thaw(freeze(given))), None) == [3]
+
+
+def test_a_saved_text_loses_a_triggers_credentials():
+    settings = {"host": "amqp://web:hunter2x@queue", "password": "hunter2x", "queueName": "jobs"}
+    scaler = scaled_object(CPU, {"type": "rabbitmq", "metadata": settings})
+
+    kept, _ = redact_credentials(yaml.safe_dump(scaler))
+
+    assert ("hunter2" in kept, "jobs" in kept) == (False, True)
+    assert documents([yaml.safe_load(kept)]) == documents([scaler])
 
 
 @pytest.mark.parametrize(
