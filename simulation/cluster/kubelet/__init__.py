@@ -85,10 +85,9 @@ class Kubelet:
         if rejection is None:
             return mismatch(pod, node)
         if is_critical(pod):
-            self.cluster.reports.warn(
-                f"{node.key} refused a critical pod for want of room: "
-                "a kubelet's own preemption of other pods is not simulated"
-            )
+            what = "A kubelet's own preemption of other pods"
+            instead = "the node refused a critical pod for want of room"
+            self.cluster.reports.not_simulated(node.key, what, instead)
         return rejection
 
     def start(self, pod: LivePod, node: LiveNode) -> None:

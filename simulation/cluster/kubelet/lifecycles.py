@@ -210,6 +210,9 @@ class Lifecycles:
             for container, runtime_ms in zip(spec.containers, runtimes, strict=True)
         )
         if in_job and not timed:
+            self._assume(
+                "runtime", "A Job's pods that have no runtime are taken to run for 60s", who
+            )
             self._warn(
                 f"{who} has no runtime, so its pods run for 60s: "
                 "give it one with the annotation kubesim/runtime, or in behaviors"

@@ -72,10 +72,10 @@ class MemoryPressure:
                 self._cluster.pods.fail(runner.pod, Cause.PRESSURE_EVICTED, "Evicted", message)
             if spare_bytes(node) >= 0:
                 return
-        self._cluster.reports.warn(
-            f"{node.key} ran out of memory with only critical pods left to evict: "
-            "the kernel's OOM killer is not simulated"
+        instead = (
+            "the node ran out of memory with only critical pods left to evict, and they run on"
         )
+        self._cluster.reports.not_simulated(node.key, "The kernel's OOM killer", instead)
 
     def _enter_pressure(self, node: LiveNode) -> None:
         state = node.kubelet

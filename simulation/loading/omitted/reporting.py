@@ -57,7 +57,7 @@ def _has_its_pods(omitted: Omitted, pods: DumpedPods) -> bool:
 
 
 def _report_karpenter_nodes(inventory: Inventory, reported_pools: set[str]) -> None:
-    instead = "these nodes are Karpenter's, and it adds and removes none"
+    instead = "Karpenter would add and remove nodes, and here its nodes stay as they are"
     missing = NotSimulated("A Karpenter NodePool that the input lacks", instead, "nodes")
     for obj in inventory.objects:
         if isinstance(obj, Node | NodePool):

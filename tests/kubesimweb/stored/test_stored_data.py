@@ -78,6 +78,13 @@ def test_every_run_opens_whole(upgraded, runs):
                 assert upgraded.get(f"{url}/pods/{pod['namespace']}/{pod['name']}/{view}").json()
 
 
+def test_an_old_run_does_not_claim_to_be_complete(upgraded, runs):
+    for run in runs:
+        if run["summary"] and run["engine_version"] == "0.1.0":
+            assert run["summary"].get("complete") is None
+            assert upgraded.get(f"/runs/{run['id']}/summary").json()["complete"] is None
+
+
 def test_every_frozen_input_runs_again(upgraded, runs):
     singles = [run for run in runs if run["study"] is None]
     reruns = [upgraded.api.post(f"/runs/{run['id']}/rerun").json() for run in singles]
