@@ -55,7 +55,9 @@ def caveats_of(answers: Iterable[Mapping[str, Any]]) -> Caveats:
             earlier = assumptions.get(each["text"], each)
             objects = list(dict.fromkeys([*earlier["objects"], *each["objects"]]))
             count = max(len(objects), earlier["count"], each["count"])
-            assumptions[each["text"]] = {**each, "objects": objects[:MOST_OBJECTS], "count": count}
+            assumptions[each["text"]] = Assumption(
+                name=each["name"], text=each["text"], objects=objects[:MOST_OBJECTS], count=count
+            )
     is_known = False in verdicts or verdicts == {True}
     return {
         "complete": not missing if is_known else None,

@@ -79,10 +79,10 @@ def test_every_run_opens_whole(upgraded, runs):
 
 
 def test_an_old_run_does_not_claim_to_be_complete(upgraded, runs):
-    for run in runs:
-        if run["summary"] and run["engine_version"] == "0.1.0":
-            assert run["summary"].get("complete") is None
-            assert upgraded.get(f"/runs/{run['id']}/summary").json()["complete"] is None
+    old = [run for run in runs if run["summary"] and "operations" not in run["summary"]]
+
+    assert {run["summary"].get("complete") for run in old} == {None}
+    assert {upgraded.get(f"/runs/{run['id']}/summary").json()["complete"] for run in old} == {None}
 
 
 def test_every_frozen_input_runs_again(upgraded, runs):
