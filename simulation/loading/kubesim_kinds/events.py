@@ -68,7 +68,8 @@ def _fields_of(action: Action) -> list[str]:
 
 def _parse_patch(value: Any) -> Json:
     if not isinstance(value, dict):
-        raise ValueError(f"must be a map to merge, not {shown(value)}{_example('patch')}")
+        # It is not quoted, since a patch that is written as text may set a password.
+        raise ValueError(f"must be a map to merge{_example('patch')}")
     return value
 
 

@@ -45,6 +45,23 @@ _NO_CREDENTIAL = re.compile(
     # The start of a shell's command, a key's file, and a page.
     r"|(?:\$\(|`)[a-z]+|[\w/.-]+\.(?:crt|key|pem)|https?://[a-z0-9.:-]+[a-z/_.-]*"
 )
+_SETTINGS_OF_TOKENS = frozenset(
+    (
+        "algorithm",
+        "audience",
+        "backend",
+        "endpoint",
+        "header",
+        "issuer",
+        "lifetime",
+        "limit",
+        "namespace",
+        "prefix",
+        "provider",
+        "store",
+        "uri",
+    )
+)
 _PLAIN_WORDS = re.compile(r"[a-z_=; -]+")
 
 _SIGN_OF_NAME = re.compile(r"pass|pw|secret|token|key|auth|cred|cookie|salt|sig=", re.IGNORECASE)
@@ -122,6 +139,8 @@ def names_a_credential(name: str) -> bool:
         return not _HARMLESS_KEY.search(phrase)
     if last == "secret" and "/" in name:
         return False  # Such an annotation gives a Secret's name.
+    if words[0] in ("secret", "token") and len(words) == 2 and name.isupper():
+        return last not in _SETTINGS_OF_TOKENS  # TOKEN_GITHUB, but not TOKEN_ISSUER.
     return bool(_LAST_WORD.fullmatch(last)) or any(map(_PASSWORD_WORD.fullmatch, words))
 
 

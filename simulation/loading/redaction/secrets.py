@@ -41,6 +41,7 @@ _SIGNS = _SURE_SIGNS + tuple(
     )
 )
 _BEFORE_SEPARATOR = re.compile(rb"(?<=\n)(?=---(?:\s|$))")
+_COMMENT_BLOCK = re.compile(rb"^[ \t]*#.*(?:\n\s*#.*)*", re.MULTILINE)
 _COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _WORD = re.compile(r"[\w./-]{1,100}")
 _NOTE = "# Credentials were cut out of this document.\n"
@@ -63,11 +64,17 @@ def _has(signs: tuple[re.Pattern[bytes], ...], data: bytes) -> bool:
     return any(sign.search(data) for sign in signs)
 
 
+def _blank_if_secret(comments: re.Match[bytes]) -> bytes:
+    """A Secret that is commented out goes. A remark that only mentions one stays."""
+    block = comments[0]
+    is_secret = _has(_SURE_SIGNS, block) and _has(_SIGNS[1:], block)  # The first is its kind.
+    return _COMMENT_LINE.sub(b"#", block) if is_secret else block
+
+
 def _redact_piece(piece: bytes, limits: Limits) -> str:
     if not _has(_SIGNS, piece):
         return piece.decode()
-    if b"#" in piece and _has(_SURE_SIGNS, b"".join(_COMMENT_LINE.findall(piece))):
-        piece = _COMMENT_LINE.sub(b"#", piece)
+    piece = _COMMENT_BLOCK.sub(_blank_if_secret, piece) if b"#" in piece else piece
     try:
         # Read twice, so that a large dump with nothing to cut is never in memory whole.
         if all(_redacted(body) == body for body in bodies(piece, limits)):

@@ -52,6 +52,7 @@ def probe(**request):
 CREDENTIALS = {
     "env": env("DB_PASSWORD", PASSWORD),
     "env of one word": env("PGPASSWORD", PASSWORD),
+    "env with its owner last": env("TOKEN_GITHUB", PASSWORD),
     "env with a suffix": env("SECRET_KEY_BASE", PASSWORD),
     "a URL": env("DATABASE_URL", f"postgres://app:{PASSWORD}@db/shop"),
     "a URL without a user": env("CACHE", f"redis://:a@{PASSWORD}@cache:6379"),
@@ -153,6 +154,7 @@ def test_so_do_kinds_that_a_run_skips(content):
         env("DB_PASSWORD", "$(FROM_SECRET)"),
         env("ALLOW_EMPTY_PASSWORD", "yes"),
         env("TOKEN_TTL", "15m"),
+        env("TOKEN_ISSUER", "shop"),
         env("PASSWORD_MIN_CHARS", "8"),
         env("VAULT", "https://onepassword-connect:8080"),
         env("SIDECAR", "example.org/basic-auth:v2"),
@@ -316,3 +318,12 @@ def test_a_hook_that_sleeps_is_still_simulated():
 
     ready = [result.get("deployments", at=at)[0]["status"].get("readyReplicas") for at in (30, 60)]
     assert [bool(count) for count in ready] == [False, True]
+
+
+def test_a_patch_that_is_written_as_text_is_not_quoted():
+    patch = {"at": "1m", "patch": "deployment/web", "with": f"DB={PASSWORD}"}
+
+    with pytest.raises(simulation.InvalidInput, match="must be a map") as refusal:
+        simulation.load([pool(), workload(), scenario(patch)])
+
+    assert PASSWORD not in str(refusal.value)

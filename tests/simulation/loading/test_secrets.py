@@ -92,3 +92,13 @@ def test_what_only_resembles_a_secret_stays(spec):
     written = json.dumps({"apiVersion": "example.org/v1", "kind": "Thing", "spec": spec})
 
     assert redact(text(written)) == written
+
+
+def test_only_the_comments_that_hold_a_secret_are_cut():
+    remark = "# The chart also has a kind: Secret, which is kept elsewhere.\n"
+    commented_out = "".join(f"# {line}\n\n" for line in SECRET.splitlines())
+
+    stored = redact(text(remark + POOL + commented_out))
+
+    assert stored.startswith(remark + POOL)
+    assert PASSWORD not in stored
