@@ -102,6 +102,17 @@ class EndState:
             most[objects.keys[number]] = max(count, most.get(objects.keys[number], 0))
         return most
 
+    def batch_ending(self, start_ms: int, end_ms: int) -> list[str]:
+        """The workloads and bare pods whose first pods to finish run at the start of this time,
+        and finish within it."""
+        pods, journal = self._pods, self._index.journal
+        start, end = journal.stop(start_ms - 1), journal.stop(end_ms)
+        exits = (pods.finished < end) & (pods.cause == NONE) & (pods.bound < end)
+        earlier = np.unique(pods.workload[exits & (pods.finished < start)])
+        ending = exits & (pods.bound < start) & (pods.finished >= start)
+        ending &= ~np.isin(pods.workload, earlier[earlier != NONE])
+        return list(dict.fromkeys(map(self._owner, np.flatnonzero(ending).tolist())))
+
     def wait_p95_seconds(self, without: list[Ints]) -> float | None:
         counted: Flags = ~self._pods.preexisting
         counted[np.concatenate(without)] = False

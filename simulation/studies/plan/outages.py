@@ -1,24 +1,14 @@
-"""The distinct ways in which a cluster can lose one node or one zone, and how each is rehearsed."""
+"""The distinct ways in which a cluster can lose one node or one zone."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
 
-from simulation.change import Change
-from simulation.change.manifests import scenario_document
-from simulation.model.autoscaling import Autoscaler
-from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import Json
-from simulation.model.scenario import Scenario
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.times import MINUTE_MS, SECOND_MS
-from simulation.model.workloads import DaemonSet, Replicated
 from simulation.results.figures.capacity import Capacity
 from simulation.studies.plan.answer import Survive
 from simulation.studies.plan.goal import RECOVERY_MS
-from simulation.studies.plan.replicas import events_to_hold
 
-_HELD_KINDS = Replicated | DaemonSet | Autoscaler | Node | NodePool
 # Kubernetes starts to evict from one dead node of a zone every 10 s, so a large zone takes longer.
 _EVICTION_INTERVAL_MS = 10 * SECOND_MS
 _NODES_EVICTED_IN_TIME = 30
@@ -58,19 +48,3 @@ def failure_event(survive: Survive, place: str, at_ms: int) -> Json:
     if survive == "node":
         return {"at": f"{at_ms}ms", "fail": f"node/{place}"}
     return {"at": f"{at_ms}ms", "fail": "nodes", "selector": f"{ZONE_LABEL}={place}"}
-
-
-def held_at(scenario: Scenario, at_ms: int, replicas: Mapping[str, int]) -> Scenario:
-    """From then on, nothing in the input changes the nodes or lowers a workload's replicas.
-
-    `replicas` are those of the autoscaled workloads at that time. Batch work comes and goes as it
-    would have. The expectations go too, since they were written for the whole run.
-    """
-    kept = [o for o in scenario.objects if o.at_ms < at_ms or not isinstance(o, _HELD_KINDS)]
-    scenario = replace(scenario, objects=tuple(kept))
-    written = scenario_document(scenario)["spec"].get("events") or []
-    timed = zip(written, scenario.settings.events, strict=True)
-    events = [each for each, event in timed if event.at_ms < at_ms]
-    events += events_to_hold(scenario, replicas, at_ms)
-    change = Change(fields={"scenario:expect": None, "scenario:events": events})
-    return change.apply(scenario, check=False)

@@ -14,7 +14,7 @@ from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results import RunView
 from simulation.results.figures.capacity import Capacity, Demand
-from simulation.studies.plan import bounds, goal, outages, replicas
+from simulation.studies.plan import bounds, goal, holding, outages, replicas
 from simulation.studies.plan.answer import SizedReplicas, Survive
 from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.plan.set_aside import Loss, Shortfalls, Triage
@@ -25,7 +25,8 @@ from simulation.studies.wording import count_of, limiting_factor, without_preemp
 class LaterMeasurements(TypedDict):
     """What release 0.1.0 did not measure. All but `losses` is only of a run without an outage.
 
-    `held` has the replicas of the autoscaled workloads when the outage begins.
+    `held` has the replicas of the autoscaled workloads when the outage begins, and `ending` the
+    batch work that would end during it.
     """
 
     losses: list[Loss]
@@ -35,6 +36,7 @@ class LaterMeasurements(TypedDict):
     unpriced: dict[str, int]
     replicas: list[SizedReplicas]
     held: dict[str, int]
+    ending: list[str]
     recovery_ms: int
 
 
@@ -46,6 +48,7 @@ NOTHING_MEASURED = LaterMeasurements(
     unpriced={},
     replicas=[],
     held={},
+    ending=[],
     recovery_ms=goal.RECOVERY_MS,
 )
 
@@ -86,7 +89,8 @@ def normal_trial(pool: str, count: int, *, at_max: bool = False) -> Trial:
 
 def outage_trial(normal: Trial, measured: PlanMeasurement, survive: Survive, place: str) -> Trial:
     at_ms = measured["outage_ms"]
-    changes = {**normal.changes, "place": place, "at_ms": at_ms, "held": measured["held"]}
+    changes = {**normal.changes, "place": place, "at_ms": at_ms}
+    changes |= {"held": measured["held"], "ending": measured["ending"]}
     name = f"{normal.name}, when {survive} {place} fails"
     return Trial(name, changes=changes, until_ms=at_ms + measured["recovery_ms"])
 
@@ -109,7 +113,9 @@ def scenario_for(
     scenario = change.apply(scenario, check=False)
     if not survive or "place" not in changes:
         return scenario
-    scenario = outages.held_at(scenario, changes["at_ms"], changes.get("held", {}))
+    scenario = holding.held_at(
+        scenario, changes["at_ms"], changes.get("held", {}), changes.get("ending", ())
+    )
     event = outages.failure_event(survive, changes["place"], changes["at_ms"])
     return Change(events=[event]).apply(scenario, check=False)
 
@@ -179,6 +185,8 @@ def measure(
         measurement["outage_ms"] = at_ms
         measurement["recovery_ms"] = outages.recovery_ms(capacity, survive, at_ms)
         measurement["held"] = {key: wanted[key] for key in autoscaled if key in wanted}
+        if summary["workloads"]:
+            measurement["ending"] = end.batch_ending(at_ms, at_ms + measurement["recovery_ms"])
     return measurement
 
 

@@ -14,7 +14,7 @@ from tests.simulation.studies.plan_documents import (
     failure,
     trials,
 )
-from tests.support.documents import deployment, pool, scenario
+from tests.support.documents import deployment, document, pod, pool, scenario, template
 from tests.support.studies import plan
 
 SIZING = Path(__file__).parents[3] / "examples" / "sizing"
@@ -84,6 +84,29 @@ def test_demand_is_held_at_its_peak(peak):
     found = plan(pool(9, zones=ZONES), deployment("web", 4, cpu=1), *peak, survive="zone")
 
     assert (found["count"], found["set_aside"]) == (9, [])
+
+
+def batch(kind):
+    """20 CPUs for 3 minutes, from 10m."""
+    pods = template("batch", cpu=1, restartPolicy="Never")
+    pods["metadata"]["annotations"] = {"kubesim/runtime": "3m"}
+    spec = {"parallelism": 20, "completions": 20, "template": pods}
+    if kind == "Pod":
+        return [pod(f"batch-{number}", cpu=1, at="10m", runtime="3m") for number in range(20)]
+    if kind == "Job":
+        return [document("batch/v1", "Job", "batch", at="10m", spec=spec)]
+    spec = {"schedule": "10,20 * * * *", "jobTemplate": {"spec": spec}}
+    return [document("batch/v1", "CronJob", "batch", spec=spec), scenario(until="1h")]
+
+
+@pytest.mark.parametrize("kind", ["Pod", "Job", "CronJob"])
+def test_batch_work_is_held_at_its_peak_too(kind):
+    """The peak fills 6 nodes. Were the batch to end, web would find room on the 4 that are left."""
+    found = plan(pool(9, zones=ZONES), deployment("web", 4, cpu=1), *batch(kind), survive="zone")
+
+    six = next(each for each in trials(found) if each["count"] == 6 and each["case"])
+    assert six["failures"] == ["default/deployment/web has 2 of 4 pods ready"]
+    assert 6 < found["count"] <= 9
 
 
 def test_a_daemon_sets_pod_on_a_dead_node_is_no_loss():
