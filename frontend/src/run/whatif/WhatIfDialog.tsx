@@ -25,7 +25,7 @@ import { type RunContextValue, useRun } from "../session";
 import { roundStepMs } from "../view/range";
 import { type Answers, CHANGES, type Change, whatIfRequest } from "./changes";
 
-const SCALABLE = ["deployment", "statefulset", "replicaset", "replicationcontroller"];
+const SCALABLE = ["deployment", "rollout", "statefulset", "replicaset", "replicationcontroller"];
 const NEW_POD = "new-pod";
 const MOST_OPTIONS = 100;
 
