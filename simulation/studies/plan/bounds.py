@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from simulation.change.lookup import pools_of
 from simulation.model.autoscaling import Autoscaler
 from simulation.model.nodes import Node, NodePool
+from simulation.model.quantities import Amounts
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.taints import UNREACHABLE_TAINT
@@ -96,13 +97,15 @@ class Bounds:
         self._scenario = scenario
         self._pool = pools_of(scenario)[pool]
         self._survive = survive
+        # A dump's nodes may be larger than their pool's new ones.
+        self._largest_node: Counter[str] = Counter()
+        for each in (self._pool, *self._pool.nodes):
+            self._largest_node |= Counter(in_index_units(each.allocatable))
         self._other_capacity: Counter[str] = Counter()
         machines = [obj for obj in scenario.objects if isinstance(obj, Node | NodePool)]
         for obj in machines:
             if obj.meta.key != self._pool.meta.key:
-                most = 1 if isinstance(obj, Node) else _most_nodes(obj)
-                for resource, amount in in_index_units(obj.allocatable).items():
-                    self._other_capacity[resource] += amount * most
+                self._other_capacity.update(in_index_units(_most_allocatable(obj)))
         versions = sum(obj.meta.key == self._pool.meta.key for obj in machines)
         self._size_is_known = versions == 1 and not any(
             event.action in ("scale", "patch") and event.target.kind in ("Node", "NodePool")
@@ -140,7 +143,7 @@ class Bounds:
         self, demand: Demand, demands: Demands, elsewhere: Counter[str] | None = None
     ) -> int:
         elsewhere = self._other_capacity if elsewhere is None else elsewhere
-        allocatable, count = in_index_units(self._pool.allocatable), 0
+        allocatable, count = self._largest_node, 0
         for name, wanted in demand.items():
             free = allocatable.get(name, 0) - demands["daemons"].get(name, 0)
             if free > 0:
@@ -157,5 +160,8 @@ class Bounds:
         return left
 
 
-def _most_nodes(pool: NodePool) -> int:
-    return max(pool.count, pool.autoscale.max if pool.autoscale else 0)
+def _most_allocatable(machine: Node | NodePool) -> Amounts:
+    if isinstance(machine, Node):
+        return machine.allocatable
+    most = max(machine.count, machine.autoscale.max if machine.autoscale else 0)
+    return machine.total_allocatable(most)

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from simulation.change.lookup import pools_of
 from simulation.change.manifests import Editor
+from simulation.loading.dumps.node_groups import is_control_plane
 from simulation.loading.fields import NOT_FOUND, REQUIRED
 from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node
@@ -135,6 +136,8 @@ def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) ->
             yield f"The input resizes {name} during the run, so the count is only its first size"
         if name in chosen and len(chosen) > 1 and pool.price_per_hour is None:
             yield f"{name} has no pricePerHour, so it is ranked last, and by its number of nodes"
+        if name not in chosen and pool.autoscale:
+            yield f"{name} still autoscales, so it may grow to take pods from the sized pool"
         if name not in chosen and pool.autoscale and survive == "zone":
             yield f"The autoscaler may regrow {name} in the lost zone, unlike in a real outage"
 
@@ -154,6 +157,9 @@ def with_groups(scenario: Scenario) -> Scenario:
 
 
 def largest_pool(scenario: Scenario) -> str | None:
-    """The name of the pool that has the most CPU."""
-    cpu = {name: p.count * p.allocatable.get(CPU, 0) for name, p in pools_of(scenario).items()}
+    """The name of the pool that has the most CPU. A control plane comes after all others."""
+    cpu = {
+        name: (not is_control_plane(pool.node(0)), pool.total_allocatable(pool.count)[CPU])
+        for name, pool in pools_of(scenario).items()
+    }
     return max(cpu, key=cpu.__getitem__, default=None)

@@ -158,6 +158,21 @@ def test_a_plan_gives_added_nodes_the_attach_limit_of_their_group():
     assert answer["count"] == 5
 
 
+def test_a_plan_sizes_the_workers_and_not_a_larger_control_plane():
+    nodes = [k3s("control-plane", n) for n in range(3)] + [k3s("worker", n) for n in (3, 4)]
+
+    assert simulation.plan(load([*nodes, deployment("web")]))["pool"] == "worker"
+
+
+def test_a_plan_counts_on_a_groups_larger_nodes():
+    nodes = [eks("mixed", n) for n in range(5)]
+    nodes[0]["status"]["allocatable"]["cpu"] = "32"
+
+    answer = simulation.plan(load([*nodes, deployment("web", 36, cpu=1)]))
+
+    assert answer["count"] == 2
+
+
 def requiring(*terms):
     listed = [{"matchExpressions": list(term)} for term in terms]
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": listed}}
