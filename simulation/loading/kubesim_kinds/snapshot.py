@@ -12,9 +12,10 @@ from simulation.loading.readers.metadata import CommonFields
 from simulation.model.not_simulated import Affects, NotSimulated, with_names
 from simulation.model.objects import ApiObject
 
-_NAMES = {
-    "configmaps": "the cluster autoscaler's ConfigMaps",
-    "pods.metrics.k8s.io": "measured usage (pods.metrics.k8s.io)",
+# What a run goes without, where that is not simply a kind.
+_SUBJECTS = {
+    "configmaps": "What the cluster autoscaler's ConfigMaps say",
+    "pods.metrics.k8s.io": "Measured usage",
 }
 
 
@@ -26,7 +27,7 @@ class MissingSpec(Spec):
     read_in: list[str] = Field([], description="The namespaces in which it could be read")
 
     def sentence(self) -> str:
-        what = _NAMES.get(self.resource, self.resource)
+        what = self.resource
         if self.reason == "Unavailable":
             return f"the snapshot lacks {what}, since the cluster answered with an error"
         if self.read_in:
@@ -58,7 +59,7 @@ def read_snapshot(doc: Fields, common: CommonFields) -> ApiObject | None:
         return None
     for entry, missing in zip(fields.children("missing"), spec.missing, strict=True):
         kind = KINDS.named(missing.resource)
-        what = kind.id if kind else missing.resource
+        what = kind.id if kind else _SUBJECTS.get(missing.resource, missing.resource)
         what = f"{what} in other namespaces" if missing.read_in else what
         entry.warn(NotSimulated(what, missing.sentence(), missing.affects()))
     return ApiObject(**common)
