@@ -147,6 +147,12 @@ class InputPods:
         now_ms = self._cluster.clock.now_ms
         started_ms = now_ms if obj.started_ms is None else min(obj.started_ms, now_ms)
         starting = obj.phase == "Pending" or (obj.state is not None and obj.state.starting)
+        if obj.state is not None and obj.state.starting:
+            self._cluster.reports.assume(
+                "starting pods",
+                "Pods that were new and not yet ready in the dump are taken to be starting",
+                _workload_of(pod),
+            )
         self._keep_address(pod, obj)
         self._cluster.binder.resume(pod, node, started_ms, running=not starting)
 

@@ -22,13 +22,12 @@ from simulation.model.observed import (
     PodState,
     was_dumped_pending,
 )
-from simulation.model.pods import PodObject
+from simulation.model.pods import Container, PodObject
 from simulation.model.storage import VolumeClaim
 from simulation.model.times import MINUTE_MS
 
-# What a start may take beyond its probes' allowance, where no ready sibling shows how long.
+# What it may take until a pod's containers run, where no ready sibling shows how long.
 _PULL_AND_INIT_MS = 2 * MINUTE_MS
-_WARM_UP_MS = MINUTE_MS
 _PROVISIONING = timedelta(minutes=2)
 
 _Family = tuple[str, OwnerRef | str]
@@ -93,7 +92,7 @@ def judge_faults(inventory: Inventory) -> None:
             state = replace(state, fault=replace(dumped.fault, node=pod.node_name))
         elif dumped.fault.reason == CRASH_LOOP and dumped.trying_since:
             state = state if _is_yet_to_crash(dumped, clock) else replace(state, fault=None)
-        elif _is_starting(pod, dumped, clock, slowest_ms.get(_family(pod))):
+        elif _is_starting(pod, dumped, clock, slowest_ms.get(_workload(pod))):
             state = replace(state, fault=None, starting=True)
         states[pod] = state
     stuck = {pod: state.fault for pod, state in states.items() if state.fault}
@@ -139,13 +138,21 @@ def _family(pod: PodObject) -> _Family:
     return pod.meta.namespace, pod.meta.owner or pod.meta.name
 
 
+def _workload(pod: PodObject) -> _Family:
+    """The same for all revisions of a Deployment, whose old pods show how long a start takes."""
+    owner, revision = pod.meta.owner, pod.meta.labels.get("pod-template-hash")
+    if owner and revision:
+        return pod.meta.namespace, OwnerRef("Deployment", owner.name.removesuffix(f"-{revision}"))
+    return _family(pod)
+
+
 def _slowest_starts(inventory: Inventory) -> dict[_Family, int]:
-    """For each owner that has a ready pod."""
+    """For each workload that has a ready pod."""
     slowest: dict[_Family, int] = {}
     for pod in inventory.pods():
         if pod.phase == "Running" and not pod.fault:
             took_ms = pod.state.ready_after_ms if pod.state else None
-            slowest[_family(pod)] = max(slowest.get(_family(pod), 0), took_ms or 0)
+            slowest[_workload(pod)] = max(slowest.get(_workload(pod), 0), took_ms or 0)
     return slowest
 
 
@@ -160,8 +167,7 @@ def _is_starting(
         return False
     allowed_ms = _PULL_AND_INIT_MS
     if state.fault and state.fault.reason == UNREADY:
-        allowed_ms = _probes_allow_ms(pod)
-        allowed_ms += _WARM_UP_MS if allowed_ms and siblings_ms is None else 0
+        allowed_ms = _unprobed_ms(pod)
     return now - since < timedelta(milliseconds=max(allowed_ms, 2 * (siblings_ms or 0)))
 
 
@@ -173,16 +179,18 @@ def _is_yet_to_crash(state: PodState, clock: DumpClock) -> bool:
     return clock.latest - since <= timedelta(milliseconds=2 * state.fault.run_ms)
 
 
-def _probes_allow_ms(pod: PodObject) -> int:
-    return max(
-        container.post_start_ms
-        + sum(
-            probe.initial_delay_ms + probe.period_ms * probe.failure_threshold
-            for probe in (container.startup, container.readiness)
-            if probe
-        )
-        for container in read_pod_spec(pod.template.manifest).containers
-    )
+def _unprobed_ms(pod: PodObject) -> int:
+    """How long a running pod may be unready before its readiness probe has first failed."""
+    return max(map(_until_probed_ms, read_pod_spec(pod.template.manifest).containers))
+
+
+def _until_probed_ms(container: Container) -> int:
+    total_ms = container.post_start_ms
+    if startup := container.startup:
+        total_ms += startup.initial_delay_ms + startup.period_ms * startup.failure_threshold
+    if (readiness := container.readiness) and readiness.initial_delay_ms:
+        total_ms += readiness.initial_delay_ms + readiness.period_ms
+    return total_ms
 
 
 def _stuck_by_their_node(stuck: dict[PodObject, Fault]) -> Iterator[PodObject]:

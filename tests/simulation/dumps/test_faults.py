@@ -130,7 +130,20 @@ def test_pods_that_one_node_cannot_create_start_elsewhere():
 @pytest.mark.parametrize("state", [creating, unready])
 @pytest.mark.parametrize(("age", "count"), [(2, 1), (600, 0)])
 def test_a_pod_that_was_just_made_is_starting(state, age, count):
-    assert ready_count(after([*NODES, *web(state(age=age), container=PROBED)])) == count
+    delayed = {"readinessProbe": PROBED["readinessProbe"] | {"initialDelaySeconds": 5}}
+
+    result = after([*NODES, *web(state(age=age), container=delayed)])
+
+    assert ready_count(result) == count
+    assumed = [each["name"] for each in result.summary().to_dict()["assumptions"]]
+    assert assumed.count("starting pods") == count
+
+
+@pytest.mark.parametrize(("took", "count"), [(0, 1), (20, 2)])
+def test_a_new_pod_that_fails_its_probe_is_starting_only_if_others_were_as_slow(took, count):
+    dump = web(ready(took=took), unready(age=2), container=PROBED)
+
+    assert ready_count(after([*NODES, *dump])) == count
 
 
 @pytest.mark.parametrize(("running_for", "count"), [(5, 0), (300, 1)])
