@@ -9,6 +9,7 @@ import orjson
 from simulation.kinds import KINDS
 from simulation.loading.dumps.per_pod_fields import shared_spec
 from simulation.loading.fields import dig, maps
+from simulation.loading.recognition import without_secret_fields
 from simulation.loading.redaction.detection import without_inner_credentials
 from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.objects import Json
@@ -43,7 +44,7 @@ def kept(obj: Json) -> Json:
     elif obj["kind"] == "PodMetrics":
         obj = redacted(obj | {"metadata": _without(obj["metadata"], "labels")})
     elif obj["kind"] == "Snapshot" or (kind and kind.is_built_in):
-        obj = redacted(obj)
+        obj = redacted(without_secret_fields(obj))
     else:
         obj = redacted(_custom(obj))
     return obj | {"status": _status(obj["status"])} if "status" in obj else obj

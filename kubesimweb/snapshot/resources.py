@@ -39,9 +39,10 @@ USAGE = Resource("metrics.k8s.io", "pods")
 CONFIG_MAPS = Served(Resource("", "configmaps"), "v1", "ConfigMap", namespaced=True)
 AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autoscaler-status")
 
-# Besides the kinds that a run simulates: what else adds, resizes or holds back pods and nodes.
+# Besides the kinds that a run lists: what else adds, resizes or holds back pods and nodes.
 _OTHERS = {
     "admissionregistration.k8s.io": ("mutatingwebhookconfigurations",),
+    "apps": ("controllerrevisions",),
     "argoproj.io": ("rollouts",),
     "autoscaling.k8s.io": ("verticalpodautoscalers",),
     "karpenter.azure.com": ("aksnodeclasses",),

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from simulation.kinds.kind import Kind
-from simulation.model import autoscaling, policies, storage, workloads
+from simulation.model import autoscaling, policies, revisions, storage, workloads
 
 _apps = partial(
     Kind,
@@ -60,6 +60,13 @@ KINDS = (
         controller="simulation.cluster.controllers.workloads.daemon_set:DaemonSetController",
         status="simulation.results.objects.workloads:daemon_set_status",
         columns="simulation.results.tables.workloads:DAEMON_SET",
+    ),
+    Kind(
+        "ControllerRevision",
+        "apps/v1",
+        listed=False,
+        model=revisions.ControllerRevision,
+        reader="simulation.loading.readers.revisions:read_controller_revision",
     ),
     Kind(
         "Job",

@@ -77,7 +77,12 @@ def without_secret_fields(body: Json) -> Json:
     """Drops the fields that a document gets from a Secret above it, if a --- is missing."""
     if _SECRET_FIELDS.isdisjoint(body):
         return body
-    return {key: value for key, value in body.items() if key not in _SECRET_FIELDS}
+    kept = {key: value for key, value in body.items() if key not in _SECRET_FIELDS}
+    # An operator may keep anything in a revision's data. Only a pod template is read.
+    template = dig(body, "data", "spec", "template")
+    if body.get("kind") == "ControllerRevision" and "containers" in dig(template, "spec"):
+        kept["data"] = {"spec": {"template": template}}
+    return kept
 
 
 def _convert_refuse_or_skip(document: Document, diagnostics: Diagnostics) -> Iterator[Document]:

@@ -61,7 +61,7 @@ class DaemonSetController(SelectingController[DaemonSet]):
 
     def start(self) -> None:
         super().start()
-        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster.reports.warn)
+        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster)
         self.cluster.nodes.on_change.subscribe(self._node_changed)
         self._use_new_template()
 

@@ -14,6 +14,7 @@ from simulation.cluster.controllers.workloads.stateful_pods import StatefulPods
 from simulation.cluster.controllers.workloads.templates import REVISION_HASH_LABEL, owned_template
 from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.cluster.core.skipping import CrashLoop, Skip
+from simulation.loading.fields import dig
 from simulation.model.pods import PodTemplate
 from simulation.model.workloads import StatefulSet
 
@@ -53,8 +54,12 @@ class StatefulSetController(SelectingController[StatefulSet]):
 
     def start(self) -> None:
         super().start()
-        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster.reports.warn)
+        self._revisions.match_dumped_pods(self.obj, self.pods.values(), self.cluster)
         self._latest = self._current = self._new_template()
+        # Below the partition, a pod comes back with the template from before the rollout.
+        label = str(dig(self.obj.manifest, "status").get("currentRevision"))
+        if label != self._revisions.latest and (old := self._revisions.dumped_templates.get(label)):
+            self._current = owned_template(old.manifest, self.obj, {REVISION_HASH_LABEL: label})
         self._reclassify_pods()
         for ordinal, pod in self._by_ordinal.items():
             self._identities.claim_for_adopted(ordinal, pod)
