@@ -214,6 +214,7 @@ class _References:
         names = {
             "workloads": [obj.meta.key for obj in objects if isinstance(obj, Workload)],
             "services": [obj.meta.key for obj in objects if obj.meta.kind == "Service"],
+            "jobs": [obj.meta.key for obj in objects if obj.meta.kind == "Job"],
         }
         machines = [obj for obj in objects if isinstance(obj, Node | NodePool)]
         patched = [event.target.kind for event in self._settings.events if event.patch]

@@ -1,5 +1,6 @@
 """The shape of a run's summary. It is here because a Scenario's expectations point into it."""
 
+from collections.abc import Mapping
 from typing import Literal, NotRequired
 
 # pydantic does not accept typing.TypedDict before Python 3.12.
@@ -54,9 +55,48 @@ class WorkloadFigures(TypedDict):
     ready_min_at_seconds: float | None
     desired_at_min: int
     unavailable_seconds: float | None
-    # A summary stored by 0.1.0 has neither.
+    # A summary stored by 0.1.0 has none of the rest.
+    shortfall_max: NotRequired[int]
+    shortfall_max_at_seconds: NotRequired[float | None]
+    wanted_at_shortfall_max: NotRequired[int | None]
+    shortfall_pod_seconds: NotRequired[float]
+    availability_min: NotRequired[float | None]
+    availability_min_at_seconds: NotRequired[float | None]
+    wanted_at_availability_min: NotRequired[int | None]
     unserved_cpu_seconds: NotRequired[float | None]
     saturated_seconds: NotRequired[float | None]
+
+
+def worst_first(workloads: Mapping[str, WorkloadFigures]) -> list[str]:
+    """The keys, by the lowest share that was ready, and then by how much was missing."""
+
+    def rank(key: str) -> tuple[float, ...]:
+        figures = workloads[key]
+        share = figures.get("availability_min")
+        return (
+            1 if share is None else share,
+            -figures.get("shortfall_max", 0),
+            -figures.get("shortfall_pod_seconds", 0),
+            -(figures.get("unserved_cpu_seconds") or 0),
+            figures["ready_final"] >= figures["desired"],
+        )
+
+    return sorted(workloads, key=rank)
+
+
+JobState = Literal["waiting", "running", "succeeded", "failed"]
+
+
+class JobFigures(TypedDict):
+    """`reason` and `message` say why it is waiting or has failed, where that is known."""
+
+    state: JobState
+    reason: str | None
+    message: str | None
+    queue: str | None
+    created_seconds: float
+    wait_seconds: float | None
+    preemptions: int
 
 
 class ServiceFigures(TypedDict):
@@ -129,6 +169,7 @@ class SummaryView(Caveats):
     nodes: NodeCounts
     resources: dict[str, ResourceFigures]
     workloads: dict[str, WorkloadFigures]
+    jobs: NotRequired[dict[str, JobFigures]]  # A summary stored by 0.1.0 has none.
     services: dict[str, ServiceFigures]
     stuck: list[Stuck]
     operations: NotRequired[list[Operation] | None]  # A summary stored by 0.1.0 has none.

@@ -1,121 +1,149 @@
-"""How many pods of each workload could serve, and how long each Service had no endpoints."""
+"""How many pods of each workload could serve, and how many were missing."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simulation.journal import NONE
-from simulation.model.objects import Json, object_key
-from simulation.model.summary import ServiceFigures, WorkloadFigures
+from simulation.journal import NONE, Cause
+from simulation.model.summary import WorkloadFigures
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.load import unserved_load
+from simulation.results.figures.starting import places_never_filled, starting_pods
 from simulation.results.index import Index, cached_per_index
-from simulation.results.index.arrays import Ints, firsts, ints, sums
-from simulation.results.index.intervals import CountsByGroup, Intervals
-from simulation.results.index.objects import split_key
+from simulation.results.index.arrays import Flags, Ints, firsts, ints, lasts, sums
+from simulation.results.index.intervals import CountsByGroup, Intervals, StepFunction
 
-READY, DESIRED = range(2)
+
+@dataclass(frozen=True)
+class WorkloadCounts:
+    """Entries in order of workload and time. A dip that takes no time has an entry of its own.
+
+    Pods that are terminating or on a failed node are not `ready`. `wanted` is `desired` less the
+    pods that are starting for the first time.
+    """
+
+    workload: Ints
+    at_ms: Ints
+    duration_ms: Ints
+    ready: Ints
+    desired: Ints
+    wanted: Ints
+
+    @cached_property
+    def shortfall(self) -> Ints:
+        return np.maximum(self.wanted - self.ready, 0)
+
+    def steps(self, count: Ints, workload: int) -> StepFunction:
+        own = slice(*np.searchsorted(self.workload, [workload, workload + 1]))
+        times, values = self.at_ms[own], count[own].astype(np.float64)
+        if not len(times) or times[0]:
+            times, values = np.insert(times, 0, 0), np.insert(values, 0, 0)
+        return StepFunction(times, values)
+
+    def first_lowest(self, figure: NDArray[np.number], among: Flags) -> dict[int, int]:
+        """The entry at which each workload's figure was first at its lowest."""
+        places = np.flatnonzero(among)
+        places = places[np.lexsort((figure[places], self.workload[places]))]
+        places = places[firsts(self.workload[places])]
+        return dict(zip(self.workload[places].tolist(), places.tolist(), strict=True))
 
 
 @cached_per_index
-def workload_counts(index: Index) -> CountsByGroup:
-    """READY and DESIRED pods by object. Pods terminating or on a failed node are not ready."""
-    pods, objects = index.pods, index.objects
+def workload_counts(index: Index) -> WorkloadCounts:
+    journal, pods, objects = index.journal, index.pods, index.objects
     # The last cell is for pods with no workload, whose place is NONE.
     owner = ints([*map(objects.number, pods.templates.workloads), NONE])[pods.workload]
-    wanted = np.isin(owner, objects.desired.owner)
-    ready = pods.readiness[wanted[pods.readiness.owner]].within(pods.created, pods.deleted)
-    lost, _ = ready.overlaps(pods.node[ready.owner], index.nodes.outages)
-    return CountsByGroup(
-        index.journal,
-        [(ready, owner[ready.owner], 1), (lost, owner[lost.owner], -1)],
+    is_kept = np.isin(owner, objects.desired.owner)
+    pod = np.flatnonzero(is_kept)
+    lives = Intervals(journal, pod, pods.created[pod], pods.ending[pod], owner[pod])
+    up = pods.readiness[is_kept[pods.readiness.owner]].within(pods.created, pods.deleted)
+    lost, _ = up.overlaps(pods.node[up.owner], index.nodes.outages)
+    starting = starting_pods(index, lives, journal.first(up.start, pods.count))
+    refusals = objects.refusals[np.isin(objects.refusals.owner, objects.desired.owner)]
+    readiness = [(up, owner[up.owner], 1), (lost, owner[lost.owner], -1)]
+    counts = CountsByGroup(
+        journal,
+        readiness,
         [(objects.desired, objects.desired.owner, objects.desired.value)],
+        [(lives, lives.value, 1)],
+        [(starting, starting.value, 1)],
+        [(refusals, refusals.owner, 1)],
     )
+    ready, desired, existing, new, refused = counts.counts
+    # Pods that wait their turn are starting too, unless those before them are held up.
+    is_moving = (existing <= ready + new) & (refused == 0)
+    new = new + is_moving * places_never_filled(counts, desired, existing)
+    wanted = desired - np.minimum(new, np.maximum(desired - ready, 0))
+
+    low = counts.lowest(readiness)
+    # A DaemonSet wants no pod on a node that is gone, although it learns that a little later.
+    daemons = lives[np.isin(lives.value, objects.of_kind("DaemonSet"))]
+    removed = daemons[pods.cause[daemons.owner] == Cause.NODE_REMOVED]
+    np.add.at(low, counts.places(removed.value, removed.end_ms), 1)
+    low_wanted = np.minimum(wanted, wanted - counts.changes(wanted))
+    low_desired = np.minimum(desired, desired - counts.changes(desired))
+    dips = np.flatnonzero(low < np.minimum(ready, low_wanted))
+    columns = (
+        (counts.group, counts.group),
+        (counts.at_ms, counts.at_ms),
+        (counts.duration_ms, np.zeros_like(low)),
+        (ready, low),
+        (desired, low_desired),
+        (wanted, low_wanted),
+    )
+    return WorkloadCounts(*(np.insert(after, dips, during[dips]) for after, during in columns))
 
 
 @cached_per_index
 def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
     objects, counts = index.objects, workload_counts(index)
-    group, (ready, desired) = counts.group, counts.counts
-    places = np.arange(len(group))
+    workload, ready, desired, wanted = counts.workload, counts.ready, counts.desired, counts.wanted
+    shortfall, places = counts.shortfall, np.arange(len(workload))
 
     full = (desired > 0) & (ready >= desired)
-    first_full = np.full(objects.count, len(group))
-    np.minimum.at(first_full, group[full], places[full])
-    since_full = places >= first_full[group]
-    down = since_full & (ready == 0) & (desired > 0)
-    down_ms = sums(group[down], counts.duration_ms[down], objects.count).tolist()
+    first_full = np.full(objects.count, len(workload))
+    np.minimum.at(first_full, workload[full], places[full])
+    since_full = places >= first_full[workload]
+    down = (ready == 0) & (np.where(since_full, desired, wanted) > 0)
+    share = (wanted - shortfall) / np.maximum(wanted, 1)
+    fewest = counts.first_lowest(ready, since_full)
+    largest = counts.first_lowest(-shortfall, shortfall > 0)
+    lowest = counts.first_lowest(share, wanted > 0)
+    last = counts.first_lowest(places, lasts(workload))
 
-    by_ready = places[since_full][np.lexsort((ready[since_full], group[since_full]))]
-    worst = by_ready[firsts(group[by_ready])]
-    lowest = {
-        int(group[i]): (int(ready[i]), int(counts.at_ms[i]), int(desired[i]))
-        for i in worst.tolist()
-    }
+    def seconds(per_entry: Ints | Flags) -> list[float]:
+        total_ms = sums(workload, counts.duration_ms * per_entry, objects.count)
+        return [ms / SECOND_MS for ms in total_ms.tolist()]
 
-    last_ready, last_desired = (counts.final(c, objects.count).tolist() for c in (READY, DESIRED))
+    def at_seconds(entry: int | None) -> float | None:
+        return None if entry is None else int(counts.at_ms[entry]) / SECOND_MS
+
+    def cell(column: Ints, entry: int | None) -> int | None:
+        return None if entry is None else int(column[entry])
+
+    down_seconds, pod_seconds = seconds(down), seconds(shortfall)
     loads = unserved_load(index)
     figures: dict[str, WorkloadFigures] = {}
     for number in sorted(np.unique(objects.desired.owner).tolist(), key=objects.keys.__getitem__):
-        low, load = lowest.get(number), loads.get(number)
+        end, few, load = last[number], fewest.get(number), loads.get(number)
+        large, low = largest.get(number), lowest.get(number)
         figures[objects.keys[number]] = {
-            "desired": last_desired[number],
-            "ready_final": last_ready[number],
-            "ready_min": low[0] if low else None,
-            "ready_min_at_seconds": low[1] / SECOND_MS if low else None,
-            "desired_at_min": low[2] if low else last_desired[number],
-            "unavailable_seconds": down_ms[number] / SECOND_MS if low else None,
+            "desired": int(desired[end]),
+            "ready_final": int(ready[end]),
+            "shortfall_max": cell(shortfall, large) or 0,
+            "shortfall_max_at_seconds": at_seconds(large),
+            "wanted_at_shortfall_max": cell(wanted, large),
+            "shortfall_pod_seconds": pod_seconds[number],
+            "availability_min": None if low is None else float(share[low]),
+            "availability_min_at_seconds": None if large is None else at_seconds(low),
+            "wanted_at_availability_min": None if large is None else cell(wanted, low),
+            "ready_min": cell(ready, few),
+            "ready_min_at_seconds": at_seconds(few),
+            "desired_at_min": int(desired[end if few is None else few]),
+            "unavailable_seconds": None if low is None else down_seconds[number],
             "unserved_cpu_seconds": load[0] if load else None,
             "saturated_seconds": load[1] if load else None,
         }
     return figures
-
-
-def service_figures(index: Index) -> dict[str, ServiceFigures]:
-    objects, journal = index.objects, index.journal
-    versions = objects.versions
-    services = versions[np.isin(versions.owner, objects.of_kind("Service"))]
-    services = services[journal.each_value(services.value, _has_endpoints, np.bool_)]
-    given, given_to = _given_endpoints(index)
-    counts = CountsByGroup(
-        journal,
-        [(services, services.owner, 1)],
-        [
-            (objects.endpoints, objects.endpoints.owner, 1),
-            (given, given_to, journal.each_value(given.value, _address_count)),
-        ],
-    )
-    exists, endpoints = counts.counts
-    empty = (exists > 0) & (endpoints == 0)
-    empty_ms = sums(counts.group[empty], counts.duration_ms[empty], objects.count).tolist()
-    final = counts.final(1, objects.count).tolist()
-    return {
-        objects.keys[number]: {
-            "endpoints_final": final[number],
-            "no_endpoints_seconds": empty_ms[number] / SECOND_MS,
-        }
-        for number in sorted(np.unique(services.owner).tolist(), key=objects.keys.__getitem__)
-    }
-
-
-def _given_endpoints(index: Index) -> tuple[Intervals, Ints]:
-    """The input's Endpoints, while their Service has no selector, and that Service's number."""
-    objects = index.objects
-    versions = objects.versions
-    given = versions[np.isin(versions.owner, objects.of_kind("Endpoints"))]
-    names = (split_key(objects.keys[number]) for number in given.owner.tolist())
-    service = ints(objects.number(object_key("Service", ns, name)) for ns, _, name in names)
-    manual = versions[np.isin(versions.owner, service)]
-    manual = manual[~index.journal.each_value(manual.value, has_selector, np.bool_)]
-    given, which = given.overlaps(service, manual)
-    return given, manual.owner[which]
-
-
-def has_selector(service: Json) -> bool:
-    return bool((service.get("spec") or {}).get("selector"))
-
-
-def _has_endpoints(service: Json) -> bool:
-    return (service.get("spec") or {}).get("type") != "ExternalName"
-
-
-def _address_count(endpoints: Json) -> int:
-    return sum(len(subset.get("addresses") or ()) for subset in endpoints.get("subsets") or ())

@@ -6,6 +6,7 @@ import numpy as np
 
 from simulation.model.errors import NotFound
 from simulation.model.quantities import GPU
+from simulation.model.summary import worst_first
 from simulation.model.times import HOUR_MS
 from simulation.results.figures import availability
 from simulation.results.figures.cost import MONEY_DIGITS, hourly_cost
@@ -106,20 +107,15 @@ def _cost(hourly: StepFunction, window: Window) -> list[float]:
 
 
 def _worst_off(index: Index) -> list[str]:
-    figures = availability.workload_figures(index)
-
-    def share_ready(key: str) -> float:
-        desired = figures[key]["desired_at_min"]
-        return (figures[key]["ready_min"] or 0) / desired if desired else 1
-
-    return sorted(figures, key=share_ready)[:_WORST_OFF]
+    return worst_first(availability.workload_figures(index))[:_WORST_OFF]
 
 
 def _availability(index: Index, window: Window, key: str) -> Availability:
     if key not in availability.workload_figures(index):
         raise NotFound(f"this run has no workload {key} that keeps pods ready")
-    by_object, number = availability.workload_counts(index), index.objects.number(key)
+    counts, number = availability.workload_counts(index), index.objects.number(key)
     return {
-        "desired": _band(by_object.steps(availability.DESIRED, number), window),
-        "ready": _band(by_object.steps(availability.READY, number), window),
+        "desired": _band(counts.steps(counts.desired, number), window),
+        "ready": _band(counts.steps(counts.ready, number), window),
+        "shortfall": _band(counts.steps(counts.shortfall, number), window),
     }

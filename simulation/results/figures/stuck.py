@@ -9,6 +9,7 @@ from simulation.kinds import KINDS
 from simulation.model.obstacles import without_post_filters
 from simulation.model.summary import Stuck
 from simulation.model.times import MINUTE_MS, SECOND_MS
+from simulation.results.figures.jobs import SUSPENDED, current_hold, jobs
 from simulation.results.index import Index
 from simulation.results.index.arrays import Ints, lasts, numbered
 from simulation.results.index.containers import CRASH_LOOP, Occurrences
@@ -35,7 +36,7 @@ _NODE_DOWN = "the node is down, and a pod stays until its node recovers or is de
 
 def stuck(index: Index) -> list[Stuck]:
     found = [*_reported(index), *_unschedulable(index), *_failing(index), *_on_failed_nodes(index)]
-    found += _waiting_for_node_setup(index)
+    found += [*_waiting_for_node_setup(index), *_suspended_jobs(index)]
     return sorted(found, key=lambda each: each["since_seconds"])
 
 
@@ -63,6 +64,27 @@ def _reported(index: Index) -> Iterator[Stuck]:
             "reason": detail["reason"],
             "message": message,
             "text": f"{_display_name(key)} is stuck. {message[:1].upper()}{message[1:]}",
+        }
+
+
+def _suspended_jobs(index: Index) -> Iterator[Stuck]:
+    """One entry for the Jobs of a namespace that wait for the same reason."""
+    alike: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for job in jobs(index):
+        if (hold := current_hold(index, job)) and hold.reason == SUSPENDED:
+            namespace = split_key(job.key)[0]
+            alike.setdefault((namespace, hold.message), []).append((hold.start_ms, job.key))
+    for (_, message), held in alike.items():
+        since_ms, key = min(held)
+        others = f", and {len(held) - 1:,} more like it" if len(held) > 1 else ""
+        yield {
+            "object": key,
+            "count": len(held),
+            "workload": None,
+            "since_seconds": since_ms / SECOND_MS,
+            "reason": SUSPENDED,
+            "message": message,
+            "text": f"{_display_name(key)} is waiting{others}. {message}",
         }
 
 

@@ -9,11 +9,13 @@ from simulation.journal import Cause
 from simulation.model import expectations
 from simulation.model.summary import Disruptions, NodeCounts, PodCounts, SummaryView, Waits
 from simulation.model.times import SECOND_MS
-from simulation.results.figures.availability import service_figures, workload_figures
+from simulation.results.figures.availability import workload_figures
 from simulation.results.figures.caveats import caveats, warnings
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
+from simulation.results.figures.jobs import held_pods, job_figures
 from simulation.results.figures.operations import operations
 from simulation.results.figures.resources import resource_figures
+from simulation.results.figures.services import service_figures
 from simulation.results.figures.stuck import stuck
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Ints
@@ -52,11 +54,12 @@ def summarize(index: Index) -> Summary:
         "simulated_seconds": end_ms / SECOND_MS,
         "pods": cast(PodCounts, {"total": pods.count, **dict(zip(STATES, by_state, strict=True))}),
         "disruptions": _disruptions_between(index, 0, end_ms),
-        "wait_seconds": _waits(index, ~pods.preexisting),
+        "wait_seconds": _waits(index, 0, end_ms),
         "makespan_seconds": _makespan_seconds(index),
         "nodes": _node_counts(index),
         "resources": resource_figures(index, 0, end_ms),
         "workloads": workload_figures(index),
+        "jobs": job_figures(index),
         "services": service_figures(index),
         "stuck": stuck(index),
         "operations": operations(journal),
@@ -88,7 +91,7 @@ def statistics(index: Index, start_ms: int, end_ms: int) -> RangeStatistics:
         "succeeded": int((ended == SUCCEEDED).sum()),
         "failed": int((ended == FAILED).sum()),
         "disruptions": _disruptions_between(index, start_ms, end_ms),
-        "wait_seconds": _waits(index, inside(pods.created) & ~pods.preexisting),
+        "wait_seconds": _waits(index, start_ms, end_ms),
         "resources": resource_figures(index, start_ms, end_ms),
         "cost": cost_between(index, start_ms, end_ms),
     }
@@ -114,8 +117,16 @@ def _disruptions_between(index: Index, start_ms: int, end_ms: int) -> Disruption
     return cast(Disruptions, counts)
 
 
-def _waits(index: Index, which: Flags) -> Waits:
-    waits = index.pods.wait_ms(index.journal.end_ms)[which] / SECOND_MS
+def _waits(index: Index, start_ms: int, end_ms: int) -> Waits:
+    """Of the pods that were created in this range, or that a Job wanted then and never made."""
+    journal, pods = index.journal, index.pods
+    held_ms, unmade_since_ms, unmade_ms = held_pods(index)
+    created = slice(
+        *np.searchsorted(pods.created, [journal.stop(start_ms - 1), journal.stop(end_ms)])
+    )
+    made_ms = (pods.wait_ms(journal.end_ms) + held_ms)[created][~pods.preexisting[created]]
+    unmade_ms = unmade_ms[(unmade_since_ms >= start_ms) & (unmade_since_ms <= end_ms)]
+    waits = np.concatenate([made_ms, unmade_ms]) / SECOND_MS
     if not len(waits):
         return {"mean": None, "p50": None, "p95": None, "p99": None, "max": None}
     p50, p95, p99 = np.percentile(waits, [50, 95, 99], method="inverted_cdf").tolist()

@@ -1,6 +1,6 @@
 """Intervals of rows, and the figures over time that are summed from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,13 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulation.results.index.arrays import Flags, Floats, Ints, following, lasts, ranges, sums
+from simulation.results.index.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    firsts,
+    following,
+    lasts,
+    ranges,
+    sums,
+)
 from simulation.results.index.journal import Journal
 
 
 @dataclass(frozen=True)
 class StepFunction:
-    """`values[i]` holds from `times[i]` until the next. The first time is 0."""
+    """`values[i]` holds from `times[i]` until the next. The first time is 0.
+
+    A time may repeat, for a value that held for no time. Only `buckets` shows such a value.
+    """
 
     times: Ints
     values: Floats
@@ -42,7 +54,7 @@ class StepFunction:
         """Least, mean and greatest from each start to the next, and at last up to `last_ms`."""
         if not len(starts):
             return np.empty(0), np.empty(0), np.empty(0)
-        inside = slice(*np.searchsorted(self.times, [starts[0], last_ms], side="right"))
+        inside = slice(*np.searchsorted(self.times, [starts[0], last_ms + 1]))
         places = np.searchsorted(self.times[inside], starts)
         opening = self.at(starts)
         times = np.insert(self.times[inside], places, starts)
@@ -137,9 +149,11 @@ class CountsByGroup:
     group and time, and `counts[k][i]` holds for `duration_ms[i]` from `at_ms[i]`.
     """
 
-    def __init__(self, journal: Journal, *counts: list[tuple[Intervals, Ints, Ints | int]]) -> None:
+    def __init__(
+        self, journal: Journal, *counts: Sequence[tuple[Intervals, Ints, Ints | int]]
+    ) -> None:
         end_ms = journal.end_ms
-        span = end_ms + 2
+        self._span = span = end_ms + 2
         parts = [part for count in counts for part in count]
         keys = [group * span + ms for s, group, _ in parts for ms in (s.start_ms, s.end_ms)]
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
@@ -155,16 +169,31 @@ class CountsByGroup:
             mine, places = places[: len(changes)], places[len(changes) :]
             # Every interval ends, so each group's count is back at 0 before the next one's.
             self.counts.append(np.cumsum(sums(mine, changes, len(distinct)))[real].astype(np.int64))
-        self.last, self._elapsed_ms = lasts(self.group), journal.elapsed_ms
+        self.last = lasts(self.group)
         clock = journal.elapsed_ms(self.at_ms)
         self.duration_ms: Ints = np.where(self.last, end_ms, np.roll(clock, -1)) - clock
 
-    def steps(self, count: int, group: int) -> StepFunction:
-        own = slice(*np.searchsorted(self.group, [group, group + 1]))
-        times, values = self.at_ms[own], self.counts[count][own].astype(np.float64)
-        if not len(times) or times[0]:
-            times, values = np.insert(times, 0, 0), np.insert(values, 0, 0)
-        return StepFunction(times, values, self._elapsed_ms)
+    def places(self, groups: Ints, at_ms: Ints) -> Ints:
+        """The entry of each group at each time, at which one of its intervals starts or ends."""
+        return np.searchsorted(self.group * self._span + self.at_ms, groups * self._span + at_ms)
+
+    def changes(self, figure: Ints) -> Ints:
+        """By how much a figure differs from the group's entry before, or else from 0."""
+        return figure - np.where(firsts(self.group), 0, np.roll(figure, 1))
+
+    def lowest(self, count: list[tuple[Intervals, Ints, int]]) -> Ints:
+        """The least that one of the counts came to, row by row, during each entry's instant."""
+        journal = count[0][0].journal
+        span = journal.never + 1
+        keys = [group * span + rows for s, group, _ in count for rows in (s.start, s.end)]
+        steps = [np.full(len(s), sign * weight) for s, _, weight in count for sign in (1, -1)]
+        distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
+        totals = np.cumsum(sums(places, np.concatenate(steps), len(distinct))).astype(np.int64)
+        group, row = np.divmod(distinct, span)
+        real = row < journal.never
+        lowest = np.full(len(self.group), np.iinfo(np.int32).max)
+        np.minimum.at(lowest, self.places(group[real], journal.at[row[real]]), totals[real])
+        return lowest
 
     def final(self, count: int, groups: int) -> Ints:
         result = np.zeros(groups, np.int64)

@@ -11,6 +11,7 @@ from simulation.results.index.arrays import Ints, following, mapped
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
 
+FAILED_CREATE = "FailedCreate"
 _KINDS = (
     RowKind.OBJECT_PUT,
     RowKind.OBJECT_DELETED,
@@ -84,6 +85,20 @@ class Objects:
     def unserved(self) -> Intervals:
         """The value is the millicores of a workload's load that its pods do not serve."""
         return self._until_next_or_deleted(RowKind.UNSERVED)
+
+    @cached_property
+    def refusals(self) -> Intervals:
+        """When the API server refused a workload's pods. The value is the STUCK row."""
+        journal = self.journal
+        rows = journal.rows(RowKind.STUCK)
+        number = self.of_rows(rows)
+        ends = following(journal.b[rows] * self.count + number, rows, journal.never)
+        is_refusal = journal.each_value(
+            journal.a[rows],
+            lambda why: why is not None and why["reason"] == FAILED_CREATE,
+            np.bool_,
+        )
+        return Intervals(journal, number, rows, ends, rows)[is_refusal]
 
     @cached_property
     def endpoints(self) -> Intervals:

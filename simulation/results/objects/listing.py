@@ -4,7 +4,7 @@ from functools import cached_property
 
 from simulation.kinds import Kind
 from simulation.model.objects import Json, object_key
-from simulation.results.figures.availability import has_selector
+from simulation.results.figures.services import has_selector
 from simulation.results.index import Index
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key

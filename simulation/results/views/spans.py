@@ -168,8 +168,11 @@ class GpuSeries(TypedDict):
 
 
 class Availability(TypedDict):
+    """`shortfall` leaves out the pods that are starting for the first time."""
+
     desired: Band
     ready: Band
+    shortfall: Band
 
 
 class Series(TypedDict):

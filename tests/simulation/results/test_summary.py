@@ -172,13 +172,13 @@ def test_a_workload_that_was_never_fully_ready_has_no_minimum():
     web = summary(pool(), deployment("web", 3, cpu=2), until=60)["workloads"][WEB]
 
     assert (web["desired"], web["ready_final"]) == (3, 2)
-    assert web["ready_min"] is web["unavailable_seconds"] is None
+    assert (web["ready_min"], web["unavailable_seconds"]) == (None, 0)
 
 
-def test_a_pod_that_is_replaced_within_the_instant_is_no_dip():
+def test_a_pod_that_is_replaced_within_the_instant_is_a_dip():
     events = scenario({"at": 10, "delete": "pods", "selector": "app=web"}, until=60)
 
-    assert summary(pool(), deployment("web", 2), events)["workloads"][WEB]["ready_min"] == 2
+    assert summary(pool(), deployment("web", 2), events)["workloads"][WEB]["ready_min"] == 0
 
 
 def test_how_long_each_service_had_no_endpoints():
