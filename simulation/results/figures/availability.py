@@ -33,7 +33,7 @@ class WorkloadCounts:
 
     @cached_property
     def shortfall(self) -> Ints:
-        return np.maximum(self.wanted - self.ready, 0)
+        return self.wanted - np.minimum(self.ready, self.wanted)
 
     def steps(self, count: Ints, workload: int) -> StepFunction:
         own = slice(*np.searchsorted(self.workload, [workload, workload + 1]))

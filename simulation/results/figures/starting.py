@@ -43,7 +43,8 @@ def places_never_filled(counts: CountsByGroup, desired: Ints, existing: Ints) ->
     fall = np.abs(changes).sum() + 1
     total = np.cumsum(changes - begins * fall)
     lowest: Ints = np.minimum.accumulate(np.where(begins, total - changes, total))
-    return total - lowest
+    unfilled: Ints = total - lowest
+    return unfilled
 
 
 def _is_new(index: Index, lives: Intervals, first_ready: Ints) -> Flags:
