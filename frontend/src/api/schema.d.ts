@@ -1020,10 +1020,14 @@ export interface components {
              */
             at?: string | null;
         };
-        /** Availability */
+        /**
+         * Availability
+         * @description `shortfall` leaves out the pods that are starting for the first time.
+         */
         Availability: {
             desired: components["schemas"]["Band"];
             ready: components["schemas"]["Band"];
+            shortfall: components["schemas"]["Band"];
         };
         /**
          * Band
@@ -1624,6 +1628,29 @@ export interface components {
             object: string;
             /** Values */
             values: (string | null)[];
+        };
+        /**
+         * JobFigures
+         * @description `reason` and `message` say why it is waiting or has failed, where that is known.
+         */
+        JobFigures: {
+            /** Created Seconds */
+            created_seconds: number;
+            /** Message */
+            message: string | null;
+            /** Preemptions */
+            preemptions: number;
+            /** Queue */
+            queue: string | null;
+            /** Reason */
+            reason: string | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "waiting" | "running" | "succeeded" | "failed";
+            /** Wait Seconds */
+            wait_seconds: number | null;
         };
         JsonValue: unknown;
         /** Kubeconfig */
@@ -3236,6 +3263,10 @@ export interface components {
             engine_version: string | null;
             /** Expectations */
             expectations: components["schemas"]["CheckedExpectation"][];
+            /** Jobs */
+            jobs?: {
+                [key: string]: components["schemas"]["JobFigures"];
+            };
             /** Makespan Seconds */
             makespan_seconds: number | null;
             /** Missing */
@@ -3533,6 +3564,10 @@ export interface components {
         };
         /** WorkloadFigures */
         WorkloadFigures: {
+            /** Availability Min */
+            availability_min?: number | null;
+            /** Availability Min At Seconds */
+            availability_min_at_seconds?: number | null;
             /** Desired */
             desired: number;
             /** Desired At Min */
@@ -3545,10 +3580,20 @@ export interface components {
             ready_min_at_seconds: number | null;
             /** Saturated Seconds */
             saturated_seconds?: number | null;
+            /** Shortfall Max */
+            shortfall_max?: number;
+            /** Shortfall Max At Seconds */
+            shortfall_max_at_seconds?: number | null;
+            /** Shortfall Pod Seconds */
+            shortfall_pod_seconds?: number;
             /** Unavailable Seconds */
             unavailable_seconds: number | null;
             /** Unserved Cpu Seconds */
             unserved_cpu_seconds?: number | null;
+            /** Wanted At Availability Min */
+            wanted_at_availability_min?: number | null;
+            /** Wanted At Shortfall Max */
+            wanted_at_shortfall_max?: number | null;
         };
         /** WorkloadKeys */
         WorkloadKeys: {
