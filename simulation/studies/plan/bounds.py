@@ -99,7 +99,7 @@ class Bounds:
         self._survive = survive
         # A dump's nodes may be larger than their pool's new ones.
         self._largest_node: Counter[str] = Counter()
-        for each in (self._pool, *self._pool.nodes):
+        for each in (self._pool.node(len(self._pool.nodes)), *self._pool.nodes):
             self._largest_node |= Counter(in_index_units(each.allocatable))
         self._other_capacity: Counter[str] = Counter()
         machines = [obj for obj in scenario.objects if isinstance(obj, Node | NodePool)]
