@@ -69,6 +69,18 @@ def test_runs_are_ticked_in_the_list_and_either_can_be_the_baseline(page, server
     expect(pending_cells(page).last).to_have_text(re.compile("^1.*up 1"))
 
 
+def test_a_plan_names_what_it_sets_aside_and_links_to_its_run(page):
+    page.goto("/plan?example=zone-outage&survive=zone")
+    page.get_by_role("button", name="Plan", exact=True).click()
+
+    answer = page.get_by_role("region", name="Answer")
+    expect(answer).to_contain_text("all but shop/statefulset/db through the loss of any zone")
+    expect(page.get_by_text("Set aside: shop/statefulset/db")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("link", name="See its run").click()
+    expect(page.get_by_role("heading", name=re.compile("when zone . fails"))).to_be_visible()
+
+
 def test_a_pool_is_planned_and_opened_in_the_designer(page):
     page.goto("/plan")
     page.locator("input[type=file]").set_input_files(FILE)

@@ -6,7 +6,7 @@ from simulation.change import Change
 from simulation.change.manifests import Loader
 from simulation.kinds import KINDS
 from simulation.loading import scenario_documents
-from simulation.model.objects import Json
+from simulation.model.objects import Json, merge_patch
 from simulation.studies.plan.answer import Plan
 
 
@@ -20,9 +20,15 @@ def planned_cluster(manifests: Iterable[Json], plan: Plan, load: Loader) -> list
     cluster = [
         each
         for each in manifests
-        if (kind := KINDS.of(each))
-        and not kind.namespaced
-        and not (kind.id == "NodePool" and each["metadata"]["name"] in rejected)
+        if (kind := KINDS.of(each)) and not kind.namespaced and not _is_pool(each, rejected)
     ]
-    change = Change(fields={f"nodepool/{pool}:autoscale": None}, pools={pool: count})
+    cluster = [
+        merge_patch(each, {"spec": {"autoscale": None}}) if _is_pool(each, {pool}) else each
+        for each in cluster
+    ]
+    change = Change(pools={pool: count})
     return scenario_documents(change.apply(load([cluster], partial=True), load, check=False))
+
+
+def _is_pool(manifest: Json, names: set[str]) -> bool:
+    return KINDS.id_of(manifest) == "NodePool" and manifest["metadata"]["name"] in names

@@ -87,5 +87,5 @@ def describe_other_nodes(count: int, others: int, groups: Sequence[str]) -> list
     if not count:
         sentence += f" and {'carries' if others == 1 else 'carry'} everything"
     if groups:
-        sentence += f": to replace a group, use --replace with {' or '.join(groups[:_MOST_NAMED])}"
+        sentence += f", unless you replace a group (--replace {' or '.join(groups[:_MOST_NAMED])})"
     return [f"{capitalized(sentence)}."]

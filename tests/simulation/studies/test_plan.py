@@ -208,7 +208,7 @@ def test_candidates_beside_a_dump_say_that_its_nodes_stay():
     assert (found["pool"], found["count"]) == ("small", 0)
     assert found["sentence"].startswith("Of 2 pools, none is needed.")
     assert "The 6 other nodes stay in the cluster and carry everything" in found["sentence"]
-    assert "--replace with pool." in found["sentence"]
+    assert "(--replace pool)" in found["sentence"]
 
 
 @pytest.mark.parametrize(
@@ -223,14 +223,14 @@ def test_candidates_can_replace_a_group_of_the_dump(options):
 
 
 def test_the_chosen_cluster_lacks_the_group_that_was_replaced():
-    documents = [pool(3, name="old"), pool(0, name="new")]
+    documents = [pool(3, name="old"), pool(0, name="new", autoscale={"min": 0, "max": 1})]
     found = plan(*documents, deployment("web", 5, cpu=1), pools=["new"], replace=["old"])
 
     (only,) = planned_cluster(
         documents, found, lambda sources, **options: simulation.load(*sources, **options)
     )
 
-    assert (only["metadata"]["name"], only["spec"]["count"]) == ("new", 2)
+    assert only == pool(2, name="new")
 
 
 def test_the_price_says_which_nodes_it_leaves_out():

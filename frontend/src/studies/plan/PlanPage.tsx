@@ -143,7 +143,7 @@ export default function PlanPage() {
               </Row>
               <Row columns="1.4fr 1.2fr 1fr">
                 <MultiSelect
-                  label="In place of"
+                  label="Replace"
                   data={replaceable}
                   value={replace}
                   disabled={!replaceable.length}

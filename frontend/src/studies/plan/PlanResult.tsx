@@ -29,7 +29,7 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
   return (
     <>
       {study.sentence && (
-        <Answer {...splitHeadline(study.sentence)} warnings={plan.warnings} caveats={plan}>
+        <Answer {...splitPlan(study.sentence)} warnings={plan.warnings} caveats={plan}>
           {plan.count !== null && (
             <div>
               <Button
@@ -60,6 +60,14 @@ export function PlanResult({ study, plan }: { study: Study; plan: Schemas["Plan"
       )}
     </>
   );
+}
+
+/** The count is in the second sentence if the first one compares pools. */
+function splitPlan(sentence: string) {
+  const first = splitHeadline(sentence);
+  if (!/^Of \d+ pools, /.test(sentence)) return first;
+  const { headlines, details } = splitHeadline(first.details);
+  return { headlines: [...first.headlines, ...headlines], details };
 }
 
 function priceLabel(candidates: Candidate[]) {
@@ -157,7 +165,9 @@ function Candidates(props: {
               <Table.Td ta="right" data-label={priceLabel(plan.candidates)}>
                 {count === null ? "–" : formatMoney(cost_per_hour)}
               </Table.Td>
-              <Table.Td c="dimmed">{sentence}</Table.Td>
+              <Table.Td c="dimmed">
+                {count === null ? sentence : splitHeadline(sentence).headlines[0]}
+              </Table.Td>
             </Table.Tr>
           ))}
         </Table.Tbody>
