@@ -178,7 +178,9 @@ def measure(
         measurement["all_set_aside"] = True
         measurement["too_few"] = [each["state"] for each in shortfalls.losses[:3]]
         measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity, ())
-        measurement["hopeless"] = shortfalls.losses[0]["cause"]
+        measurement["hopeless"] = (
+            f"{shortfalls.losses[0]['object']} could not run even on an empty node"
+        )
     elif normal and survive:
         at_ms, measurement["places"] = outages.distinct_outages(capacity, survive)
         wanted, autoscaled = end.replicas(at_ms - 1), replicas.maximums(scenario)

@@ -47,7 +47,8 @@ def test_a_plan_links_each_trial_to_an_ordinary_run(server, plan):
     assert (plan["progress"], plan["runs_finished"], plan["runs_total"]) == (1, *[len(trials)] * 2)
     assert {each["run"] for each in trials} == {run["id"] for run in runs_of(server, plan)}
     assert one_fewer["study"] == plan["id"]
-    assert one_fewer["summary"]["nodes"] == {"initial": 5, "peak": 5, "final": 2}
+    assert one_fewer["summary"]["nodes"] == {"initial": 5, "peak": 5, "final": 5}
+    assert "NodeDown" in {each["reason"] for each in one_fewer["summary"]["stuck"]}
     assert "delete: nodes" in server.api.get(f"/runs/{one_fewer['id']}/input").text
 
 

@@ -113,7 +113,7 @@ def test_where_runs_are_not_cheap_it_says_that_the_minimum_is_local():
         pytest.param(
             [pool(3), deployment("web", 900, cpu=5)],
             None,
-            "even an empty node of general has too little cpu",
+            "could not run even on an empty node",
             1,
             id="the only pod is too big",
         ),
