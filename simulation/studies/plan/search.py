@@ -73,6 +73,7 @@ class Search:
         self._bounds = Bounds(scenario, pool, survive)
         self._node_limit = scenario.limits.nodes // 2
         self._ceiling = min(max(_MOST_NODES, 2 * self.pool.count), self._node_limit)
+        self._first_count = min(max(self.pool.count, len(self.pool.zones), 1), self._ceiling)
 
     def find(self, *, prove: bool = True) -> SearchResult:
         """Without `prove`, it settles for a local minimum. Raises TrialsNeeded."""
@@ -111,7 +112,16 @@ class Search:
             loss["state"]
             for loss in run["losses"]
             if loss["doubt"] > self._avoidable.get(loss["object"], loss["doubt"])
+            or self._needs_a_removed_node(trial, loss)
         ]
+
+    def _needs_a_removed_node(self, trial: Trial, loss: Loss) -> bool:
+        """No new node would take a pod whose local volume is on one that the input has."""
+        if "place" in trial.changes or trial.changes["count"] >= self._first_count:
+            return False
+        own = self.normal_run(self._first_count)
+        anyway = {each["object"]: each["unplaced"] for each in own["losses"]}
+        return not own["too_few"] and loss["unplaced"] > anyway.get(loss["object"], 0)
 
     def losses(self, count: int) -> Iterator[tuple[Trial, Loss]]:
         """Of a count that passes, in each of its runs."""
@@ -212,7 +222,7 @@ class Search:
 
     def _upper_bound(self) -> int:
         """Some count that passes its normal run and its heaviest outage."""
-        count, factor = min(max(self.pool.count, len(self.pool.zones), 1), self._ceiling), 2
+        count, factor = self._first_count, 2
         while failure := self.failure(count, all_outages=False):
             estimate = self._bounds.estimate(self._demands(count))
             self._ceiling = min(max(self._ceiling, 2 * self._floor), self._node_limit)

@@ -33,6 +33,7 @@ _CROWDING = ("resources", "pod count", "host ports", "pod anti-affinity", "volum
 
 class Loss(TypedDict):
     """The pods of one workload that added nodes would not bring back, as in `SetAside`.
+    `unplaced` of them have no node.
 
     A larger pool may still avoid the loss, by placing pods otherwise from the start. `doubt` is
     above 0 where that may be so, and is then compared with a run that has more nodes.
@@ -40,6 +41,7 @@ class Loss(TypedDict):
 
     object: str
     pods: int
+    unplaced: int
     state: str
     cause: str
     budget: Budget | None
@@ -210,7 +212,15 @@ class Triage:
         is_tied = any(Obstacle(reason, 1).rule != "topology spread" for reason in reasons)
         met = (o.rule for each in self._stuck.get(key, ()) for o in obstacles_in(each["message"]))
         doubt = pods if is_tied and any(rule in _CROWDING for rule in met) else 0
-        return Loss(object=key, pods=pods, state=state, cause=cause, budget=None, doubt=doubt)
+        return Loss(
+            object=key,
+            pods=pods,
+            unplaced=_pods(self._in_state(key, "unplaced")),
+            state=state,
+            cause=cause,
+            budget=None,
+            doubt=doubt,
+        )
 
     def _judge_budgets(self, losses: list[Loss]) -> None:
         budgets = [

@@ -49,7 +49,7 @@ def test_a_plan_links_each_trial_to_an_ordinary_run(server, plan):
     assert one_fewer["study"] == plan["id"]
     assert one_fewer["summary"]["nodes"] == {"initial": 5, "peak": 5, "final": 5}
     assert "NodeDown" in {each["reason"] for each in one_fewer["summary"]["stuck"]}
-    assert "delete: nodes" in server.api.get(f"/runs/{one_fewer['id']}/input").text
+    assert "fail: nodes" in server.api.get(f"/runs/{one_fewer['id']}/input").text
 
 
 def test_a_studys_runs_stay_out_of_the_list_of_runs(server, plan):

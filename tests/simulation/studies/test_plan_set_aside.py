@@ -134,6 +134,14 @@ def test_a_pod_that_others_crowd_out_of_its_own_pool_is_not_set_aside():
     assert (found["count"], found["set_aside"]) == (1, [])
 
 
+def test_a_pod_that_is_tied_to_one_of_the_inputs_nodes_keeps_that_node():
+    tied = deployment("tied", nodeSelector={HOST: "general-14"})
+
+    found = plan(pool(20), tied, WEB)
+
+    assert (found["count"], found["set_aside"]) == (15, [])
+
+
 def test_a_pool_does_not_win_by_setting_aside_what_another_can_run():
     pools = pool(name="tiny", cpu=2, pricePerHour=0.01), pool(name="large", pricePerHour=1)
 
