@@ -47,6 +47,12 @@ webhooks:
   clientConfig: {url: "https://mesh.invalid/hunter2"}  # It has no rules, so it is never called.
   namespaceSelector: {matchLabels: {auth: mesh}}
 ---
+apiVersion: apps/v1
+kind: ControllerRevision
+metadata: {name: of-an-operator, namespace: shop}
+revision: 1
+data: {spec: {template: {spec: {cloudInit: hunter2}}}}
+---
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata: {name: login, namespace: shop}
