@@ -10,7 +10,7 @@ from simulation.journal import NONE, Cause
 from simulation.model.summary import WorkloadFigures
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.load import unserved_load
-from simulation.results.figures.starting import places_never_filled, starting_pods
+from simulation.results.figures.starting import dumped_counts, places_never_filled, starting_pods
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Ints, firsts, ints, lasts, sums
 from simulation.results.index.intervals import CountsByGroup, Intervals, StepFunction
@@ -74,7 +74,8 @@ def workload_counts(index: Index) -> WorkloadCounts:
     ready, desired, existing, new, refused = counts.counts
     # Pods that wait their turn are starting too, unless those before them are held up.
     is_moving = (existing <= ready + new) & (refused == 0)
-    new = new + is_moving * places_never_filled(counts, desired, existing)
+    dumped = dumped_counts(index, lives, lives.value)
+    new = new + is_moving * places_never_filled(counts, desired, existing, dumped)
     wanted = desired - np.minimum(new, np.maximum(desired - ready, 0))
 
     low = counts.lowest(readiness)
@@ -93,7 +94,21 @@ def workload_counts(index: Index) -> WorkloadCounts:
         (desired, low_desired),
         (wanted, low_wanted),
     )
-    return WorkloadCounts(*(np.insert(after, dips, during[dips]) for after, during in columns))
+    entries = [np.insert(after, dips, during[dips]) for after, during in columns]
+    return _from_the_dump(index, entries, dumped_counts(index, up, owner[up.owner]))
+
+
+def _from_the_dump(index: Index, entries: list[Ints], dumped_ready: Ints) -> WorkloadCounts:
+    """A workload that was fully ready in a dump begins so, whatever changes at time 0."""
+    desired, after = index.objects.desired, WorkloadCounts(*entries)
+    workloads, first = np.unique(desired.owner, return_index=True)
+    wanted, ready = desired.value[first], dumped_ready[workloads]
+    begin = np.searchsorted(after.workload, workloads)
+    was_full = (wanted > 0) & (ready >= wanted) & (after.ready[begin] < after.desired[begin])
+    zero = np.zeros_like(ready)
+    before = (workloads, zero, zero, ready, wanted, wanted)
+    pairs = zip(entries, before, strict=True)
+    return WorkloadCounts(*(np.insert(all_, begin[was_full], own[was_full]) for all_, own in pairs))
 
 
 @cached_per_index

@@ -33,13 +33,22 @@ def starting_pods(index: Index, lives: Intervals, first_ready: Ints) -> Interval
     return starting[(start < end) & ~is_hopeless]
 
 
-def places_never_filled(counts: CountsByGroup, desired: Ints, existing: Ints) -> Ints:
+def dumped_counts(index: Index, of_pods: Intervals, workload: Ints) -> Ints:
+    """For each workload, how many of a dump's pods have one of these intervals from time 0."""
+    dumped = index.pods.preexisting[of_pods.owner] & (of_pods.start_ms == 0)
+    _, once = np.unique(of_pods.owner[dumped], return_index=True)
+    return np.bincount(workload[dumped][once], minlength=index.objects.count)
+
+
+def places_never_filled(counts: CountsByGroup, desired: Ints, existing: Ints, dumped: Ints) -> Ints:
     """How many wanted pods have yet to be made for the first time, as in a StatefulSet's start."""
     empty = counts.changes(np.maximum(desired - existing, 0))
-    changes = np.minimum(empty, np.maximum(counts.changes(desired), 0))
+    begins = firsts(counts.group)
+    # A dump's pods had filled their places, even if a change deletes them at time 0.
+    growth = counts.changes(desired) - begins * dumped[counts.group]
+    changes = np.minimum(empty, np.maximum(growth, 0))
     # A running sum that stops at 0 is the plain sum less its lowest value so far. Each workload
     # begins with a fall that is deeper than all that came before, which clears the sum.
-    begins = firsts(counts.group)
     fall = np.abs(changes).sum() + 1
     total = np.cumsum(changes - begins * fall)
     lowest: Ints = np.minimum.accumulate(np.where(begins, total - changes, total))
@@ -55,7 +64,7 @@ def _is_new(index: Index, lives: Intervals, first_ready: Ints) -> Flags:
         [(lives, workload, 1)],
     )
     desired, existing = counts.counts
-    unfilled = places_never_filled(counts, desired, existing)
+    unfilled = places_never_filled(counts, desired, existing, dumped_counts(index, lives, workload))
     filled = np.maximum(counts.changes(desired), 0) - counts.changes(unfilled)
     # Of the pods that a workload makes at one instant, the first `filled` are new.
     instant = counts.places(workload, lives.start_ms)
