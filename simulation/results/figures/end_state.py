@@ -9,6 +9,7 @@ from simulation.journal import NONE, Cause
 from simulation.model.objects import Json
 from simulation.model.selectors import Labels
 from simulation.model.times import SECOND_MS
+from simulation.results.figures.jobs import Hold, Job, current_hold, held_pods, jobs
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Ints, flags
 
@@ -113,10 +114,23 @@ class EndState:
         ending &= ~np.isin(pods.workload, earlier[earlier != NONE])
         return list(dict.fromkeys(map(self._owner, np.flatnonzero(ending).tolist())))
 
-    def wait_p95_seconds(self, without: list[Ints]) -> float | None:
+    def held_jobs(self) -> list[tuple[Job, Hold]]:
+        """Those that still may not make their pods, as when they are suspended."""
+        index = self._index
+        return [(job, hold) for job in jobs(index) if (hold := current_hold(index, job))]
+
+    def longest_hold(self) -> tuple[Job, Hold] | None:
+        holds = ((job, hold) for job in jobs(self._index) for hold in job.holds)
+        return max(holds, key=lambda each: each[1].end_ms - each[1].start_ms, default=None)
+
+    def wait_p95_seconds(self, without: list[Ints], *, with_unmade: bool) -> float | None:
+        """As in the summary, but `without` these pods, and perhaps those that Jobs never made."""
         counted: Flags = ~self._pods.preexisting
-        counted[np.concatenate(without)] = False
-        waits = self._pods.wait_ms(self._index.journal.end_ms)[counted] / SECOND_MS
+        for ids in without:
+            counted[ids] = False
+        held_ms, _, unmade_ms = held_pods(self._index)
+        made_ms = (self._pods.wait_ms(self._index.journal.end_ms) + held_ms)[counted]
+        waits = (np.concatenate([made_ms, unmade_ms]) if with_unmade else made_ms) / SECOND_MS
         return float(np.percentile(waits, 95, method="inverted_cdf")) if len(waits) else None
 
     def has_placed_a_pod(self) -> bool:

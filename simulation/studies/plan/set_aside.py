@@ -20,6 +20,7 @@ from simulation.model.summary import Stuck, SummaryView
 from simulation.model.workloads import StatefulSet
 from simulation.results import RunView
 from simulation.results.figures.end_state import Unready
+from simulation.results.figures.jobs import SUSPENDED, Hold
 from simulation.results.index.arrays import Ints
 from simulation.results.index.objects import split_key
 from simulation.studies.plan.answer import Budget, Survive
@@ -51,17 +52,23 @@ class Loss(TypedDict):
 @dataclass
 class Shortfalls:
     """`short` has the workloads that more nodes may make whole, and `unplaced` counts the pods
-    that such nodes would take. `never_placed` are the ids of those that they would not."""
+    that such nodes would take. `never_placed` are the ids of those that they would not.
+    With `jobs_held_for_good`, the pods that Jobs have yet to make are set aside."""
 
     short: list[str] = field(default_factory=list)
     unplaced: int = 0
     losses: list[Loss] = field(default_factory=list)
     never_placed: list[Ints] = field(default_factory=list)
+    jobs_held_for_good: bool = False
 
 
 def readiness(summary: SummaryView, key: str) -> str:
     figures = summary["workloads"][key]
     return f"{key} has {figures['ready_final']:,} of {count_of(figures['desired'], 'pod')} ready"
+
+
+def describe_hold(hold: Hold) -> str:
+    return f"{hold.message[:1].lower()}{hold.message[1:]}".rstrip(".")
 
 
 class Triage:
@@ -75,12 +82,8 @@ class Triage:
         summary: SummaryView,
         result: RunView,
     ) -> None:
-        self._scenario, self._outage, self._summary, self._result = (
-            scenario,
-            outage,
-            summary,
-            result,
-        )
+        self._scenario, self._outage = scenario, outage
+        self._summary, self._result = summary, result
         self._end = result.end_state()
         versions = [o for o in scenario.objects if isinstance(o, NodePool) and o.meta.name == pool]
         self._pool = sorted(versions, key=lambda obj: obj.at_ms)[-1]
@@ -113,11 +116,25 @@ class Triage:
             elif cause and self._outage is None and (refused or self._in_state(key, "starting")):
                 pending = _pods(refused) or _pods(self._in_state(key, "starting"))
                 found.losses.append(self._loss(key, pending, cause, refusals))
+        if self._outage is None:
+            self._add_held_jobs(found)
         if found.losses:
             self._judge_budgets(found.losses)
         for loss in filter(self._is_bunched, found.losses):
             loss["doubt"] = self._summary["workloads"][loss["object"]]["desired"]
         return found
+
+    def _add_held_jobs(self, found: Shortfalls) -> None:
+        """A run that `until` cuts short may end while a Job only waits its turn under a quota."""
+        held, is_cut_short = self._end.held_jobs(), self._scenario.settings.until_ms is not None
+        if not held or any(is_cut_short and hold.reason != SUSPENDED for _, hold in held):
+            return
+        found.jobs_held_for_good = True
+        named = {each["object"] for each in (*(self._summary.get("missing") or ()), *found.losses)}
+        for job, hold in held:
+            if job.key not in named:
+                loss = self._loss(job.key, job.slots, describe_hold(hold), {})
+                found.losses.append({**loss, "state": f"{job.key} cannot make its pods"})
 
     def _in_state(self, key: str, state: str) -> list[Unready]:
         return [each for each in self._groups.get(key, ()) if each.state == state]

@@ -13,11 +13,11 @@ from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results import RunView
-from simulation.results.figures.capacity import Capacity, Demand
+from simulation.results.figures.capacity import Demand
 from simulation.studies.plan import bounds, goal, holding, outages, replicas
 from simulation.studies.plan.answer import SizedReplicas, Survive
 from simulation.studies.plan.question import PlanQuestion
-from simulation.studies.plan.set_aside import Loss, Shortfalls, Triage
+from simulation.studies.plan.set_aside import Loss, Shortfalls, Triage, describe_hold
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
@@ -135,8 +135,9 @@ def measure(
     if summary["expectations"]:
         shortfalls = Shortfalls()  # The Scenario's own goal is taken as it is written.
     p95 = summary["wait_seconds"]["p95"]
-    if shortfalls.never_placed:
-        p95 = end.wait_p95_seconds(without=shortfalls.never_placed)
+    if shortfalls.never_placed or shortfalls.jobs_held_for_good:
+        with_unmade = not shortfalls.jobs_held_for_good
+        p95 = end.wait_p95_seconds(shortfalls.never_placed, with_unmade=with_unmade)
     if normal:
         failures = goal.check(summary, shortfalls, p95, question["max_wait_ms"])
     else:
@@ -169,7 +170,7 @@ def measure(
         measurement["unpriced"] = end.unpriced_nodes()
         measurement["replicas"] = replicas.sized_replicas(scenario, end.replicas())
     if failures.too_few:
-        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity, aside)
+        measurement["limit"], measurement["why"] = _limit_and_cause(summary, result, aside)
         if not failures.wants_idle_nodes:
             lost_zone = changes.get("place") if survive == "zone" else None
             measurement["hopeless"] = _why_more_fail(scenario, pool, lost_zone, summary, result)
@@ -177,7 +178,7 @@ def measure(
         # With everything set aside, there is nothing left to size the pool for.
         measurement["all_set_aside"] = True
         measurement["too_few"] = [each["state"] for each in shortfalls.losses[:3]]
-        measurement["limit"], measurement["why"] = _limit_and_cause(summary, capacity, ())
+        measurement["limit"], measurement["why"] = _limit_and_cause(summary, result, ())
         measurement["hopeless"] = (
             f"{shortfalls.losses[0]['object']} could not run even on an empty node"
         )
@@ -193,7 +194,7 @@ def measure(
 
 
 def _limit_and_cause(
-    summary: SummaryView, capacity: Capacity, aside: Collection[str]
+    summary: SummaryView, result: RunView, aside: Collection[str]
 ) -> tuple[str | None, str | None]:
     stuck = [each for each in summary["stuck"] if each["reason"] != "NodeDown"]
     if not summary["expectations"]:
@@ -204,8 +205,12 @@ def _limit_and_cause(
         return limiting_factor(worst["message"]), worst["text"].rstrip(".")
     if stuck:
         return None, stuck[0]["text"].rstrip(".")
-    if message := capacity.longest_waited_message():
+    # The pods that waited longest would be those that are set aside.
+    is_clouded = any(each["reason"] == "Unschedulable" for each in summary["stuck"])
+    if not is_clouded and (message := result.capacity().longest_waited_message()):
         return limiting_factor(message), f"Pods waited because {without_preemption_part(message)}"
+    if (held := result.end_state().longest_hold()) and held[0].key not in aside:
+        return None, f"The longest held was {held[0].key}: {describe_hold(held[1])}"
     return None, None
 
 

@@ -11,7 +11,7 @@ from tests.simulation.studies.plan_documents import (
     stateful_set,
     trials,
 )
-from tests.support.documents import budget, deployment, document, pod, pool, scenario
+from tests.support.documents import budget, deployment, document, pod, pool, scenario, template
 from tests.support.studies import plan
 
 WEB = deployment("web", 10, cpu=1)
@@ -84,6 +84,12 @@ def test_the_rest_still_needs_its_room_after_the_outage(odd, cause):
     assert cause in found["sentence"]
 
 
+def job(name, namespace=None, **spec):
+    pods = template(name, restartPolicy="Never")
+    pods["metadata"]["annotations"] = {"kubesim/runtime": "2h"}
+    return document("batch/v1", "Job", name, namespace=namespace, spec=spec | {"template": pods})
+
+
 def quota(pods):
     spec = {"hard": {"pods": pods}}
     return document("v1", "ResourceQuota", "quota", namespace="tight", spec=spec)
@@ -111,6 +117,8 @@ def quota(pods):
             ("tight/deployment/odd", 2),
             "exceeded quota",
         ),
+        ([job("odd", suspend=True)], ("default/job/odd", 1), "it is suspended"),
+        ([quota(0), job("odd", namespace="tight")], ("tight/job/odd", 1), "exceeded quota"),
         ([pod("odd", cpu=5)], ("default/pod/odd", 1), "has too little cpu"),
     ],
 )
@@ -122,6 +130,17 @@ def test_a_pod_that_is_stuck_at_any_count_is_set_aside(documents, lacking, cause
     assert f"3 nodes of general meet the goal for all but {lacking[0]}." in found["sentence"]
     assert cause in found["set_aside"][0]["text"]
     assert len(trials(found)) < 8
+
+
+@pytest.mark.parametrize("others", [[], [deployment("odd", cpu=5)], [scenario(until="1h")]])
+def test_a_wait_under_a_quota_is_not_set_aside(others):
+    jobs = [job(name, namespace="tight") for name in ("first", "second", "third")]
+
+    found = plan(pool(4), quota(1), *jobs, *others, max_wait="60s")
+
+    assert found["count"] is None
+    assert "the p95 wait is" in found["sentence"]
+    assert "exceeded quota" in found["sentence"]
 
 
 def test_a_pod_that_others_crowd_out_of_its_own_pool_is_not_set_aside():
