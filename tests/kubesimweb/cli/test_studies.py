@@ -53,7 +53,12 @@ def test_a_plan_with_no_answer_exits_with_1():
     assert (done.exit_code, plan["pool"], plan["count"]) == (1, "general", None)
 
 
-UNSIMULATED = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: spot}}"
+UNSIMULATED = """
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: web}
+spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
+"""
 
 
 @pytest.mark.parametrize(
