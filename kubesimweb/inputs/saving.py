@@ -27,14 +27,14 @@ S = TypeVar("S", bound=SavedInput)
 
 
 @dataclass(frozen=True)
-class Parsed:
+class CheckedInput:
     content: Content
     description: object
 
 
-def parse(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed:
+def parse(kind: type[SavedInput], sources: Sequence[Source]) -> CheckedInput:
     description = describe(reading.load(sources, partial=True))
-    return Parsed(kind.content_of(sources), description)
+    return CheckedInput(kind.content_of(sources), description)
 
 
 def create_input(kind: type[S], *, name: str, sources: Sequence[Source]) -> S:
@@ -70,7 +70,7 @@ def lock_version(kind: type[S], pk: int, version: str | None) -> S:
     return saved
 
 
-def store_parsed(saved: SavedInput, parsed: Parsed) -> None:
+def store_parsed(saved: SavedInput, parsed: CheckedInput) -> None:
     saved.uploads.all().delete()
     saved.store(parsed.content.value)
     saved.status, saved.problems = SavedInput.Status.READY, []
@@ -97,7 +97,7 @@ def scrub(kind: type[SavedInput], pk: int) -> bool:
     return is_changed
 
 
-def _prepare(kind: type[SavedInput], sources: Sequence[Source]) -> Parsed | Sequence[Source]:
+def _prepare(kind: type[SavedInput], sources: Sequence[Source]) -> CheckedInput | Sequence[Source]:
     if not sources:
         raise invalid(cause("manifests", "give manifests, or files", "FieldValueRequired"))
     return parse(kind, sources) if reading.is_small(reading.size_of(sources)) else sources
@@ -112,8 +112,8 @@ def _save_name(saved: SavedInput) -> None:
         raise Refusal(409, message, reason="AlreadyExists", causes=causes) from None
 
 
-def _fill(saved: SavedInput, prepared: Parsed | Sequence[Source]) -> None:
-    if isinstance(prepared, Parsed):
+def _fill(saved: SavedInput, prepared: CheckedInput | Sequence[Source]) -> None:
+    if isinstance(prepared, CheckedInput):
         store_parsed(saved, prepared)
         return
     # The former content stays until the new one proves valid.
@@ -162,7 +162,7 @@ def _parse_upload(upload: Upload) -> None:
         raise LeaseLost
     sealed = fetch(data.sealed)
 
-    def compute() -> Iterator[Parsed]:
+    def compute() -> Iterator[CheckedInput]:
         yield parse(kind, unseal(sealed)[0])
 
     (parsed,) = isolated(upload, compute)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import httpx
 import orjson
 
-from kubesimweb.snapshot.kubeconfig import BadSetup, Context
+from kubesimweb.snapshot.kubeconfig import BadSetup, KubeContext
 from simulation.model.objects import Json
 
 # The API server gives up on a request after 60 s. Before that, someone may have to sign in.
@@ -35,7 +35,7 @@ class ClusterError(Exception):
     """The snapshot cannot go on."""
 
 
-class Refused(ClusterError):
+class StatusError(ClusterError):
     """The API server answered with an error. `status` is its Status object."""
 
     def __init__(self, path: str, code: int, status: Json) -> None:
@@ -51,7 +51,7 @@ class _Reply(NamedTuple):
 
 
 class Connection:
-    def __init__(self, context: Context, client: httpx.Client) -> None:
+    def __init__(self, context: KubeContext, client: httpx.Client) -> None:
         self.context = context
         self._client = client
         self._has_answered = False
@@ -105,7 +105,7 @@ class Connection:
             raise self._unreachable(message)
         if reply.status_code < 400:
             raise ClusterError(f"{self.context.server} does not answer as a Kubernetes API server")
-        raise Refused(path, reply.status_code, status)
+        raise StatusError(path, reply.status_code, status)
 
     def _unreachable(self, reason: str) -> ClusterError:
         where = f"{self.context.server} (context {self.context.name!r})"
@@ -113,7 +113,7 @@ class Connection:
 
 
 @contextmanager
-def connect(context: Context) -> Iterator[Connection]:
+def connect(context: KubeContext) -> Iterator[Connection]:
     with ExitStack() as stack:
         socket = Path(stack.enter_context(TemporaryDirectory(prefix="kubesim-"))) / "api"
         command = [

@@ -19,7 +19,7 @@ class BadSetup(Exception):
 
 
 @dataclass(frozen=True)
-class Context:
+class KubeContext:
     """`kubectl` is the start of a command line that uses this context."""
 
     name: str
@@ -30,7 +30,7 @@ class Context:
     files: tuple[Path, ...]
 
 
-def find_context(kubeconfig: Path | None, name: str | None) -> Context:
+def find_context(kubeconfig: Path | None, name: str | None) -> KubeContext:
     """Raises BadSetup wherever kubectl would fall back on a server at localhost:8080."""
     home = Path("~/.kube/config").expanduser()
     listed = [Path(each) for each in os.environ.get("KUBECONFIG", "").split(os.pathsep) if each]
@@ -52,7 +52,7 @@ def find_context(kubeconfig: Path | None, name: str | None) -> Context:
         raise BadSetup(f"the kubeconfig gives no server for the context {name!r}")
     user = _by_name(config, "user").get(context.get("user", ""), {})
     keys = [entry[key] for entry in (cluster, user) for key in _CREDENTIAL_FILES if key in entry]
-    return Context(
+    return KubeContext(
         name,
         cluster["server"],
         context.get("namespace") or "default",

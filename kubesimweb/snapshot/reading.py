@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from kubesimweb.snapshot.connection import ClusterError, Connection, Refused
+from kubesimweb.snapshot.connection import ClusterError, Connection, StatusError
 from kubesimweb.snapshot.resources import (
     AUTOSCALER_CONFIG_MAPS,
     CONFIG_MAPS,
@@ -60,7 +60,7 @@ class ClusterReader:
                     for obj in self._all_of(served):
                         self._note(resource, obj)
                         yield obj
-            except Refused as refusal:
+            except StatusError as refusal:
                 # An add-on's server may be down for good. Without a built-in kind, try again.
                 if resource in _BUILT_IN and refusal.code != _FORBIDDEN:
                     raise
@@ -108,7 +108,7 @@ class ClusterReader:
         self._show(self._fraction, f"{served.resource} {namespace}".rstrip())
         try:
             return self._connection.get(served.path(namespace), {"limit": self._page_size})
-        except Refused as refusal:
+        except StatusError as refusal:
             if refusal.code != _FORBIDDEN:
                 raise
             return None
@@ -130,7 +130,7 @@ class ClusterReader:
     def _next_page(self, path: str, token: str) -> Json:
         try:
             return self._connection.get(path, {"limit": self._page_size, "continue": token})
-        except Refused as refusal:
+        except StatusError as refusal:
             # After some minutes etcd forgets the list's moment. The server then offers a token
             # that goes on from the same object, as things stand now.
             fresh = dig(refusal.status, "metadata").get("continue")
@@ -146,7 +146,7 @@ class ClusterReader:
     def _one(self, served: Served, namespace: str, name: str) -> Iterator[Json]:
         try:
             obj = self._connection.get(f"{served.path(namespace)}/{name}")
-        except Refused as refusal:
+        except StatusError as refusal:
             if refusal.code not in (_FORBIDDEN, _NOT_FOUND):
                 raise
             if refusal.code == _FORBIDDEN:

@@ -24,7 +24,7 @@ class WorkloadForm(SavedInputForm[Workload]):
             field.disabled, field.required = True, False
             field.help_text = "It is too big to edit here. Replace it in the dashboard or the API."
 
-    def clean_manifests(self) -> saving.Parsed | None:
+    def clean_manifests(self) -> saving.CheckedInput | None:
         if self.fields["manifests"].disabled:
             return None
         # Browsers send every line break of a text area as CRLF.

@@ -20,7 +20,7 @@ _MOST_IDLE_CALLS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class PodInfo:
+class PodView:
     """`phase` is Pending, Running, Succeeded or Failed."""
 
     namespace: str
@@ -33,7 +33,7 @@ class PodInfo:
 
 
 @dataclass(frozen=True, slots=True)
-class NodeInfo:
+class NodeView:
     """Amounts are in millicores for CPU, and in whole units for the rest."""
 
     name: str
@@ -54,9 +54,9 @@ class ClusterAccess:
     def now_seconds(self) -> float:
         return self._cluster.clock.now_ms / SECOND_MS
 
-    def nodes(self) -> list[NodeInfo]:
+    def nodes(self) -> list[NodeView]:
         return [
-            NodeInfo(
+            NodeView(
                 node.name,
                 dict(node.spec.labels),
                 node.spec.ready == "True",
@@ -66,7 +66,7 @@ class ClusterAccess:
             for node in self._cluster.nodes.running()
         ]
 
-    def pods(self, selector: str = "", namespace: str = "default") -> list[PodInfo]:
+    def pods(self, selector: str = "", namespace: str = "default") -> list[PodView]:
         found = self._cluster.informer.pods(namespace, Selector.parse(selector))
         return [_pod_info(pod) for pod in found]
 
@@ -132,13 +132,13 @@ def attach_submitter(cluster: Cluster, applier: Applier, submitter: Submitter) -
     clock.call_at(0, Stage.WORKLOADS, call, 0, True)
 
 
-def _pod_info(pod: LivePod) -> PodInfo:
+def _pod_info(pod: LivePod) -> PodView:
     if pod.finished:
         phase = "Failed" if pod.exit_code else "Succeeded"
     else:
         phase = "Running" if pod.running else "Pending"
     shape = pod.shape
-    return PodInfo(
+    return PodView(
         shape.namespace,
         pod.name,
         dict(shape.labels),

@@ -9,7 +9,7 @@ ROLLOUT_HASH_LABEL = "rollouts-pod-template-hash"
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class CanaryStep:
     """The canary's size, as it is during one step. Each repeats what the one before has set.
 
     `weight` is its share of the traffic, and `scale` that of the pods, unless `replicas` is set.
@@ -45,7 +45,7 @@ class Rollout(Deployment):
 
     hash_label: ClassVar[str] = ROLLOUT_HASH_LABEL
 
-    steps: tuple[Step, ...] = ()
+    steps: tuple[CanaryStep, ...] = ()
     blue_green: bool = False
     routed: bool = False
     full_weight: int = 100

@@ -10,7 +10,7 @@ from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, Stage
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.admission import NodeRejection, is_critical, mismatch, shortage
 from simulation.cluster.kubelet.crash_loops import CrashLoops
-from simulation.cluster.kubelet.images import Images, canonical_name
+from simulation.cluster.kubelet.images import ImagePuller, canonical_name
 from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
 from simulation.cluster.kubelet.measured import MeasuredUsage
 from simulation.cluster.kubelet.mounts import Mounts
@@ -29,7 +29,7 @@ class Kubelet:
         self._clock = cluster.clock
         self._pods = cluster.pods
         self._addresses = cluster.pod_addresses
-        self.images = Images(cluster)
+        self.images = ImagePuller(cluster)
         self.pressure = MemoryPressure(cluster)
         self.crash_loops = CrashLoops(cluster)
         self.lifecycles = Lifecycles(cluster, self.images)

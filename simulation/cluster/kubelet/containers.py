@@ -13,7 +13,7 @@ from simulation.cluster.kubelet.steps import (
     OOM_KILLED,
     Exit,
     KubeletEvent,
-    Step,
+    PodStep,
     StepKind,
     exit_after_stop,
     step_order,
@@ -68,7 +68,7 @@ class LiveContainer:
         self.lifecycle = lifecycle
         self.role = lifecycle.spec.role
         self.state = State.NEW
-        self.upcoming: deque[Step] = deque()
+        self.upcoming: deque[PodStep] = deque()
         self.passed_startup = self.ready = self._image_changed = False
         self.runs = self.exit_code = 0
         self._began_ms = self._back_off_ms = self._pull_back_off_ms = 0
@@ -132,7 +132,7 @@ class LiveContainer:
         runner = self._runner
         self._back_off_ms = self._pull_back_off_ms = 0
         if self.state is State.RUNNING and same_image:
-            self.upcoming.appendleft(Step(runner.now_ms, StepKind.SET_READY, True))
+            self.upcoming.appendleft(PodStep(runner.now_ms, StepKind.SET_READY, True))
         elif self.state is State.RUNNING:
             message = f"Container {lifecycle.spec.name} definition changed, will be restarted"
             runner.report(KubeletEvent("Killing", message))
@@ -140,7 +140,7 @@ class LiveContainer:
             stop = exit_after_stop(runner.now_ms, runner.spec.grace_ms, old.stop_ms)
             self.upcoming = deque(sorted((*self.upcoming, stop), key=step_order))
         else:
-            self.upcoming = deque([Step(runner.now_ms, StepKind.TRY_START)])
+            self.upcoming = deque([PodStep(runner.now_ms, StepKind.TRY_START)])
 
     def begin_termination(self) -> None:
         """Its pod is terminating, so it will not start again."""
@@ -176,7 +176,7 @@ class LiveContainer:
         if runs:
             self._began_ms += span_ms
 
-    def _take_step(self, step: Step) -> None:
+    def _take_step(self, step: PodStep) -> None:
         match step.kind:
             case StepKind.EXIT:
                 self._exit(step.detail)
@@ -208,12 +208,12 @@ class LiveContainer:
             )
             self._wait("ErrImagePull", message)
             self._pull_back_off_ms = _doubled(self._pull_back_off_ms)
-            self.upcoming.append(Step(now_ms + _PULL_ERROR_SHOWN_MS, StepKind.BACK_OFF_PULL))
-            self.upcoming.append(Step(now_ms + self._pull_back_off_ms, StepKind.TRY_START))
+            self.upcoming.append(PodStep(now_ms + _PULL_ERROR_SHOWN_MS, StepKind.BACK_OFF_PULL))
+            self.upcoming.append(PodStep(now_ms + self._pull_back_off_ms, StepKind.TRY_START))
         elif wait_ms := runner.time_to_pull(image):
             initializing = runner.containers[0].role != "main"
             self._wait("PodInitializing" if initializing else "ContainerCreating", "")
-            self.upcoming.append(Step(now_ms + wait_ms, StepKind.END_PULL, wait_ms))
+            self.upcoming.append(PodStep(now_ms + wait_ms, StepKind.END_PULL, wait_ms))
         else:
             self._end_pull(0)
 
@@ -230,7 +230,7 @@ class LiveContainer:
     def _image_arrived(self) -> None:
         if self.state is State.WAITING and not self.upcoming:
             self._runner.catch_up()
-            self.upcoming.append(Step(self._runner.now_ms, StepKind.TRY_START))
+            self.upcoming.append(PodStep(self._runner.now_ms, StepKind.TRY_START))
             self._runner.set_timer()
 
     def _start(self) -> None:
@@ -243,17 +243,17 @@ class LiveContainer:
             self._take_step(self.upcoming.popleft())
         self._record_readiness()
 
-    def _begin_run(self, began_ms: int, probes: tuple[Step, ...]) -> None:
+    def _begin_run(self, began_ms: int, probes: tuple[PodStep, ...]) -> None:
         self.state, self._began_ms, self._recorded_readiness = State.RUNNING, began_ms, None
         steps = [*probes, *self._runner.usage_steps(self.index)]
         runtime_ms = self.lifecycle.runtime_ms
         if self.role == "main" and self._runner.pod.runtime_ms is not None:
             runtime_ms = self._runner.pod.runtime_ms
         if runtime_ms is not None:
-            steps.insert(0, Step(runtime_ms, StepKind.EXIT, self.lifecycle.exit))
+            steps.insert(0, PodStep(runtime_ms, StepKind.EXIT, self.lifecycle.exit))
         steps.sort(key=step_order)
         for at_ms, kind, detail in steps:
-            self.upcoming.append(Step(began_ms + at_ms, kind, detail))
+            self.upcoming.append(PodStep(began_ms + at_ms, kind, detail))
             if kind is StepKind.EXIT:
                 break
 
@@ -267,7 +267,7 @@ class LiveContainer:
         limits = runner.lifecycle.limits
         if MEMORY in limits and amounts.get(MEMORY, 0) > limits[MEMORY] > 0:
             self.upcoming.clear()
-            self.upcoming.append(Step(runner.now_ms, StepKind.EXIT, OOM_KILLED))
+            self.upcoming.append(PodStep(runner.now_ms, StepKind.EXIT, OOM_KILLED))
             runner.usage = runner.usage or dict.fromkeys(amounts, 0)
         elif CPU in limits and amounts.get(CPU, 0) > limits[CPU] > 0:
             runner.usage = {**amounts, CPU: limits[CPU]}
@@ -298,7 +298,7 @@ class LiveContainer:
         self._back_off_ms = _doubled(self._back_off_ms)
         wait, name = _go_duration(self._back_off_ms), self.lifecycle.spec.name
         self._wait(CRASH_LOOP, f"back-off {wait} restarting failed container={name}")
-        self.upcoming.append(Step(now_ms + self._back_off_ms, StepKind.TRY_START))
+        self.upcoming.append(PodStep(now_ms + self._back_off_ms, StepKind.TRY_START))
         self._runner.backed_off = True
 
     def _restarts_after(self, how: Exit) -> bool:

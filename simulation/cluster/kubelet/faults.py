@@ -5,19 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from simulation.cluster.kubelet.steps import Exit, KubeletEvent, Step, StepKind, step_order
+from simulation.cluster.kubelet.steps import Exit, KubeletEvent, PodStep, StepKind, step_order
 from simulation.model.observed import CANNOT_PULL, CRASH_LOOP, INITIALIZING, UNREADY, Fault
 
 if TYPE_CHECKING:
     from simulation.cluster.kubelet.lifecycles import ContainerLifecycle
 
-_STARTED = Step(0, StepKind.PASS_STARTUP)
+_STARTED = PodStep(0, StepKind.PASS_STARTUP)
 _UNREADY = KubeletEvent("Unhealthy", "The container is not ready, as in the dump", True)
 
 
 def with_fault(container: ContainerLifecycle, fault: Fault) -> ContainerLifecycle:
     container, is_init = replace(container, fault=fault), container.spec.role == "init"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[PodStep, ...] = ()
     if fault.reason == CANNOT_PULL:
         always = replace(container.spec, pull_policy="Always")
         return replace(container, spec=always, image=replace(container.image, missing=True))
@@ -28,7 +28,7 @@ def with_fault(container: ContainerLifecycle, fault: Fault) -> ContainerLifecycl
     elif fault.reason == INITIALIZING:
         container = replace(container, runtime_ms=None)
     elif fault.reason == UNREADY:
-        steps = () if is_init else (Step(0, StepKind.REPORT, _UNREADY), _STARTED)
+        steps = () if is_init else (PodStep(0, StepKind.REPORT, _UNREADY), _STARTED)
     else:
         return replace(container, waits_for=fault.reason)
     return replace(container, steps=steps, resumed_steps=steps)

@@ -17,7 +17,7 @@ def canonical_name(image: str) -> str:
     return with_tag(image).removeprefix("docker.io/").removeprefix("library/")
 
 
-class Images:
+class ImagePuller:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._clock = cluster.clock

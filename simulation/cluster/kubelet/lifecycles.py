@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
 from simulation.cluster.kubelet.faults import ready_no_sooner, with_fault
-from simulation.cluster.kubelet.images import Images, canonical_name
+from simulation.cluster.kubelet.images import ImagePuller, canonical_name
 from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps
-from simulation.cluster.kubelet.steps import Exit, Step, StepKind
+from simulation.cluster.kubelet.steps import Exit, PodStep, StepKind
 from simulation.model.objects import OwnerRef, object_key
 from simulation.model.observed import Fault, Observed
 from simulation.model.pods import Container, PodSpec, RestartPolicy
@@ -17,7 +17,7 @@ from simulation.model.scenario import Behavior, Image
 
 DEFAULT_JOB_RUNTIME_MS = 60_000
 
-_READY_AT_ONCE = (Step(0, StepKind.PASS_STARTUP), Step(0, StepKind.SET_READY, True))
+_READY_AT_ONCE = (PodStep(0, StepKind.PASS_STARTUP), PodStep(0, StepKind.SET_READY, True))
 _NOTHING_OBSERVED = Observed()
 
 
@@ -33,8 +33,8 @@ class ContainerLifecycle:
     runtime_ms: int | None
     exit: Exit
     stop_ms: int | None
-    steps: tuple[Step, ...]
-    resumed_steps: tuple[Step, ...]
+    steps: tuple[PodStep, ...]
+    resumed_steps: tuple[PodStep, ...]
     fault: Fault | None = None
     waits_for: str = ""
 
@@ -52,7 +52,7 @@ class PodLifecycle:
     images: tuple[Image, ...]
     image_names: frozenset[str]
     usage_index: int
-    usage: tuple[Step, ...]
+    usage: tuple[PodStep, ...]
     usage_shares: Mapping[str, Mapping[str, float]]
     limits: Amounts
     stop_ms: int | None
@@ -80,7 +80,7 @@ def restarts(policy: RestartPolicy, exit_code: int) -> bool:
 
 
 class Lifecycles:
-    def __init__(self, cluster: Cluster, images: Images) -> None:
+    def __init__(self, cluster: Cluster, images: ImagePuller) -> None:
         self._warn = cluster.reports.warn
         self._assume = cluster.reports.assume
         self._images = images
@@ -181,7 +181,7 @@ class Lifecycles:
         stop_ms = (
             None if pod_wide.shutdown_ms is None else container.pre_stop_ms + pod_wide.shutdown_ms
         )
-        steps: tuple[Step, ...] = _READY_AT_ONCE
+        steps: tuple[PodStep, ...] = _READY_AT_ONCE
         resumed_steps = steps
         if container.role == "init":
             steps = resumed_steps = ()
@@ -199,7 +199,7 @@ class Lifecycles:
         spec: PodSpec,
         behavior: PodBehavior,
         in_job: bool,
-        usage: tuple[Step, ...],
+        usage: tuple[PodStep, ...],
     ) -> None:
         named = spec.shape.owner or OwnerRef("Pod", pod.name)
         who = object_key(named.kind, spec.shape.namespace, named.name)
@@ -251,13 +251,13 @@ def _runtimes(spec: PodSpec, behavior: PodBehavior, default_ms: int | None) -> l
     return [runtime_ms(container, own) for container, own in pairs]
 
 
-def _usage_steps(spec: PodSpec, pod_wide: Behavior) -> tuple[Step, ...]:
+def _usage_steps(spec: PodSpec, pod_wide: Behavior) -> tuple[PodStep, ...]:
     if not spec.phases:
-        return () if pod_wide.usage is None else (Step(0, StepKind.SET_USAGE, pod_wide.usage),)
+        return () if pod_wide.usage is None else (PodStep(0, StepKind.SET_USAGE, pod_wide.usage),)
     steps, at_ms = [], 0
     for phase in spec.phases:
         if phase.duration_ms:
-            steps.append(Step(at_ms, StepKind.SET_USAGE, phase.usage))
+            steps.append(PodStep(at_ms, StepKind.SET_USAGE, phase.usage))
             at_ms += phase.duration_ms
     return tuple(steps)
 

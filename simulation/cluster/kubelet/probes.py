@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from simulation.cluster.kubelet.steps import (
     KubeletEvent,
-    Step,
+    PodStep,
     StepKind,
     exit_after_stop,
     step_order,
@@ -47,13 +47,13 @@ class _Prober:
         """When it has failed often enough in a row after the container turned unhealthy."""
         return self._threshold_from(self._next(self._health.until_ms))
 
-    def failure_events(self) -> list[Step]:
+    def failure_events(self) -> list[PodStep]:
         """An event for the first failure of each run of failures."""
         found = [(self._next(self._health.until_ms), "the application has become unhealthy")]
         if self._first_ms < min(self._health.from_ms, self._health.until_ms):
             found.append((self._first_ms, "the application has not started yet"))
         return [
-            Step(
+            PodStep(
                 at_ms,
                 StepKind.REPORT,
                 KubeletEvent("Unhealthy", f"{self.kind} probe failed: {why}", True),
@@ -73,20 +73,20 @@ class _Prober:
 
 def probe_steps(
     container: Container, behavior: Behavior, grace_ms: int, stop_ms: int | None
-) -> tuple[Step, ...]:
+) -> tuple[PodStep, ...]:
     """The steps that hooks and probes cause in one run of a container. It stops in `stop_ms`."""
     startup_ms, unhealthy_ms = behavior.startup_ms or 0, behavior.unhealthy_after_ms
     health = _Health(
         _NEVER if startup_ms == "never" else startup_ms,
         _NEVER if unhealthy_ms is None else unhealthy_ms,
     )
-    steps: list[Step] = []
+    steps: list[PodStep] = []
 
     def kill(prober: _Prober, at_ms: int) -> None:
         message = (
             f"Container {container.name} failed {prober.kind.lower()} probe, will be restarted"
         )
-        steps.append(Step(at_ms, StepKind.REPORT, KubeletEvent("Killing", message)))
+        steps.append(PodStep(at_ms, StepKind.REPORT, KubeletEvent("Killing", message)))
         steps.append(exit_after_stop(at_ms, prober.probe.grace_ms or grace_ms, stop_ms))
 
     started_ms = container.post_start_ms
@@ -96,7 +96,7 @@ def probe_steps(
         started_ms = prober.passed_ms() if failed_ms == _NEVER else _NEVER
         steps += [step for step in prober.failure_events() if step.at_ms < started_ms]
         kill(prober, failed_ms)
-    steps.append(Step(started_ms, StepKind.PASS_STARTUP))
+    steps.append(PodStep(started_ms, StepKind.PASS_STARTUP))
 
     if probe := container.liveness:
         first_ms = _next_tick(probe.initial_delay_ms, probe.period_ms, started_ms)
@@ -108,16 +108,16 @@ def probe_steps(
         # Unlike liveness, readiness is probed as soon as the container counts as started.
         prober = _Prober("Readiness", probe, max(probe.initial_delay_ms, started_ms), health)
         steps += prober.failure_events()
-        steps.append(Step(prober.passed_ms(), StepKind.SET_READY, True))
-        steps.append(Step(prober.failed_late_ms(), StepKind.SET_READY, False))
+        steps.append(PodStep(prober.passed_ms(), StepKind.SET_READY, True))
+        steps.append(PodStep(prober.failed_late_ms(), StepKind.SET_READY, False))
     else:
-        steps.append(Step(max(started_ms, health.from_ms), StepKind.SET_READY, True))
+        steps.append(PodStep(max(started_ms, health.from_ms), StepKind.SET_READY, True))
     return tuple(sorted((step for step in steps if step.at_ms < _NEVER), key=step_order))
 
 
 def resumed_probe_steps(
     container: Container, behavior: Behavior, grace_ms: int, stop_ms: int | None
-) -> tuple[Step, ...]:
+) -> tuple[PodStep, ...]:
     """The same for a container that is found running, and so has started and is ready."""
     resumed = replace(
         container,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from simulation.cluster.core import LiveNode, LivePod, PodChange, Stage, Timer
 from simulation.cluster.kubelet.containers import LiveContainer, State
 from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
-from simulation.cluster.kubelet.steps import KubeletEvent, Step, StepKind
+from simulation.cluster.kubelet.steps import KubeletEvent, PodStep, StepKind
 from simulation.journal import NONE, Cause, RowKind
 from simulation.model.observed import Fault
 from simulation.model.quantities import MEMORY, Amounts
@@ -202,13 +202,13 @@ class PodRunner:
     def report(self, event: KubeletEvent) -> None:
         self.record(RowKind.POD_EVENT, self._kubelet.event_value(event))
 
-    def usage_steps(self, index: int) -> tuple[Step, ...]:
+    def usage_steps(self, index: int) -> tuple[PodStep, ...]:
         if index != self.lifecycle.usage_index:
             return ()
         return (
             self.lifecycle.usage
             if self.pod.usage is None
-            else (Step(0, StepKind.SET_USAGE, self.pod.usage),)
+            else (PodStep(0, StepKind.SET_USAGE, self.pod.usage),)
         )
 
     def time_to_pull(self, image: Image) -> int:

@@ -20,7 +20,7 @@ class StepKind(IntEnum):
     BACK_OFF_PULL = 7
 
 
-class Step(NamedTuple):
+class PodStep(NamedTuple):
     """In a lifecycle, `at_ms` counts from the container's start. In `upcoming` it is absolute."""
 
     at_ms: int
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     detail: Any = None
 
 
-def step_order(step: Step) -> tuple[int, int]:
+def step_order(step: PodStep) -> tuple[int, int]:
     return step.at_ms, step.kind
 
 
@@ -54,8 +54,8 @@ _KILLED = Exit(128 + _SIGKILL, "Error", _SIGKILL)
 _TERMINATED = Exit(128 + _SIGTERM, "Error", _SIGTERM)
 
 
-def exit_after_stop(at_ms: int, grace_ms: int, needed_ms: int | None) -> Step:
+def exit_after_stop(at_ms: int, grace_ms: int, needed_ms: int | None) -> PodStep:
     """The exit of a container that is told to stop at `at_ms`, and takes `needed_ms` to."""
     if needed_ms is None or needed_ms > grace_ms:
-        return Step(at_ms + grace_ms, StepKind.EXIT, _KILLED)
-    return Step(at_ms + needed_ms, StepKind.EXIT, _TERMINATED)
+        return PodStep(at_ms + grace_ms, StepKind.EXIT, _KILLED)
+    return PodStep(at_ms + needed_ms, StepKind.EXIT, _TERMINATED)

@@ -11,7 +11,7 @@ from simulation.loading.dumps.autoscaled_groups import (
     match_groups,
     with_groups,
 )
-from simulation.loading.dumps.node_groups import Group, group_nodes
+from simulation.loading.dumps.node_groups import GroupedNodes, group_nodes
 from simulation.loading.dumps.pool_manifests import pool_manifest
 from simulation.loading.fields import dig
 from simulation.loading.inventory import Inventory
@@ -92,7 +92,7 @@ def report_what_the_autoscaler_lacks(inventory: Inventory) -> None:
 
 def _as_pools(
     inventory: Inventory, autoscaled: Sequence[NodeGroup], taken: set[str]
-) -> Iterator[tuple[NodePool, Group]]:
+) -> Iterator[tuple[NodePool, GroupedNodes]]:
     """A Node that the input adds or changes later stays a Node."""
     objects = inventory.objects
     every_node = [obj for obj in objects if isinstance(obj, Node)]

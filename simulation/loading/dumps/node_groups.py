@@ -30,7 +30,7 @@ _DEFINING_LABEL = re.compile(
 )
 
 
-class Group(NamedTuple):
+class GroupedNodes(NamedTuple):
     """`is_named` if the provider or the autoscaler has named it, and not we."""
 
     name: str
@@ -48,15 +48,15 @@ def is_control_plane(node: Node) -> bool:
 
 def group_nodes(
     nodes: Sequence[Node], selected: Collection[str], known: Mapping[str, str]
-) -> list[Group]:
+) -> list[GroupedNodes]:
     """`selected` has the labels that pods select nodes by, and `known` some nodes' groups."""
     named: dict[str, list[Node]] = defaultdict(list)
     others: list[Node] = []
     for node in nodes:
         name = group_name(node.labels) or known.get(node.name)
         (named[name] if name else others).append(node)
-    return [Group(name, True, members) for name, members in named.items()] + [
-        Group(_name_for(members[0]), False, members)
+    return [GroupedNodes(name, True, members) for name, members in named.items()] + [
+        GroupedNodes(_name_for(members[0]), False, members)
         for members in _alike(others, _labels_that_matter(others, selected))
     ]
 

@@ -11,7 +11,7 @@ from simulation.loading.readers.workloads import (
     read_controller_fields,
     read_int_or_percent,
 )
-from simulation.model.argo import Rollout, RolloutStatus, Step
+from simulation.model.argo import CanaryStep, Rollout, RolloutStatus
 from simulation.model.pods import PodTemplate
 from simulation.model.selectors import Selector
 from simulation.model.times import parse_duration
@@ -99,8 +99,8 @@ def _template_fields(spec: Fields, common: CommonFields) -> ControllerFields:
     )
 
 
-def _canary_steps(canary: Fields, full_weight: int) -> Iterator[Step]:
-    size, follows_weight = Step("scale"), True
+def _canary_steps(canary: Fields, full_weight: int) -> Iterator[CanaryStep]:
+    size, follows_weight = CanaryStep("scale"), True
     for step in canary.children("steps"):
         step.warn_of_unknown(_STEPS, "a Rollout's step")
         if "pause" in step:
@@ -122,8 +122,8 @@ def _canary_steps(canary: Fields, full_weight: int) -> Iterator[Step]:
         yield size
 
 
-def _blue_green_steps(strategy: Fields) -> Iterator[Step]:
-    preview = Step("scale", scale=100, replicas=strategy.integer("previewReplicaCount", None))
+def _blue_green_steps(strategy: Fields) -> Iterator[CanaryStep]:
+    preview = CanaryStep("scale", scale=100, replicas=strategy.integer("previewReplicaCount", None))
     yield preview
     if "autoPromotionEnabled" in strategy and not strategy.boolean("autoPromotionEnabled"):
         yield replace(preview, action="pause")

@@ -13,7 +13,7 @@ from simulation.loading.readers.metadata import (
 )
 from simulation.loading.readers.observed import pod_state_json, read_pod_state
 from simulation.loading.readers.pod_status import read_state, with_held_resources
-from simulation.loading.readers.templates import Templates
+from simulation.loading.readers.templates import TemplateCache
 from simulation.loading.readers.usage import parse_usage
 from simulation.model.objects import Json, Meta
 from simulation.model.observed import STATUS_KEY, PodState
@@ -30,7 +30,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 class PodReader:
     def __init__(self, start: datetime) -> None:
         self._start = start
-        self._templates = Templates()
+        self._templates = TemplateCache()
         self._states: dict[PodState, tuple[PodState, Json]] = {}
 
     def read(self, doc: Fields) -> PodObject:

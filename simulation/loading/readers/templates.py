@@ -34,7 +34,7 @@ def _key(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
-class Templates:
+class TemplateCache:
     def __init__(self) -> None:
         self._as_written: dict[bytes, _CachedTemplate] = {}
         self._templates: dict[bytes, PodTemplate] = {}

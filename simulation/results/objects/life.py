@@ -15,7 +15,7 @@ _NOT_STARTED = 2
 
 
 @dataclass(frozen=True)
-class Exit:
+class Terminated:
     started_ms: int | None
     finished_ms: int
     detail: Json
@@ -29,8 +29,8 @@ class ContainerLife:
     role: Role
     waiting: Json | None = None
     started_ms: int | None = None
-    exit: Exit | None = None
-    last_exit: Exit | None = None
+    exit: Terminated | None = None
+    last_exit: Terminated | None = None
     restarts: int = 0
     ready: bool | None = None
     starting_up: bool = False
@@ -45,7 +45,7 @@ class ContainerLife:
         self.started_ms, self.restarts = at_ms, restarts
 
     def end(self, at_ms: int, detail: Json) -> None:
-        ended = Exit(self.started_ms, at_ms, detail)
+        ended = Terminated(self.started_ms, at_ms, detail)
         self._leave_state()
         self.exit = ended
 

@@ -15,7 +15,7 @@ from simulation.results.objects.common import (
     omit_empty,
     pod_uid,
 )
-from simulation.results.objects.life import ContainerLife, Exit, PodLife
+from simulation.results.objects.life import ContainerLife, PodLife, Terminated
 
 _DISRUPTIONS = {
     Cause.PREEMPTED: ("PreemptionByScheduler", "preempting to accommodate a higher priority pod"),
@@ -171,7 +171,7 @@ def _container(life: PodLife, container: ContainerLife, stamp: Callable[[int], s
     }
 
 
-def _terminated(end: Exit, stamp: Callable[[int], str]) -> Json:
+def _terminated(end: Terminated, stamp: Callable[[int], str]) -> Json:
     detail = end.detail
     started_ms = end.finished_ms if end.started_ms is None else end.started_ms
     return {

@@ -10,7 +10,7 @@ from simulation.cluster.controllers.workloads.deployment_sizes import SetSize
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
 from simulation.cluster.controllers.workloads.rollouts import Pause, RolloutState
 from simulation.cluster.core import Cluster, Stage
-from simulation.model.argo import ROLLOUT_HASH_LABEL, Rollout, RolloutStatus, Step
+from simulation.model.argo import ROLLOUT_HASH_LABEL, CanaryStep, Rollout, RolloutStatus
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.workloads import Deployment
 
@@ -40,7 +40,7 @@ class RolloutController(DeploymentController):
         return self.stable is not None and self.stable is not self.new
 
     @property
-    def _current_step(self) -> Step | None:
+    def _current_step(self) -> CanaryStep | None:
         steps = self.obj.steps
         return steps[self._step] if self._is_updating and self._step < len(steps) else None
 
@@ -162,7 +162,7 @@ class RolloutController(DeploymentController):
         obj, replicas = self.obj, self.bounds.replicas
         if self._aborted:
             return Split(0, replicas)
-        step = self._current_step or Step("scale", obj.full_weight, obj.full_weight)
+        step = self._current_step or CanaryStep("scale", obj.full_weight, obj.full_weight)
         if obj.routed:
             return sizes.by_router(obj, replicas, step, self._routed_weight)
         return sizes.by_pods(self.bounds, step.weight)

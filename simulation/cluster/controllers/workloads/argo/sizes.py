@@ -5,7 +5,7 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
-from simulation.model.argo import Rollout, Step
+from simulation.model.argo import CanaryStep, Rollout
 
 
 class Split(NamedTuple):
@@ -37,7 +37,7 @@ def by_pods(bounds: Bounds, weight: int) -> Split:
     )
 
 
-def by_router(rollout: Rollout, replicas: int, step: Step, routed_weight: int) -> Split:
+def by_router(rollout: Rollout, replicas: int, step: CanaryStep, routed_weight: int) -> Split:
     """`routed_weight` is the traffic that the canary has so far."""
 
     def pods_for(weight: int) -> int:
