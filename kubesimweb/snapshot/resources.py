@@ -43,7 +43,6 @@ AUTOSCALER_CONFIG_MAPS = ("cluster-autoscaler-priority-expander", "cluster-autos
 _OTHERS = {
     "admissionregistration.k8s.io": ("mutatingwebhookconfigurations",),
     "apps": ("controllerrevisions",),
-    "argoproj.io": ("rollouts",),
     "autoscaling.k8s.io": ("verticalpodautoscalers",),
     "karpenter.azure.com": ("aksnodeclasses",),
     "karpenter.k8s.aws": ("ec2nodeclasses",),

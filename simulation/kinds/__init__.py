@@ -6,8 +6,9 @@ To add kinds, declare them in a module of this package and give it a line below.
 from simulation.kinds import argo, core, groups, keda, kubesim
 from simulation.kinds.kind import Kind, Registry, imported
 from simulation.kinds.kubesim import KUBESIM_API_VERSION
+from simulation.model.workloads import Deployment
 
-__all__ = ["KINDS", "KUBESIM_API_VERSION", "Kind", "imported"]
+__all__ = ["DEPLOYMENT_KINDS", "KINDS", "KUBESIM_API_VERSION", "Kind", "imported"]
 
 KINDS = Registry(
     *core.KINDS,
@@ -16,3 +17,5 @@ KINDS = Registry(
     *keda.KINDS,
     *kubesim.KINDS,
 )
+# The kinds that make their pods through ReplicaSets.
+DEPLOYMENT_KINDS = [kind.id for kind in KINDS if issubclass(kind.model or object, Deployment)]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from simulation.kinds import KINDS
+from simulation.kinds import DEPLOYMENT_KINDS, KINDS
 from simulation.loading.diagnostics import Origin
 from simulation.loading.event_selectors import EventSelectors
 from simulation.loading.fields import DUPLICATE, NOT_FOUND, Path, Validation, did_you_mean, dig
@@ -22,7 +22,7 @@ from simulation.model.workloads import PodStream, Workload
 
 # Controllers make objects of these kinds, under names that cannot be told in advance.
 _CREATED_DURING_A_RUN = ("Endpoints", "Namespace", "PersistentVolume", "PersistentVolumeClaim")
-_CREATED_BY = {"Job": ["CronJob"], "ReplicaSet": ["Deployment", "Rollout"]}
+_CREATED_BY = {"Job": ["CronJob"], "ReplicaSet": DEPLOYMENT_KINDS}
 _MOST_NAMES_COMPARED = 2000
 
 

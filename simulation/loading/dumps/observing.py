@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median_low
 
+from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.loading.dumps.additions import Policies, additions
 from simulation.loading.dumps.faults import nodes_down, with_state
 from simulation.loading.dumps.per_pod_fields import is_dumped
@@ -244,7 +245,7 @@ def _common_fault(revision: _Revision, down: set[str]) -> Fault | None:
 def _refusal(maker: Workload) -> str:
     """Such as a webhook's denial, or a ServiceAccount that does not exist."""
     failure = conditions_of(dig(maker.manifest, "status")).get("ReplicaFailure", {})
-    if maker.meta.kind in ("Deployment", "Rollout") or failure.get("reason") != "FailedCreate":
+    if maker.meta.kind in DEPLOYMENT_KINDS or failure.get("reason") != "FailedCreate":
         return ""
     message = str(failure.get("message") or "the dump does not say why")
     if str(failure.get("status")) != "True" or any(each in message for each in _SIMULATED_REFUSALS):

@@ -9,12 +9,12 @@ from simulation.cluster.core.reports import counted
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
 from simulation.journal import RowKind
+from simulation.kinds import DEPLOYMENT_KINDS, KINDS
 from simulation.model.objects import ApiObject, OwnerRef, object_key
 from simulation.model.policies import DisruptionBudget
 from simulation.model.workloads import DaemonSet, Job, Replicated
 
-_OWNERS_OF_SETS = ("Deployment", "Rollout")
-_SCALABLE_KINDS = (*_OWNERS_OF_SETS, "ReplicaSet", "ReplicationController", "StatefulSet")
+_SCALABLE_KINDS = [kind.id for kind in KINDS if kind.has_replicas]
 
 
 class BudgetStatus(NamedTuple):
@@ -114,7 +114,7 @@ class BudgetController(Controller[DisruptionBudget]):
                 continue
             key = object_key(owner.kind, namespace, owner.name)
             obj = objects.get(key)
-            if obj is not None and (parent := obj.meta.owner) and parent.kind in _OWNERS_OF_SETS:
+            if obj is not None and (parent := obj.meta.owner) and parent.kind in DEPLOYMENT_KINDS:
                 parent_key = object_key(parent.kind, namespace, parent.name)
                 if parent_key in objects:
                     key, obj = parent_key, objects[parent_key]
