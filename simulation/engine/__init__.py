@@ -2,6 +2,6 @@
 
 from simulation.engine.loop import Simulation
 from simulation.engine.options import with_options
-from simulation.engine.submitters import ClusterAccess, Submitter
+from simulation.engine.submitters import Submitter
 
-__all__ = ["ClusterAccess", "Simulation", "Submitter", "with_options"]
+__all__ = ["Simulation", "Submitter", "with_options"]

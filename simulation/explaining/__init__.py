@@ -3,6 +3,5 @@
 from simulation.explaining.explanation import Explanation
 from simulation.explaining.loaded import explain
 from simulation.explaining.recorded import explain_recorded
-from simulation.explaining.views import ExplanationView
 
-__all__ = ["Explanation", "ExplanationView", "explain", "explain_recorded"]
+__all__ = ["Explanation", "explain", "explain_recorded"]

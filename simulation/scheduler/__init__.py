@@ -9,7 +9,6 @@ from simulation.scheduler.catalogue import load_plugin_file as load_plugin_file
 from simulation.scheduler.catalogue import register as register
 from simulation.scheduler.catalogue import scheduler_names as scheduler_names
 from simulation.scheduler.classic import GenericScheduler as GenericScheduler
-from simulation.scheduler.classic import equal_priority as equal_priority
 from simulation.scheduler.classic import fits_ports as fits_ports
 from simulation.scheduler.classic import fits_resources as fits_resources
 from simulation.scheduler.decisions import Placed as Placed

@@ -11,12 +11,9 @@ from simulation.loading.fields import (
     INVALID,
     NOT_SUPPORTED,
     REQUIRED,
-    Fields,
-    Validation,
     did_you_mean,
     shown,
 )
-from simulation.loading.kubesim_kinds.event_shorthands import normalize_event
 from simulation.loading.kubesim_kinds.field_types import (
     TAINT_SCHEMA,
     Count,
@@ -25,7 +22,6 @@ from simulation.loading.kubesim_kinds.field_types import (
     SelectorField,
     Spec,
     parse_taint,
-    validate,
 )
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.objects import Json
@@ -195,12 +191,3 @@ class EventSpec(Targeting):
             grace_ms=self.grace_period,
             not_ready=self.not_ready,
         )
-
-
-def read_event(event: Json) -> ScenarioEvent:
-    """One entry of a Scenario's `events`. Raises InvalidInput."""
-    validation = Validation()
-    spec = validate(EventSpec, Fields(normalize_event(event), validation))
-    validation.raise_errors()
-    assert spec is not None
-    return spec.to_model()

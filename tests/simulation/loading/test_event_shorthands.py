@@ -1,7 +1,6 @@
 import pytest
 
 from simulation import load
-from simulation.loading.kubesim_kinds.events import read_event
 from tests.support.documents import deployment, pool, scenario
 from tests.support.inputs import problem
 from tests.support.workloads import workload
@@ -26,12 +25,11 @@ PARTS = {"key": "a", "value": "b", "effect": "NoExecute"}
     ids=lambda value: "-".join(value),
 )
 def test_another_spelling_is_the_same_event(event, written, plain):
-    (loaded,) = load([scenario(event | written)], partial=True).settings.events
-
-    assert changes_of(loaded) == changes_of(read_event(event | plain))
+    assert changes_of(event | written) == changes_of(event | plain)
 
 
-def changes_of(event):
+def changes_of(written):
+    (event,) = load([scenario(written)], partial=True).settings.events
     return event.patch, event.add_taints, event.remove_taints, dict(event.labels)
 
 
