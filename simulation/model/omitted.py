@@ -25,6 +25,7 @@ class Omitted(ApiObject):
     """`kind`, `namespace` and `name` are the object's, and `owner` is its owner's kind and name.
 
     `dumped` says that it was read from a cluster, and `reconciled` that it had a status there.
+    `pods` is how many it asks for, if it is a manifest and says so.
     `webhooks` has the namespace selector and the object selector of each that is called for pods.
     """
 
@@ -34,6 +35,7 @@ class Omitted(ApiObject):
     role: Role
     dumped: bool = False
     reconciled: bool = False
+    pods: int = 0
     owner: tuple[str, str] | None = None
     webhooks: tuple[tuple[Selector, Selector], ...] = ()
 

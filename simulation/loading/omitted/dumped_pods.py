@@ -1,10 +1,10 @@
 """What the running pods of a dump show of the objects that made them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from simulation.loading.fields import dig
-from simulation.model.objects import ApiObject
+from simulation.model.objects import ApiObject, OwnerRef
 from simulation.model.omitted import Omitted
 from simulation.model.pods import PodObject, PodTemplate
 from simulation.model.workloads import Workload
@@ -21,11 +21,14 @@ class DumpedPods:
         for obj in objects:
             if isinstance(obj, Workload | Omitted):
                 self._owners[_identity(obj)].update(_owners_of(obj))
-        pods = (obj for obj in objects if isinstance(obj, PodObject) and obj.phase)
+        self._sizes: dict[_Identity, Counter[OwnerRef | None]] = defaultdict(Counter)
+        pods = [obj for obj in objects if isinstance(obj, PodObject) and obj.phase]
+        live = Counter((pod.template, pod.meta.owner) for pod in pods if pod.is_live)
         for pod in {(pod.template, pod.meta.owner): pod for pod in pods}.values():
             self._label_values[pod.meta.namespace].update(pod.template.labels.values())
             for owner in self._ancestors(pod):
                 self._templates[owner][pod.template] = None
+                self._sizes[owner][pod.meta.owner] += live[pod.template, pod.meta.owner]
 
     def __bool__(self) -> bool:
         return bool(self._label_values)
@@ -33,6 +36,10 @@ class DumpedPods:
     def templates_of(self, owner: ApiObject) -> list[PodTemplate]:
         """Those of its dumped pods, through any number of owners between."""
         return list(self._templates.get(_identity(owner), ()))
+
+    def sizes_of(self, owner: ApiObject) -> list[int]:
+        """How many live pods each of the controllers under it has."""
+        return [size for size in self._sizes.get(_identity(owner), {}).values() if size]
 
     def are_in(self, namespace: str) -> bool:
         return namespace in self._label_values

@@ -1,6 +1,6 @@
 """Omitted: writing the record of an object that is dropped, and reading it again.
 
-It keeps nothing of the object's spec, which may hold credentials in places that we do not know.
+It keeps no text of the object's spec, which may hold credentials in places that we do not know.
 """
 
 import hashlib
@@ -9,8 +9,8 @@ from typing import Any, get_args
 
 from simulation.kinds import KUBESIM_API_VERSION
 from simulation.loading.dumps.per_pod_fields import is_dumped
-from simulation.loading.fields import Fields, Validation, dig
-from simulation.loading.omitted.roles import pod_webhooks
+from simulation.loading.fields import MAX_INT32, Fields, Validation, dig
+from simulation.loading.omitted.roles import pod_webhooks, sizes_of
 from simulation.loading.readers.metadata import AT, CommonFields, read_owner
 from simulation.loading.readers.selectors import read_selector
 from simulation.model.objects import Json
@@ -26,6 +26,7 @@ def record_of(kind: str, body: Json, role: Role) -> Json:
     name = metadata.string("name") or metadata.string("generateName")
     owner = read_owner(metadata)
     dumped = is_dumped(metadata.data)
+    sizes = sizes_of(body) if role == "runs-pods" and not dumped else []
     spec = {
         "kind": kind,
         "namespace": metadata.string("namespace")[:253],
@@ -33,6 +34,7 @@ def record_of(kind: str, body: Json, role: Role) -> Json:
         "role": role,
         "dumped": dumped,
         "reconciled": dumped and bool(body.get("status")),
+        "pods": min(sum(sizes), MAX_INT32),
         "owner": owner and {"kind": owner.kind, "name": owner.name},
         "webhooks": [_valid_selectors(each) for each in pod_webhooks(body)],
     }
@@ -65,6 +67,7 @@ def read_omitted(doc: Fields, common: CommonFields) -> Omitted:
         role=spec.choice("role", get_args(Role), "runs-pods"),
         dumped=spec.boolean("dumped"),
         reconciled=spec.boolean("reconciled"),
+        pods=spec.integer("pods", 0),
         owner=(owner.string("kind"), owner.string("name")) if owner.data else None,
         webhooks=tuple(
             (

@@ -38,6 +38,10 @@ def report_what_is_missing(inventory: Inventory) -> None:
         if is_missing:
             missing = NotSimulated(each.kind, *_WITHOUT_IT[each.role])
             inventory.diagnostics.warn(missing, each.key, inventory.origin_of(each))
+        elif _is_resized(each, dumped_pods):
+            instead = "it asks for another number of pods than the dump has, and those stay"
+            resized = NotSimulated(each.kind, instead, "pods")
+            inventory.diagnostics.warn(resized, each.key, inventory.origin_of(each))
     _report_karpenter_nodes(inventory, {each.name for each in omitted if each.role == "adds-nodes"})
 
 
@@ -54,6 +58,15 @@ def _has_its_pods(omitted: Omitted, pods: DumpedPods) -> bool:
         # Its operator has acted on it, so whatever it runs is among the pods of its namespace.
         or (omitted.reconciled and (pods.are_in(namespace) if omitted.namespace else bool(pods)))
     )
+
+
+def _is_resized(omitted: Omitted, pods: DumpedPods) -> bool:
+    """A snapshot lacks the operator's own object, so only its pods show what a manifest changes.
+
+    Pods under several controllers may be more than it asks for: operators add proxies and such.
+    """
+    sizes = pods.sizes_of(omitted)
+    return omitted.pods > sum(sizes) or (len(sizes) == 1 and 0 < omitted.pods < sizes[0])
 
 
 def _report_karpenter_nodes(inventory: Inventory, reported_pools: set[str]) -> None:

@@ -33,24 +33,27 @@ _AMOUNT_FIELDS = ("capability", "max", "min")
 _NODE_FIELDS = frozenset(
     ("infrastructureRef", "nodeClassRef", "nodePoolAutoCreation", "providerRef", "providerSpec")
 )
-_INSTALL_FIELDS = frozenset(("chart", "chartRef", "repoURL", "sourceRef"))
+_INSTALL_FIELDS = frozenset(("chart", "chartRef", "repoURL"))
 _LATER_FIELDS = frozenset(("jobTargetRef", "schedule", "schedules", "triggers"))
 _POD_FIELDS = frozenset(
     """container containers entrypoint image imageName nodeAffinity nodeSets pipelineRef
-    pipelineSpec podAntiAffinity podSpec podTemplate serviceAccountName taskRef taskSpec tolerations
-    topologySpreadConstraints volumeClaimTemplate volumeClaimTemplates
+    pipelineSpec podAntiAffinity podSpec podTemplate runStrategy serviceAccountName taskRef
+    taskSpec tolerations topologySpreadConstraints volumeClaimTemplate volumeClaimTemplates
     workflowTemplateRef""".split()  # noqa: SIM905
 )
 _SIZE_FIELD = re.compile(
     r"count|size|(\w*[Rr]eplica|\w*[Ii]nstance|[Mm]ember|[Ss]hard|[Nn]ode|[Ww]orker|[Ss]erver)"
     r"(s|Count)"
 )
+_PLAIN_SIZE_FIELDS = ("count", "instances", "members", "numberOfInstances", "replicas", "size")
+_MODE_FIELDS = ("deploymentType", "mode", "workload", "workloadType")
 # A larger number is a size of something else, such as a key's.
 _MOST_MEMBERS = 200
 _VERSION = re.compile(r"v?\d+\.\d+\.\d+\S*")
-# What is under these is matched against other objects, or is free text: it is nothing to run.
+# What is under these is matched against other objects, is free text, or runs only for a moment.
 _NOT_ITS_OWN = re.compile(
     r"\w*([Ss]elector|[Ll]abels|[Aa]nnotations|[Ss]chema)|exclude|match|parameters|validat\w+"
+    r"|encryptedData|solvers"
 )
 
 
@@ -69,13 +72,25 @@ def role_of(kind: str, group: str, body: Json) -> Role | None:
         return "adds-nodes"
     if "mutate" in names:
         return "mutates-pods"
-    if not _INSTALL_FIELDS.isdisjoint(names) or isinstance(body.get("objects"), list):
+    # Deeper down, a `sourceRef` is where some value comes from, such as a secret's.
+    has_source = "sourceRef" in spec or isinstance(body.get("objects"), list)
+    if has_source or not _INSTALL_FIELDS.isdisjoint(names):
         return "installs"
     if _BLUEPRINT_KIND.fullmatch(kind):
         return None
     if any(_describes_pods(*field) for field in fields) or _names_a_release(spec):
         return "runs-pods" if _LATER_FIELDS.isdisjoint(spec) else "starts-pods-later"
     return None
+
+
+def sizes_of(body: Json) -> list[int]:
+    """How many pods it asks for, in each of its parts that says so."""
+    fields = _fields(dig(body, "spec"))
+    return [
+        value
+        for name, value, parent in fields
+        if name in _PLAIN_SIZE_FIELDS and _describes_pods(name, value, parent)
+    ]
 
 
 def pod_webhooks(body: Json) -> list[Json]:
@@ -129,6 +144,8 @@ def _describes_pods(name: str, value: Any, parent: Json) -> bool:
         return (
             value > 0 and "partitions" not in parent and (name != "size" or value <= _MOST_MEMBERS)
         )
+    if name in _MODE_FIELDS:
+        return str(value).lower() in ("daemonset", "deployment", "statefulset")
     return name in _POD_FIELDS and bool(value)
 
 

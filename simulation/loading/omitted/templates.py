@@ -1,9 +1,10 @@
 """Pods that ask, by a label or an annotation, for something that is not simulated."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import Path, dig
 from simulation.loading.inventory import Inventory
 from simulation.loading.omitted.dumped_pods import DumpedPods
@@ -43,6 +44,7 @@ Marks = Mapping[str, str]
 def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitted]:
     """Returns the mutating webhooks and policies whose effect the dumped pods do not show."""
     namespaces = {obj.meta.name: obj for obj in inventory.objects if isinstance(obj, Namespace)}
+    newly_injected = _newly_injected(inventory.objects)
     mutators = {
         obj for obj in inventory.objects if isinstance(obj, Omitted) and obj.role == "mutates-pods"
     }
@@ -58,6 +60,8 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
         found = list(_queueing(_marks_of_workload(obj) | marks))
         learned = obj.observed.added if isinstance(obj, Workload) and obj.observed else None
         shown: list[Marks] = [*map(marks_of, admitted), *([learned.switches] if learned else ())]
+        if obj.meta.namespace in newly_injected and not _injection_switches(marks):
+            shown = []
         if _is_injected(marks, namespace, shown):
             found.append(_INJECTION)
         for each in found:
@@ -72,6 +76,20 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
     # Most webhooks add only such things as credentials. One that left dumped pods as they were
     # written is taken to leave the others so.
     return unseen - (harmless - changing)
+
+
+def _newly_injected(objects: Iterable[ApiObject]) -> set[str]:
+    """The dumped namespaces in which a manifest turns on an injector that their pods predate."""
+    dumped: dict[str, set[str]] = {}
+    written: list[tuple[str, set[str]]] = []
+    for obj in objects:
+        if isinstance(obj, Namespace):
+            on = {key for key, is_on in _injection_switches(_marks(obj.manifest)).items() if is_on}
+            if is_dumped(obj.manifest["metadata"]):
+                dumped.setdefault(obj.meta.name, on)
+            else:
+                written.append((obj.meta.name, on))
+    return {name for name, on in written if on - dumped.get(name, on)}
 
 
 def _makes_new_pods(obj: ApiObject) -> bool:

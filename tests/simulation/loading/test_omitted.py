@@ -47,6 +47,9 @@ def missing(*objects, base=None):
         custom("Cache", followerReplicas=2),
         custom("Monitor", version="v2.50.1"),
         custom("Engine", driver={"resources": {"limits": {"memory": "1Gi"}}}),
+        custom("Collector", mode="daemonset"),
+        custom("Machine", runStrategy="Always"),
+        custom("Overlay", sourceRef={"kind": "GitRepository", "name": "a"}),
         custom("Flow", entrypoint="main"),
         custom("Release", chart={"spec": {"chart": "redis"}}),
         custom("App", source={"repoURL": "https://example.com/a.git"}),
@@ -73,6 +76,9 @@ def test_an_object_that_would_change_pods_or_nodes_is_missing(obj):
         custom("DeviceClass", group="resource.k8s.io"),
         custom("Certificate", privateKey={"size": 2048}, issuerRef={"name": "ca"}),
         custom("ServiceMonitor", selector={"matchLabels": {"image": "a"}}, endpoints=[{}]),
+        custom("Issuer", acme={"solvers": [{"http01": {"podTemplate": {"spec": {}}}}]}),
+        custom("Fetched", dataFrom=[{"sourceRef": {"generatorRef": {"name": "a"}}}]),
+        custom("Sealed", encryptedData={"image": "AgB"}),
         custom("Topic", partitions=12, replicas=3),
         custom("Policy", rules=[{"validate": {"pattern": {"containers": [{"image": "a"}]}}}]),
         custom("RoutePolicy", targetRef={"kind": "Gateway", "name": "g"}),
@@ -117,6 +123,27 @@ def test_an_operator_whose_pods_are_in_the_dump_is_not_missing():
     assert missing(reconciled, base=operated(owned=False)) == []
     assert missing(database, base=operated(owned=False)) != []
     assert missing(reconciled) != []
+
+
+@pytest.mark.parametrize(("instances", "is_missing"), [(1, True), (2, False), (3, True)])
+def test_a_manifest_may_resize_what_an_operator_runs(instances, is_missing):
+    dump = operated(owned=True)
+    dump += [dumped_pod(dump[1], "db-1", "general-1"), custom("Database", instances=instances)]
+
+    exported = load(Source("a", export(load(dump)).encode()))
+
+    assert missing(base=dump) == (["database/x"] if is_missing else [])
+    assert any(each.is_missing for each in exported.not_simulated) == is_missing
+
+
+def test_dumped_pods_show_nothing_of_injection_that_a_manifest_turns_on():
+    plain = document("v1", "Namespace", "default")
+    meshed = document("v1", "Namespace", "default", labels={"istio-injection": "enabled"})
+
+    assert missing(as_dumped(meshed), meshed, base=operated(owned=False)) == []
+    assert set(missing(as_dumped(plain), meshed, base=operated(owned=False))) == {
+        "default/statefulset/db"
+    }
 
 
 def test_the_dump_shows_nothing_of_a_change_to_it_or_of_later_pods():
