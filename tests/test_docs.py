@@ -20,7 +20,9 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize(("page", "count"), [("python.md", 2), ("studies.md", 1)])
+@pytest.mark.parametrize(
+    ("page", "count"), [("python.md", 2), ("results.md", 1), ("studies.md", 1)]
+)
 def test_the_python_examples_run(monkeypatch, page, count):
     monkeypatch.chdir(ROOT)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
