@@ -20,12 +20,13 @@ from simulation.model.errors import invalid_field
 from simulation.model.nodes import Node, NodePool
 from simulation.model.pod_mix import PodMix, mix_of
 from simulation.model.pods import Pod, PodObject, PodTemplate
-from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE, PODS
+from simulation.model.quantities import GPU, PODS
 from simulation.model.randomness import stream_seed
 from simulation.model.scenario import Scenario
 from simulation.model.shapes import PodShape
 from simulation.model.taints import NO_EXECUTE, is_tolerated
 from simulation.model.workloads import DaemonSet
+from simulation.results.index.amounts import scale
 from simulation.scheduler import Choice, Dispatcher, fits_ports, fits_resources
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.framework.kube import KubeScheduler
@@ -124,7 +125,7 @@ def fill(
         scheduler=experiment.scheduler_name,
         engine_version=ENGINE_VERSION,
         nodes=len(experiment.nodes),
-        capacity=experiment.capacity // _units_per_amount(resource),
+        capacity=experiment.capacity // scale(resource),
         runs=runs,
         curve=[CurvePoint(demand=demand, allocated=share) for demand, share in curve],
         warnings=list(dict.fromkeys(experiment.warnings)),
@@ -147,9 +148,7 @@ class _Experiment:
         self.scheduler_name, self._profiles = policy.scheduler.name, policy.scheduler_names
 
         self.nodes = self._nodes_with(resource)
-        self.capacity = _units_per_amount(resource) * sum(
-            node.allocatable[resource] for node in self.nodes
-        )
+        self.capacity = scale(resource) * sum(node.allocatable[resource] for node in self.nodes)
         self._target = round(to * self.capacity)
 
         admitted = {self._shape(template): n for template, n in pod_counts(scenario).items()}
@@ -253,10 +252,6 @@ def _kubelet_admits(node_name: str, pod: Pod, cache: Cache) -> bool:
         and shape.selects_node(node_name, info.node.labels)
         and all(is_tolerated(taint, shape.tolerations) for taint in evicting)
     )
-
-
-def _units_per_amount(resource: str) -> int:
-    return GPU_MILLI_PER_DEVICE if resource == GPU else 1
 
 
 def _size(shape: PodShape, resource: str) -> int:
