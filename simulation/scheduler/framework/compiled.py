@@ -8,7 +8,7 @@ from simulation.model.pods import Pod
 from simulation.scheduler.framework import kernels
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.plugins.balanced_allocation import Balance
-from simulation.scheduler.plugins.resources_fit import Fullness
+from simulation.scheduler.plugins.resources_fit import AllocationScore
 from simulation.scheduler.steps import ScoreStep
 
 _STRATEGIES = {
@@ -42,7 +42,7 @@ class CompiledSearch:
         balance = [0] * 4
         curve: list[int] = []
         for step, weight in prepared.varying_scorers:
-            if isinstance(step, Fullness) and self._is_exact(step):
+            if isinstance(step, AllocationScore) and self._is_exact(step):
                 header[kernels.STRATEGY] = _STRATEGIES[step.strategy]
                 header[kernels.FULLNESS_TERMS] = len(step.terms)
                 header[kernels.FULLNESS_WEIGHT] = weight
@@ -53,8 +53,10 @@ class CompiledSearch:
                 self._others.append((step, weight))
         self._recipe = np.array([*header, *chain(*need), *fullness, *balance, *curve], np.int64)
 
-    def _is_exact(self, step: Fullness) -> bool:
-        largest = self._cache.topology.remember(Fullness, lambda: self._columns.allocatable.max(1))
+    def _is_exact(self, step: AllocationScore) -> bool:
+        largest = self._cache.topology.remember(
+            AllocationScore, lambda: self._columns.allocatable.max(1)
+        )
         return all(i >= len(largest) or largest[i] < kernels.MAX_CAPACITY for i, *_ in step.terms)
 
     def search(self, pod: Pod, offset: int, draw: float) -> tuple[int, int, int]:

@@ -50,7 +50,7 @@ class NodeResourcesFit(FrameworkPlugin):
             for name, weight in args.weights
             if is_scored(name, requests.get(name, 0))
         ]
-        return Fullness(columns, args.strategy, terms, self._curve)
+        return AllocationScore(columns, args.strategy, terms, self._curve)
 
     def _extra_column(self, resource: str) -> int:
         columns = self.cache.columns
@@ -121,7 +121,7 @@ class Fit(FilterStep):
         return short
 
 
-class Fullness(ScoreStep):
+class AllocationScore(ScoreStep):
     def __init__(
         self, columns: Columns, strategy: Strategy, terms: list[ScoredResource], curve: Ints
     ) -> None:
