@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from simulation.kinds import KINDS
 from simulation.kinds.kind import is_built_in_group
 from simulation.loading.fields import dig, maps
 from simulation.model.objects import Json
@@ -22,7 +23,7 @@ _BUILT_IN: dict[str, Role] = {
     "VerticalPodAutoscaler": "resizes",
     "Workload": "queues",
 }
-_WORKLOADS = ("CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "Rollout", "StatefulSet")
+_WORKLOADS = [kind.name for kind in KINDS if kind.owns_pods]
 # These only describe what other objects may ask for.
 _BLUEPRINT_KIND = re.compile(r".+(Template|Class|Definition)")
 

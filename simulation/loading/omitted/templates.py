@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import Path, dig
 from simulation.loading.inventory import Inventory
@@ -97,7 +98,7 @@ def _makes_new_pods(obj: ApiObject) -> bool:
     if isinstance(obj, PodObject):
         return not obj.phase
     is_finished = isinstance(obj, Job) and obj.finished
-    is_owned = obj.meta.owner and obj.meta.owner.kind in ("CronJob", "Deployment", "Rollout")
+    is_owned = obj.meta.owner and obj.meta.owner.kind in ("CronJob", *DEPLOYMENT_KINDS)
     return isinstance(obj, Workload) and not is_finished and not is_owned
 
 
