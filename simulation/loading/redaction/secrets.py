@@ -1,15 +1,19 @@
 """A user's text without its Secrets and kubeconfigs.
 
 The text is taken a document at a time. One with no sign of credentials is kept as it is. One
-with a sign is parsed, and written anew if anything in it has to go. One that cannot be parsed
-is cut out whole, and leaves a stub that fails to load for the same reason.
+with a sign is parsed, and written anew if anything in it has to go; of a List, only those items
+are. One that cannot be parsed is cut out whole, and leaves a stub that fails to load for the same
+reason.
 """
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import orjson
+import yaml
 
 from simulation.loading.diagnostics import Diagnostics
 from simulation.loading.formats.files import parse
@@ -44,7 +48,10 @@ _BEFORE_SEPARATOR = re.compile(rb"(?<=\n)(?=---(?:\s|$))")
 _COMMENT_BLOCK = re.compile(rb"^[ \t]*#.*(?:\n\s*#.*)*", re.MULTILINE)
 _COMMENT_LINE = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _WORD = re.compile(r"[\w./-]{1,100}")
-_NOTE = "# Credentials were cut out of this document.\n"
+_NOTE = "# Credentials were cut out of this document, and any comments with them.\n"
+_ITEM_NOTE = "# Credentials were cut out of this item, and any comments next to it."
+_LIST_FIELDS = {"apiVersion", "kind", "metadata", "items"}
+_ITEM_START = re.compile(r" *- +")
 LARGEST_YAML_BYTES = 1 << 20
 
 
@@ -79,11 +86,56 @@ def _redact_piece(piece: bytes, limits: Limits) -> str:
         # Read twice, so that a large dump with nothing to cut is never in memory whole.
         if all(_redacted(body) == body for body in bodies(piece, limits)):
             return piece.decode()
+        with suppress(InvalidInput, yaml.YAMLError):
+            if text := _with_items_redacted(piece, limits):
+                return text
         return written_anew(piece, map(_redacted, bodies(piece, limits)))
     except InvalidInput as error:
         problem = error.problems[0]
         stub = orjson.dumps({"kind": REDACTED_KIND, "fault": problem.message}).decode()
         return _in_place_of(piece, stub + "\n", problem.line or 1)
+
+
+def _with_items_redacted(piece: bytes, limits: Limits) -> str | None:
+    """A List whose other items keep their lines, or None if that is not surely safe."""
+    if b"#" not in piece or len(piece) > LARGEST_YAML_BYTES:
+        return None
+    text, old = piece.decode(), list(bodies(piece, limits))
+    items = _plain_items(text)
+    if items is None or len(items.value) != len(old):
+        return None
+    lines = text.splitlines(keepends=True)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    marks = [*(item.start_mark for item in items.value), items.end_mark]
+    for body, (start, end) in zip(old, pairwise(marks), strict=True):
+        dash = lines[start.line][: start.column]
+        if not _ITEM_START.fullmatch(dash):
+            return None
+        if (new := _redacted(body)) != body:
+            # A comment may repeat a credential, so all that lies between its neighbours goes.
+            top = start.line
+            while top and lines[top - 1].lstrip()[:1] in ("", "#"):
+                top -= 1
+            lines[top : end.line] = [newline] * (end.line - top)
+            lines[start.line] = f"{dash}{orjson.dumps(new).decode()} {_ITEM_NOTE}{newline}"
+    text = "".join(lines)
+    return text if list(bodies(text.encode(), limits)) == list(map(_redacted, old)) else None
+
+
+def _plain_items(text: str) -> yaml.SequenceNode | None:
+    """The items of a List that has no anchor or field of its own where a credential could stay."""
+    if any(isinstance(each, yaml.AnchorToken) for each in yaml.scan(text, yaml.CBaseLoader)):
+        return None
+    root = yaml.compose(text, yaml.CBaseLoader)
+    if not isinstance(root, yaml.MappingNode):
+        return None
+    fields = {str(key.value): value for key, value in root.value}
+    items = fields.get("items")
+    if not isinstance(items, yaml.SequenceNode) or len(fields) != len(root.value):
+        return None
+    around = text[: items.start_mark.index] + text[items.end_mark.index :]
+    is_plain = fields.keys() <= _LIST_FIELDS and not _has(_SIGNS, around.encode())
+    return items if is_plain else None
 
 
 def written_anew(piece: bytes, manifests: Iterable[Json]) -> str:
