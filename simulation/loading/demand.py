@@ -6,7 +6,7 @@ the nodes that there are at first, and a CronJob as one Job that is always runni
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -20,7 +20,7 @@ from simulation.model.objects import Json, object_key
 from simulation.model.pods import PodObject, PodSpec, PodTemplate
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE
 from simulation.model.scenario import Behavior, Scenario
-from simulation.model.times import HOUR_MS, MINUTE_MS
+from simulation.model.times import DAY_MS, HOUR_MS, MINUTE_MS
 from simulation.model.workloads import CronJob, DaemonSet, Job, PodStream, Workload
 
 _STEPS = 120
@@ -30,7 +30,8 @@ _JOB_RUNTIME_MS = 60_000
 class Demand(TypedDict):
     """Amounts are millicores, bytes and units. Each is the most from its time up to the next.
 
-    `pods` counts all the pods that the input asks for, whenever they come.
+    `pods` counts all the pods that the input asks for, whenever they come. A stream that never
+    ends is counted up to the run's end.
     """
 
     times_ms: list[int]
@@ -113,6 +114,7 @@ class _Pods:
         self.streams: list[tuple[int, PodSpec, ExpectedStream]] = []
         self.total = 0
         self._settings = scenario.settings
+        self._to_the_end = replace(scenario.settings, until_ms=_end_ms(scenario))
         self._machines = machines_of(scenario)
         self._spec_of = cache(_with_default_requests)
         self._dumped_by: Counter[str] = Counter()
@@ -158,10 +160,29 @@ class _Pods:
                 self.batches.append(_Batch(self._spec_of(each.template), count, each.at_ms, end_ms))
 
     def _count(self, obj: PodObject | Workload) -> int:
+        if isinstance(obj, PodStream) and _is_endless(obj):
+            return pods_asked_by(obj, self._to_the_end)[0]
         if not isinstance(obj, DaemonSet):
             return pods_asked_by(obj, self._settings)[0]
         nodes = nodes_for_daemon(self._spec_of(obj.template).shape, self._machines)
         return max(nodes, self._dumped_by[obj.meta.key])
+
+
+def _is_endless(stream: PodStream) -> bool:
+    return stream.count is None and stream.until_ms is None
+
+
+def _end_ms(scenario: Scenario) -> int:
+    """Without `until`, a run ends an hour after the last thing that happens only once."""
+    if scenario.settings.until_ms is not None:
+        return scenario.settings.until_ms
+    moments = [0, *(event.at_ms for event in scenario.settings.events)]
+    for obj in scenario.objects:
+        moments.append(obj.at_ms)
+        if isinstance(obj, PodStream) and not _is_endless(obj):
+            moments.append(obj.at_ms + round(ExpectedStream(obj, 0).span_ms))
+    has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
+    return max(max(moments) + HOUR_MS, DAY_MS if has_cron else 0)
 
 
 def _at_once(job: Job) -> int:

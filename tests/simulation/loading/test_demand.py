@@ -125,3 +125,22 @@ def test_an_autoscaled_pool_starts_at_its_minimum_and_a_name_counts_once():
     assert (capacity["nodes"], capacity["most_nodes"], capacity["unpriced_nodes"]) == (9, 13, 4)
     assert (capacity["allocatable"]["cpu"], capacity["most_allocatable"]["cpu"]) == (26e3, 34e3)
     assert capacity["price_per_hour"] == 5
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [],
+        [scenario(until="10m")],
+        [scenario(events=[{"at": "2h", "cordon": "node/general-0"}])],
+        [stream("finite", cpu=1, arrivals={"every": "10m"}, runtime="1s", count=7)],
+    ],
+    ids=["alone", "until", "an event", "a stream that ends"],
+)
+def test_an_endless_streams_pods_are_counted_to_the_end_of_the_run(others):
+    endless = stream("s", cpu=1, arrivals={"every": "1m"}, runtime="30s")
+    documents = [pool(3), endless, *others]
+
+    made = simulate(*documents).summary().to_dict()["pods"]["total"]
+
+    assert totals(*documents)["pods"] == pytest.approx(made, rel=0.1)
