@@ -96,6 +96,8 @@ class PlanArguments(Arguments):
         warnings = list(_warnings(scenario, chosen, survive))
         if not pools and (others := ", ".join(n for n in known if n not in (*chosen, *replaces))):
             warnings.append(f"The largest pool is sized, and these stay as they are: {others}")
+        if not _has_work(scenario):
+            warnings.append("The input has no workload, so any count meets the default goal")
         if self.replicas and not maximums(scenario):
             warnings.append("No workload is autoscaled, so the replicas are those of the input")
         groups = []

@@ -267,7 +267,8 @@ class Triage:
         possible = zones | {node.labels.get(ZONE_LABEL, "") for node in self._new_nodes()} - {""}
         share = 1 if self._outage == "node" else ceil(figures["desired"] / max(len(possible), 1))
         lacks_zones = self._outage == "zone" and zones != possible
-        is_harmed = loss["budget"] == "broken" or not figures["ready_final"] or lacks_zones
+        loses_most = loss["pods"] > figures["ready_final"]
+        is_harmed = loss["budget"] == "broken" or loses_most or lacks_zones
         return loss["pods"] > share and is_harmed
 
 

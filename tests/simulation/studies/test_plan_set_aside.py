@@ -45,6 +45,15 @@ def test_a_member_on_a_dead_node_passes_only_by_its_budget(survive, needed, verd
     assert ("a zonal volume" in found["sentence"]) == (survive == "zone")
 
 
+@pytest.mark.parametrize(
+    ("members", "budgets", "count"), [(3, [], 3), (5, [budget("db", maxUnavailable=1)], 5)]
+)
+def test_members_that_share_a_node_get_more_nodes(members, budgets, count):
+    found = plan(pool(1), stateful_set("db", members), *budgets, survive="node")
+
+    assert (found["count"], found["set_aside"][0]["pods"]) == (count, 1)
+
+
 def test_a_strict_spread_is_short_at_any_size():
     web = deployment("web", 6, cpu=1, topologySpreadConstraints=spread("web"))
 
