@@ -45,6 +45,8 @@ class Observations:
             return ""
         for owner in template.manifest["metadata"].get("ownerReferences") or ():
             key = object_key(owner.get("kind", ""), template.namespace, owner.get("name", ""))
+            if owner.get("kind") == "Job" and key in self.by_workload:
+                return key  # One that hangs is unlike its CronJob's others.
             return next((k for k in (self._parents.get(key), key) if k in self.by_workload), "")
         return self._by_template.get(template, "")
 

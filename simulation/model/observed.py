@@ -89,6 +89,7 @@ class Observed:
     `fault` is one that all its pods have, and `refusal` is why the API server refuses more.
     Both hold for `template`. `broken_pods` counts those that were neither ready nor replaced.
     `still_running` is set for a Job that was dumped in mid-run.
+    `runtime_ms` is how long the pods of its finished Jobs ran.
     `usage` is that of a typical pod, by container, for when the input's pods do not have their own.
     With replicas, it is the average of `usage_pods` pods.
     """
@@ -101,6 +102,7 @@ class Observed:
     template: Json | None = None
     stuck_finalizers: tuple[str, ...] = ()
     still_running: bool = False
+    runtime_ms: int | None = None
     usage: Mapping[str, Amounts] = field(default_factory=dict)
     usage_pods: int = 1
 

@@ -117,7 +117,8 @@ class Lifecycles:
         observed = self._observations.of(blueprint.template) or _NOTHING_OBSERVED
         in_job = spec.shape.owner is not None and spec.shape.owner.kind == "Job"
         ends = in_job and not observed.still_running
-        runtimes = _runtimes(spec, behavior, DEFAULT_JOB_RUNTIME_MS if ends else None)
+        usual_ms = observed.runtime_ms or DEFAULT_JOB_RUNTIME_MS
+        runtimes = _runtimes(spec, behavior, usual_ms if ends else None)
         containers = tuple(
             self._of_container(container, given, runtime_ms, spec, behavior.pod_wide)
             for container, given, runtime_ms in zip(
@@ -139,7 +140,8 @@ class Lifecycles:
             self._assume("dumped jobs", text, self._observations.workload_of(blueprint.template))
         usage = _usage_steps(spec, behavior.pod_wide)
         usage_index = None if spec.phases else behavior.usage_index
-        self._warn_of_ineffective_behaviors(pod, spec, behavior, ends, usage)
+        by_default = ends and observed.runtime_ms is None
+        self._warn_of_ineffective_behaviors(pod, spec, behavior, by_default, usage)
 
         no_runner_needed = (
             not (usage or fault)
@@ -198,7 +200,7 @@ class Lifecycles:
         pod: LivePod,
         spec: PodSpec,
         behavior: PodBehavior,
-        in_job: bool,
+        ends_by_default: bool,
         usage: tuple[PodStep, ...],
     ) -> None:
         named = spec.shape.owner or OwnerRef("Pod", pod.name)
@@ -209,7 +211,7 @@ class Lifecycles:
             runtime_ms is not None and container.role == "main"
             for container, runtime_ms in zip(spec.containers, runtimes, strict=True)
         )
-        if in_job and not timed:
+        if ends_by_default and not timed:
             self._assume(
                 "runtime", "A Job's pods that have no runtime are taken to run for 60s", who
             )

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median_low
+from typing import cast
 
 from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.loading.dumps.additions import Policies, additions
-from simulation.loading.dumps.faults import nodes_down, with_state
+from simulation.loading.dumps.faults import DumpClock, nodes_down, with_state
+from simulation.loading.dumps.job_runtimes import is_overdue, usual_runtimes
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import Fields, Validation, dig
 from simulation.loading.inventory import Inventory
@@ -58,16 +60,36 @@ def observe_workloads(inventory: Inventory) -> None:
     for maker in workloads.values():
         if _refusal(maker):
             revisions[_top(maker, workloads)].append(_Revision(maker, exact=True))
-    if not revisions:
+    runtimes = usual_runtimes(workloads)
+    if not (revisions or runtimes):
         return
     policies, down = Policies(inventory.objects), nodes_down(inventory)
+    clock = DumpClock(inventory)
     changes: dict[ApiObject, ApiObject] = {}
     for workload, own in revisions.items():
         if workload.observed is None:
             own.sort(key=partial(_recency, workload))
             observed = _observed(workload, own, policies, down) | _trouble(own[-1], down, changes)
             changes[workload] = with_observed(workload, observed)
+            for job in _hanging_jobs(workload, own, runtimes.get(workload), clock):
+                changes[job] = with_observed(job, observed | {"stillRunning": True})
+    for workload, seconds in runtimes.items():
+        if workload.observed is None:
+            so_far = cast(Workload, changes.get(workload, workload))
+            changes[workload] = with_observed(so_far, {"runtimeSeconds": seconds})
     inventory.replace_objects(changes)
+
+
+def _hanging_jobs(
+    workload: Workload, revisions: list[_Revision], usual_seconds: int | None, clock: DumpClock
+) -> Iterator[Job]:
+    for each in revisions:
+        job = each.maker
+        if job is workload or not isinstance(job, Job):
+            continue
+        is_running = any(pod.is_live and pod.node_name for pod in each.pods)
+        if is_running and is_overdue(job, usual_seconds, clock.latest):
+            yield job
 
 
 def with_observed(workload: Workload, more: Json) -> Workload:

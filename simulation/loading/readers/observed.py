@@ -62,6 +62,7 @@ def read_observed(observed: Fields) -> Observed:
         template=template.data or None,
         stuck_finalizers=observed.strings("stuckFinalizers"),
         still_running=observed.boolean("stillRunning"),
+        runtime_ms=observed.seconds_as_ms("runtimeSeconds", None, low=1),
         usage=observed.parsed("usage", parse_usage) or {},
         usage_pods=observed.integer("usagePods", 1),
     )
