@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 
 from kubesimweb.cli.output import assumed_section, incomplete_section, inert, table_lines
+from simulation.model.summary import Operation, WorkloadFigures, worst_first
 from simulation.model.times import SECOND_MS, format_duration
 from simulation.results.views import SummaryView
 
 _MOST_ROWS = 20
+_MOST_OPERATIONS = 10
 _UNKNOWN = "-"
 
 
@@ -25,6 +27,8 @@ def summary_text(summary: SummaryView) -> str:
         _workloads(summary),
         _overloads(summary),
         _services(summary),
+        _jobs(summary),
+        _operations(summary),
         _bullets("Stuck", [inert(each["text"]) for each in summary["stuck"]]),
         assumed_section(summary),
         _expectations(summary),
@@ -44,7 +48,8 @@ def _headlines(summary: SummaryView) -> Iterator[tuple[str, str]]:
             "{initial:,} at first, {peak:,} at most, {final:,} at the end".format(**nodes),
         )
     if waits["max"] == 0:
-        yield "Wait", "none"
+        is_held = any(job["state"] == "waiting" for job in (summary.get("jobs") or {}).values())
+        yield "Wait", "none so far, but a Job is waiting" if is_held else "none"
     elif waits["max"] is not None:
         yield "Wait", ", ".join(f"{name} {_seconds(value)}" for name, value in waits.items())
     if summary["makespan_seconds"] is not None:
@@ -77,24 +82,91 @@ def _resources(summary: SummaryView) -> list[str]:
 
 
 def _workloads(summary: SummaryView) -> list[str]:
-    """Those that lack ready pods come first, so that they are shown even if the list is cut."""
+    workloads = summary["workloads"]
+    rows = [_workload_row(key, workloads[key]) for key in worst_first(workloads)]
+    return _table(("WORKLOAD", "READY", "LOWEST", "UNAVAILABLE", "LARGEST SHORTFALL"), rows)
+
+
+def _workload_row(key: str, figures: WorkloadFigures) -> tuple[str, ...]:
+    share, wanted = figures.get("availability_min"), figures.get("wanted_at_availability_min")
+    if "availability_min" not in figures and figures["ready_min"] is not None:
+        lowest = f"{figures['ready_min']} of {figures['desired_at_min']}"  # Stored by 0.1.0.
+    elif share is not None and wanted:
+        at = _seconds(figures["availability_min_at_seconds"])
+        lowest = f"{round(share * wanted)} of {wanted} at {at}"
+    else:
+        lowest = _UNKNOWN if share is None else "all"
+    shortfall = "none" if "shortfall_max" in figures else _UNKNOWN
+    if most := figures.get("shortfall_max"):
+        at, total = _seconds(figures["shortfall_max_at_seconds"]), figures["shortfall_pod_seconds"]
+        in_all = f"{total:,.{0 if total >= 10 else 1}f} pod-seconds in all"
+        shortfall = f"{most} at {at}, {in_all if total else 'made up at once'}"
+    down = figures["unavailable_seconds"]
+    ready = f"{figures['ready_final']}/{figures['desired']}"
+    return key, ready, lowest, "a moment" if share == 0 == down else _seconds(down), shortfall
+
+
+def _jobs(summary: SummaryView) -> list[str]:
+    """Those that waited, still wait or failed."""
+    jobs = summary.get("jobs") or {}
+    urgency = {"waiting": 0, "failed": 1}
     ranked = sorted(
-        summary["workloads"].items(),
-        key=lambda item: (
-            item[1]["ready_final"] >= item[1]["desired"],
-            (item[1]["ready_min"] or 0) >= item[1]["desired"],
+        (key for key, job in jobs.items() if job["state"] in urgency or job["wait_seconds"]),
+        key=lambda key: (urgency.get(jobs[key]["state"], 2), -(jobs[key]["wait_seconds"] or 0)),
+    )
+    rows = [
+        (key, jobs[key]["state"], _seconds(jobs[key]["wait_seconds"]), jobs[key]["reason"] or "")
+        for key in ranked
+    ]
+    return _table(("JOB", "STATE", "WAITED", "REASON"), rows)
+
+
+def _operations(summary: SummaryView) -> list[str]:
+    """In order of time. Of too many, those that did not finish or were blocked longest."""
+    operations = summary.get("operations") or []
+    notable = sorted(
+        operations,
+        key=lambda each: (
+            each["state"] == "finished",
+            -each["blocked_seconds"],
+            -each["duration_seconds"],
         ),
     )
     rows = [
         (
-            key,
-            f"{figures['ready_final']}/{figures['desired']}",
-            _UNKNOWN if figures["ready_min"] is None else figures["ready_min"],
-            _seconds(figures["unavailable_seconds"]),
+            f"{each['kind']} {each['target']}",
+            _seconds(each["started_seconds"]),
+            _duration(each),
+            _blockers(each),
         )
-        for key, figures in ranked
+        for each in sorted(notable[:_MOST_OPERATIONS], key=lambda each: each["started_seconds"])
     ]
-    return _table(("WORKLOAD", "READY", "LOWEST", "UNAVAILABLE"), rows)
+    table = _table(("OPERATION", "STARTED", "TOOK", "BLOCKED"), rows)
+    return [*table, *_rest_note(len(operations), _MOST_OPERATIONS)]
+
+
+def _duration(operation: Operation) -> str:
+    took, state = _seconds(operation["duration_seconds"]), operation["state"]
+    if assumed := operation["assumed"]:
+        return f"{took}, with assumed {' and '.join(assumed)}"
+    if state in ("running", "blocked"):
+        return f"still {state} after {took}"
+    return took if state == "finished" else f"{state} after {took}"
+
+
+def _blockers(operation: Operation) -> str:
+    causes = [
+        each["reason"] if each["object"] == operation["target"] else each["object"]
+        for each in operation["blocked_by"]
+    ]
+    if not causes:
+        return "no"
+    more = f" and {len(causes) - 2} more" if len(causes) > 2 else ""
+    text = f"{_seconds(operation['blocked_seconds'])} by {', '.join(causes[:2])}{more}"
+    if nodes := operation["deleted_nodes"]:
+        which = f"node {nodes[0]} was" if len(nodes) == 1 else f"{len(nodes)} nodes were"
+        return f"{text}, until {which} deleted under it"
+    return text
 
 
 def _overloads(summary: SummaryView) -> list[str]:
@@ -140,8 +212,8 @@ def _bullets(title: str, items: Sequence[str]) -> list[str]:
     return [click.style(title, bold=True), *lines, *_rest_note(len(items))]
 
 
-def _rest_note(count: int) -> list[str]:
-    return [f"and {count - _MOST_ROWS:,} more (-o json has all)"] if count > _MOST_ROWS else []
+def _rest_note(count: int, shown: int = _MOST_ROWS) -> list[str]:
+    return [f"and {count - shown:,} more (-o json has all)"] if count > shown else []
 
 
 def _counts(counts: Mapping[str, object]) -> str:

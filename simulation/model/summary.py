@@ -130,11 +130,20 @@ OperationState = Literal["running", "blocked", "finished", "cancelled", "failed"
 
 
 class Operation(TypedDict):
+    """`duration_seconds` goes up to its end, however it ended, or else to the run's.
+
+    `assumed` names the `assumptions` that this duration rests on. `deleted_nodes` were deleted
+    while a drain was blocked on them.
+    """
+
     kind: str
     target: str
     state: OperationState
     started_seconds: float
     ended_seconds: float | None
+    duration_seconds: float
+    assumed: list[str]
+    deleted_nodes: list[str]
     blocked_seconds: float
     blocked_by: list[Blocker]
 

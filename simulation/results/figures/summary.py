@@ -62,7 +62,7 @@ def summarize(index: Index) -> Summary:
         "jobs": job_figures(index),
         "services": service_figures(index),
         "stuck": stuck(index),
-        "operations": operations(journal),
+        "operations": operations(index),
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],

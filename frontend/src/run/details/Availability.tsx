@@ -16,16 +16,12 @@ type Figures = Series["availability"][string];
 /** The whole run as a band: each column is as tall as the share of pods that was ready. */
 export const AvailabilityBand = memo(({ figures }: { figures: Figures | undefined }) => {
   const paths = { starting: "", full: "", partial: "", none: "" };
-  // As in the summary, a workload cannot be down before it has first been up.
-  const upFrom =
-    figures?.ready.max.findIndex((ready, at) => ready && ready >= (figures.desired.max[at] ?? 0)) ??
-    -1;
   figures?.ready.min.forEach((ready, bucket) => {
-    const desired = figures.desired.min[bucket];
-    if (!desired) return;
-    const share = Math.min(1, (ready ?? 0) / desired);
-    const short = bucket <= upFrom ? "starting" : share ? "partial" : "none";
-    const level = share === 1 ? "full" : short;
+    const missing = figures.shortfall.max[bucket] ?? 0;
+    const wanted = missing ? (ready ?? 0) + missing : figures.desired.min[bucket];
+    if (!wanted) return;
+    const share = Math.min(1, (ready ?? 0) / wanted);
+    const level = missing ? (share ? "partial" : "none") : share < 1 ? "starting" : "full";
     paths[level] += `M${bucket} 1h1v-${share || 1}h-1z`;
   });
   return (
@@ -68,7 +64,7 @@ export function useReadyNow(workloads: string[]) {
   return (key: string) => {
     const { ready, desired } = data?.availability[key] ?? {};
     return ready && desired
-      ? `${formatNumber(ready.min[0], "0")}/${formatNumber(desired.min[0], "0")}`
+      ? `${formatNumber(ready.mean[0], "0")}/${formatNumber(desired.mean[0], "0")}`
       : "";
   };
 }

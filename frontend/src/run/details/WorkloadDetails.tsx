@@ -1,26 +1,33 @@
-import { formatMoney, formatSeconds } from "../../lib/format";
+import { formatMoney, formatNumber, formatSeconds } from "../../lib/format";
 import { useSummary } from "../data/queries";
-import type { Summary } from "../data/types";
 import { splitKey } from "../looks";
-import { lowestAtMs } from "../panels/verdict";
+import { type Figures, largestDip, lowestDip } from "../panels/dips";
 import { Dimmed, TimeLink } from "../parts";
 import { useRun } from "../session";
 import { AvailabilityBand, useAvailability, useReadyNow } from "./Availability";
 import { Facts, PodList, Section } from "./parts";
 
-export function Lowest({ figures }: { figures: Summary["workloads"][string] }) {
-  const atMs = lowestAtMs(figures);
-  if (figures.ready_min === null) return <Dimmed>Never fully ready</Dimmed>;
+export function Lowest({ figures }: { figures: Figures }) {
+  const dip = lowestDip(figures);
+  if (!dip) {
+    const wasUp = (figures.availability_min ?? figures.ready_min) !== null;
+    return <Dimmed>{wasUp ? "All ready" : figures.desired ? "Not yet ready" : "None wanted"}</Dimmed>;
+  }
   return (
     <>
-      {figures.ready_min} of {figures.desired_at_min}
-      {atMs !== undefined && figures.ready_min < figures.desired_at_min && (
-        <>
-          {" at "}
-          <TimeLink atMs={atMs} />
-        </>
-      )}
+      {dip.ready} of {dip.wanted} at <TimeLink atMs={dip.atMs} />
     </>
+  );
+}
+
+export function Shortfall({ figures }: { figures: Figures }) {
+  const dip = largestDip(figures);
+  return (
+    dip && (
+      <>
+        {formatNumber(figures.shortfall_max)} at <TimeLink atMs={dip.atMs} />
+      </>
+    )
   );
 }
 
@@ -43,6 +50,16 @@ export function WorkloadDetails({ workload }: { workload: string }) {
             ["Namespace", namespace],
             ["Ready", readyNow(workload)],
             ["Lowest", figures && <Lowest figures={figures} />],
+            ["Largest shortfall", figures?.shortfall_max && <Shortfall figures={figures} />],
+            [
+              "Shortfall in all",
+              figures?.shortfall_pod_seconds && `${formatNumber(figures.shortfall_pod_seconds)} pod-seconds`,
+            ],
+            [
+              "Load not served",
+              figures?.unserved_cpu_seconds &&
+                `${formatNumber(figures.unserved_cpu_seconds)} core-seconds in ${formatSeconds(figures.saturated_seconds)}`,
+            ],
             [
               "With no pod ready",
               figures?.unavailable_seconds && formatSeconds(figures.unavailable_seconds),

@@ -3,6 +3,8 @@ import { formatNumber, formatSeconds, plural } from "../../lib/format";
 import type { Summary } from "../data/types";
 import { splitKey } from "../looks";
 import type { View } from "../view/state";
+import { type Dip, type Figures, largestDip, lowestDip, toMs, worstFirst } from "./dips";
+import { blockedText, durationText, targetName } from "./operations";
 
 /** Something that the page says in plain words, with the moment and the object that show it. */
 export interface Finding {
@@ -18,38 +20,75 @@ export interface Finding {
   table?: Pick<View, "tab"> & Partial<View>;
 }
 
-type Figures = Summary["workloads"][string];
-
-/** The least share of its pods that a workload had ready. Null if it was never fully ready. */
-export const lowestShare = ({ ready_min, desired_at_min: desired }: Figures) =>
-  ready_min === null ? null : Math.min(1, desired ? ready_min / desired : 1);
-
-export const lowestAtMs = ({ ready_min_at_seconds: seconds }: Figures) =>
-  seconds === null ? undefined : Math.round(seconds * 1000);
+/** When the figure that an expectation is about was at its worst, if it has such a moment. */
+function momentOf(metric: string, figures: Figures): number | undefined {
+  if (metric.endsWith("_final")) return undefined;
+  const { ready_min_at_seconds: fewestAt } = figures;
+  if (metric.endsWith("ready_min")) return fewestAt === null ? undefined : toMs(fewestAt);
+  return (metric.includes("shortfall") ? largestDip(figures) : lowestDip(figures))?.atMs;
+}
 
 function failedExpectations(summary: Summary): Finding[] {
   return summary.expectations
     .filter(({ passed }) => !passed)
     .map(({ metric, text }) => {
-      const object = Object.keys(summary.workloads).find((key) => metric.includes(`"${key}"`));
-      const figures = object && !metric.endsWith("_final") ? summary.workloads[object] : undefined;
-      const atMs = (figures && lowestAtMs(figures)) ?? summary.simulated_seconds * 1000;
+      const [object, figures] =
+        Object.entries(summary.workloads).find(([key]) => metric.includes(`"${key}"`)) ?? [];
+      const atMs = (figures && momentOf(metric, figures)) ?? toMs(summary.simulated_seconds);
       return { tone: "bad", text: `Expectation failed: ${text}`, atMs, object };
     });
 }
 
-/** A workload that was only ever scaled up has had no dip, however few pods it began with. */
-function lowestAvailability({ workloads }: Summary): Finding[] {
-  const dips = Object.entries(workloads).filter(
-    ([, figures]) => figures.ready_min !== null && figures.ready_min < figures.desired_at_min,
-  );
-  const [worst] = dips.sort(([, a], [, b]) => (lowestShare(a) ?? 1) - (lowestShare(b) ?? 1));
+function dipFinding(title: string, object: string, dip: Dip, rest = ""): Finding {
+  const ready = `${formatNumber(dip.ready)} of ${plural(dip.wanted, "pod")} ready`;
+  const text = `${title}: ${splitKey(object).name} fell to ${ready}${rest}.`;
+  return { tone: "warning", text, atMs: dip.atMs, object };
+}
+
+/** The lowest share, and also the most pods missing if that is more than were missing then. */
+function availability({ workloads }: Summary): Finding[] {
+  const ranked = Object.entries(workloads).sort(([, a], [, b]) => worstFirst(a, b));
+  const [worst] = ranked;
+  const lowest = worst && lowestDip(worst[1]);
+  if (!worst || !lowest) return [];
+  const { unavailable_seconds: down, shortfall_pod_seconds: total } = worst[1];
+  const brief = total === 0 || (!lowest.ready && down === 0) ? " for a moment" : "";
+  const rest = down ? `, and had none for ${formatSeconds(down)}` : brief;
+  const found = [dipFinding("Lowest availability", worst[0], lowest, rest)];
+  const missing = ([, figures]: [string, Figures]) => figures.shortfall_max ?? 0;
+  const most = ranked.reduce((a, b) => (missing(b) > missing(a) ? b : a));
+  const largest = largestDip(most[1]);
+  if (largest && missing(most) > lowest.wanted - lowest.ready)
+    found.push(dipFinding("Largest shortfall", most[0], largest));
+  return found;
+}
+
+function overload({ workloads }: Summary): Finding[] {
+  const [worst, ...others] = Object.entries(workloads)
+    .filter(([, figures]) => figures.unserved_cpu_seconds)
+    .sort(([, a], [, b]) => (b.unserved_cpu_seconds ?? 0) - (a.unserved_cpu_seconds ?? 0));
   if (!worst) return [];
-  const [object, figures] = worst;
-  const fell = `${formatNumber(figures.ready_min)} of ${plural(figures.desired_at_min, "pod")} ready`;
-  const down = figures.unavailable_seconds;
-  const text = `Lowest availability: ${splitKey(object).name} fell to ${fell}${down ? `, and had none for ${formatSeconds(down)}` : ""}.`;
-  return [{ tone: "warning", text, atMs: lowestAtMs(figures), object }];
+  const [object, { unserved_cpu_seconds: cpu, saturated_seconds: seconds }] = worst;
+  const more = others.length ? ` So did that of ${plural(others.length, "other workload")}.` : "";
+  const text = `${splitKey(object).name} was overloaded for ${formatSeconds(seconds)}: ${formatNumber(cpu)} core-seconds of its load went unserved.${more}`;
+  return [{ tone: "warning", text, object, table: { tab: "workloads", tableSort: "-unserved" } }];
+}
+
+/** One that is still blocked is among what is stuck. */
+function blockedOperations({ operations }: Summary): Finding[] {
+  const [worst, ...others] = (operations ?? [])
+    .filter(({ state, blocked_by }) => blocked_by.length && state !== "blocked")
+    .sort(
+      (a, b) =>
+        b.deleted_nodes.length - a.deleted_nodes.length || b.blocked_seconds - a.blocked_seconds,
+    );
+  if (!worst) return [];
+  const took = worst.state === "finished" ? ` It took ${durationText(worst)}.` : "";
+  const more = others.length ? ` ${plural(others.length, "other was", "others were")} blocked.` : "";
+  const text = `The ${worst.kind} of ${targetName(worst)} was blocked for ${blockedText(worst)}.${took}${more}`;
+  const tone = worst.deleted_nodes.length ? "bad" : "warning";
+  const table = { tab: "operations", tableSort: "-blocked" } as const;
+  return [{ tone, text, atMs: toMs(worst.started_seconds), object: worst.target, table }];
 }
 
 function disruptions(summary: Summary): Finding[] {
@@ -67,8 +106,13 @@ function disruptions(summary: Summary): Finding[] {
   return [{ tone: "warning", text, disrupted: Object.values(summary.disruptions).some(Boolean) }];
 }
 
-function waiting({ wait_seconds: { p95, max } }: Summary): Finding[] {
+function waiting({ wait_seconds: { p95, max }, jobs }: Summary): Finding[] {
   if (!max) return [];
+  const [key, job] = Object.entries(jobs ?? {}).find(([, each]) => (each.wait_seconds ?? 0) >= max) ?? [];
+  if (key && job) {
+    const text = `The longest wait was that of Job ${splitKey(key).name}: ${formatSeconds(job.wait_seconds)} from its creation.`;
+    return [{ tone: "warning", text, table: { tab: "jobs", tableSort: "-wait" } }];
+  }
   const most = p95 && p95 < max ? `; 95% of pods waited ${formatSeconds(p95)} or less` : "";
   const text = `The longest wait for a node was ${formatSeconds(max)}${most}.`;
   return [{ tone: "warning", text, table: { tab: "pods", tableSort: "-wait" } }];
@@ -92,14 +136,20 @@ export function findings(summary: Summary, finished: boolean): Finding[] {
       text,
       object,
       workload,
-      atMs: Math.round(since_seconds * 1000),
+      atMs: toMs(since_seconds),
     }),
   );
+  const blocked = blockedOperations(summary);
   const all = [
     ...incomplete(summary),
     ...(finished ? failedExpectations(summary) : []),
-    ...stuck,
-    ...lowestAvailability(summary),
+    // Only the first few show at once, so what is stuck must not crowd out an outage.
+    ...stuck.slice(0, 1),
+    ...blocked.filter(({ tone }) => tone === "bad"),
+    ...availability(summary),
+    ...stuck.slice(1),
+    ...overload(summary),
+    ...blocked.filter(({ tone }) => tone !== "bad"),
     ...disruptions(summary),
     // A stuck pod is reported already, so its long wait is not reported too.
     ...(stuck.length ? [] : waiting(summary)),

@@ -2,6 +2,7 @@ import { ActionIcon, NativeSelect, Tabs } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ComponentType, type CSSProperties, useRef } from "react";
+import { useSummary } from "../data/queries";
 import { NODE_LOOKS } from "../looks";
 import shared from "../run.module.css";
 import { useRun, useView } from "../session";
@@ -11,6 +12,7 @@ import { EventTable, NodeTable, PodTable } from "./lists";
 import { CostReport, SummaryReport } from "./reports";
 import classes from "./tables.module.css";
 import { WorkloadTable } from "./WorkloadTable";
+import { JobTable, OperationTable } from "./work";
 
 const capital = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 const named = (values: string[]) => values.map((value) => ({ value, label: capital(value) }));
@@ -26,6 +28,8 @@ const CONTENTS: Record<Tab, { Body: ComponentType; states?: ReturnType<typeof na
     states: Object.entries(NODE_LOOKS).map(([value, { label }]) => ({ value, label })),
   },
   workloads: { Body: WorkloadTable },
+  jobs: { Body: JobTable },
+  operations: { Body: OperationTable },
   cost: { Body: CostReport },
   summary: { Body: SummaryReport },
 };
@@ -92,6 +96,11 @@ export function Drawer() {
     getInitialValueInEffect: false,
   });
   const states = tab && CONTENTS[tab].states;
+  const summary = useSummary(false).data;
+  const isEmpty: Partial<Record<Tab, boolean>> = {
+    jobs: !Object.keys(summary?.jobs ?? {}).length,
+    operations: !summary?.operations?.length,
+  };
   const Chevron = tab ? ChevronDown : ChevronUp;
   return (
     <section
@@ -108,7 +117,7 @@ export function Drawer() {
       >
         <div className={classes.bar}>
           <Tabs.List>
-            {TABS.map((name) => (
+            {TABS.filter((name) => name === tab || !isEmpty[name]).map((name) => (
               <Tabs.Tab key={name} value={name}>
                 {capital(name)}
               </Tabs.Tab>

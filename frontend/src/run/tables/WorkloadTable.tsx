@@ -2,9 +2,9 @@ import { formatMoney, formatNumber, formatSeconds } from "../../lib/format";
 import { useRunQuery, useSummary } from "../data/queries";
 import type { Summary } from "../data/types";
 import { AvailabilityBand, useAvailability } from "../details/Availability";
-import { Lowest } from "../details/WorkloadDetails";
+import { Lowest, Shortfall } from "../details/WorkloadDetails";
 import { splitKey } from "../looks";
-import { lowestShare } from "../panels/verdict";
+import { lowestShare, worstFirst } from "../panels/dips";
 import { Dimmed, Loaded, WorkloadLink } from "../parts";
 import { useRun, useView } from "../session";
 import { isSelector } from "../view/state";
@@ -17,13 +17,24 @@ interface Workload {
   cost: number | undefined;
 }
 
-/** Those that never became ready come first, and those with no availability last. */
+/** Those with no availability, such as Jobs, come last. */
 const SORT_KEYS: Record<string, (workload: Workload) => number> = {
   name: () => 0,
-  lowest: ({ figures }) => (figures ? (lowestShare(figures) ?? -1) : 2),
+  lowest: ({ figures }) => (figures ? lowestShare(figures) : 2),
+  shortfall: ({ figures }) => figures?.shortfall_max ?? -1,
+  unserved: ({ figures }) => figures?.unserved_cpu_seconds ?? -1,
   down: ({ figures }) => figures?.unavailable_seconds ?? -1,
   pods: ({ pods }) => pods,
   cost: ({ cost }) => cost ?? -1,
+};
+
+const UNSERVED: Column<Workload> = {
+  title: "Unserved",
+  sort: "-unserved",
+  widthPx: 96,
+  figure: true,
+  cell: ({ figures }) =>
+    figures?.unserved_cpu_seconds ? `${formatNumber(figures.unserved_cpu_seconds)} core-s` : "",
 };
 
 function Workloads({ summary, matches }: { summary: Summary; matches: (key: string) => boolean }) {
@@ -31,6 +42,8 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
   const paging = usePaging("lowest");
   const selected = useView("workload");
   const sortKey = SORT_KEYS[paging.sort.replace("-", "")] ?? (() => 0);
+  const breakTie = (a: Workload, b: Workload) =>
+    paging.sort === "lowest" && a.figures && b.figures ? worstFirst(a.figures, b.figures) : 0;
   const all = overview.workloads
     .filter(({ key }) => matches(key))
     .map(({ key, pods }) => ({
@@ -39,7 +52,7 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
       figures: summary.workloads[key],
       cost: summary.cost_breakdown?.workloads[key],
     }))
-    .sort((a, b) => sortKey(a) - sortKey(b) || (a.key < b.key ? -1 : 1));
+    .sort((a, b) => sortKey(a) - sortKey(b) || breakTie(a, b) || (a.key < b.key ? -1 : 1));
   if (paging.sort.startsWith("-")) all.reverse();
   const items = all.slice(paging.offset, paging.offset + PAGE_ROWS);
   const bands = useAvailability(items.filter(({ figures }) => figures).map(({ key }) => key));
@@ -53,7 +66,7 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
     },
     {
       title: "Availability",
-      widthPx: 150,
+      widthPx: 110,
       cell: ({ key, figures }) => figures && <AvailabilityBand figures={bands?.[key]} />,
     },
     {
@@ -61,6 +74,12 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
       sort: "lowest",
       widthPx: 156,
       cell: ({ figures }) => figures && <Lowest figures={figures} />,
+    },
+    {
+      title: "Most missing",
+      sort: "-shortfall",
+      widthPx: 116,
+      cell: ({ figures }) => figures && <Shortfall figures={figures} />,
     },
     {
       title: "At the end",
@@ -75,6 +94,7 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
       figure: true,
       cell: ({ figures }) => formatSeconds(figures?.unavailable_seconds || null, ""),
     },
+    ...(Object.values(summary.workloads).some((each) => each.unserved_cpu_seconds) ? [UNSERVED] : []),
     {
       title: "Pods",
       sort: "-pods",

@@ -128,7 +128,7 @@ function Totals(summary: Summary) {
       />
       <Block title="Pods at the end" lines={each(summary.pods, formatNumber)} />
       <Block
-        title="Wait for a node"
+        title="Wait of pods"
         lines={each(summary.wait_seconds, (seconds) => formatSeconds(seconds, "–"))}
       />
       <Block title="Disruptions" lines={each(summary.disruptions, formatNumber)} />

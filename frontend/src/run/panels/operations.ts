@@ -1,0 +1,30 @@
+/** Drains and rollouts in words. */
+import { formatSeconds, plural } from "../../lib/format";
+import type { Summary } from "../data/types";
+import { splitKey } from "../looks";
+
+export type Operation = NonNullable<Summary["operations"]>[number];
+
+export function durationText({ state, duration_seconds, assumed }: Operation): string {
+  const took = formatSeconds(duration_seconds);
+  if (assumed.length) return `${took}, with assumed ${assumed.join(" and ")}`;
+  if (state === "running" || state === "blocked") return `still ${state} after ${took}`;
+  return state === "finished" ? took : `${state} after ${took}`;
+}
+
+/** Such as "7m by PodDisruptionBudget web, until node a was deleted under it". */
+export function blockedText(operation: Operation): string {
+  const { blocked_by, blocked_seconds, deleted_nodes: nodes, target } = operation;
+  if (!blocked_by.length) return "";
+  const causes = blocked_by.map(({ reason, object }) =>
+    object === target ? reason : `${reason} ${splitKey(object).name}`,
+  );
+  const more = causes.length > 2 ? ` and ${causes.length - 2} more` : "";
+  const which = nodes.length === 1 ? `node ${nodes[0]} was` : `${plural(nodes.length, "node")} were`;
+  const until = nodes.length ? `, until ${which} deleted under it` : "";
+  return `${formatSeconds(blocked_seconds)} by ${causes.slice(0, 2).join(", ")}${more}${until}`;
+}
+
+/** A drain's target may be a selector, which is no key. */
+export const targetName = ({ kind, target }: Operation) =>
+  kind === "rollout" ? splitKey(target).name : target.replace(/^node\//, "");
