@@ -1929,12 +1929,24 @@ export interface components {
             /** State */
             state: ("booting" | "ready" | "cordoned" | "failed" | "not_ready" | "unreachable" | "removed")[];
         };
-        /** Operation */
+        /**
+         * Operation
+         * @description `duration_seconds` goes up to its end, however it ended, or else to the run's.
+         *
+         *     `assumed` names the `assumptions` that this duration rests on. `deleted_nodes` were deleted
+         *     while a drain was blocked on them.
+         */
         Operation: {
+            /** Assumed */
+            assumed: string[];
             /** Blocked By */
             blocked_by: components["schemas"]["Blocker"][];
             /** Blocked Seconds */
             blocked_seconds: number;
+            /** Deleted Nodes */
+            deleted_nodes: string[];
+            /** Duration Seconds */
+            duration_seconds: number;
             /** Ended Seconds */
             ended_seconds: number | null;
             /** Kind */

@@ -76,6 +76,9 @@ def workload_counts(index: Index) -> WorkloadCounts:
     is_moving = (existing <= ready + new) & (refused == 0)
     dumped = dumped_counts(index, lives, lives.value)
     new = new + is_moving * places_never_filled(counts, desired, existing, dumped)
+    # New pods that are held up count once the rest have started. Else one would be "0 of 1".
+    never_ready = places_never_filled(counts, desired, ready, dumped)
+    new = np.where(new > 0, np.maximum(new, never_ready), 0)
     wanted = desired - np.minimum(new, np.maximum(desired - ready, 0))
 
     low = counts.lowest(readiness)

@@ -40,9 +40,9 @@ def dumped_counts(index: Index, of_pods: Intervals, workload: Ints) -> Ints:
     return np.bincount(workload[dumped][once], minlength=index.objects.count)
 
 
-def places_never_filled(counts: CountsByGroup, desired: Ints, existing: Ints, dumped: Ints) -> Ints:
-    """How many wanted pods have yet to be made for the first time, as in a StatefulSet's start."""
-    empty = counts.changes(np.maximum(desired - existing, 0))
+def places_never_filled(counts: CountsByGroup, desired: Ints, filled: Ints, dumped: Ints) -> Ints:
+    """How many of the desired places have been empty ever since they were added."""
+    empty = counts.changes(np.maximum(desired - filled, 0))
     begins = firsts(counts.group)
     # A dump's pods had filled their places, even if a change deletes them at time 0.
     growth = counts.changes(desired) - begins * dumped[counts.group]

@@ -38,6 +38,9 @@ def test_a_drain_ends_when_its_pods_have_gone():
             "target": "node/general-0",
             "state": "finished",
             "started_seconds": 600,
+            "duration_seconds": 10,
+            "assumed": [],
+            "deleted_nodes": [],
             "ended_seconds": 610,
             "blocked_seconds": 0,
             "blocked_by": [],
@@ -182,3 +185,28 @@ def test_a_journal_from_before_operations_does_not_claim_that_there_were_none():
     del chunks[0].values[0]["has_operations"]
 
     assert simulation.Result(chunks).summary().to_dict()["operations"] is None
+
+
+def test_a_drain_whose_node_is_deleted_while_it_is_blocked_did_not_finish():
+    documents = pool(2), deployment("web", 2), budget("web", minAvailable=2)
+    (drain,) = operations(*documents, events=[DRAIN, {"at": 900, "delete": "node/general-0"}])
+
+    assert (drain["state"], course(drain)) == ("cancelled", (600, None, 300))
+    assert (drain["duration_seconds"], drain["deleted_nodes"]) == (300, ["general-0"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "event", "given", "assumed"),
+    [
+        ("Deployment", DRAIN, {}, ["startup", "shutdown"]),
+        ("Deployment", DRAIN, {"startup": 20}, ["shutdown"]),
+        ("Deployment", DRAIN, QUICK, []),
+        ("Deployment", RESTART, {}, ["startup"]),
+        ("StatefulSet", {"at": 600, "restart": "statefulset/web"}, {"startup": 20}, ["shutdown"]),
+    ],
+)
+def test_an_operation_names_the_assumed_times_that_it_waited_for(kind, event, given, assumed):
+    documents = pool(2), workload(kind, "web", replicas=4), budget("web", maxUnavailable=1)
+    (operation,) = operations(*documents, events=[event], behaviors=[given] if given else [])
+
+    assert operation["assumed"] == assumed

@@ -11,7 +11,9 @@ export function Lowest({ figures }: { figures: Figures }) {
   const dip = lowestDip(figures);
   if (!dip) {
     const wasUp = (figures.availability_min ?? figures.ready_min) !== null;
-    return <Dimmed>{wasUp ? "All ready" : figures.desired ? "Not yet ready" : "None wanted"}</Dimmed>;
+    return (
+      <Dimmed>{wasUp ? "All ready" : figures.desired ? "Not yet ready" : "None wanted"}</Dimmed>
+    );
   }
   return (
     <>
@@ -53,7 +55,8 @@ export function WorkloadDetails({ workload }: { workload: string }) {
             ["Largest shortfall", figures?.shortfall_max && <Shortfall figures={figures} />],
             [
               "Shortfall in all",
-              figures?.shortfall_pod_seconds && `${formatNumber(figures.shortfall_pod_seconds)} pod-seconds`,
+              figures?.shortfall_pod_seconds &&
+                `${formatNumber(figures.shortfall_pod_seconds)} pod-seconds`,
             ],
             [
               "Load not served",

@@ -30,7 +30,9 @@ export function largestDip(figures: Figures): Dip | undefined {
 /** All that a summary stored by release 0.1.0 tells. */
 function fewestReady(figures: Figures): Dip | undefined {
   const { ready_min: ready, desired_at_min: wanted, ready_min_at_seconds: seconds } = figures;
-  return ready === null || ready >= wanted ? undefined : { ready, wanted, atMs: toMs(seconds ?? 0) };
+  return ready === null || ready >= wanted
+    ? undefined
+    : { ready, wanted, atMs: toMs(seconds ?? 0) };
 }
 
 export function lowestShare(figures: Figures): number {

@@ -12,7 +12,7 @@ export function durationText({ state, duration_seconds, assumed }: Operation): s
   return state === "finished" ? took : `${state} after ${took}`;
 }
 
-/** Such as "7m by PodDisruptionBudget web, until node a was deleted under it". */
+/** Such as "7 min by PodDisruptionBudget web, until node a was deleted under it". */
 export function blockedText(operation: Operation): string {
   const { blocked_by, blocked_seconds, deleted_nodes: nodes, target } = operation;
   if (!blocked_by.length) return "";
@@ -20,7 +20,8 @@ export function blockedText(operation: Operation): string {
     object === target ? reason : `${reason} ${splitKey(object).name}`,
   );
   const more = causes.length > 2 ? ` and ${causes.length - 2} more` : "";
-  const which = nodes.length === 1 ? `node ${nodes[0]} was` : `${plural(nodes.length, "node")} were`;
+  const which =
+    nodes.length === 1 ? `node ${nodes[0]} was` : `${plural(nodes.length, "node")} were`;
   const until = nodes.length ? `, until ${which} deleted under it` : "";
   return `${formatSeconds(blocked_seconds)} by ${causes.slice(0, 2).join(", ")}${more}${until}`;
 }

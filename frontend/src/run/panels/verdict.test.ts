@@ -57,3 +57,33 @@ test("only a run that is known to be complete gets a green tick", () => {
     { tone: "warning", text: "This result is incomplete. X is not simulated (a, b)." },
   ]);
 });
+
+const short = (ready: number, wanted: number, seconds: number) => ({
+  ...{ desired: wanted, ready_final: wanted, ready_min: 2, desired_at_min: 2 },
+  ...{ ready_min_at_seconds: 0, unavailable_seconds: 0, shortfall_pod_seconds: 60 },
+  ...{ shortfall_max: wanted - ready, shortfall_max_at_seconds: seconds },
+  ...{ availability_min: ready / wanted, availability_min_at_seconds: seconds },
+  ...{ wanted_at_shortfall_max: wanted, wanted_at_availability_min: wanted },
+});
+
+test("the lowest share is named, and the largest shortfall if that is another", () => {
+  const workloads = {
+    "shop/deployment/api": short(8, 12, 60),
+    "shop/deployment/db": short(1, 2, 90),
+    "shop/deployment/web": short(20, 33, 500),
+  };
+  expect(findings(summaryWith({ workloads }), true)).toMatchObject([
+    { text: "Lowest availability: db fell to 1 of 2 pods ready.", atMs: 90_000 },
+    { text: "Largest shortfall: web fell to 20 of 33 pods ready.", atMs: 500_000 },
+  ]);
+});
+
+test("load that went unserved is a finding although every pod was ready", () => {
+  const loaded = { ...short(2, 2, 0), wanted_at_availability_min: null };
+  const workloads = {
+    "shop/deployment/web": { ...loaded, unserved_cpu_seconds: 1200, saturated_seconds: 600 },
+  };
+  expect(findings(summaryWith({ workloads }), true)).toMatchObject([
+    { text: "web was overloaded for 10 min: 1,200 core-seconds of its load went unserved." },
+  ]);
+});

@@ -69,7 +69,7 @@ function overload({ workloads }: Summary): Finding[] {
     .sort(([, a], [, b]) => (b.unserved_cpu_seconds ?? 0) - (a.unserved_cpu_seconds ?? 0));
   if (!worst) return [];
   const [object, { unserved_cpu_seconds: cpu, saturated_seconds: seconds }] = worst;
-  const more = others.length ? ` So did that of ${plural(others.length, "other workload")}.` : "";
+  const more = others.length ? ` ${plural(others.length, "other was", "others were")} too.` : "";
   const text = `${splitKey(object).name} was overloaded for ${formatSeconds(seconds)}: ${formatNumber(cpu)} core-seconds of its load went unserved.${more}`;
   return [{ tone: "warning", text, object, table: { tab: "workloads", tableSort: "-unserved" } }];
 }
@@ -84,7 +84,9 @@ function blockedOperations({ operations }: Summary): Finding[] {
     );
   if (!worst) return [];
   const took = worst.state === "finished" ? ` It took ${durationText(worst)}.` : "";
-  const more = others.length ? ` ${plural(others.length, "other was", "others were")} blocked.` : "";
+  const more = others.length
+    ? ` ${plural(others.length, "other was", "others were")} blocked.`
+    : "";
   const text = `The ${worst.kind} of ${targetName(worst)} was blocked for ${blockedText(worst)}.${took}${more}`;
   const tone = worst.deleted_nodes.length ? "bad" : "warning";
   const table = { tab: "operations", tableSort: "-blocked" } as const;
@@ -108,7 +110,8 @@ function disruptions(summary: Summary): Finding[] {
 
 function waiting({ wait_seconds: { p95, max }, jobs }: Summary): Finding[] {
   if (!max) return [];
-  const [key, job] = Object.entries(jobs ?? {}).find(([, each]) => (each.wait_seconds ?? 0) >= max) ?? [];
+  const [key, job] =
+    Object.entries(jobs ?? {}).find(([, each]) => (each.wait_seconds ?? 0) >= max) ?? [];
   if (key && job) {
     const text = `The longest wait was that of Job ${splitKey(key).name}: ${formatSeconds(job.wait_seconds)} from its creation.`;
     return [{ tone: "warning", text, table: { tab: "jobs", tableSort: "-wait" } }];

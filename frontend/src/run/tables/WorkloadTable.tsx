@@ -94,7 +94,9 @@ function Workloads({ summary, matches }: { summary: Summary; matches: (key: stri
       figure: true,
       cell: ({ figures }) => formatSeconds(figures?.unavailable_seconds || null, ""),
     },
-    ...(Object.values(summary.workloads).some((each) => each.unserved_cpu_seconds) ? [UNSERVED] : []),
+    ...(Object.values(summary.workloads).some((each) => each.unserved_cpu_seconds)
+      ? [UNSERVED]
+      : []),
     {
       title: "Pods",
       sort: "-pods",

@@ -63,7 +63,9 @@ const OPERATION_COLUMNS: Column<Operation>[] = [
     title: "Blocked",
     sort: "-blocked",
     cell: (each) => (
-      <span title={[blockedText(each), ...each.blocked_by.map(({ message }) => message)].join("\n")}>
+      <span
+        title={[blockedText(each), ...each.blocked_by.map(({ message }) => message)].join("\n")}
+      >
         {blockedText(each)}
       </span>
     ),
@@ -96,7 +98,11 @@ const JOB_COLUMNS: Column<Job>[] = [
     widthPx: 190,
     cell: ({ key }) => <ObjectLink object={key} name={splitKey(key).name} />,
   },
-  { title: "Namespace", widthPx: 96, cell: ({ key }) => <Dimmed>{splitKey(key).namespace}</Dimmed> },
+  {
+    title: "Namespace",
+    widthPx: 96,
+    cell: ({ key }) => <Dimmed>{splitKey(key).namespace}</Dimmed>,
+  },
   {
     title: "Created",
     sort: "created",

@@ -1,6 +1,15 @@
 import type { TimeRange } from "./range";
 
-export const TABS = ["events", "pods", "nodes", "workloads", "jobs", "operations", "cost", "summary"] as const;
+export const TABS = [
+  "events",
+  "pods",
+  "nodes",
+  "workloads",
+  "jobs",
+  "operations",
+  "cost",
+  "summary",
+] as const;
 export const POD_TABS = ["why", "story", "spec"] as const;
 export const GROUPINGS = ["pool", "zone", "none"] as const;
 export const ROW_ORDERS = ["name", "pods", "newest"] as const;
