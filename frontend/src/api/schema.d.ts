@@ -1022,11 +1022,12 @@ export interface components {
         };
         /**
          * Availability
-         * @description `shortfall` leaves out the pods that are starting for the first time.
+         * @description `shortfall`, and the `share` that is ready, leave out pods that are starting for the first time.
          */
         Availability: {
             desired: components["schemas"]["Band"];
             ready: components["schemas"]["Band"];
+            share: components["schemas"]["Band"];
             shortfall: components["schemas"]["Band"];
         };
         /**
@@ -2511,7 +2512,7 @@ export interface components {
         };
         /**
          * RangeStatistics
-         * @description `wait_seconds` covers the pods that were created in the range.
+         * @description `wait_seconds` covers the pods that began to wait in the range.
          */
         RangeStatistics: {
             /** Bound */

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simulation.journal import NONE, Cause
 from simulation.model.summary import WorkloadFigures
@@ -12,7 +11,7 @@ from simulation.model.times import SECOND_MS
 from simulation.results.figures.load import unserved_load
 from simulation.results.figures.starting import dumped_counts, places_never_filled, starting_pods
 from simulation.results.index import Index, cached_per_index
-from simulation.results.index.arrays import Flags, Ints, firsts, ints, lasts, sums
+from simulation.results.index.arrays import Flags, Floats, Ints, firsts, ints, lasts, sums
 from simulation.results.index.intervals import CountsByGroup, Intervals, StepFunction
 
 
@@ -35,14 +34,21 @@ class WorkloadCounts:
     def shortfall(self) -> Ints:
         return self.wanted - np.minimum(self.ready, self.wanted)
 
-    def steps(self, count: Ints, workload: int) -> StepFunction:
+    @cached_property
+    def share(self) -> Floats:
+        """Of the wanted pods, that are ready. It is 1 while none is wanted."""
+        return np.where(
+            self.wanted > 0, (self.wanted - self.shortfall) / np.maximum(self.wanted, 1), 1
+        )
+
+    def steps(self, count: Ints | Floats, workload: int, before: int = 0) -> StepFunction:
         own = slice(*np.searchsorted(self.workload, [workload, workload + 1]))
         times, values = self.at_ms[own], count[own].astype(np.float64)
         if not len(times) or times[0]:
-            times, values = np.insert(times, 0, 0), np.insert(values, 0, 0)
+            times, values = np.insert(times, 0, 0), np.insert(values, 0, before)
         return StepFunction(times, values)
 
-    def first_lowest(self, figure: NDArray[np.number], among: Flags) -> dict[int, int]:
+    def first_lowest(self, figure: Ints | Floats, among: Flags) -> dict[int, int]:
         """The entry at which each workload's figure was first at its lowest."""
         places = np.flatnonzero(among)
         places = places[np.lexsort((figure[places], self.workload[places]))]
@@ -118,14 +124,13 @@ def _from_the_dump(index: Index, entries: list[Ints], dumped_ready: Ints) -> Wor
 def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
     objects, counts = index.objects, workload_counts(index)
     workload, ready, desired, wanted = counts.workload, counts.ready, counts.desired, counts.wanted
-    shortfall, places = counts.shortfall, np.arange(len(workload))
+    shortfall, share, places = counts.shortfall, counts.share, np.arange(len(workload))
 
     full = (desired > 0) & (ready >= desired)
     first_full = np.full(objects.count, len(workload))
     np.minimum.at(first_full, workload[full], places[full])
     since_full = places >= first_full[workload]
     down = (ready == 0) & (np.where(since_full, desired, wanted) > 0)
-    share = (wanted - shortfall) / np.maximum(wanted, 1)
     fewest = counts.first_lowest(ready, since_full)
     largest = counts.first_lowest(-shortfall, shortfall > 0)
     lowest = counts.first_lowest(share, wanted > 0)

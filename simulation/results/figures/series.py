@@ -118,4 +118,5 @@ def _availability(index: Index, window: Window, key: str) -> Availability:
         "desired": _band(counts.steps(counts.desired, number), window),
         "ready": _band(counts.steps(counts.ready, number), window),
         "shortfall": _band(counts.steps(counts.shortfall, number), window),
+        "share": _band(counts.steps(counts.share, number, before=1), window),
     }

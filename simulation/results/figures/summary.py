@@ -118,15 +118,13 @@ def _disruptions_between(index: Index, start_ms: int, end_ms: int) -> Disruption
 
 
 def _waits(index: Index, start_ms: int, end_ms: int) -> Waits:
-    """Of the pods that were created in this range, or that a Job wanted then and never made."""
+    """Of the pods that began to wait in this range. A Job's pod may do so before it is made."""
     journal, pods = index.journal, index.pods
     held_ms, unmade_since_ms, unmade_ms = held_pods(index)
-    created = slice(
-        *np.searchsorted(pods.created, [journal.stop(start_ms - 1), journal.stop(end_ms)])
-    )
-    made_ms = (pods.wait_ms(journal.end_ms) + held_ms)[created][~pods.preexisting[created]]
-    unmade_ms = unmade_ms[(unmade_since_ms >= start_ms) & (unmade_since_ms <= end_ms)]
-    waits = np.concatenate([made_ms, unmade_ms]) / SECOND_MS
+    known = ~pods.preexisting
+    since_ms = np.concatenate([(journal.ms(pods.created) - held_ms)[known], unmade_since_ms])
+    waits_ms = np.concatenate([(pods.wait_ms(journal.end_ms) + held_ms)[known], unmade_ms])
+    waits = waits_ms[(since_ms >= start_ms) & (since_ms <= end_ms)] / SECOND_MS
     if not len(waits):
         return {"mean": None, "p50": None, "p95": None, "p99": None, "max": None}
     p50, p95, p99 = np.percentile(waits, [50, 95, 99], method="inverted_cdf").tolist()

@@ -168,11 +168,12 @@ class GpuSeries(TypedDict):
 
 
 class Availability(TypedDict):
-    """`shortfall` leaves out the pods that are starting for the first time."""
+    """`shortfall`, and the `share` that is ready, leave out pods that are starting for the first time."""
 
     desired: Band
     ready: Band
     shortfall: Band
+    share: Band
 
 
 class Series(TypedDict):
@@ -199,7 +200,7 @@ class Series(TypedDict):
 
 
 class RangeStatistics(TypedDict):
-    """`wait_seconds` covers the pods that were created in the range."""
+    """`wait_seconds` covers the pods that began to wait in the range."""
 
     start_ms: int
     end_ms: int

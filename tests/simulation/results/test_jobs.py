@@ -29,6 +29,13 @@ def test_a_job_waits_from_its_creation_while_a_quota_holds_it():
     assert {each["state"] for each in found["jobs"].values()} == {"succeeded"}
 
 
+def test_a_range_of_time_has_the_waits_that_began_in_it():
+    documents = pool(), quota({"pods": 1}), job("a"), job("b", at=10)
+    result = simulate(*documents, scenario(behaviors=[{"runtime": 100}]))
+
+    assert result.statistics(0, 20_000)["wait_seconds"]["max"] == 90
+
+
 def test_a_later_pod_waits_only_from_when_its_job_wanted_it():
     found = run(quota({"pods": 1}), job("a", parallelism=2, completions=5))
 

@@ -156,6 +156,8 @@ def test_the_worst_shortfall_agrees_with_the_series(seed, makers):
         missing, ready = bands["shortfall"]["max"], bands["ready"]["min"]
         desired = bands["desired"]["max"]
         assert max(missing) == most
+        if found["availability_min"] is not None:
+            assert min(bands["share"]["min"]) == pytest.approx(found["availability_min"], abs=1e-4)
         assert all(m <= max(d - r, 0) for m, d, r in zip(missing, desired, ready, strict=True))
         total = result.series(buckets=1, workloads=[key])["availability"][key]["shortfall"]
         assert total["mean"][0] * end_ms / 1000 == pytest.approx(

@@ -17,11 +17,12 @@ type Figures = Series["availability"][string];
 export const AvailabilityBand = memo(({ figures }: { figures: Figures | undefined }) => {
   const paths = { starting: "", full: "", partial: "", none: "" };
   figures?.ready.min.forEach((ready, bucket) => {
-    const missing = figures.shortfall.max[bucket] ?? 0;
-    const wanted = missing ? (ready ?? 0) + missing : figures.desired.min[bucket];
-    if (!wanted) return;
-    const share = Math.min(1, (ready ?? 0) / wanted);
-    const level = missing ? (share ? "partial" : "none") : share < 1 ? "starting" : "full";
+    const desired = figures.desired.min[bucket] ?? 0;
+    const lowest = figures.share.min[bucket] ?? 1;
+    if (lowest === 1 && !desired) return;
+    // Pods that are not ready and yet are no shortfall are starting for the first time.
+    const share = lowest < 1 ? lowest : Math.min(1, (ready ?? 0) / desired);
+    const level = lowest < 1 ? (share ? "partial" : "none") : share < 1 ? "starting" : "full";
     paths[level] += `M${bucket} 1h1v-${share || 1}h-1z`;
   });
   return (

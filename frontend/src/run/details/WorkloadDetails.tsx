@@ -52,14 +52,14 @@ export function WorkloadDetails({ workload }: { workload: string }) {
             ["Namespace", namespace],
             ["Ready", readyNow(workload)],
             ["Lowest", figures && <Lowest figures={figures} />],
-            ["Largest shortfall", figures?.shortfall_max && <Shortfall figures={figures} />],
+            ["Most missing", figures?.shortfall_max && <Shortfall figures={figures} />],
             [
-              "Shortfall in all",
+              "Shortfall",
               figures?.shortfall_pod_seconds &&
                 `${formatNumber(figures.shortfall_pod_seconds)} pod-seconds`,
             ],
             [
-              "Load not served",
+              "Unserved",
               figures?.unserved_cpu_seconds &&
                 `${formatNumber(figures.unserved_cpu_seconds)} core-seconds in ${formatSeconds(figures.saturated_seconds)}`,
             ],

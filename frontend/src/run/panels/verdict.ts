@@ -85,7 +85,7 @@ function blockedOperations({ operations }: Summary): Finding[] {
   if (!worst) return [];
   const took = worst.state === "finished" ? ` It took ${durationText(worst)}.` : "";
   const more = others.length
-    ? ` ${plural(others.length, "other was", "others were")} blocked.`
+    ? ` ${plural(others.length, "other was", "others were")} blocked too.`
     : "";
   const text = `The ${worst.kind} of ${targetName(worst)} was blocked for ${blockedText(worst)}.${took}${more}`;
   const tone = worst.deleted_nodes.length ? "bad" : "warning";

@@ -58,7 +58,12 @@ const OPERATION_COLUMNS: Column<Operation>[] = [
     widthPx: 96,
     cell: ({ started_seconds }) => <TimeLink atMs={toMs(started_seconds)} />,
   },
-  { title: "Took", sort: "-took", widthPx: 290, cell: durationText },
+  {
+    title: "Took",
+    sort: "-took",
+    widthPx: 240,
+    cell: (each) => <span title={durationText(each)}>{durationText(each)}</span>,
+  },
   {
     title: "Blocked",
     sort: "-blocked",
