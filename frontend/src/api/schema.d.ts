@@ -1022,7 +1022,7 @@ export interface components {
         };
         /**
          * Availability
-         * @description `shortfall`, and the `share` that is ready, leave out pods that are starting for the first time.
+         * @description `shortfall` and `share` leave out the pods that are starting for the first time.
          */
         Availability: {
             desired: components["schemas"]["Band"];

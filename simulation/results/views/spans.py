@@ -168,7 +168,7 @@ class GpuSeries(TypedDict):
 
 
 class Availability(TypedDict):
-    """`shortfall`, and the `share` that is ready, leave out pods that are starting for the first time."""
+    """`shortfall` and `share` leave out the pods that are starting for the first time."""
 
     desired: Band
     ready: Band
