@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce, Now
 
 from kubesimweb.common.logs import about_run
 from kubesimweb.inputs.sealing import Sealed, fetch
+from kubesimweb.runs.baselines import Parent
 from kubesimweb.runs.failures import handling_failures
 from kubesimweb.runs.lifecycle import end_run, recover_runs
 from kubesimweb.runs.models import Run, RunInput
@@ -35,8 +36,14 @@ class _InputLoaded:
 
 
 @dataclass(frozen=True)
+class _EndChosen:
+    until_ms: int
+
+
+@dataclass(frozen=True)
 class _Finished:
-    summary: object
+    summary: object = None
+    baseline: object = None
 
 
 def execute_next_run(worker: str, queue: Queue) -> bool:
@@ -59,16 +66,17 @@ def _attempt(run: Run) -> None:
     # Storing makes millions of objects and no cycles. The collector would take a fifth of the time.
     with collector_paused():
         try:
-            summary = _record(run, recorder)
+            finished = _record(run, recorder)
         except JournalDiffers:
             logger.warning("differs from its stored journal, which begins again")
             recorder.restart_journal()
-            summary = _record(run, recorder)
+            finished = _record(run, recorder)
     end_run(
         run,
         Run.Status.SUCCEEDED,
         among=run.held(),
-        summary=summary,
+        summary=finished.summary,
+        baseline=finished.baseline,
         progress=1,
         engine_version=ENGINE_VERSION,
     )
@@ -87,11 +95,12 @@ def _input_of(run: Run) -> tuple[RunInput, Sealed | None]:
         return _input_of(run)
 
 
-def _record(run: Run, recorder: Recorder) -> object:
-    """Simulates and stores the run, and gives its summary."""
+def _record(run: Run, recorder: Recorder) -> _Finished:
+    """Simulates and stores the run."""
     run_input, sealed = _input_of(run)
-    summary = None
-    with closing(isolated(run, lambda: _simulate(run, run_input, sealed))) as messages:
+    parent = Parent.read(run.parent_id) if run.parent_id else None
+    finished = _Finished()
+    with closing(isolated(run, lambda: _simulate(run, run_input, sealed, parent))) as messages:
         for message in messages:
             match message:
                 case PackedChunk():
@@ -101,15 +110,17 @@ def _record(run: Run, recorder: Recorder) -> object:
                         run.renew()
                         RunInput.objects.filter(pk=run_input.pk, frozen=None).update(**fields)
                         erase_unwanted()
+                case _EndChosen(until_ms):
+                    run.held().update(until_ms=until_ms)
                 case _Finished():
-                    summary = message.summary
+                    finished = message
     recorder.check_complete()
-    return summary
+    return finished
 
 
 def _simulate(
-    run: Run, run_input: RunInput, sealed: Sealed | None
-) -> Iterator[_InputLoaded | PackedChunk | _Finished]:
+    run: Run, run_input: RunInput, sealed: Sealed | None, parent: Parent | None
+) -> Iterator[_InputLoaded | _EndChosen | PackedChunk | _Finished]:
     if run_input.frozen is not None:
         frozen = frozen_bytes(run_input)
     elif sealed is not None:
@@ -119,10 +130,12 @@ def _simulate(
     else:
         raise JobFailed("Its input was discarded before a worker read it. Send it again.")
 
-    until = None if run.until_ms is None else f"{run.until_ms}ms"
-    simulation = Simulation(
-        thaw(frozen), scheduler=run.scheduler or None, seed=run.seed, until=until
-    )
+    scenario, until_ms = thaw(frozen), run.until_ms
+    is_open_ended = until_ms is None and scenario.settings.until_ms is None
+    if parent and is_open_ended and (until_ms := parent.until_ms_for(scenario)) is not None:
+        yield _EndChosen(until_ms)
+    until = None if until_ms is None else f"{until_ms}ms"
+    simulation = Simulation(scenario, scheduler=run.scheduler or None, seed=run.seed, until=until)
     result = Result()
     while not simulation.done:
         try:
@@ -132,4 +145,4 @@ def _simulate(
             raise
         yield PackedChunk.of(chunk, simulation.progress)
         result.append(chunk)
-    yield _Finished(result.summary().to_dict())
+    yield _Finished(result.summary().to_dict(), parent and parent.baseline(simulation.now_ms))

@@ -81,7 +81,8 @@ class RunQuerySet(JobQuerySet["Run"]):
         return self.filter(status__in=Run.UNFINISHED)
 
     def for_display(self) -> Self:
-        shown = self.select_related("input", "launched_by").defer("input__frozen", "input__sealed")
+        unused = ("baseline", "input__frozen", "input__sealed")
+        shown = self.select_related("input", "launched_by").defer(*unused)
         return shown.annotate(study_id=models.F("trial__study"))
 
 
@@ -103,6 +104,8 @@ class Run(UserJob):
     chunk_count = models.PositiveIntegerField(default=0)
     engine_version = models.CharField(max_length=50, blank=True)
     summary = DocumentField(null=True)
+    # The summary of the parent's input over this run's time, if the parent lasts for another.
+    baseline = DocumentField(null=True)
 
     started_at = models.DateTimeField(null=True)
 

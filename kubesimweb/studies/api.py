@@ -28,6 +28,7 @@ from kubesimweb.studies import display, lifecycle
 from kubesimweb.studies.bodies import StudyIn, body_of
 from kubesimweb.studies.models import Study
 from kubesimweb.studies.preparing import scenario_of
+from kubesimweb.studies.run_comparison import RunComparison, show_run_comparison
 from simulation.change.lookup import pools_of
 from simulation.model.workloads import Replicated
 from simulation.studies import STUDIES, study_named
@@ -129,12 +130,12 @@ def list_studies(request: HttpRequest, query: Query[StudyQuery]) -> HttpResponse
     return plain_json({"items": items, "count": studies.count()})
 
 
-@router.get("/runs", response={200: display.RunComparison, **ERRORS})
+@router.get("/runs", response={200: RunComparison, **ERRORS})
 def compare_existing_runs(
     request: HttpRequest, ids: Annotated[str, Query(pattern=r"^[0-9]{1,18}(,[0-9]{1,18}){0,19}$")]
 ) -> HttpResponse:
     """Up to 20 runs, finished or not, against the first. Nothing is stored."""
-    return plain_json(display.show_run_comparison(list(dict.fromkeys(map(int, ids.split(","))))))
+    return plain_json(show_run_comparison(list(dict.fromkeys(map(int, ids.split(","))))))
 
 
 @router.get("/{int:id}", response=_A_STUDY)

@@ -1,7 +1,6 @@
 """A study as the API shows it."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from typing_extensions import TypedDict
@@ -9,22 +8,16 @@ from typing_extensions import TypedDict
 from kubesimweb.common.replies import found
 from kubesimweb.common.status import Refusal
 from kubesimweb.inputs import reading
-from kubesimweb.runs.display import Run as ShownRun
-from kubesimweb.runs.display import UserJob, show_job, show_runs
-from kubesimweb.runs.models import Run, RunInput
+from kubesimweb.runs.display import UserJob, show_job
+from kubesimweb.runs.models import RunInput
 from kubesimweb.runs.recipes import frozen_bytes
 from kubesimweb.studies import models
 from kubesimweb.studies.passwords import redacted_differences
 from kubesimweb.workers.models import Worker
 from simulation.loading import dump, frozen_documents
 from simulation.studies import STUDIES, study_named
-from simulation.studies.compare.answer import Comparison
-from simulation.studies.compare.columns import PastRun, compare_runs
 from simulation.studies.differences import (
-    MOST_SHOWN,
     InputDifference,
-    differences,
-    with_run_options,
 )
 from simulation.studies.plan.answer import Plan
 from simulation.studies.plan.cluster import planned_cluster
@@ -61,14 +54,6 @@ Study = cast(Any, TypedDict)(
 )
 
 
-class RunComparison(TypedDict):
-    """`differences` are the first of `differences_count`."""
-
-    comparison: Comparison
-    differences: list[InputDifference]
-    differences_count: int
-
-
 class PlannedCluster(TypedDict):
     name: str
     manifests: str
@@ -99,35 +84,6 @@ def show_rows(studies: Sequence[models.Study]) -> list[StudyRow]:
         }
         for study in studies
     ]
-
-
-def show_run_comparison(ids: Sequence[int]) -> RunComparison:
-    rows = [found(Run.objects.for_display(), run_id) for run_id in ids]
-    runs = show_runs(rows)
-    comparison = compare_runs([PastRun(r["id"], _label(r), r["seed"], r["summary"]) for r in runs])
-    inputs = RunInput.objects.defer("sealed").in_bulk({row.input_id for row in rows})
-    if any(row.input_id not in inputs or inputs[row.input_id].frozen is None for row in rows):
-        comparison["warnings"].append("The inputs cannot be compared until a worker has read them")
-        return {"comparison": comparison, "differences": [], "differences_count": 0}
-    # Where all share one input, only their options can differ.
-    manifests = {
-        pk: list(frozen_documents(frozen_bytes(each))) if len(inputs) > 1 else []
-        for pk, each in inputs.items()
-    }
-    differing = differences(
-        [
-            with_run_options(manifests[row.input_id], run["scheduler"], run["seed"], run["until"])
-            for row, run in zip(rows, runs, strict=True)
-        ]
-    )
-    shown = list(islice(differing, MOST_SHOWN))
-    count = len(shown) + sum(1 for _ in differing)
-    return {"comparison": comparison, "differences": shown, "differences_count": count}
-
-
-def _label(run: ShownRun) -> str:
-    """Not the run's own name, which is often a question and would not fit into a sentence."""
-    return f"run {run['id']}" + (f" ({'; '.join(run['changes'])})" if run["changes"] else "")
 
 
 def show_planned_cluster(study_id: int) -> PlannedCluster:

@@ -85,8 +85,8 @@ class Actions:
             case _, LiveNode():
                 self._applier.rewrite(target.spec, self._edited(target.spec.manifest, event))
             case _, ApiObject():
-                template_path = _template_path(target)
-                self._applier.rewrite(target, self._edited(target.manifest, event, template_path))
+                path = template_path(target)
+                self._applier.rewrite(target, self._edited(target.manifest, event, path))
 
     def _delete_namespace(self, namespace: ApiObject, grace_ms: int | None) -> None:
         name, store, pods = namespace.meta.name, self._cluster.store, self._cluster.pods
@@ -123,7 +123,7 @@ class Actions:
         for name in path:
             template = template.get(name) or {}
         if event.action == "setImage":
-            patch: Json = {"spec": _with_image(template.get("spec") or {}, event)}
+            patch: Json = {"spec": with_image(template.get("spec") or {}, event)}
         elif event.action == "restart" and path:
             # Milliseconds too, so that two restarts within a second are two rollouts.
             now = timestamp(self._cluster.settings.start, event.at_ms)
@@ -136,12 +136,12 @@ class Actions:
         return merge_patch(manifest, patch)
 
 
-def _template_path(obj: ApiObject) -> tuple[str, ...]:
+def template_path(obj: ApiObject) -> tuple[str, ...]:
     above = ("spec", "jobTemplate") if isinstance(obj, CronJob) else ()
     return (*above, "spec", "template")
 
 
-def _with_image(spec: Json, event: ScenarioEvent) -> Json:
+def with_image(spec: Json, event: ScenarioEvent) -> Json:
     """Without a container's name: those that run the same repository, or else the first."""
     groups = {name: spec[name] for name in ("containers", "initContainers") if spec.get(name)}
     containers = [each for group in groups.values() for each in group]

@@ -36,7 +36,7 @@ def differences(inputs: Sequence[Sequence[Json]]) -> Iterator[InputDifference]:
             yield {"object": key, "field": "", "values": present}
         if "/" not in key:
             versions = [version and version | {"metadata": {}} for version in versions]
-        flat = [dict(_leaves(version, "")) if version else {} for version in versions]
+        flat = [dict(leaves(version)) if version else {} for version in versions]
         comparable = [each for each in flat if each or "/" not in key]
         for field in dict.fromkeys(field for each in flat for field in each):
             if len({each.get(field) for each in comparable}) > 1:
@@ -53,14 +53,14 @@ def _key(manifest: Json) -> str:
     return f"{key} at {at}" if at else key
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict) and not path.startswith("spec.events["):
         for key, each in value.items():
             if path or key not in ("apiVersion", "kind"):
-                yield from _leaves(each, f"{path}.{key}" if path else key)
+                yield from leaves(each, f"{path}.{key}" if path else key)
     elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
         for place, each in enumerate(value):
-            yield from _leaves(each, f"{path}[{place}]")
+            yield from leaves(each, f"{path}[{place}]")
     else:
         text = value if isinstance(value, str) else orjson.dumps(value).decode()
         yield path, text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"

@@ -51,6 +51,17 @@ def test_two_schedulers_are_compared(page):
     assert "bin-packing" in download.value.path().read_text()
 
 
+def test_the_page_says_that_one_seed_leaves_the_noise_unknown(page, server):
+    body = {"manifests": INPUT, "schedulers": ["default", "bin-packing"], "seeds": 1}
+    study = server.api.post("/studies/compare", json=body).json()
+
+    page.goto(f"/studies/{study['id']}")
+
+    answer = page.get_by_role("region", name="Answer")
+    expect(answer).to_contain_text("bin-packing has 1 fewer pending pod (0 against 1)")
+    expect(answer).to_contain_text("With one seed the noise is not known")
+
+
 def test_runs_are_ticked_in_the_list_and_either_can_be_the_baseline(page, server):
     first, second = (server.launch(INPUT, scheduler=name) for name in ["default", "bin-packing"])
     page.emulate_media(color_scheme="dark")

@@ -46,7 +46,8 @@ class CompareStudy(Study[CompareArguments, CompareQuestion, CompareMeasurement, 
             ]
             # Runs of different lengths cannot be compared.
             measured = [None if until_ms is None else runs.get(trial) for trial in row]
-            columns.append(Column(variant["name"], variant["choices"], links, measured))
+            overridden = variant.get("overridden", ())
+            columns.append(Column(variant["name"], variant["choices"], links, measured, overridden))
         answer = compare_columns(columns, question["metrics"], until_ms, question["warnings"])
         to_extend = len(first) if until_ms is None else 0
         return Step(wanted, answer, runs.progress(len(wanted) + to_extend))

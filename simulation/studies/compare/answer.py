@@ -1,6 +1,6 @@
 """A comparison's answer. `run` is the id of a run on a server, and otherwise `None`."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -45,18 +45,25 @@ class VariantRun(TypedDict):
 
 
 class ComparedVariant(TypedDict):
+    """`overridden` says where its input undoes what it changes. Release 0.1.0 stored none."""
+
     name: str
     choices: dict[str, str]
     sentence: str
     runs: list[VariantRun]
     metrics: dict[str, MetricEstimate]
     failed_expectations: list[str]
+    overridden: NotRequired[list[str]]
 
 
 class Comparison(Caveats):
-    """The first variant is the baseline."""
+    """The first variant is the baseline. `headlines` are `sentence` in paragraphs, less its method.
+
+    Release 0.1.0 stored no `headlines`.
+    """
 
     sentence: str
+    headlines: NotRequired[list[str]]
     seeds: int
     horizon_seconds: float | None
     metrics: list[ComparedMetric]

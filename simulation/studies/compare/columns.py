@@ -9,7 +9,13 @@ from simulation.model.times import SECOND_MS
 from simulation.studies.compare import metrics
 from simulation.studies.compare.answer import ComparedVariant, Comparison, VariantRun
 from simulation.studies.compare.metrics import CompareMeasurement, estimate_metric
-from simulation.studies.compare.sentences import describe_comparison, describe_variant
+from simulation.studies.compare.sentences import (
+    describe_baseline,
+    describe_method,
+    describe_variant,
+    headlines,
+)
+from simulation.studies.wording import count_of, format_seconds, join_with_and
 
 _MOST_WARNINGS = 50
 
@@ -21,6 +27,7 @@ class Column(NamedTuple):
     choices: dict[str, str]
     runs: list[VariantRun]
     measurements: list[CompareMeasurement | None]
+    overridden: Sequence[str] = ()
 
 
 class PastRun(NamedTuple):
@@ -30,24 +37,33 @@ class PastRun(NamedTuple):
     name: str
     seed: int | None
     summary: SummaryView | None
+    overridden: Sequence[str] = ()
 
 
 def compare_runs(runs: Sequence[PastRun]) -> Comparison:
-    """Compares runs that exist already, and warns if their lengths or seeds differ."""
+    """Compares runs that exist already, and says so if their lengths or seeds differ."""
     summaries = [run.summary for run in runs if run.summary]
     expected = [each["metric"] for summary in summaries for each in summary["expectations"]]
+    ends = dict.fromkeys(round(each["simulated_seconds"] * SECOND_MS) for each in summaries)
     columns = []
     for run in runs:
         link = VariantRun(seed=run.seed, run=run.id, finished=run.summary is not None)
         measurement = metrics.measure(run.summary, expected) if run.summary else None
-        columns.append(Column(run.name, {}, [link], [measurement]))
-    ends = {round(summary["simulated_seconds"] * SECOND_MS) for summary in summaries}
+        if measurement and len(ends) > 1:
+            measurement = metrics.with_cost_per_hour(measurement)
+        columns.append(Column(run.name, {}, [link], [measurement], run.overridden))
     warnings = []
-    if len(ends) > 1:
-        warnings.append("These runs last for different times, which alone moves cost and averages")
     if len({summary["seed"] for summary in summaries}) > 1:
         warnings.append("These runs have different seeds, so their arrivals differ too")
-    answer = compare_columns(columns, expected, ends.pop() if len(ends) == 1 else None, warnings)
+    answer = compare_columns(columns, expected, min(ends) if len(ends) == 1 else None, warnings)
+    if len(ends) > 1 and answer["sentence"]:
+        lengths = join_with_and([format_seconds(end_ms / SECOND_MS) for end_ms in ends])
+        caution = (
+            f"These runs last for different times, {lengths}, which alone moves counts and "
+            "averages. Cost is compared per hour."
+        )
+        answer["sentence"] = f"{caution} {answer['sentence']}"
+        answer["headlines"].insert(0, caution)
     return {**answer, **caveats_of(summaries)}
 
 
@@ -55,8 +71,7 @@ def compare_columns(
     columns: Sequence[Column], asked: Sequence[str], until_ms: int | None, warnings: list[str]
 ) -> Comparison:
     """The first column is the baseline. The metrics that are `asked` for are always shown."""
-    by_seed = zip(*(column.measurements for column in columns), strict=True)
-    shown = metrics.worth_showing(asked, [[*filter(None, seed)] for seed in by_seed])
+    shown, more_workloads = metrics.worth_showing(asked, [each.measurements for each in columns])
     variants: list[ComparedVariant] = []
     for column in columns:
         own, baseline = column.measurements, columns[0].measurements if variants else []
@@ -72,15 +87,28 @@ def compare_columns(
             "runs": column.runs,
             "metrics": {each["path"]: estimate_metric(each, own, baseline) for each in shown},
             "failed_expectations": failed,
+            "overridden": list(column.overridden),
         }
+        if variants:
+            variant["sentence"] = describe_variant(variant, variants[0], shown)
+        else:
+            variant["sentence"] = describe_baseline(variant, shown)
         variants.append(variant)
-        variant["sentence"] = describe_variant(variant, variants[0], shown)
     finished = [each for column in columns for each in column.measurements if each]
     seeds, seconds = len(columns[0].runs), None if until_ms is None else until_ms / SECOND_MS
     complete = len(finished) == seeds * len(columns)
+    paragraphs = headlines(variants, shown) if complete else []
+    warnings = list(warnings)
+    if more_workloads:
+        warnings.append(
+            f"Not shown: smaller differences in {count_of(more_workloads, 'more workload')}"
+        )
+    if any(each.get("has_shortfall") is not True for each in finished):
+        warnings.append("An earlier release made some of these runs, so shortfall is not compared")
     warnings = [*warnings, *(text for each in finished for text in each["warnings"])]
     return {
-        "sentence": describe_comparison(variants, shown, seeds, seconds) if complete else "",
+        "sentence": " ".join([*paragraphs, describe_method(seeds, seconds)]) if complete else "",
+        "headlines": paragraphs,
         "seeds": seeds,
         "horizon_seconds": seconds,
         "metrics": shown,

@@ -1,12 +1,14 @@
 """The figures that a comparison shows, and how each is estimated over seeds."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
 from simulation.model.expectations import look_up, parse_path
 from simulation.model.summary import SummaryView
+from simulation.model.times import HOUR_MS
+from simulation.studies.compare import workloads
 from simulation.studies.compare.answer import (
     ComparedMetric,
     MetricEstimate,
@@ -25,6 +27,7 @@ def _metric(path: str, title: str, unit: Unit, lower_is_better: bool | None) -> 
 
 PENDING, LOST, FAILED, CREATED = "pods.pending", "disruptions.lost", "pods.failed", "pods.total"
 SUCCEEDED, COST, P95 = "pods.succeeded", "cost", "wait_seconds.p95"
+OOM_KILLS = "disruptions.oom_kills"
 STANDARD = (
     _metric(PENDING, "pending pods", "count", True),
     _metric(LOST, "lost pods", "count", True),
@@ -37,7 +40,7 @@ STANDARD = (
     _metric("makespan_seconds", "makespan", "seconds", True),
     _metric("disruptions.evictions", "evictions", "count", True),
     _metric("disruptions.preemptions", "preemptions", "count", True),
-    _metric("disruptions.oom_kills", "OOM kills", "count", True),
+    _metric(OOM_KILLS, "OOM kills", "count", True),
     _metric("nodes.peak", "peak nodes", "count", True),
     _metric("resources.cpu.requested_mean", "CPU requested", "fraction", None),
     _metric("resources.memory.requested_mean", "memory requested", "fraction", None),
@@ -46,33 +49,68 @@ STANDARD = (
 # Shown even where they are 0 throughout, so that leaving pods unfinished never looks better.
 _ALWAYS_SHOWN = (PENDING, LOST, P95, "disruptions.evictions")
 
-_AVAILABILITY: dict[str, tuple[str, Unit, bool]] = {
-    "unavailable_seconds": ("downtime of {}", "seconds", True),
-    "ready_final": ("ready pods of {} at the end", "count", False),
-    "ready_min": ("ready pods of {} at worst", "count", False),
-}
-_MOST_AVAILABILITY_METRICS = 8
+# In place of the cost, where runs last for different times. It is not in the summary.
+COST_PER_HOUR = "cost_per_hour"
+_MOST_WORKLOADS = 4
 
 
 class CompareMeasurement(TypedDict):
+    """With `has_shortfall`, which 0.1.0 did not store, an absent figure means no harm."""
+
     end_ms: int
     figures: dict[str, float | None]
     failed_expectations: list[str]
     warnings: list[str]
+    has_shortfall: NotRequired[bool]
+
+
+Measurements = Sequence[CompareMeasurement | None]
+
+
+def _figure(measurement: CompareMeasurement, path: str) -> float | None:
+    if path in measurement["figures"] or not measurement.get("has_shortfall"):
+        return measurement["figures"].get(path)
+    return workloads.when_unharmed(path)
 
 
 def worth_showing(
-    asked: Sequence[str], seeds: Sequence[Sequence[CompareMeasurement]]
-) -> list[ComparedMetric]:
-    """`seeds` has the measurements of each seed's finished runs."""
+    asked: Sequence[str], columns: Sequence[Measurements]
+) -> tuple[list[ComparedMetric], int]:
+    """The metrics, and how many more workloads differ. The first column is the baseline."""
     always = [parse_path(path) for path in (*_ALWAYS_SHOWN, *asked)]
-    nonzero = {path for seed in seeds for run in seed for path, n in run["figures"].items() if n}
+    runs = [run for column in columns for run in column if run]
+    nonzero = {path for run in runs for path, value in run["figures"].items() if value}
+    per_hour = _metric(COST_PER_HOUR, "cost per hour", "money", True)
+    standard = [per_hour if m["path"] == COST and COST_PER_HOUR in nonzero else m for m in STANDARD]
     shown = [
         metric
-        for metric in _distinct([*STANDARD, *map(_metric_at, asked)])
+        for metric in _distinct([*standard, *map(_metric_at, asked)])
         if metric["path"] in nonzero or parse_path(metric["path"]) in always
     ]
-    return _distinct([*shown, *map(_metric_at, _most_differing_availability(seeds))])
+    differing = workloads.differing([_paired(column, columns[0]) for column in columns[1:]])
+    figures = [each for workload in differing[:_MOST_WORKLOADS] for each in workload.items()]
+    load = [path for name, path in figures if name in (workloads.UNSERVED, workloads.SATURATED)]
+    others = [path for _, path in figures]
+    metrics = [*map(_metric_at, load), *shown, *map(_metric_at, others)]
+    # An expectation's own spelling of a path stays, since programs look it up.
+    spelled = {tuple(parse_path(each["path"])): each for each in shown}
+    metrics = [spelled.get(tuple(parse_path(each["path"])), each) for each in _distinct(metrics)]
+    return metrics, len(differing[_MOST_WORKLOADS:])
+
+
+def _paired(
+    own: Measurements, baseline: Measurements
+) -> list[tuple[workloads.Figures, workloads.Figures]]:
+    """Each seed's figures on both sides, where both are known."""
+    pairs: list[tuple[workloads.Figures, workloads.Figures]] = []
+    for mine, theirs in zip(own, baseline, strict=True):
+        if mine and theirs:
+            paths = mine["figures"].keys() | theirs["figures"].keys()
+            paths = {p for p in paths if mine["figures"].get(p) != theirs["figures"].get(p)}
+            pairs.append(
+                ({p: _figure(mine, p) for p in paths}, {p: _figure(theirs, p) for p in paths})
+            )
+    return pairs
 
 
 def _distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
@@ -84,27 +122,14 @@ def _distinct(metrics: Iterable[ComparedMetric]) -> list[ComparedMetric]:
 
 
 def _metric_at(path: str) -> ComparedMetric:
+    if metric := workloads.metric_at(path):
+        return metric
     section, *steps = parse_path(path)
-    if section == "workloads" and steps[-1] in _AVAILABILITY:
-        title, unit, lower_is_better = _AVAILABILITY[steps[-1]]
-        return _metric(path, title.format(steps[0]), unit, lower_is_better)
     if any("seconds" in step for step in (section, *steps[-1:])):
         return _metric(path, path, "seconds", None)
     if section.startswith("cost"):
         return _metric(path, path, "money", None)
     return _metric(path, path, "fraction" if section == "resources" else "count", None)
-
-
-def _most_differing_availability(seeds: Sequence[Sequence[CompareMeasurement]]) -> list[str]:
-    """The paths of the workloads' figures that differ most between variants."""
-    spreads: dict[str, float] = {}
-    for runs in filter(None, seeds):
-        for path in (each for each in runs[0]["figures"] if each.startswith("workloads")):
-            if known := [value for run in runs if (value := run["figures"].get(path)) is not None]:
-                spread = (max(known) - min(known)) / (max(known) or 1)
-                spreads[path] = max(spreads.get(path, 0), spread)
-    differing = sorted(filter(spreads.__getitem__, spreads), key=lambda path: -spreads[path])
-    return differing[:_MOST_AVAILABILITY_METRICS]
 
 
 def measure(summary: SummaryView, asked: Sequence[str]) -> CompareMeasurement:
@@ -114,32 +139,31 @@ def measure(summary: SummaryView, asked: Sequence[str]) -> CompareMeasurement:
         except ValueError:
             return None  # This variant has no such workload or resource.
 
-    workloads: dict[str, Any] = summary["workloads"]
-    availability = {
-        f'workloads["{key}"].{name}': figures[name]
-        for key, figures in workloads.items()
-        for name in _AVAILABILITY
-    }
     paths = [*(metric["path"] for metric in STANDARD), *asked]
     return {
         "end_ms": round(summary["simulated_seconds"] * 1000),
-        "figures": {path: figure(path) for path in paths} | availability,
+        "figures": {**workloads.measure(summary), **{path: figure(path) for path in paths}},
         "failed_expectations": [e["text"] for e in summary["expectations"] if not e["passed"]],
         "warnings": summary["warnings"],
+        "has_shortfall": all("shortfall_max" in each for each in summary["workloads"].values()),
     }
 
 
+def with_cost_per_hour(measurement: CompareMeasurement) -> CompareMeasurement:
+    cost, hours = measurement["figures"][COST], measurement["end_ms"] / HOUR_MS
+    per_hour = round(cost / hours, 4) if cost is not None and hours else None
+    return measurement | {"figures": measurement["figures"] | {COST_PER_HOUR: per_hour}}
+
+
 def estimate_metric(
-    metric: ComparedMetric,
-    own: Sequence[CompareMeasurement | None],
-    baseline: Sequence[CompareMeasurement | None],
+    metric: ComparedMetric, own: Measurements, baseline: Measurements
 ) -> MetricEstimate:
     """`own` and `baseline` have one measurement per seed, or `None` if that run is unfinished."""
     path = metric["path"]
-    values = [each["figures"].get(path) if each else None for each in own]
-    mean, low, high = _estimate([each["figures"].get(path) for each in own if each])
+    values = [_figure(each, path) if each else None for each in own]
+    mean, low, high = _estimate([_figure(each, path) for each in own if each])
     pairs = [
-        (mine["figures"].get(path), theirs["figures"].get(path))
+        (_figure(mine, path), _figure(theirs, path))
         for mine, theirs in zip(own, baseline, strict=False)
         if mine and theirs
     ]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, product
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field, JsonValue
 from typing_extensions import TypedDict
@@ -19,6 +19,7 @@ from simulation.model.times import format_duration
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.studies.arguments import Arguments, Flag, Prepared
 from simulation.studies.compare.answer import Comparison
+from simulation.studies.compare.overrides import overrides
 from simulation.studies.compare.parameters import as_label, label_of, quoted, with_parameter
 from simulation.studies.differences import (
     MOST_SHOWN,
@@ -36,6 +37,7 @@ class Variant(TypedDict):
     choices: dict[str, str]
     input: int
     scheduler: str | None
+    overridden: NotRequired[list[str]]  # Release 0.1.0 stored none.
 
 
 class CompareQuestion(TypedDict):
@@ -113,6 +115,9 @@ class CompareArguments(Arguments):
         if len(set(ends)) > 1:
             longest = "the longest" if until_ms is None else format_duration(until_ms)
             warnings.append(f"The inputs end at different times, so all are run for {longest}")
+        overridden = [overrides(scenarios[0], each, until_ms) for each in scenarios]
+        for variant in variants:
+            variant["overridden"] = overridden[variant["input"]]
         expected = [each.metric for one in scenarios for each in one.settings.expectations]
         metrics = list(dict.fromkeys([*self.metrics, *expected]))
         question = CompareQuestion(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from simulation.results.exports.spreadsheets import as_text
 from simulation.studies.compare.answer import ComparedMetric, Comparison, MetricEstimate
-from simulation.studies.compare.sentences import format_difference, format_margin, format_value
+from simulation.studies.compare.formatting import format_difference, format_margin, format_value
 from simulation.studies.report import Report, Table
 from simulation.studies.wording import capitalized
 

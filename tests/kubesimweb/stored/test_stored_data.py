@@ -90,3 +90,12 @@ def test_every_frozen_input_runs_again(upgraded, runs):
     reruns = [upgraded.api.post(f"/runs/{run['id']}/rerun").json() for run in singles]
 
     assert {upgraded.wait(run)["status"] for run in reruns} == {"succeeded"}
+
+
+def test_an_old_what_if_is_compared_by_shortfall(upgraded, runs):
+    what_if = min((run for run in runs if run["parent"]), key=lambda run: run["id"])
+
+    found = upgraded.get(f"/studies/runs?ids={what_if['parent']},{what_if['id']}").json()
+
+    assert "lower availability of default/deployment/web" in found["comparison"]["sentence"]
+    assert "higher cost" not in found["comparison"]["sentence"]

@@ -123,7 +123,7 @@ def test_a_run_is_compared_with_its_what_if(server):
     found = server.api.get("/studies/runs", params={"ids": f"{run['id']},{other['id']}"}).json()
 
     assert "1 more pending" in found["comparison"]["sentence"]
-    assert "fewer ready pods of default/deployment/web" in found["comparison"]["sentence"]
+    assert "lower availability of default/deployment/web" in found["comparison"]["sentence"]
     assert [tuple(each.values()) for each in found["differences"]] == [
         ("scenario", "spec.scheduler", SCHEDULERS),
         ("nodepool/general", "spec.count", ["3", "2"]),

@@ -203,7 +203,7 @@ export function WhatIfDialog({ onClose }: { onClose: () => void }) {
           <ErrorAlert error={launch.error} title="This change cannot be run" />
           <Group justify="space-between" wrap="nowrap">
             <Text size="xs" c="dimmed">
-              Everything else stays the same, the seed included.
+              Everything else stays the same, including the seed and how long it runs.
             </Text>
             <Button type="submit" flex="none" loading={launch.isPending}>
               Run and compare

@@ -11,8 +11,6 @@ import { OverlaidCharts } from "./OverlaidCharts";
 
 /** More lines than there are colours could not be told apart. */
 const CHARTED_VARIANTS = 7;
-/** Up to this many get a paragraph each, above the table. */
-const SPELLED_VARIANTS = 5;
 
 export function ComparisonResult({
   study,
@@ -52,18 +50,16 @@ export function ComparisonResult({
     <>
       {study.sentence && (
         <Answer
-          headlines={
-            variants.length > SPELLED_VARIANTS
-              ? [study.sentence]
-              : variants.slice(1).map(({ sentence }) => sentence)
-          }
+          headlines={[study.sentence]}
           warnings={warnings}
           caveats={comparison}
         >
           <Text size="sm" c="dimmed">
             {plural(seeds, "seed")} for each variant, with the same arrivals
             {horizon_seconds !== null && `, over ${formatSeconds(horizon_seconds)}`}.
-            {seeds > 1 && " Figures are means, ± their 95% confidence interval."}
+            {seeds > 1
+              ? " Figures are means, ± their 95% confidence interval."
+              : " With one seed the noise is not known, so a difference may be chance."}
           </Text>
         </Answer>
       )}

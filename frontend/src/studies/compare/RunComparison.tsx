@@ -75,6 +75,9 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
   const sentence = waiting
     ? `Waiting for run ${waiting.id} to finish${waiting.workers === 0 ? ", but no worker is up." : "…"}`
     : comparison.sentence;
+  const latestMs = Math.max(...runs.map(({ now_ms }) => now_ms));
+  const horizon = comparison.horizon_seconds;
+  const endMs = horizon === null || cutShort.length ? latestMs : horizon * 1000;
   const heading = (run: Run, index: number) => (
     <>
       <LegendEntry index={index}>
@@ -115,7 +118,7 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
         heading={(_, index) => heading(runs[index] as Run, index)}
       />
       {!waiting && (
-        <OverlaidCharts lines={lines} endMs={Math.max(...runs.map(({ now_ms }) => now_ms))} />
+        <OverlaidCharts lines={lines} endMs={endMs} />
       )}
     </>
   );
