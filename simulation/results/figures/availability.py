@@ -122,6 +122,8 @@ def _from_the_dump(index: Index, entries: list[Ints], dumped_ready: Ints) -> Wor
 
 @cached_per_index
 def workload_figures(index: Index) -> dict[str, WorkloadFigures]:
+    if not len(index.objects.desired):
+        return {}
     objects, counts = index.objects, workload_counts(index)
     workload, ready, desired, wanted = counts.workload, counts.ready, counts.desired, counts.wanted
     shortfall, share, places = counts.shortfall, counts.share, np.arange(len(workload))
