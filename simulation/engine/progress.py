@@ -1,43 +1,46 @@
-"""How far a run has come. Simulated time alone says little: most work may be at time 0."""
+"""How far a run has come: the work done, against that and the work that its input still holds.
+
+Simulated time alone says little, as most work may be at time 0. Nor do pods alone, as most may
+come later. Work is counted in steps: a pod is created, is placed, and may end.
+"""
+
+from functools import cached_property
 
 from simulation.cluster.core import Cluster
-from simulation.model.objects import ApiObject
-from simulation.model.pods import PodObject
-from simulation.model.workloads import Job, PodStream, Replicated
+from simulation.engine.forecast import STEPS_TO_PLACE, Forecast, pods_of
+from simulation.model.times import HOUR_MS
 
 
 class Progress:
+    """It only reads the cluster, so asking changes nothing in the run."""
+
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._estimate = 0.0
-        counts = [_pods_of(obj) for obj in cluster.scenario.objects]
-        self.expected_pods = sum(pods for pods, _ in counts)
-        # Every pod is created and placed, and some of them end.
-        self._steps = sum(pods * (3 if ends else 2) for pods, ends in counts)
+        self.expected_pods = sum(pods_of(obj)[0] for obj in cluster.scenario.objects)
+
+    @cached_property
+    def _forecast(self) -> Forecast:
+        return Forecast(self._cluster.scenario)
 
     def estimate(self) -> float:
-        cluster = self._cluster
-        pods, until_ms = cluster.pods, cluster.clock.until_ms
-        shares = []
-        if self._steps:
-            ended = pods.created - pods.unfinished
-            shares.append(min((pods.created + cluster.binder.bound + ended) / self._steps, 1))
-        if until_ms:
-            shares.append(cluster.clock.now_ms / until_ms)
-        if shares:
-            self._estimate = max(self._estimate, min(sum(shares) / len(shares), 0.99))
+        cluster, forecast = self._cluster, self._forecast
+        pods, clock, now_ms = cluster.pods, cluster.clock, cluster.clock.now_ms
+        end_ms = clock.until_ms
+        if end_ms is None:
+            end_ms = max(forecast.end_ms, clock.last_one_off_ms + HOUR_MS, now_ms)
+        passed = now_ms / end_ms if end_ms else 0
+        ended = pods.created - pods.unfinished
+        done = pods.created + STEPS_TO_PLACE * cluster.binder.bound + ended
+        due = forecast.steps_by(now_ms)
+        left = forecast.steps_by(end_ms) - due
+        if done < due:
+            # Pods that wait or still run. A run that has an end may never get to them.
+            left += (due - done) * (1 if clock.until_ms is None else 1 - passed)
+        elif passed:
+            # Pods that nothing foretold, such as an autoscaler's, go on at the rate so far.
+            left += (done - due) * (1 - passed) / passed
+        upkeep = forecast.upkeep_per_ms * end_ms
+        if total := done + left + upkeep:
+            self._estimate = max(self._estimate, min((done + upkeep * passed) / total, 0.99))
         return self._estimate
-
-
-def _pods_of(obj: ApiObject) -> tuple[int, bool]:
-    """About how many pods the object makes, and whether they end."""
-    match obj:
-        case PodObject():
-            return 1, obj.runtime_ms is not None
-        case PodStream():
-            return obj.count or 0, obj.runtime is not None
-        case Job() if obj.meta.owner is None:
-            return obj.completions or obj.parallelism, True
-        case Replicated() if obj.meta.owner is None:
-            return 1 if obj.replicas is None else obj.replicas, False
-    return 0, False
