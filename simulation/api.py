@@ -13,7 +13,11 @@ class Result(RunView):
     """Everything that a run's journal can tell."""
 
     def explain(self, pod: str, at: Duration | None = None) -> Explanation:
-        """Why the pod (`name` or `namespace/name`) is where it is, or is pending."""
+        """Why the pod (`name` or `namespace/name`) is where it is, or is pending.
+
+        For a workload (`kind/name` or `namespace/kind/name`), it is the pod that has waited the
+        longest, or else the newest.
+        """
         return explain_recorded(self, pod, at)
 
 

@@ -8,7 +8,7 @@ from kubesimweb.cli.simulating import simulate
 
 
 @click.command("explain")
-@click.argument("pod", metavar="[NAMESPACE/]POD")
+@click.argument("pod", metavar="[NAMESPACE/]POD|[NAMESPACE/]KIND/NAME")
 @takes_input
 @at_option
 @takes_run_options
@@ -22,7 +22,11 @@ def command(
     until: str | None,
     output: str,
 ) -> None:
-    """Say why a pod is where it is, or why it is pending."""
+    """Say why a pod is where it is, or why it is pending.
+
+    For a workload, such as deployment/web, it is the pod that has waited the longest, or else the
+    newest.
+    """
     result = simulate(given.load(scheduler), scheduler=scheduler, seed=seed, until=until, at=at)
     warn_with_caveats(result.summary().to_dict())
     explanation = result.explain(pod, at)

@@ -1,15 +1,13 @@
 """Asks a scheduler about one pod, and puts its reasons and scores into an explanation."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
+from simulation.explaining.refusals import add_refusals
 from simulation.explaining.views import ExplanationView, PreemptionView
 from simulation.model.pods import Pod
-from simulation.model.quantities import PODS
-from simulation.scheduler import Dispatcher, NodeTable, Unschedulable
-from simulation.scheduler.diagnosis import Diagnosis
+from simulation.scheduler import Dispatcher, Unschedulable
 from simulation.scheduler.failures import (
     NO_VICTIMS,
     NOT_HELPFUL,
@@ -36,6 +34,8 @@ def empty_view(pod: str, scheduler: str, at_ms: int, node_count: int) -> Explana
         rejected={},
         details={},
         reasons=[],
+        obstacles={},
+        obstacle_counts=[],
     )
 
 
@@ -50,7 +50,7 @@ def evaluate(dispatcher: Dispatcher, pod: Pod, offset: int | None, view: Explana
     view["feasible"] = sorted(names[row] for row in (~found.diagnosis.blocked).nonzero()[0])
     view["feasible_count"] = len(view["feasible"])
     _add_scores(found, names, view)
-    _add_rejections(found.diagnosis, pod, nodes, view)
+    add_refusals(found.diagnosis, pod, nodes, view)
     if found.failure is not None:
         _add_failure(found.failure, pod, view)
     return True
@@ -76,34 +76,6 @@ def _add_scores(found: Examination, names: list[str], view: ExplanationView) -> 
     view["scores"] = {name: dict(zip(plugins, row, strict=True)) for name, row in ranked}
     view["weights"] = {plugin: found.weights[plugin] for plugin in plugins}
     view["best"] = sorted(name for name, row in ranked if sum(row) == sum(ranked[0][1]))
-
-
-def _add_rejections(
-    diagnosis: Diagnosis, pod: Pod, nodes: NodeTable, view: ExplanationView
-) -> None:
-    names = nodes.cache.columns.names
-    order = [names[row] for row in _nearest_first(diagnosis, pod, nodes)]
-    rejected: dict[str, list[str]] = {name: [] for name in order}
-    details: dict[str, list[str]] = {name: [] for name in order}
-    for each in diagnosis.rejections:
-        for row in each.where.nonzero()[0].tolist():
-            rejected[names[row]].append(each.reason)
-            details[names[row]].append((each.detail and each.detail(row)) or each.reason)
-    view["rejected"], view["details"] = rejected, details
-    counts = Counter(diagnosis.counts()).most_common()
-    view["reasons"] = [{"reason": reason, "count": count} for reason, count in counts if count]
-    if order:
-        view["nearest_miss"] = {"node": order[0], "text": "; ".join(details[order[0]])}
-
-
-def _nearest_first(diagnosis: Diagnosis, pod: Pod, nodes: NodeTable) -> list[int]:
-    """The nodes that reject the pod: resolvable ones first, then those that lack the least."""
-    lacking = np.zeros(len(nodes))
-    for resource, amount in {**pod.shape.requests, PODS: 1}.items():
-        lacking += np.maximum(amount - nodes.free(resource), 0) / amount
-    rows = np.lexsort((lacking, diagnosis.unresolvable))
-    nearest: list[int] = rows[diagnosis.blocked[rows]].tolist()
-    return nearest
 
 
 def _add_failure(failure: Unschedulable, pod: Pod, view: ExplanationView) -> None:

@@ -30,6 +30,7 @@ class Explanation:
             view["scores"] = dict(islice(view["scores"].items(), limit))
         view["rejected"] = dict(islice(view["rejected"].items(), limit))
         view["details"] = dict(islice(view["details"].items(), limit))
+        view["obstacles"] = dict(islice(view["obstacles"].items(), limit))
         if omitted := listed - len(view["feasible"]) - len(view["rejected"]):
             view["omitted"] = omitted
         return view
@@ -37,6 +38,8 @@ class Explanation:
     def __str__(self) -> str:
         view = self._view
         opening = [view["headline"], view.get("message", ""), view.get("preemption_text", "")]
+        if "workload" in view:
+            opening.insert(0, view["workload"]["text"])
         parts = [[*opening, view.get("note", "")], list(_score_table(view)), list(_misses(view))]
         return "\n\n".join("\n".join(filter(None, lines)) for lines in parts if lines)
 
@@ -69,7 +72,10 @@ def _misses(view: ExplanationView) -> Iterator[str]:
     names = list(islice(rejected, _NODES_IN_TEXT))
     width = max(map(len, names))
     for name in names:
-        for place, pair in enumerate(zip(rejected[name], view["details"][name], strict=True)):
-            yield f"  {'' if place else name:{width}}  {': '.join(dict.fromkeys(pair))}"
+        for place, each in enumerate(view["obstacles"][name]):
+            text = ": ".join(dict.fromkeys([each["reason"], each["detail"]]))
+            yield f"  {'' if place else name:{width}}  {text}"
     if len(rejected) > len(names):
         yield f"  and {len(rejected) - len(names)} more"
+        counts = ", ".join(f"{each['count']} {each['reason']}" for each in view["obstacle_counts"])
+        yield f"Counting every obstacle of each node: {counts}."

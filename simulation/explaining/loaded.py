@@ -2,31 +2,37 @@
 
 from collections.abc import Iterator
 
+from simulation.change.lookup import find_object
 from simulation.cluster.admission import Admission, Refused
 from simulation.cluster.demand import gpu_pod_mix
 from simulation.explaining.evaluation import empty_view, evaluate
 from simulation.explaining.explanation import Explanation
-from simulation.model.errors import NotFound
+from simulation.explaining.workloads import names_a_workload
+from simulation.model.errors import InvalidInput, NotFound
 from simulation.model.nodes import Node, NodePool
-from simulation.model.objects import ApiObject
+from simulation.model.objects import ApiObject, Meta
 from simulation.model.pods import Pod, PodObject
 from simulation.model.policies import DisruptionBudget
 from simulation.model.scenario import Scenario
 from simulation.model.storage import VolumeClaim
+from simulation.model.workloads import Workload
 from simulation.scheduler import Choice, Dispatcher
 
 _FINISHED = ("Succeeded", "Failed")
+# No real pod has such a name.
+_NEW = "-*"
 
 
 def explain(scenario: Scenario, pod: str) -> Explanation:
     """Where a Pod of the input would go, among the Pods that the input binds to nodes.
 
-    `pod` is `name` or `namespace/name`. Every node is searched. Raises NotFound.
+    `pod` is `name` or `namespace/name`, or a workload, which stands for a new pod of its template.
+    Every node is searched. Raises NotFound.
     """
     subject = _find(scenario, pod)
     key = f"{subject.meta.namespace}/{subject.meta.name}"
     try:
-        dispatcher, incoming = dispatcher_for(scenario, key)
+        dispatcher, incoming = dispatcher_for(scenario, pod)
     except Refused as refusal:
         view = empty_view(key, scenario.settings.scheduler, subject.at_ms, 0)
         view["headline"] = f"{key} would not be created."
@@ -44,7 +50,12 @@ def explain(scenario: Scenario, pod: str) -> Explanation:
     if best:
         where = best[0] if len(best) == 1 else f"one of {len(best)} nodes that tie"
         view["headline"] = f"{key} would go to {where}."
-    if subject.node_name:
+    if subject.meta.name.endswith(_NEW):
+        view["note"] = (
+            "This is a pod of its template alone, with no claims of its own and none of the pods "
+            "that workloads make beside it. For those, run the scenario and ask its result."
+        )
+    elif subject.node_name:
         view["note"] = f"It names {subject.node_name}. This is what a scheduler would do if not."
     return Explanation(view)
 
@@ -55,12 +66,26 @@ def _find(scenario: Scenario, pod: str) -> PodObject:
     found = [each for each in named if each.meta.namespace == (namespace or "default")]
     if not found and not namespace and len({each.meta.namespace for each in named}) == 1:
         found = named
+    if names_a_workload(pod) and (not found or "/" in namespace):
+        return _new_pod_of(scenario, pod)
     if not found:
         raise NotFound(
             f'pods "{pod}" not found among the Pods of the input. '
             "For a pod that a workload makes, run the scenario and ask its result"
         )
     return min(found, key=lambda each: each.at_ms)
+
+
+def _new_pod_of(scenario: Scenario, target: str) -> PodObject:
+    try:
+        workload = find_object(scenario, target, "pod")
+    except InvalidInput as error:
+        raise NotFound(error.problems[0].message) from None
+    if not isinstance(workload, Workload):
+        raise NotFound(f"a {workload.meta.kind} has no pods: name a pod or a workload")
+    meta = Meta("Pod", workload.meta.name + _NEW, workload.meta.namespace)
+    template = workload.template
+    return PodObject(meta=meta, manifest=template.manifest, at_ms=workload.at_ms, template=template)
 
 
 def dispatcher_for(scenario: Scenario, pod: str) -> tuple[Dispatcher, Pod]:

@@ -6,8 +6,9 @@ from simulation.explaining.evaluation import describe_preemption, empty_view, ev
 from simulation.explaining.explanation import Explanation
 from simulation.explaining.rebuilding import Shapes, rebuild
 from simulation.explaining.views import ExplanationView
+from simulation.explaining.workloads import describe_workload, names_a_workload
 from simulation.model.collector import collector_paused
-from simulation.model.errors import InvalidInput, SimulationError
+from simulation.model.errors import InvalidInput, NotFound, SimulationError
 from simulation.model.times import Duration, format_duration
 from simulation.results import RunView
 from simulation.results.decisions import ClusterFacts, Decision
@@ -17,8 +18,27 @@ _shapes: WeakKeyDictionary[RunView, Shapes] = WeakKeyDictionary()
 
 
 @collector_paused()
-def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Explanation:
+def explain_recorded(run: RunView, target: str, at: Duration | None = None) -> Explanation:
+    """Explains a pod or, for a workload, the pod that tells the most about it."""
+    try:
+        return Explanation(_explain_pod(run, target, at))
+    except NotFound:
+        if not names_a_workload(target):
+            raise
+    subject = run.workload_at(target, at)
+    if subject.pod is None:
+        view = empty_view("", subject.scheduler, subject.at_ms, subject.node_count)
+    else:
+        view = _explain_pod(run, subject.pod, at)
+    describe_workload(subject, view)
+    return Explanation(view)
+
+
+def _explain_pod(run: RunView, pod: str, at: Duration | None) -> ExplanationView:
     """A pod that has a node by `at` is explained as of its decision, and any other as of `at`."""
+    # `NAMESPACE/NAME` may be a pod even if the namespace is called `job`.
+    if pod.count("/") > 1 and names_a_workload(pod):
+        raise NotFound(f"this run has no pod {pod}")
     decision = run.decision(pod, at)
     facts, shapes = run.cluster_before(decision.row), _shapes.setdefault(run, {})
     key = f"{decision.pod.namespace}/{decision.pod.name}"
@@ -30,7 +50,7 @@ def explain_recorded(run: RunView, pod: str, at: Duration | None = None) -> Expl
         _explain_placed(decision, facts, shapes, view)
     if decision.preempted is not None:
         describe_preemption(*decision.preempted, view)
-    return Explanation(view)
+    return view
 
 
 def _explain_placed(

@@ -76,16 +76,17 @@ def _obstacle(shape: PodShape, node_or_pool: Node | NodePool) -> str | None:
     if any(_obstacle(shape, node) is None for node in dumped):
         return None  # It may be larger than the rest of its pool, or lack a taint.
     wanted = {GPU: 1, **shape.requests} if shape.gpu_milli else shape.requests
+    found = []
     for resource, amount in wanted.items():
         if amount > (capacity := node_or_pool.allocatable.get(resource, 0)):
             asked, offered = format_amount(resource, amount), format_amount(resource, capacity)
-            return f"it asks for {asked} {resource}, of {offered}"
+            found.append(f"it asks for {asked} {resource}, of {offered}")
     for taint in node_or_pool.taints:
         if taint.effect != PREFER_NO_SCHEDULE and not is_tolerated(taint, shape.tolerations):
-            return f"it does not tolerate {taint}"
+            found.append(f"it does not tolerate {taint}")
     if not any(shape.selects_node(node.name, node.labels) for node in _nodes(shape, node_or_pool)):
-        return "its node selector or affinity does not match"
-    return None
+        found.append("its node selector or affinity does not match")
+    return ", and ".join(found) or None
 
 
 def _nodes(shape: PodShape, node_or_pool: Node | NodePool) -> Iterator[Node]:

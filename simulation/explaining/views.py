@@ -21,13 +21,29 @@ class NearestMiss(TypedDict):
     text: str
 
 
+class ObstacleView(TypedDict):
+    reason: str
+    detail: str
+
+
+class WorkloadPods(TypedDict):
+    """The workload that was asked about. `pending` of its `pods` have no node."""
+
+    key: str
+    pods: int
+    pending: int
+    text: str
+
+
 class ExplanationView(TypedDict):
     """A key that does not apply is absent.
 
     `feasible` nodes pass every filter. Those that the search reached have `scores`, each times
     its plugin's weight, and `best` have the highest total. Each other node has its reasons in
-    `rejected`, and the same with the numbers in `details`. `omitted` counts the nodes that a
-    limit kept out of these lists. `note` says why the working is missing or may differ.
+    `rejected`, and the same with the numbers in `details`. Those are from the first filter that it
+    fails, as the scheduler counts them, and `obstacles` are from all. `omitted` counts the nodes
+    that a limit kept out of these lists. `note` says why the working is missing or may differ.
+    `pod` is empty for a workload that has none.
     """
 
     pod: str
@@ -49,6 +65,9 @@ class ExplanationView(TypedDict):
     rejected: dict[str, list[str]]
     details: dict[str, list[str]]
     reasons: list[ReasonCount]
+    obstacles: dict[str, list[ObstacleView]]
+    obstacle_counts: list[ReasonCount]
+    workload: NotRequired[WorkloadPods]
     nearest_miss: NotRequired[NearestMiss]
     omitted: NotRequired[int]
     note: NotRequired[str]

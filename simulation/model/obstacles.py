@@ -5,6 +5,7 @@ A journal stores the message. Only this module writes its text and reads it back
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 NO_NODES = "no nodes available to schedule pods"
@@ -52,6 +53,13 @@ class Obstacle(NamedTuple):
     @property
     def resource(self) -> str | None:
         return self.reason.removeprefix(INSUFFICIENT) if self.rule == "resources" else None
+
+
+@lru_cache(maxsize=1024)
+def needs_mending(reason: str) -> str:
+    """The resource or rule behind a reason. Several reasons may have the same one."""
+    obstacle = Obstacle(reason, 1)
+    return obstacle.resource or obstacle.rule or reason
 
 
 def unavailable(node_count: int, why: str) -> str:

@@ -46,6 +46,7 @@ from simulation.results.selection import (
 )
 from simulation.results.story import story
 from simulation.results.timeline import chosen_nodes, timeline
+from simulation.results.workload_at import WorkloadAt, workload_at
 
 _Plain = TypeVar("_Plain")
 
@@ -282,6 +283,10 @@ class RunView:
 
     def decision(self, pod: str, at: Duration | None = None) -> Decision:
         return decision(*self._find(pod, at))
+
+    def workload_at(self, target: str, at: Duration | None = None) -> WorkloadAt:
+        index = self._index
+        return workload_at(index, target, instant(index.journal, at))
 
     def cluster_before(self, row: int) -> ClusterFacts:
         return cluster_before(self._index, row)

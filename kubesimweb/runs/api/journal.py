@@ -159,6 +159,15 @@ def explain_pod(
     return plain_json(explanation.to_dict(limit=query.limit))
 
 
+@_view("/{int:id}/workloads/{namespace}/{kind}/{name}/explain", ExplanationView)
+def explain_workload(
+    request: HttpRequest, id: int, namespace: str, kind: str, name: str, query: Query[ExplainQuery]
+) -> HttpResponse:
+    """Explains the workload's pod that has waited the longest, or else its newest."""
+    explanation = _result(request, id).explain(f"{namespace}/{kind}/{name}", query.at)
+    return plain_json(explanation.to_dict(limit=query.limit))
+
+
 @router.get(
     "/{int:id}/export",
     response={200: None, **ERRORS},

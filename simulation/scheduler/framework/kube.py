@@ -144,6 +144,7 @@ class KubeScheduler(Scheduler):
         prepared, size = self.prepared_for(pod.shape, cache), len(nodes)
         if reason := prepared.pre_filter(pod):
             everywhere = Diagnosis.of(size, [[Rejection(reason, np.ones(size, np.bool_), False)]])
+            everywhere.obstacles += prepared.diagnosis(pod).obstacles
             failure = self._pre_filter_failure(prepared, reason)
             return Examination(diagnosis=everywhere, examined=0, failure=failure)
         diagnosis = prepared.diagnosis(pod)

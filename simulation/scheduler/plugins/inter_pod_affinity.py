@@ -136,21 +136,16 @@ class _Required(FilterStep):
     may_be_first: bool
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
-        refused = self._unmet_affinity()
-        if refused is not None:
-            yield Rejection(
-                "node(s) didn't match pod affinity rules", refused, False, self._why_unmet
-            )
+        if (unmet := self._unmet_affinity()) is not None:
+            reason = "node(s) didn't match pod affinity rules"
+            yield Rejection(reason, unmet, False, self._why_unmet, stops=True)
         for reason, groups, verb in (
             ("node(s) didn't match pod anti-affinity rules", self.avoided, "it must avoid"),
             ("node(s) didn't satisfy existing pods anti-affinity rules", self.barring, "bars it"),
         ):
-            if (where := union(each.occupied() for each in groups)) is not None:
-                detail = partial(self._why_conflict, groups, verb)
-                yield Rejection(
-                    reason, where if refused is None else where & ~refused, True, detail
-                )
-                refused = union([where], refused)
+            for group in groups:
+                detail = partial(self._why_conflict, group, verb)
+                yield Rejection(reason, group.occupied(), True, detail, stops=True)
 
     def blocked(self, pod: Pod) -> Mask | None:
         return union(
@@ -172,15 +167,13 @@ class _Required(FilterStep):
         key = next((each.key for each in self.required if not each.occupied()[row]), "domain")
         return f"no pod that it must be near shares this node's {key}"
 
-    def _why_conflict(self, groups: Sequence[_PodsByDomain], verb: str, row: int) -> str:
-        for group in groups:
-            codes = group.domains.codes
-            if group.occupied()[row]:
-                selected = self.pod_index.selected(group.counter.query)
-                placed = (pair for each, _ in selected for pair in each.placed.items())
-                other = next(pod for pod, info in placed if codes[info.row] == codes[row])
-                return f"{other.key}, which {verb}, shares this node's {group.key}"
-        return "because of a pod that is nominated to this node"
+    def _why_conflict(self, group: _PodsByDomain, verb: str, row: int) -> str:
+        if not group.occupied()[row]:
+            return "because of a pod that is nominated to this node"
+        codes, selected = group.domains.codes, self.pod_index.selected(group.counter.query)
+        placed = (pair for each, _ in selected for pair in each.placed.items())
+        other = next(pod for pod, info in placed if codes[info.row] == codes[row])
+        return f"{other.key}, which {verb}, shares this node's {group.key}"
 
 
 class _Preferred(ScoreStep):

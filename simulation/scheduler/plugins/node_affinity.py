@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from simulation.model.nodes import Node
-from simulation.model.selectors import NodeSelector, Operator, Selector
+from simulation.model.selectors import Labels, NodeSelector, Operator, Selector
 from simulation.model.shapes import PodShape
 from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.steps import (
@@ -50,12 +50,14 @@ class NodeAffinity(FrameworkPlugin):
             ~allowed,
             False,
             lambda row: unmet(topology.infos[row].node, Selector(), enforced),
+            stops=True,
         )
         yield Rejection(
             "node(s) didn't match Pod's node affinity/selector",
-            allowed & ~topology.selected_by(shape),
+            ~topology.selected_by(shape),
             False,
             lambda row: unmet(topology.infos[row].node, shape.node_selector, shape.required_nodes),
+            lambda row: _count_unmet(topology.infos[row].node, shape),
         )
 
 
@@ -74,19 +76,31 @@ def named_nodes(shape: PodShape) -> list[str] | None:
 
 def unmet(node: Node, selector: Selector, required: NodeSelector | None) -> str:
     """What a node lacks, in words."""
+    missing, options = _lacks(selector, node.labels), _options(node, required)
+    if options:
+        either = ", or ".join(" and ".join(each) for each in options)
+        missing.append(f"either {either}" if missing and options[1:] else either)
+    return f"needs {' and '.join(missing)}" if missing else "its terms are empty"
 
-    def lacks(wanted: Selector, labels: dict[str, str]) -> list[str]:
-        return [
-            f"{each} (it has {labels.get(each.key, 'no such label')})"
-            for each in wanted.requirements
-            if not each.accepts(labels.get(each.key))
-        ]
 
-    labels = dict(node.labels)
-    if missing := lacks(selector, labels):
-        return f"needs {' and '.join(missing)}"
+def _count_unmet(node: Node, shape: PodShape) -> int:
+    nearest_term = min(map(len, _options(node, shape.required_nodes)), default=0)
+    return max(len(_lacks(shape.node_selector, node.labels)) + nearest_term, 1)
+
+
+def _options(node: Node, required: NodeSelector | None) -> list[list[str]]:
+    """What the node lacks of each term, unless it meets one. An empty term is never met."""
     options = [
-        " and ".join(lacks(term.labels, labels) + lacks(term.fields, {"metadata.name": node.name}))
+        _lacks(term.labels, node.labels) + _lacks(term.fields, {"metadata.name": node.name})
         for term in (required.terms if required else ())
+        if term.labels.requirements or term.fields.requirements
     ]
-    return f"needs {', or '.join(filter(None, options))}" if any(options) else "its terms are empty"
+    return options if all(options) else []
+
+
+def _lacks(wanted: Selector, labels: Labels) -> list[str]:
+    return [
+        f"{each} (it has {labels.get(each.key, 'no such label')})"
+        for each in wanted.requirements
+        if not each.accepts(labels.get(each.key))
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from simulation.model.shapes import PodShape
-from simulation.model.taints import PREFER_NO_SCHEDULE, Taint, is_tolerated
+from simulation.model.taints import PREFER_NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint, is_tolerated
 from simulation.scheduler.arrays import Mask
 from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.state.topology import Topology
@@ -22,15 +22,18 @@ class TaintToleration(FrameworkPlugin):
     def filter_step(self, shape: PodShape) -> FilterStep:
         topology = self.cache.topology
 
-        def detail(row: int) -> str:
-            taints = filter(_repels(shape, soft=False), topology.infos[row].node.taints)
-            return f"it does not tolerate {', '.join(map(str, taints))}"
+        def taints(row: int) -> list[Taint]:
+            return list(filter(_repels(shape, soft=False), topology.infos[row].node.taints))
 
         def step() -> FixedFilter:
-            where = repelling_nodes(topology, shape)
-            return FixedFilter(
-                [Rejection("node(s) had untolerated taint(s)", where, False, detail)]
+            rejection = Rejection(
+                "node(s) had untolerated taint(s)",
+                repelling_nodes(topology, shape),
+                False,
+                lambda row: f"it does not tolerate {', '.join(map(str, taints(row)))}",
+                lambda row: len({each.key for each in taints(row)} - {UNSCHEDULABLE_TAINT}),
             )
+            return FixedFilter([rejection])
 
         return topology.remember(("taint filter", shape.tolerations), step)
 

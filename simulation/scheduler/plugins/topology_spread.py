@@ -134,14 +134,14 @@ class _Skew(FilterStep):
         ]
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
-        passed = np.ones(len(self._spreads[0].domains.codes), np.bool_)
         for spread, slack in zip(self._spreads, self._slack, strict=True):
             outside, key = spread.domains.outside, spread.constraint.topology_key
             lacks = partial(_lacks_label, key)
-            yield Rejection(f"{_REASON} (missing required label)", passed & outside, False, lacks)
-            refused = _too_full(spread, slack)
-            yield Rejection(_REASON, passed & refused & ~outside, True, partial(_skew, spread))
-            passed &= ~refused
+            yield Rejection(
+                f"{_REASON} (missing required label)", outside, False, lacks, stops=True
+            )
+            too_full = _too_full(spread, slack) & ~outside
+            yield Rejection(_REASON, too_full, True, partial(_skew, spread), stops=True)
 
     def blocked(self, pod: Pod) -> Mask | None:
         return union(map(_too_full, self._spreads, self._slack))

@@ -73,9 +73,12 @@ class _Bindable(FilterStep):
             elsewhere |= ~self._matching(volume.node_affinity)
 
         def detail(row: int) -> str:
-            volume = next(v for v in volumes if not self._matching(v.node_affinity)[row])
             node = self._cache.topology.infos[row].node
-            return f"volume {volume.meta.name} {unmet(node, Selector(), volume.node_affinity)}"
+            return "; ".join(
+                f"volume {volume.meta.name} {unmet(node, Selector(), volume.node_affinity)}"
+                for volume in volumes
+                if not self._matching(volume.node_affinity)[row]
+            )
 
         yield Rejection(
             "node(s) didn't match PersistentVolume's node affinity", elsewhere, False, detail

@@ -72,15 +72,17 @@ class _Exclusive(FilterStep):
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         pod_index, topology = self._cache.pod_index, self._cache.topology
-        clashes = np.zeros(topology.size, np.bool_)
         if self._disks.disks:
             clashes = pod_index.counter(self._disks, topology.each_node).counts[:-1] > 0
             detail = "a pod there uses one of its disks"
-            yield Rejection("node(s) had no available disk", clashes, True, lambda _: detail)
+            yield Rejection(
+                "node(s) had no available disk", clashes, True, lambda _: detail, stops=True
+            )
         if (query := self._single_pod_claims()).claims:
             users = [user for each, _ in pod_index.selected(query) for user in each.placed]
             if users:
-                yield Rejection(_CLAIM_IN_USE, ~clashes, True, lambda _: f"{users[0].key} has it")
+                everywhere = np.ones(topology.size, np.bool_)
+                yield Rejection(_CLAIM_IN_USE, everywhere, True, lambda _: f"{users[0].key} has it")
 
     def concerns(self, other: PodShape) -> bool:
         return bool(

@@ -28,6 +28,7 @@ VIEWER_MAY = """
     GET /runs/{id}/rows/pods | GET /runs/{id}/rows/nodes | GET /runs/{id}/rows/events
     GET /runs/{id}/metrics/pods | GET /runs/{id}/metrics/nodes | GET /runs/{id}/metrics/queue
     GET /runs/{id}/pods/{namespace}/{name}/story | GET /runs/{id}/pods/{namespace}/{name}/explain
+    GET /runs/{id}/workloads/{namespace}/{kind}/{name}/explain
     GET /studies | GET /studies/{id} | GET /studies/{id}/cluster | GET /studies/{id}/export
     GET /studies/runs | POST /studies/choices
 """

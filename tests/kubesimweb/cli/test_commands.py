@@ -70,6 +70,7 @@ def test_bad_input_lists_every_problem_with_its_place():
         (["get", "pods", "-l", "a b"], 2, "key=value"),
         (["get", "pod/nobody"], 1, "not found"),
         (["explain", "nobody"], 1, "nobody"),
+        (["explain", "deployment/nobody"], 1, "has no deployment/nobody"),
     ],
     ids=str,
 )

@@ -57,6 +57,11 @@ VIEWS = [
     ("metrics/queue?at=5s", views.QueueMetrics, lambda r: r.queue_metrics("5s")),
     ("pods/default/job-3/story", views.Story, lambda r: r.story("default/job-3")),
     ("pods/default/job-3/explain", ExplanationView, lambda r: r.explain("default/job-3").to_dict()),
+    (
+        "workloads/default/deployment/web/explain",
+        ExplanationView,
+        lambda r: r.explain("deploy/web").to_dict(),
+    ),
 ]
 
 
@@ -100,6 +105,7 @@ def test_exports_are_downloads(server, run, result, export):
         pytest.param("timeline?buckets=0", 422, id="no buckets"),
         pytest.param("export?format=pdf", 422, id="an unknown format"),
         pytest.param("pods/default/nobody/explain", 404, id="an unknown pod"),
+        pytest.param("workloads/default/job/nothing/explain", 404, id="an unknown workload"),
     ],
 )
 def test_a_bad_question_gets_a_status(server, run, route, code):
