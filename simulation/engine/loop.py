@@ -8,6 +8,7 @@ from simulation.engine.actions import Actions
 from simulation.engine.applying import Applier
 from simulation.engine.options import with_options
 from simulation.engine.progress import Progress
+from simulation.engine.room import RoomSearch
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.engine.waiting import is_settled
 from simulation.journal import Chunk, RowKind
@@ -57,6 +58,7 @@ class Simulation:
         has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
         self._step_work = _FIRST_STEP_WORK
         self._scheduling = False
+        self._last_steps: Iterator[bool] | None = None
         self._earliest_end_ms = DAY_MS if has_cron else 0
 
     @property
@@ -92,6 +94,11 @@ class Simulation:
         while not self.done and (left := work - len(rows)) > 0:
             if len(rows) > _BATCH:
                 work -= journal.pack()
+            if self._last_steps is not None:
+                work -= 1
+                if not next(self._last_steps, False):
+                    self._end()
+                continue
             if not self._scheduling:
                 most = _BATCH if left > _BATCH else left
                 steps = clock.run(most, dispatcher)
@@ -110,7 +117,8 @@ class Simulation:
                 clock.now_ms = due_ms
                 work -= 1
             else:
-                self._end(end_ms)
+                assert end_ms is not None
+                self._reach_end(end_ms)
 
     def _end_ms(self, due_ms: int | None) -> int | None:
         """When the run ends as things stand, or `None` while it waits for something."""
@@ -136,9 +144,16 @@ class Simulation:
             and not is_settled(self.cluster)
         )
 
-    def _end(self, end_ms: int | None) -> None:
-        assert end_ms is not None
-        self.cluster.clock.now_ms = end_ms
+    def _reach_end(self, end_ms: int) -> None:
+        clock = self.cluster.clock
+        clock.now_ms = end_ms
+        if key := self.scenario.settings.headroom_of:
+            clock.until_ms = end_ms
+            self._last_steps = RoomSearch(self.cluster, key).steps()
+        else:
+            self._end()
+
+    def _end(self) -> None:
         self.cluster.kubelet.end_run()
         if self.cluster.clock.until_ms is None:
             self._warn_of_unfinished_rollouts()

@@ -140,6 +140,7 @@ class Settings:
     loads: tuple[Load, ...] = ()
     events: tuple[ScenarioEvent, ...] = ()
     expectations: tuple[Expectation, ...] = ()
+    headroom_of: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -1,32 +1,33 @@
 """How many more replicas of a workload fit, and what stops the next one.
 
-The workload is really scaled, so quotas, volumes and every rule of the scheduler apply.
+The run ends at the time asked, and there the workload really gets more pods (`engine/room.py`). So
+quotas, volumes and every rule of the scheduler apply, and nothing that comes later does.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from simulation.change import Change
 from simulation.change.lookup import find_object, pools_of
-from simulation.model.autoscaling import Autoscaler
 from simulation.model.caveats import Caveats
 from simulation.model.errors import invalid_field
-from simulation.model.objects import Json, OwnerRef
+from simulation.model.room import Room
 from simulation.model.summary import SummaryView
-from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS, format_duration
-from simulation.model.workloads import Replicated, StatefulSet
+from simulation.model.times import SECOND_MS, format_duration
+from simulation.model.workloads import Replicated
 from simulation.results import RunView
 from simulation.studies.arguments import Arguments, Flag, Milliseconds, Prepared
 from simulation.studies.inputs import StudyInput
-from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
-from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
-
-_TRIED_REPLICAS = (256, 2048, 16_384, 131_072)
-# How long to wait for the new pods. A StatefulSet makes each only once the one before it is ready.
-_TRIED_WAITS_MS = (SECOND_MS, HOUR_MS, DAY_MS)
+from simulation.studies.study import Runs, Step, Study, Trial
+from simulation.studies.wording import (
+    count_of,
+    helpful_limits,
+    join_with_and,
+    limiting_factor,
+    without_preemption_part,
+)
 
 
 class HeadroomArguments(Arguments):
@@ -79,11 +80,9 @@ class HeadroomQuestion(TypedDict):
 
 class HeadroomMeasurement(TypedDict):
     peak_ms: int
-    replicas: int | None
-    placed: int
-    limit: str | None
-    refusal: str | None
     warnings: list[str]
+    # Release 0.1.0 stored other keys in its place. Of its runs, only the peak is still used.
+    room: NotRequired[Room | None]
 
 
 class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasurement, Headroom]):
@@ -93,57 +92,16 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
     depends_on_timing = False
     title = "Headroom of {target}"
 
-    def change(self, trial: Trial) -> Change:
-        meta = find_object(self.input(), self.question["workload"], "target").meta
-        when: Json = {"at": f"{trial.changes['at_ms']}ms", "namespace": meta.namespace}
-        # Its autoscaler would scale it back. A ScaledObject takes its own along.
-        autoscalers = {
-            OwnerRef(obj.meta.kind, obj.meta.name): obj.meta.owner
-            for obj in self.input().objects
-            if isinstance(obj, Autoscaler)
-            and obj.target_key == meta.key
-            and obj.at_ms <= trial.changes["at_ms"]
-        }
-        events = [
-            when | {"delete": f"{each.kind.lower()}/{each.name}"}
-            for each, owner in autoscalers.items()
-            if owner not in autoscalers
-        ]
-        scale = {"scale": f"{meta.kind.lower()}/{meta.name}", "replicas": trial.changes["replicas"]}
-        return Change(fields={"scenario:expect": None}, events=[*events, when | scale])
-
     def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> HeadroomMeasurement:
-        key, capacity = self.question["workload"], result.capacity()
-        figures = summary["workloads"].get(key)
-        measurement: HeadroomMeasurement = {
-            "peak_ms": capacity.peak_ms()[0],
-            "replicas": figures["desired"] if figures else None,
-            "placed": 0,
-            "limit": None,
-            "refusal": None,
-            "warnings": summary["warnings"],
-        }
-        stuck = [each for each in summary["stuck"] if each["workload"] == key]
-        if at_ms := trial.changes.get("at_ms"):
-            measurement["placed"], message, preempts = capacity.new_replicas(key, at_ms)
-            if message is not None:
-                preemption_note = ". It could go only where it preempts other pods" * preempts
-                measurement["limit"] = limiting_factor(message)
-                measurement["refusal"] = without_preemption_part(message) + preemption_note
-                return measurement
-        for each in stuck:
-            if each["reason"] == "FailedCreate":
-                measurement["limit"] = "a quota" if "quota" in each["message"] else "admission"
-                measurement["refusal"] = each["message"].rstrip(".")
-            elif each["reason"] == "Unschedulable":
-                measurement["limit"] = limiting_factor(each["message"])
-                measurement["refusal"] = without_preemption_part(each["message"])
-        return measurement
+        capacity = result.capacity()
+        peak_ms, room = capacity.peak_ms()[0], capacity.room()
+        return {"peak_ms": peak_ms, "warnings": summary["warnings"], "room": room}
 
     def step(self, runs: Runs[HeadroomMeasurement]) -> Step[Headroom]:
+        key, at_ms = self.question["workload"], self.question["at_ms"]
         answer: Headroom = {
             "sentence": "",
-            "workload": self.question["workload"],
+            "workload": key,
             "replicas": None,
             "more": None,
             "at_seconds": None,
@@ -151,66 +109,59 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
             "run": None,
             "warnings": [],
         }
-
-        def measured(trial: Trial) -> HeadroomMeasurement:
-            answer["run"] = runs.ids.get(trial.name)
-            return runs.require(trial)
-
-        try:
-            self._find(answer, measured)
-        except TrialsNeeded as needed:
-            return Step(needed.trials, answer, runs.progress(2))
-        return Step([], answer, 1)
-
-    def _find(self, answer: Headroom, measured: Callable[[Trial], HeadroomMeasurement]) -> None:
-        key, at_ms = answer["workload"], self.question["at_ms"]
-        workload = find_object(self.input(), key, "target")
         if at_ms is None:
-            at_ms = max(measured(Trial("as it is"))["peak_ms"], workload.at_ms)
+            whole = Trial("as it is")
+            if (measured := runs.get(whole)) is None:
+                return Step([whole], answer, runs.progress(2))
+            at_ms = max(measured["peak_ms"], find_object(self.input(), key, "target").at_ms)
         when = format_duration(at_ms)
+        changes = {"fields": {"scenario:expect": None, "scenario:headroomOf": key}}
+        trial = Trial(f"more replicas at {when}", changes=changes, until_ms=at_ms)
+        answer["at_seconds"], answer["run"] = at_ms / SECOND_MS, runs.ids.get(trial.name)
+        if (measured := runs.get(trial)) is None:
+            return Step([trial], answer, runs.progress(1))
+        room = measured["room"]
+        assert room is not None
         moment = f"at {when}" + ", the peak of demand" * (self.question["at_ms"] is None)
-        before = measured(Trial(f"until {when}", until_ms=at_ms))
-        replicas = answer["replicas"] = before["replicas"] or 0
-        answer["at_seconds"] = at_ms / SECOND_MS
-        answer["warnings"] = [*before["warnings"], *self._warnings()]
-        if before["refusal"]:
-            answer["more"], answer["limit"] = 0, before["limit"]
-            answer["sentence"] = (
-                f"No more replicas of {key} fit {moment}: not even all of its {replicas:,} do. "
-                f"The limit is {before['limit']}: {before['refusal']}."
-            )
-            return
-
-        counts, waits = iter(_TRIED_REPLICAS), iter(_TRIED_WAITS_MS)
-        more, wait_ms = next(counts), next(waits)
-        while True:
-            name = f"{count_of(more, 'more replica')} for {format_duration(wait_ms)}"
-            changes = {"at_ms": at_ms + 1, "replicas": replicas + more}
-            after = measured(Trial(name, changes=changes, until_ms=at_ms + wait_ms))
-            if after["refusal"]:
-                break
-            if after["placed"] >= more and (larger := next(counts, None)):
-                more = larger
-            elif after["placed"] < more and (longer := next(waits, None)):
-                wait_ms = longer
-            else:
-                break
-        placed = after["placed"]
-        answer["more"], answer["limit"] = placed, after["limit"]
-        fit = f"of {key} fit{'s' * (placed == 1)} beside its {replicas:,} {moment}"
-        if after["refusal"]:
-            count = count_of(placed, "more replica") if placed else "No more replicas"
-            ending = f"The next is stopped by {after['limit']}: {after['refusal']}."
-            answer["sentence"] = f"{count} {fit}. {ending}"
-        else:
-            ending = "No more were tried."
-            if placed < more:
-                ordered = isinstance(workload, StatefulSet) and not workload.parallel
-                why = ", as each waits for the one before it to be ready" * ordered
-                ending = f"No more were made and placed within a day{why}."
-            answer["sentence"] = f"At least {count_of(placed, 'more replica')} {fit}. {ending}"
+        answer["replicas"], answer["more"] = room["replicas"] or 0, room["more"]
+        answer["limit"] = _limit(room)
+        answer["sentence"] = _sentence(key, moment, room)
+        answer["warnings"] = [*measured["warnings"], *self._warnings()]
+        return Step([], answer, 1)
 
     def _warnings(self) -> list[str]:
         autoscaled = [name for name, pool in pools_of(self.input()).items() if pool.autoscale]
         text = "Headroom is that of the nodes there are at the time. The autoscaler may add more to"
         return [f"{text} {', '.join(autoscaled)}"] if autoscaled else []
+
+
+def _limit(room: Room) -> str | None:
+    """All that would have to give way for one more replica."""
+    limits = helpful_limits(room["obstacles"])
+    if room["message"] and not limits:
+        limits = [limiting_factor(room["message"])]
+    if refused := room["refused"]:
+        limits.insert(0, "a quota" if "quota" in refused else "admission")
+    return join_with_and(limits) or None
+
+
+def _sentence(key: str, moment: str, room: Room) -> str:
+    replicas, more, waiting = room["replicas"], room["more"], room["waiting"]
+    if replicas is None:
+        return f"There is no {key} {moment}: it has been deleted."
+    words = [each for each in (room["refused"], room["message"]) if each]
+    why = f"{_limit(room)}: {'; '.join(map(without_preemption_part, words))}."
+    why += " It could go only where it preempts other pods." * room["preempts"]
+    if not words:
+        count = count_of(more, "more replica")
+        fit = f"fit{'s' * (more == 1)} beside its {replicas:,} {moment}"
+        return f"At least {count} of {key} {fit}. No more were tried."
+    if room["placed"] < replicas:
+        lead = f"No more replicas of {key} fit {moment}: not even all of its {replicas:,} do."
+        return f"{lead} The limit is {why}"
+    count = count_of(more, "more replica") if more else "No more replicas"
+    lead = f"{count} of {key} fit{'s' * (more == 1)} beside its {replicas:,} {moment}."
+    if waiting:
+        surge = f"{count_of(waiting, 'pod')} of its rollout already wait{'s' * (waiting == 1)}"
+        return f"{lead} {surge} for a node. The limit is {why}"
+    return f"{lead} The next is stopped by {why}"

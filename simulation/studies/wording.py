@@ -1,8 +1,9 @@
 """Numbers and the scheduler's messages, as parts of a sentence."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
-from simulation.model.obstacles import Rule, obstacles_in, without_post_filters
+from simulation.model.obstacles import Obstacle, Rule, obstacles_in, without_post_filters
 from simulation.model.times import MINUTE_MS, SECOND_MS, format_duration
 
 # These say which nodes a pod is not meant for. They do not say what the other nodes ran out of.
@@ -52,4 +53,23 @@ def without_preemption_part(message: str) -> str:
 def limiting_factor(message: str) -> str:
     """The resource or rule that kept a pod off the most nodes that it was meant for."""
     main = max(obstacles_in(message), key=lambda each: (each.rule not in _EXCLUSIONS, each.nodes))
-    return main.resource or _RULE_NAMES.get(main.rule) or main.rule or main.reason.rstrip(".")
+    return _name(main)
+
+
+def helpful_limits(obstacles: Iterable[tuple[Sequence[str], int]]) -> list[str]:
+    """The fewest limits whose removal would let a pod onto some node that it is meant for.
+
+    `obstacles` has each set of reasons that nodes have against the pod, and how many nodes.
+    """
+    counts: Counter[tuple[bool, tuple[str, ...]]] = Counter()
+    for reasons, nodes in obstacles:
+        own = [Obstacle(reason, nodes) for reason in reasons]
+        is_excluded = any(each.rule in _EXCLUSIONS for each in own)
+        counts[is_excluded, tuple(dict.fromkeys(map(_name, own)))] += nodes
+    ranked = sorted(counts, key=lambda each: (each[0], len(each[1]), -counts[each]))
+    return list(ranked[0][1]) if ranked else []
+
+
+def _name(obstacle: Obstacle) -> str:
+    rule = obstacle.rule
+    return obstacle.resource or _RULE_NAMES.get(rule) or rule or obstacle.reason.rstrip(".")

@@ -75,6 +75,10 @@ class Binder:
                 self._free_at_ms = start_ms + self._cycle_ms
         return most
 
+    def unthrottle(self) -> None:
+        """From now on, scheduling cycles take no time."""
+        self._cycle_ms = self._free_at_ms = 0.0
+
     def bind_directly(self, pod: LivePod, node_name: str) -> None:
         """Send a pod that is in no queue to a node, which may not have joined yet."""
         node = self._nodes.get(node_name)

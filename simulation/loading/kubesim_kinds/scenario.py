@@ -130,6 +130,11 @@ class ScenarioSpec(Spec):
     loads: list[LoadSpec] = []
     events: list[EventSpec] = []
     expect: list[ExpectationSpec] = []
+    headroom_of: str | None = Field(
+        None,
+        pattern=r"^[^/]+/[^/]+/[^/]+$",
+        description="NAMESPACE/KIND/NAME. At the end, it gets replicas until one does not fit",
+    )
 
     def to_model(self, name: str | None) -> scenario.Settings:
         images = (scenario.Image(i.name, i.pull_time, i.missing, i.size) for i in self.images)

@@ -8,6 +8,7 @@ import numpy as np
 from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
+from simulation.model.room import Room
 from simulation.model.selectors import HOSTNAME_LABEL
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Floats, Groups, flags, sums
@@ -19,7 +20,6 @@ from simulation.results.index.pods import DISRUPTED, controller_key
 # By resource, with GPUs in thousandths.
 Demand = dict[str, float]
 
-_KUBELET_REFUSAL = "the node that it is sent to has no room, and refuses it"
 _MIRROR = "kubernetes.io/config.mirror"
 
 
@@ -33,14 +33,6 @@ class NodeShare(NamedTuple):
     zone: str | None
     share: float
     equivalence_key: object
-
-
-class NewReplicas(NamedTuple):
-    """`placed` pods got a node before the first one that did not. `refusal` says why not."""
-
-    placed: int
-    refusal: str | None
-    preempts: bool
 
 
 def _kind(key: str | None) -> str | None:
@@ -196,20 +188,8 @@ class Capacity:
         )
         return waiting.text(int(rows[sums(places, members.duration_ms, len(rows)).argmax()]))[1]
 
-    def new_replicas(self, workload: str, since_ms: int) -> NewReplicas:
-        """How many of the workload's pods created from then on were placed, in order."""
-        pods, journal, waiting = self._pods, self._journal, self._index.waiting
-        own = flags(each["workload"] == workload for each in pods.templates.values)
-        new = np.flatnonzero(own[pods.template] & (journal.ms(pods.created) >= since_ms))
-        failed = journal.first(journal.rows(RowKind.POD_UNSCHEDULABLE), pods.count)[new]
-        refused = pods.cause[new] == Cause.REFUSED
-        stopped = np.flatnonzero((failed < journal.never) | refused)
-        if not len(stopped):
-            return NewReplicas(int((pods.bound[new] < journal.never).sum()), None, False)
-        first = int(stopped[0])
-        if refused[first]:
-            return NewReplicas(first, _KUBELET_REFUSAL, False)
-        row = int(failed[first])
-        nominated = journal.first(journal.rows(RowKind.POD_NOMINATED), pods.count)[new[first]]
-        _, message = waiting.text_at(int(journal.a[row]), row + 1)
-        return NewReplicas(first, message, bool(nominated < journal.never))
+    def room(self) -> Room | None:
+        """What a run with `headroomOf` found at its end."""
+        journal = self._journal
+        rows = journal.rows(RowKind.MARK)[-1:].tolist()
+        return journal.values[journal.a[rows[0]]].get("room") if rows else None

@@ -1,5 +1,6 @@
 """Deployments: a ReplicaSet for each revision, and the rollout from one to the next."""
 
+from collections.abc import Iterator
 from typing import cast
 
 from simulation.cluster.controllers.workloads import deployment_revisions as revisions
@@ -15,7 +16,7 @@ from simulation.cluster.controllers.workloads.replica_set import ReplicaSetContr
 from simulation.cluster.controllers.workloads.rollouts import Pause, Rollouts, RolloutState
 from simulation.cluster.controllers.workloads.stalls import is_crash_looping
 from simulation.cluster.controllers.workloads.templates import hash_of
-from simulation.cluster.core import Cluster, Controller
+from simulation.cluster.core import Cluster, Controller, LivePod
 from simulation.journal import RowKind
 from simulation.loading.applying.defaults import without_defaults
 from simulation.model.objects import Json, OwnerRef
@@ -120,6 +121,13 @@ class DeploymentController(Controller[Deployment]):
             self._recreate()
         else:
             self._roll()
+
+    def extra_pods(self) -> Iterator[LivePod]:
+        """Those of its present template, or while it is paused, of the set that it would scale."""
+        self.stopped = True
+        if self.new is None and not (self.obj.paused and self.sets):
+            self._create_new(0)
+        return (self.new or self.sets[-1]).extra_pods()
 
     def _rollout_state(self) -> RolloutState:
         """As for `kubectl rollout status`, old pods that are only terminating do not count."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
+from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.workloads.base import BURST, SelectingController
 from simulation.cluster.controllers.workloads.conditions import Conditions
 from simulation.cluster.controllers.workloads.deletion_order import deletion_order
@@ -114,6 +116,13 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         self._publish()
         if self.deployment is not None:
             self.deployment.wake()
+
+    def extra_pods(self) -> Iterator[LivePod]:
+        """One more pod each time, until one is refused. It stops keeping its count, for good."""
+        self.stopped = True
+        while pod := self.create(self._template, self.new_name(f"{self.obj.meta.name}-")):
+            yield pod
+        raise Refused(str(self.refusal))
 
     def _deployment_for_it(self) -> DeploymentController | None:
         store, owner = self.cluster.store, self.obj.meta.owner

@@ -1,8 +1,11 @@
 """StatefulSets: numbered pods that keep their names and their claims."""
 
 from bisect import bisect_left, insort
+from collections.abc import Iterator
 from heapq import heapify, heappop, heappush
+from itertools import count
 
+from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.workloads.base import BURST, SelectingController
 from simulation.cluster.controllers.workloads.controller_revisions import (
     ControllerRevisions,
@@ -112,6 +115,19 @@ class StatefulSetController(SelectingController[StatefulSet]):
         else:
             self._stall.waiting(awaited.id, lambda: self._why_stuck(awaited))
         self._publish()
+
+    def extra_pods(self) -> Iterator[LivePod]:
+        """The members that it lacks and then further ones, without waiting for any to be ready.
+
+        It stops keeping its count, for good.
+        """
+        self.stopped = True
+        for ordinal in count(self.obj.first_ordinal):
+            if ordinal not in self._by_ordinal:
+                template = self._current if self._keeps_current(ordinal) else self._latest
+                if not self._identities.create(ordinal, template):
+                    raise Refused(str(self.refusal))
+                yield self._by_ordinal[ordinal]
 
     def _rollout_state(self) -> RolloutState:
         steps_left = len(self._outdated) + len(self._unavailable) + len(self._missing)
