@@ -49,7 +49,7 @@ def infer_owners(inventory: Inventory) -> None:
     # Of an object that is given several times, the first is the one that made the pods.
     others = (obj for obj in reversed(inventory.objects) if not isinstance(obj, PodObject))
     present = {obj.meta.key: obj for obj in sorted(others, key=lambda obj: -obj.at_ms)}
-    _put_under_replica_sets(inventory, present)
+    operators = _put_under_replica_sets(inventory, present)
     nodes = nodes_among(inventory.objects)
     for (namespace, owner), pods in _orphans(inventory, present).items():
         # Only a StatefulSet waits for a terminating pod to go before it makes another.
@@ -60,6 +60,9 @@ def infer_owners(inventory: Inventory) -> None:
         manifest = inferred_manifest(
             owner.kind, owner.name, namespace, spec=_spec(owner, pods, live, nodes)
         )
+        if operator := operators.get((namespace, owner)):
+            # So a saved input still shows whose pods these are. It is no controller in a run.
+            manifest["metadata"]["ownerReferences"] = [operator | {"controller": False}]
         if owner.kind == "ReplicaSet":
             manifest = _adopted_by_deployment(manifest, live[0], present)
         inventory.objects.append(inventory.derive(manifest, live[0]))
@@ -80,22 +83,30 @@ def _orphans(
     }
 
 
-def _put_under_replica_sets(inventory: Inventory, present: dict[str, ApiObject]) -> None:
-    """Gives an operator's pods ReplicaSets as owners: one for each different template."""
-    changes = {}
-    for (_, owner), pods in _orphans(inventory, present).items():
+def _put_under_replica_sets(
+    inventory: Inventory, present: dict[str, ApiObject]
+) -> dict[tuple[str, OwnerRef], Json]:
+    """Gives an operator's pods ReplicaSets as owners: one for each different template.
+
+    Returns the reference that each of them takes the place of.
+    """
+    changes, replaced = {}, {}
+    for (namespace, owner), pods in _orphans(inventory, present).items():
         if _can_be_inferred(owner, pods):
             continue
         numbers: dict[PodTemplate, int] = {}
         for pod in (pod for pod in pods if pod.is_live):
             number = numbers.setdefault(pod.template, len(numbers))
             name = f"{owner.name[:200]}-{owner.kind.lower()[:40]}-{number}"
+            reference = pod.manifest["metadata"]["ownerReferences"][0]
+            replaced[namespace, OwnerRef("ReplicaSet", name)] = reference
             patch = {
                 "labels": {_OWNER_LABEL: name[-63:].lstrip("-.")},
                 "ownerReferences": [_reference("ReplicaSet", name)],
             }
             changes[pod] = inventory.derive(merge_patch(pod.manifest, {"metadata": patch}), pod)
     inventory.replace_objects(changes)
+    return replaced
 
 
 def _can_be_inferred(owner: OwnerRef, pods: list[PodObject]) -> bool:

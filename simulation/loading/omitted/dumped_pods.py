@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from simulation.loading.fields import dig
+from simulation.loading.readers.metadata import INFERRED
 from simulation.model.objects import ApiObject, OwnerRef
 from simulation.model.omitted import Omitted
 from simulation.model.pods import PodObject, PodTemplate
@@ -22,13 +23,16 @@ class DumpedPods:
             if isinstance(obj, Workload | Omitted):
                 self._owners[_identity(obj)].update(_owners_of(obj))
         self._sizes: dict[_Identity, Counter[OwnerRef | None]] = defaultdict(Counter)
+        inferred = {_identity(obj) for obj in objects if _is_inferred(obj)}
         pods = [obj for obj in objects if isinstance(obj, PodObject) and obj.phase]
         live = Counter((pod.template, pod.meta.owner) for pod in pods if pod.is_live)
         for pod in {(pod.template, pod.meta.owner): pod for pod in pods}.values():
             self._label_values[pod.meta.namespace].update(pod.template.labels.values())
+            # ReplicaSets that stand in for an operator are one controller, however many they are.
+            controller = None if inferred.intersection(_owners_of(pod)) else pod.meta.owner
             for owner in self._ancestors(pod):
                 self._templates[owner][pod.template] = None
-                self._sizes[owner][pod.meta.owner] += live[pod.template, pod.meta.owner]
+                self._sizes[owner][controller] += live[pod.template, pod.meta.owner]
 
     def __bool__(self) -> bool:
         return bool(self._label_values)
@@ -54,6 +58,10 @@ class DumpedPods:
             found.add(owner := waiting.pop())
             waiting |= self._owners.get(owner, set()) - found
         return found
+
+
+def _is_inferred(obj: ApiObject) -> bool:
+    return obj.meta.kind == "ReplicaSet" and INFERRED in obj.meta.annotations
 
 
 def _identity(obj: ApiObject) -> _Identity:

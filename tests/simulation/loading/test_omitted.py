@@ -136,6 +136,17 @@ def test_a_manifest_may_resize_what_an_operator_runs(instances, is_missing):
     assert any(each.is_missing for each in exported.not_simulated) == is_missing
 
 
+@pytest.mark.parametrize(("instances", "is_missing"), [(1, True), (2, False), (3, True)])
+def test_a_saved_dump_still_knows_the_pods_that_an_operator_made_itself(instances, is_missing):
+    maker = workload("StatefulSet", "x") | {"apiVersion": "example.com/v1", "kind": "Database"}
+    pods = [dumped_pod(maker, f"x-{n}", f"general-{n}", labels={"n": str(n)}) for n in range(2)]
+    saved = thaw(freeze(load([pool(2), *pods])))
+
+    changed = Change(documents([custom("Database", instances=instances)])).apply(saved)
+
+    assert any(each.is_missing for each in changed.not_simulated) == is_missing
+
+
 def test_dumped_pods_show_nothing_of_injection_that_a_manifest_turns_on():
     plain = document("v1", "Namespace", "default")
     meshed = document("v1", "Namespace", "default", labels={"istio-injection": "enabled"})
