@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable, Mapping
 
 from simulation.model.objects import ApiObject, Json, object_key
-from simulation.model.observed import Additions, Observed, Override, injection_switches
+from simulation.model.observed import (
+    FIELD_DEFAULTS,
+    Additions,
+    Observed,
+    Override,
+    injection_switches,
+)
 from simulation.model.pods import PodTemplate
 from simulation.model.quantities import parse_milli
 from simulation.model.workloads import Workload
 
 _CONTAINER_LISTS = ("containers", "initContainers")
 _OFF = ("false", "disabled", "no", "n", "off", "0", "")
-_DEFAULTS = {"schedulerName": "default-scheduler", "terminationGracePeriodSeconds": 30}
 # The words of an injection switch that do not name its injector.
 _COMMON_WORDS = ("com", "enabled", "inject", "injection", "io", "rev", "sidecar")
 
@@ -89,7 +94,9 @@ def _apply_overrides(spec: Json, overrides: Iterable[Override]) -> None:
     for override in overrides:
         if len(override.path) == 1:
             (name,) = override.path
-            if (spec.get(name) or _DEFAULTS.get(name)) == (override.written or _DEFAULTS.get(name)):
+            if (spec.get(name) or FIELD_DEFAULTS.get(name)) == (
+                override.written or FIELD_DEFAULTS.get(name)
+            ):
                 spec[name] = override.value
         elif (container := containers.get(override.path[0])) is not None:
             name, side, resource = override.path

@@ -11,6 +11,8 @@ from simulation.model.objects import ApiObject, Json
 from simulation.model.quantities import Amounts
 
 STATUS_KEY = "kubesim"
+# What the API server gives a pod that leaves these out.
+FIELD_DEFAULTS = {"schedulerName": "default-scheduler", "terminationGracePeriodSeconds": 30}
 # The control plane removes these by itself, so they are never stuck.
 KUBERNETES_FINALIZERS = {"batch.kubernetes.io/job-tracking", "foregroundDeletion", "orphan"}
 

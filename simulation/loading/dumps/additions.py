@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from simulation.loading.fields import dig
 from simulation.loading.readers.observed import OVERRIDDEN_FIELDS, SIDES, without_empty
 from simulation.model.objects import ApiObject, Json
-from simulation.model.observed import KUBERNETES_FINALIZERS, injection_switches
+from simulation.model.observed import FIELD_DEFAULTS, KUBERNETES_FINALIZERS, injection_switches
 from simulation.model.policies import LimitRange, Namespace, PriorityClass, RuntimeClass
 from simulation.model.quantities import parse_milli
 from simulation.model.taints import NO_EXECUTE, NOT_READY_TAINT, UNREACHABLE_TAINT
 
 _UNREAD = ("args", "command", "env", "envFrom", "securityContext", "volumeMounts")
-_FIELD_DEFAULTS = {"schedulerName": "default-scheduler", "terminationGracePeriodSeconds": 30}
 _DEFAULT_TOLERATIONS = [
     {"key": key, "operator": "Exists", "effect": NO_EXECUTE, "tolerationSeconds": 300}
     for key in (NOT_READY_TAINT, UNREACHABLE_TAINT)
@@ -141,7 +140,7 @@ def _field_overrides(written: Json, spec: Json, policies: Policies) -> Iterator[
     if spec.get("runtimeClassName"):
         explained.add("overhead")  # A RuntimeClass that the input lacks is inferred.
     for name in OVERRIDDEN_FIELDS:
-        default = _FIELD_DEFAULTS.get(name)
+        default = FIELD_DEFAULTS.get(name)
         before, value = written.get(name, default), spec.get(name, default)
         if name not in explained and value not in (None, "", before):
             yield _override([name], None if before == default else before, value)
