@@ -12,9 +12,9 @@ from simulation.loading.kubesim_kinds.field_types import (
     Name,
     Spec,
     scalar_only,
+    spec_of,
     validate,
 )
-from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
 from simulation.loading.readers.metadata import CommonFields
 from simulation.model.autoscaler_flags import parse_expanders
 from simulation.model.cluster_autoscaler import (

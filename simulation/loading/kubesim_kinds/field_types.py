@@ -182,6 +182,7 @@ Subnet = Annotated[
 Count = Annotated[int, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1)]
 
+_TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec")
 _EXPECTED = {
     "bool_type": "true or false",
     "dict_type": "a map",
@@ -190,6 +191,15 @@ _EXPECTED = {
     "list_type": "a list",
     "model_type": "a map of fields",
 }
+
+
+def spec_of(doc: Fields) -> Fields:
+    """The spec of a kubesim/v1 document. An unknown field beside it is an error."""
+    for key in doc.data:
+        if key not in _TOP_LEVEL:
+            hint = did_you_mean(key, _TOP_LEVEL) or ": does it belong under spec?"
+            doc.fail(key, f"unknown field{hint}", NOT_SUPPORTED)
+    return doc.child("spec")
 
 
 def validate(model: type[M], fields: Fields) -> M | None:

@@ -16,9 +16,9 @@ from simulation.loading.kubesim_kinds.field_types import (
     Name,
     Spec,
     TaintField,
+    spec_of,
     validate,
 )
-from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
 from simulation.loading.readers.metadata import CommonFields, read_common_fields, read_labels
 from simulation.loading.readers.nodes import read_node
 from simulation.loading.readers.resources import STANDARD, resource_hint

@@ -20,9 +20,9 @@ from simulation.loading.kubesim_kinds.field_types import (
     Subnet,
     Timestamp,
     scalar_only,
+    spec_of,
     validate,
 )
-from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
 from simulation.model import scenario
 from simulation.model.expectations import check_path
 from simulation.model.objects import Json

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from simulation.kinds import KINDS
 from simulation.loading.fields import Fields
-from simulation.loading.kubesim_kinds.field_types import Spec, validate
-from simulation.loading.kubesim_kinds.pools_and_streams import spec_of
+from simulation.loading.kubesim_kinds.field_types import Spec, spec_of, validate
 from simulation.loading.readers.metadata import CommonFields
 from simulation.model.not_simulated import Affects, NotSimulated, with_names
 from simulation.model.objects import ApiObject

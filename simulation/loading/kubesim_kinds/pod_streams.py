@@ -1,23 +1,22 @@
-"""PodStream."""
+"""Reads a PodStream: its arrivals, its runtimes and its template."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from simulation.loading.fields import NOT_SUPPORTED, Fields, did_you_mean
+from simulation.loading.fields import Fields
 from simulation.loading.kubesim_kinds.field_types import (
     Count,
     DurationMs,
     IntervalMs,
     Spec,
+    spec_of,
     validate,
 )
 from simulation.loading.readers.metadata import CommonFields
 from simulation.loading.readers.workloads import read_template
 from simulation.model import workloads
 from simulation.model.times import parse_duration
-
-_TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec")
 
 
 class OneOf(Spec):
@@ -121,15 +120,6 @@ class PodStreamSpec(Spec):
     runtime: RuntimeField | None = Field(None, description="Without it, pods run for ever")
     resubmit: bool = Field(False, description="Queue a pod again if it is cut short")
     template: dict[str, Any] = Field(description="The pods' metadata and spec")
-
-
-def spec_of(doc: Fields) -> Fields:
-    """The spec of a kubesim/v1 document. An unknown field beside it is an error."""
-    for key in doc.data:
-        if key not in _TOP_LEVEL:
-            hint = did_you_mean(key, _TOP_LEVEL) or ": does it belong under spec?"
-            doc.fail(key, f"unknown field{hint}", NOT_SUPPORTED)
-    return doc.child("spec")
 
 
 def read_pod_stream(doc: Fields, common: CommonFields) -> workloads.PodStream | None:
