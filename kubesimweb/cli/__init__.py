@@ -9,7 +9,7 @@ import click
 
 from kubesimweb.cli.output import fail
 from kubesimweb.common.memory import is_out_of_memory
-from simulation.model.collector import collect_rarely
+from simulation.model.python_gc import collect_rarely
 from simulation.studies import STUDIES
 from simulation.version import ENGINE_VERSION
 

@@ -17,7 +17,7 @@ from kubesimweb.cli.output import fail, progress_bar
 from kubesimweb.common.memory import is_out_of_memory
 from simulation import SimulationError
 from simulation.loading import freeze
-from simulation.model.collector import collect_rarely
+from simulation.model.python_gc import collect_rarely
 from simulation.scheduler import load_plugin_file
 from simulation.studies.arguments import Prepared
 from simulation.studies.study import AnyStudy, Runs, Trial

@@ -21,8 +21,8 @@ from kubesimweb.kubeapi.slices import endpoint_slices
 from kubesimweb.kubeapi.usage import node_usage, pod_usage
 from simulation import InvalidInput
 from simulation.kinds import Kind
-from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
+from simulation.model.python_gc import collector_paused
 
 _RESOURCE = re.compile(
     r"(?:api/(?P<core>v1)|apis/(?P<grouped>[^/]+/[^/]+))"

@@ -24,7 +24,7 @@ from kubesimweb.workers.parcels import erase_unwanted
 from kubesimweb.workers.waking import Queue
 from simulation import Result, Simulation, SimulationError
 from simulation.loading import thaw
-from simulation.model.collector import collector_paused
+from simulation.model.python_gc import collector_paused
 from simulation.version import ENGINE_VERSION
 
 logger = logging.getLogger(__name__)

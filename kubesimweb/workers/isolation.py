@@ -25,7 +25,7 @@ from kubesimweb.common.memory import is_out_of_memory
 from kubesimweb.common.status import Cause, Refusal, causes_of, headline
 from kubesimweb.workers.models import Job, LeaseLost
 from simulation import InvalidInput, SimulationError
-from simulation.model.collector import collect_rarely
+from simulation.model.python_gc import collect_rarely
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.engine.waiting import is_settled
 from simulation.journal import Chunk, RowKind
 from simulation.loading.sizes import check_run_size
-from simulation.model.collector import collector_paused
 from simulation.model.pod_mix import mix_to_json
+from simulation.model.python_gc import collector_paused
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, MINUTE_MS, Duration, format_duration
 from simulation.model.workloads import CronJob

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simulation.explaining.rebuilding import rebuild_for_all
-from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, SimulationError
 from simulation.model.nodes import Node
 from simulation.model.pods import Pod
+from simulation.model.python_gc import collector_paused
 from simulation.results import RunView
 from simulation.results.decisions import NodeFacts
 from simulation.scheduler import Choice, Dispatcher

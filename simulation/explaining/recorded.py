@@ -7,8 +7,8 @@ from simulation.explaining.explanation import Explanation
 from simulation.explaining.rebuilding import Shapes, rebuild
 from simulation.explaining.views import ExplanationView
 from simulation.explaining.workloads import describe_workload, names_a_workload
-from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, NotFound, SimulationError
+from simulation.model.python_gc import collector_paused
 from simulation.model.times import Duration, format_duration
 from simulation.results import RunView
 from simulation.results.decisions import ClusterFacts, Decision

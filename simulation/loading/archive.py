@@ -15,11 +15,11 @@ from simulation.loading.diagnostics import Diagnostics, Document, Origin, refuse
 from simulation.loading.fields import dig
 from simulation.loading.inventory import EMPTY_SCENARIO, Inventory
 from simulation.loading.redaction.manifests import redacted
-from simulation.model.collector import collector_paused
 from simulation.model.limits import Limits
 from simulation.model.not_simulated import NotSimulated
 from simulation.model.objects import Json
 from simulation.model.placeholders import with_key
+from simulation.model.python_gc import collector_paused
 from simulation.model.scenario import Scenario, Settings
 from simulation.model.times import format_duration
 

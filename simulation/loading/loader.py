@@ -13,10 +13,10 @@ from simulation.loading.inventory import Inventory
 from simulation.loading.omitted.reporting import report_what_is_missing
 from simulation.loading.recognition import recognize
 from simulation.loading.workload_refs import resolve_workload_refs
-from simulation.model.collector import collector_paused
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.limits import Limits
 from simulation.model.objects import Json
+from simulation.model.python_gc import collector_paused
 from simulation.model.scenario import Scenario
 from simulation.model.times import Duration, parse_duration
 

@@ -10,8 +10,8 @@ import orjson
 from simulation.journal import Chunk, RowKind
 from simulation.journal.chunk import COLUMNS, KIND
 from simulation.kinds import KINDS
-from simulation.model.collector import collector_paused
 from simulation.model.objects import Json
+from simulation.model.python_gc import collector_paused
 from simulation.model.quantities import CPU
 from simulation.model.times import Duration
 from simulation.results import views
