@@ -12,6 +12,7 @@ from simulation.cluster.controllers.workloads.deletion_order import deletion_ord
 from simulation.cluster.controllers.workloads.templates import owned_template
 from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.cluster.core.skipping import CrashLoop, Skip
+from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.model.objects import object_key
 from simulation.model.workloads import ReplicaSet
 
@@ -128,7 +129,7 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         store, owner = self.cluster.store, self.obj.meta.owner
         if owner is None:
             keys = [each.meta.key for each in store.of_kind("Deployment", self.namespace)]
-        elif owner.kind in ("Deployment", "Rollout"):
+        elif owner.kind in DEPLOYMENT_KINDS:
             keys = [object_key(owner.kind, self.namespace, owner.name)]
         else:
             return None
