@@ -29,8 +29,8 @@ def starting_pods(index: Index, lives: Intervals, first_ready: Ints) -> Interval
     starting = Intervals(journal, pod, start, end, new.value)
     on_failed_node, _ = starting.overlaps(pods.node[pod], index.nodes.outages)
     np.minimum.at(end, np.searchsorted(pod, on_failed_node.owner), on_failed_node.start)
-    is_hopeless = (first_ready[pod] == journal.never) & _had_time_to_start(index, new)
-    return starting[(start < end) & ~is_hopeless]
+    is_never_ready = (first_ready[pod] == journal.never) & _had_time_to_start(index, new)
+    return starting[(start < end) & ~is_never_ready]
 
 
 def dumped_counts(index: Index, of_pods: Intervals, workload: Ints) -> Ints:

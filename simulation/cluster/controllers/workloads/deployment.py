@@ -10,7 +10,7 @@ from simulation.cluster.controllers.workloads.deployment_revisions import (
     MAX_REPLICAS,
     REVISION,
 )
-from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
+from simulation.cluster.controllers.workloads.deployment_sizes import RollingLimits, SetSize
 from simulation.cluster.controllers.workloads.deployment_status import DeploymentStatus
 from simulation.cluster.controllers.workloads.replica_set import ReplicaSetController
 from simulation.cluster.controllers.workloads.rollouts import Pause, Rollouts, RolloutState
@@ -30,7 +30,7 @@ class DeploymentController(Controller[Deployment]):
 
     def __init__(self, cluster: Cluster, obj: Deployment) -> None:
         super().__init__(cluster, obj)
-        self.bounds = Bounds.of(obj)
+        self.bounds = RollingLimits.of(obj)
         self.sets: list[ReplicaSetController] = []
         self.new: ReplicaSetController | None = None
         self._bare_template = without_defaults(obj.template.manifest)
@@ -86,7 +86,7 @@ class DeploymentController(Controller[Deployment]):
 
     def update(self, obj: Deployment) -> None:
         super().update(obj)
-        before, self.bounds = self.bounds, Bounds.of(obj)
+        before, self.bounds = self.bounds, RollingLimits.of(obj)
         if self.bounds.replicas != before.replicas:
             self._rescaled = True
             self.cluster.reports.record(RowKind.DESIRED, self.key, self.bounds.replicas)

@@ -7,13 +7,13 @@ from simulation.model.workloads import Deployment
 
 
 @dataclass(frozen=True, slots=True)
-class Bounds:
+class RollingLimits:
     replicas: int
     surge: int
     unavailable: int
 
     @classmethod
-    def of(cls, deployment: Deployment) -> "Bounds":
+    def of(cls, deployment: Deployment) -> "RollingLimits":
         replicas = 1 if deployment.replicas is None else deployment.replicas
         if deployment.recreate:
             return cls(replicas, 0, 0)
@@ -39,12 +39,12 @@ class SetSize:
     available: int
 
 
-def grown(bounds: Bounds, new_replicas: int, old_replicas: int) -> int:
+def grown(bounds: RollingLimits, new_replicas: int, old_replicas: int) -> int:
     """The new set's next size, as far as the surge allows."""
     return min(bounds.replicas, max(new_replicas, bounds.most - old_replicas))
 
 
-def shrunk(bounds: Bounds, new: SetSize, old: Sequence[SetSize]) -> list[int]:
+def shrunk(bounds: RollingLimits, new: SetSize, old: Sequence[SetSize]) -> list[int]:
     """The next sizes of the old sets, which are given oldest first."""
     sizes = [each.replicas for each in old]
     spare = sum(sizes) + new.available - bounds.least_available
@@ -63,10 +63,10 @@ def shrunk(bounds: Bounds, new: SetSize, old: Sequence[SetSize]) -> list[int]:
     return sizes
 
 
-def proportional(bounds: Bounds, sets: Sequence[tuple[int, int]]) -> list[int]:
+def proportional(bounds: RollingLimits, sets: Sequence[tuple[int, int]]) -> list[int]:
     """Sizes after a change of `replicas` in mid-rollout, with each set keeping its share.
 
-    Each set, oldest first, is its size and the `Bounds.most` that held when it got that size.
+    Each set, oldest first, is its size and the `RollingLimits.most` that held when it got that size.
     """
     sizes = [size for size, _ in sets]
     most = bounds.most if bounds.replicas else 0

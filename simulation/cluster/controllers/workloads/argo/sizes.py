@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import NamedTuple
 
-from simulation.cluster.controllers.workloads.deployment_sizes import Bounds, SetSize
+from simulation.cluster.controllers.workloads.deployment_sizes import RollingLimits, SetSize
 from simulation.model.argo import CanaryStep, Rollout
 
 
@@ -13,7 +13,7 @@ class Split(NamedTuple):
     stable: int
 
 
-def by_pods(bounds: Bounds, weight: int) -> Split:
+def by_pods(bounds: RollingLimits, weight: int) -> Split:
     """Without a router, traffic follows the pods, so this is the ratio nearest to the weight.
 
     It may take one pod of the surge to come nearer, or so that each side has a pod. Halfway
@@ -50,7 +50,9 @@ def by_router(rollout: Rollout, replicas: int, step: CanaryStep, routed_weight: 
     return Split(canary, pods_for(rollout.full_weight - min(step.weight, routed_weight)))
 
 
-def toward(wanted: Split, bounds: Bounds, canary: SetSize, stable: SetSize, others: int) -> Split:
+def toward(
+    wanted: Split, bounds: RollingLimits, canary: SetSize, stable: SetSize, others: int
+) -> Split:
     """The next sizes that maxSurge and maxUnavailable allow. `others` must go first."""
     room = max(0, bounds.most - canary.replicas - stable.replicas - others)
     more_stable = min(room, max(0, wanted.stable - stable.replicas))

@@ -4,7 +4,7 @@ import pytest
 
 import simulation
 from simulation.cluster.controllers.workloads.argo.sizes import by_pods
-from simulation.cluster.controllers.workloads.deployment_sizes import Bounds
+from simulation.cluster.controllers.workloads.deployment_sizes import RollingLimits
 from simulation.loading import describe, export, freeze, thaw
 from simulation.model.objects import merge_patch
 from tests.support.documents import budget, deployment, document, pool, scenario, simulate
@@ -63,7 +63,7 @@ def status(result, at=None):
     ],
 )
 def test_pods_come_as_near_to_the_weight_as_they_can(replicas, surge, weight, split):
-    assert by_pods(Bounds(replicas, surge, 1), weight) == split
+    assert by_pods(RollingLimits(replicas, surge, 1), weight) == split
 
 
 def test_a_canary_follows_its_steps_and_stops_at_a_pause_without_end():

@@ -1,7 +1,7 @@
 import pytest
 
 from simulation.cluster.controllers.workloads.deployment_sizes import (
-    Bounds,
+    RollingLimits,
     SetSize,
     grown,
     proportional,
@@ -24,7 +24,7 @@ from tests.support.workloads import rolling, workload
 def test_bounds(replicas, strategy, surge, unavailable):
     obj = read_object(workload("Deployment", "web", replicas=replicas, strategy=strategy))
 
-    assert Bounds.of(obj) == Bounds(replicas, surge, unavailable)
+    assert RollingLimits.of(obj) == RollingLimits(replicas, surge, unavailable)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_bounds(replicas, strategy, surge, unavailable):
     ],
 )
 def test_the_new_set(new, old, size):
-    assert grown(Bounds(10, 3, 2), new, old) == size
+    assert grown(RollingLimits(10, 3, 2), new, old) == size
 
 
 @pytest.mark.parametrize(
@@ -59,15 +59,19 @@ def test_the_new_set(new, old, size):
     ],
 )
 def test_the_old_sets(new, old, sizes):
-    assert shrunk(Bounds(10, 3, 2), new, old) == sizes
+    assert shrunk(RollingLimits(10, 3, 2), new, old) == sizes
 
 
 @pytest.mark.parametrize(
     ("bounds", "sets", "sizes"),
     [
-        pytest.param(Bounds(15, 3, 2), [(8, 13), (5, 13)], [11, 7], id="each keeps its share"),
-        pytest.param(Bounds(4, 1, 0), [(2, 4), (2, 4)], [2, 3], id="the newer wins a tie to grow"),
-        pytest.param(Bounds(0, 3, 0), [(8, 13), (5, 13)], [0, 0], id="zero leaves no surge"),
+        pytest.param(
+            RollingLimits(15, 3, 2), [(8, 13), (5, 13)], [11, 7], id="each keeps its share"
+        ),
+        pytest.param(
+            RollingLimits(4, 1, 0), [(2, 4), (2, 4)], [2, 3], id="the newer wins a tie to grow"
+        ),
+        pytest.param(RollingLimits(0, 3, 0), [(8, 13), (5, 13)], [0, 0], id="zero leaves no surge"),
     ],
 )
 def test_scaling_in_mid_rollout(bounds, sets, sizes):
