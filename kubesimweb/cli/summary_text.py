@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 
 from kubesimweb.cli.output import assumed_section, incomplete_section, inert, table_lines
-from simulation.model.summary import Operation, WorkloadFigures, worst_first
+from simulation.model.summary import Operation, SummaryView, WorkloadFigures, worst_first
 from simulation.model.times import SECOND_MS, format_duration
-from simulation.results.views import SummaryView
 
 _MOST_ROWS = 20
 _MOST_OPERATIONS = 10

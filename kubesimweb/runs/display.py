@@ -10,8 +10,8 @@ from kubesimweb.common.replies import found
 from kubesimweb.common.status import Cause
 from kubesimweb.runs import models
 from kubesimweb.workers.models import Worker
+from simulation.model.summary import SummaryView
 from simulation.model.times import format_duration
-from simulation.results.views import SummaryView
 
 RunStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 

@@ -13,7 +13,7 @@ from kubesimweb.runs.streaming.messages import pack_frame
 from kubesimweb.runs.streaming.notices import notify_viewers
 from simulation import Chunk
 from simulation.results import LiveFeed
-from simulation.results.views import PodChange
+from simulation.results.views.instants import PodChange
 from simulation.version import ENGINE_VERSION
 
 logger = logging.getLogger(__name__)

@@ -19,7 +19,8 @@ from simulation.results.index.amounts import AmountTable, in_index_units, pod_re
 from simulation.results.index.arrays import Floats, Ints
 from simulation.results.index.journal import KIND_COUNT
 from simulation.results.index.loops import ChunkExpander
-from simulation.results.views import Frame, NodeChange, NodeState, PodChange
+from simulation.results.views.instants import Frame, NodeChange, PodChange
+from simulation.results.views.words import NodeState
 
 # What is kept of each pod. TEMPLATE and USAGE are numbers of values; a cell starts as NONE.
 _FIELDS = range(9)

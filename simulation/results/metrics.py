@@ -12,7 +12,8 @@ from simulation.results.index import Index
 from simulation.results.index.amounts import in_index_units, pod_requests, quantities
 from simulation.results.index.arrays import Flags, Ints
 from simulation.results.objects.life import PodLife
-from simulation.results.views import NodeMetrics, PodMetrics, PodState
+from simulation.results.views.instants import NodeMetrics, PodMetrics
+from simulation.results.views.words import PodState
 
 
 class PodAt:

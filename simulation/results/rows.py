@@ -10,7 +10,7 @@ from simulation.results.metrics import PodAt
 from simulation.results.objects.life import PodLife
 from simulation.results.objects.pods import pod_object
 from simulation.results.tables.pods import pod_status
-from simulation.results.views import NodeRow, PodRow
+from simulation.results.views.instants import NodeRow, PodRow
 
 
 def pod_row(life: PodLife) -> PodRow:

@@ -17,7 +17,7 @@ from simulation.results.index.pods import is_about_pod
 from simulation.results.objects.life import PodLife, containers_of
 from simulation.results.objects.pods import pod_object
 from simulation.results.rows import pod_row
-from simulation.results.views import Story, StoryStep
+from simulation.results.views.instants import Story, StoryStep
 
 _MOST_WAIT_MESSAGES = 10
 _DELETIONS = {

@@ -14,7 +14,6 @@ from simulation.model.objects import Json
 from simulation.model.python_gc import collector_paused
 from simulation.model.quantities import CPU
 from simulation.model.times import Duration
-from simulation.results import views
 from simulation.results.decisions import ClusterFacts, Decision, cluster_before, decision
 from simulation.results.events.listing import event_object, event_row, select_events
 from simulation.results.events.table import events_of
@@ -46,6 +45,7 @@ from simulation.results.selection import (
 )
 from simulation.results.story import story
 from simulation.results.timeline import chosen_nodes, timeline
+from simulation.results.views import instants, spans
 from simulation.results.workload_at import WorkloadAt, workload_at
 
 _Plain = TypeVar("_Plain")
@@ -137,7 +137,7 @@ class RunView:
         options = QueryOptions(at=at, selector=selector, namespace=namespace, name=name, limit=None)
         return self.page(kind, **options)["items"]
 
-    def page(self, kind: str, **options: Unpack[QueryOptions]) -> views.Page:
+    def page(self, kind: str, **options: Unpack[QueryOptions]) -> instants.Page:
         """Like `get`, with more filters. Only the objects of the page are built."""
         wanted = KINDS.to_list(kind)
         # These replay each pod's own rows, so the compact index is enough.
@@ -160,16 +160,16 @@ class RunView:
         with collector_paused():
             return {"items": list(map(_copy, items)), "count": count}
 
-    def pod_rows(self, **options: Unpack[QueryOptions]) -> views.PodRows:
+    def pod_rows(self, **options: Unpack[QueryOptions]) -> instants.PodRows:
         lives, count = _lives(*self._ask(options))
         return {"items": list(map(pod_row, lives)), "count": count}
 
-    def node_rows(self, **options: Unpack[QueryOptions]) -> views.NodeRows:
+    def node_rows(self, **options: Unpack[QueryOptions]) -> instants.NodeRows:
         index, query = self._ask(options)
         nodes = select_nodes(index, query)
         return {"items": node_rows(index, query.page(nodes), query.stop), "count": len(nodes)}
 
-    def event_rows(self, **options: Unpack[QueryOptions]) -> views.EventRows:
+    def event_rows(self, **options: Unpack[QueryOptions]) -> instants.EventRows:
         index, query = self._ask(options)
         aggregated, count = select_events(index, query)
         return {"items": [event_row(events_of(index), each) for each in aggregated], "count": count}
@@ -180,7 +180,7 @@ class RunView:
 
     # -- Over time
 
-    def overview(self) -> views.Overview:
+    def overview(self) -> spans.Overview:
         return overview(self._index)
 
     def timeline(
@@ -198,7 +198,7 @@ class RunView:
         selector: str | None = None,
         search: str | None = None,
         workload: str | None = None,
-    ) -> views.Timeline:
+    ) -> spans.Timeline:
         """`nodes` is a range of places in the display order; `node_ids` is any other choice.
 
         There are bars unless they would be more than `max_bars` or, in the mode `auto`, the nodes
@@ -225,13 +225,13 @@ class RunView:
         resources: Sequence[str] | None = None,
         workloads: Sequence[str] | None = None,
         pool: str | None = None,
-    ) -> views.Series:
+    ) -> spans.Series:
         """By default, of every resource and of the workloads that were worst off."""
         index = self._index
         window = Window.of(index.journal, start_ms, end_ms, buckets)
         return series(index, window, resources, workloads, pool)
 
-    def statistics(self, start_ms: int, end_ms: int) -> views.RangeStatistics:
+    def statistics(self, start_ms: int, end_ms: int) -> spans.RangeStatistics:
         index = self._index
         Window.of(index.journal, start_ms, end_ms, 1)
         return statistics(index, *(min(ms, index.journal.end_ms) for ms in (start_ms, end_ms)))
@@ -246,30 +246,30 @@ class RunView:
         index, number, at_ms = self._find(pod, at)
         return PodAt(PodLife(index, number, at_ms, index.journal.stop(at_ms)))
 
-    def story(self, pod: str, at: Duration | None = None) -> views.Story:
+    def story(self, pod: str, at: Duration | None = None) -> instants.Story:
         return _copy(story(*self._find(pod, at)))
 
-    def pod_metrics(self, pod: str, at: Duration | None = None) -> views.PodMetrics:
+    def pod_metrics(self, pod: str, at: Duration | None = None) -> instants.PodMetrics:
         return self.pod(pod, at).metrics()
 
-    def pod_metrics_page(self, **options: Unpack[QueryOptions]) -> views.PodMetricsPage:
+    def pod_metrics_page(self, **options: Unpack[QueryOptions]) -> instants.PodMetricsPage:
         lives, count = _lives(*self._ask(options))
         return {"items": [PodAt(life).metrics() for life in lives], "count": count}
 
-    def node_metrics(self, node: str, at: Duration | None = None) -> views.NodeMetrics:
+    def node_metrics(self, node: str, at: Duration | None = None) -> instants.NodeMetrics:
         index, query = self._ask({"at": at})
         return node_metrics(index, np.array([find_node(index, node, query.stop)]), query.stop)[0]
 
-    def node_metrics_page(self, **options: Unpack[QueryOptions]) -> views.NodeMetricsPage:
+    def node_metrics_page(self, **options: Unpack[QueryOptions]) -> instants.NodeMetricsPage:
         index, query = self._ask(options)
         nodes = select_nodes(index, query)
         return {"items": node_metrics(index, query.page(nodes), query.stop), "count": len(nodes)}
 
-    def queue_metrics(self, at: Duration | None = None) -> views.QueueMetrics:
+    def queue_metrics(self, at: Duration | None = None) -> instants.QueueMetrics:
         index = self._index
         return queue_metrics(index, instant(index.journal, at))
 
-    def node_utilization(self, at: Duration | None = None) -> views.Utilization:
+    def node_utilization(self, at: Duration | None = None) -> instants.Utilization:
         index = self._index
         return utilization(index, instant(index.journal, at))
 

@@ -23,7 +23,9 @@ from kubesimweb.runs.api.queries import (
 from kubesimweb.runs.results import result_of
 from simulation import Result
 from simulation.explaining.views import ExplanationView
-from simulation.results import EXPORTS, views
+from simulation.model.summary import SummaryView
+from simulation.results import EXPORTS
+from simulation.results.views import instants, spans
 
 Route = TypeVar("Route", bound=Callable[..., HttpResponse])
 
@@ -45,22 +47,22 @@ def _view(path: str, shape: Any) -> Callable[[Route], Route]:
     return router.get(path, response={200: shape, **ERRORS})
 
 
-@_view("/{int:id}/summary", views.SummaryView)
+@_view("/{int:id}/summary", SummaryView)
 def read_summary(request: HttpRequest, id: int) -> HttpResponse:
     return plain_json(_result(request, id).summary().to_dict())
 
 
-@_view("/{int:id}/overview", views.Overview)
+@_view("/{int:id}/overview", spans.Overview)
 def read_overview(request: HttpRequest, id: int) -> HttpResponse:
     return plain_json(_result(request, id).overview())
 
 
-@_view("/{int:id}/timeline", views.Timeline)
+@_view("/{int:id}/timeline", spans.Timeline)
 def read_timeline(request: HttpRequest, id: int, query: Query[TimelineQuery]) -> HttpResponse:
     return plain_json(_result(request, id).timeline(**query.arguments()))
 
 
-@_view("/{int:id}/series", views.Series)
+@_view("/{int:id}/series", spans.Series)
 def read_series(request: HttpRequest, id: int, query: Query[SeriesQuery]) -> HttpResponse:
     series = _result(request, id).series(
         query.start_ms,
@@ -73,50 +75,50 @@ def read_series(request: HttpRequest, id: int, query: Query[SeriesQuery]) -> Htt
     return plain_json(series)
 
 
-@_view("/{int:id}/statistics", views.RangeStatistics)
+@_view("/{int:id}/statistics", spans.RangeStatistics)
 def read_statistics(request: HttpRequest, id: int, query: Query[Span]) -> HttpResponse:
     result = _result(request, id)
     end_ms = result.end_ms if query.end_ms is None else query.end_ms
     return plain_json(result.statistics(query.start_ms, end_ms))
 
 
-@_view("/{int:id}/utilization", views.Utilization)
+@_view("/{int:id}/utilization", instants.Utilization)
 def read_utilization(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
     return plain_json(_result(request, id).node_utilization(query.at))
 
 
-@_view("/{int:id}/pods", views.Page)
+@_view("/{int:id}/pods", instants.Page)
 def list_pods(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).page("pods", **query.arguments()))
 
 
-@_view("/{int:id}/nodes", views.Page)
+@_view("/{int:id}/nodes", instants.Page)
 def list_nodes(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).page("nodes", **query.arguments()))
 
 
-@_view("/{int:id}/events", views.Page)
+@_view("/{int:id}/events", instants.Page)
 def list_events(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).page("events", **query.arguments()))
 
 
-@_view("/{int:id}/objects/{kind}", views.Page)
+@_view("/{int:id}/objects/{kind}", instants.Page)
 def list_objects(request: HttpRequest, id: int, kind: str, query: Query[PageQuery]) -> HttpResponse:
     """Any kind, spelled in any way that kubectl accepts."""
     return plain_json(_result(request, id).page(kind, **query.arguments()))
 
 
-@_view("/{int:id}/rows/pods", views.PodRows)
+@_view("/{int:id}/rows/pods", instants.PodRows)
 def list_pod_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).pod_rows(**query.arguments()))
 
 
-@_view("/{int:id}/rows/nodes", views.NodeRows)
+@_view("/{int:id}/rows/nodes", instants.NodeRows)
 def list_node_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).node_rows(**query.arguments()))
 
 
-@_view("/{int:id}/rows/events", views.EventRows)
+@_view("/{int:id}/rows/events", instants.EventRows)
 def list_event_rows(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).event_rows(**query.arguments()))
 
@@ -128,22 +130,22 @@ def list_workload_keys(request: HttpRequest, id: int, query: Query[SelectorQuery
     return plain_json({"items": keys, "count": len(keys)})
 
 
-@_view("/{int:id}/metrics/pods", views.PodMetricsPage)
+@_view("/{int:id}/metrics/pods", instants.PodMetricsPage)
 def list_pod_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).pod_metrics_page(**query.arguments()))
 
 
-@_view("/{int:id}/metrics/nodes", views.NodeMetricsPage)
+@_view("/{int:id}/metrics/nodes", instants.NodeMetricsPage)
 def list_node_metrics(request: HttpRequest, id: int, query: Query[PageQuery]) -> HttpResponse:
     return plain_json(_result(request, id).node_metrics_page(**query.arguments()))
 
 
-@_view("/{int:id}/metrics/queue", views.QueueMetrics)
+@_view("/{int:id}/metrics/queue", instants.QueueMetrics)
 def read_queue_metrics(request: HttpRequest, id: int, query: Query[At]) -> HttpResponse:
     return plain_json(_result(request, id).queue_metrics(query.at))
 
 
-@_view(f"{_POD}/story", views.Story)
+@_view(f"{_POD}/story", instants.Story)
 def read_story(
     request: HttpRequest, id: int, namespace: str, name: str, query: Query[At]
 ) -> HttpResponse:

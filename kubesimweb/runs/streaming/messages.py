@@ -14,7 +14,7 @@ import orjson
 import zstandard
 from pydantic import BaseModel, ConfigDict
 
-from simulation.results.views import Frame
+from simulation.results.views.instants import Frame
 
 # Under the megabyte that websocket clients accept by default.
 _MESSAGE_BYTES = 750_000

@@ -16,7 +16,7 @@ from simulation.results.index.objects import split_key
 from simulation.results.objects.common import omit_empty, pod_uid, uid
 from simulation.results.query import Query, cached_while_paging, is_among, one_of
 from simulation.results.selection import matching_pods
-from simulation.results.views import EventRow
+from simulation.results.views.instants import EventRow
 
 
 class AggregatedEvent(NamedTuple):

@@ -10,7 +10,9 @@ from simulation.results.index import Index, cached_per_index
 from simulation.results.index.amounts import scale
 from simulation.results.index.arrays import Floats, Ints, stable_order
 from simulation.results.index.nodes import STATES
-from simulation.results.views import Figures, Mark, Overview, Utilization
+from simulation.results.views.instants import Utilization
+from simulation.results.views.spans import Mark, Overview
+from simulation.results.views.words import Figures
 
 _MOST_OBJECTS_IN_A_MARK = 20
 

@@ -12,7 +12,7 @@ from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, numbered, stable_order
 from simulation.results.index.intervals import Intervals, StepFunction
 from simulation.results.index.waiting import UNSCHEDULABLE
-from simulation.results.views import QueueMetrics, WaitingGroup
+from simulation.results.views.instants import QueueMetrics, WaitingGroup
 
 QUEUED, STARTING = "Queued", "Starting"
 _QUEUED_MESSAGE = "Waiting for a scheduler to get to it"

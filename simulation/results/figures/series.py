@@ -21,7 +21,7 @@ from simulation.results.index.arrays import Flags
 from simulation.results.index.intervals import StepFunction
 from simulation.results.index.nodes import CORDONED, READY
 from simulation.results.query import is_among, one_of
-from simulation.results.views import Availability, Band, GpuSeries, ResourceSeries, Series
+from simulation.results.views.spans import Availability, Band, GpuSeries, ResourceSeries, Series
 
 _WORST_OFF = 20
 

@@ -21,7 +21,7 @@ from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Flags, Ints
 from simulation.results.index.containers import Occurrences
 from simulation.results.index.pods import EVICTIONS, FAILED, STATES, SUCCEEDED
-from simulation.results.views import RangeStatistics
+from simulation.results.views.spans import RangeStatistics
 
 
 class Summary:

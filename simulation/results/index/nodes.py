@@ -14,7 +14,7 @@ from simulation.results.index.amounts import AmountTable, in_index_units
 from simulation.results.index.arrays import Flags, Groups, Ints, flags, numbered, stable_order
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
-from simulation.results.views import NodeState
+from simulation.results.views.words import NodeState
 
 STATES: tuple[NodeState, ...] = get_args(NodeState)
 BOOTING, READY, CORDONED, FAILED, NOT_READY, UNREACHABLE, REMOVED = range(len(STATES))

@@ -8,7 +8,7 @@ from simulation.journal import NONE, Cause
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints
 from simulation.results.index.pods import EVICTIONS
-from simulation.results.views import Outcome
+from simulation.results.views.words import Outcome
 
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 SUCCEEDED, FAILED, OOM_KILLED, PREEMPTED, EVICTED, DELETED = range(len(OUTCOMES))

@@ -13,7 +13,7 @@ from simulation.results.index.amounts import AmountTable, in_index_units, pod_re
 from simulation.results.index.arrays import Flags, Groups, Ints, flags, ints, numbered
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
-from simulation.results.views import PodState
+from simulation.results.views.words import PodState
 
 STATES: tuple[PodState, ...] = get_args(PodState)
 PENDING, RUNNING, TERMINATING, SUCCEEDED, FAILED, DELETED = range(len(STATES))

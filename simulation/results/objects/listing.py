@@ -13,7 +13,7 @@ from simulation.results.objects.endpoints import subsets
 from simulation.results.objects.owned_pods import OwnedPods
 from simulation.results.objects.workloads import status_of
 from simulation.results.query import Query
-from simulation.results.views import Page
+from simulation.results.views.instants import Page
 
 
 class Listing:

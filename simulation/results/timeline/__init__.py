@@ -12,7 +12,7 @@ from simulation.results.index.nodes import READY, STATES
 from simulation.results.query import invalid, one_of
 from simulation.results.timeline.bars import bars
 from simulation.results.timeline.density import density
-from simulation.results.views import NodeSpans, Timeline
+from simulation.results.views.spans import NodeSpans, Timeline
 
 MODES = ("auto", "bars", "density", "pools")
 MOST_CELLS = 2_000_000

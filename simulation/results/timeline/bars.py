@@ -13,7 +13,8 @@ from simulation.results.index.arrays import Groups, Ints, firsts, lasts, stable_
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.outcomes import OUTCOMES, outcomes
 from simulation.results.index.pods import READINESS, makes_ready
-from simulation.results.views import Bars, BarState, SegmentColumns
+from simulation.results.views.spans import Bars, SegmentColumns
+from simulation.results.views.words import BarState
 
 STATES: tuple[BarState, ...] = get_args(BarState)
 _, STARTING, RUNNING, UNREADY, CRASHING, TERMINATING, LOST = range(len(STATES))

@@ -10,7 +10,7 @@ from simulation.results.index.arrays import Flags, Floats, Ints, sums
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.nodes import FAILED, NOT_READY, UNREACHABLE
 from simulation.results.index.outcomes import BAD_OUTCOMES, outcomes
-from simulation.results.views import Density
+from simulation.results.views.spans import Density
 
 # What is left in a cell by rounding, where sums of large amounts should have cancelled out.
 _NOISE = 1e-9

@@ -8,7 +8,9 @@ import simulation
 from kubesimweb.runs import display
 from simulation import Source
 from simulation.explaining.views import ExplanationView
-from simulation.results import EXPORTS, views
+from simulation.model.summary import SummaryView
+from simulation.results import EXPORTS
+from simulation.results.views import instants, spans
 from tests.support.manifests import ENDLESS, WEB, jobs, joined
 from tests.support.servers import eventually
 
@@ -26,36 +28,36 @@ def result():
 
 
 VIEWS = [
-    ("summary", views.SummaryView, lambda r: r.summary().to_dict()),
-    ("overview", views.Overview, lambda r: r.overview()),
+    ("summary", SummaryView, lambda r: r.summary().to_dict()),
+    ("overview", spans.Overview, lambda r: r.overview()),
     (
         "timeline?end_ms=8192&first=1&last=3&buckets=64",
-        views.Timeline,
+        spans.Timeline,
         lambda r: r.timeline(0, 8192, nodes=(1, 3), buckets=64),
     ),
     (
         "timeline?node_ids=2&node_ids=0&mode=density",
-        views.Timeline,
+        spans.Timeline,
         lambda r: r.timeline(node_ids=[2, 0], mode="density"),
     ),
-    ("series?buckets=8&workloads=", views.Series, lambda r: r.series(buckets=8, workloads=())),
-    ("statistics?end_ms=5000", views.RangeStatistics, lambda r: r.statistics(0, 5000)),
-    ("utilization?at=5s", views.Utilization, lambda r: r.node_utilization("5s")),
+    ("series?buckets=8&workloads=", spans.Series, lambda r: r.series(buckets=8, workloads=())),
+    ("statistics?end_ms=5000", spans.RangeStatistics, lambda r: r.statistics(0, 5000)),
+    ("utilization?at=5s", instants.Utilization, lambda r: r.node_utilization("5s")),
     (
         "pods?labelSelector=app%3Dweb&limit=2&offset=1",
-        views.Page,
+        instants.Page,
         lambda r: r.page("pods", selector="app=web", limit=2, offset=1),
     ),
-    ("nodes", views.Page, lambda r: r.page("nodes")),
-    ("events?at=2s", views.Page, lambda r: r.page("events", at="2s")),
-    ("objects/deploy", views.Page, lambda r: r.page("deployments")),
-    ("rows/pods?sort=-created", views.PodRows, lambda r: r.pod_rows(sort="-created")),
-    ("rows/nodes", views.NodeRows, lambda r: r.node_rows()),
-    ("rows/events", views.EventRows, lambda r: r.event_rows()),
-    ("metrics/pods?at=5s", views.PodMetricsPage, lambda r: r.pod_metrics_page(at="5s")),
-    ("metrics/nodes", views.NodeMetricsPage, lambda r: r.node_metrics_page()),
-    ("metrics/queue?at=5s", views.QueueMetrics, lambda r: r.queue_metrics("5s")),
-    ("pods/default/job-3/story", views.Story, lambda r: r.story("default/job-3")),
+    ("nodes", instants.Page, lambda r: r.page("nodes")),
+    ("events?at=2s", instants.Page, lambda r: r.page("events", at="2s")),
+    ("objects/deploy", instants.Page, lambda r: r.page("deployments")),
+    ("rows/pods?sort=-created", instants.PodRows, lambda r: r.pod_rows(sort="-created")),
+    ("rows/nodes", instants.NodeRows, lambda r: r.node_rows()),
+    ("rows/events", instants.EventRows, lambda r: r.event_rows()),
+    ("metrics/pods?at=5s", instants.PodMetricsPage, lambda r: r.pod_metrics_page(at="5s")),
+    ("metrics/nodes", instants.NodeMetricsPage, lambda r: r.node_metrics_page()),
+    ("metrics/queue?at=5s", instants.QueueMetrics, lambda r: r.queue_metrics("5s")),
+    ("pods/default/job-3/story", instants.Story, lambda r: r.story("default/job-3")),
     ("pods/default/job-3/explain", ExplanationView, lambda r: r.explain("default/job-3").to_dict()),
     (
         "workloads/default/deployment/web/explain",

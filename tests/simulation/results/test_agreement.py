@@ -11,7 +11,9 @@ from pydantic import TypeAdapter
 import simulation
 from simulation.journal import Chunk, RowKind
 from simulation.journal.chunk import AT, KIND
-from simulation.results import LiveFeed, RunView, views
+from simulation.model.summary import SummaryView
+from simulation.results import LiveFeed, RunView
+from simulation.results.views import instants, spans
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 
 END_SECONDS = 2400
@@ -141,21 +143,21 @@ def test_the_live_feed_agrees_with_the_journal_after_every_chunk(chunks):
 def test_every_answer_has_its_published_shape(chunks):
     view = RunView(chunks)
     answers = [
-        (views.SummaryView, view.summary().to_dict()),
-        (views.Overview, view.overview()),
-        (views.Timeline, view.timeline()),
-        (views.Timeline, view.timeline(mode="density")),
-        (views.Series, view.series(pool="late")),
-        (views.RangeStatistics, view.statistics(0, 600_000)),
-        (views.Utilization, view.node_utilization(600)),
-        (views.PodRows, view.pod_rows(at=600)),
-        (views.NodeRows, view.node_rows(at=600)),
-        (views.EventRows, view.event_rows()),
-        (views.QueueMetrics, view.queue_metrics(600)),
-        (views.PodMetricsPage, view.pod_metrics_page(at=600)),
-        (views.NodeMetricsPage, view.node_metrics_page(at=600)),
-        (views.Story, view.story("urgent")),
-        (views.Frame, LiveFeed().feed(chunks[0])),
+        (SummaryView, view.summary().to_dict()),
+        (spans.Overview, view.overview()),
+        (spans.Timeline, view.timeline()),
+        (spans.Timeline, view.timeline(mode="density")),
+        (spans.Series, view.series(pool="late")),
+        (spans.RangeStatistics, view.statistics(0, 600_000)),
+        (instants.Utilization, view.node_utilization(600)),
+        (instants.PodRows, view.pod_rows(at=600)),
+        (instants.NodeRows, view.node_rows(at=600)),
+        (instants.EventRows, view.event_rows()),
+        (instants.QueueMetrics, view.queue_metrics(600)),
+        (instants.PodMetricsPage, view.pod_metrics_page(at=600)),
+        (instants.NodeMetricsPage, view.node_metrics_page(at=600)),
+        (instants.Story, view.story("urgent")),
+        (instants.Frame, LiveFeed().feed(chunks[0])),
     ]
 
     for shape, answer in answers:
