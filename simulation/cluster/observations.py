@@ -94,9 +94,8 @@ def _apply_overrides(spec: Json, overrides: Iterable[Override]) -> None:
     for override in overrides:
         if len(override.path) == 1:
             (name,) = override.path
-            if (spec.get(name) or FIELD_DEFAULTS.get(name)) == (
-                override.written or FIELD_DEFAULTS.get(name)
-            ):
+            default = FIELD_DEFAULTS.get(name)
+            if (spec.get(name) or default) == (override.written or default):
                 spec[name] = override.value
         elif (container := containers.get(override.path[0])) is not None:
             name, side, resource = override.path

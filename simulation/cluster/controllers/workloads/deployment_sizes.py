@@ -66,7 +66,7 @@ def shrunk(bounds: RollingLimits, new: SetSize, old: Sequence[SetSize]) -> list[
 def proportional(bounds: RollingLimits, sets: Sequence[tuple[int, int]]) -> list[int]:
     """Sizes after a change of `replicas` in mid-rollout, with each set keeping its share.
 
-    Each set, oldest first, is its size and the `RollingLimits.most` that held when it got that size.
+    Each set, oldest first, is its size and the `RollingLimits.most` at which it got that size.
     """
     sizes = [size for size, _ in sets]
     most = bounds.most if bounds.replicas else 0
