@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.designer_page import APP, POOL, choose, press, store
+from tests.support.launch_page import drop
 
 TICK = "No problems found"
 BUSY = APP.replace("image: web", "image: web, resources: {requests: {cpu: 5}}")
@@ -65,3 +66,26 @@ def test_an_empty_cluster_from_the_admin_can_be_designed(page, server):
     page.get_by_role("link", name="made empty").click()
     choose(page, "Add pool", "Small")
     expect(page.get_by_text(TICK)).to_be_visible()
+
+
+def test_the_launch_page_tries_the_run_that_its_options_give(page):
+    late = BUSY.replace("{name: web}", "{name: web, annotations: {kubesim/at: 10m}}")
+    short = "apiVersion: kubesim/v1\nkind: Scenario\nspec: {until: 5m}\n"
+    page.goto("/launch")
+    drop(page, "late.yaml", "---\n".join([POOL.replace("count: 3", "count: 1"), late, short]))
+    expect(page.get_by_text(TICK)).to_be_visible()
+
+    page.get_by_label("Duration").fill("00:20:00")
+    expect_finding(page, "Stuck at the end of a trial run")
+
+
+def test_a_run_that_would_be_incomplete_or_fail_its_expectations_has_no_tick(page):
+    goal = "apiVersion: kubesim/v1\nkind: Scenario\n"
+    goal += "spec: {expect: [{metric: pods.running, atLeast: 3}]}\n"
+    page.goto("/launch")
+    drop(page, "goal.yaml", "---\n".join([POOL, APP, goal]))
+    expect_finding(page, "pods.running is 2 (expected at least 3)")
+
+    scaler = "apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\nmetadata: {name: v}\n"
+    drop(page, "scaler.yaml", scaler)
+    expect_finding(page, "A run would be incomplete")

@@ -8,7 +8,7 @@ export function Contents({ description }: { description: Schemas["Description"] 
   const { understood, skipped } = description;
   return (
     <>
-      <Finding look="good" title="Understood">
+      <Finding look={Object.keys(understood).length ? "good" : "info"} title="Understood">
         <Counts counts={understood} color="brand" />
       </Finding>
       {Object.keys(skipped).length > 0 && (

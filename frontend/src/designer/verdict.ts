@@ -46,6 +46,11 @@ function doubtsAbout({ unfit, trial, capacity, demand, description }: Preview): 
     doubt("More is requested than the nodes have", excess),
     // Those that never start would be named twice.
     doubt(waiting, unfit.length ? [] : trial?.stuck),
+    doubt("Expectations that fail in a trial run", trial?.unmet),
+    doubt(
+      "A run would be incomplete",
+      trial?.complete === false ? ["What is not simulated could change what fits."] : [],
+    ),
     doubt("Noticed in a trial run", trial?.warnings.map(capitalize)),
   ];
 }

@@ -10,19 +10,22 @@ import { StartForm } from "./StartForm";
 import { useInput } from "./useInput";
 
 export default function LaunchPage() {
-  const input = useInput();
   const [name, setName] = useParam("name");
   const [scheduler, setScheduler] = useParam("scheduler");
   const [until, setUntil] = useParam("until");
   const [seed, setSeed] = useParam("seed");
+  const options = {
+    scheduler: scheduler || undefined,
+    until: readTime(until),
+    seed: seed ? Number(seed) : undefined,
+  };
+  const input = useInput(options);
   const written = input.preview.data?.settings;
   const launch = async () => {
     const { id } = await postRun({
       ...input.request,
+      ...options,
       name: name.trim() || input.name,
-      scheduler: scheduler || undefined,
-      until: readTime(until),
-      seed: seed ? Number(seed) : undefined,
     });
     return `/runs/${id}`;
   };

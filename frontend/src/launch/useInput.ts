@@ -18,8 +18,9 @@ export const QUICK_POOL = "pool";
 /**
  * What a run or a study is to simulate: saved inputs, an example, dropped files and additions.
  * What the user has not chosen is filled in so that the whole has both nodes and pods.
+ * `options` override the input's Scenario, in the checks as in the run.
  */
-export function useInput() {
+export function useInput(options?: Pick<PreviewRequest, "scheduler" | "seed" | "until">) {
   const draft = useDraft();
   const { files, additions } = draft;
   const [exampleName, setExample] = useParam("example");
@@ -68,7 +69,7 @@ export function useInput() {
     manifests: text || undefined,
   };
   const hasContent = Boolean(uploaded || workload.saved || additions.trim() || cluster.saved);
-  const preview = usePreview(hasContent && !reading ? request : undefined);
+  const preview = usePreview(hasContent && !reading ? { ...request, ...options } : undefined);
   // Of two objects with one name the later counts, so such an addition would replace the user's.
   const clashes = readManifests(additions)
     .manifests.map(({ name }) => name)

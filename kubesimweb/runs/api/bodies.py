@@ -85,8 +85,9 @@ class InputIn(TextIn):
         return Recipe(sources, not_simulated=[w for d in described for w in of_skipped_kinds(d)])
 
 
-class OptionsIn(Body):
-    name: Name | None = None
+class SettingsIn(Body):
+    """What overrides the input's Scenario."""
+
     scheduler: Annotated[Phrase, AfterValidator(_check_scheduler)] | None = None
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
     until: DurationIn | None = None
@@ -94,6 +95,14 @@ class OptionsIn(Body):
     def options(self) -> Options:
         until_ms = None if self.until is None else parse_duration(self.until)
         return Options(self.scheduler, self.seed, until_ms)
+
+
+class _NameIn(Body):
+    name: Name | None = None
+
+
+class OptionsIn(SettingsIn, _NameIn):
+    """The name comes first, since a stored digest of a launch depends on the fields' order."""
 
 
 class LaunchIn(InputIn, OptionsIn):
@@ -141,7 +150,7 @@ class WhatIfIn(TextIn, OptionsIn):
     events: list[dict[str, Any]] | None = Field(None, description="Added to the Scenario's")
 
 
-class PreviewIn(InputIn):
+class PreviewIn(InputIn, SettingsIn):
     partial: bool | None = Field(None, description="It is only a cluster, or only a workload")
     fold_nodes: bool | None = Field(None, description="In `manifests`, alike nodes become pools")
     trial: bool | None = Field(None, description="Also run it briefly, to see what gets stuck")

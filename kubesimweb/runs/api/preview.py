@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest
@@ -13,6 +14,7 @@ from kubesimweb.inputs.text import as_editable_text, as_folded_text, text_to_sto
 from kubesimweb.runs.api.bodies import PreviewIn
 from kubesimweb.runs.trial import TrialRun, try_briefly
 from simulation import InvalidInput, Scenario
+from simulation.engine.options import with_options
 from simulation.explaining.unfit import Unfit, unfit_pods
 from simulation.loading import Description, describe
 from simulation.loading.capacity import Capacity, capacity_of, machines_of
@@ -70,8 +72,8 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
     try:
         answer["manifests"] = as_editable_text(sent) if wants_text else None
         recipe = body.recipe()
-        scenario = reading.load(recipe.sources, partial=bool(body.partial))
-        scenario = recipe.with_lost_kinds(scenario)
+        written = reading.load(recipe.sources, partial=bool(body.partial), until=body.until)
+        scenario = _as_launched(body, recipe.with_lost_kinds(written))
         answer["redacted"] = text_to_store(sent)[1] if wants_text else []
         if wants_text and body.fold_nodes:
             answer["manifests"] = as_folded_text(sent)
@@ -83,23 +85,32 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
         "description": describe(scenario),
         "capacity": capacity_of(scenario),
         "demand": demand_of(scenario),
-        "settings": _settings(scenario),
+        "settings": _settings(written),
         "pools": _pools(scenario),
         "unfit": unfit_pods(scenario),
         "trial": _trial(body, scenario) if body.trial else None,
     }
 
 
+def _as_launched(body: PreviewIn, scenario: Scenario) -> Scenario:
+    settings = with_options(
+        scenario.settings, scheduler=body.scheduler, seed=body.seed, until=body.until
+    )
+    return replace(scenario, settings=settings)
+
+
 def _trial(body: PreviewIn, scenario: Scenario) -> TrialRun | None:
     """A dump that is saved as a cluster, say, is partial and yet has all that a run needs."""
+    whole = scenario
     if body.partial:
         if not machines_of(scenario):
             return None
         try:
-            scenario = reading.load(body.recipe().sources)
+            recipe = replace(body.recipe(), until=body.options().until)
+            whole = _as_launched(body, recipe.build())
         except InvalidInput:
             return None
-    return try_briefly(scenario)
+    return try_briefly(whole, known_warnings=scenario.warnings)
 
 
 def _warnings(scenario: Scenario) -> list[Cause]:

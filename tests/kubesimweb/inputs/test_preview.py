@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from kubesimweb.examples import all_examples
-from tests.support.documents import scenario
+from tests.support.documents import document, pod, scenario, stream
 from tests.support.manifests import ENDLESS, POOL, SECRET, SHOP, WEB, joined, padded
 
 
@@ -194,3 +194,80 @@ def test_folding_keeps_comments_and_other_objects_and_the_names_of_nodes(preview
     *_, pool = yaml.safe_load_all(folded)
     assert pool["spec"]["count"] == 2
     assert folded.startswith(joined("# Heading\n", pod % "b", widget))
+
+
+def test_the_trial_run_and_the_demand_follow_the_options_of_a_launch(preview):
+    # Spread out, the small pods leave no node empty for the large one.
+    pods = [*(pod(name, cpu=2) for name in "abc"), pod("large", cpu=4, at="10m")]
+    text = joined(POOL, json.dumps(pods))
+
+    def tried(**options):
+        answer = preview(manifests=text, trial=True, **options)
+        assert answer["settings"] == {"scheduler": "default", "seed": 0, "until": None}
+        return bool(answer["trial"]["stuck"]), max(answer["demand"]["requested"]["cpu"])
+
+    assert tried() == (True, 10_000)
+    assert tried(scheduler="bin-packing") == (False, 10_000)
+    assert tried(until="5m") == tried(until="5m", partial=True) == (False, 6000)
+
+
+def test_the_trial_run_takes_the_seed(preview):
+    def unmet(seed):
+        spec = scenario(until="20m", expect=[{"metric": "pods.total", "atMost": 0}])
+        random = stream("s", cpu=1, arrivals={"poisson": {"perMinute": 2}}, runtime="1s")
+        text = joined(POOL, json.dumps([random, spec]))
+        return tuple(preview(manifests=text, trial=True, seed=seed)["trial"]["unmet"])
+
+    assert unmet(1) == unmet(1) != unmet(2)
+
+
+@pytest.mark.parametrize(
+    ("at_least", "events", "is_unmet"),
+    [(5, [], False), (6, [], True), (6, [{"at": "1m", "fail": "node/general-0"}], False)],
+)
+def test_a_trial_run_that_is_the_whole_run_checks_expectations(preview, at_least, events, is_unmet):
+    spec = scenario(events=events, expect=[{"metric": "pods.running", "atLeast": at_least}])
+
+    trial = preview(manifests=joined(SHOP, json.dumps(spec)), trial=True)["trial"]
+
+    assert bool(trial["unmet"]) == is_unmet
+
+
+def test_half_an_input_is_told_all_that_a_run_of_it_would_be(preview):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "wbe"}
+    spec = {"scaleTargetRef": target, "maxReplicas": 9}
+    scaler = document("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec)
+
+    def said(**options):
+        answer = preview(manifests=joined(SHOP, json.dumps(scaler)), trial=True, **options)
+        return {each["message"] for each in answer["warnings"]} | {*answer["trial"]["warnings"]}
+
+    assert said(partial=True) == said() != set()
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_list_with_a_secret_keeps_the_comments_of_its_other_items(preview, place, newline):
+    items = [
+        f"- apiVersion: acme.io/v1 # beside {n}\n  kind: Widget\n  mode: 0400\n" for n in (0, 1)
+    ]
+    secret = "# was hunter1\n- apiVersion: v1 # hunter3\n  kind: Secret\n  stringData:\n"
+    items.insert(place, secret + "    password: hunter2\n# or hunter4\n")
+    listed = f"# above\napiVersion: v1\nitems:\n{''.join(items)}kind: List # below\n"
+    listed = listed.replace("\n", newline)
+
+    text = preview(files=[{"name": "all.yaml", "text": listed}], partial=True)["manifests"]
+
+    assert "hunter" not in text
+    assert all(each in text for each in ("# above", "# beside 0", "# beside 1", "# below", "0400"))
+    assert text.count("\n") == listed.count("\n")
+
+
+def test_a_list_that_cannot_keep_its_comments_says_so(preview):
+    item = "- {apiVersion: v1, kind: Secret, stringData: {a: *shared}} # beside\n"
+    listed = f"apiVersion: v1\nkind: List\nmetadata: {{x: &shared hunter2}}\nitems:\n{item}"
+
+    text = preview(manifests=listed, partial=True)["manifests"]
+
+    assert "hunter" not in text
+    assert "and any comments with them" in text
