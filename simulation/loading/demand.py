@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from simulation.loading.capacity import machines_of, nodes_for_daemon
 from simulation.loading.readers.pod_spec import read_pod_spec
-from simulation.loading.sizes import pods_asked_by
+from simulation.loading.sizes import cron_pods, pods_asked_by
 from simulation.loading.stream_demand import FOR_EVER_MS, ExpectedStream, Floats
 from simulation.model.objects import Json, object_key
 from simulation.model.pods import PodObject, PodSpec, PodTemplate
@@ -30,8 +30,8 @@ _JOB_RUNTIME_MS = 60_000
 class Demand(TypedDict):
     """Amounts are millicores, bytes and units. Each is the most from its time up to the next.
 
-    `pods` counts all the pods that the input asks for, whenever they come. A stream that never
-    ends is counted up to the run's end.
+    `pods` counts all the pods that the input asks for, whenever they come. A CronJob, and a stream
+    that never ends, are counted up to the run's end.
     """
 
     times_ms: list[int]
@@ -154,14 +154,19 @@ class _Pods:
         else:
             ends = [*(each.at_ms for each in versions[1:]), FOR_EVER_MS]
             for each, end_ms in zip(versions, ends, strict=True):
-                count = self._count(each)
                 if isinstance(each, CronJob):
                     count = 0 if each.suspend else _at_once(each.job)
+                else:
+                    count = self._count(each)
                 self.batches.append(_Batch(self._spec_of(each.template), count, each.at_ms, end_ms))
 
     def _count(self, obj: PodObject | Workload) -> int:
         if isinstance(obj, PodStream) and _is_endless(obj):
             return pods_asked_by(obj, self._to_the_end)[0]
+        if isinstance(obj, CronJob):
+            # As if each Job ended before the next is due.
+            overlapping = replace(obj, concurrency="Allow")
+            return cron_pods(overlapping, self._to_the_end, self._to_the_end.until_ms)
         if not isinstance(obj, DaemonSet):
             return pods_asked_by(obj, self._settings)[0]
         nodes = nodes_for_daemon(self._spec_of(obj.template).shape, self._machines)

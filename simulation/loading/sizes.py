@@ -142,7 +142,7 @@ def _sizes_of(
             number, path = pods_asked_by(obj, settings)
             if isinstance(obj, CronJob):
                 yield _Size(limit, key, obj.at_ms, number, obj, path)
-                number = _cron_pods(obj, settings, lifetimes.end_ms(obj))
+                number = cron_pods(obj, settings, lifetimes.end_ms(obj))
                 path, because = ("spec", "schedule"), until
         yield _Size(limit, key, obj.at_ms, number, obj, path, because)
 
@@ -213,7 +213,7 @@ def _runs_on(spec: PodSpec, node: Node) -> bool:
     )
 
 
-def _cron_pods(cron: CronJob, settings: Settings, end_ms: int | None) -> int:
+def cron_pods(cron: CronJob, settings: Settings, end_ms: int | None) -> int:
     # With Forbid, the number of Jobs depends on how long each one takes.
     if cron.suspend or cron.job.suspend or cron.concurrency == "Forbid":
         return 0

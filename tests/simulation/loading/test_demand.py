@@ -144,3 +144,14 @@ def test_an_endless_streams_pods_are_counted_to_the_end_of_the_run(others):
     made = simulate(*documents).summary().to_dict()["pods"]["total"]
 
     assert totals(*documents)["pods"] == pytest.approx(made, rel=0.1)
+
+
+@pytest.mark.parametrize("policy", ["Allow", "Forbid"])
+@pytest.mark.parametrize(("others", "jobs"), [([], 96), ([scenario(until="50m")], 3)])
+def test_a_cronjobs_pods_are_counted_to_the_end_of_the_run(policy, others, jobs):
+    each = {"spec": job(completions=2)["spec"]}
+    spec = {"schedule": "*/15 * * * *", "concurrencyPolicy": policy, "jobTemplate": each}
+    documents = [document("batch/v1", "CronJob", "c", spec=spec), *others]
+
+    assert totals(*documents)["pods"] == 2 * jobs
+    assert peak_cpus(*documents) == 1
