@@ -76,7 +76,7 @@ def test_all_that_the_menus_add_is_valid_as_it_comes(page, cluster):
     menus = {
         "Add pods": ["Service", "Stateful", "Daemon", "Job", "Scheduled", "Stream", "Pod"],
         "Add policy": ["Disruption", "Pod autoscaler", "Priority"],
-        "Add event": ["Fail a node", "Drain", "Resize", "Scale", "Roll out", "Restart"],
+        "Add event": ["Fail a node", "Resize", "Scale", "Roll out", "Restart"],
     }
     for menu, items in menus.items():
         for item in items:
@@ -86,6 +86,11 @@ def test_all_that_the_menus_add_is_valid_as_it_comes(page, cluster):
 
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     expect(page.get_by_text("No problems found")).to_be_visible()
+
+    # A drain is valid too. All that is said of it is that it would lose the stream's pods.
+    choose(page, "Add event", "Drain")
+    only = "^ChecksNoticed in a trial runKubectl drain refuses [^(]*[(]default/podstream/ci[)]$"
+    expect(page.get_by_role("region", name="Checks")).to_have_text(re.compile(only))
 
 
 def test_an_error_shows_at_its_field_and_at_its_line(page):
