@@ -45,6 +45,11 @@ def try_briefly(scenario: Scenario, known_warnings: Collection[str]) -> TrialRun
             finished=False, until_seconds=0, complete=None, stuck=[], unmet=[], warnings=[failure]
         )
     arisen = [text for text in summary["warnings"] if text not in known_warnings]
+    mishaps = {
+        "Out-of-memory kills": summary["disruptions"]["oom_kills"],
+        "Failed pods": summary["pods"]["failed"],
+    }
+    arisen[:0] = (f"{what}: {count:,}" for what, count in mishaps.items() if count)
     is_whole = run.done and len(events) == len(scenario.settings.events)
     return TrialRun(
         finished=run.done,

@@ -8,7 +8,7 @@ from pydantic import Field
 from kubesimweb.accounts.auth import ANY_ROLE
 from kubesimweb.common.bodies import FORM_WITH_FILES
 from kubesimweb.common.replies import ERRORS
-from kubesimweb.common.status import Cause, causes_of
+from kubesimweb.common.status import Cause, cause, causes_of
 from kubesimweb.inputs import reading
 from kubesimweb.inputs.text import as_editable_text, as_folded_text, text_to_store
 from kubesimweb.runs.api.bodies import PreviewIn
@@ -81,7 +81,7 @@ def preview(request: HttpRequest, body: PreviewIn) -> dict[str, Any]:
         return answer | {"problems": causes_of(error)}
     return answer | {
         "valid": True,
-        "warnings": _warnings(scenario),
+        "warnings": [*_warnings(scenario), *_events_cut_off(body, scenario)],
         "description": describe(scenario),
         "capacity": capacity_of(scenario),
         "demand": demand_of(scenario),
@@ -116,6 +116,18 @@ def _trial(body: PreviewIn, scenario: Scenario) -> TrialRun | None:
 def _warnings(scenario: Scenario) -> list[Cause]:
     placed = {each.message: each for each in scenario.placed_warnings}
     return causes_of(InvalidInput(placed.get(text, Problem(text)) for text in scenario.warnings))
+
+
+def _events_cut_off(body: PreviewIn, scenario: Scenario) -> list[Cause]:
+    """The loader warns of those that come after the Scenario's own end."""
+    options = body.options()
+    if options.until_ms is None:
+        return []
+    late = [event.at_ms for event in scenario.settings.events if event.at_ms > options.until_ms]
+    if not late:
+        return []
+    first = format_duration(min(late))
+    return [cause("until", f"The run ends at {options.until}, before the event at {first}")]
 
 
 def _settings(scenario: Scenario) -> PreviewSettings:

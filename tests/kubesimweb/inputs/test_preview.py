@@ -271,3 +271,21 @@ def test_a_list_that_cannot_keep_its_comments_says_so(preview):
 
     assert "hunter" not in text
     assert "and any comments with them" in text
+
+
+def test_a_duration_that_leaves_out_an_event_is_warned_of(preview):
+    text = joined(SHOP, json.dumps(scenario({"at": "1h", "fail": "node/general-0"})))
+
+    assert preview(manifests=text, until="1h")["warnings"] == []
+    (warning,) = preview(manifests=text, until="5m")["warnings"]
+    assert warning["message"] == "The run ends at 5m, before the event at 1h"
+
+
+def test_a_trial_run_tells_of_pods_that_die(preview):
+    limited = {"resources": {"limits": {"memory": "1Gi"}}}
+    hungry = pod("hungry", restartPolicy="Never", container=limited)
+    spec = scenario(behaviors=[{"usage": {"memory": "2Gi"}}])
+
+    trial = preview(manifests=joined(POOL, json.dumps([hungry, spec])), trial=True)["trial"]
+
+    assert trial["warnings"] == ["Out-of-memory kills: 1", "Failed pods: 1"]
