@@ -629,6 +629,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/workloads/{namespace}/{kind}/{name}/explain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Explain Workload
+         * @description Explains the workload's pod that has waited the longest, or else its newest.
+         */
+        get: operations["explain_workload"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/schedulers": {
         parameters: {
             query?: never;
@@ -1165,7 +1185,10 @@ export interface components {
              */
             unit: "count" | "seconds" | "fraction" | "money";
         };
-        /** ComparedVariant */
+        /**
+         * ComparedVariant
+         * @description `overridden` says where its input undoes what it changes. Release 0.1.0 stored none.
+         */
         ComparedVariant: {
             /** Choices */
             choices: {
@@ -1179,6 +1202,8 @@ export interface components {
             };
             /** Name */
             name: string;
+            /** Overridden */
+            overridden?: string[];
             /** Runs */
             runs: components["schemas"]["VariantRun"][];
             /** Sentence */
@@ -1269,13 +1294,17 @@ export interface components {
         };
         /**
          * Comparison
-         * @description The first variant is the baseline.
+         * @description The first variant is the baseline. `headlines` are `sentence` in paragraphs, less its method.
+         *
+         *     Release 0.1.0 stored no `headlines`.
          */
         Comparison: {
             /** Assumptions */
             assumptions?: components["schemas"]["Assumption"][] | null;
             /** Complete */
             complete?: boolean | null;
+            /** Headlines */
+            headlines?: string[];
             /** Horizon Seconds */
             horizon_seconds: number | null;
             /** Metrics */
@@ -1315,7 +1344,8 @@ export interface components {
          * Demand
          * @description Amounts are millicores, bytes and units. Each is the most from its time up to the next.
          *
-         *     `pods` counts all the pods that the input asks for, whenever they come.
+         *     `pods` counts all the pods that the input asks for, whenever they come. A CronJob, and a stream
+         *     that never ends, are counted up to the run's end.
          */
         Demand: {
             /** Arrivals Per Minute */
@@ -1458,8 +1488,10 @@ export interface components {
          *
          *     `feasible` nodes pass every filter. Those that the search reached have `scores`, each times
          *     its plugin's weight, and `best` have the highest total. Each other node has its reasons in
-         *     `rejected`, and the same with the numbers in `details`. `omitted` counts the nodes that a
-         *     limit kept out of these lists. `note` says why the working is missing or may differ.
+         *     `rejected`, and the same with the numbers in `details`. Those are from the first filter that it
+         *     fails, as the scheduler counts them, and `obstacles` are from all. `omitted` counts the nodes
+         *     that a limit kept out of these lists. `note` says why the working is missing or may differ.
+         *     `pod` is empty for a workload that has none.
          */
         ExplanationView: {
             /** At Ms */
@@ -1487,6 +1519,12 @@ export interface components {
             node_count: number;
             /** Note */
             note?: string;
+            /** Obstacle Counts */
+            obstacle_counts: components["schemas"]["ReasonCount"][];
+            /** Obstacles */
+            obstacles: {
+                [key: string]: components["schemas"]["ObstacleView"][];
+            };
             /** Omitted */
             omitted?: number;
             /** Pod */
@@ -1514,6 +1552,7 @@ export interface components {
             weights?: {
                 [key: string]: number;
             };
+            workload?: components["schemas"]["WorkloadPods"];
         };
         /** FileIn */
         FileIn: {
@@ -1929,6 +1968,13 @@ export interface components {
             start_ms: number[];
             /** State */
             state: ("booting" | "ready" | "cordoned" | "failed" | "not_ready" | "unreachable" | "removed")[];
+        };
+        /** ObstacleView */
+        ObstacleView: {
+            /** Detail */
+            detail: string;
+            /** Reason */
+            reason: string;
         };
         /**
          * Operation
@@ -2466,11 +2512,17 @@ export interface components {
              * @description It is only a cluster, or only a workload
              */
             partial?: boolean | null;
+            /** Scheduler */
+            scheduler?: string | null;
+            /** Seed */
+            seed?: number | null;
             /**
              * Trial
              * @description Also run it briefly, to see what gets stuck
              */
             trial?: boolean | null;
+            /** Until */
+            until?: string | number | null;
             /**
              * Workload
              * @description A saved workload's id or name
@@ -3449,13 +3501,19 @@ export interface components {
          * TrialRun
          * @description `stuck` and `warnings` are as of `until_seconds`, which is the run's end if it `finished`.
          *
-         *     No node fails in it. `warnings` has only those that arose as it ran, or why it failed.
+         *     No node fails in it. `warnings` has only those that the preview lacks, or why it failed.
+         *     `complete` is false if the run leaves out something that would change its figures.
+         *     `unmet` has the expectations that fail. Only a whole run, with no event left out, has any.
          */
         TrialRun: {
+            /** Complete */
+            complete: boolean | null;
             /** Finished */
             finished: boolean;
             /** Stuck */
             stuck: string[];
+            /** Unmet */
+            unmet: string[];
             /** Until Seconds */
             until_seconds: number;
             /** Warnings */
@@ -3614,6 +3672,20 @@ export interface components {
             count: number;
             /** Items */
             items: string[];
+        };
+        /**
+         * WorkloadPods
+         * @description The workload that was asked about. `pending` of its `pods` have no node.
+         */
+        WorkloadPods: {
+            /** Key */
+            key: string;
+            /** Pending */
+            pending: number;
+            /** Pods */
+            pods: number;
+            /** Text */
+            text: string;
         };
     };
     responses: never;
@@ -8656,6 +8728,135 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WorkloadKeys"];
+                };
+            };
+            /** @description Bad Request */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Method Not Allowed */
+            405: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Request Entity Too Large */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description Insufficient Storage */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+        };
+    };
+    explain_workload: {
+        parameters: {
+            query?: {
+                /** @description A duration such as 90s. Default: the end */
+                at?: string | null;
+                /** @description List this many nodes. Default: all */
+                limit?: number | null;
+            };
+            header?: never;
+            path: {
+                id: number;
+                kind: string;
+                name: string;
+                namespace: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplanationView"];
                 };
             };
             /** @description Bad Request */
