@@ -76,9 +76,10 @@ def differing(pairs: Sequence[Sequence[tuple[Figures, Figures]]]) -> list[dict[s
     """
     losses: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for seeds in pairs:
-        for path, total in _total_differences(seeds).items():
-            if (found := split_path(path)) and found[1] != "ready_min":
-                key, name = found
+        totals = _total_differences(seeds)
+        for path, total in totals.items():
+            key, name = split_path(path) or ("", "")
+            if key and name != "ready_min" and not _only_mirrors_the_nodes(key, totals):
                 losses[key][name].append(total if _FIGURES[name].lower_is_better else -total)
 
     def rank(key: str) -> list[float]:
@@ -91,6 +92,14 @@ def differing(pairs: Sequence[Sequence[tuple[Figures, Figures]]]) -> list[dict[s
         {name: path_of(key, name) for name in _FIGURES if name in losses[key]}
         for key in sorted(sorted(losses), key=rank, reverse=True)
     ]
+
+
+def _only_mirrors_the_nodes(key: str, totals: Mapping[str, float]) -> bool:
+    """One dead node is a larger share of a smaller cluster, and a dead zone is more nodes of a
+    larger one. So a DaemonSet has lost or gained only if its share and its count agree.
+    """
+    share, count = (totals.get(path_of(key, n), 0) for n in ("availability_min", "shortfall_max"))
+    return "/daemonset/" in key and bool(share or count) and share * count >= 0
 
 
 def _total_differences(seeds: Sequence[tuple[Figures, Figures]]) -> dict[str, float]:

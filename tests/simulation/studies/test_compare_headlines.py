@@ -65,6 +65,24 @@ def test_nor_are_they_when_the_pool_shrinks_during_the_run():
     assert found.startswith("Against a, b has lower cost (-$1.00, -25%). No pod is pending or lost")
 
 
+def test_nor_is_a_dead_node_that_is_a_larger_share_of_them():
+    outage = scenario({"at": "5m", "fail": "node/general-0"}, until="1h")
+
+    found = compare(pool(pricePerHour=1), AGENT, outage, vary={COUNT: [4, 3]}, seeds=2)
+
+    assert "worse" not in verdicts(found)
+    assert "agent" not in found["sentence"]
+
+
+def test_but_a_daemon_set_that_misses_pods_is_told():
+    outage = {"at": "5m", "fail": "node/general-0"}
+    both = pool(4), AGENT
+
+    found = of_two_runs([*both, scenario(until="1h")], [*both, scenario(outage, until="1h")])
+
+    assert "lower availability of default/daemonset/agent at worst (75% against 100%)" in found
+
+
 def test_fewer_replicas_that_are_all_ready_are_no_loss():
     found = compare(pool(), deployment("web"), vary={REPLICAS: [6, 2]}, seeds=2)
 
