@@ -50,7 +50,7 @@ export function ComparisonResult({
     <>
       {study.sentence && (
         <Answer
-          headlines={[study.sentence]}
+          headlines={comparison.headlines ?? [study.sentence]}
           warnings={warnings}
           caveats={comparison}
         >
