@@ -86,6 +86,8 @@ def test_every_view_of_a_run_that_has_not_started_is_empty_rather_than_an_error(
 
     codes = {route: editor.get(f"/api/v1/runs/{run.pk}/{route}").status_code for route, *_ in VIEWS}
 
+    # Like a pod, a workload that is asked for by name does not exist yet.
+    assert codes.pop("workloads/default/deployment/web/explain") == 404
     assert {code for route, code in codes.items() if not re.search("job-3|node_ids", route)} == {
         200
     }
