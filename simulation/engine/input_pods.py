@@ -6,6 +6,7 @@ from simulation.cluster.controllers.workloads.faults import DumpedFaults
 from simulation.cluster.controllers.workloads.templates import is_from_dump
 from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, PodChange, Stage
 from simulation.cluster.core.addresses import parse_address
+from simulation.cluster.kubelet.pressure import bear_dumped
 from simulation.loading.applying.defaults import without_defaults
 from simulation.loading.applying.field_sets import fields_of
 from simulation.loading.applying.three_way import three_way_merge
@@ -155,6 +156,7 @@ class InputPods:
             )
         self._keep_address(pod, obj)
         self._cluster.binder.resume(pod, node, started_ms, running=not starting)
+        bear_dumped(pod, node, obj.usage)
 
     def _keep_address(self, pod: LivePod, obj: PodObject) -> None:
         address = parse_address((obj.manifest.get("status") or {}).get("podIP"))

@@ -162,6 +162,7 @@ class KubeletState:
     image_waiters: dict[str, list[Callable[[], None]]] = field(default_factory=dict)
 
     memory_bytes: int = 0
+    borne_bytes: int = 0  # What a dump shows its pods using, without memory pressure.
     memory_check: Timer | None = None
     pressure_timer: Timer | None = None  # Set while the node has the MemoryPressure condition.
 

@@ -6,7 +6,8 @@ from simulation.cluster.core import Cluster, LiveNode, LivePod, NodePhase, Stage
 from simulation.cluster.kubelet.admission import NodeRejection, is_critical, rejected
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.journal import Cause, RowKind
-from simulation.model.quantities import MEMORY, format_amount
+from simulation.loading.readers.pod_status import conditions_of
+from simulation.model.quantities import MEMORY, Amounts, format_amount
 from simulation.model.taints import MEMORY_PRESSURE_TAINT, NO_SCHEDULE, Taint, is_tolerated
 from simulation.model.times import MINUTE_MS
 
@@ -19,7 +20,20 @@ _TAINT = Taint(MEMORY_PRESSURE_TAINT, NO_SCHEDULE)
 
 def spare_bytes(node: LiveNode) -> int:
     state = node.kubelet
-    return node.spec.allocatable.get(MEMORY, 0) - state.memory_bytes
+    return max(node.spec.allocatable.get(MEMORY, 0), state.borne_bytes) - state.memory_bytes
+
+
+def bear_dumped(pod: LivePod, node: LiveNode, measured: Amounts | None) -> None:
+    """The node has room for what this dumped pod uses, unless it reported memory pressure.
+
+    A real node's pods may use more than allocatable, as when its daemons leave their reserve free.
+    """
+    conditions = conditions_of(node.spec.manifest.get("status") or {})
+    if str(conditions.get("MemoryPressure", {}).get("status")) == "True":
+        return
+    is_written = isinstance(pod.runner, PodRunner) and MEMORY in pod.runner.lifecycle.written_usage
+    usage = measured if is_written else pod.usage or measured
+    node.kubelet.borne_bytes += (usage or {}).get(MEMORY, 0)
 
 
 def pressure_rejection(pod: LivePod) -> NodeRejection | None:
