@@ -117,9 +117,7 @@ function Results({ runs, onChange }: { runs: Run[]; onChange: Props["onChange"] 
         comparison={comparison}
         heading={(_, index) => heading(runs[index] as Run, index)}
       />
-      {!waiting && (
-        <OverlaidCharts lines={lines} endMs={endMs} />
-      )}
+      {!waiting && <OverlaidCharts lines={lines} endMs={endMs} />}
     </>
   );
 }
