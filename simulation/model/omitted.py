@@ -26,6 +26,7 @@ class Omitted(ApiObject):
 
     `dumped` says that it was read from a cluster, and `reconciled` that it had a status there.
     `pods` is how many it asks for, if it is a manifest and says so.
+    `traits` are digests of the images, versions and amounts that such a manifest asks for.
     `webhooks` has the namespace selector and the object selector of each that is called for pods.
     """
 
@@ -36,6 +37,7 @@ class Omitted(ApiObject):
     dumped: bool = False
     reconciled: bool = False
     pods: int = 0
+    traits: tuple[str, ...] = ()
     owner: tuple[str, str] | None = None
     webhooks: tuple[tuple[Selector, Selector], ...] = ()
 

@@ -11,6 +11,7 @@ from simulation.kinds import KUBESIM_API_VERSION
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import MAX_INT32, Fields, Validation, dig
 from simulation.loading.omitted.roles import pod_webhooks, sizes_of
+from simulation.loading.omitted.traits import traits_asked_by
 from simulation.loading.readers.metadata import AT, CommonFields, read_owner
 from simulation.loading.readers.selectors import read_selector
 from simulation.model.objects import Json
@@ -26,7 +27,8 @@ def record_of(kind: str, body: Json, role: Role) -> Json:
     name = metadata.string("name") or metadata.string("generateName")
     owner = read_owner(metadata)
     dumped = is_dumped(metadata.data)
-    sizes = sizes_of(body) if role == "runs-pods" and not dumped else []
+    asks_for_pods = role == "runs-pods" and not dumped
+    sizes = sizes_of(body) if asks_for_pods else []
     spec = {
         "kind": kind,
         "namespace": metadata.string("namespace")[:253],
@@ -35,6 +37,7 @@ def record_of(kind: str, body: Json, role: Role) -> Json:
         "dumped": dumped,
         "reconciled": dumped and bool(body.get("status")),
         "pods": min(sum(sizes), MAX_INT32),
+        "traits": traits_asked_by(body) if asks_for_pods else [],
         "owner": owner and {"kind": owner.kind, "name": owner.name},
         "webhooks": [_valid_selectors(each) for each in pod_webhooks(body)],
     }
@@ -68,6 +71,7 @@ def read_omitted(doc: Fields, common: CommonFields) -> Omitted:
         dumped=spec.boolean("dumped"),
         reconciled=spec.boolean("reconciled"),
         pods=spec.integer("pods", 0),
+        traits=spec.strings("traits"),
         owner=(owner.string("kind"), owner.string("name")) if owner.data else None,
         webhooks=tuple(
             (

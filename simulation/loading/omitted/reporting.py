@@ -3,6 +3,7 @@
 from simulation.loading.inventory import Inventory
 from simulation.loading.omitted.dumped_pods import DumpedPods
 from simulation.loading.omitted.templates import report_templates
+from simulation.loading.omitted.traits import traits_of
 from simulation.model.nodes import Node, NodePool
 from simulation.model.not_simulated import Affects, NotSimulated
 from simulation.model.objects import object_key
@@ -42,6 +43,10 @@ def report_what_is_missing(inventory: Inventory) -> None:
             instead = "it asks for another number of pods than the dump has, and those stay"
             resized = NotSimulated(each.kind, instead, "pods")
             inventory.diagnostics.warn(resized, each.key, inventory.origin_of(each))
+        elif _asks_for_other_pods(each, dumped_pods):
+            instead = "it asks for an image, version or resources that its pods lack, and they stay"
+            replaced = NotSimulated(each.kind, instead, "pods")
+            inventory.diagnostics.warn(replaced, each.key, inventory.origin_of(each))
     _report_karpenter_nodes(inventory, {each.name for each in omitted if each.role == "adds-nodes"})
 
 
@@ -67,6 +72,10 @@ def _is_resized(omitted: Omitted, pods: DumpedPods) -> bool:
     """
     sizes = pods.sizes_of(omitted)
     return omitted.pods > sum(sizes) or (len(sizes) == 1 and 0 < omitted.pods < sizes[0])
+
+
+def _asks_for_other_pods(omitted: Omitted, pods: DumpedPods) -> bool:
+    return bool(set(omitted.traits).difference(*map(traits_of, pods.templates_of(omitted))))
 
 
 def _report_karpenter_nodes(inventory: Inventory, reported_pools: set[str]) -> None:

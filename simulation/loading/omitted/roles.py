@@ -65,7 +65,7 @@ def role_of(kind: str, group: str, body: Json) -> Role | None:
         return _BUILT_IN.get(kind) if _is_active(kind, body) else None
     if _targets_a_workload(spec):
         return "scales"
-    fields = list(_fields(spec))
+    fields = list(fields_in(spec))
     names = {name for name, _, _ in fields}
     if not _QUEUE_FIELDS.isdisjoint(spec) or any("cpu" in dig(spec, k) for k in _AMOUNT_FIELDS):
         return "queues"
@@ -86,7 +86,7 @@ def role_of(kind: str, group: str, body: Json) -> Role | None:
 
 def sizes_of(body: Json) -> list[int]:
     """How many pods it asks for, in each of its parts that says so."""
-    fields = _fields(dig(body, "spec"))
+    fields = fields_in(dig(body, "spec"))
     return [
         value
         for name, value, parent in fields
@@ -124,16 +124,16 @@ def _targets_a_workload(spec: Json) -> bool:
     return "scaleTargetRef" in spec or dig(spec, "targetRef").get("kind") in _WORKLOADS
 
 
-def _fields(value: Any) -> Iterator[tuple[str, Any, Json]]:
+def fields_in(value: Any) -> Iterator[tuple[str, Any, Json]]:
     """Each field at any depth: its name, its value, and the map that has it."""
     if isinstance(value, list):
         for each in value:
-            yield from _fields(each)
+            yield from fields_in(each)
     elif isinstance(value, dict):
         for name, each in value.items():
             yield name, each, value
             if not _NOT_ITS_OWN.fullmatch(name):
-                yield from _fields(each)
+                yield from fields_in(each)
 
 
 def _describes_pods(name: str, value: Any, parent: Json) -> bool:

@@ -18,5 +18,6 @@ class OmittedSpec(Spec):
     dumped: bool = Field(False, description="It was read from a cluster")
     reconciled: bool = Field(False, description="It had a status there")
     pods: int = Field(0, description="How many pods it asks for, if it is a manifest and says so")
+    traits: list[str] = Field([], description="Digests of the images and amounts that it asks for")
     owner: dict[str, str] = Field({}, description="The kind and name of its controller")
     webhooks: list[dict[str, Any]] = Field([], description="The selectors of each, if for pods")

@@ -49,6 +49,9 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
     mutators = {
         obj for obj in inventory.objects if isinstance(obj, Omitted) and obj.role == "mutates-pods"
     }
+    installed = {(each.key, each.webhooks) for each in mutators if each.dumped}
+    # The dumped pods were admitted without these, so they show nothing of them.
+    new = {each for each in mutators if (each.key, each.webhooks) not in installed}
     unseen: set[Omitted] = set()
     harmless: set[Omitted] = set()
     changing: set[Omitted] = set()
@@ -68,6 +71,7 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
         for each in found:
             inventory.diagnostics.warn(each, obj.meta.key, inventory.origin_of(obj), _path(obj))
         called = {each for each in mutators if _is_called(each, template, namespace)}
+        unseen |= called & new
         if not admitted:
             unseen |= called
         elif any(_container_count(each) > _container_count(template) for each in admitted):
@@ -76,7 +80,7 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
             harmless |= called
     # Most webhooks add only such things as credentials. One that left dumped pods as they were
     # written is taken to leave the others so.
-    return unseen - (harmless - changing)
+    return unseen - (harmless - changing - new)
 
 
 def _newly_injected(objects: Iterable[ApiObject]) -> set[str]:

@@ -208,11 +208,44 @@ def test_a_webhook_that_added_nothing_to_the_dumped_pods_is_not_missing():
     harmless, injected = operated(owned=False), operated(owned=False)
     injected[-1]["spec"]["containers"].append({"name": "mesh", "image": "mesh:1"})
 
-    assert missing(webhook(), base=injected) == []
-    assert missing(webhook(), deployment("new"), base=harmless) == []
-    assert missing(webhook(), deployment("new"), base=injected) == [
-        "mutatingwebhookconfiguration/m"
-    ]
+    hook = as_dumped(webhook())
+
+    assert missing(hook, base=injected) == []
+    assert missing(hook, deployment("new"), base=harmless) == []
+    assert missing(hook, deployment("new"), base=injected) == ["mutatingwebhookconfiguration/m"]
+
+
+def test_dumped_pods_show_nothing_of_a_new_webhook():
+    dump = operated(owned=False)
+
+    assert missing(webhook(), base=dump) == ["mutatingwebhookconfiguration/m"]
+    assert missing(webhook(objectSelector={"matchLabels": {"no": "pod"}}), base=dump) == []
+    assert missing(as_dumped(webhook()), webhook(), base=dump) == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_missing"),
+    [
+        ({"imageName": "example.com/pg:16.2"}, False),
+        ({"imageName": "example.com/pg:16.3"}, True),
+        ({"image": {"repository": "pg", "tag": "16.2"}}, False),
+        ({"image": {"repository": "pg", "tag": "17"}}, True),
+        ({"version": "v16.2"}, False),
+        ({"version": "17.0"}, True),
+        ({"resources": {"requests": {"cpu": 0.5, "memory": "1024Mi"}}}, False),
+        ({"resources": {"requests": {"cpu": None, "memory": "2Gi"}}}, True),
+    ],
+)
+def test_a_manifest_may_ask_an_operator_for_other_pods(spec, is_missing):
+    dump = operated(owned=True)
+    resources = {"requests": {"cpu": "500m", "memory": "1Gi"}}
+    dump[-1]["spec"]["containers"][0] |= {"image": "mirror.test/pg:16.2", "resources": resources}
+    dump.append(custom("Database", instances=1, **spec))
+
+    exported = load(Source("a", export(load(dump)).encode()))
+
+    assert missing(base=dump) == (["database/x"] if is_missing else [])
+    assert any(each.is_missing for each in exported.not_simulated) == is_missing
 
 
 def test_karpenters_nodes_imply_their_pool():
