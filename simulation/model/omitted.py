@@ -16,6 +16,7 @@ Role = Literal[
     "queues",
     "adds-nodes",
     "mutates-pods",
+    "evicts",
     "limits-volumes",
 ]
 

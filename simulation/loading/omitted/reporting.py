@@ -18,6 +18,7 @@ _WITHOUT_IT: dict[Role, tuple[str, Affects]] = {
     "queues": ("pods are placed one by one, as they are created", "placement"),
     "adds-nodes": ("it adds and removes no nodes", "nodes"),
     "mutates-pods": ("pods are admitted as written", "requests"),
+    "evicts": ("the descheduler that it configures evicts no pods", "placement"),
     "limits-volumes": ("a volume can be provisioned wherever its class allows", "placement"),
 }
 _KARPENTER_LABELS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")

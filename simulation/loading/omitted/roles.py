@@ -27,6 +27,9 @@ _WORKLOADS = [kind.name for kind in KINDS if kind.owns_pods]
 # These only describe what other objects may ask for.
 _BLUEPRINT_KIND = re.compile(r".+(Template|Class|Definition)")
 
+_EVICTION_POLICY = "DeschedulerPolicy"
+_IS_EVICTION_POLICY = re.compile(rf"""\bkind["']?: *["']?{_EVICTION_POLICY}\b""")
+
 _QUEUE_FIELDS = frozenset(
     ("clusterQueue", "deserved", "minMember", "minResources", "queueName", "resourceGroups")
 )
@@ -61,6 +64,8 @@ _NOT_ITS_OWN = re.compile(
 def role_of(kind: str, group: str, body: Json) -> Role | None:
     """None for an object that changes no pod and no node."""
     spec = dig(body, "spec")
+    if kind == _EVICTION_POLICY or (kind == "ConfigMap" and _holds_eviction_policy(body)):
+        return "evicts"
     if is_built_in_group(group):
         return _BUILT_IN.get(kind) if _is_active(kind, body) else None
     if _targets_a_workload(spec):
@@ -97,6 +102,11 @@ def sizes_of(body: Json) -> list[int]:
 def pod_webhooks(body: Json) -> list[Json]:
     """Those of a MutatingWebhookConfiguration that are called when a pod is made."""
     return [each for each in maps(body.get("webhooks")) if _match_pods(each.get("rules"))]
+
+
+def _holds_eviction_policy(config_map: Json) -> bool:
+    texts = dig(config_map, "data").values()
+    return any(isinstance(each, str) and _IS_EVICTION_POLICY.search(each) for each in texts)
 
 
 def _is_active(kind: str, body: Json) -> bool:

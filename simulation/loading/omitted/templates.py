@@ -27,6 +27,7 @@ _QUEUE = NotSimulated(
     "placement",
 )
 _GANG = NotSimulated("Gang scheduling", "pods are placed one by one, not as a gang", "placement")
+_DESCHEDULER = NotSimulated("A descheduler", "it evicts no pods", "placement")
 
 # The last two switch a sidecar on without saying so.
 _ASKS_FOR_INJECTION = re.compile(
@@ -68,6 +69,8 @@ def report_templates(inventory: Inventory, dumped_pods: DumpedPods) -> set[Omitt
             shown = []
         if _is_injected(marks, namespace, shown):
             found.append(_INJECTION)
+        if _runs_a_descheduler(obj):
+            found.append(_DESCHEDULER)
         for each in found:
             inventory.diagnostics.warn(each, obj.meta.key, inventory.origin_of(obj), _path(obj))
         called = {each for each in mutators if _is_called(each, template, namespace)}
@@ -104,6 +107,15 @@ def _makes_new_pods(obj: ApiObject) -> bool:
     is_finished = isinstance(obj, Job) and obj.finished
     is_owned = obj.meta.owner and obj.meta.owner.kind in ("CronJob", *DEPLOYMENT_KINDS)
     return isinstance(obj, Workload) and not is_finished and not is_owned
+
+
+def _runs_a_descheduler(obj: Workload | PodObject) -> bool:
+    """A snapshot lists no ConfigMaps, so there only the image shows that a policy is in force."""
+    spec = dig(obj.manifest, "spec")
+    if spec.get("suspend") or spec.get("replicas") == 0:
+        return False
+    images = (str(each.get("image")) for each in obj.template.manifest["spec"]["containers"])
+    return any("descheduler" in image.rpartition("/")[2] for image in images)
 
 
 def _path(obj: ApiObject) -> Path:

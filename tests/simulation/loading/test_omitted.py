@@ -248,6 +248,21 @@ def test_a_manifest_may_ask_an_operator_for_other_pods(spec, is_missing):
     assert any(each.is_missing for each in exported.not_simulated) == is_missing
 
 
+def test_a_descheduler_is_known_by_its_policy_or_its_image():
+    def config_map(text):
+        return document("v1", "ConfigMap", "rules", data={"policy.yaml": text})
+
+    policy = config_map('apiVersion: "descheduler/v1alpha2"\nkind: "DeschedulerPolicy"\n')
+    mover = deployment("mover")
+    mover["spec"]["template"]["spec"]["containers"][0]["image"] = "example.com/descheduler:v1"
+
+    assert missing(policy) == ["configmap/rules"]
+    assert missing(config_map("kind: Other")) == []
+    assert missing(mover) == ["default/deployment/mover"]
+    mover["spec"]["replicas"] = 0
+    assert missing(mover) == []
+
+
 def test_karpenters_nodes_imply_their_pool():
     nodes = pool(2, labels={"karpenter.sh/nodepool": "default"})
 
