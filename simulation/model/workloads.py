@@ -103,7 +103,10 @@ class SuccessRule:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Job(Workload):
-    """`completions` is `None` for a work queue. `finished` is set for a dumped Job that is."""
+    """`completions` is `None` for a work queue. `finished` is set for a dumped Job that is.
+
+    `elapsed_ms` is how long before the dump it finished or, if it has not, started.
+    """
 
     completions: int | None = 1
     parallelism: int = 1
@@ -118,6 +121,7 @@ class Job(Workload):
     backoff_limit_per_index: int | None = None
     max_failed_indexes: int | None = None
     finished: Literal["Complete", "Failed"] | None = None
+    elapsed_ms: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -2,13 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from math import ceil
 from statistics import median_low
 
-from simulation.loading.fields import dig
-from simulation.loading.readers.pod_status import moment
-from simulation.model.objects import object_key
+from simulation.loading.dumps.faults import DumpClock
+from simulation.loading.dumps.per_pod_fields import is_dumped
+from simulation.loading.fields import MAX_INT32, dig
+from simulation.loading.inventory import Inventory
+from simulation.loading.readers.jobs import ELAPSED
+from simulation.loading.readers.pod_status import conditions_of, moment
+from simulation.model.objects import ApiObject, object_key
+from simulation.model.times import SECOND_MS
 from simulation.model.workloads import Job, Workload
 
 _LONGER_THAN_ANY_DELAY = timedelta(hours=1)
@@ -24,6 +30,26 @@ def usual_runtimes(workloads: Mapping[str, Workload]) -> dict[Workload, int]:
             key = object_key(owner.kind, job.meta.namespace, owner.name) if owner else ""
             runs[workloads.get(key, job)].append(seconds)
     return {workload: median_low(own) for workload, own in runs.items()}
+
+
+def note_elapsed_times(inventory: Inventory) -> None:
+    """A dumped Job's deadline and its time to live began before the run does."""
+    clock = DumpClock(inventory)
+    changes: dict[ApiObject, ApiObject] = {}
+    for job in inventory.objects:
+        if not isinstance(job, Job) or not is_dumped(job.manifest["metadata"]):
+            continue
+        status = dig(job.manifest, "status")
+        if job.finished:
+            ended = conditions_of(status).get(job.finished, {}).get("lastTransitionTime")
+            since = moment(ended or status.get("completionTime"))
+        else:
+            since = None if job.suspend else moment(status.get("startTime"))
+        if since and clock.latest and ELAPSED not in status:
+            seconds = min(max(int((clock.latest - since).total_seconds()), 0), MAX_INT32)
+            manifest = job.manifest | {"status": status | {ELAPSED: seconds}}
+            changes[job] = replace(job, manifest=manifest, elapsed_ms=seconds * SECOND_MS)
+    inventory.replace_objects(changes)
 
 
 def is_overdue(job: Job, usual_seconds: int | None, now: datetime | None) -> bool:

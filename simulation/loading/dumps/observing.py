@@ -10,7 +10,7 @@ from typing import cast
 from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.loading.dumps.additions import Policies, additions
 from simulation.loading.dumps.faults import DumpClock, nodes_down, with_state
-from simulation.loading.dumps.job_runtimes import is_overdue, usual_runtimes
+from simulation.loading.dumps.job_runtimes import is_overdue, note_elapsed_times, usual_runtimes
 from simulation.loading.dumps.per_pod_fields import is_dumped
 from simulation.loading.fields import Fields, Validation, dig
 from simulation.loading.inventory import Inventory
@@ -47,6 +47,7 @@ class _Revision:
 
 def observe_workloads(inventory: Inventory) -> None:
     """What a workload has learned before stays as it is, since its pods may have changed."""
+    note_elapsed_times(inventory)
     owned: defaultdict[tuple[str, OwnerRef], list[PodObject]] = defaultdict(list)
     for pod in inventory.pods():
         if pod.meta.owner and pod.phase:

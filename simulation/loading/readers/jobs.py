@@ -13,6 +13,9 @@ from simulation.model.objects import Meta
 from simulation.model.times import HOUR_MS, MINUTE_MS, parse_duration
 from simulation.model.workloads import CronJob, FailureRule, Job, SuccessRule
 
+# Not under `status.kubesim`, which would set a Job's pods apart from its CronJob's others.
+ELAPSED = "kubesimElapsedSeconds"
+
 _INDEXED_FIELDS = ("backoffLimitPerIndex", "maxFailedIndexes", "successPolicy")
 _NO_BACKOFF_LIMIT = 2**31 - 1
 _JOB_FIELDS = (
@@ -73,6 +76,7 @@ def read_job(doc: Fields, common: CommonFields) -> Job:
         backoff_limit_per_index=per_index,
         max_failed_indexes=spec.integer("maxFailedIndexes", None),
         finished=next((outcome for outcome in _OUTCOMES if outcome in reached), None),
+        elapsed_ms=doc.child("status").seconds_as_ms(ELAPSED, 0),
     )
 
 

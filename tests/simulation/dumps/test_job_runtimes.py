@@ -69,3 +69,28 @@ def test_a_job_that_has_run_for_far_too_long_is_not_healed(age, earlier, hangs):
 
     unfinished = [j for j in result.get("jobs") if "completionTime" not in j["status"]]
     assert [each["metadata"]["name"] for each in unfinished] == ["late"] * hangs
+
+
+def jobs_at(objects, until):
+    exported = export(load([live_node("a"), *objects]))
+    return run(load(Source("input", exported.encode())), until=until).get("jobs")
+
+
+@pytest.mark.parametrize(("until", "failed"), [("9m", False), ("11m", True)])
+def test_a_deadline_counts_from_the_jobs_real_start(until, failed):
+    spec = HOURLY["spec"]["jobTemplate"]["spec"] | {"activeDeadlineSeconds": 3600}
+    job = dumped("Job", "long", spec=spec, status={"startTime": ago(3000), "active": 1})
+
+    (after,) = jobs_at([job, pod_of(job, "long-x", "a", ready(age=3000))], until)
+
+    assert ("DeadlineExceeded" in str(after["status"])) == failed
+
+
+@pytest.mark.parametrize(
+    ("ttl", "until", "left"), [(6600, "9m", 1), (6600, "11m", 0), (60, "1h", 1)]
+)
+def test_a_time_to_live_counts_from_the_jobs_real_end(ttl, until, left):
+    job = finished("done", 20, ttlSecondsAfterFinished=ttl)
+    del job["metadata"]["ownerReferences"]
+
+    assert len(jobs_at([job], until)) == left

@@ -18,11 +18,12 @@ from simulation.cluster.kubelet.steps import Exit, exit_after_stop
 from simulation.journal import Cause
 from simulation.model.objects import Json
 from simulation.model.pods import PodTemplate
-from simulation.model.times import timestamp
+from simulation.model.times import MINUTE_MS, timestamp
 from simulation.model.workloads import Job
 
 _NAME_LABELS = ("batch.kubernetes.io/job-name", "job-name")
 _LONGEST_PREFIX = 58
+_TTL_LAG_MS = 5 * MINUTE_MS
 
 
 class JobController(WorkloadController[Job]):
@@ -39,6 +40,12 @@ class JobController(WorkloadController[Job]):
         self.counts = JobCounts(obj, self._exit_code_of)
         self._terminating_since_ms: dict[int, int] = {}
         self._started_ms: int | None = None
+        # How much of its deadline, or of its time to live, had passed when it was dumped.
+        self._elapsed_ms = obj.elapsed_ms
+        # The real cluster has not deleted it in time, so something holds it, such as a finalizer.
+        self._has_outlived_ttl = bool(
+            obj.finished and obj.ttl_ms is not None and obj.elapsed_ms > obj.ttl_ms + _TTL_LAG_MS
+        )
         self._ending: Ending | None = None
         self._conditions = Conditions(cluster, "lastProbeTime")
         self._template = _template_of(obj)
@@ -118,7 +125,7 @@ class JobController(WorkloadController[Job]):
     def _follow_suspension(self) -> None:
         conditions = self._conditions
         if self.obj.suspend and conditions.reason("Suspended") != "JobSuspended":
-            self._started_ms = None
+            self._started_ms, self._elapsed_ms = None, 0
             conditions.set("Suspended", True, "JobSuspended", "Job suspended")
             self.event("Suspended", "Job suspended")
         elif not self.obj.suspend and self._started_ms is None:
@@ -132,7 +139,7 @@ class JobController(WorkloadController[Job]):
     def _deadline_ms(self) -> int | None:
         if self.obj.active_deadline_ms is None or self._started_ms is None:
             return None
-        return self._started_ms + self.obj.active_deadline_ms
+        return self._started_ms + self.obj.active_deadline_ms - self._elapsed_ms
 
     def _check_ending(self) -> Ending | None:
         counts, deadline_ms = self.counts, self._deadline_ms
@@ -207,7 +214,7 @@ class JobController(WorkloadController[Job]):
 
     def _finish(self, ending: Ending) -> None:
         self.outcome = "Complete" if ending.is_success else "Failed"
-        self.ended_ms = self.cluster.clock.now_ms
+        self.ended_ms, self._elapsed_ms = self.cluster.clock.now_ms, 0
         self._conditions.set(self.outcome, True, ending.reason, ending.message)
         if ending.is_success:
             self.event("Completed", "Job completed")
@@ -217,9 +224,10 @@ class JobController(WorkloadController[Job]):
             self.on_end()
 
     def _expire(self) -> None:
-        if self.obj.ttl_ms is None:
+        ttl_ms = self.obj.ttl_ms
+        if ttl_ms is None or self._has_outlived_ttl:
             self.wake_at(None)
-        elif self.cluster.clock.now_ms < (expiry_ms := self.ended_ms + self.obj.ttl_ms):
+        elif self.cluster.clock.now_ms < (expiry_ms := self.ended_ms + ttl_ms - self._elapsed_ms):
             self.wake_at(expiry_ms)
         else:
             self.cluster.store.delete(self.key)
