@@ -10,9 +10,10 @@ from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.room import Room
 from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.results.figures.peaks import Peak, covering_peaks, peak_of, placement
 from simulation.results.index import Index
-from simulation.results.index.arrays import Flags, Floats, Groups, flags, sums
-from simulation.results.index.intervals import StepFunction
+from simulation.results.index.arrays import Flags, Floats, Groups, flags, ints, sums
+from simulation.results.index.intervals import Intervals, StepFunction
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key
 from simulation.results.index.pods import DISRUPTED, controller_key
@@ -60,10 +61,14 @@ class Capacity:
         self._resources = self._requests.resources()
 
     @cached_property
-    def _demand(self) -> dict[str, StepFunction]:
+    def _wanting(self) -> Intervals:
         pods = self._pods
         wanting = pods.versions.within(pods.created, pods.ending)
-        wanting = wanting[self._movable[wanting.value]]
+        return wanting[self._movable[wanting.value]]
+
+    @cached_property
+    def _demand(self) -> dict[str, StepFunction]:
+        wanting = self._wanting
         return {
             name: wanting.total(self._requests[name][wanting.value]) for name in self._resources
         }
@@ -72,21 +77,39 @@ class Capacity:
         """The most of each resource that was wanted at once, by pods that waited too."""
         return {name: float(steps.values.max()) for name, steps in self._demand.items()}
 
-    def peak_ms(self) -> tuple[int, int | None]:
-        """When the demand for the scarcest resource first peaks, and when it next changes."""
-        members = self._nodes.members
+    @cached_property
+    def _most_allocatable(self) -> Demand:
+        members, allocatable = self._nodes.members, self._nodes.allocatable
+        return {
+            name: float(members.total(allocatable[name][members.value]).values.max())
+            for name in self._resources
+        }
+
+    def peak_ms(self) -> Peak:
+        """That of the demand for the scarcest resource."""
 
         def scarcity(name: str) -> tuple[bool, float]:
-            capacity = members.total(self._nodes.allocatable[name][members.value]).values.max()
-            wanted = self._demand[name].values.max()
+            capacity, wanted = self._most_allocatable[name], self._demand[name].values.max()
             return bool(name != PODS and wanted > 0), wanted / capacity if capacity else 0
 
         if not self._resources:
-            return 0, None
-        steps = self._demand[max(self._resources, key=scarcity)]
-        top = int(steps.values.argmax())
-        after = steps.times[top:][steps.values[top:] < steps.values[top]]
-        return int(steps.times[top]), int(after[0]) if len(after) else None
+            return Peak(0, None)
+        return peak_of(self._demand[max(self._resources, key=scarcity)])
+
+    def peaks(self) -> list[Peak]:
+        """`peak_ms`, and then those of other resources and of pods with rules of their own."""
+        wanting, sorts = self._wanting, dict[str, int]()
+        templates = self._pods.templates.values
+        sort = ints(sorts.setdefault(placement(each), len(sorts)) for each in templates)
+        sort = sort[wanting.value]
+        parts = [wanting[sort == each] for each in np.unique(sort)] if len(sorts) > 1 else []
+        demands = [
+            (part.total(self._requests[name][part.value]), capacity)
+            for name, capacity in self._most_allocatable.items()
+            if capacity
+            for part in (wanting, *parts)
+        ]
+        return covering_peaks(self.peak_ms(), demands)
 
     def replicated_demand(self, replicas: dict[str, int]) -> Demand:
         """The demand of so many pods of each workload, each as small as its smallest pod was."""

@@ -6,6 +6,7 @@ from simulation.model.objects import Json
 from simulation.model.selectors import ZONE_LABEL
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.results.figures.capacity import Capacity
+from simulation.results.figures.peaks import Peak
 from simulation.studies.plan.answer import Survive
 from simulation.studies.plan.goal import RECOVERY_MS
 
@@ -14,11 +15,11 @@ _EVICTION_INTERVAL_MS = 10 * SECOND_MS
 _NODES_EVICTED_IN_TIME = 30
 
 
-def distinct_outages(capacity: Capacity, survive: Survive) -> tuple[int, list[str]]:
+def distinct_outages(capacity: Capacity, survive: Survive, peak: Peak) -> tuple[int, list[str]]:
     """When to lose them, and the nodes or zones. The fullest, on which most fail, come first."""
     # An event happens before the pods of the same instant are scheduled. At the very start of the
     # peak, its pods would not yet be on the node that is lost.
-    begins_ms, ends_ms = capacity.peak_ms()
+    begins_ms, ends_ms = peak
     at_ms = begins_ms + MINUTE_MS
     if ends_ms is not None:
         at_ms = max(min(at_ms, ends_ms - 1), begins_ms + 1)

@@ -20,7 +20,7 @@ from simulation.studies.plan.trials import (
     NOTHING_MEASURED,
     PlanMeasurement,
     normal_trial,
-    outage_trial,
+    outage_trials,
 )
 from simulation.studies.study import Runs, Trial, map_in_parallel
 
@@ -156,8 +156,7 @@ class Search:
     def _outages(self, count: int) -> list[Trial]:
         if self.survive is None:
             return []
-        normal, run = self._normal(count), self.normal_run(count)
-        return [outage_trial(normal, run, self.survive, place) for place in run["places"]]
+        return outage_trials(self._normal(count), self.normal_run(count), self.survive)
 
     def _lowest(self, count: int, *, prove: bool) -> tuple[int, bool]:
         """From a count that works, the lowest that is found, and whether all below were tried."""

@@ -11,9 +11,11 @@ from simulation.change import Change
 from simulation.change.lookup import pools_of
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
-from simulation.model.times import HOUR_MS, SECOND_MS
+from simulation.model.times import HOUR_MS, SECOND_MS, format_duration
 from simulation.results import RunView
-from simulation.results.figures.capacity import Demand
+from simulation.results.figures.capacity import Capacity, Demand
+from simulation.results.figures.end_state import EndState
+from simulation.results.figures.peaks import Peak
 from simulation.studies.plan import bounds, goal, holding, outages, replicas
 from simulation.studies.plan.answer import SizedReplicas, Survive
 from simulation.studies.plan.question import PlanQuestion
@@ -22,11 +24,21 @@ from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
 
 
+class Rehearsal(TypedDict):
+    """The outages to try at one peak of demand, as in `PlanMeasurement`."""
+
+    outage_ms: int
+    places: list[str]
+    held: dict[str, int]
+    ending: list[str]
+    recovery_ms: int
+
+
 class LaterMeasurements(TypedDict):
     """What release 0.1.0 did not measure. All but `losses` is only of a run without an outage.
 
     `held` has the replicas of the autoscaled workloads when the outage begins, and `ending` the
-    batch work that would end during it.
+    batch work that would end during it. They are of the main peak, and `other_peaks` has the rest.
     """
 
     losses: list[Loss]
@@ -38,6 +50,7 @@ class LaterMeasurements(TypedDict):
     held: dict[str, int]
     ending: list[str]
     recovery_ms: int
+    other_peaks: list[Rehearsal]
 
 
 NOTHING_MEASURED = LaterMeasurements(
@@ -50,6 +63,7 @@ NOTHING_MEASURED = LaterMeasurements(
     held={},
     ending=[],
     recovery_ms=goal.RECOVERY_MS,
+    other_peaks=[],
 )
 
 
@@ -87,7 +101,17 @@ def normal_trial(pool: str, count: int, *, at_max: bool = False) -> Trial:
     return Trial(name, changes=changes)
 
 
-def outage_trial(normal: Trial, measured: PlanMeasurement, survive: Survive, place: str) -> Trial:
+def outage_trials(normal: Trial, measured: PlanMeasurement, survive: Survive) -> list[Trial]:
+    """Those at the main peak come first."""
+    trials = [_outage_trial(normal, measured, survive, place) for place in measured["places"]]
+    for peak in measured["other_peaks"]:
+        when = format_duration(peak["outage_ms"])
+        at_peak = (_outage_trial(normal, peak, survive, place) for place in peak["places"])
+        trials += (replace(each, name=f"{each.name} at {when}") for each in at_peak)
+    return trials
+
+
+def _outage_trial(normal: Trial, measured: Rehearsal, survive: Survive, place: str) -> Trial:
     at_ms = measured["outage_ms"]
     changes = {**normal.changes, "place": place, "at_ms": at_ms}
     changes |= {"held": measured["held"], "ending": measured["ending"]}
@@ -183,14 +207,33 @@ def measure(
             f"{shortfalls.losses[0]['object']} could not run even on an empty node"
         )
     elif normal and survive:
-        at_ms, measurement["places"] = outages.distinct_outages(capacity, survive)
-        wanted, autoscaled = end.replicas(at_ms - 1), replicas.maximums(scenario)
-        measurement["outage_ms"] = at_ms
-        measurement["recovery_ms"] = outages.recovery_ms(capacity, survive, at_ms)
-        measurement["held"] = {key: wanted[key] for key in autoscaled if key in wanted}
-        if summary["workloads"]:
-            measurement["ending"] = end.batch_ending(at_ms, at_ms + measurement["recovery_ms"])
+        is_judged = bool(summary["workloads"])
+        main, *others = (
+            _rehearsal(scenario, survive, peak, capacity, end, is_judged=is_judged)
+            for peak in (capacity.peaks() if is_judged else [capacity.peak_ms()])
+        )
+        measurement = {**measurement, **main, "other_peaks": others}
     return measurement
+
+
+def _rehearsal(
+    scenario: Scenario,
+    survive: Survive,
+    peak: Peak,
+    capacity: Capacity,
+    end: EndState,
+    *,
+    is_judged: bool,
+) -> Rehearsal:
+    at_ms, places = outages.distinct_outages(capacity, survive, peak)
+    wanted, recovery_ms = end.replicas(at_ms - 1), outages.recovery_ms(capacity, survive, at_ms)
+    return {
+        "outage_ms": at_ms,
+        "places": places,
+        "held": {key: wanted[key] for key in replicas.maximums(scenario) if key in wanted},
+        "ending": end.batch_ending(at_ms, at_ms + recovery_ms) if is_judged else [],
+        "recovery_ms": recovery_ms,
+    }
 
 
 def _limit_and_cause(

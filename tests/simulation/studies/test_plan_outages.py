@@ -86,6 +86,33 @@ def test_demand_is_held_at_its_peak(peak):
     assert (found["count"], found["set_aside"]) == (9, [])
 
 
+TWO_PEAKS = scenario(
+    scale("10m", 24), scale("24m", 4), scale("40m", 8, "other"), scale("50m", 0, "other")
+)
+
+
+def test_a_pool_survives_its_own_peak_when_the_clusters_is_elsewhere():
+    found = plan(
+        pool(9, zones=ZONES, labels={"for": "web"}),
+        pool(12, name="large", cpu=8, zones=ZONES, labels={"for": "other"}),
+        deployment("web", 4, cpu=1, nodeSelector={"for": "web"}),
+        deployment("other", 0, cpu=8, nodeSelector={"for": "other"}),
+        TWO_PEAKS,
+        pools=["general"],
+        survive="zone",
+    )
+
+    assert (found["count"], found["set_aside"]) == (9, [])
+
+
+def test_the_peak_of_a_resource_that_is_not_the_scarcest_is_survived():
+    """Each of the other's 8 pods takes over half a node's memory, so 8 nodes must be left."""
+    other = deployment("other", 0, container={"resources": {"requests": {"memory": "9Gi"}}})
+    documents = pool(9, zones=ZONES), deployment("web", 4, cpu=1), other
+
+    assert plan(*documents, TWO_PEAKS, survive="zone")["count"] == 12
+
+
 def batch(kind):
     """20 CPUs for 3 minutes, from 10m."""
     pods = template("batch", cpu=1, restartPolicy="Never")
