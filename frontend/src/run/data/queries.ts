@@ -70,7 +70,9 @@ export const useQueue = () => usePlayheadQuery(["queue"], (api, atMs) => api.que
 /** A finished run has a stored summary. For any other, it is computed from the journal so far. */
 export function useSummary(whileLive = true) {
   const { run } = useRun();
-  const wanted = !run.summary && (whileLive || !isActive(run.status));
+  // A summary that release 0.1.0 stored has no shortfall. The server works it out from the journal.
+  const stored = run.summary?.jobs ? run.summary : undefined;
+  const wanted = !stored && (whileLive || !isActive(run.status));
   const query = useRunQuery(["summary"], (api) => api.summary(), wanted);
-  return { ...query, data: run.summary ?? (wanted ? query.data : undefined) };
+  return { ...query, data: stored ?? (wanted ? query.data : undefined) };
 }

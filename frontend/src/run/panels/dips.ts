@@ -14,8 +14,7 @@ export const toMs = (seconds: number) => Math.round(seconds * 1000);
 /** When the lowest share of its pods was ready. Undefined if none was ever missing. */
 export function lowestDip(figures: Figures): Dip | undefined {
   const { availability_min: share, wanted_at_availability_min: wanted } = figures;
-  if (share === undefined) return fewestReady(figures);
-  if (share === null || !wanted) return undefined;
+  if (share == null || !wanted) return undefined;
   const atMs = toMs(figures.availability_min_at_seconds ?? 0);
   return { ready: Math.round(share * wanted), wanted, atMs };
 }
@@ -25,14 +24,6 @@ export function largestDip(figures: Figures): Dip | undefined {
   const { shortfall_max: missing, wanted_at_shortfall_max: wanted } = figures;
   if (!missing || !wanted) return undefined;
   return { ready: wanted - missing, wanted, atMs: toMs(figures.shortfall_max_at_seconds ?? 0) };
-}
-
-/** All that a summary stored by release 0.1.0 tells. */
-function fewestReady(figures: Figures): Dip | undefined {
-  const { ready_min: ready, desired_at_min: wanted, ready_min_at_seconds: seconds } = figures;
-  return ready === null || ready >= wanted
-    ? undefined
-    : { ready, wanted, atMs: toMs(seconds ?? 0) };
 }
 
 export function lowestShare(figures: Figures): number {

@@ -19,6 +19,9 @@ const web = (ready_min: number, desired_at_min: number) => ({
   "shop/deployment/web": {
     ...{ desired: 6, ready_final: 6, ready_min, desired_at_min },
     ...{ ready_min_at_seconds: 90, unavailable_seconds: 0 },
+    availability_min: ready_min / desired_at_min,
+    availability_min_at_seconds: 90,
+    wanted_at_availability_min: ready_min < desired_at_min ? desired_at_min : null,
   },
 });
 
