@@ -150,7 +150,9 @@ def _sentence(key: str, moment: str, room: Room) -> str:
     if replicas is None:
         return f"There is no {key} {moment}: it has been deleted."
     words = [each for each in (room["refused"], room["message"]) if each]
-    why = f"{_limit(room)}: {'; '.join(map(without_preemption_part, words))}."
+    limit, said = _limit(room), "; ".join(map(without_preemption_part, words))
+    # Where no rule has a name, the message itself is the limit.
+    why = f"{'this' if limit == said else limit}: {said}."
     why += " It could go only where it preempts other pods." * room["preempts"]
     if not words:
         count = count_of(more, "more replica")

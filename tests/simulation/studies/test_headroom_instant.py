@@ -143,6 +143,12 @@ def test_the_limit_is_one_whose_removal_would_help(documents, limit):
     assert headroom(*documents)["limit"] == limit
 
 
+def test_a_refusal_that_has_no_name_is_said_once():
+    found = headroom(pool(), deployment("web", cpu=1, nodeName="general-0"))
+
+    assert (found["more"], found["sentence"].count("refuses it")) == (3, 1)
+
+
 def test_a_study_that_the_first_release_began_goes_on():
     study = prepared("headroom", [pool(), deployment("web", cpu=1)], target="deploy/web")
     old = {"peak_ms": 0, "replicas": 1, "placed": 0, "limit": None, "refusal": None, "warnings": []}

@@ -100,26 +100,28 @@ function Scores({ scores = {}, weights = {}, node, examined, node_count }: Expla
   );
 }
 
-function Refusals({ reasons, details, node_count, feasible_count }: Explanation) {
-  if (!reasons.length) return null;
-  const refusals = Object.entries(details).slice(0, MOST_REFUSALS);
+function Refusals({ obstacle_counts, obstacles, node_count, feasible_count }: Explanation) {
+  if (!obstacle_counts.length) return null;
+  const refusals = Object.entries(obstacles).slice(0, MOST_REFUSALS);
   const refused = node_count - feasible_count;
+  const overlap = obstacle_counts.reduce((sum, { count }) => sum + count, 0) > refused;
   return (
     <Part title={`Why ${plural(refused, "node")} could not`}>
-      {reasons.map(({ reason, count }) => (
+      {obstacle_counts.map(({ reason, count }) => (
         <div key={reason} className={classes.reason}>
           <span>{reason}</span>
           <b>{formatNumber(count)}</b>
           <Meter value={count / node_count} color="var(--pod-pending)" />
         </div>
       ))}
+      {overlap && <Dimmed>A node counts under each of its obstacles.</Dimmed>}
       <details>
         <summary>
           {refusals.length < refused ? `The ${refusals.length} nearest` : "Node by node"}
         </summary>
-        {refusals.map(([name, texts]) => (
+        {refusals.map(([name, own]) => (
           <p key={name}>
-            <NodeLink name={name} /> {texts.join("; ")}
+            <NodeLink name={name} /> {own.map(({ detail }) => detail).join("; ")}
           </p>
         ))}
       </details>
