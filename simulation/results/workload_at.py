@@ -10,6 +10,7 @@ from simulation.kinds import KINDS
 from simulation.model.errors import NotFound
 from simulation.model.objects import object_key
 from simulation.model.times import format_duration
+from simulation.model.workloads import Workload
 from simulation.results.index import Index
 from simulation.results.index.arrays import flags
 from simulation.results.index.objects import split_key
@@ -72,7 +73,7 @@ def _find(index: Index, target: str) -> str:
     """Without a namespace: in `default`, or else in the one namespace that has it."""
     *namespace, spelling, name = target.strip().split("/")
     kind = KINDS.input_named(spelling)
-    if kind is None or not kind.owns_pods:
+    if kind is None or not (kind.model and issubclass(kind.model, Workload)):
         raise NotFound(f"{target} has no pods: name a pod or a workload")
     keys = [index.objects.keys[number] for number in index.objects.of_kind(kind.id)]
     named = [key for key in keys if split_key(key)[2] == name]

@@ -2,7 +2,16 @@ import pytest
 
 import simulation
 from simulation.explaining.unfit import unfit_pods
-from tests.support.documents import deployment, document, pod, pool, scenario, simulate, template
+from tests.support.documents import (
+    deployment,
+    document,
+    pod,
+    pool,
+    scenario,
+    simulate,
+    stream,
+    template,
+)
 from tests.support.scheduling import REQUIRED, spread, term
 
 TAINT = {"taints": ["x=y:NoSchedule"]}
@@ -152,6 +161,21 @@ def test_a_workload_is_explained_by_a_pod_that_waits(shop):
 )
 def test_what_a_name_stands_for(shop, target, explained):
     assert shop.explain(target).to_dict()["pod"] == explained
+
+
+@pytest.mark.parametrize("target", ["podstream/ci", "cronjob/report", "job/once"])
+def test_batch_workloads_are_explained_too(target):
+    job = {"template": template("j", cpu=9, restartPolicy="Never")}
+    nightly = {"schedule": "30 0 * * *", "jobTemplate": {"spec": job}}
+    documents = [
+        stream("ci", cpu=9, count=1),
+        document("batch/v1", "Job", "once", spec=job),
+        document("batch/v1", "CronJob", "report", spec=nightly),
+    ]
+
+    view = simulate(pool(), *documents, until="1h").explain(target).to_dict()
+
+    assert (view["workload"]["key"], view["workload"]["pending"]) == (f"default/{target}", 1)
 
 
 def test_a_workload_without_pods_says_what_refuses_them(shop):
