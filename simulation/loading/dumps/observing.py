@@ -9,6 +9,7 @@ from typing import cast
 
 from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.loading.dumps.additions import Policies, additions
+from simulation.loading.dumps.failing_jobs import failing_cron_jobs
 from simulation.loading.dumps.faults import DumpClock, nodes_down, with_state
 from simulation.loading.dumps.job_runtimes import is_overdue, note_elapsed_times, usual_runtimes
 from simulation.loading.dumps.per_pod_fields import is_dumped
@@ -62,7 +63,8 @@ def observe_workloads(inventory: Inventory) -> None:
         if _refusal(maker):
             revisions[_top(maker, workloads)].append(_Revision(maker, exact=True))
     runtimes = usual_runtimes(workloads)
-    if not (revisions or runtimes):
+    failing = dict(failing_cron_jobs(workloads))
+    if not (revisions or runtimes or failing):
         return
     policies, down = Policies(inventory.objects), nodes_down(inventory)
     clock = DumpClock(inventory)
@@ -78,6 +80,10 @@ def observe_workloads(inventory: Inventory) -> None:
         if workload.observed is None:
             so_far = cast(Workload, changes.get(workload, workload))
             changes[workload] = with_observed(so_far, {"runtimeSeconds": seconds})
+    for workload, trouble in failing.items():
+        so_far = cast(Workload, changes.get(workload, workload))
+        if workload.observed is None and not (so_far.observed and so_far.observed.template):
+            changes[workload] = with_observed(so_far, trouble)
     inventory.replace_objects(changes)
 
 

@@ -94,3 +94,13 @@ def test_a_time_to_live_counts_from_the_jobs_real_end(ttl, until, left):
     del job["metadata"]["ownerReferences"]
 
     assert len(jobs_at([job], until)) == left
+
+
+def test_a_time_to_live_that_a_manifest_adds_deletes_an_old_job():
+    job = finished("done", 20)
+    del job["metadata"]["ownerReferences"]
+    manifest = document(
+        "batch/v1", "Job", "done", spec=job["spec"] | {"ttlSecondsAfterFinished": 60}
+    )
+
+    assert jobs_at([job, manifest], "10s") == []

@@ -32,6 +32,7 @@ _ASSUMED = (
     "Pods that the dump shows as not ready stay so, and so do their replacements, "
     "until their template changes"
 )
+_FAILS_AGAIN = "A CronJob whose dumped Jobs fail is taken to fail again, until its template changes"
 _PULL_CREDENTIALS = ("imagePullSecrets", "serviceAccountName")
 
 
@@ -66,6 +67,9 @@ class DumpedFaults:
                 self._of_template[template] = _template_fault(
                     template, self._observations.of(template)
                 )
+                workload = self._observations.workload_of(template)
+                if self._of_template[template] and "/cronjob/" in workload:
+                    self._assume("failing jobs", _FAILS_AGAIN, workload)
             self._of_pod[pod.id] = self._of_template[template] or self._inherit(pod)
         fault = self._of_pod.get(pod.id)
         return fault if fault and _applies(fault, pod) else None
