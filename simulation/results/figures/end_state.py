@@ -74,6 +74,12 @@ class EndState:
     def _owner(self, pod: int) -> str:
         return self._pods.workload_of(pod) or self._pods.object_key(pod)
 
+    def on_dead_nodes(self) -> set[str]:
+        """The keys of the pods that have no workload, and are still on a node that is down."""
+        pods = self._pods
+        dead = np.isin(pods.node, self._dead) & (pods.released == self._never)
+        return set(map(pods.object_key, np.flatnonzero(dead & (pods.workload == NONE)).tolist()))
+
     def labels_by_workload(self) -> dict[str, Labels]:
         """The labels of each workload's latest pods."""
         templates = self._pods.templates.values

@@ -93,7 +93,7 @@ class PlanArguments(Arguments):
         if max_wait_ms is None and not scenario.settings.expectations:
             max_wait_ms = DEFAULT_MAX_WAIT_MS
 
-        warnings = list(_warnings(scenario, chosen, survive))
+        warnings = list(_warnings(scenario, chosen))
         if not pools and (others := ", ".join(n for n in known if n not in (*chosen, *replaces))):
             warnings.append(f"The largest pool is sized, and these stay as they are: {others}")
         if not _has_work(scenario):
@@ -121,7 +121,7 @@ class PlanArguments(Arguments):
         return int(not answer["enough"] if self.check else answer["count"] is None)
 
 
-def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) -> Iterator[str]:
+def _warnings(scenario: Scenario, chosen: list[str]) -> Iterator[str]:
     pools = pools_of(scenario)
     for name, pool in pools.items():
         resized_later = any(
@@ -140,8 +140,6 @@ def _warnings(scenario: Scenario, chosen: list[str], survive: Survive | None) ->
             yield f"{name} has no pricePerHour, so it is ranked last, and by its number of nodes"
         if name not in chosen and pool.autoscale:
             yield f"{name} still autoscales, so it may grow to take pods from the sized pool"
-        if name not in chosen and pool.autoscale and survive == "zone":
-            yield f"The autoscaler may regrow {name} in the lost zone, unlike in a real outage"
 
 
 def _has_work(scenario: Scenario) -> bool:

@@ -9,9 +9,11 @@ from typing_extensions import TypedDict
 
 from simulation.explaining.new_nodes import refusals_of_new_nodes
 from simulation.loading import read_object
+from simulation.loading.readers.metadata import MIRROR
 from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import ApiObject
 from simulation.model.obstacles import Obstacle, obstacles_in, without_post_filters
+from simulation.model.pods import PodObject
 from simulation.model.policies import DisruptionBudget
 from simulation.model.quantities import GPU
 from simulation.model.scenario import Scenario
@@ -118,6 +120,8 @@ class Triage:
                 found.losses.append(self._loss(key, pending, cause, refusals))
         if self._outage is None:
             self._add_held_jobs(found)
+        else:
+            found.losses += self._lost_bare_pods()
         if found.losses:
             self._judge_budgets(found.losses)
         for loss in filter(self._is_bunched, found.losses):
@@ -135,6 +139,15 @@ class Triage:
             if job.key not in named:
                 loss = self._loss(job.key, job.slots, describe_hold(hold), {})
                 found.losses.append({**loss, "state": f"{job.key} cannot make its pods"})
+
+    def _lost_bare_pods(self) -> Iterator[Loss]:
+        """Those that were meant to keep running. Batch work is not judged after an outage."""
+        dead = self._end.on_dead_nodes()
+        cause = "a pod with no controller is not replaced"
+        for obj in self._scenario.objects:
+            if isinstance(obj, PodObject) and obj.meta.key in dead and _is_bare_server(obj):
+                key = obj.meta.key
+                yield {**self._loss(key, 1, cause, {}), "state": f"{key} is gone"}
 
     def _in_state(self, key: str, state: str) -> list[Unready]:
         return [each for each in self._groups.get(key, ()) if each.state == state]
@@ -274,6 +287,13 @@ class Triage:
 
 def _pods(groups: list[Unready]) -> int:
     return sum(len(each.ids) for each in groups)
+
+
+def _is_bare_server(pod: PodObject) -> bool:
+    manifest = pod.template.manifest
+    restarts = manifest["spec"].get("restartPolicy", "Always") == "Always"
+    is_mirror = MIRROR in (manifest["metadata"].get("annotations") or ())
+    return restarts and pod.runtime_ms is None and not (pod.meta.owner or is_mirror)
 
 
 def _covers(budget: ApiObject, namespace: str, labels: Labels) -> bool:

@@ -14,7 +14,7 @@ from tests.simulation.studies.plan_documents import (
     failure,
     trials,
 )
-from tests.support.documents import deployment, document, pod, pool, scenario, template
+from tests.support.documents import deployment, document, pod, pool, scenario, summary, template
 from tests.support.studies import plan
 
 SIZING = Path(__file__).parents[3] / "examples" / "sizing"
@@ -111,6 +111,45 @@ def test_the_peak_of_a_resource_that_is_not_the_scarcest_is_survived():
     documents = pool(9, zones=ZONES), deployment("web", 4, cpu=1), other
 
     assert plan(*documents, TWO_PEAKS, survive="zone")["count"] == 12
+
+
+def test_another_pool_does_not_regrow_in_the_lost_zone():
+    spare = pool(1, name="spare", zones=["a"], autoscale={"min": 0, "max": 10})
+    documents = pool(3, zones=ZONES), spare, deployment("web", 24, cpu=1)
+
+    assert plan(*documents, pools=["general"], survive="zone")["count"] == 9
+
+
+@pytest.mark.parametrize(
+    ("events", "ready"),
+    [
+        ([failure("zone", "a", "1m")], 0),
+        ([{"at": "1m", "fail": "node/general-0"}], 1),
+        (
+            [
+                failure("zone", "a", "1m"),
+                {"at": "10m", "delete": "node/general-0"},
+                {"at": "15m", "recover": "nodes", "selector": f"{ZONE}=a"},
+            ],
+            1,
+        ),
+    ],
+    ids=["the zone fails", "its only node fails", "it recovers with no node left"],
+)
+def test_the_autoscaler_adds_nodes_only_to_a_zone_that_is_up(events, ready):
+    nodes = pool(2, zones=["a", "b"], autoscale={"min": 2, "max": 9})
+    web = deployment("web", nodeSelector={ZONE: "a"})
+
+    found = summary(nodes, web, scenario(*events, until="20m"))
+
+    assert found["workloads"]["default/deployment/web"]["ready_final"] == ready
+
+
+def test_a_pod_with_no_controller_does_not_survive_its_node():
+    found = plan(pool(3), deployment("web", 2), pod("solo"), survive="node", check=True)
+
+    assert [each["object"] for each in found["set_aside"]] == ["default/pod/solo"]
+    assert (found["count"], found["enough"]) == (2, False)
 
 
 def batch(kind):

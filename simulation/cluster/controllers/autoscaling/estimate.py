@@ -11,6 +11,7 @@ from simulation.cluster.controllers.autoscaling.bounds import (
     ClusterTotals,
     PoolSizes,
 )
+from simulation.cluster.controllers.autoscaling.lost_zones import is_lost
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.controllers.workloads.daemon_set import DaemonSetController
 from simulation.cluster.core import Cluster, LivePod
@@ -117,6 +118,7 @@ class _Packer:
         self._sizes = PoolSizes(pool, settings)
         self._totals = ClusterTotals(cluster, settings)
         self._new_nodes: dict[str, None] = {}
+        self._lost_zones = {zone for zone in pool.obj.zones if is_lost(cluster, zone)}
 
     def place(self, pod: LivePod) -> list[str]:
         """Put the pod on a new node, or say why not."""
@@ -154,7 +156,9 @@ class _Packer:
         for number in self._next_in_each_zone():
             node, now_ms = self._pool.obj.node(number), self._cluster.clock.now_ms
             zone = node.labels.get(ZONE_LABEL)
-            if why := self._sizes.why_not_grow(zone, now_ms) or self._totals.why_not_add(node):
+            if zone in self._lost_zones:
+                reasons.append("in backoff after failed scale-up")
+            elif why := self._sizes.why_not_grow(zone, now_ms) or self._totals.why_not_add(node):
                 reasons.append(why)
             else:
                 yield node, number

@@ -14,6 +14,7 @@ from simulation.cluster.controllers.autoscaling.estimate import (
     up_to_minimum,
 )
 from simulation.cluster.controllers.autoscaling.expanders import Expander
+from simulation.cluster.controllers.autoscaling.lost_zones import is_lost, next_recovery_ms
 from simulation.cluster.controllers.nodes.drain import is_drainable
 from simulation.cluster.controllers.nodes.pools import PoolController
 from simulation.cluster.core import Cluster, LivePod, NodePhase, PodChange
@@ -84,6 +85,9 @@ class ScaleUp:
                 return []
             options = [estimate(cluster, settings, pool, groups) for pool in pools]
         self._note_unknowns(pools)
+        recovery_ms = next_recovery_ms(cluster)
+        if recovery_ms and any(is_lost(cluster, zone) for pool in pools for zone in pool.obj.zones):
+            self._waits_until(recovery_ms)
         if useful := [option for option in options if option.numbers]:
             return self._expander.choose(useful)
         for group in groups:
