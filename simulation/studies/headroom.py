@@ -80,6 +80,7 @@ class HeadroomQuestion(TypedDict):
 
 class HeadroomMeasurement(TypedDict):
     peak_ms: int
+    other_peaks_ms: NotRequired[list[int]]
     warnings: list[str]
     # Release 0.1.0 stored other keys in its place. Of its runs, only the peak is still used.
     room: NotRequired[Room | None]
@@ -94,8 +95,13 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
 
     def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> HeadroomMeasurement:
         capacity = result.capacity()
-        peak_ms, room = capacity.peak_ms()[0], capacity.room()
-        return {"peak_ms": peak_ms, "warnings": summary["warnings"], "room": room}
+        peak_ms, *others = (peak.begins_ms for peak in capacity.peaks())
+        return {
+            "peak_ms": peak_ms,
+            "other_peaks_ms": others,
+            "warnings": summary["warnings"],
+            "room": capacity.room(),
+        }
 
     def step(self, runs: Runs[HeadroomMeasurement]) -> Step[Headroom]:
         key, at_ms = self.question["workload"], self.question["at_ms"]
@@ -113,10 +119,15 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
             whole = Trial("as it is")
             if (measured := runs.get(whole)) is None:
                 return Step([whole], answer, runs.progress(2))
-            at_ms = max(measured["peak_ms"], find_object(self.input(), key, "target").at_ms)
-        when = format_duration(at_ms)
-        changes = {"fields": {"scenario:expect": None, "scenario:headroomOf": key}}
-        trial = Trial(f"more replicas at {when}", changes=changes, until_ms=at_ms)
+            applied_ms = find_object(self.input(), key, "target").at_ms
+            peaks = measured["peak_ms"], *measured.get("other_peaks_ms", ())
+            trials = {ms: self._trial(ms) for ms in (max(each, applied_ms) for each in peaks)}
+            at_ms = next(iter(trials))
+            if len(trials) > 1:
+                if wanted := [each for each in trials.values() if runs.get(each) is None]:
+                    return Step(wanted, answer, runs.progress(len(wanted)))
+                at_ms = min(trials, key=lambda ms: _roominess(runs.require(trials[ms])))
+        when, trial = format_duration(at_ms), self._trial(at_ms)
         answer["at_seconds"], answer["run"] = at_ms / SECOND_MS, runs.ids.get(trial.name)
         if (measured := runs.get(trial)) is None:
             return Step([trial], answer, runs.progress(1))
@@ -129,10 +140,22 @@ class HeadroomStudy(Study[HeadroomArguments, HeadroomQuestion, HeadroomMeasureme
         answer["warnings"] = [*measured["warnings"], *self._warnings()]
         return Step([], answer, 1)
 
+    def _trial(self, at_ms: int) -> Trial:
+        fields = {"scenario:expect": None, "scenario:headroomOf": self.question["workload"]}
+        name = f"more replicas at {format_duration(at_ms)}"
+        return Trial(name, changes={"fields": fields}, until_ms=at_ms)
+
     def _warnings(self) -> list[str]:
         autoscaled = [name for name, pool in pools_of(self.input()).items() if pool.autoscale]
         text = "Headroom is that of the nodes there are at the time. The autoscaler may add more to"
         return [f"{text} {', '.join(autoscaled)}"] if autoscaled else []
+
+
+def _roominess(measured: HeadroomMeasurement) -> tuple[bool, int]:
+    """A time at which the workload has been deleted says nothing of its room."""
+    room = measured["room"]
+    assert room is not None
+    return room["replicas"] is None, room["more"]
 
 
 def _limit(room: Room) -> str | None:

@@ -37,6 +37,8 @@ class ImagePuller:
         return replace(image, name=name, size_bytes=image.size_bytes or self._sizes.get(key, 0))
 
     def warn_of_unused(self) -> None:
+        if self._cluster.settings.headroom_of:
+            return  # The run was cut short, perhaps before the image's turn.
         for image in self._unused.values():
             self._cluster.reports.warn(f"images lists {image.name}, which no pod on a node had")
 

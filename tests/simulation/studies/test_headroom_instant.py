@@ -143,6 +143,28 @@ def test_the_limit_is_one_whose_removal_would_help(documents, limit):
     assert headroom(*documents)["limit"] == limit
 
 
+def test_of_several_peaks_the_one_with_the_least_room_counts():
+    steps = ("10m", "web", 7), ("20m", "web", 1), ("30m", "other", 8), ("40m", "other", 0)
+    events = [{"at": at, "scale": f"deploy/{name}", "replicas": n} for at, name, n in steps]
+
+    found = headroom(
+        pool(2, labels={"for": "web"}),
+        pool(8, name="large", labels={"for": "other"}),
+        deployment("web", cpu=1, nodeSelector={"for": "web"}),
+        deployment("other", 0, cpu=4, nodeSelector={"for": "other"}),
+        scenario(*events),
+    )
+
+    assert (found["more"], found["at_seconds"]) == (1, 600)
+
+
+def test_an_image_that_comes_later_is_not_called_unused():
+    release = {"at": "10m", "setImage": "deploy/web", "image": "web:2"}
+    settings = scenario(release, images=[{"name": "web:2", "pullTime": 1}])
+
+    assert headroom(pool(), deployment("web", cpu=1), settings, at="5m")["warnings"] == []
+
+
 def test_a_refusal_that_has_no_name_is_said_once():
     found = headroom(pool(), deployment("web", cpu=1, nodeName="general-0"))
 
