@@ -126,7 +126,7 @@ def list_studies(request: HttpRequest, query: Query[StudyQuery]) -> HttpResponse
     wanted = query.model_dump(include={"kind", "status"}, exclude_none=True)
     matches = by_name_or_id(query.search, "study")
     studies = Study.objects.filter(matches, **wanted)
-    items = display.show_rows(query.cut(studies.for_display().defer("answer", "differences")))
+    items = display.show_rows(query.cut(studies.for_display().defer("differences")))
     return plain_json({"items": items, "count": studies.count()})
 
 

@@ -116,3 +116,23 @@ items:
 - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: general-0}, spec: {drivers: []}}
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}
 - {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: runsc}
+- apiVersion: argoproj.io/v1alpha1
+  kind: Rollout
+  metadata: {name: canary, namespace: releases}
+  spec:
+    replicas: 0
+    selector: {matchLabels: {app: canary}}
+    strategy: {canary: {steps: [{setWeight: 50}]}}
+    template:
+      metadata: {labels: {app: canary}}
+      spec: {containers: [{name: main, image: canary, resources: {requests: {cpu: 10m}}}]}
+- apiVersion: keda.sh/v1alpha1
+  kind: ScaledObject
+  metadata:
+    name: canary
+    namespace: releases
+    annotations: {autoscaling.keda.sh/paused-replicas: "0"}
+  spec:
+    scaleTargetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: canary}
+    minReplicaCount: 1
+    triggers: [{type: cpu, metricType: Utilization, metadata: {value: "60"}}]
