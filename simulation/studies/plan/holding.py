@@ -10,11 +10,11 @@ from simulation.model.nodes import Node, NodePool
 from simulation.model.objects import Json, merge_patch
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Scenario
-from simulation.model.workloads import CronJob, DaemonSet, Job, Replicated
+from simulation.model.workloads import CronJob, DaemonSet, Job, PodStream, Replicated
 from simulation.studies.plan.replicas import events_to_hold
 
 _Lasting = Replicated | DaemonSet | Autoscaler | Node | NodePool
-_Batch = PodObject | Job | CronJob
+_Batch = PodObject | Job | CronJob | PodStream
 # Longer than any run.
 _ENDLESS = "3650d"
 
@@ -34,7 +34,7 @@ def held_at(
     kept = [obj for obj in scenario.objects if obj.at_ms < at_ms or not isinstance(obj, left_out)]
     editor = Editor(replace(scenario, objects=tuple(kept)))
     if batch:
-        editor.overwrite([_endless(obj) for obj in batch if obj.at_ms < at_ms])
+        editor.overwrite([_endless(obj, at_ms) for obj in batch if obj.at_ms < at_ms])
 
     written = scenario_document(scenario)["spec"].get("events") or []
     timed = zip(written, scenario.settings.events, strict=True)
@@ -45,7 +45,11 @@ def held_at(
     return editor.scenario
 
 
-def _endless(obj: _Batch) -> Json:
+def _endless(obj: _Batch, at_ms: int) -> Json:
+    if isinstance(obj, PodStream):
+        until_ms = min(at_ms - obj.at_ms, obj.until_ms or at_ms)
+        spec = obj.given["spec"] | {"runtime": _ENDLESS, "until": f"{until_ms}ms"}
+        return obj.given | {"spec": spec}
     patch: Json = {"metadata": {"annotations": {RUNTIME: _ENDLESS}}}
     if not isinstance(obj, PodObject):
         patch = {"spec": {"template": patch}}

@@ -14,7 +14,16 @@ from tests.simulation.studies.plan_documents import (
     failure,
     trials,
 )
-from tests.support.documents import deployment, document, pod, pool, scenario, summary, template
+from tests.support.documents import (
+    deployment,
+    document,
+    pod,
+    pool,
+    scenario,
+    stream,
+    summary,
+    template,
+)
 from tests.support.studies import plan
 
 SIZING = Path(__file__).parents[3] / "examples" / "sizing"
@@ -159,13 +168,15 @@ def batch(kind):
     spec = {"parallelism": 20, "completions": 20, "template": pods}
     if kind == "Pod":
         return [pod(f"batch-{number}", cpu=1, at="10m", runtime="3m") for number in range(20)]
+    if kind == "PodStream":
+        return [stream("batch", cpu=1, at="10m", count=20, runtime="3m")]
     if kind == "Job":
         return [document("batch/v1", "Job", "batch", at="10m", spec=spec)]
     spec = {"schedule": "10,20 * * * *", "jobTemplate": {"spec": spec}}
     return [document("batch/v1", "CronJob", "batch", spec=spec), scenario(until="1h")]
 
 
-@pytest.mark.parametrize("kind", ["Pod", "Job", "CronJob"])
+@pytest.mark.parametrize("kind", ["Pod", "Job", "CronJob", "PodStream"])
 def test_batch_work_is_held_at_its_peak_too(kind):
     """The peak fills 6 nodes. Were the batch to end, web would find room on the 4 that are left."""
     found = plan(pool(9, zones=ZONES), deployment("web", 4, cpu=1), *batch(kind), survive="zone")
