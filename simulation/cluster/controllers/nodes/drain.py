@@ -112,7 +112,7 @@ class Drain:
                 self._on_drained(node)
 
     def _give_up(self, node: LiveNode, failures: list[tuple[LivePod, str]]) -> None:
-        """The node stays cordoned, and counts as stuck until that changes."""
+        """The node stays cordoned and stuck. Once the budgets are mended, it is drained again."""
         cluster = self._cluster
         self._given_up_for += self._blockers(failures)
         message = _cannot_evict(*failures[0], others=len(failures) - 1)
@@ -120,12 +120,28 @@ class Drain:
             node.key, "drain", "DrainBlocked", f"{message} kubectl gave up on this node."
         )
 
-        def changed(other: LiveNode) -> None:
-            if other is node and _is_cancelled(node):
-                cluster.reports.unstuck(node.key, "drain")
-                cluster.nodes.on_change.unsubscribe(changed)
+        def forget() -> None:
+            look.set(None)
+            cluster.reports.unstuck(node.key, "drain")
+            cluster.nodes.on_change.unsubscribe(node_changed)
+            self._budgets.on_change.unsubscribe(budget_changed)
 
-        cluster.nodes.on_change.subscribe(changed)
+        def node_changed(other: LiveNode) -> None:
+            if other is node and _is_cancelled(node):
+                forget()
+
+        def budget_changed() -> None:
+            look.set_no_later_than(cluster.clock.now_ms)
+
+        def drain_if_mended() -> None:
+            if all(len(self._budgets.covering(pod)) < 2 for pod, _ in failures):
+                forget()
+                one_off = self.operation.one_off
+                Drain(cluster, node.key, [node], one_off=one_off, grace_ms=self._grace_ms)
+
+        look = Alarm(cluster.clock, Stage.EVENTS, drain_if_mended)
+        cluster.nodes.on_change.subscribe(node_changed)
+        self._budgets.on_change.subscribe(budget_changed)
 
     def _evict_from(self, node: LiveNode) -> bool:
         """Evict what the budgets allow, and say whether the node is empty."""
