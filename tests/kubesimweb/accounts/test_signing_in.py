@@ -242,6 +242,7 @@ def test_an_admin_adds_an_account_with_a_role(signed_in):
     assert user.check_password(password)
 
 
+@pytest.mark.slow
 def test_the_deployment_checks_are_clean_behind_a_tls_proxy(tmp_path):
     env = clean_environment(KUBESIM_HOME=tmp_path, KUBESIM_BEHIND_TLS_PROXY="true")
     command = [sys.executable, "manage.py", "check", "--deploy", "--fail-level=WARNING"]

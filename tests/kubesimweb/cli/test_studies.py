@@ -34,6 +34,7 @@ def test_the_docs_have_their_examples():
 
 
 @pytest.mark.parametrize(("command", "shown"), EXAMPLES)
+@pytest.mark.slow
 def test_an_example_prints_what_the_docs_show(command, shown):
     script = f'kubesim() {{ "$PYTHON" -m kubesimweb "$@"; }}\n{command}'
     environment = os.environ | {"PYTHON": sys.executable}
@@ -123,6 +124,7 @@ def test_bad_input_exits_with_2(words, message):
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_no_worker_outlives_the_command(tmp_path, how, status):
     (tmp_path / "endless.yaml").write_text(ENDLESS)
     command = [sys.executable, "-m", "kubesimweb", "compare", "-f", tmp_path, "--workers", "2"]

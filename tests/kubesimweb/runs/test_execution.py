@@ -134,6 +134,7 @@ def test_getting_further_makes_up_for_lost_workers(queue_run, settings):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_run_past_a_limit_fails_once_and_says_why(queue_run, settings, setting, value, words):
     setattr(settings, setting, value)
 

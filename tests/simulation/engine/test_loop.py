@@ -76,6 +76,7 @@ def test_a_policy_that_arrives_mid_run_affects_only_later_pods():
 
 
 @pytest.mark.parametrize("example", all_examples(), ids=lambda example: example.name)
+@pytest.mark.slow
 def test_how_the_work_is_divided_changes_nothing(example):
     loaded = simulation.load(simulation.Source(example.name, example.text.encode()))
     whole = np.hstack([chunk.columns for chunk in simulation.Simulation(loaded)])
@@ -104,6 +105,7 @@ for path in sorted(pathlib.Path(sys.argv[1]).glob("*.yaml")):
 """
 
 
+@pytest.mark.slow
 def test_separate_processes_give_identical_journals_whatever_the_hash_seed():
     def digests(hash_seed):
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}

@@ -37,6 +37,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("name", RUNS)
+@pytest.mark.slow
 def test_progress_is_near_the_share_of_the_work_done(name):
     documents, settings = RUNS[name]
     behaviors = [{"selector": "app=report", "runtime": "1m"}]

@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def test_the_unchanged_files_load():
 
 @seeded
 @given(st.data())
+@pytest.mark.slow
 def test_any_value_in_any_field(data):
     documents = json.loads(json.dumps(DOCUMENTS))
     everywhere = list(places(documents))

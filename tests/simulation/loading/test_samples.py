@@ -26,6 +26,7 @@ pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="there is no ../sha
         ([TRACE_NODES, "openb_pod_list_gpuspec33.csv"], 1523, {"total": 8152}),
     ],
 )
+@pytest.mark.slow
 def test_clusters(files, nodes, pods):
     summary = run(load(*(SAMPLES / name for name in files))).summary().to_dict()
 

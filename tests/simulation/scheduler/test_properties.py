@@ -245,6 +245,7 @@ SEEDS = 20
 
 
 @pytest.mark.parametrize("scheduler", ["default", "Sociable"])
+@pytest.mark.slow
 def test_cached_answers_equal_answers_computed_afresh(scheduler, monkeypatch):
     monkeypatch.setattr(cache_module, "_SHAPES_BEFORE_SWEEP", 2)
     for world, where in worlds(range(SEEDS // 2), scheduler):

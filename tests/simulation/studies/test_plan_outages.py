@@ -88,6 +88,7 @@ def load(*points):
         ),
     ],
 )
+@pytest.mark.slow
 def test_demand_is_held_at_its_peak(peak):
     """24 pods fill 6 nodes, and a zone is a third of the pool."""
     found = plan(pool(9, zones=ZONES), deployment("web", 4, cpu=1), *peak, survive="zone")

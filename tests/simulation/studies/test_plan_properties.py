@@ -65,6 +65,7 @@ def works(machines, workloads, settings, survive):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow
 def test_it_agrees_with_trying_every_count(seed):
     rng = Random(seed)
     survive = (None, None, "zone", "node")[seed % 4]
@@ -91,6 +92,7 @@ def test_it_agrees_with_trying_every_count(seed):
 
 
 @pytest.mark.parametrize("seed", range(16))
+@pytest.mark.slow
 def test_its_count_survives_as_a_plain_scenario_but_for_what_it_sets_aside(seed):
     rng = Random(seed)
     survive = ("zone", "node")[seed % 2]
