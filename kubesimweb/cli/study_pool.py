@@ -15,7 +15,7 @@ import psutil
 
 from kubesimweb.cli.output import fail, progress_bar
 from kubesimweb.common.memory import is_out_of_memory
-from simulation import SimulationError
+from simulation import Scenario, SimulationError
 from simulation.loading import freeze
 from simulation.model.python_gc import collect_rarely
 from simulation.scheduler import load_plugin_file
@@ -32,7 +32,9 @@ def run_study(
     study_class: type[AnyStudy], prepared: Prepared, workers: int | None, plugins: Sequence[Path]
 ) -> Any:
     """The study's answer. Without a number of `workers`, there is one per core."""
-    inputs = list(map(freeze, prepared.inputs))
+    # A forked worker has the inputs already, and need not read them again.
+    is_forked = multiprocessing.get_start_method() == "fork"
+    inputs = prepared.inputs if is_forked else list(map(freeze, prepared.inputs))
     earlier_children = multiprocessing.active_children()
     pool = ProcessPoolExecutor(
         workers or _cores(),
@@ -40,7 +42,7 @@ def run_study(
         initargs=(study_class, prepared.question, inputs, plugins),
     )
     try:
-        return _answer(study_class(prepared.question, inputs), pool)
+        return _answer(study_class(prepared.question, prepared.inputs), pool)
     except KeyboardInterrupt:
         fail("cancelled", status=_INTERRUPTED)
     except BrokenProcessPool:
@@ -84,7 +86,10 @@ def _cores() -> int:
 
 
 def _start_worker(
-    study_class: type[AnyStudy], question: Any, inputs: list[bytes], plugins: Sequence[Path]
+    study_class: type[AnyStudy],
+    question: Any,
+    inputs: Sequence[Scenario | bytes],
+    plugins: Sequence[Path],
 ) -> None:
     global _study
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches them all, and the parent acts.

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from simulation.loading import freeze
 from simulation.model.errors import InvalidInput, Problem
 from simulation.model.scenario import Scenario
 from simulation.model.times import Duration
@@ -36,7 +35,7 @@ def study_function(name: str) -> Callable[..., Any]:
         arguments.estimate_loads(1)
         scenario = with_overrides(scenario, scheduler=scheduler, seed=seed, until=until)
         prepared = arguments.prepare([StudyInput(scenario)])
-        study = study_class(prepared.question, list(map(freeze, prepared.inputs)))
+        study = study_class(prepared.question, prepared.inputs)
         measurements: dict[str, Any] = {}
         while (step := study.advance(Runs(measurements))).wanted:
             measurements |= {trial.name: study.run_trial(trial) for trial in step.wanted}

@@ -123,15 +123,18 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
     def __init_subclass__(cls) -> None:
         cls.arguments_type, _, _, cls.answer_type = get_args(get_original_bases(cls)[0])
 
-    def __init__(self, question: Question, frozen_inputs: Sequence[bytes]) -> None:
+    def __init__(self, question: Question, inputs: Sequence[Scenario | bytes]) -> None:
+        """An input that comes from another process or from the database is frozen."""
         self.question = question
-        self._frozen_inputs = frozen_inputs
+        self._inputs = inputs
         self._thawed: tuple[int, Scenario] | None = None
 
     def input(self, number: int = 0) -> Scenario:
-        """An input may be large, so only the last one that was asked for is kept in memory."""
+        """An input may be large, so only the last one that was thawed is kept in memory."""
+        if isinstance(given := self._inputs[number], Scenario):
+            return given
         if self._thawed is None or self._thawed[0] != number:
-            self._thawed = number, thaw(self._frozen_inputs[number])
+            self._thawed = number, thaw(given)
         return self._thawed[1]
 
     def change(self, trial: Trial) -> Change:
