@@ -63,7 +63,7 @@ def _without(parent: Json, *keys: str) -> Json:
 
 
 def _pod(pod: Json) -> Json:
-    spec = shared_spec(pod["spec"], is_bound_daemon=False)
+    spec = shared_spec(pod["spec"])
     node = {"nodeName": spec.pop("nodeName")} if "nodeName" in spec else {}
     status = dict(dig(pod, "status"))
     for key in status.keys() & _CONTAINER_STATUSES:

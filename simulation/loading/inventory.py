@@ -32,6 +32,7 @@ from simulation.loading.readers.objects import ObjectReader
 from simulation.loading.readers.resources import read_amounts
 from simulation.loading.recognition import POD_METRICS, SCENARIO, SCHEDULER_CONFIG
 from simulation.loading.redaction.manifests import redacted
+from simulation.model.copies import copy_with
 from simulation.model.errors import InvalidInput
 from simulation.model.limits import Limits
 from simulation.model.objects import ApiObject, Json
@@ -193,7 +194,7 @@ class Inventory:
         zero_ms = (self.settings.start - DEFAULT_START) // timedelta(milliseconds=1)
         zero_ms = max([zero_ms, *(start for start in starts if start is not None)])
         return tuple(
-            replace(obj, started_ms=obj.started_ms - zero_ms)
+            copy_with(obj, started_ms=obj.started_ms - zero_ms)
             if zero_ms and isinstance(obj, PodObject) and obj.started_ms is not None
             else obj
             for obj in self.objects

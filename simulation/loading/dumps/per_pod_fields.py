@@ -38,7 +38,7 @@ def shared_annotations(annotations: dict[str, str]) -> dict[str, str]:
     }
 
 
-def shared_spec(spec: Json, *, is_bound_daemon: bool) -> Json:
+def shared_spec(spec: Json) -> Json:
     shared = dict(spec)
     shared.pop("ephemeralContainers", None)
     tokens = [
@@ -54,7 +54,7 @@ def shared_spec(spec: Json, *, is_bound_daemon: bool) -> Json:
                 shared[key] = [
                     _without_entries(each, "volumeMounts", tokens) for each in containers
                 ]
-    return without_node_pin(shared) if is_bound_daemon else shared
+    return shared
 
 
 def _without_entries(parent: Json, key: str, names: list[str]) -> Json:
@@ -83,4 +83,7 @@ def without_node_pin(spec: Json) -> Json:
 
 def _with(parent: Json, key: str, value: Json) -> Json:
     """A copy in which `key` has this value, or is gone if the value is empty."""
-    return {name: each for name, each in (parent | {key: value}).items() if each or name != key}
+    copy = parent | {key: value}
+    if not value:
+        del copy[key]
+    return copy

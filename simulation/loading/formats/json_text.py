@@ -31,7 +31,9 @@ class JsonReader:
         self._limits = limits
         self._stream = io.TextIOWrapper(io.BytesIO(text.data), encoding="utf-8", newline="")
         self._buffer = ""
-        self._at = self._column = 0
+        self._at = 0
+        # Lines are counted only when a place is asked for: up to `_counted` in the buffer so far.
+        self._counted = self._column = 0
         self._line = 1
         self._repeated: list[str] = []
         self._decoder = json.JSONDecoder(
@@ -51,7 +53,7 @@ class JsonReader:
                 else:
                     yield from self._document(origin)
         except json.JSONDecodeError as error:
-            line = self._line + self._buffer.count("\n", self._at, error.pos)
+            line = self._line + self._buffer.count("\n", self._counted, error.pos)
             reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
             raise refuse(f"is not valid JSON: {reason}", self._text.name, line) from None
         except RecursionError:
@@ -64,9 +66,10 @@ class JsonReader:
                 raise self._expected("a name in double quotes")
             key = self._value(depth=1)
             self._take(":")
+            first = self._peek()
             if key in body:
                 self._repeated.append(key)
-            if key == "items" and self._peek() == "[":
+            if key == "items" and first == "[":
                 body[key] = []
                 yield from self._items(body, depth=2)
             else:
@@ -84,13 +87,12 @@ class JsonReader:
         if self._peek() != closing:
             yield
             while self._peek() == ",":
-                self._take(",")
+                self._at += 1
                 self._peek()
                 yield
         self._take(closing, f"',' or '{closing}'")
 
     def _value(self, depth: int) -> Any:
-        self._peek()
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._buffer, self._at)
@@ -106,7 +108,7 @@ class JsonReader:
                 orjson.dumps([value, self._repeated])
             except TypeError:
                 raise self._expected("both halves of a Unicode surrogate pair") from None
-        self._advance(end)
+        self._at = end
         return value
 
     def _entries(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -118,6 +120,8 @@ class JsonReader:
         return entries
 
     def _parsed(self, value: Any, origin: Origin, parent_list: dict[str, Any] | None) -> Parsed:
+        if not self._repeated:
+            return Parsed(value, origin, parent_list)
         repeated = tuple((key, origin.line or 1) for key in self._repeated)
         self._repeated.clear()
         return Parsed(value, origin, parent_list, repeated)
@@ -126,7 +130,7 @@ class JsonReader:
         """Skips white space, and gives the next character, or nothing at the end of the file."""
         while True:
             found = _NOT_SPACE.search(self._buffer, self._at)
-            self._advance(found.start() if found else len(self._buffer))
+            self._at = found.start() if found else len(self._buffer)
             # Half of a number would parse, so the buffer always reaches well past its end.
             if len(self._buffer) - self._at > 1000 or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
@@ -134,24 +138,27 @@ class JsonReader:
     def _take(self, character: str, expected: str = "") -> None:
         if self._peek() != character:
             raise self._expected(expected or f"'{character}'")
-        self._advance(self._at + 1)
+        self._at += 1
 
-    def _advance(self, end: int) -> None:
-        if (newline := self._buffer.rfind("\n", self._at, end)) >= 0:
-            self._line += self._buffer.count("\n", self._at, end)
-            self._column, self._at = 0, newline + 1
-        self._column += end - self._at
-        self._at = end
+    def _count_lines(self) -> None:
+        if (newline := self._buffer.rfind("\n", self._counted, self._at)) >= 0:
+            self._line += self._buffer.count("\n", self._counted, self._at)
+            self._column, self._counted = 0, newline + 1
+        self._column += self._at - self._counted
+        self._counted = self._at
 
     def _read_more(self) -> bool:
         if more := self._stream.read(max(_BLOCK_CHARACTERS, len(self._buffer) - self._at)):
-            self._buffer, self._at = self._buffer[self._at :] + more, 0
+            self._count_lines()
+            self._buffer = self._buffer[self._at :] + more
+            self._at = self._counted = 0
         return bool(more)
 
     def _expected(self, what: str) -> json.JSONDecodeError:
         return json.JSONDecodeError(f"Expecting {what}", self._buffer, self._at)
 
     def _origin(self) -> Origin:
+        self._count_lines()
         return Origin(self._text.name, self._line, self._column, self._text)
 
 

@@ -52,11 +52,10 @@ def recognizes(body: Json) -> bool:
     """Whether it holds a Configuration that `convert` has not yet made into an object."""
     if body.get("kind") == "ConfigMap":
         return _embedded_text(body) is not None
+    if body.get("kind") != "Configuration":
+        return False
     version = body.get("apiVersion")
-    is_named = dig(body, "metadata").get("name") == _NAME
-    return body.get("kind") == "Configuration" and (
-        version == _OLD or (version == _CURRENT and not is_named)
-    )
+    return version == _OLD or (version == _CURRENT and dig(body, "metadata").get("name") != _NAME)
 
 
 def convert(doc: Fields) -> Iterator[Json]:

@@ -76,7 +76,8 @@ def _needs_rest_of_list(item: Any, parent_list: Json) -> bool:
     """Whether an item's kind, version or host may be among the List's later fields."""
     return isinstance(item, dict) and (
         parent_list.get("kind") == BOUND_PODS
-        or any(key not in item and key not in parent_list for key in ("kind", "apiVersion"))
+        or not ("kind" in item or "kind" in parent_list)
+        or not ("apiVersion" in item or "apiVersion" in parent_list)
     )
 
 

@@ -1,8 +1,9 @@
 """Pod objects: a shared template, and the few fields that differ from pod to pod."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
-from simulation.loading.fields import Fields
+from simulation.loading.fields import Fields, Validation
 from simulation.loading.readers.metadata import (
     AT,
     RUNTIME,
@@ -13,7 +14,7 @@ from simulation.loading.readers.metadata import (
 )
 from simulation.loading.readers.observed import pod_state_json, read_pod_state
 from simulation.loading.readers.pod_status import read_state, with_held_resources
-from simulation.loading.readers.templates import TemplateCache
+from simulation.loading.readers.templates import NOT_IN_TEMPLATES, TemplateCache
 from simulation.loading.readers.usage import parse_usage
 from simulation.model.objects import Json, Meta
 from simulation.model.observed import STATUS_KEY, PodState
@@ -37,7 +38,6 @@ class PodReader:
         metadata, spec, status = doc.child("metadata"), doc.child("spec"), doc.child("status")
         name = read_name(metadata, "name") if metadata.require("name") else ""
         annotations = read_annotations(metadata)
-        per_pod = Fields(annotations, doc.validation, ("metadata", "annotations"))
         node_name = spec.string("nodeName") or None
         phase = status.choice("phase", _PHASES, None)
         spec.data = with_held_resources(spec.data, status.data)
@@ -61,20 +61,30 @@ class PodReader:
             state, kept_status[STATUS_KEY] = self._states[state]
         if kept_status:
             manifest["status"] = kept_status
-        usage = per_pod.parsed(USAGE, parse_usage)
         return PodObject(
             meta=Meta("Pod", name, template.namespace, template.labels, annotations, owner),
             manifest=manifest,
-            at_ms=per_pod.parsed(AT, parse_duration) or 0,
             template=template,
             node_name=node_name,
             phase=phase,
             started_ms=(started - self._start) // _MILLISECOND if started else None,
-            runtime_ms=per_pod.parsed(RUNTIME, parse_duration),
-            usage=total_usage(usage) if usage else None,
-            container_usage=usage if usage and WHOLE_POD not in usage else None,
             state=state,
+            **_annotated(annotations, doc.validation),
         )
+
+
+def _annotated(annotations: dict[str, str], validation: Validation) -> dict[str, Any]:
+    """The fields of a pod that our annotations give."""
+    if annotations.keys().isdisjoint(NOT_IN_TEMPLATES):
+        return {}
+    fields = Fields(annotations, validation, ("metadata", "annotations"))
+    usage = fields.parsed(USAGE, parse_usage)
+    return {
+        "at_ms": fields.parsed(AT, parse_duration) or 0,
+        "runtime_ms": fields.parsed(RUNTIME, parse_duration),
+        "usage": total_usage(usage) if usage else None,
+        "container_usage": usage if usage and WHOLE_POD not in usage else None,
+    }
 
 
 def _state_of(metadata: Fields, spec: Json, status: Fields) -> PodState | None:

@@ -21,13 +21,17 @@ from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.objects import Json, OwnerRef
 from simulation.model.pods import PodTemplate
 
-_NOT_IN_TEMPLATES = (AT, RUNTIME, USAGE)
+NOT_IN_TEMPLATES = (AT, RUNTIME, USAGE)
+_SHARED_METADATA = ("namespace", "labels", "ownerReferences", "finalizers")
 
 
-class _CachedTemplate(NamedTuple):
-    template: PodTemplate
+class _Metadata(NamedTuple):
+    """What replicas have in common there. `templates` are theirs, by the spec as it is written."""
+
+    manifest: Json
     owner: OwnerRef | None
     validation: Validation
+    templates: dict[bytes, tuple[PodTemplate, Validation]]
 
 
 def _key(value: object) -> bytes:
@@ -36,7 +40,7 @@ def _key(value: object) -> bytes:
 
 class TemplateCache:
     def __init__(self) -> None:
-        self._as_written: dict[bytes, _CachedTemplate] = {}
+        self._metadata: dict[bytes, _Metadata] = {}
         self._templates: dict[bytes, PodTemplate] = {}
         self._specs: dict[bytes, tuple[Json, Validation]] = {}
 
@@ -45,55 +49,29 @@ class TemplateCache:
     ) -> tuple[PodTemplate, OwnerRef | None]:
         """A pod's template and its owner."""
         is_dumped = per_pod_fields.is_dumped(metadata.data)
-        shared = {key: value for key, value in annotations.items() if key not in _NOT_IN_TEMPLATES}
-        if is_dumped:
-            shared = per_pod_fields.shared_annotations(shared)
-        get = metadata.data.get
-        unplaced = spec.data | {"nodeName": "nodeName" in spec}
-        own = get("namespace"), get("labels"), get("ownerReferences"), get("finalizers")
-        key = orjson.dumps([is_dumped, has_phase, own, shared, unplaced])
+        shared = annotations and _shared_annotations(annotations, is_dumped=is_dumped)
+        own = [*map(metadata.data.get, _SHARED_METADATA), shared]
+        if (known := self._metadata.get(key := orjson.dumps(own))) is None:
+            known = self._metadata[key] = _read_metadata(metadata.data, shared)
+        written, owner = spec.data, known.owner
+        if is_dumped and owner and owner.kind == "DaemonSet" and written.get("nodeName"):
+            written = per_pod_fields.without_node_pin(written)
+        key = orjson.dumps([is_dumped, has_phase, written | {"nodeName": None}])
         if is_dumped:
             key = per_pod_fields.without_token_names(key)
-        known = self._as_written.get(key)
-        if known is None:
-            known = self._as_written[key] = self._read(
-                metadata.data, spec.data, shared, is_dumped or has_phase
+        if key not in known.templates:
+            clean, found = self._checked(
+                per_pod_fields.shared_spec(written) if is_dumped else written, shared
             )
+            new = PodTemplate({"metadata": known.manifest, "spec": clean}, is_dumped or has_phase)
+            equal = self._templates.setdefault(_key([new.is_dumped, new.manifest]), new)
+            known.templates[key] = equal, found
+        template, found = known.templates[key]
         metadata.validation.extend(known.validation)
-        return known.template, known.owner
+        metadata.validation.extend(found)
+        return template, owner
 
-    def _read(
-        self, written: Json, spec: Json, annotations: dict[str, str], was_admitted: bool
-    ) -> _CachedTemplate:
-        validation = Validation()
-        metadata = Fields(written, validation, ("metadata",))
-        owner = read_owner(metadata)
-        owners = [
-            each.texts(("apiVersion", "kind", "name")) | {"controller": True}
-            for each in metadata.children("ownerReferences")
-            if each.data.get("controller") is True
-        ]
-        parts = {
-            "namespace": read_name(metadata, "namespace", "default"),
-            "labels": read_labels(metadata),
-            "annotations": redacted(annotations, Use.FREE_FORM),
-            "ownerReferences": owners,
-            "finalizers": list(metadata.strings("finalizers")),
-        }
-        if per_pod_fields.is_dumped(written):
-            is_daemon = owner is not None and owner.kind == "DaemonSet"
-            spec = per_pod_fields.shared_spec(
-                spec, is_bound_daemon=is_daemon and bool(spec.get("nodeName"))
-            )
-        manifest = {
-            "metadata": {key: value for key, value in parts.items() if value},
-            "spec": self._checked(spec, annotations, validation),
-        }
-        template = PodTemplate(manifest, was_admitted)
-        template = self._templates.setdefault(_key([was_admitted, manifest]), template)
-        return _CachedTemplate(template, owner, validation)
-
-    def _checked(self, spec: Json, annotations: dict[str, str], validation: Validation) -> Json:
+    def _checked(self, spec: Json, annotations: dict[str, str]) -> tuple[Json, Validation]:
         """The pods of a StatefulSet differ in labels and hostname, and can share the rest."""
         common = {key: value for key, value in spec.items() if key not in ("nodeName", "hostname")}
         annotations = {key: annotations[key] for key in (GPU_MILLI, SIM_SPEC) if key in annotations}
@@ -103,5 +81,28 @@ class TemplateCache:
             read_pod(Fields({"metadata": {"annotations": annotations}, "spec": common}, found))
             self._specs[key] = redacted(without_nulls(common)), found
         clean, found = self._specs[key]
-        validation.extend(found)
-        return clean | {"hostname": spec["hostname"]} if spec.get("hostname") else clean
+        return clean | {"hostname": spec["hostname"]} if spec.get("hostname") else clean, found
+
+
+def _shared_annotations(annotations: dict[str, str], *, is_dumped: bool) -> dict[str, str]:
+    shared = {key: value for key, value in annotations.items() if key not in NOT_IN_TEMPLATES}
+    return per_pod_fields.shared_annotations(shared) if is_dumped else shared
+
+
+def _read_metadata(written: Json, annotations: dict[str, str]) -> _Metadata:
+    metadata = Fields(written, Validation(), ("metadata",))
+    owner = read_owner(metadata)
+    owners = [
+        each.texts(("apiVersion", "kind", "name")) | {"controller": True}
+        for each in metadata.children("ownerReferences")
+        if each.data.get("controller") is True
+    ]
+    parts = {
+        "namespace": read_name(metadata, "namespace", "default"),
+        "labels": read_labels(metadata),
+        "annotations": redacted(annotations, Use.FREE_FORM),
+        "ownerReferences": owners,
+        "finalizers": list(metadata.strings("finalizers")),
+    }
+    manifest = {key: value for key, value in parts.items() if value}
+    return _Metadata(manifest, owner, metadata.validation, {})
