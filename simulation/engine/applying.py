@@ -100,7 +100,7 @@ class Applier:
 
     @cached_property
     def _pricer(self) -> Pricer:
-        return Pricer(self._cluster.scenario.objects, self._cluster.settings.pricing)
+        return Pricer(self._cluster.foresight.objects(InstanceType), self._cluster.settings.pricing)
 
     def live_object(self, obj: ApiObject) -> ApiObject | None:
         if isinstance(obj, Node):

@@ -28,7 +28,7 @@ class Chains:
                 self._timetable.waiting[event.after].append(event)
 
     def _set_timer(self, event: ScenarioEvent) -> None:
-        self._timetable.events.append(event)
+        self._timetable.add(event)
         self._cluster.clock.call_at(event.at_ms, Stage.EVENTS, self._run, event, True)
 
     def _run(self, event: ScenarioEvent) -> None:

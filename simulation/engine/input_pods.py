@@ -12,9 +12,11 @@ from simulation.loading.applying.field_sets import fields_of
 from simulation.loading.applying.three_way import three_way_merge
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import Json, merge_patch, object_key
+from simulation.model.observed import Observed
 from simulation.model.pods import PodObject
-from simulation.model.scenario import Binding
+from simulation.model.scenario import Binding, Scenario
 from simulation.model.times import format_duration
+from simulation.model.workloads import Workload
 
 _EXIT_CODES = {"Succeeded": 0, "Failed": 1}
 # All that the API server lets change in a pod's spec, besides its containers' images.
@@ -25,10 +27,10 @@ _MUTABLE_WHILE_GATED = ("affinity", "nodeSelector")
 class InputPods:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        observed = cluster.admission.observations.by_workload.values()
-        if any(each.fault or each.refusal for each in observed):
+        foresee = cluster.foresight.read
+        if foresee(lambda given: any(each.fault or each.refusal for each in _observed_in(given))):
             cluster.component(DumpedFaults)
-        if any(each.stuck_finalizers for each in observed):
+        if foresee(lambda given: any(each.stuck_finalizers for each in _observed_in(given))):
             cluster.component(Finalizers).enable()
 
     def apply(self, obj: PodObject) -> None:
@@ -165,6 +167,10 @@ class InputPods:
             return
         if address not in pool or pool.allocate(address):
             pod.address = address
+
+
+def _observed_in(scenario: Scenario) -> list[Observed]:
+    return [obj.observed for obj in scenario.objects if isinstance(obj, Workload) and obj.observed]
 
 
 def _workload_of(pod: LivePod) -> str:

@@ -15,9 +15,10 @@ from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.engine.waiting import is_settled
 from simulation.journal import Chunk, RowKind
 from simulation.loading.sizes import check_run_size
+from simulation.model.objects import ApiObject
 from simulation.model.pod_mix import mix_to_json
 from simulation.model.python_gc import collector_paused
-from simulation.model.scenario import Scenario
+from simulation.model.scenario import Scenario, ScenarioEvent
 from simulation.model.times import DAY_MS, HOUR_MS, MINUTE_MS, Duration, format_duration
 from simulation.model.workloads import CronJob
 from simulation.version import ENGINE_VERSION
@@ -50,12 +51,11 @@ class Simulation:
         self.done = False
         cluster.clock.until_ms = settings.until_ms
         self._record_start()
-        applier = Applier(cluster)
-        applier.set_timers(scenario.objects)
-        Actions(cluster, applier).set_timers(settings.events)
+        self._applier = Applier(cluster)
+        self._set_timers(scenario.objects, settings.events)
         for submitter in submitters:
-            attach_submitter(cluster, applier, submitter)
-        self._progress = Progress(cluster)
+            attach_submitter(cluster, self._applier, submitter)
+        self._progress = Progress(cluster, scenario)
         cluster.dispatcher.expect(self._progress.expected_pods)
         has_cron = any(isinstance(obj, CronJob) for obj in scenario.objects)
         self._step_work = _FIRST_STEP_WORK
@@ -121,6 +121,11 @@ class Simulation:
             else:
                 assert end_ms is not None
                 self._reach_end(end_ms)
+
+    def _set_timers(self, objects: Iterable[ApiObject], events: Iterable[ScenarioEvent]) -> None:
+        with self.cluster.clock.for_the_input():
+            self._applier.set_timers(objects)
+            Actions(self.cluster, self._applier).set_timers(events)
 
     def _end_ms(self, due_ms: int | None) -> int | None:
         """When the run ends as things stand, or `None` while it waits for something."""

@@ -1,12 +1,21 @@
-"""A run that pauses where its caller says, and can then be given more events."""
+"""A run that pauses where its caller says, and can then be given more objects and events."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from simulation.engine.actions import Actions
-from simulation.engine.applying import Applier
 from simulation.engine.loop import Simulation
 from simulation.journal import Chunk
-from simulation.model.scenario import ScenarioEvent
+from simulation.loading.sizes import check_run_size
+from simulation.model.scenario import Scenario, ScenarioEvent
+
+
+def is_unforeseen(event: ScenarioEvent) -> bool:
+    """Whether nothing rests on it before its time.
+
+    A size bears on the run's limits and its mix of pods, a patch may name an instance type that
+    the input needs a copy of, and autoscalers set their alarms by the recoveries that are to come.
+    """
+    return event.replicas is None and not event.patch and event.action != "recover"
 
 
 class OpenEndedSimulation(Simulation):
@@ -16,8 +25,30 @@ class OpenEndedSimulation(Simulation):
         return iter(self)
 
     def add_events(self, events: Iterable[ScenarioEvent]) -> None:
-        """Their times must be still to come."""
-        Actions(self.cluster, Applier(self.cluster)).set_timers(events)
+        """Their times must be still to come, and each must be `is_unforeseen`."""
+        self._set_timers((), events)
+
+    def can_continue_as(self, longer: Scenario) -> bool:
+        """Whether it only adds to this input, and would have run in the same way until now."""
+        objects, settings = self.scenario.objects, self.scenario.settings
+        return (
+            longer.objects[: len(objects)] == objects
+            and all(obj.at_ms > self.now_ms for obj in longer.objects[len(objects) :])
+            and longer.scheduler_config is self.scenario.scheduler_config
+            and longer.settings.events[: len(settings.events)] == settings.events
+            and all(e.action != "recover" for e in longer.settings.events[len(settings.events) :])
+            and replace(longer.settings, events=settings.events) == settings
+            and self.cluster.foresight.holds_for(longer)
+        )
+
+    def continue_as(self, longer: Scenario) -> None:
+        """Raises InvalidInput."""
+        check_run_size(longer)
+        own, self.scenario = self.scenario, longer
+        self.cluster.foresight.extend_to(longer)
+        self._set_timers(
+            longer.objects[len(own.objects) :], longer.settings.events[len(own.settings.events) :]
+        )
 
     def _reach_end(self, end_ms: int) -> None:
         self.cluster.clock.now_ms, self.done = end_ms, True

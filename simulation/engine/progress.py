@@ -8,20 +8,21 @@ from functools import cached_property
 
 from simulation.cluster.core import Cluster
 from simulation.engine.forecast import STEPS_TO_PLACE, Forecast, pods_of
+from simulation.model.scenario import Scenario
 from simulation.model.times import HOUR_MS
 
 
 class Progress:
     """It only reads the cluster, so asking changes nothing in the run."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, scenario: Scenario) -> None:
+        self._cluster, self._scenario = cluster, scenario
         self._estimate = 0.0
-        self.expected_pods = sum(pods_of(obj)[0] for obj in cluster.scenario.objects)
+        self.expected_pods = sum(pods_of(obj)[0] for obj in scenario.objects)
 
     @cached_property
     def _forecast(self) -> Forecast:
-        return Forecast(self._cluster.scenario)
+        return Forecast(self._scenario)
 
     def estimate(self) -> float:
         cluster, forecast = self._cluster, self._forecast

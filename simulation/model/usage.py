@@ -39,6 +39,9 @@ class Owners:
     def __init__(self, objects: Iterable[ApiObject]) -> None:
         # Each one's first version. Where a manifest is applied over a dump, that is the dumped one.
         self.workloads: dict[str, Workload] = {}
+        self.add(objects)
+
+    def add(self, objects: Iterable[ApiObject]) -> None:
         for obj in objects:
             if isinstance(obj, Workload):
                 self.workloads.setdefault(obj.meta.key, obj)

@@ -12,8 +12,14 @@ class Timetable:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self.events: list[ScenarioEvent] = []  # Past and future, each with its real time.
+        self.outages: list[ScenarioEvent] = []  # Those of them that fail or recover nodes.
         self.waiting: defaultdict[str, list[ScenarioEvent]] = defaultdict(list)  # By `after`.
         self.failed: set[str] = set()  # The names of those that ended without finishing.
+
+    def add(self, event: ScenarioEvent) -> None:
+        self.events.append(event)
+        if event.action in ("fail", "recover"):
+            self.outages.append(event)
 
     def last_chained_ms(self) -> int:
         """The latest time that an event with `after` has been given so far."""

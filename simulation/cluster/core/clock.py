@@ -1,6 +1,7 @@
 """Simulated time: a heap of timers, so that an idle month costs nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import Any, NewType, Protocol, TypeVar
@@ -14,6 +15,7 @@ _STAGE_BITS = 3
 # Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
 # One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
 _SPAN_BITS = 8
+_FIRST_OF_THE_RUN = 1 << 28  # More than an input can have objects and events.
 
 
 class Stage:
@@ -48,6 +50,16 @@ class Clock:
         self._later: dict[int, list[Timer]] = {}
         self._later_spans: list[int] = []
         self._sequence = count()
+        self._inputs_sequence: count[int] | None = None
+
+    @contextmanager
+    def for_the_input(self) -> Iterator[None]:
+        """Timers that are set in here come before the run's own, even if they are set later."""
+        if self._inputs_sequence is None:
+            self._inputs_sequence, self._sequence = self._sequence, count(_FIRST_OF_THE_RUN)
+        own, self._sequence = self._sequence, self._inputs_sequence
+        yield
+        self._sequence = own
 
     def call_at(
         self, at_ms: int, stage: int, callback: Callable[[T], object], arg: T, one_off: bool = False

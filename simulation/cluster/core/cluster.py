@@ -8,6 +8,7 @@ from simulation.cluster.core.addresses import AddressPool
 from simulation.cluster.core.binder import Binder
 from simulation.cluster.core.blueprints import Blueprints
 from simulation.cluster.core.clock import Clock
+from simulation.cluster.core.foresight import Foresight
 from simulation.cluster.core.informer import PodInformer
 from simulation.cluster.core.live import Blueprint, LiveNode, LivePod
 from simulation.cluster.core.nodes import Nodes
@@ -21,7 +22,6 @@ from simulation.journal import JournalWriter
 from simulation.model.pod_groups import PodGroup
 from simulation.model.policies import DisruptionBudget
 from simulation.model.scenario import Scenario
-from simulation.model.workloads import Workload
 from simulation.scheduler import Dispatcher
 
 T = TypeVar("T")
@@ -44,10 +44,9 @@ class Cluster:
     """Empty at first: the engine applies the scenario's objects as their times come."""
 
     def __init__(self, scenario: Scenario, kubelet: Callable[["Cluster"], KubeletApi]) -> None:
-        self.scenario = scenario
+        self.foresight = Foresight(scenario)
         self.settings = scenario.settings
         self.limits = scenario.limits
-        self.workload_keys = {o.meta.key for o in scenario.objects if isinstance(o, Workload)}
         self.queued_jobs: set[str] = set()  # The keys of those that Kueue manages.
         self.clock = Clock()
         self.journal = JournalWriter()
@@ -63,7 +62,7 @@ class Cluster:
         self.packer = ResourcePacker()
         self.informer = PodInformer()
         self.blueprints = Blueprints(self.admission, self.journal, self.packer, self.informer)
-        self.pod_mix = gpu_pod_mix(scenario)
+        self.pod_mix = self.foresight.read(gpu_pod_mix)
         # Each budget, with the disruptions that it allows now. Preemption reads this.
         self.budget_source: Callable[[], Iterable[tuple[DisruptionBudget, int]]] = tuple
         self.dispatcher = Dispatcher(
@@ -75,9 +74,8 @@ class Cluster:
             pod_mix=self.pod_mix,
             binds_at_once=not self.settings.binding_delay_ms,
         )
-        for obj in scenario.objects:
-            if isinstance(obj, PodGroup):
-                self.dispatcher.gangs.expect(obj.meta.key)
+        for group in self.foresight.objects(PodGroup):
+            self.dispatcher.gangs.expect(group.meta.key)
         self.store = Store(self)
         self.nodes = Nodes(self)
         self.pods = Pods(self)

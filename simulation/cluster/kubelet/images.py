@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from simulation.cluster.core import Cluster, LiveNode, NodePhase, Stage
 from simulation.journal import RowKind
-from simulation.model.nodes import nodes_among
+from simulation.model.nodes import Node, NodePool, nodes_among
 from simulation.model.scenario import Image
 from simulation.scheduler.state.images import with_tag
 
@@ -25,7 +25,7 @@ class ImagePuller:
         self._unused = dict(self._listed)
         self._sizes = {
             canonical_name(name): size_bytes
-            for node in nodes_among(cluster.scenario.objects)
+            for node in nodes_among(cluster.foresight.objects(Node, NodePool))
             for name, size_bytes in node.images.items()
         }
 

@@ -14,7 +14,7 @@ from simulation.model.nodes import Node
 from simulation.model.objects import OwnerRef
 from simulation.model.pods import Container, PodObject
 from simulation.model.quantities import CPU, MEMORY, Amounts
-from simulation.model.usage import WHOLE_POD, Owners, PodUsage, total_usage, usage_of
+from simulation.model.usage import WHOLE_POD, PodUsage, total_usage, usage_of
 from simulation.model.workloads import DaemonSet, Replicated, Workload
 
 
@@ -61,7 +61,7 @@ class MeasuredUsage:
         self._by_blueprint: dict[Blueprint, _Measurements | None] = {}
         self._fits: dict[tuple[_Measurements, int], _Fit] = {}
         self._held: dict[int, tuple[list[PodUsage], PodUsage]] = {}
-        self._owners = Owners(cluster.scenario.objects)
+        self._owners = cluster.foresight.owners
         self._read_input()
 
     def __bool__(self) -> bool:
@@ -153,18 +153,15 @@ class MeasuredUsage:
         return lifecycle
 
     def _read_input(self) -> None:
-        scenario = self._cluster.scenario
+        foresight = self._cluster.foresight
         pods: defaultdict[str, list[PodObject]] = defaultdict(list)
-        inputs = [obj for obj in scenario.objects if isinstance(obj, PodObject) and obj.meta.owner]
+        inputs = [pod for pod in foresight.objects(PodObject) if pod.meta.owner]
         for pod in inputs if any(pod.usage for pod in inputs) else ():
             if pod.is_live:
                 pods[self._owners.workload_of(pod.meta.namespace, pod.meta.owner)].append(pod)
-        down = {
-            obj.name for obj in scenario.objects if isinstance(obj, Node) and obj.ready != "True"
-        }
-        for obj in scenario.objects:
-            if isinstance(obj, Workload) and obj.meta.key not in self._by_workload:
-                self._add(obj, pods.get(obj.meta.key, []), down)
+        down = {node.name for node in foresight.objects(Node) if node.ready != "True"}
+        for key, workload in self._owners.workloads.items():
+            self._add(workload, pods.get(key, []), down)
 
     def _add(self, workload: Workload, pods: list[PodObject], down: set[str]) -> None:
         meta, observed = workload.meta, workload.observed

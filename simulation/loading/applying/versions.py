@@ -53,6 +53,7 @@ def _is_edited_copy(obj: ApiObject, first: ApiObject) -> bool:
     return (
         isinstance(obj, Workload)
         and _is_live(first)
+        and not obj.written
         and ours["metadata"].get("resourceVersion") == theirs["metadata"].get("resourceVersion")
         and ours.get("spec") != theirs.get("spec")
     )
@@ -86,7 +87,8 @@ def as_they_will_stand(objects: Sequence[ApiObject], start: datetime) -> tuple[A
             previous[name] = as_written(obj.given)
         except ChangeRefused:
             pass
-        changes[obj] = replace(dumped[name], at_ms=obj.at_ms, written=obj.given)
+        if not obj.written or obj.manifest != dumped[name].manifest:
+            changes[obj] = replace(dumped[name], at_ms=obj.at_ms, written=obj.given)
     return tuple(changes.get(obj, obj) for obj in objects)
 
 

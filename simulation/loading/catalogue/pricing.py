@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from statistics import fmean
 from typing import TypeVar, cast
 
@@ -39,7 +39,10 @@ _ZONE_OF_A_REGION = re.compile(
 
 
 class Pricer:
-    """It starts from what an object's manifest says, so an object may be priced again."""
+    """It starts from what an object's manifest says, so an object may be priced again.
+
+    One that has its price already is given back itself.
+    """
 
     def __init__(self, objects: Iterable[ApiObject], pricing: Pricing) -> None:
         self._pricing = pricing
@@ -49,7 +52,9 @@ class Pricer:
     def priced(self, obj: T) -> T:
         """Raises InvalidInput for a pool whose type does not exist, or is not sold as it asks."""
         if isinstance(obj, NodePool):
-            return cast(T, self._priced_pool(obj))
+            pool = self._priced_pool(obj)
+            is_same = all(getattr(pool, f.name) == getattr(obj, f.name) for f in fields(pool))
+            return obj if is_same else cast(T, pool)
         return cast(T, self._priced_node(obj)) if isinstance(obj, Node) else obj
 
     def _type_named(self, name: str | None) -> InstanceType | None:

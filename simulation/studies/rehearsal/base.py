@@ -1,5 +1,6 @@
 """A cluster that has settled, and the changes that are tried on it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,6 +8,7 @@ from simulation.change import Change
 from simulation.change.manifests import Editor, scenario_document
 from simulation.cluster.core import LivePod
 from simulation.engine import Simulation
+from simulation.engine.open_ended import is_unforeseen
 from simulation.loading.readers.metadata import AT
 from simulation.model.objects import Json, merge_patch
 from simulation.model.pods import PodObject
@@ -46,23 +48,34 @@ class Base:
         is left short of pods. With `everything`, the outcome also has the untouched workloads.
         """
         play = partial(_play, watch_ms=watch_ms, everything=everything)
-        # Parts of a cluster read the input's objects at the start, so a fork cannot take more.
-        if change != Change(events=change.events) or not forking.CAN_FORK:
-            scenario = self.scenario_with(change)
-            run = FollowedRun(scenario)
-            run.run_to(self.at_ms - 1)
-            run.begin()
-            known = set(self.scenario.objects)
-            times = (obj.at_ms for obj in scenario.objects if obj not in known)
-            return play(run, max([_last_event_ms(scenario.settings.events), *times]))
+        simulation = self._run.simulation
+
+        def branch(begin: Callable[[], None], last_change_ms: int) -> Outcome:
+            begin()
+            return play(self._run, last_change_ms)
+
+        if forking.CAN_FORK and (events := self._plain_events(change)) is not None:
+            begin = partial(simulation.add_events, events)
+            return forking.in_fork(lambda: branch(begin, _last_event_ms(events)))
+        scenario = self.scenario_with(change)
+        known = set(self.scenario.objects)
+        times = (obj.at_ms for obj in scenario.objects if obj not in known)
+        last_change_ms = max([_last_event_ms(scenario.settings.events), *times])
+        if forking.CAN_FORK and simulation.can_continue_as(scenario):
+            begin = partial(simulation.continue_as, scenario)
+            return forking.in_fork(lambda: branch(begin, last_change_ms))
+        run = FollowedRun(scenario)
+        run.run_to(self.at_ms - 1)
+        run.begin()
+        return play(run, last_change_ms)
+
+    def _plain_events(self, change: Change) -> tuple[ScenarioEvent, ...] | None:
+        """All of the change, if that is events which can be read without a look at every object."""
+        if change != Change(events=change.events):
+            return None
         settings = postponed(change, self.at_ms).apply(self._without_objects, check=False).settings
         events = settings.events[len(self.scenario.settings.events) :]
-
-        def branch() -> Outcome:
-            self._run.simulation.add_events(events)
-            return play(self._run, _last_event_ms(events))
-
-        return forking.in_fork(branch)
+        return events if all(map(is_unforeseen, events)) else None
 
     def pods_of(self, workload: str) -> list[LivePod]:
         return [self._run.old_pods[number] for number in self.workloads[workload].pods]

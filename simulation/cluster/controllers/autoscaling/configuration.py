@@ -21,17 +21,17 @@ class Configuration:
     def __init__(self, cluster: Cluster, on_change: Callable[[], None]) -> None:
         self._cluster = cluster
         self._on_change = on_change
-        objects = cluster.scenario.objects
+        foresight = cluster.foresight
         self.settings = cluster.settings.autoscaler
         self._key = ""
-        if found := autoscaler_among(objects):
+        if found := foresight.read(lambda given: autoscaler_among(given.objects)):
             self._key = found.meta.key
             self.settings = self.settings.over(flags_of(found).settings)
-        self._groups = node_groups_in(objects)
+        self._groups = foresight.read(lambda given: node_groups_in(given.objects))
         self._started_ms = {
             f"{obj.meta.namespace}/{obj.meta.name}": obj.started_ms
-            for obj in objects
-            if isinstance(obj, PodObject) and obj.started_ms is not None
+            for obj in foresight.objects(PodObject)
+            if obj.started_ms is not None
         }
         cluster.store.watch("Deployment", self._deployment_changed)
 

@@ -13,11 +13,10 @@ from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
 from simulation.cluster.kubelet import Kubelet
 from simulation.journal import RowKind
-from simulation.model.history import histories_among
+from simulation.model.history import UsageHistory, histories_among
 from simulation.model.objects import ApiObject
 from simulation.model.quantities import CPU, Amounts
 from simulation.model.scenario import Load
-from simulation.model.usage import Owners
 from simulation.model.workloads import DaemonSet, Replicated
 
 # On a slope, or among very many pods, their usage is updated only once it has moved this far.
@@ -36,14 +35,13 @@ class Loads:
         self._measured = kubelet.measured.cpu_loads if kubelet.measured else {}
         # A history never ends, so only a run that is told how long to go on follows it.
         replays = self._measured and cluster.settings.until_ms
-        self.histories = histories_among(cluster.scenario.objects if replays else ())
+        self.histories = histories_among(cluster.foresight.objects(UsageHistory) if replays else ())
         kinds = [load.target.kind for load in cluster.settings.loads]
         for kind in dict.fromkeys(kinds + [each.kind for each in self._measured.values()]):
             cluster.store.watch(kind, self._workload_changed)
         for load in cluster.settings.loads:
             # The end of a curve is an event, so that a run without `until` sees all of it.
             cluster.clock.call_at(load.points[-1][0], Stage.EVENTS, id, None, True)
-        self.owners = Owners(cluster.scenario.objects if kinds or self._measured else ())
         kubelet.on_node_down_or_up.subscribe(self._node_changed)
 
     def divide_nodes(self) -> None:
@@ -192,7 +190,7 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     def _owns(self, pod: LivePod) -> bool:
         """A selector may also match the pods of another workload, such as a canary's."""
         owner = pod.shape.owner
-        workload = self._loads.owners.workload_of(
+        workload = self.cluster.foresight.owners.workload_of(
             pod.shape.namespace, owner, self.cluster.store.objects
         )
         return workload in ("", self.key) or self.obj.meta.owner is not None

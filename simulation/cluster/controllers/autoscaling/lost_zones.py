@@ -10,7 +10,7 @@ def is_lost(cluster: Cluster, zone: str | None) -> bool:
     """A zone whose only node happens to fail is not lost: the event must select by zone."""
     if zone is None:
         return False
-    now_ms, events = cluster.clock.now_ms, cluster.component(Timetable).events
+    now_ms, events = cluster.clock.now_ms, cluster.component(Timetable).outages
     past = [e for e in events if e.at_ms <= now_ms and _is_about(e, zone)]
     if not past or sorted(past, key=lambda event: event.at_ms)[-1].action != "fail":
         return False
@@ -19,14 +19,14 @@ def is_lost(cluster: Cluster, zone: str | None) -> bool:
 
 
 def next_recovery_ms(cluster: Cluster) -> int | None:
-    events = cluster.component(Timetable).events
+    events = cluster.component(Timetable).outages
     times = (event.at_ms for event in events if event.action == "recover")
     return min((at_ms for at_ms in times if at_ms > cluster.clock.now_ms), default=None)
 
 
 def _is_about(event: ScenarioEvent, zone: str) -> bool:
     target = event.target
-    if event.action not in ("fail", "recover") or target.kind != "Node" or target.name:
+    if target.kind != "Node" or target.name:
         return False
     is_by_zone = not target.selector.matches({})
     return target.selector.matches({ZONE_LABEL: zone}) and (is_by_zone or event.action == "recover")

@@ -29,6 +29,7 @@ from simulation.model.karpenter import (
     NodeClass,
     NodeSource,
 )
+from simulation.model.nodes import Node
 from simulation.model.objects import Meta, object_key
 from simulation.model.quantities import Amounts
 from simulation.model.randomness import random_stream
@@ -56,9 +57,9 @@ class Claims:
         self._cluster, self._tracker, self._pools = cluster, tracker, pools
         self._random = random_stream(cluster.settings.seed, "karpenter")
         self.nodes: dict[str, TrackedNode] = {}
-        self._names = {obj.meta.name for obj in cluster.scenario.objects}
+        dumped = cluster.foresight.objects(NodeClaim)
+        self._names = {obj.meta.name for obj in (*dumped, *cluster.foresight.objects(Node))}
         self._attach_limits: dict[str | None, Mapping[str, int]] = {}
-        dumped = (obj for obj in cluster.scenario.objects if isinstance(obj, NodeClaim))
         boots = [obj.boot_ms for obj in dumped if obj.boot_ms]
         self._boot_ms = median_low(boots) if boot_ms is None and boots else boot_ms
 

@@ -25,7 +25,8 @@ _LONGEST_SETTLING_MS = 5 * MINUTE_MS
 
 
 def settings_of(cluster: Cluster) -> KarpenterSettings:
-    return cluster.settings.karpenter.with_controller_among(cluster.scenario.objects)
+    settings = cluster.settings.karpenter
+    return cluster.foresight.read(lambda given: settings.with_controller_among(given.objects))
 
 
 class ObjectController(Controller[ApiObject]):

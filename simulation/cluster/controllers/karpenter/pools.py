@@ -52,7 +52,6 @@ class Pools:
         self.first: dict[str, ApiObject] = {}
         self.changed_ms = 0
         self._choices: list[Choices] | None = None
-        self._may_fail = any(event.action == "fail" for event in cluster.settings.events)
         self._interrupted: list[tuple[int, int]] = []
 
     def changed(self) -> None:
@@ -121,9 +120,7 @@ class Pools:
         """The offerings that cannot be had now."""
         now_ms, zones = self._cluster.clock.now_ms, self.offerings.in_zone
         self._interrupted = [each for each in self._interrupted if each[0] > now_ms]
-        lost = (
-            bits for zone, bits in zones.items() if self._may_fail and is_lost(self._cluster, zone)
-        )
+        lost = (bits for zone, bits in zones.items() if is_lost(self._cluster, zone))
         return union(lost) | union(bits for _, bits in self._interrupted)
 
     def note_interruption(self, labels: Labels) -> int:

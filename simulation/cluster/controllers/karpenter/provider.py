@@ -15,7 +15,7 @@ from simulation.model.instance_types import (
 )
 from simulation.model.karpenter import NODE_POOL_LABEL, NodeClass, NodeSource
 from simulation.model.node_groups import LEGACY_ZONE_LABEL
-from simulation.model.nodes import nodes_among
+from simulation.model.nodes import Node, NodePool, nodes_among
 from simulation.model.objects import ApiObject
 from simulation.model.quantities import CPU, EPHEMERAL_STORAGE, MEMORY, PODS, Amounts
 from simulation.model.selectors import REGION_LABEL, ZONE_LABEL, Labels, Operator, Requirement
@@ -26,6 +26,10 @@ _ZONE_ID_LABEL = "topology.k8s.aws/zone-id"
 _DRIVERS_ZONE_LABEL = re.compile(r"topology\..+/zone")
 _AWS_PREFIX, _AUTO_MODE_PREFIX = "karpenter.k8s.aws/", "eks.amazonaws.com/"
 _DEFAULT_THRESHOLDS = {MEMORY: (100 * 2**20, 0.0), EPHEMERAL_STORAGE: (0, 0.1)}
+_TYPES_READ: tuple[type[ApiObject], ...] = (
+    *(Node, NodePool, InstanceType, NodeSource, NodeClass),
+    *(PersistentVolume, StorageClass),
+)
 
 
 class Size(NamedTuple):
@@ -35,7 +39,7 @@ class Size(NamedTuple):
 
 class Provider:
     def __init__(self, cluster: Cluster) -> None:
-        objects = cluster.scenario.objects
+        objects = cluster.foresight.objects(*_TYPES_READ)
         nodes = nodes_among(objects)
         asked = [each for obj in objects for each in _requirements_of(obj)]
         keys = {each.key for each in asked} | {key for node in nodes for key in node.labels}
@@ -60,7 +64,7 @@ class Provider:
         if self.is_built_in and not self._in_zone:
             # A pool that is tied to one of the usual zones does not tie the other pools to it.
             zones |= {z for each in CLOUDS.values() if zones & {*each.zones} for z in each.zones}
-        self.types = offered_types(cluster.scenario, zones)
+        self.types = offered_types(objects, cluster.settings, zones)
         self._cloud = next((each.cloud for each in self.types if each.cloud), None)
         # A dumped node shows what the kubelet really reserves, and the resources of its add-ons.
         self._seen = {

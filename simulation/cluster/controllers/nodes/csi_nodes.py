@@ -36,7 +36,7 @@ class CsiNodes:
 
     @cached_property
     def _given(self) -> set[str]:
-        return {obj.meta.key for obj in self._cluster.scenario.objects if isinstance(obj, CsiNode)}
+        return {obj.meta.key for obj in self._cluster.foresight.objects(CsiNode)}
 
     def _node_changed(self, node: LiveNode) -> None:
         if node.phase is NodePhase.TERMINATED and node in self._registered:

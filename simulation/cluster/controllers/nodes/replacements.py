@@ -30,7 +30,9 @@ class Replacements:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._karpenters = active_pools(cluster.scenario.objects, cluster.settings.karpenter)
+        self._karpenters = cluster.foresight.read(
+            lambda given: active_pools(given.objects, given.settings.karpenter)
+        )
         self._successors: dict[LiveNode, LiveNode] = {}
         self._generations: dict[str, tuple[str, int]] = {}  # A copy's first ancestor, and number.
 

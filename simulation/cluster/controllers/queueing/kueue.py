@@ -35,7 +35,9 @@ class Kueue:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._is_installed = any(type(obj) is ClusterQueue for obj in cluster.scenario.objects)
+        self._is_installed = cluster.foresight.read(
+            lambda given: any(type(obj) is ClusterQueue for obj in given.objects)
+        )
         self._ledger: Ledger[Ticket] = Ledger(cluster.clock, self._admit_what_fits)
         self._desk = Desk(cluster, self._ledger)
         self._cycles = Cycles(self, ())

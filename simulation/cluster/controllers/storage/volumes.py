@@ -34,7 +34,7 @@ class Volumes:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._store = cluster.store
-        given = [obj for obj in cluster.scenario.objects if isinstance(obj, StorageClass)]
+        given = cluster.foresight.objects(StorageClass)
         self._has_classes = bool(given)
         self._due: dict[str, None] = {}
         self._unbound: dict[str, None] = {}

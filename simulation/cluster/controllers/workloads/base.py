@@ -38,7 +38,7 @@ class WorkloadController(OwningController[WorkloadT]):
     def workload(self) -> str:
         if owner := self.obj.meta.owner:
             key = object_key(owner.kind, self.namespace, owner.name)
-            if key in self.cluster.workload_keys:
+            if key in self.cluster.foresight.owners.workloads:
                 return key
         return self.key
 
