@@ -30,7 +30,6 @@ from kubesimweb.workers.models import LeaseLost, Worker
 from kubesimweb.workers.waking import Queue
 from simulation import Chunk, Result
 from simulation.studies import study_named
-from simulation.studies.rehearsal import RehearsingStudy
 from simulation.studies.study import AnyStudy, Runs, Step, Trial
 
 T = TypeVar("T")
@@ -93,11 +92,10 @@ def algorithm_of(study: Study) -> tuple[AnyStudy, list[RunInput]]:
 
 def _step(study: Study) -> None:
     algorithm, inputs = algorithm_of(study)
-    rehearses = isinstance(algorithm, RehearsingStudy)
     rows = {row.trial["name"]: row for row in study.trials.all()}
     known = {name: row.measurement for name, row in rows.items() if row.measurement is not None}
     rehearsed = {name: row.rehearsed for name, row in rows.items() if row.rehearsed is not None}
-    unmeasured = [row for name, row in rows.items() if name not in known and not rehearses]
+    unmeasured = [row for name, row in rows.items() if name not in known and not row.rehearses]
     ended = _ended_runs(algorithm, unmeasured)
     slots = Worker.objects.live().aggregate(total=Sum("slots"))["total"] or 1
     free_slots = _QUEUED_PER_SLOT * slots - (len(rows) - len(known) - len(ended) - len(rehearsed))
@@ -112,7 +110,9 @@ def _step(study: Study) -> None:
         new = [trial for trial in step.wanted if trial.name not in rows][: max(free_slots, 0)]
         # A trial that changes the study's input needs a RunInput of its own.
         own = [
-            frozen_fields(algorithm.scenario(each)) if each.changes and not rehearses else None
+            frozen_fields(algorithm.scenario(each))
+            if each.changes and not algorithm.is_rehearsal(each)
+            else None
             for each in new
         ]
         return measurements, step, list(zip(new, own, strict=True))
@@ -124,7 +124,7 @@ def _step(study: Study) -> None:
             row = StudyTrial.objects.filter(pk=rows[name].pk)
             row.update(measurement=measurement, rehearsed=None)
         for trial, fields in new_trials:
-            if rehearses:
+            if algorithm.is_rehearsal(trial):
                 StudyTrial.objects.create(study=study, trial=asdict(trial), rehearses=True)
                 continue
             shared = inputs[trial.input]

@@ -5,7 +5,7 @@ runs can carry on with it: a pool of processes, or any worker of a server that w
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, TypeVar, cast, get_args
 
@@ -47,11 +47,16 @@ class Trial:
 
 @dataclass(frozen=True)
 class Step(Generic[Answer]):
-    """The answer is final once no trial is `wanted`. `progress` is an estimate, from 0 to 1."""
+    """The answer is final once no trial is `wanted`. `progress` is an estimate, from 0 to 1.
+
+    A study that asks for trials which it may not need names those that the answer `rests_on`, so
+    that its caveats do not depend on which others happened to finish.
+    """
 
     wanted: Sequence[Trial]
     answer: Answer
     progress: float
+    rests_on: Collection[str] | None = None
 
 
 class TrialsNeeded(Exception):
@@ -145,6 +150,10 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
         scenario = self.input(trial.input)
         return self.change(trial).apply(scenario, check=False) if trial.changes else scenario
 
+    def is_rehearsal(self, trial: Trial) -> bool:
+        """If so, `run_trial` is the only way to make it, and a server stores no run of it."""
+        return False
+
     def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> Measurement:
         """The little that the study needs to know of a finished run, unless it rehearses."""
         raise NotImplementedError
@@ -164,7 +173,8 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
         runs = {name: each.get("measurement", each) for name, each in kept.measurements.items()}
         step = self.step(Runs(runs, kept.ids))
         # By name, since the order in which runs finish varies.
-        caveats = caveats_of(kept.measurements[name].get("caveats", {}) for name in sorted(runs))
+        names = sorted(runs if step.rests_on is None else step.rests_on)
+        caveats = caveats_of(kept.measurements[name].get("caveats", {}) for name in names)
         if caveats["assumptions"] and not self.depends_on_timing:
             caveats["assumptions"] = []
         if own := step.answer.get("assumptions"):

@@ -40,6 +40,9 @@ class RehearsingStudy(Study[Args, Question, Measurement, Answer]):
     def watch(self, answer: Answer, number: int) -> Watch:
         """What shows that finding or fix of the answer. Raises IndexError."""
 
+    def is_rehearsal(self, trial: Trial) -> bool:
+        return True
+
     def run_trial(self, trial: Trial) -> Json:
         measurement, outcomes = self.rehearse(trial)
         return {"measurement": measurement, "caveats": caveats_of(outcomes)}
