@@ -115,5 +115,6 @@ def _run_trial(trial: Trial) -> Any:
             raise
     finally:
         gc.collect()  # A finished cluster is one large reference cycle.
+        gc.freeze()  # What is left, such as a settled cluster, serves the next trials too.
     # A new error, since the first one's traceback held on to the memory that reporting it needs.
     raise MemoryError

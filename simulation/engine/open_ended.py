@@ -8,6 +8,8 @@ from simulation.journal import Chunk
 from simulation.loading.sizes import check_run_size
 from simulation.model.scenario import Scenario, ScenarioEvent
 
+_POD_AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
+
 
 def is_unforeseen(event: ScenarioEvent) -> bool:
     """Whether nothing rests on it before its time.
@@ -15,7 +17,8 @@ def is_unforeseen(event: ScenarioEvent) -> bool:
     A size bears on the run's limits and its mix of pods, a patch may name an instance type that
     the input needs a copy of, and autoscalers set their alarms by the recoveries that are to come.
     """
-    return event.replicas is None and not event.patch and event.action != "recover"
+    is_plain = not event.patch or event.target.kind in _POD_AUTOSCALERS
+    return event.replicas is None and is_plain and event.action != "recover"
 
 
 class OpenEndedSimulation(Simulation):

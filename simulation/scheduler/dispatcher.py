@@ -1,6 +1,6 @@
 """Runs scheduling cycles. The cluster reports its changes here, and gets decisions back."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject
@@ -87,10 +87,16 @@ class Dispatcher:
         if isinstance(self.policy.scheduler, KubeScheduler):
             self.policy.scheduler.expect(pod_count)
 
-    def warm_up(self) -> None:
-        """Build now what the first cycle would. This too affects only speed."""
-        self.cache.snapshot()
-        self.cache.pod_index.shape_index()
+    def warm_up(self, pods: Iterable[Pod] = ()) -> None:
+        """Build now what cycles for pods like these would. This too affects only speed."""
+        cache, kube = self.cache, self.policy.scheduler
+        cache.snapshot()
+        cache.pod_index.shape_index()
+        if isinstance(kube, KubeScheduler) and kube.is_built_in:
+            for pod in pods:
+                # The shape of a placed pod brings no affinity term that is new to the cache.
+                if cache.node_of(pod) and pod.shape.scheduler_name in kube.profiles:
+                    kube.prepared_for(pod.shape, cache)
 
     def put_node(self, node: Node) -> None:
         if self.cache.put_node(node):

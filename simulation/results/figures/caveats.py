@@ -1,23 +1,42 @@
 """What a run warned of, left out and assumed."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from simulation.journal import NONE, RowKind
+from simulation.journal import RowKind
 from simulation.kinds import KINDS
 from simulation.model.caveats import MOST_OBJECTS, Assumption, Caveats, Missing, missing_entries
 from simulation.model.not_simulated import with_names
 from simulation.results.index.journal import Journal
 
+CAVEAT_ROWS = (RowKind.WARNING, RowKind.MISSING, RowKind.ASSUMED)
+
 _KEY = re.compile(r"(?<![\w./-])(?:[\w.-]+/)?([a-z][a-z.]*)/[\w.:*-]*\w(?![\w/])")
 _TIME = re.compile(r" at (?:[\d.]+(?:ms|[dhms]))+\b")
 
 
-def warnings(journal: Journal) -> list[str]:
+class Remark(NamedTuple):
+    """One of the `CAVEAT_ROWS`, with its two values."""
+
+    kind: int
+    entry: Any
+    about: Any
+
+
+def remarks_of(journal: Journal) -> list[Remark]:
+    rows = journal.rows(*CAVEAT_ROWS)
+    columns = (column[rows].tolist() for column in (journal.kind, journal.a, journal.b))
+    return [
+        Remark(kind, journal.value(a), journal.value(b))
+        for kind, a, b in zip(*columns, strict=True)
+    ]
+
+
+def warnings(remarks: Iterable[Remark]) -> list[str]:
     """One line for each kind: warnings that differ only in their objects and times are one."""
     keys: dict[str, list[str]] = {}
-    for text, key in _entries(journal, RowKind.WARNING):
+    for text, key in _entries(remarks, RowKind.WARNING):
         keys.setdefault(text, []).extend([key] if key else [])
     by_kind: dict[str, list[str]] = {}
     for text in keys:
@@ -40,24 +59,25 @@ def _is_key(match: re.Match[str]) -> bool:
     return KINDS.named(match[1]) is not None
 
 
-def caveats(journal: Journal) -> Caveats:
-    if not journal.run.get("has_caveats"):
+def caveats(remarks: list[Remark], *, recorded: bool = True) -> Caveats:
+    """Release 0.1.0 `recorded` only the warnings."""
+    if not recorded:
         return {"complete": None, "missing": None, "assumptions": None}
-    missing = list(_missing(journal))
-    return {"complete": not missing, "missing": missing, "assumptions": _assumptions(journal)}
+    missing = list(_missing(remarks))
+    return {"complete": not missing, "missing": missing, "assumptions": _assumptions(remarks)}
 
 
-def _missing(journal: Journal) -> Iterator[Missing]:
+def _missing(remarks: Iterable[Remark]) -> Iterator[Missing]:
     by_text: dict[str, list[str]] = {}
-    for text, keys in _entries(journal, RowKind.MISSING):
+    for text, keys in _entries(remarks, RowKind.MISSING):
         by_text.setdefault(text, []).extend(keys)
     for text, keys in by_text.items():
         yield from missing_entries(text, keys)
 
 
-def _assumptions(journal: Journal) -> list[Assumption]:
+def _assumptions(remarks: Iterable[Remark]) -> list[Assumption]:
     keys: dict[tuple[str, str], list[str]] = {}
-    for entry, key in _entries(journal, RowKind.ASSUMED):
+    for entry, key in _entries(remarks, RowKind.ASSUMED):
         keys.setdefault((entry["name"], entry["text"]), []).extend([key] if key else [])
     return [
         {"name": name, "text": text, "objects": objects[:MOST_OBJECTS], "count": len(objects)}
@@ -65,7 +85,5 @@ def _assumptions(journal: Journal) -> list[Assumption]:
     ]
 
 
-def _entries(journal: Journal, kind: int) -> Iterator[tuple[Any, Any]]:
-    rows = journal.rows(kind)
-    for a, b in zip(journal.a[rows].tolist(), journal.b[rows].tolist(), strict=True):
-        yield journal.value(a), None if b == NONE else journal.value(b)
+def _entries(remarks: Iterable[Remark], kind: int) -> list[tuple[Any, Any]]:
+    return [(entry, about) for own_kind, entry, about in remarks if own_kind == kind]

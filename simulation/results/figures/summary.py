@@ -10,7 +10,7 @@ from simulation.model import expectations
 from simulation.model.summary import Disruptions, NodeCounts, PodCounts, SummaryView, Waits
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.availability import workload_figures
-from simulation.results.figures.caveats import caveats, warnings
+from simulation.results.figures.caveats import caveats, remarks_of, warnings
 from simulation.results.figures.cost import cost_between, cost_breakdown, cost_warnings
 from simulation.results.figures.job_outcomes import job_figures
 from simulation.results.figures.jobs import held_pods
@@ -56,6 +56,7 @@ def summarize(index: Index) -> Summary:
     journal, pods = index.journal, index.pods
     run, end_ms = journal.run, journal.end_ms
     by_state = np.bincount(pods.states(journal.never), minlength=len(STATES)).tolist()
+    remarks = remarks_of(journal)
     view: SummaryView = {
         "engine_version": run.get("engine_version"),
         "scheduler": run.get("scheduler"),
@@ -80,8 +81,8 @@ def summarize(index: Index) -> Summary:
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],
-        "warnings": [*warnings(journal), *cost_warnings(index), *journal.warnings],
-        **caveats(journal),
+        "warnings": [*warnings(remarks), *cost_warnings(index), *journal.warnings],
+        **caveats(remarks, recorded=bool(run.get("has_caveats"))),
         "skipped": run.get("skipped") or {},
     }
     view["expectations"] = [

@@ -103,7 +103,7 @@ class AuditStudy(RehearsingStudy[AuditArguments, AuditQuestion, Part, Audit]):
     def rehearse(self, trial: Trial) -> tuple[Part, list[Mapping[str, Any]]]:
         # Every part has some of each kind, so that all take about as long.
         cases = self._cases[trial.changes["part"] :: self.question["parts"]]
-        results = list(map(self._auditor.rehearse, cases))
+        results = self._auditor.rehearse_each(cases)
         outcomes = [self._auditor.control, *(outcome for _, outcome in results)]
         part: Part = {
             "harms": one_for_each_cause(harm for harms, _ in results for harm in harms),

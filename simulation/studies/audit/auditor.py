@@ -1,5 +1,6 @@
 """Rehearses one case after another on a settled cluster, and has each judged."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from simulation.model.times import MINUTE_MS, SECOND_MS
@@ -34,9 +35,17 @@ class Auditor:
         return {**outcome, "seconds": watch_ms / SECOND_MS}
 
     def rehearse(self, case: Case) -> tuple[list[Harm], Outcome]:
-        is_now = case.rehearsal == "now"
-        outcome = self._present() if is_now else self.base.rehearse(case.change)
-        judge = PresentJudge if is_now else CaseJudge
+        return self.rehearse_each([case])[0]
+
+    def rehearse_each(self, cases: Sequence[Case]) -> list[tuple[list[Harm], Outcome]]:
+        changes = (case.change for case in cases if case != NOW)
+        outcomes = iter(self.base.rehearse_each(changes))
+        return [
+            self._judged(case, self._present() if case == NOW else next(outcomes)) for case in cases
+        ]
+
+    def _judged(self, case: Case, outcome: Outcome) -> tuple[list[Harm], Outcome]:
+        judge = PresentJudge if case == NOW else CaseJudge
         harms = judge(self.base, self._names, case, outcome, self.control).harms()
         return [each for each in harms if self._matters(each)], outcome
 

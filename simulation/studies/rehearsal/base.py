@@ -1,6 +1,6 @@
 """A cluster that has settled, and the changes that are tried on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from simulation.cluster.core import LivePod
 from simulation.engine import Simulation
 from simulation.engine.open_ended import is_unforeseen
 from simulation.loading.readers.metadata import AT
+from simulation.loading.sizes import check_run_size
 from simulation.model.objects import Json, merge_patch
 from simulation.model.pods import PodObject
 from simulation.model.scenario import Scenario, ScenarioEvent
@@ -17,7 +18,7 @@ from simulation.model.times import MINUTE_MS, parse_duration
 from simulation.model.workloads import Job
 from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.outcome import Outcome
-from simulation.studies.rehearsal.run import FollowedRun
+from simulation.studies.rehearsal.run import Draft, FollowedRun
 
 # Longer than a Deployment's default progress deadline, and than an autoscaler's wait to scale down.
 _TIME_TO_RECOVER_MS = 15 * MINUTE_MS
@@ -47,34 +48,53 @@ class Base:
         The cluster is watched until it has settled, for at least `watch_ms`, and for longer if it
         is left short of pods. With `everything`, the outcome also has the untouched workloads.
         """
+        return self.rehearse_each([change], watch_ms=watch_ms, everything=everything)[0]
+
+    def rehearse_each(
+        self, changes: Iterable[Change], *, watch_ms: int = 0, everything: bool = False
+    ) -> list[Outcome]:
+        """Quicker than one by one: after each fork, this process too pays for pages it touches."""
         play = partial(_play, watch_ms=watch_ms, everything=everything)
+        rehearsals = [self._rehearsal(change, play) for change in changes]
+        drafts = [rehearsal() for rehearsal in rehearsals]
+        return list(map(self._run.with_caveats, drafts))
+
+    def _rehearsal(
+        self, change: Change, play: Callable[[FollowedRun, int], Draft]
+    ) -> Callable[[], Draft]:
         simulation = self._run.simulation
 
-        def branch(begin: Callable[[], None], last_change_ms: int) -> Outcome:
-            begin()
-            return play(self._run, last_change_ms)
+        def in_fork(begin: Callable[[], None], last_change_ms: int) -> Draft:
+            def branch() -> Draft:
+                begin()
+                return play(self._run, last_change_ms)
+
+            return self._run.in_fork(branch)
 
         if forking.CAN_FORK and (events := self._plain_events(change)) is not None:
-            begin = partial(simulation.add_events, events)
-            return forking.in_fork(lambda: branch(begin, _last_event_ms(events)))
+            return partial(in_fork, partial(simulation.add_events, events), _last_event_ms(events))
         scenario = self.scenario_with(change)
         known = set(self.scenario.objects)
         times = (obj.at_ms for obj in scenario.objects if obj not in known)
         last_change_ms = max([_last_event_ms(scenario.settings.events), *times])
         if forking.CAN_FORK and simulation.can_continue_as(scenario):
-            begin = partial(simulation.continue_as, scenario)
-            return forking.in_fork(lambda: branch(begin, last_change_ms))
-        run = FollowedRun(scenario)
-        run.run_to(self.at_ms - 1)
-        run.begin()
-        return play(run, last_change_ms)
+            return partial(in_fork, partial(simulation.continue_as, scenario), last_change_ms)
+
+        def from_time_0() -> Draft:
+            run = FollowedRun(scenario)
+            run.run_to(self.at_ms - 1)
+            run.begin()
+            return play(run, last_change_ms)
+
+        return from_time_0
 
     def _plain_events(self, change: Change) -> tuple[ScenarioEvent, ...] | None:
         """All of the change, if that is events which can be read without a look at every object."""
         if change != Change(events=change.events):
             return None
-        settings = postponed(change, self.at_ms).apply(self._without_objects, check=False).settings
-        events = settings.events[len(self.scenario.settings.events) :]
+        scenario = postponed(change, self.at_ms).apply(self._without_objects, check=False)
+        check_run_size(scenario)
+        events = scenario.settings.events[len(self.scenario.settings.events) :]
         return events if all(map(is_unforeseen, events)) else None
 
     def pods_of(self, workload: str) -> list[LivePod]:
@@ -107,14 +127,14 @@ def postponed(change: Change, by_ms: int) -> Change:
     return replace(change, manifests=list(map(manifest, change.manifests)), events=events)
 
 
-def _play(run: FollowedRun, last_change_ms: int, *, watch_ms: int, everything: bool) -> Outcome:
+def _play(run: FollowedRun, last_change_ms: int, *, watch_ms: int, everything: bool) -> Draft:
     from_ms = max(last_change_ms, run.at_ms)
     settled = run.settle(from_ms)
     settled_ms = run.cluster.clock.now_ms
     until_ms = max(from_ms + watch_ms, 0 if run.is_whole() else settled_ms + _TIME_TO_RECOVER_MS)
     if settled and until_ms > settled_ms:
         settled = run.settle(until_ms)
-    return run.outcome(settled=settled, settled_ms=settled_ms, everything=everything)
+    return run.draft(settled=settled, settled_ms=settled_ms, everything=everything)
 
 
 def cut_at_until(scenario: Scenario) -> Scenario:

@@ -3,14 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from simulation.journal import NONE, RowKind
 from simulation.journal.kinds import OPERATION_FAILED
-from simulation.model.caveats import Caveats
 from simulation.model.times import SECOND_MS
-from simulation.results.figures.caveats import caveats, warnings
-from simulation.results.index.journal import Journal
+from simulation.results.figures.caveats import CAVEAT_ROWS, Remark
 from simulation.studies.rehearsal.outcome import (
     Bill,
     FailedJob,
@@ -20,7 +16,6 @@ from simulation.studies.rehearsal.outcome import (
     Unserved,
 )
 
-_CAVEAT_ROWS = (RowKind.RUN_STARTED, RowKind.WARNING, RowKind.MISSING, RowKind.ASSUMED)
 _ENDINGS: dict[int, Any] = {0: "cancelled", 1: "finished", OPERATION_FAILED: "failed"}
 
 
@@ -33,7 +28,7 @@ class Records:
         self._prices: dict[int, float | None] = {}
         self._total_price = 0.0
         self._unpriced = 0
-        self._caveat_rows: list[list[int]] = []
+        self.remarks: list[Remark] = []
         self.failed_jobs: list[FailedJob] = []
         self.preempted_jobs: list[str] = []
         self._held: dict[int, int] = {}
@@ -50,10 +45,9 @@ class Records:
 
     def read(self, rows: Iterable[list[int]]) -> None:
         values = self._values
-        for row in rows:
-            at_ms, kind, subject, _, a, b = row
-            if kind in _CAVEAT_ROWS:
-                self._caveat_rows.append(row)
+        for at_ms, kind, subject, _, a, b in rows:
+            if kind in CAVEAT_ROWS:
+                self.remarks.append(Remark(kind, values[a], None if b == NONE else values[b]))
             elif kind == RowKind.NODE_PUT:
                 self._remove_node(subject)
                 price = self._prices[subject] = values[a]["price_per_hour"]
@@ -155,12 +149,6 @@ class Records:
             else each
             for start_ms, each in self._operations.values()
         ]
-
-    def caveats(self, now_ms: int) -> tuple[Caveats, list[str]]:
-        """With the warnings."""
-        columns = np.array(self._caveat_rows, np.int64).T
-        journal = Journal(columns, self._values, [], now_ms, False)
-        return caveats(journal), warnings(journal)
 
 
 def _is_job_failure(event: Any) -> bool:

@@ -1,8 +1,8 @@
 """A run that is followed as it goes, so that it can say at any time what a change has done."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
 from simulation.cluster.controllers.timetable import Timetable
@@ -15,9 +15,26 @@ from simulation.engine.waiting import CHECK_EVERY_MS, is_settled
 from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS
+from simulation.results.figures.caveats import Remark, caveats, warnings
+from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.availability import Availability, Workload
 from simulation.studies.rehearsal.outcome import NodeOutcome, Outcome, StuckPods, WorkloadOutcome
 from simulation.studies.rehearsal.records import Records
+from simulation.studies.rehearsal.warming import warm_up
+
+T = TypeVar("T")
+
+# A check makes only two or three, which would not repay it.
+_FORKS_BEFORE_WARMING_UP = 8
+
+
+class Draft(NamedTuple):
+    """An outcome without its caveats and warnings. Those rest on the whole run's `remarks`, which
+    a fork would pay to read. So it leaves out the first ones, which were `inherited`."""
+
+    outcome: Outcome
+    inherited: int
+    remarks: list[Remark]
 
 
 class FollowedRun:
@@ -35,6 +52,7 @@ class FollowedRun:
         # The pods from before the change. There are none until `begin`, so all are taken as new.
         self.old_pods: dict[int, LivePod] = {}
         self._old_count = 0
+        self._forks = self._inherited_remarks = 0
 
     def run_to(self, end_ms: int) -> None:
         for chunk in self.simulation.steps_to(end_ms):
@@ -77,25 +95,35 @@ class FollowedRun:
         self._bill = self._records.bill()
         cluster.reports.on_refusal.subscribe(self._refusals.append)
 
-    def _touched_pods(self) -> list[LivePod]:
+    def in_fork(self, compute: Callable[[], T]) -> T:
+        """`forking.in_fork`, for a run that has begun and that stays as it is."""
+        self._forks += 1
+        self._inherited_remarks = len(self._records.remarks)
+        if self._forks == _FORKS_BEFORE_WARMING_UP:
+            workloads = self.availability.workloads.values()
+            newest = (self.old_pods[next(reversed(each.pods))] for each in workloads if each.pods)
+            warm_up(self.cluster, newest)
+        return forking.in_fork(compute)
+
+    def _touched_pods(self) -> Iterator[LivePod]:
         """Reading any other pod would make a fork copy its page of memory."""
         newest_first = reversed(self.cluster.pods.by_key.values())
-        new = takewhile(lambda pod: pod.id >= self._old_count, newest_first)
+        yield from takewhile(lambda pod: pod.id >= self._old_count, newest_first)
         old = (self.old_pods.get(number) for number in self.availability.touched)
-        return [*new, *(pod for pod in old if pod and not pod.gone)]
+        yield from (pod for pod in old if pod and not pod.gone)
 
     def is_whole(self) -> bool:
         """Whether every workload that was touched is as ready as before, or as it wants to be."""
         return all(effect.is_whole for effect in self.availability.effects.values())
 
-    def outcome(self, *, settled: bool, settled_ms: int, everything: bool) -> Outcome:
+    def draft(self, *, settled: bool, settled_ms: int, everything: bool) -> Draft:
         availability, records = self.availability, self._records
         now_ms = self.cluster.clock.now_ms + 1
         if everything:
             for workload in availability.workloads.values():
                 if workload.pods or workload.desired:
                     availability.touch(workload, now_ms - 1)
-        touched = self._touched_pods()
+        touched = list(self._touched_pods())
         availability.mark_crashing(_crashing(touched), now_ms - 1)
         pods = {pod.id: pod for pod in touched}
         workloads: dict[str, WorkloadOutcome] = {}
@@ -103,9 +131,7 @@ class FollowedRun:
             if workload.key:
                 workloads[workload.key] = effect.outcome(now_ms)
                 workloads[workload.key]["stuck"] = self._stuck_pods(workload, pods)
-        caveats, warnings = records.caveats(now_ms)
-        return {
-            **caveats,
+        outcome: Outcome = {
             "settled": settled,
             "seconds": (settled_ms + 1 - self.at_ms) / SECOND_MS,
             "watched_seconds": (now_ms - self.at_ms) / SECOND_MS,
@@ -121,8 +147,13 @@ class FollowedRun:
             "nodes": self.nodes() if everything else {},
             "unserved": records.unserved(now_ms) if everything else {},
             "overused_cpu": self._overused_cpu() if everything else 0,
-            "warnings": warnings,
+            "warnings": [],
         }
+        return Draft(outcome, self._inherited_remarks, records.remarks[self._inherited_remarks :])
+
+    def with_caveats(self, draft: Draft) -> Outcome:
+        remarks = self._records.remarks[: draft.inherited] + draft.remarks
+        return {**caveats(remarks), **draft.outcome, "warnings": warnings(remarks)}
 
     def nodes(self) -> dict[str, NodeOutcome]:
         return {

@@ -7,7 +7,7 @@ import pytest
 import simulation
 from simulation.change import Change
 from simulation.studies.audit.cases import cases_of
-from simulation.studies.rehearsal import Base, forking
+from simulation.studies.rehearsal import Base, forking, run
 from tests.support import random_scenarios, random_workloads
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 from tests.support.random_clusters import cluster_of
@@ -30,11 +30,12 @@ def test_a_fork_gives_what_a_run_from_time_0_gives(seed, monkeypatch):
     busy = {"workloads": random_workloads.WORKLOADS, "events": random_workloads.EVENTS}
     base = base_of(*(random_scenarios.scenario_of(seed, **busy) if seed % 2 else cluster_of(seed)))
     changes = [case.change for case in cases_of(base)][::2]
+    monkeypatch.setattr(run, "_FORKS_BEFORE_WARMING_UP", 2)
 
-    forked = [base.rehearse(change, everything=True) for change in changes]
+    forked = base.rehearse_each(changes, everything=True)
     monkeypatch.setattr(forking, "CAN_FORK", False)
 
-    assert forked == [base.rehearse(change, everything=True) for change in changes]
+    assert forked == base.rehearse_each(changes, everything=True)
     assert any(each["workloads"] for each in forked)
 
 
@@ -67,6 +68,26 @@ def test_a_rehearsal_leaves_the_base_as_it_was():
     # 50 s to be noticed, 5 minutes of toleration, and 20 s to start.
     assert first["workloads"]["default/deployment/web"]["unavailable_seconds"] == 370
     assert rehearsed(base)["workloads"] == {}
+
+
+def test_an_outcome_has_the_caveats_of_the_base_and_those_of_its_own_change():
+    base = base_of(pool(2), deployment("web", schedulerName="absent"), deployment("api"))
+    failure = {"fail": "nodes"}
+
+    outcomes = base.rehearse_each([Change(events=[failure]), Change()])
+
+    for outcome, events in zip(outcomes, ([failure], []), strict=True):
+        summary = simulation.run(base.scenario_with(Change(events=events))).summary().to_dict()
+        for name in ("warnings", "complete", "missing", "assumptions"):
+            assert outcome[name] == summary[name]
+    assert len(outcomes[0]["warnings"]) > len(outcomes[1]["warnings"]) > 0
+
+
+def test_a_peak_beyond_the_limit_on_pods_is_refused():
+    peak = {"patch": "hpa/web", "with": {"spec": {"minReplicas": 10**9, "maxReplicas": 10**9}}}
+
+    with pytest.raises(simulation.InvalidInput, match="1,000,000,000 pods"):
+        rehearsed(base_of(pool(), deployment("web")), peak)
 
 
 def test_manifests_are_applied_once_the_base_has_settled():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from simulation.cluster.admission import Refused
@@ -117,6 +118,12 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         self._publish()
         if self.deployment is not None:
             self.deployment.wake()
+
+    def warm_up(self) -> None:
+        """Admit its template now, before its next pod needs that. This affects only speed."""
+        if self.replicas:
+            with suppress(Refused):
+                self.cluster.admission.admit(self._template)
 
     def extra_pods(self) -> Iterator[LivePod]:
         """One more pod each time, until one is refused. It stops keeping its count, for good."""
