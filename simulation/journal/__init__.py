@@ -2,6 +2,7 @@
 
 from simulation.journal.chunk import FORMAT_VERSION, Chunk
 from simulation.journal.kinds import NONE, Cause, RowKind
+from simulation.journal.values import Values
 from simulation.journal.writer import JournalWriter
 
-__all__ = ["FORMAT_VERSION", "NONE", "Cause", "Chunk", "JournalWriter", "RowKind"]
+__all__ = ["FORMAT_VERSION", "NONE", "Cause", "Chunk", "JournalWriter", "RowKind", "Values"]

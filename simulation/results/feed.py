@@ -6,11 +6,10 @@ It keeps only the cluster's present state, so a chunk costs the same however lon
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from simulation.journal import NONE, Chunk, RowKind
+from simulation.journal import NONE, Chunk, RowKind, Values
 from simulation.journal.chunk import AT, KIND, NODE, SUBJECT, A, B
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
@@ -76,7 +75,7 @@ class _Totals:
 
 class LiveFeed:
     def __init__(self) -> None:
-        self._values: list[Any] = []
+        self._values = Values()
         self._names: list[str] = []
         self._pods = np.full((len(_FIELDS), 0), NONE)
         self._nodes: defaultdict[int, _Node] = defaultdict(_Node)
@@ -101,7 +100,7 @@ class LiveFeed:
         self._take(chunk)
 
     def _take(self, chunk: Chunk) -> tuple[Ints, Ints]:
-        self._values += chunk.values
+        self._values.extend(chunk.values)
         self._names += chunk.pod_names
         if len(self._names) > self._pods.shape[1]:
             self._pods = np.pad(self._pods, ((0, 0), (0, len(self._names))), constant_values=NONE)

@@ -87,7 +87,7 @@ def select_workloads(index: Index, query: Query) -> list[str]:
 def _by_labels(index: Index, stop: int, test: Callable[[Labels], bool]) -> Flags:
     table = index.pods
     version = table.version_at(stop)
-    passed = flags(test(labels_of(each["manifest"])) for each in table.templates.values)
+    passed = flags(map(test, table.templates.labels))
     by_version = passed[table.versions.value]
     places, labels = _own_labels(index)
     by_version[places] = flags(map(test, labels))

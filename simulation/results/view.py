@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from threading import Lock
-from typing import Any, TypeVar, Unpack, cast
+from typing import TypeVar, Unpack, cast
 
 import numpy as np
 import orjson
 
-from simulation.journal import Chunk, RowKind
+from simulation.journal import Chunk, RowKind, Values
 from simulation.journal.chunk import COLUMNS, KIND
 from simulation.kinds import KINDS
 from simulation.model.objects import Json
@@ -75,7 +75,7 @@ class RunView:
         self.ended = False
         self._lock = Lock()
         self._columns: list[Ints] = [np.empty((COLUMNS, 0), np.int64)]
-        self._values: list[Any] = []
+        self._values = Values()
         self._pod_names: list[str] = []
         self._indexes: dict[bool, Index] = {}
         for chunk in chunks:
@@ -86,7 +86,7 @@ class RunView:
             if chunk.index != self.chunk_count:
                 raise ValueError(f"chunk {self.chunk_count} comes next, not chunk {chunk.index}")
             self._columns.append(chunk.columns)
-            self._values += chunk.values
+            self._values.extend(chunk.values)
             self._pod_names += chunk.pod_names
             self._indexes = {}
             self.chunk_count += 1

@@ -14,7 +14,6 @@ from simulation.model.workloads import Workload
 from simulation.results.index import Index
 from simulation.results.index.arrays import flags
 from simulation.results.index.objects import split_key
-from simulation.results.index.pods import controller_key
 
 # Comparing a misspelt name with more names than this takes too long.
 _MOST_NAMES_COMPARED = 2000
@@ -45,10 +44,9 @@ def workload_at(index: Index, target: str, at_ms: int) -> WorkloadAt:
         when = format_duration(int(journal.at[puts.min()]))
         raise NotFound(f"{key} is not created until {when}")
     # A ReplicaSet's pods count under its Deployment, and a Job's under its CronJob.
-    own = flags(
-        key in (each["workload"], controller_key(each["manifest"]))
-        for each in pods.templates.values
-    )
+    templates = pods.templates
+    own = flags(key == each for each in [*templates.workloads, None])[templates.workload]
+    own |= flags(key == each for each in templates.controllers)
     made = own[pods.template] & (pods.created < stop)
     live = made & (pods.ending >= stop)
     leaving = made & ~live & (pods.released >= stop)

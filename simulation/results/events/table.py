@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import orjson
 
 from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
@@ -12,8 +13,7 @@ from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Ints, ints, ranges, stable_order
 from simulation.results.index.containers import Occurrences
 from simulation.results.index.objects import split_key
-from simulation.results.index.pods import controller_key
-from simulation.results.objects.life import containers_of
+from simulation.results.objects.life import Role, containers_of
 from simulation.results.objects.pods import kubelet_name
 
 
@@ -29,7 +29,7 @@ class Events:
         self._wordings: dict[Wording, int] = {}
         self._keys: dict[str, int] = {}
         self._parts: list[tuple[Ints, ...]] = []
-        self._containers = [containers_of(each["manifest"]) for each in index.pods.templates.values]
+        self._containers = _containers_of_templates(index)
         self._add_of_scheduler()
         self._add_of_endings()
         self._add_of_containers()
@@ -141,7 +141,7 @@ class Events:
 
     def _add_of_owners(self) -> None:
         pods = self.index.pods
-        owners = [controller_key(each["manifest"]) for each in pods.templates.values]
+        owners = pods.templates.controllers
         kinds = [split_key(owner)[1] if owner else "" for owner in owners]
         # No controller creates a stream's pods or a node's mirror pods.
         key = ints(
@@ -240,3 +240,11 @@ class Events:
 @cached_per_index
 def events_of(index: Index) -> Events:
     return Events(index)
+
+
+@cached_per_index
+def _containers_of_templates(index: Index) -> list[list[tuple[Json, Role]]]:
+    """Equal lists are kept once, as every Job of a CronJob has a template of its own."""
+    known: dict[bytes, list[tuple[Json, Role]]] = {}
+    lists = (containers_of(each["manifest"]) for each in index.pods.templates.values)
+    return [known.setdefault(bytes(memoryview(orjson.dumps(each))), each) for each in lists]

@@ -5,16 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from simulation.journal import NONE, Cause
-from simulation.model.compound_jobs import awaits_its_pods, outcome_of
-from simulation.model.submissions import TEAM_LABEL
+from simulation.model.compound_jobs import awaits_its_pods
 from simulation.model.summary import JobFigures, JobState
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.jobs import current_hold, job_of_pods, jobs, latest_jobs
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.amounts import scale
 from simulation.results.index.arrays import Flags, Floats, Ints, firsts, flags, ints, mapped, sums
-from simulation.results.index.nodes import labels_of
-from simulation.results.index.pods import controller_key
 
 # Without a floor, a job of one second that waits a minute would outweigh all the others.
 _SHORTEST_RUN_MS = 10 * SECOND_MS
@@ -76,7 +73,7 @@ class JobOutcomes:
         """Its label says, or else its ClusterQueue does. With neither, it is empty."""
         names = [*self._index.admissions.names, ""]
         return [
-            labels_of(job.manifest).get(TEAM_LABEL) or names[queue]
+            job.team or names[queue]
             for job, queue in zip(self.jobs, self.queue.tolist(), strict=True)
         ]
 
@@ -169,7 +166,7 @@ class JobOutcomes:
         )
         states: list[_State] = []
         for place, job in enumerate(self.jobs):
-            if outcome := outcome_of(job.manifest):
+            if outcome := job.outcome:
                 failure: _State = "failed", outcome.reason or None, outcome.message or None
                 states.append(("succeeded", None, None) if outcome.succeeded else failure)
             elif job.deleted_ms <= self._journal.end_ms:
@@ -200,7 +197,7 @@ def job_figures(index: Index) -> dict[str, JobFigures]:
     listed = {
         job.key: place
         for place, job in enumerate(outcomes.jobs)
-        if job.deleted_ms > end_ms or "/cronjob/" not in (controller_key(job.manifest) or "")
+        if job.deleted_ms > end_ms or not job.is_of_cron_job
     }
     names, preemptions = [*index.admissions.names, None], outcomes.preemptions.tolist()
     queues, states, lost = (

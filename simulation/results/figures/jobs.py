@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulation.journal import NONE
+from simulation.journal import NONE, Values
 from simulation.model.compound_jobs import (
     COMPOUND_JOB_KINDS,
     PODS_AT_ONCE,
+    Outcome,
     awaits_its_pods,
     is_suspended,
     outcome_of,
 )
 from simulation.model.objects import Json
 from simulation.model.queueing import QUEUE_LABEL
+from simulation.model.submissions import TEAM_LABEL
 from simulation.results.figures.queueing.holds import Holds
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Groups, Ints, ints
+from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import FAILED_CREATE, split_key
 from simulation.results.index.pods import controller_key
 
@@ -48,19 +51,41 @@ class Job:
     key: str
     number: int  # Of its object.
     row: int  # That created it.
-    manifest: Json
     created_ms: int
     deleted_ms: int
+    _values: Values
+    # As its last manifest has them. That is not kept, since a run may have very many jobs.
+    _value: int = NONE
+    outcome: Outcome | None = None
+    team: str | None = None
+    is_of_cron_job: bool = False
     ended_ms: int | None = None
     gathered_ms: int | None = None
     holds: list[Hold] = field(default_factory=list)
 
     @property
+    def manifest(self) -> Json:
+        manifest: Json = self._values[self._value]
+        return manifest
+
+    def take_version(self, value: int, manifest: Json, start_ms: int, end_ms: int) -> None:
+        self._value, self.deleted_ms = value, end_ms
+        self.outcome = outcome_of(manifest)
+        self.team = labels_of(manifest).get(TEAM_LABEL)
+        if self.gathered_ms is None and not awaits_its_pods(manifest):
+            self.gathered_ms = start_ms
+        if self.ended_ms is None and self.outcome:
+            self.ended_ms = start_ms
+        if self.ended_ms is None and end_ms > start_ms and is_suspended(manifest):
+            self.holds.append(Hold(start_ms, end_ms, SUSPENDED, _why_suspended(manifest)))
+
+    @property
     def slots(self) -> int:
         """How many pods it runs at once."""
-        if self.manifest["kind"] != "Job":
-            return int((self.manifest.get("status") or {}).get(PODS_AT_ONCE, 0))
-        spec = self.manifest["spec"]
+        manifest = self.manifest
+        if manifest["kind"] != "Job":
+            return int((manifest.get("status") or {}).get(PODS_AT_ONCE, 0))
+        spec = manifest["spec"]
         given = [
             1 if spec.get("parallelism") is None else spec["parallelism"],
             spec.get("completions"),
@@ -121,11 +146,13 @@ def job_of_pods(index: Index) -> Ints:
     pods, found = index.pods, jobs(index)
     if not found:
         return np.full(pods.count, NONE)
+    templates = pods.templates
+    compounds = [key if _is_compound(key) else None for key in [*templates.workloads, None]]
     owners = (
-        value["workload"]
-        if _is_compound(value.get("workload"))
-        else controller_key(value["manifest"])
-        for value in pods.templates.values
+        compounds[workload] or controller
+        for workload, controller in zip(
+            templates.workload.tolist(), templates.controllers, strict=True
+        )
     )
     numbers = ints(map(index.objects.number, owners))[pods.template]
     created_ms = index.journal.ms(pods.created)
@@ -142,33 +169,27 @@ def _lifetimes(index: Index) -> Iterator[Job]:
     numbers = np.concatenate([objects.of_kind(kind) for kind in ("Job", *COMPOUND_JOB_KINDS)])
     versions = objects.versions[np.isin(objects.versions.owner, numbers)]
     columns = (versions.owner, versions.start, versions.end, versions.value)
-    lists = [each.tolist() for each in (*columns, versions.start_ms, versions.end_ms)]
+    cells = [each.data for each in (*columns, versions.start_ms, versions.end_ms)]
     has_compounds = len(numbers) > len(objects.of_kind("Job"))
     latest: dict[int, Job] = {}
     last_ends: dict[int, int] = {}
-    for number, start, end, value, start_ms, end_ms in zip(*lists, strict=True):
+    for number, start, end, value, start_ms, end_ms in zip(*cells, strict=True):
         manifest = journal.values[value]
-        if (
-            has_compounds
-            and _is_compound(owner := controller_key(manifest))
-            and objects.number(owner) >= 0
-        ):
+        owner = controller_key(manifest)
+        if has_compounds and _is_compound(owner) and objects.number(owner) >= 0:
             continue  # Its pods count as its owner's.
         if last_ends.get(number) != start:
-            latest[number] = Job(objects.keys[number], number, start, manifest, start_ms, end_ms)
+            latest[number] = Job(
+                objects.keys[number], number, start, start_ms, end_ms, journal.values
+            )
             yield latest[number]
         job, last_ends[number] = latest[number], end
-        job.manifest, job.deleted_ms = manifest, end_ms
-        if job.gathered_ms is None and not awaits_its_pods(manifest):
-            job.gathered_ms = start_ms
-        if job.ended_ms is None and "status" in manifest and outcome_of(manifest):
-            job.ended_ms = start_ms
-        if job.ended_ms is None and end_ms > start_ms and is_suspended(manifest):
-            job.holds.append(Hold(start_ms, end_ms, SUSPENDED, _why_suspended(manifest)))
+        job.is_of_cron_job = "/cronjob/" in (owner or "")
+        job.take_version(value, manifest, start_ms, end_ms)
 
 
 def _why_suspended(manifest: Json) -> str:
-    if queue := (manifest["metadata"].get("labels") or {}).get(QUEUE_LABEL):
+    if queue := labels_of(manifest).get(QUEUE_LABEL):
         return f"It is suspended until Kueue admits it from the queue {queue}"
     return _ON_HOLD
 

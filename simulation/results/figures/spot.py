@@ -9,7 +9,9 @@ from simulation.results.index.journal import Journal
 
 
 def spot_figures(journal: Journal) -> SpotFigures:
-    events = journal.a[journal.rows(RowKind.EVENT)]
+    rows = journal.rows(RowKind.EVENT)
+    of_node = journal.each_value(journal.subject[rows], lambda k: k.startswith("node/"), np.bool_)
+    events = journal.a[rows[of_node]]
 
     def count(reason: str) -> int:
         return int(journal.each_value(events, lambda e: e["reason"] == reason, np.bool_).sum())

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulation.journal import NONE, RowKind
+from simulation.journal import NONE, RowKind, Values
 from simulation.model.objects import Json
 from simulation.model.times import DEFAULT_START, SECOND_MS, timestamp
 from simulation.results.index.arrays import Groups, Ints, mapped
@@ -25,7 +25,7 @@ class Journal(ExpandedRows):
     """`values` and `pod_names` may have more entries than these rows use."""
 
     def __init__(
-        self, columns: Ints, values: list[Any], pod_names: list[str], end_ms: int, compact: bool
+        self, columns: Ints, values: Values, pod_names: list[str], end_ms: int, compact: bool
     ) -> None:
         super().__init__(columns, values, end_ms, compact)
         self.at, self.kind, self.subject, self.node, self.a, self.b = self.columns

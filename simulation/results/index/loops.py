@@ -6,11 +6,10 @@ counts them with `Occurrences`, and measures time with `Intervals` and their tot
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from simulation.journal import NONE, Chunk, RowKind
+from simulation.journal import NONE, Chunk, RowKind, Values
 from simulation.journal.chunk import AT, COLUMNS, KIND, SUBJECT, A, B
 from simulation.journal.loops import Loop
 from simulation.model.times import MAX_MS, format_duration
@@ -43,7 +42,7 @@ class ExpandedRows:
     difference.
     """
 
-    def __init__(self, columns: Ints, values: list[Any], end_ms: int, compact: bool) -> None:
+    def __init__(self, columns: Ints, values: Values, end_ms: int, compact: bool) -> None:
         kind = columns[KIND]
         marks = columns[:, (kind == RowKind.POD_LOOP) | (kind == RowKind.POD_LOOP_ENDED)]
         ends = following(marks[SUBJECT], marks[AT], end_ms)
@@ -143,7 +142,7 @@ class ChunkExpander:
     def __init__(self) -> None:
         self._open: dict[int, Loop] = {}
 
-    def columns(self, chunk: Chunk, values: list[Any]) -> Ints:
+    def columns(self, chunk: Chunk, values: Values) -> Ints:
         """The chunk's rows, and the last turn of each loop that ran during it."""
         marks = np.isin(chunk.columns[KIND], (RowKind.POD_LOOP, RowKind.POD_LOOP_ENDED))
         ran = []

@@ -1,14 +1,16 @@
 """Every pod of a run, as columns: the row of each step in its life, or `never`."""
 
 from functools import cached_property
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from simulation.journal import NONE, Cause, RowKind
+from simulation.journal.values import ChosenValues
 from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch, object_key
 from simulation.model.quantities import PODS
+from simulation.model.selectors import Labels
 from simulation.results.index.amounts import AmountTable, in_index_units, pod_requests
 from simulation.results.index.arrays import Flags, Groups, Ints, flags, ints, numbered
 from simulation.results.index.intervals import Intervals
@@ -36,26 +38,57 @@ def makes_ready(kinds: Ints, b: Ints) -> Flags:
 
 def controller_key(manifest: Json) -> str | None:
     metadata = manifest["metadata"]
-    owners = metadata.get("ownerReferences") or []
-    for owner in sorted(owners, key=lambda each: not each.get("controller")):
-        return object_key(KINDS.id_of(owner), metadata.get("namespace", ""), owner["name"])
-    return None
+    if not (owners := metadata.get("ownerReferences")):
+        return None
+    owner = owners[0]
+    if not owner.get("controller"):
+        owner = next((each for each in owners if each.get("controller")), owner)
+    return object_key(KINDS.id_of(owner), metadata.get("namespace", ""), owner["name"])
+
+
+class _Family(NamedTuple):
+    """What the templates of one workload's pods mostly have in common."""
+
+    namespace: str
+    workload: str | None
+    service: bool
+    priority: int
+    requests: tuple[tuple[str, int], ...]
 
 
 class Templates:
-    """The distinct values of POD_CREATED and POD_UPDATED rows. Replicas share one."""
+    """The distinct values of POD_CREATED and POD_UPDATED rows. Replicas share one.
 
-    def __init__(self, values: list[Json]) -> None:
+    Each Job has its own, so a column here is far quicker than a walk over `values`.
+    """
+
+    def __init__(self, values: ChosenValues) -> None:
         self.values = values
-        self.requests = AmountTable([{**pod_requests(value), PODS: 1} for value in values])
-        self.namespaces, self.namespace = numbered(
-            str(value["manifest"]["metadata"].get("namespace", "default")) for value in values
-        )
-        keys, places = numbered([None, *(value.get("workload") for value in values)])
+        self.controllers: list[str | None] = []
+        families, family = numbered(map(self._read, values))
+        requests = [dict(each.requests) | {PODS: 1} for each in families]
+        self.requests = AmountTable([requests[each] for each in family.tolist()])
+        self.namespaces, places = numbered(each.namespace for each in families)
+        self.namespace = places[family]
+        keys, places = numbered([None, *(each.workload for each in families)])
         self.workloads: list[str] = [key for key in keys if key]
-        self.workload: Ints = places[1:] - 1
-        self.service = flags(value.get("service") for value in values)
-        self.priority = ints(value.get("priority") or 0 for value in values)
+        self.workload: Ints = places[1:][family] - 1
+        self.service = flags(each.service for each in families)[family]
+        self.priority = ints(each.priority for each in families)[family]
+
+    @cached_property
+    def labels(self) -> list[Labels]:
+        return [each["manifest"]["metadata"].get("labels") or {} for each in self.values]
+
+    def _read(self, value: Json) -> _Family:
+        self.controllers.append(controller_key(value["manifest"]))
+        return _Family(
+            str(value["manifest"]["metadata"].get("namespace", "default")),
+            value.get("workload"),
+            bool(value.get("service")),
+            value.get("priority") or 0,
+            tuple(pod_requests(value).items()),
+        )
 
 
 class Pods:
@@ -85,7 +118,7 @@ class Pods:
 
         rows = journal.rows(RowKind.POD_CREATED, RowKind.POD_UPDATED)
         numbers, template = np.unique(journal.a[rows], return_inverse=True)
-        self.templates = Templates([journal.values[number] for number in numbers.tolist()])
+        self.templates = Templates(ChosenValues(journal.values, numbers.tolist()))
         pod = journal.subject[rows]
         self.versions = Intervals.until_next(journal, pod, rows, template)
         self.template = template[self.version_at(journal.never)]

@@ -17,8 +17,7 @@ from simulation.results.index.pods import controller_key as owner_of
 
 @cached_per_index
 def _template_owners(index: Index) -> Ints:
-    values = index.pods.templates.values
-    return ints(index.objects.number(owner_of(value["manifest"])) for value in values)
+    return ints(map(index.objects.number, index.pods.templates.controllers))
 
 
 class OwnedPods:
