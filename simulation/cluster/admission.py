@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simulation.cluster.observations import Observations, apply_additions
-from simulation.loading import read_pod_spec, read_variant
+from simulation.loading import read_pod_spec, read_sibling
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.observed import Additions
@@ -58,12 +58,14 @@ class Admission:
     def put(self, obj: ApiObject) -> None:
         if isinstance(obj, Workload):
             self.observations.put(obj)
-        self._before_change(obj)[obj.meta.name] = obj
+        else:
+            self._before_change(obj)[obj.meta.name] = obj
 
     def remove(self, obj: ApiObject) -> None:
         if isinstance(obj, Workload):
             self.observations.remove(obj)
-        self._before_change(obj).pop(obj.meta.name, None)
+        else:
+            self._before_change(obj).pop(obj.meta.name, None)
 
     def admit(self, template: PodTemplate) -> Admitted:
         """The pod as it would be stored. Raises Refused."""
@@ -113,17 +115,22 @@ class Admission:
         """The Jobs of a CronJob share one spec, and differ in their labels and owner alone."""
         sibling = self._first_with_spec.get(id(template.manifest["spec"]))
         known = sibling and self._admitted.get(sibling)
-        if not (sibling and known) or self._additions(template) is not self._additions(sibling):
+        if not (sibling and known):
+            return None
+        if self._additions(template) is not self._additions(sibling):
             return None
         mine, theirs = template.manifest["metadata"], known.manifest["metadata"]
-        if any(mine.get(key) != theirs.get(key) for key in ("namespace", "annotations")):
+        if mine["namespace"] != theirs["namespace"] or mine.get("annotations") != theirs.get(
+            "annotations"
+        ):
             return None
         manifest = self._with_spec(template, known.manifest["spec"])
-        patch = {"metadata": {key: mine.get(key) for key in ("labels", "ownerReferences")}}
-        return Admitted(manifest, read_variant(known.spec, manifest, patch))
+        return Admitted(manifest, read_sibling(known.spec, manifest))
 
     def _additions(self, template: PodTemplate) -> Additions | None:
-        observed = None if template.is_dumped else self.observations.of(template)
+        if template.is_dumped or not self.observations.by_workload:
+            return None
+        observed = self.observations.of(template)
         return observed.added if observed else None
 
     def _with_spec(self, template: PodTemplate, spec: Json) -> Json:

@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from simulation.cluster.controllers.workloads.cron_job import Schedule
+from simulation.cluster.controllers.workloads.schedules import Schedule
 from simulation.model.autoscaling import Autoscaler
 from simulation.model.compound_jobs import CompoundJob
 from simulation.model.nodes import Node, NodePool

@@ -1,7 +1,7 @@
 """Collects rows and cuts them into chunks."""
 
 from collections.abc import Callable
-from itertools import starmap
+from itertools import count, starmap
 from struct import Struct
 from typing import Any
 
@@ -15,6 +15,15 @@ Row = tuple[int, int, int, int, int, int]
 _PACKED_ROW = Struct(f"{COLUMNS}q")
 
 
+class _TextNumbers(dict[str, int]):
+    def __init__(self, store: Callable[[str], int]) -> None:
+        self._store = store
+
+    def __missing__(self, text: str) -> int:
+        number = self[text] = self._store(text)
+        return number
+
+
 class JournalWriter:
     """`recent_rows` has the rows since the last `pack`. Until then they can be deleted."""
 
@@ -25,33 +34,35 @@ class JournalWriter:
         self.write: Callable[[Row], None] = self.recent_rows.append
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
-        self._value_count = 0
-        self._numbers: dict[bytes | str, int] = {}
+        self._value_numbers = count()
+        self._numbers: dict[bytes, int] = {}
+        # What `value` gives for a string. A known one, such as a row's key, costs no Python call.
+        self.text: Callable[[str], int] = _TextNumbers(self.unique_value).__getitem__
         self._chunks = 0
         self._cut_ms = 0
 
     def value(self, value: Any) -> int:
         """The number of a JSON value, which is stored once however often it is used."""
-        encoded = value if type(value) is str else orjson.dumps(value)
+        if type(value) is str:
+            return self.text(value)
+        encoded = orjson.dumps(value)
         number = self._numbers.get(encoded)
         if number is None:
-            if type(encoded) is bytes:
-                encoded = bytes(memoryview(encoded))  # orjson's own keeps its buffer of 4 KB.
-            number = self._numbers[encoded] = self.unique_value(value)
+            # orjson's own bytes keep their buffer of 4 KB.
+            number = self._numbers[bytes(memoryview(encoded))] = self.unique_value(value)
         return number
 
     def unique_value(self, value: Any) -> int:
         """Store a value that will not come again. The caller must never change it afterwards."""
         self._new_values.append(value)
-        self._value_count += 1
-        return self._value_count - 1
+        return next(self._value_numbers)
 
     def pack(self) -> int:
         """Turn the recent rows into bytes while they are in the CPU's cache, and count them."""
-        count = len(self.recent_rows)
+        rows = len(self.recent_rows)
         self._packed += b"".join(starmap(_PACKED_ROW.pack, self.recent_rows))
         self.recent_rows.clear()
-        return count
+        return rows
 
     def cut(self, now_ms: int) -> Chunk:
         """A chunk of everything that has been written since the last one."""

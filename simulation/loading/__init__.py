@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from simulation.loading.patching import strategic_merge as strategic_merge
     from simulation.loading.readers.objects import read_object as read_object
     from simulation.loading.readers.pod_spec import read_pod_spec as read_pod_spec
+    from simulation.loading.readers.pod_variants import read_sibling as read_sibling
     from simulation.loading.readers.pod_variants import read_variant as read_variant
     from simulation.loading.redaction.secrets import redact as redact
     from simulation.loading.sources import Source as Source
@@ -48,6 +49,7 @@ _HOMES = {
     "read_pod_spec": "readers.pod_spec",
     "read_sources": "sources",
     "read_value": "writing",
+    "read_sibling": "readers.pod_variants",
     "read_variant": "readers.pod_variants",
     "redact": "redaction.secrets",
     "scenario_documents": "archive",

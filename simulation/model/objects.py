@@ -51,10 +51,10 @@ class Meta:
     labels: Labels = field(default_factory=dict)
     annotations: Mapping[str, str] = field(default_factory=dict)
     owner: OwnerRef | None = None
+    key: str = field(init=False, repr=False, compare=False)
 
-    @property
-    def key(self) -> str:
-        return object_key(self.kind, self.namespace, self.name)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", object_key(self.kind, self.namespace, self.name))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -13,6 +13,7 @@ DAY_MS = 24 * HOUR_MS
 MAX_MS = 100 * 365 * DAY_MS
 
 DEFAULT_START = datetime(2025, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _UNITS_MS = {
     "d": Decimal(DAY_MS),
@@ -81,14 +82,16 @@ def format_duration(ms: int) -> str:
 @lru_cache(maxsize=1024)
 def timestamp(start: datetime, at_ms: int) -> str:
     """An instant as Kubernetes writes it: RFC 3339 in UTC, in whole seconds."""
-    minutes, seconds = divmod((_ms_in_minute(start) + at_ms) // SECOND_MS, 60)
-    return f"{_minute(start, minutes)}{seconds:02}Z"
+    minutes, seconds = divmod((since_epoch_ms(start) + at_ms) // SECOND_MS, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{_hour(hours)}:{minutes:02}:{seconds:02}Z"
 
 
-def _ms_in_minute(moment: datetime) -> int:
-    return moment.second * SECOND_MS + moment.microsecond // 1000
+@lru_cache(maxsize=16)
+def since_epoch_ms(moment: datetime) -> int:
+    return (moment.astimezone(UTC) - _EPOCH) // timedelta(milliseconds=1)
 
 
 @lru_cache(maxsize=1024)
-def _minute(start: datetime, minutes: int) -> str:
-    return (start.astimezone(UTC) + timedelta(minutes=minutes)).isoformat("T", "minutes")[:16] + ":"
+def _hour(since_epoch: int) -> str:
+    return (_EPOCH + timedelta(hours=since_epoch)).isoformat()[:13]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from simulation.cluster.core.clock import Alarm, Stage
+from simulation.cluster.core.clock import Stage, Timer
 from simulation.cluster.core.live import LivePod, PodOwner, PodWatcher
 from simulation.cluster.core.skipping import SkipRule, skip_never
 from simulation.journal import Cause
@@ -36,8 +36,9 @@ class Controller(Generic[ObjectT]):
         self.key = obj.meta.key
         self.stopped = False
         self._woken = False
-        # `wake_at(time)` asks for a sync then, in place of any that it asked for before.
-        self.wake_at = Alarm(cluster.clock, Stage.CONTROLLERS, self.wake).set
+        # An Alarm would refer back to it, and keep a deleted Job until Python collects cycles.
+        self._alarm: Timer | None = None
+        self._alarm_ms: int | None = None
         self._watch: tuple[str, Selector, PodWatcher] | None = None
         self._synced_ms = -1
         self._syncs = 0
@@ -74,10 +75,18 @@ class Controller(Generic[ObjectT]):
 
     def wake(self) -> None:
         """Sync at this instant, once, however often this is called before then."""
-        if not self._woken:
+        if not (self._woken or self.stopped):
             self._woken = True
             clock = self.cluster.clock
             clock.call_at(clock.now_ms, Stage.CONTROLLERS, Controller._run, self)
+
+    def wake_at(self, at_ms: int | None) -> None:
+        """Sync then, in place of any time that it asked for before. `None` is never."""
+        if at_ms != self._alarm_ms:
+            clock, self._alarm_ms = self.cluster.clock, at_ms
+            clock.cancel(self._alarm)
+            if at_ms is not None:
+                self._alarm = clock.call_at(at_ms, Stage.CONTROLLERS, Controller._ring, self)
 
     def watch_pods(
         self, selector: Selector | None, watcher: PodWatcher, skip: SkipRule = skip_never
@@ -97,6 +106,10 @@ class Controller(Generic[ObjectT]):
         if self._watch is not None:
             self.cluster.informer.unwatch(*self._watch)
             self._watch = None
+
+    def _ring(self) -> None:
+        self._alarm_ms = None
+        self.wake()
 
     def _run(self) -> None:
         self._woken = False

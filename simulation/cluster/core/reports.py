@@ -32,7 +32,7 @@ class Reports:
 
     def record(self, kind: int, key: str, a: int = NONE, b: int = NONE, node: int = NONE) -> None:
         """Write a row whose subject is an object's key."""
-        self._journal.write((self._clock.now_ms, kind, self._journal.value(key), node, a, b))
+        self._journal.write((self._clock.now_ms, kind, self._journal.text(key), node, a, b))
 
     def record_for_run(self, kind: int, entry: object = None, about: object = None) -> None:
         a, b = (NONE if each is None else self._journal.value(each) for each in (entry, about))
@@ -84,6 +84,11 @@ class Reports:
         self, key: str, reason: str, message: str, *, source: str, warning: bool = False
     ) -> None:
         self.record(RowKind.EVENT, key, self.event_value(reason, message, source, warning))
+
+    def unique_event(self, key: str, reason: str, message: str, source: str) -> None:
+        """A Normal event whose message will not come again, so that it need not be remembered."""
+        entry = {"type": "Normal", "reason": reason, "message": message, "source": source}
+        self.record(RowKind.EVENT, key, self._journal.unique_value(entry))
 
     def event_value(self, reason: str, message: str, source: str, warning: bool) -> int:
         kind = "Warning" if warning else "Normal"

@@ -95,7 +95,7 @@ class Store:
         manifest = self.objects[key].manifest
         if patch := self._statuses.get(key):
             manifest = merge_patch(manifest, patch)
-        if not _NOT_SHOWN.keys().isdisjoint(manifest["metadata"]):
+        if APPLIED_FIELDS in manifest["metadata"] or NULL_FIELDS in manifest["metadata"]:
             manifest = merge_patch(manifest, {"metadata": _NOT_SHOWN})
         value = self._cluster.journal.unique_value(manifest)
         self._cluster.reports.record(RowKind.OBJECT_PUT, key, value)

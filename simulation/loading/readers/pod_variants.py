@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from simulation.kinds import KINDS
 from simulation.loading.fields import Fields, Validation
 from simulation.loading.readers import placement
-from simulation.loading.readers.metadata import SIM_SPEC, read_owner
+from simulation.loading.readers.metadata import SIM_SPEC
 from simulation.loading.readers.pod_spec import read_pod_spec
 from simulation.loading.readers.selectors import read_node_selector
 from simulation.model.copies import copy_with
-from simulation.model.objects import Json
+from simulation.model.objects import Json, OwnerRef
 from simulation.model.pod_groups import pod_group_key
 from simulation.model.pods import PodSpec
 
@@ -29,8 +30,6 @@ def read_variant(base: PodSpec, manifest: Json, patch: Json) -> PodSpec:
     changes: dict[str, Any] = {"labels": manifest["metadata"].get("labels") or {}}
     annotations = manifest["metadata"].get("annotations") or {}
     changes["pod_group"] = pod_group_key(base.shape.namespace, changes["labels"], annotations)
-    if "ownerReferences" in metadata:
-        changes["owner"] = read_owner(pod.child("metadata"))
     if "volumes" in spec:
         changes["claims"], changes["disks"] = placement.read_volumes(pod.child("spec"))
     if "affinity" in spec:
@@ -40,14 +39,36 @@ def read_variant(base: PodSpec, manifest: Json, patch: Json) -> PodSpec:
     return copy_with(base, shape=copy_with(base.shape, **changes))
 
 
+def read_sibling(base: PodSpec, manifest: Json) -> PodSpec:
+    """The same, for a checked pod that differs from the base in its labels and owner alone."""
+    if _selects_by_own_labels(manifest["spec"]):
+        return read_pod_spec(manifest)
+    metadata, owner = manifest["metadata"], None
+    for reference in metadata.get("ownerReferences") or ():
+        if reference.get("controller"):
+            owner = OwnerRef(KINDS.id_of(reference), reference["name"])
+            break
+    labels, annotations = metadata.get("labels") or {}, metadata.get("annotations") or {}
+    group = pod_group_key(base.shape.namespace, labels, annotations)
+    return copy_with(base, shape=copy_with(base.shape, labels=labels, owner=owner, pod_group=group))
+
+
 def _needs_full_read(metadata: Json, spec: Json, manifest: Json) -> bool:
-    if "namespace" in metadata or not _PER_POD_FIELDS.issuperset(spec):
+    if (
+        "namespace" in metadata
+        or "ownerReferences" in metadata
+        or not _PER_POD_FIELDS.issuperset(spec)
+    ):
         return True
     if any(key.startswith(("kube", SIM_SPEC)) for key in metadata.get("annotations", ())):
         return True
     affinity = spec.get("affinity", {})
     if affinity and [*affinity, *affinity.get("nodeAffinity", ())] != _NODE_PIN:
         return True
-    # With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors.
-    rules = [manifest["spec"].get(key) for key in ("affinity", "topologySpreadConstraints")]
-    return "labels" in metadata and "atchLabelKeys" in str(rules)
+    return "labels" in metadata and _selects_by_own_labels(manifest["spec"])
+
+
+def _selects_by_own_labels(spec: Json) -> bool:
+    """With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors."""
+    rules = spec.get("affinity"), spec.get("topologySpreadConstraints")
+    return any(rules) and "atchLabelKeys" in str(rules)

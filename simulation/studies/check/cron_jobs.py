@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from simulation.change import Change
-from simulation.cluster.controllers.workloads.cron_job import Schedule
+from simulation.cluster.controllers.workloads.schedules import Schedule
 from simulation.model.objects import Json
 from simulation.model.scenario import Scenario
 from simulation.model.times import MINUTE_MS

@@ -9,6 +9,7 @@ import simulation
 from simulation.cluster.controllers.autoscaling.loads import _WorkloadLoad
 from simulation.cluster.controllers.policy.budgets import Budgets
 from simulation.cluster.controllers.workloads.job import JobController
+from simulation.model.python_gc import collector_paused
 from simulation.model.selectors import Selector
 from simulation.scheduler.framework.preemption import _Attempt
 from simulation.scheduler.state.cache import Cache
@@ -75,9 +76,9 @@ def test_a_cron_jobs_deleted_jobs_are_not_kept():
     cron_job = document("batch/v1", "CronJob", "tidy-up", spec=spec)
     run = simulation.Simulation(simulation.load([pool(), cron_job]), until="1830s")
 
-    result = simulation.Result(run)
-    gc.collect()
+    with collector_paused():
+        result = simulation.Result(run)
+        kept = [each for each in gc.get_objects() if type(each) is JobController]
 
-    kept = [each for each in gc.get_objects() if type(each) is JobController]
     assert result.summary().to_dict()["pods"]["total"] == 30
     assert sum(each.obj.meta.name.startswith("tidy-up") for each in kept) == 3  # Its history.

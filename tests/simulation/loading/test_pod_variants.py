@@ -3,7 +3,7 @@ from dataclasses import asdict
 import pytest
 
 from simulation.cluster.controllers.workloads.daemon_pods import pinned_to
-from simulation.loading import read_pod_spec, read_variant
+from simulation.loading import read_pod_spec, read_sibling, read_variant
 from simulation.model.objects import merge_patch
 from tests.support.documents import template
 
@@ -34,3 +34,17 @@ def test_a_variant_is_what_a_full_reading_gives(spec, patch):
     variant = read_variant(read_pod_spec(base), manifest, patch)
 
     assert asdict(variant) == asdict(read_pod_spec(manifest)) != asdict(read_pod_spec(base))
+
+
+@pytest.mark.parametrize("spec", [{}, {"topologySpreadConstraints": [SPREAD | BY_SHARD]}])
+@pytest.mark.parametrize("is_controller", [True, False])
+def test_a_sibling_is_what_a_full_reading_gives(spec, is_controller):
+    base = template("web", **spec)
+    owners = [
+        {"kind": "Tool", "name": "a"},
+        {"apiVersion": "batch/v1", "kind": "Job", "name": "b", "controller": is_controller},
+    ]
+    labels = {"shard": "1", "scheduling.x-k8s.io/pod-group": "b"}
+    manifest = merge_patch(base, {"metadata": {"labels": labels, "ownerReferences": owners}})
+
+    assert asdict(read_sibling(read_pod_spec(base), manifest)) == asdict(read_pod_spec(manifest))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from simulation.cluster.controllers.karpenter.pools import Pools
 from simulation.cluster.controllers.karpenter.tracking import TrackedNode
-from simulation.cluster.controllers.workloads.cron_job import Schedule
+from simulation.cluster.controllers.workloads.schedules import Schedule
 from simulation.cluster.core import Cluster
 from simulation.model.karpenter import NodeBudget, Reason
 from simulation.model.times import MAX_MS

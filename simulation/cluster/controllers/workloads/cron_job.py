@@ -1,58 +1,20 @@
 """CronJobs: a Job at each time of a schedule."""
 
-import re
-from datetime import UTC, datetime, timedelta
 from typing import cast
-from zoneinfo import ZoneInfo
-
-from cronsim import CronSim
 
 from simulation.cluster.controllers.workloads.job import JobController
+from simulation.cluster.controllers.workloads.schedules import Schedule
 from simulation.cluster.controllers.workloads.templates import owner_reference
 from simulation.cluster.core import Cluster, Controller
 from simulation.model.copies import copy_with
-from simulation.model.objects import Json, OwnerRef, merge_patch
-from simulation.model.times import MAX_MS, SECOND_MS, timestamp
-from simulation.model.workloads import CronJob
+from simulation.model.objects import Json, Meta, OwnerRef
+from simulation.model.times import timestamp
+from simulation.model.workloads import CronJob, Job
 
 _SCHEDULED_AT = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 _STILL_RUNNING = (
     "Not starting job because prior execution is running and concurrency policy is Forbid"
 )
-_MILLISECOND = timedelta(milliseconds=1)
-
-
-class Schedule:
-    """A schedule's times, in simulated milliseconds."""
-
-    def __init__(self, fields: str, time_zone: str | None, start: datetime) -> None:
-        minute, hour, day, month, weekday = fields.split()
-        # Where both are restricted, either may match. Unlike cron, Kubernetes takes */2 for that.
-        day = re.sub(r"^\*/(?!1$)", "1-31/", day)
-        weekday = re.sub(r"^\*/(?!1$)", "0-6/", weekday)
-        self._expression = f"{minute} {hour} {day} {month} {weekday}"
-        self._zone = ZoneInfo(time_zone) if time_zone else UTC
-        self._start = start.astimezone(UTC)
-        self._times: CronSim | None = None
-        self._latest_given_ms: int | None = None
-
-    def moment(self, at_ms: int) -> datetime:
-        return (self._start + at_ms * _MILLISECOND).astimezone(self._zone)
-
-    def after(self, at_ms: int) -> int:
-        if self._times is None or at_ms != self._latest_given_ms:
-            self._times = CronSim(self._expression, self.moment(at_ms))
-        times_ms = map(self._elapsed_ms, self._times)
-        self._latest_given_ms = next((each for each in times_ms if each > at_ms), 2 * MAX_MS)
-        return self._latest_given_ms
-
-    def latest(self, at_ms: int) -> int:
-        """The last of its times up to and including this one."""
-        backwards = CronSim(self._expression, self.moment(at_ms + SECOND_MS), reverse=True)
-        return next((each for each in map(self._elapsed_ms, backwards) if each <= at_ms), at_ms)
-
-    def _elapsed_ms(self, moment: datetime) -> int:
-        return (moment - self._start) // _MILLISECOND
 
 
 class CronJobController(Controller[CronJob]):
@@ -61,6 +23,7 @@ class CronJobController(Controller[CronJob]):
     def __init__(self, cluster: Cluster, obj: CronJob) -> None:
         super().__init__(cluster, obj)
         self._schedule = Schedule(obj.schedule, obj.time_zone, cluster.settings.start)
+        self._reference = OwnerRef(obj.meta.kind, obj.meta.name)
         self._last_ms = cluster.clock.now_ms  # Its creation, and then the time of its last Job.
         self._next_ms = self._schedule.after(self._last_ms)
         # The latest scheduled time that has had no Job. That Job starts late if it can.
@@ -70,8 +33,7 @@ class CronJobController(Controller[CronJob]):
         self._status: Json = {}
 
     def start(self) -> None:
-        meta = self.obj.meta
-        jobs = self.cluster.store.owned("Job", meta.namespace, OwnerRef(meta.kind, meta.name))
+        jobs = self.cluster.store.owned("Job", self.obj.meta.namespace, self._reference)
         for job in sorted(jobs, key=lambda each: each.meta.name):
             self._own(job.meta.key)
         super().start()
@@ -98,18 +60,8 @@ class CronJobController(Controller[CronJob]):
             if self._missed_ms is not None:
                 self._start_job(self._missed_ms)
         self.wake_at(None if self.obj.suspend else self._next_ms)
-        active = [
-            {
-                "apiVersion": "batch/v1",
-                "kind": "Job",
-                "name": meta.name,
-                "namespace": meta.namespace,
-            }
-            for meta in (job.obj.meta for job in self._active)
-        ]
-        self.cluster.store.patch_status(
-            self.key, {"status": self._status | {"active": active or None}}
-        )
+        active = list(map(_reference_to, self._active)) or None
+        self.cluster.store.patch_status(self.key, {"status": self._status | {"active": active}})
 
     def _start_job(self, due_ms: int) -> None:
         obj, store, now_ms = self.obj, self.cluster.store, self.cluster.clock.now_ms
@@ -124,21 +76,28 @@ class CronJobController(Controller[CronJob]):
             for job in replaced:
                 self._delete(job)
         self._missed_ms, self._last_ms = None, due_ms
-        moment = self._schedule.moment(due_ms)
-        name = f"{obj.meta.name}-{int(moment.timestamp()) // 60}"
-        meta = copy_with(obj.job.meta, name=name, owner=OwnerRef("CronJob", obj.meta.name))
-        if meta.key in store.objects:
+        job = self._job_for(due_ms)
+        if job.meta.key in store.objects:
             return
-        metadata = {
-            "name": name,
-            "annotations": {_SCHEDULED_AT: moment.isoformat().replace("+00:00", "Z")},
-            "ownerReferences": [owner_reference(obj)],
-        }
-        manifest = merge_patch(obj.job.manifest, {"metadata": metadata})
-        store.put(copy_with(obj.job, meta=meta, manifest=manifest, at_ms=now_ms))
-        self._own(meta.key)
-        self.event("SuccessfulCreate", f"Created job {name}")
+        store.put(job)
+        self._own(job.meta.key)
+        self._tell("SuccessfulCreate", f"Created job {job.meta.name}")
         self._status["lastScheduleTime"] = timestamp(self.cluster.settings.start, due_ms)
+
+    def _job_for(self, due_ms: int) -> Job:
+        like, moment = self.obj.job, self._schedule.moment(due_ms)
+        name = f"{self.obj.meta.name}-{int(moment.timestamp()) // 60}"
+        given = like.meta
+        meta = Meta("Job", name, given.namespace, given.labels, given.annotations, self._reference)
+        metadata = like.manifest["metadata"]
+        scheduled = {_SCHEDULED_AT: moment.isoformat().replace("+00:00", "Z")}
+        metadata = metadata | {
+            "name": name,
+            "annotations": (metadata.get("annotations") or {}) | scheduled,
+            "ownerReferences": [owner_reference(self.obj)],
+        }
+        manifest = like.manifest | {"metadata": metadata}
+        return copy_with(like, meta=meta, manifest=manifest, at_ms=self.cluster.clock.now_ms)
 
     def _collect_ended(self) -> None:
         jobs, self._active = self._active, []
@@ -149,7 +108,7 @@ class CronJobController(Controller[CronJob]):
             self._ended[job.outcome].append(job)
             if job.obj.finished is None:
                 message = f"Saw completed job: {job.obj.meta.name}, condition: {job.outcome}"
-                self.event("SawCompletedJob", message)
+                self._tell("SawCompletedJob", message)
                 if job.outcome == "Complete":
                     start = self.cluster.settings.start
                     self._status["lastSuccessfulTime"] = timestamp(start, job.ended_ms)
@@ -170,4 +129,12 @@ class CronJobController(Controller[CronJob]):
             job.on_end = None
             self.cluster.store.delete(job.key)
             if not self.stopped:
-                self.event("SuccessfulDelete", f"Deleted job {job.obj.meta.name}")
+                self._tell("SuccessfulDelete", f"Deleted job {job.obj.meta.name}")
+
+    def _tell(self, reason: str, message_with_name: str) -> None:
+        self.cluster.reports.unique_event(self.key, reason, message_with_name, self.source)
+
+
+def _reference_to(job: JobController) -> Json:
+    meta = job.obj.meta
+    return {"apiVersion": "batch/v1", "kind": "Job", "name": meta.name, "namespace": meta.namespace}

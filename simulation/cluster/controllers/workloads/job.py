@@ -1,6 +1,7 @@
 """Jobs: pods until enough have succeeded, or too many have failed."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from simulation.cluster.controllers.queueing.kueue import Kueue
 from simulation.cluster.controllers.workloads.base import BURST, WorkloadController
@@ -43,8 +44,8 @@ class JobController(WorkloadController[Job]):
         self.on_end: Callable[[], None] | None = None
         self.on_pod_change: Callable[[], None] | None = None
         self.ended_ms = cluster.clock.now_ms
-        self.counts = JobCounts(obj, self._exit_code_of)
         self._terminating_since_ms: dict[int, int] = {}
+        self.counts = JobCounts(obj, partial(_exit_code_of, cluster, self._terminating_since_ms))
         self._started_ms: int | None = None
         # How much of its deadline, or of its time to live, had passed when it was dumped.
         self._elapsed_ms = obj.elapsed_ms
@@ -175,19 +176,6 @@ class JobController(WorkloadController[Job]):
             self._terminating_since_ms[pod.id] = now_ms
         else:
             self._terminating_since_ms.pop(pod.id, None)
-
-    def _exit_code_of(self, pod: LivePod) -> int | None:
-        """The code that the pod has exited with, or will. None if no kubelet reports one."""
-        if pod.node_name is None or pod.cause in (Cause.REFUSED, Cause.NODE_REMOVED):
-            return None
-        if pod.exit_code:
-            return pod.exit_code
-        now_ms, given_ms = self.cluster.clock.now_ms, pod.blueprint.spec.grace_ms
-        if pod.gone:
-            given_ms = now_ms - self._terminating_since_ms.get(pod.id, now_ms)
-        needed_ms = self.cluster.component(Kubelet).lifecycles.of(pod).stop_ms
-        stopped: Exit = exit_after_stop(0, given_ms, needed_ms).detail
-        return stopped.code
 
     def _follow_suspension(self) -> None:
         conditions = self._conditions
@@ -334,6 +322,22 @@ class JobController(WorkloadController[Job]):
         if self._queueing:
             patch["spec"] = self._queueing.spec_patch(counts.job)
         self.cluster.store.patch_status(self.key, patch)
+
+
+def _exit_code_of(
+    cluster: Cluster, terminating_since_ms: dict[int, int], pod: LivePod
+) -> int | None:
+    """The code that the pod has exited with, or will. None if no kubelet reports one."""
+    if pod.node_name is None or pod.cause in (Cause.REFUSED, Cause.NODE_REMOVED):
+        return None
+    if pod.exit_code:
+        return pod.exit_code
+    now_ms, given_ms = cluster.clock.now_ms, pod.blueprint.spec.grace_ms
+    if pod.gone:
+        given_ms = now_ms - terminating_since_ms.get(pod.id, now_ms)
+    needed_ms = cluster.component(Kubelet).lifecycles.of(pod).stop_ms
+    stopped: Exit = exit_after_stop(0, given_ms, needed_ms).detail
+    return stopped.code
 
 
 def _deletion_rank(pod: LivePod) -> tuple[int, ...]:

@@ -120,9 +120,10 @@ class JobCounts:
 
     def add_dumped_counts(self) -> None:
         """The status also counts pods that have been cleaned up, and old failures delay nothing."""
-        stated = (self._status.get(field) for field in ("succeeded", "failed"))
-        succeeded, failed = (count if isinstance(count, int) else 0 for count in stated)
-        self.succeeded, self.failed = max(self.succeeded, succeeded), max(self.failed, failed)
+        if isinstance(succeeded := self._status.get("succeeded"), int):
+            self.succeeded = max(self.succeeded, succeeded)
+        if isinstance(failed := self._status.get("failed"), int):
+            self.failed = max(self.failed, failed)
         self._failures_in_a_row = 0
 
     def _failure_action(self, pod: LivePod) -> tuple[str, str]:

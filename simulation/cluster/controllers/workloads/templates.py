@@ -61,13 +61,13 @@ def owner_reference(owner: ApiObject) -> Json:
 
 def owned_template(manifest: Json, owner: ApiObject, labels: Json | None = None) -> PodTemplate:
     """The template that an owner's pods are made from."""
-    metadata: Json = {
+    metadata = (manifest.get("metadata") or {}) | {
         "generateName": f"{owner.meta.name}-",
         "ownerReferences": [owner_reference(owner)],
     }
     if labels:
-        metadata["labels"] = labels
-    return PodTemplate(merge_patch(manifest, {"metadata": metadata}))
+        metadata["labels"] = (metadata.get("labels") or {}) | labels
+    return PodTemplate(manifest | {"metadata": metadata})
 
 
 def _is_within(part: Any, whole: Any) -> bool:
