@@ -8,6 +8,7 @@ from math import ceil, floor, inf
 
 from simulation.cluster.controllers.autoscaling.curves import SAMPLE_MS, Replay, curves_of
 from simulation.cluster.controllers.autoscaling.node_cpu import CpuClaim, NodeCpu
+from simulation.cluster.controllers.autoscaling.sampling import Sampler
 from simulation.cluster.core import Cluster, Controller, LiveNode, LivePod, PodChange, Stage
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.core.skipping import skip_if_never_ready
@@ -30,6 +31,7 @@ class Loads:
         self._cluster = cluster
         self.workloads: dict[str, _WorkloadLoad] = {}
         self.node_cpu = NodeCpu()
+        self.sampler = Sampler(cluster.clock)
         self.on_change: Signal[str] = Signal()  # With a workload whose pods' usage has changed.
         kubelet = cluster.component(Kubelet)
         self._measured = kubelet.measured.cpu_loads if kubelet.measured else {}
@@ -75,6 +77,7 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     ) -> None:
         super().__init__(cluster, obj)
         self._loads, self._kubelet = loads, cluster.component(Kubelet)
+        self.wake_at = loads.sampler.alarm(self.wake)
         self._curves = [curve for load in given for curve in curves_of(load)]
         measured = self._kubelet.measured
         self._measured = measured.cpu_loads.get(self.key) if measured else None
@@ -90,7 +93,6 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         self._as_measured = False
         self._may_saturate_at = inf
         self._unserved: int | None = None
-        self._steady_until_ms = 0.0
 
     def start(self) -> None:
         for pod in self.watch_pods(self.obj.selector, self.pod_changed, skip_if_never_ready):
@@ -129,11 +131,6 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
 
     def sync(self) -> None:
         now_ms = self.cluster.clock.now_ms
-        next_sample_ms = now_ms - now_ms % SAMPLE_MS + SAMPLE_MS
-        is_stirred = self._joined or self._left or self._regranted or self._loads.node_cpu.to_divide
-        if next_sample_ms <= self._steady_until_ms and not is_stirred:
-            self.wake_at(next_sample_ms)
-            return
         changed, left, self._joined, self._left = self._joined, self._left, [], []
         if self._update_share(now_ms):
             changed = list(self._serving.values())
@@ -165,8 +162,11 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         if CPU in self._share:
             # On a slope, the middle of a step stands for all of it.
             self._record_unserved(now_ms if next_ms is None else (now_ms + next_ms) // 2)
+        if next_ms is not None:
+            # A sample stands for the step that follows it, so the whole step must be steady.
+            steady_until_ms = int(now_ms + self._steady_for_ms(now_ms))
+            next_ms = max(next_ms, steady_until_ms - steady_until_ms % SAMPLE_MS)
         self.wake_at(next_ms)
-        self._steady_until_ms = now_ms + self._steady_for_ms(now_ms)
 
     def _steady_for_ms(self, now_ms: int) -> float:
         """For how long, at least, samples of a slope will move no usage and leave none unserved."""
