@@ -265,7 +265,8 @@ class PodRunner:
         self._recorded_usage = usage
         if used_bytes > self.peak_memory_bytes:
             self.peak_memory_bytes = used_bytes
-        self._kubelet.pressure.add(self.node, more_bytes)
+        if more_bytes or self.node_state.memory_bytes:
+            self._kubelet.pressure.add(self.node, more_bytes)
 
     def _end_if_done(self) -> None:
         if self.pod.node is None:

@@ -109,9 +109,9 @@ def test_the_owner_of_what_has_run_cannot_come_later():
 
 
 def test_karpenter_buys_nothing_in_a_zone_that_a_rehearsal_has_lost():
-    in_a = deployment("web", 2, cpu=1, nodeSelector={karpenter.ZONE: "a"})
-    base = Base(simulation.load([*karpenter.types(), karpenter.node_pool(), in_a]))
+    tied = [deployment(zone, 2, cpu=1, nodeSelector={karpenter.ZONE: zone}) for zone in "ab"]
+    base = Base(simulation.load([*karpenter.types(), karpenter.node_pool(), *tied]))
 
     outcome = base.rehearse(Change(events=[{"fail": "nodes", "selector": f"{karpenter.ZONE}=a"}]))
 
-    assert outcome["workloads"]["default/deployment/web"]["ready"] == 0
+    assert outcome["workloads"]["default/deployment/a"]["ready"] == 0

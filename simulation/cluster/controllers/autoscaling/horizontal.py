@@ -57,6 +57,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
     def __init__(self, cluster: Cluster, obj: PodAutoscaler) -> None:
         super().__init__(cluster, obj)
         self._selector: Selector | None = None
+        self._pods: list[LivePod] | None = None  # The active ones, until one of them changes.
         self._recommendations: deque[tuple[int, int]] = deque()
         self._changes: deque[tuple[int, int]] = deque()
         self._last_failure: str | None = None
@@ -91,11 +92,13 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             self._report_failure("FailedGetScale", f"{self.obj.target_key} cannot be scaled here")
             return
         if target.selector != self._selector:
-            self._selector = target.selector
+            self._selector, self._pods = target.selector, None
             self.watch_pods(target.selector, self._pod_changed)
         current = 1 if target.replicas is None else target.replicas
-        found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
-        pods = [pod for pod in found if pod.active]
+        if self._pods is None:
+            found = self.cluster.informer.pods(self.obj.meta.namespace, target.selector)
+            self._pods = [pod for pod in found if pod.active]
+        pods = self._pods
         if not self._recommendations:
             self._recommendations.append((self._last_sync_ms, current))
             self._first_replicas = current
@@ -233,6 +236,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             )
 
     def _pod_changed(self, pod: LivePod, change: int) -> None:
+        self._pods = None
         self.sync_next_period()
 
     def _report_failure(self, reason: str, message: str) -> None:

@@ -132,9 +132,11 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     def sync(self) -> None:
         now_ms = self.cluster.clock.now_ms
         changed, left, self._joined, self._left = self._joined, self._left, [], []
-        if self._update_share(now_ms):
+        totals = self._totals(now_ms)
+        if self._update_share(now_ms, totals):
             changed = list(self._serving.values())
-        changed = [claim for claim in changed if self._serving.get(claim.pod.id) is claim]
+        else:
+            changed = [claim for claim in changed if self._serving.get(claim.pod.id) is claim]
         for claim in changed if CPU in self._share else ():
             if claim.pod.id not in self._with_own_cpu:
                 self._loads.node_cpu.want(claim, self._cpu_share(claim))
@@ -164,11 +166,11 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
             self._record_unserved(now_ms if next_ms is None else (now_ms + next_ms) // 2)
         if next_ms is not None:
             # A sample stands for the step that follows it, so the whole step must be steady.
-            steady_until_ms = int(now_ms + self._steady_for_ms(now_ms))
+            steady_until_ms = int(now_ms + self._steady_for_ms(now_ms, totals))
             next_ms = max(next_ms, steady_until_ms - steady_until_ms % SAMPLE_MS)
         self.wake_at(next_ms)
 
-    def _steady_for_ms(self, now_ms: int) -> float:
+    def _steady_for_ms(self, now_ms: int, totals: dict[str, float]) -> float:
         """For how long, at least, samples of a slope will move no usage and leave none unserved."""
         pods, sloping = len(self._serving), [c for c in self._curves if c.slopes_at(now_ms)]
         if not (pods and sloping) or self._replay or self._as_measured or self._unserved:
@@ -176,7 +178,7 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         times: list[float] = [
             at_ms - now_ms for c in self._curves if (at_ms := c.next_point_ms(now_ms))
         ]
-        for name, total in self._totals(now_ms).items():
+        for name, total in totals.items():
             # The shares that round to less than a step away, with a margin for floating point.
             least = ceil(self._share[name] / (1 + _LEAST_STEP) + 1e-3) - 0.49
             most = floor(self._share[name] / (1 - _LEAST_STEP) - 1e-3) + 0.49
@@ -206,10 +208,10 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
             totals[curve.resource] = totals.get(curve.resource, 0) + curve.at(at_ms)
         return totals
 
-    def _update_share(self, now_ms: int) -> bool:
+    def _update_share(self, now_ms: int, totals: dict[str, float]) -> bool:
         """Says whether every pod's usage has to change."""
         pods = len(self._serving)
-        share = {name: round(total / max(pods, 1)) for name, total in self._totals(now_ms).items()}
+        share = {name: round(total / max(pods, 1)) for name, total in totals.items()}
         coarse = pods > _MANY_PODS or any(curve.slopes_at(now_ms) for curve in self._curves)
         least_step = _LEAST_STEP if coarse and self._share else 0
         # While the pods are those that were measured, each keeps its own part of the load.

@@ -1,13 +1,21 @@
 """Divides a node's CPU among the pods that serve loads on it, when they want more than it has."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from simulation.cluster.core import LiveNode, LivePod
 from simulation.model.quantities import CPU
 
 # The kubelet gives a pod without a request 2 CPU shares, and 1,024 for each core.
 _LEAST_WEIGHT = 2
+
+
+@dataclass(slots=True, eq=False)
+class _Demand:
+    """All that is wanted of one node."""
+
+    node: LiveNode
+    claims: dict["CpuClaim", None] = field(default_factory=dict)
+    wanted: int = 0
 
 
 @dataclass(slots=True, eq=False)
@@ -23,35 +31,41 @@ class CpuClaim:
     limit: int
     wanted: int = 0
     granted: int | None = None
+    part_of: _Demand | None = None
 
 
 class NodeCpu:
     def __init__(self) -> None:
-        self._claims: defaultdict[LiveNode, dict[CpuClaim, None]] = defaultdict(dict)
-        self._wanted: defaultdict[LiveNode, int] = defaultdict(int)
-        self.to_divide: dict[LiveNode, None] = {}
+        self._demands: dict[LiveNode, _Demand] = {}
+        self._to_divide: dict[_Demand, None] = {}
 
     def want(self, claim: CpuClaim, milli: int) -> None:
-        node = claim.node
-        milli = min(milli, claim.limit or milli)
-        before = self._wanted[node]
-        after = self._wanted[node] = before + milli - claim.wanted
+        demand = claim.part_of or self._join(claim)
+        if 0 < claim.limit < milli:
+            milli = claim.limit
+        before = demand.wanted
+        demand.wanted += milli - claim.wanted
         claim.wanted = milli
-        self._claims[node][claim] = None
-        if 0 < node.spec.allocatable.get(CPU, 0) < max(before, after):
-            self.to_divide[node] = None
+        allocatable = demand.node.spec.allocatable.get(CPU)
+        if allocatable and (allocatable < before or allocatable < demand.wanted):
+            self._to_divide[demand] = None
 
     def release(self, claim: CpuClaim) -> None:
         self.want(claim, 0)
-        del self._claims[claim.node][claim]
+        del self._demands[claim.node].claims[claim]
+
+    def _join(self, claim: CpuClaim) -> _Demand:
+        claim.part_of = self._demands.setdefault(claim.node, _Demand(claim.node))
+        claim.part_of.claims[claim] = None
+        return claim.part_of
 
     def divide(self) -> list[CpuClaim]:
         """Brings the grants up to date, and gives the claims whose grant has changed."""
         changed = []
-        for node in self.to_divide:
+        for demand in self._to_divide:
             # Like the kernel, by requests. What one pod does not need goes to the others.
-            claims = sorted(self._claims[node], key=lambda each: each.wanted / _weight(each))
-            left, weights = node.spec.allocatable[CPU], sum(map(_weight, claims))
+            claims = sorted(demand.claims, key=lambda each: each.wanted / _weight(each))
+            left, weights = demand.node.spec.allocatable[CPU], sum(map(_weight, claims))
             for claim in claims:
                 fair = left * _weight(claim) // weights
                 granted = fair if fair < claim.wanted else None
@@ -59,7 +73,7 @@ class NodeCpu:
                 if granted != claim.granted:
                     claim.granted = granted
                     changed.append(claim)
-        self.to_divide.clear()
+        self._to_divide.clear()
         return changed
 
 
