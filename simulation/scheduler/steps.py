@@ -13,7 +13,7 @@ from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.objects import VolumeBindings
-from simulation.scheduler.state.pod_index import PodQuery
+from simulation.scheduler.state.pod_index import PodCounter
 
 
 class FilterStep:
@@ -23,6 +23,8 @@ class FilterStep:
     cross_node = False
     #: Adding a pod to a node can make that node pass.
     requeue_on_pod_add = False
+    #: Set if these counts of pods are all that it reads, besides the nodes themselves.
+    counters: Sequence[PodCounter] = ()
 
     @property
     def reads_other_nodes(self) -> bool:
@@ -38,11 +40,7 @@ class FilterStep:
 
     def concerns(self, other: PodShape) -> bool:
         """Whether adding or removing a pod of this other shape can change the answer."""
-        return False
-
-    def queries(self) -> Sequence[PodQuery] | None:
-        """Queries that select every pod that `concerns` it, if it has such."""
-        return None
+        return any(each.query.weight(other) for each in self.counters)
 
     def key(self, pod: Pod) -> Hashable:
         """Pods of one shape get the same answer if they have the same key."""
@@ -101,12 +99,14 @@ class FrameworkPlugin:
 
     #: The extension points at which it does something that is simulated.
     points: Sequence[str] = ()
-    #: Its steps are also outdated when a node's taints, cordon or readiness change.
-    reads_taints = False
 
     def __init__(self, profile: Profile, cache: Cache) -> None:
         self.profile = profile
         self.cache = cache
+
+    def reads_taints(self, shape: PodShape) -> bool:
+        """Whether its steps are also outdated when the cache's `taint_epoch` changes."""
+        return False
 
     def pre_filter(self, pod: Pod) -> str | None:
         """A reason to reject the pod on every node. Called only for pods that have claims."""

@@ -22,6 +22,13 @@ _RULES = (
     lambda app: {"topologySpreadConstraints": spread(app)},
     lambda app: {"topologySpreadConstraints": [spread(app)[0] | {"nodeTaintsPolicy": "Honor"}]},
 )
+_MORE_RULES = (
+    lambda app: {"affinity": {"podAffinity": {REQUIRED: [term("low0", ZONE)]}}},
+    lambda app: {"container": {"ports": [{"containerPort": 80, "hostPort": 80}]}},
+    lambda app: {
+        "topologySpreadConstraints": [spread(app, hard=False)[0] | {"nodeTaintsPolicy": "Honor"}]
+    },
+)
 
 
 def contended(seed):
@@ -65,3 +72,29 @@ def loaded(seed):
             loads.append({"target": f"deployment/{name}", "curve": curve})
     outage = {"at": rng.randrange(7200), "fail": "node/general-0"}
     return [*documents, scenario(outage, until="2h", seed=seed, loads=loads)]
+
+
+def crowded(seed):
+    """More pods of one priority than fit, on nodes whose taints come, pile up and go."""
+    rng = Random(seed)
+    documents = [pool(6, zones=list("abc")), pool(3, name="small", cpu=1, zones=list("ab"))]
+    for name in (f"low{number}" for number in range(10)):
+        options = rng.choice(_RULES + _MORE_RULES)(name)
+        options["tolerations"] = [
+            {"key": key, "operator": "Exists"} for key in rng.sample("xyz", 1)
+        ]
+        cpu = rng.choice(["200m", "500m", "1200m"])
+        documents.append(deployment(name, 6, cpu=cpu, at=rng.choice([None, 90]), **options))
+    events = []
+    for at in sorted(rng.sample(range(91, 900), 30)):
+        node = rng.choice([f"node/general-{rng.randrange(6)}", f"node/small-{rng.randrange(3)}"])
+        taint = f"{rng.choice('xyz')}:{rng.choice(['NoSchedule', 'PreferNoSchedule'])}"
+        choices = (
+            {"taint": node, "taints": taint},
+            {"taint": node, "taints": f"{taint}-"},
+            {rng.choice(["cordon", "uncordon", "fail", "recover"]): node},
+            {"scale": f"deployment/low{rng.randrange(10)}", "replicas": rng.randrange(10)},
+            {"restart": f"deployment/low{rng.randrange(10)}"},
+        )
+        events.append({"at": at, **rng.choices(choices, [3, 1, 1, 2, 1])[0]})
+    return [*documents, scenario(*events, until="20m", seed=seed)]

@@ -181,6 +181,11 @@ class KubeScheduler(Scheduler):
         prepared = self.prepared_for(pod.shape, cache)
         if prepared.needs_pre_filter and (reason := prepared.pre_filter(pod)):
             return self._pre_filter_failure(prepared, reason)
+        # A shape that has just failed mostly fails again, which is quicker seen without a search.
+        if prepared.last_failure and prepared.is_tallied:
+            if failure := self._failure_without_victims(prepared, pod):
+                return failure
+            prepared.last_failure = None
         if cache.nominated and self._fits_where_nominated(prepared, pod):
             row, ties, processed = cache.nominated[pod].row, 1, 0
         elif prepared.compiled is not None:
@@ -188,12 +193,9 @@ class KubeScheduler(Scheduler):
         else:
             row, ties, processed = self._search(prepared, pod)
         names = cache.columns.names
-        if row < 0 and cannot_preempt(pod, cache):
-            message, unresolvable = prepared.count_rejections(pod)
-            why = why_cannot_preempt(pod.shape, len(names), unresolvable)
-            return Failure(message + _post_filter_notes(prepared, why), hint=prepared.hint)
         if row < 0:
-            return self._failure(prepared, pod, prepared.diagnosis(pod))
+            failure = self._failure_without_victims(prepared, pod)
+            return failure or self._failure(prepared, pod, prepared.diagnosis(pod))
         self.offset = (offset + processed) % len(names)
         self._draw = self._next_draw()
         choice = Choice(names[row], ties, offset)
@@ -291,6 +293,18 @@ class KubeScheduler(Scheduler):
             failure.preemption = why_cannot_preempt(prepared.shape, size, size)
             failure.message += _post_filter_notes(prepared, failure.preemption)
         return failure
+
+    def _failure_without_victims(self, prepared: PreparedPipeline, pod: Pod) -> Failure | None:
+        """`None` if the pod fits a node, or if there is any pod that it may preempt."""
+        cache = prepared.cache
+        if not (cannot_preempt(pod, cache) and (counted := prepared.count_rejections(pod))):
+            return None
+        if prepared.last_failure is None or prepared.last_failure[0] != counted:
+            message, unresolvable = counted
+            why = why_cannot_preempt(pod.shape, cache.topology.size, unresolvable)
+            failure = Failure(message + _post_filter_notes(prepared, why), hint=prepared.hint)
+            prepared.last_failure = counted, failure
+        return prepared.last_failure[1]
 
     def _failure(self, prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis) -> Failure:
         failure = Failure(diagnosis.message(), diagnosis, hint=prepared.hint)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simulation.model.obstacles import failure_message
 from simulation.model.pods import Pod
 from simulation.model.quantities import GPU
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.diagnosis import Diagnosis, Rejection
-from simulation.scheduler.failures import RequeueHint
+from simulation.scheduler.failures import Failure, RequeueHint
 from simulation.scheduler.framework.pipeline import Pipeline
+from simulation.scheduler.framework.tally import Tally
 from simulation.scheduler.plugins.gpu_shares import GpuDeviceFit
 from simulation.scheduler.plugins.node_affinity import CONFLICT, NOT_NAMED, named_nodes
 from simulation.scheduler.plugins.resources_fit import Fit
@@ -28,13 +28,6 @@ if TYPE_CHECKING:
     from simulation.scheduler.framework.victims import VictimMemo
 
 PodOnNode = tuple[Pod, NodeInfo]
-
-
-def _reject_alike(one: FilterStep | None, other: FilterStep | None) -> bool:
-    """A node's second taint, say, changes nothing for a pod that its first keeps away."""
-    if isinstance(one, FixedFilter) and isinstance(other, FixedFilter):
-        return one.rejected == other.rejected
-    return one is other
 
 
 class _Concerns(dict[PodShape, bool]):
@@ -78,19 +71,14 @@ class PreparedPipeline:
 
     def read_taints(self) -> None:
         """Prepare again the steps that a change of taints has outdated."""
-        self.taint_epoch, changed = self.cache.taint_epoch, False
+        self.taint_epoch, shape = self.cache.taint_epoch, self.shape
         for name, plugin in self.pipeline.filters.items():
-            if plugin.reads_taints:
-                step = plugin.filter_step(self.shape)
-                if not _reject_alike(step, self._steps[name]):
-                    self._steps[name], changed = step, True
+            if plugin.reads_taints(shape):
+                self._steps[name] = plugin.filter_step(shape)
         for name, (plugin, _) in self.pipeline.scorers.items():
-            if plugin.reads_taints:
-                scorer, old = plugin.score_step(self.shape), self._score_steps[name]
-                if not (scorer and old) or old.constant is None or old.constant != scorer.constant:
-                    self._score_steps[name], changed = scorer, True
-        if changed:
-            self._join_steps()
+            if plugin.reads_taints(shape):
+                self._score_steps[name] = plugin.score_step(shape)
+        self._join_steps()
 
     def _join_steps(self) -> None:
         self.filters: list[FilterStep] = [*self._named]
@@ -119,7 +107,9 @@ class PreparedPipeline:
         if varying != self.varying_scorers:
             self.varying_scorers, self.compiled = varying, None
         self.victim_memo: VictimMemo | None = None
-        self._fixed_counts: tuple[list[tuple[str, int]], int] | None = None
+        self.is_tallied = bool(self.fit) and all(step.counters for step in self.pod_filters)
+        self.last_failure: tuple[tuple[str, int], Failure] | None = None
+        self._tally: tuple[list[bytes], Tally] | None = None
         self._hint: RequeueHint | None = None
 
     def key(self, pod: Pod) -> Hashable:
@@ -167,24 +157,19 @@ class PreparedPipeline:
                 diagnosis.replace_nodes(fuller, fuller.blocked & self.mask_of(nominees))
         return diagnosis
 
-    def count_rejections(self, pod: Pod) -> tuple[str, int]:
-        """The diagnosis's message, and how many nodes are unresolvable.
-
-        A full cluster rejects pod after pod. If the only other filters are fixed ones that run
-        before `fit`, their counts are cached, and only resources are counted again.
-        """
+    def count_rejections(self, pod: Pod) -> tuple[str, int] | None:
+        """The diagnosis's message and how many nodes are unresolvable, unless the pod fits."""
         used = self.cache.used_with_nominees(pod)
-        if self.pod_filters or self.fit is None or self.filters[-1] is not self.fit:
+        has_nominees = self.pod_filters and self.cache.nominated and any(self._nominee_batches(pod))
+        if has_nominees or not self.is_tallied:
             diagnosis = self.diagnosis(pod, used)
-            return diagnosis.message(), int(np.count_nonzero(diagnosis.unresolvable))
-        size = self.cache.topology.size
-        if self._fixed_counts is None:
-            fixed = Diagnosis.of(size, [step.rejections(pod) for step in self.filters[:-1]])
-            unresolvable = int(np.count_nonzero(self.diagnosis(pod, used).unresolvable))
-            self._fixed_counts = list(fixed.counts().items()), unresolvable
-        counts, unresolvable = self._fixed_counts
-        shortages = self.fit.count_shortages(used, self.ruled_out)
-        return failure_message(size, counts + shortages), unresolvable
+            unresolvable = int(np.count_nonzero(diagnosis.unresolvable))
+            return (diagnosis.message(), unresolvable) if diagnosis.blocked.all() else None
+        counts = [each.cells.tobytes() for step in self.pod_filters for each in step.counters]
+        if self._tally is None or self._tally[0] != counts:
+            assert self.fit is not None
+            self._tally = counts, Tally(self.filters, self.fit, pod, self.cache.topology.size)
+        return self._tally[1].count(used)
 
     def pod_filters_pass(self, pod: Pod, info: NodeInfo) -> bool:
         for nominees in (*self._nominee_batches(pod, info), ()):
@@ -231,10 +216,10 @@ class PreparedPipeline:
         )
 
     def _anchors_of(self, step: FilterStep) -> list[Token]:
-        if (queries := step.queries()) is None:
+        if not step.counters:
             return [EVERY_POD]
         index = self.cache.pod_index.shape_index()
-        return [token for query in queries for token in query.anchors(index)]
+        return [token for each in step.counters for token in each.query.anchors(index)]
 
     def _diagnosis(self, pod: Pod, used: Ints) -> Diagnosis:
         return Diagnosis.of(

@@ -45,7 +45,7 @@ class FreeResources(NamedTuple):
 def fragmentation_on(topology: Topology, mix: PodMix) -> Fragmentation:
     def accepted(rules: NodeRules) -> Mask:
         selected = topology.matching(rules.selector) & topology.matching_any(rules.required)
-        return selected & ~topology.count_taints(rules.is_repelled_by).astype(np.bool_)
+        return selected & ~topology.taints.count(rules.is_repelled_by).astype(np.bool_)
 
     return Fragmentation(mix, topology.size, accepted)
 

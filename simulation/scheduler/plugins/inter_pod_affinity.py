@@ -12,6 +12,7 @@ from simulation.model.shapes import PodAffinityTerm, PodShape
 from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
+from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.objects import Selectors
 from simulation.scheduler.state.pod_index import (
     HeldTerm,
@@ -21,7 +22,6 @@ from simulation.scheduler.state.pod_index import (
     held_terms,
 )
 from simulation.scheduler.state.tokens import Token, TokenIndex
-from simulation.scheduler.state.topology import Domains
 from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep, union
 
 
@@ -121,7 +121,7 @@ def _selects(term: PodAffinityTerm, shape: PodShape, selectors: Selectors) -> bo
     )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Required(FilterStep):
     """The pod must be near `required`, and away from `avoided` and from pods `barring` it.
 
@@ -135,6 +135,9 @@ class _Required(FilterStep):
     avoided: Sequence[_PodsByDomain]
     barring: Sequence[_PodsByDomain]
     may_be_first: bool
+
+    def __post_init__(self) -> None:
+        self.counters = [each.counter for each in (*self.required, *self.avoided, *self.barring)]
 
     @property
     def reads_other_nodes(self) -> bool:
@@ -157,12 +160,6 @@ class _Required(FilterStep):
         return union(
             (each.occupied() for each in (*self.avoided, *self.barring)), self._unmet_affinity()
         )
-
-    def concerns(self, other: PodShape) -> bool:
-        return any(query.weight(other) for query in self.queries())
-
-    def queries(self) -> Sequence[PodQuery]:
-        return [each.counter.query for each in (*self.required, *self.avoided, *self.barring)]
 
     def _unmet_affinity(self) -> Mask | None:
         if self.may_be_first and not any(each.exists() for each in self.required):

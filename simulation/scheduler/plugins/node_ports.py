@@ -38,14 +38,12 @@ class FreePorts(FilterStep):
     def __init__(self, cache: Cache, shape: PodShape) -> None:
         self._infos = cache.topology.infos
         self._query = _Listening(shape.host_ports)
-        self._counts = cache.pod_index.counter(self._query, cache.topology.each_node).counts[:-1]
+        self.counters = [cache.pod_index.counter(self._query, cache.topology.each_node)]
+        self._counts = self.counters[0].counts[:-1]
 
     def rejections(self, pod: Pod) -> Iterator[Rejection]:
         reason = "node(s) didn't have free ports for the requested pod ports"
         yield Rejection(reason, self._counts > 0, True, self._detail)
-
-    def concerns(self, other: PodShape) -> bool:
-        return bool(other.host_ports and self._query.weight(other))
 
     def _detail(self, row: int) -> str:
         info = self._infos[row]

@@ -12,7 +12,9 @@ _CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
 
 class NodeUnschedulable(FrameworkPlugin):
     points = ("filter",)
-    reads_taints = True
+
+    def reads_taints(self, shape: PodShape) -> bool:
+        return True
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         if is_tolerated(_CORDON, shape.tolerations):

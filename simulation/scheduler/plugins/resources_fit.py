@@ -95,15 +95,26 @@ class Fit(FilterStep):
                 detail = partial(_shortage, name, amount, free, capacity)
                 yield Rejection(_reason(name), short, self._large_enough[name], detail)
 
-    def count_shortages(self, used: Ints, ruled_out: Mask | None) -> list[tuple[str, int]]:
-        """How many of the nodes that are not ruled out have each of the `shortages`."""
-        free = self._cache.columns.allocatable - used
-        counts = []
-        for name, (index, amount) in zip(self._wanted, self.need, strict=True):
-            short = free[index] < amount
-            count = np.count_nonzero(short if ruled_out is None else short > ruled_out)
-            counts.append((_reason(name), int(count)))
-        return counts
+    @cached_property
+    def reasons(self) -> list[str]:
+        return list(map(_reason, self._wanted))
+
+    def short_by_resource(self, used: Ints) -> Mask:
+        """A row for each of the `reasons`, with the nodes that have it."""
+        indexes, amounts = self._need_as_arrays
+        return (self._cache.columns.allocatable - used).take(indexes, 0) < amounts
+
+    @cached_property
+    def _need_as_arrays(self) -> tuple[Ints, Ints]:
+        need = np.array(self.need, np.int64)
+        return need[:, 0].copy(), need[:, 1:].copy()
+
+    def too_small(self) -> Mask:
+        """The nodes where evicting every pod would not make room."""
+        large_enough = np.ones(len(self._cache.columns.infos), np.bool_)
+        for each in self._large_enough.values():
+            large_enough &= each
+        return ~large_enough
 
     @cached_property
     def _large_enough(self) -> dict[str, Mask | bool]:

@@ -1,12 +1,9 @@
 """Filters by NoSchedule and NoExecute taints, and scores by PreferNoSchedule ones."""
 
-from collections.abc import Callable
-
 from simulation.model.shapes import PodShape
-from simulation.model.taints import PREFER_NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint, is_tolerated
-from simulation.scheduler.arrays import Mask
+from simulation.model.taints import UNSCHEDULABLE_TAINT, Taint
 from simulation.scheduler.diagnosis import Rejection
-from simulation.scheduler.state.topology import Topology
+from simulation.scheduler.state.taints import untolerated
 from simulation.scheduler.steps import (
     FilterStep,
     FixedFilter,
@@ -18,18 +15,20 @@ from simulation.scheduler.steps import (
 
 class TaintToleration(FrameworkPlugin):
     points = ("filter", "score")
-    reads_taints = True
+
+    def reads_taints(self, shape: PodShape) -> bool:
+        return True
 
     def filter_step(self, shape: PodShape) -> FilterStep:
         topology = self.cache.topology
 
         def taints(row: int) -> list[Taint]:
-            return list(filter(_repels(shape, soft=False), topology.infos[row].node.taints))
+            return untolerated(topology.infos[row].node.taints, shape.tolerations, soft=False)
 
         def step() -> FixedFilter:
             rejection = Rejection(
                 "node(s) had untolerated taint(s)",
-                repelling_nodes(topology, shape),
+                topology.taints.untolerated(shape.tolerations, soft=False) > 0,
                 False,
                 lambda row: f"it does not tolerate {', '.join(map(str, taints(row)))}",
                 lambda row: len({each.key for each in taints(row)} - {UNSCHEDULABLE_TAINT}),
@@ -39,18 +38,10 @@ class TaintToleration(FrameworkPlugin):
         return topology.remember(("taint filter", shape.tolerations), step)
 
     def score_step(self, shape: PodShape) -> ScoreStep:
-        topology, repels = self.cache.topology, _repels(shape, soft=True)
-        return topology.remember(
-            ("taint score", shape.tolerations),
-            lambda: FixedScore(topology.count_taints(repels), fewer_is_better=True),
-        )
+        topology = self.cache.topology
 
+        def step() -> FixedScore:
+            counts = topology.taints.untolerated(shape.tolerations, soft=True)
+            return FixedScore(counts, fewer_is_better=True)
 
-def repelling_nodes(topology: Topology, shape: PodShape) -> Mask:
-    return topology.count_taints(_repels(shape, soft=False)) > 0
-
-
-def _repels(shape: PodShape, *, soft: bool) -> Callable[[Taint], bool]:
-    return lambda taint: (
-        (taint.effect == PREFER_NO_SCHEDULE) == soft and not is_tolerated(taint, shape.tolerations)
-    )
+        return topology.remember(("taint score", shape.tolerations), step)

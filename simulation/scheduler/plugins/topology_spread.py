@@ -14,10 +14,9 @@ from simulation.model.shapes import PodShape, SpreadConstraint
 from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.diagnosis import Rejection
 from simulation.scheduler.interfaces import MAX_SCORE
-from simulation.scheduler.plugins.taint_toleration import repelling_nodes
+from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.pod_index import PodCounter, PodQuery
 from simulation.scheduler.state.tokens import Token, TokenIndex
-from simulation.scheduler.state.topology import Domains
 from simulation.scheduler.steps import FilterStep, FrameworkPlugin, ScoreStep, union
 
 _REASON = "node(s) didn't match pod topology spread constraints"
@@ -60,6 +59,9 @@ class Spread:
 
 class PodTopologySpread(FrameworkPlugin):
     points = ("filter", "score")
+
+    def reads_taints(self, shape: PodShape) -> bool:
+        return any(each.honor_taints for each in shape.spread or self.profile.default_spread or ())
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         hard = self._constraints(shape, hard=True)
@@ -104,8 +106,6 @@ class PodTopologySpread(FrameworkPlugin):
             nodes = np.ones(topology.size, np.bool_) if lacking is None else ~lacking
             if constraint.honor_node_affinity:
                 nodes &= topology.selected_by(shape)
-            if constraint.honor_taints:
-                nodes &= ~repelling_nodes(topology, shape)
             return domains.only(nodes)
 
         if not constraint.hard and constraint.topology_key == HOSTNAME_LABEL:
@@ -115,10 +115,10 @@ class PodTopologySpread(FrameworkPlugin):
                 constraint.topology_key,
                 tuple(each.topology_key for each in needed),
                 constraint.honor_node_affinity and (shape.node_selector, shape.required_nodes),
-                constraint.honor_taints and shape.tolerations,
             )
-            topology.taints_divide |= constraint.honor_taints
             counted = topology.remember(key, eligible, lasting=True)
+            if constraint.honor_taints:
+                counted = topology.taints.tolerated_part(counted, shape.tolerations)
         query = _Matching(constraint.selector, shape.namespace)
         counter = self.cache.pod_index.counter(query, counted)
         return Spread(constraint, domains, counted, counter, unlabelled)
@@ -129,6 +129,7 @@ class _Skew(FilterStep):
 
     def __init__(self, shape: PodShape, spreads: list[Spread]) -> None:
         self._spreads = spreads
+        self.counters = [each.counter for each in spreads]
         self._slack = [
             each.constraint.max_skew - bool(selector and selector.matches(shape.labels))
             for each in spreads
@@ -147,12 +148,6 @@ class _Skew(FilterStep):
 
     def blocked(self, pod: Pod) -> Mask | None:
         return union(map(_too_full, self._spreads, self._slack))
-
-    def concerns(self, other: PodShape) -> bool:
-        return any(query.weight(other) for query in self.queries())
-
-    def queries(self) -> Sequence[PodQuery]:
-        return [each.counter.query for each in self._spreads]
 
 
 def _fewest(spread: Spread) -> int:

@@ -61,6 +61,7 @@ class Cache:
     def put_node(self, node: Node) -> bool:
         """Add or update a node, and say whether that could change any pod's placement."""
         info = self.nodes.get(node.name)
+        before = info.node if info else node
         if info is None:
             info = self.nodes[node.name] = NodeInfo(node)
             self._order.add(info)
@@ -81,11 +82,10 @@ class Cache:
                 self.columns.touch(info.row)
         for name, size_bytes in node.images.items():
             self.epoch += self.images.add(info, name, size_bytes)
-        if changed or (retainted and (self.stale or self.topology.taints_divide)):
+        if changed or (retainted and self.stale):
             self._invalidate()
         elif retainted:
-            self.topology.read_taints(info)
-            self.taint_epoch += 1
+            self._read_taints(info, before)
         return changed or retainted
 
     def remove_node(self, name: str) -> None:
@@ -304,6 +304,13 @@ class Cache:
         self.columns.clock += 1
         if info.row != NO_ROW:
             self.reserved.count(info.row, footprint.shape.priority, footprint.deltas, sign)
+
+    def _read_taints(self, info: NodeInfo, before: Node) -> None:
+        self.topology.forget_availability()
+        taints = self.topology.taints
+        if taints.read(info, before.taints) or before.unschedulable != info.node.unschedulable:
+            self.taint_epoch += 1
+            self.pod_index.drop_counters_in(taints.forget_answers())
 
     def _invalidate(self) -> None:
         self.stale = True

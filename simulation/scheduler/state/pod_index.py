@@ -1,6 +1,6 @@
 """The placed pods by shape, and running counts of the pods that a query selects."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -10,10 +10,10 @@ from simulation.model.pods import Pod
 from simulation.model.selectors import Selector
 from simulation.model.shapes import PodAffinityTerm, PodShape
 from simulation.scheduler.state.columns import Columns
+from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.tokens import Token, TokenIndex, label_tokens
-from simulation.scheduler.state.topology import Domains
 
 TermKind = Literal["affinity", "anti-affinity"]
 
@@ -75,10 +75,11 @@ class Labelled(PodQuery):
 class PodCounter:
     """`counts` has an element for each domain, and a last one for the nodes in none."""
 
-    __slots__ = ("cells", "codes", "counts", "query", "skips_terminating")
+    __slots__ = ("anchors", "cells", "codes", "counts", "query", "skips_terminating")
 
-    def __init__(self, query: PodQuery, domains: Domains) -> None:
+    def __init__(self, query: PodQuery, domains: Domains, anchors: Iterable[Token]) -> None:
         self.query = query
+        self.anchors = anchors
         self.skips_terminating = query.skips_terminating
         self.counts = np.zeros(domains.size + 1, np.int32)
         self.cells = self.counts.data
@@ -148,8 +149,9 @@ class PodIndex:
         """Counts that are kept up to date as pods come and go, until `drop_counters`."""
         counter = self.counters.get((query, domains))
         if counter is None:
-            counter = self.counters[query, domains] = PodCounter(query, domains)
-            self._counter_index.add(counter, query.anchors(self._counter_index))
+            anchors = query.anchors(self._counter_index)
+            counter = self.counters[query, domains] = PodCounter(query, domains, anchors)
+            self._counter_index.add(counter, anchors)
             for footprint, weight in self.selected(query):
                 footprint.counters.append((counter, weight))
                 for pod, info in footprint.placed.items():
@@ -166,6 +168,13 @@ class PodIndex:
                 footprint.counters.clear()
             self.counters.clear()
             self._counter_index = TokenIndex()
+
+    def drop_counters_in(self, outdated: Collection[Domains]) -> None:
+        for key in [key for key in self.counters if key[1] in outdated] if outdated else ():
+            counter = self.counters.pop(key)
+            self._counter_index.discard(counter, counter.anchors)
+            for footprint, weight in self.selected(counter.query):
+                footprint.counters.remove((counter, weight))
 
     def sweep(self, also_keep: Iterable[Footprint]) -> None:
         """Forget the shapes that have no pods, and all counters."""

@@ -6,69 +6,26 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simulation.model.selectors import (
-    NodeSelector,
-    NodeSelectorTerm,
-    Operator,
-    Requirement,
-    Selector,
-)
+from simulation.model.selectors import NodeSelector, NodeSelectorTerm, Selector
 from simulation.model.shapes import PodShape
-from simulation.model.taints import Taint
-from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.arrays import Mask
+from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.node_info import NodeInfo
+from simulation.scheduler.state.taints import NodeTaints
 
 T = TypeVar("T")
-
-
-class Domains:
-    """Nodes grouped by a label's value. `codes` numbers each node's value; `size` means none."""
-
-    def __init__(self, values: dict[str, int], codes: Rows) -> None:
-        self.values = values
-        self.codes = codes
-        self.size = len(values)
-        self.outside: Mask = codes == self.size
-        self.covers_all = not self.outside.any()
-
-    @cached_property
-    def nonempty(self) -> Rows:
-        """The codes of the domains that have a node."""
-        return np.bincount(self.codes, minlength=self.size + 1)[:-1].nonzero()[0]
-
-    @cached_property
-    def are_single_nodes(self) -> bool:
-        return len(self.nonempty) == np.count_nonzero(~self.outside)
-
-    def only(self, nodes: Mask) -> "Domains":
-        """The same numbering, with the other nodes in no domain."""
-        return self if nodes.all() else Domains(self.values, np.where(nodes, self.codes, self.size))
-
-    def accepted(self, requirement: Requirement) -> Mask:
-        if requirement.operator in (Operator.GT, Operator.LT):
-            by_code = np.array([*map(requirement.accepts, self.values), False])
-        elif requirement.operator in (Operator.IN, Operator.NOT_IN):
-            by_code = np.full(self.size + 1, requirement.operator is Operator.NOT_IN)
-            listed = [self.values[value] for value in requirement.values if value in self.values]
-            by_code[listed] = requirement.operator is Operator.IN
-        else:
-            return ~self.outside if requirement.operator is Operator.EXISTS else self.outside
-        # Codes are assigned in row order, so if every node has its own value, they are the rows.
-        is_own = self.covers_all and self.size == len(self.codes)
-        return by_code[:-1] if is_own else by_code.take(self.codes)
 
 
 class Topology:
     """Valid until a node is added or removed, or its labels or resources change.
 
-    Its arrays are shared: never change one. `taints_divide` says that some pods are counted in
-    domains that depend on taints, so that `read_taints` is not enough when those change.
+    Its arrays are shared: never change one.
     """
 
     def __init__(self, infos: list[NodeInfo]) -> None:
         self.infos = infos
         self.size = len(infos)
-        self.taints_divide = False
+        self.taints = NodeTaints(infos)
         self._memo: dict[Hashable, Any] = {}
         self._lasting: dict[Hashable, Any] = {}
 
@@ -85,11 +42,9 @@ class Topology:
             answer = memo[key] = compute()
         return answer
 
-    def read_taints(self, info: NodeInfo) -> None:
-        """This node's taints, cordon or readiness have changed, and nothing else."""
+    def forget_availability(self) -> None:
+        """A node's taints, cordon or readiness have changed, and nothing else."""
         self._memo.clear()
-        seen, codes = self._taints
-        codes[info.row] = seen.setdefault(info.node.taints, len(seen))
 
     @cached_property
     def each_node(self) -> Domains:
@@ -127,18 +82,6 @@ class Topology:
             lambda: self.matching(shape.node_selector) & self.matching_any(shape.required_nodes),
             lasting=True,
         )
-
-    def count_taints(self, counts: Callable[[Taint], bool]) -> Ints:
-        """How many of each node's taints `counts` is true of."""
-        distinct, codes = self._taints
-        totals = [sum(map(counts, taints)) for taints in distinct]
-        return np.array(totals, np.int64)[codes]
-
-    @cached_property
-    def _taints(self) -> tuple[dict[tuple[Taint, ...], int], Rows]:
-        seen: dict[tuple[Taint, ...], int] = {}
-        codes = [seen.setdefault(info.node.taints, len(seen)) for info in self.infos]
-        return seen, np.array(codes, np.intp)
 
     def _read_label(self, key: str) -> Domains:
         values: dict[str, int] = {}

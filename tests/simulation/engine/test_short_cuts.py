@@ -12,20 +12,24 @@ from simulation.cluster.controllers.workloads.job import JobController
 from simulation.model.python_gc import collector_paused
 from simulation.model.selectors import Selector
 from simulation.scheduler.framework.preemption import _Attempt
+from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.state.cache import Cache
+from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.tokens import TokenIndex, label_tokens
-from simulation.scheduler.state.topology import Domains
 from tests.support.documents import document, pool, template
-from tests.support.random_contention import contended, loaded
+from tests.support.random_contention import contended, crowded, loaded
+
+NEVER = property(lambda _: False, lambda *_: None)
 
 
 def journal_of(documents):
     return [chunk.digest() for chunk in simulation.Simulation(simulation.load(documents))]
 
 
+@pytest.mark.parametrize("cluster", [contended, crowded])
 @pytest.mark.parametrize("seed", range(8))
-def test_preemption_and_outages_are_as_if_nothing_were_remembered(seed, monkeypatch):
-    quick = journal_of(contended(seed))
+def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed, monkeypatch):
+    quick = journal_of(cluster(seed))
     put_node, allowances = Cache.put_node, Budgets.allowances
 
     def put_and_forget(cache, node):
@@ -45,8 +49,9 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(seed, monkeypa
     monkeypatch.setattr(Budgets, "allowances", counted_afresh)
     monkeypatch.setattr(_Attempt, "_could_keep_budgets", every_node)
     monkeypatch.setattr(Domains, "are_single_nodes", False)
+    monkeypatch.setattr(PreparedPipeline, "is_tallied", NEVER, raising=False)
 
-    assert journal_of(contended(seed)) == quick
+    assert journal_of(cluster(seed)) == quick
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -38,6 +38,7 @@ class NodeLifecycle:
         self._undetected: dict[LiveNode, Timer] = {}
         self._unhealthy: dict[LiveNode, None] = {}  # In the order in which they were noticed.
         self._zones: dict[LiveNode, Zone] = {}  # Of the nodes that count for their zone's health.
+        self._sizes: Counter[Zone] = Counter()
         self._last_tainted_ms: dict[Zone, int] = {}
         self._review_timer: Timer | None = None
         self._review_ms = 0
@@ -120,10 +121,11 @@ class NodeLifecycle:
 
     def _node_changed(self, node: LiveNode) -> None:
         clock = self._cluster.clock
+        if node in self._zones:
+            self._sizes[self._zones.pop(node)] -= 1
         if node.phase is NodePhase.RUNNING and _EXCLUDE_DISRUPTION_LABEL not in node.spec.labels:
-            self._zones[node] = _zone(node.spec)
-        else:
-            self._zones.pop(node, None)
+            zone = self._zones[node] = _zone(node.spec)
+            self._sizes[zone] += 1
         self._collect_pods(node)
         if node.phase is NodePhase.TERMINATED:
             self._forget(node)
@@ -150,32 +152,29 @@ class NodeLifecycle:
     def _review(self) -> None:
         """Give unhealthy nodes the NoExecute taint, one at a time in each zone."""
         nodes, now_ms = self._cluster.nodes, self._cluster.clock.now_ms
-        sizes = Counter(self._zones.values())
         down = Counter(filter(None, map(self._zones.get, self._unhealthy)))
-        if down and down == sizes:
+        if down and down == self._sizes:
             self._cluster.reports.warn(
                 "No node was ready, so Kubernetes took the fault to be its own and evicted no pods"
             )
             for node in self._unhealthy:
                 nodes.edit_taints(node, remove=list(_EVICTING.values()))
             return
-        next_times = []
+        # For each zone whose rate limit is spent, when it allows the next taint, if ever.
+        spent: dict[Zone, int | None] = {}
         for node in self._unhealthy:
-            taint = _EVICTING[node.spec.ready]
-            if taint in node.spec.taints:
+            zone, taint = self._zones.get(node) or _zone(node.spec), _EVICTING[node.spec.ready]
+            if zone in spent or taint in node.spec.taints:
                 continue
-            zone = self._zones.get(node) or _zone(node.spec)
-            interval_ms = self._taint_interval_ms(zone, down[zone], sizes[zone])
-            if interval_ms is None:
-                continue
-            due_ms = self._last_tainted_ms.get(zone, -interval_ms) + interval_ms
-            if due_ms > now_ms:
-                next_times.append(due_ms)
+            interval_ms = self._taint_interval_ms(zone, down[zone], self._sizes[zone])
+            due_ms = interval_ms and self._last_tainted_ms.get(zone, -interval_ms) + interval_ms
+            if due_ms is None or due_ms > now_ms:
+                spent[zone] = due_ms
             else:
                 self._last_tainted_ms[zone] = now_ms
                 nodes.edit_taints(node, add=[taint])
-        if next_times:
-            self._review_at(min(next_times))
+        if next_ms := min(filter(None, spent.values()), default=None):
+            self._review_at(next_ms)
 
     def _taint_interval_ms(self, zone: Zone, down: int, size: int) -> int | None:
         """A zone that is mostly but not wholly down looks like a network fault."""
