@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simulation.cluster.observations import Observations, apply_additions
-from simulation.loading import read_pod_spec, read_sibling
+from simulation.loading import own_fields, read_pod_spec, read_sibling
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.observed import Additions
@@ -53,7 +53,7 @@ class Admission:
         self._limit_ranges: dict[str, dict[str, LimitRange]] = {}
         self._storage_classes: dict[str, StorageClass] = {}
         self._admitted: dict[PodTemplate, Admitted] = {}
-        self._first_with_spec: dict[int, PodTemplate] = {}
+        self._first_with_containers: dict[int, PodTemplate] = {}
 
     def put(self, obj: ApiObject) -> None:
         if isinstance(obj, Workload):
@@ -73,7 +73,7 @@ class Admission:
         if admitted is None and (admitted := self._reuse_admitted_spec(template)):
             self._admitted[template] = admitted
         if admitted is None:
-            self._first_with_spec[id(template.manifest["spec"])] = template
+            self._first_with_containers[_containers_id(template)] = template
             manifest = self._with_spec(template, self._admit_spec(template))
             try:
                 admitted = Admitted(manifest, read_pod_spec(manifest))
@@ -84,7 +84,7 @@ class Admission:
 
     def forget(self, template: PodTemplate) -> None:
         """Its owner has gone. The first template of a spec stays, for its siblings to reuse."""
-        is_first = self._first_with_spec.get(id(template.manifest["spec"])) is template
+        is_first = self._first_with_containers.get(_containers_id(template)) is template
         if not (is_first or template.is_dumped):
             self._admitted.pop(template, None)
 
@@ -112,8 +112,8 @@ class Admission:
         return self._priority_classes if isinstance(obj, PriorityClass) else self._runtime_classes
 
     def _reuse_admitted_spec(self, template: PodTemplate) -> Admitted | None:
-        """The Jobs of a CronJob share one spec, and differ in their labels and owner alone."""
-        sibling = self._first_with_spec.get(id(template.manifest["spec"]))
+        """The Jobs of a CronJob share one spec, and a StatefulSet's dumped pods most of one."""
+        sibling = self._first_with_containers.get(_containers_id(template))
         known = sibling and self._admitted.get(sibling)
         if not (sibling and known):
             return None
@@ -124,8 +124,14 @@ class Admission:
             "annotations"
         ):
             return None
-        manifest = self._with_spec(template, known.manifest["spec"])
-        return Admitted(manifest, read_sibling(known.spec, manifest))
+        spec, own = known.manifest["spec"], {}
+        if (written := template.manifest["spec"]) is not (others := sibling.manifest["spec"]):
+            own = own_fields(written)
+            if self._additions(template) or not _alike_but_for(own, written, others):
+                return None
+            spec = spec | own
+        manifest = self._with_spec(template, spec)
+        return Admitted(manifest, read_sibling(known.spec, manifest, own))
 
     def _additions(self, template: PodTemplate) -> Additions | None:
         if template.is_dumped or not self.observations.by_workload:
@@ -199,6 +205,18 @@ class Admission:
         if runtime.node_selector:
             spec["nodeSelector"] = {**selector, **runtime.node_selector}
         spec["tolerations"] += [t for t in runtime.tolerations if t not in spec["tolerations"]]
+
+
+def _containers_id(template: PodTemplate) -> int:
+    return id(template.manifest["spec"]["containers"])
+
+
+def _alike_but_for(own: Json, spec: Json, other: Json) -> bool:
+    return (
+        list(spec) == list(other)
+        and own.keys() == own_fields(other).keys()
+        and all(name in own or value is other[name] for name, value in spec.items())
+    )
 
 
 def _with_defaults(written: Json) -> Json:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from simulation.loading.patching import strategic_merge as strategic_merge
     from simulation.loading.readers.objects import read_object as read_object
     from simulation.loading.readers.pod_spec import read_pod_spec as read_pod_spec
+    from simulation.loading.readers.pod_variants import own_fields as own_fields
     from simulation.loading.readers.pod_variants import read_sibling as read_sibling
     from simulation.loading.readers.pod_variants import read_variant as read_variant
     from simulation.loading.redaction.secrets import redact as redact
@@ -45,6 +46,7 @@ _HOMES = {
     "json_schema": "kubesim_kinds.schema",
     "limits_from_environment": "environment",
     "load": "loader",
+    "own_fields": "readers.pod_variants",
     "read_object": "readers.objects",
     "read_pod_spec": "readers.pod_spec",
     "read_sources": "sources",

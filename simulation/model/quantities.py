@@ -47,7 +47,8 @@ def _parse_milli(text: str) -> int:
     if not match or (match[3] or "") not in _SUFFIXES:
         raise ValueError(_not_a_quantity(text))
     scale = Fraction(10) ** int(match[2]) if match[2] else _SUFFIXES[match[3]]
-    milli = ceil(Fraction(match[1]) * scale * 1000)
+    number = int(match[1]) if match[1].isdecimal() else Fraction(match[1])
+    milli = ceil(number * 1000 * scale)
     if milli < 0:
         raise ValueError(f"{text!r} is negative: a quantity is 0 or more")
     return milli

@@ -9,7 +9,7 @@ _BYTE_WITH_A_FREE_BIT = re.compile(rb"[^\xff]")
 def parse_address(text: object) -> int | None:
     """`None` for anything but an IPv4 address, such as one that a dump has masked."""
     try:
-        return int(IPv4Address(str(text)))
+        return None if text is None else int(IPv4Address(str(text)))
     except AddressValueError:
         return None
 

@@ -17,6 +17,7 @@ from simulation.loading.readers.metadata import (
     read_owner,
 )
 from simulation.loading.readers.pod_spec import read_pod
+from simulation.loading.readers.pod_variants import own_fields, read_own_fields
 from simulation.loading.redaction.manifests import Use, redacted
 from simulation.model.objects import Json, OwnerRef
 from simulation.model.pods import PodTemplate
@@ -43,6 +44,7 @@ class TemplateCache:
         self._metadata: dict[bytes, _Metadata] = {}
         self._templates: dict[bytes, PodTemplate] = {}
         self._specs: dict[bytes, tuple[Json, Validation]] = {}
+        self._faultless: dict[bytes, Json] = {}
 
     def of(
         self, metadata: Fields, spec: Fields, annotations: dict[str, str], *, has_phase: bool
@@ -77,11 +79,24 @@ class TemplateCache:
         annotations = {key: annotations[key] for key in (GPU_MILLI, SIM_SPEC) if key in annotations}
         key = _key([annotations, common])
         if key not in self._specs:
-            found = Validation()
-            read_pod(Fields({"metadata": {"annotations": annotations}, "spec": common}, found))
-            self._specs[key] = redacted(without_nulls(common)), found
+            self._specs[key] = self._read_spec(common, annotations)
         clean, found = self._specs[key]
         return clean | {"hostname": spec["hostname"]} if spec.get("hostname") else clean, found
+
+    def _read_spec(self, spec: Json, annotations: dict[str, str]) -> tuple[Json, Validation]:
+        """Of a spec that is like a faultless one, only the pod's own fields need to be read."""
+        own, found = own_fields(spec), Validation()
+        key = orjson.dumps([annotations, list(own), spec | dict.fromkeys(own)])
+        if like := self._faultless.get(key):
+            read_own_fields(Fields(spec, found, ("spec",)), own)
+            if found == Validation():
+                return like | redacted(without_nulls(own)), found
+        found = Validation()
+        read_pod(Fields({"metadata": {"annotations": annotations}, "spec": spec}, found))
+        clean: Json = redacted(without_nulls(spec))
+        if own and found == Validation():
+            self._faultless[key] = clean
+        return clean, found
 
 
 def _shared_annotations(annotations: dict[str, str], *, is_dumped: bool) -> dict[str, str]:

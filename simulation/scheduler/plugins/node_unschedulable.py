@@ -1,7 +1,5 @@
 """Keeps pods off cordoned nodes, unless they tolerate the cordon."""
 
-import numpy as np
-
 from simulation.model.shapes import PodShape
 from simulation.model.taints import NO_SCHEDULE, UNSCHEDULABLE_TAINT, Taint, is_tolerated
 from simulation.scheduler.diagnosis import Rejection
@@ -22,6 +20,6 @@ class NodeUnschedulable(FrameworkPlugin):
         return self.cache.topology.remember(NodeUnschedulable, self._cordoned)
 
     def _cordoned(self) -> FixedFilter:
-        where = np.array([info.node.unschedulable for info in self.cache.topology.infos], np.bool_)
+        where = self.cache.topology.taints.cordoned.copy()
         reason = "node(s) were unschedulable"
         return FixedFilter([Rejection(reason, where, False, lambda _: "it is cordoned")])

@@ -308,7 +308,7 @@ class Cache:
     def _read_taints(self, info: NodeInfo, before: Node) -> None:
         self.topology.forget_availability()
         taints = self.topology.taints
-        if taints.read(info, before.taints) or before.unschedulable != info.node.unschedulable:
+        if taints.read(info, before):
             self.taint_epoch += 1
             self.pod_index.drop_counters_in(taints.forget_answers())
 

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from simulation.model.nodes import Node
 from simulation.model.taints import PREFER_NO_SCHEDULE, Taint, Toleration, is_tolerated
-from simulation.scheduler.arrays import Ints, Rows
+from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.node_info import NodeInfo
 
@@ -47,21 +48,28 @@ class NodeTaints:
             part = self._parts[domains, tolerations] = Domains(domains.values, codes)
         return part
 
-    def read(self, info: NodeInfo, before: Taints) -> bool:
-        """Take in a node's new taints, and say whether that outdates an answer given so far.
+    def read(self, info: NodeInfo, before: Node) -> bool:
+        """Take in a node's new taints and cordon, and say whether they outdate an answer.
 
         A node's second taint, say, changes nothing for the pods that its first keeps away.
         """
-        distinct, codes = self._numbered
-        now = info.node.taints
-        codes[info.row] = distinct.setdefault(now, len(distinct))
-        return any(_effect(before, each) != _effect(now, each) for each in self._asked)
+        now, (distinct, codes) = info.node, self._numbered
+        codes[info.row] = distinct.setdefault(now.taints, len(distinct))
+        self.cordoned[info.row] = now.unschedulable
+        return before.unschedulable != now.unschedulable or any(
+            _effect(before.taints, each) != _effect(now.taints, each) for each in self._asked
+        )
 
     def forget_answers(self) -> set[Domains]:
         """Gives the tolerated parts, which are now outdated."""
         parts = set(self._parts.values())
         self._asked, self._parts = set(), {}
         return parts
+
+    @cached_property
+    def cordoned(self) -> Mask:
+        """It is kept up to date, so copy it."""
+        return np.array([info.node.unschedulable for info in self._infos], np.bool_)
 
     @cached_property
     def _numbered(self) -> tuple[dict[Taints, int], Rows]:
