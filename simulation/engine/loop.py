@@ -14,6 +14,7 @@ from simulation.engine.room import RoomSearch
 from simulation.engine.submitters import Submitter, attach_submitter
 from simulation.engine.waiting import is_settled
 from simulation.journal import Chunk, RowKind
+from simulation.journal.chunk import COLUMNS
 from simulation.loading.sizes import check_run_size
 from simulation.model.objects import ApiObject
 from simulation.model.pod_mix import mix_to_json
@@ -91,10 +92,10 @@ class Simulation:
         """Do about this much work. How the work is divided never changes what happens."""
         cluster = self.cluster
         clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
-        schedule, rows = cluster.binder.schedule, journal.recent_rows
+        binder, cells = cluster.binder, journal.recent_cells
         journal.pack()
-        while not self.done and (left := work - len(rows)) > 0:
-            if len(rows) > _BATCH:
+        while not self.done and work > len(cells) // COLUMNS:
+            if len(cells) > _BATCH * COLUMNS:
                 work -= journal.pack()
             if self._last_steps is not None:
                 work -= 1
@@ -102,13 +103,13 @@ class Simulation:
                     self._end()
                 continue
             if not self._scheduling:
-                most = _BATCH if left > _BATCH else left
-                steps = clock.run(most, dispatcher)
+                most = _BATCH if work > _BATCH else work
+                steps = clock.run(most, dispatcher, binder.schedule_only_pod)
                 work -= steps
-                if steps == most or work <= len(rows):
+                if steps == most:
                     continue
             # The scheduler empties its queue before controllers see what it has done.
-            cycles = schedule(_BATCH)
+            cycles = binder.schedule(_BATCH)
             work -= cycles
             self._scheduling = cycles == _BATCH
             if self._scheduling or (cycles > 0 and dispatcher.idle):

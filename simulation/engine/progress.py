@@ -32,7 +32,7 @@ class Progress:
             end_ms = max(forecast.end_ms, clock.last_one_off_ms + HOUR_MS, now_ms)
         passed = now_ms / end_ms if end_ms else 0
         ended = pods.created - pods.unfinished
-        done = pods.created + STEPS_TO_PLACE * cluster.binder.bound + ended
+        done = pods.created + STEPS_TO_PLACE * pods.bound + ended
         due = forecast.steps_by(now_ms)
         left = forecast.steps_by(end_ms) - due
         if done < due:

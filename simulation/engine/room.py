@@ -85,9 +85,9 @@ class RoomSearch:
         room["more"], room["placed"] = max(more, 0), max(room["placed"], replicas + min(more, 0))
 
     def _place(self, pod: LivePod) -> Generator[bool, None, bool]:
-        cluster, binder = self._cluster, self._cluster.binder
+        cluster, binder, clock = self._cluster, self._cluster.binder, self._cluster.clock
         # Its claims may have to be provisioned first.
-        while pod.shape.claims and cluster.clock.run(_BATCH, cluster.dispatcher) == _BATCH:
+        while pod.shape.claims and clock.run(_BATCH, cluster.dispatcher, lambda: False) == _BATCH:
             yield True
         # It is examined as soon as it fails, before any victims of its preemption are deleted.
         binder.on_unschedulable[self._key] = lambda: self._examine(pod)

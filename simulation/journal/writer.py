@@ -1,7 +1,7 @@
 """Collects rows and cuts them into chunks."""
 
 from collections.abc import Callable
-from itertools import count, starmap
+from itertools import count
 from struct import Struct
 from typing import Any
 
@@ -11,8 +11,6 @@ import orjson
 from simulation.journal.chunk import COLUMNS, Chunk
 
 Row = tuple[int, int, int, int, int, int]
-
-_PACKED_ROW = Struct(f"{COLUMNS}q")
 
 
 class _TextNumbers(dict[str, int]):
@@ -25,13 +23,13 @@ class _TextNumbers(dict[str, int]):
 
 
 class JournalWriter:
-    """`recent_rows` has the rows since the last `pack`. Until then they can be deleted."""
+    """`recent_cells` has the rows since the last `pack`, end to end. Those can still be deleted."""
 
     def __init__(self) -> None:
-        self.recent_rows: list[Row] = []
+        self.recent_cells: list[int] = []
         self._packed = bytearray()
         # The list's own method, so that a row costs no Python call.
-        self.write: Callable[[Row], None] = self.recent_rows.append
+        self.write: Callable[[Row], None] = self.recent_cells.extend
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
         self._value_numbers = count()
@@ -59,10 +57,10 @@ class JournalWriter:
 
     def pack(self) -> int:
         """Turn the recent rows into bytes while they are in the CPU's cache, and count them."""
-        rows = len(self.recent_rows)
-        self._packed += b"".join(starmap(_PACKED_ROW.pack, self.recent_rows))
-        self.recent_rows.clear()
-        return rows
+        cells = len(self.recent_cells)
+        self._packed += Struct(f"{cells}q").pack(*self.recent_cells)
+        self.recent_cells.clear()
+        return cells // COLUMNS
 
     def cut(self, now_ms: int) -> Chunk:
         """A chunk of everything that has been written since the last one."""

@@ -5,23 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from simulation.model.pods import Pod
-from simulation.scheduler.state.objects import VolumeBindings
+from simulation.scheduler.interfaces import Choice
 
-
-@dataclass(slots=True)
-class Placed:
-    """The pod counts against the node, and its `gpu_devices` are set.
-
-    `offset` is where the search of the nodes began. A claim without a volume is to be
-    provisioned. The `siblings` of its gang were placed with it.
-    """
-
-    pod: Pod
-    node_name: str
-    offset: int
-    ties: int
-    volumes: VolumeBindings = ()
-    siblings: Sequence["Placed"] = ()
+# One pod, or all of a gang. Each counts against its node, and its `gpu_devices` are set.
+Placed = tuple[tuple[Pod, Choice], ...]
 
 
 class Nomination(NamedTuple):

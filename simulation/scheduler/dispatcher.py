@@ -78,7 +78,7 @@ class Dispatcher:
         self._assume = assume
         self.idle = True
         # A pod that finds the dispatcher idle skips the queue, unless it fails or another comes.
-        self._only_pod: Pod | None = None
+        self.only_pod: Pod | None = None
         self.gangs = Gangs(self._queue.retry)
         self._gang_placer = GangPlacer(self.policy, self.cache, self._end_nomination)
 
@@ -130,7 +130,7 @@ class Dispatcher:
             self._held[pod] = hold
             self._unreported[pod] = None
         elif self.idle and self.policy.order is None and not shape.pod_group:
-            self._only_pod = pod
+            self.only_pod = pod
         else:
             self._queue_only_pod()
             self._queue.add(pod)
@@ -203,39 +203,46 @@ class Dispatcher:
 
     def attempt(self, now_ms: int) -> Placed | Unplaced | None:
         """Run one scheduling cycle. `None` if no pod is ready to be tried."""
-        cache, queue, pod = self.cache, self._queue, self._only_pod
-        if pod is None:
-            if self._unreported:
-                return self._report_held()
-            if not queue.items:
-                self.idle = True
-                return None
-        if cache.stale:
-            cache.snapshot()
-        if self._nominees_to_check:
-            self._check_nominees()
-        entry = None
-        if pod is None:
-            if (entry := queue.pop(now_ms)) is None:
-                return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
-            pod = entry.pod
+        if self.only_pod is not None:
+            return self.attempt_only_pod(self.only_pod, now_ms)
+        cache, queue = self.cache, self._queue
+        if self._unreported:
+            return self._report_held()
+        if not queue.items:
+            self.idle = True
+            return None
+        self._catch_up()
+        if (entry := queue.pop(now_ms)) is None:
+            return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
+        pod = entry.pod
         self._cycles += 1
         if self._cycles % _CYCLES_PER_TRIM == 0:
             cache.trim()
         if pod.shape.pod_group and (gang := self.gangs.short_gang_of(pod)):
-            assert entry is not None
             return self._attempt_gang(entry, gang, now_ms)
         choice = self.policy.schedule(pod, cache.table, cache)
         if not isinstance(choice, Choice):
-            if entry is None:
-                self._queue_only_pod()
-                entry = queue.pop(now_ms)
-                assert entry is not None
-            wanted = {pod: choice.preemption} if isinstance(choice.preemption, Preemption) else {}
-            return self._handle_failure(entry, self.policy.group_key(pod), choice, wanted, now_ms)
-        if entry is None:
-            self._only_pod, self.idle = None, True
-        return self._place(pod, choice, is_queued=entry is not None)
+            return self._fail(entry, choice, now_ms)
+        self._place_queued(pod, choice)
+        return ((pod, choice),)
+
+    def attempt_only_pod(self, pod: Pod, now_ms: int) -> Placed | Unplaced:
+        """`attempt`, given the `only_pod`."""
+        cache = self.cache
+        if cache.stale or self._nominees_to_check:
+            self._catch_up()
+        self._cycles += 1
+        if not self._cycles % _CYCLES_PER_TRIM:
+            cache.trim()
+        choice = self.policy.schedule(pod, cache.table, cache)
+        if isinstance(choice, Choice):
+            self.only_pod, self.idle = None, True
+            self._place(pod, choice)
+            return ((pod, choice),)
+        self._queue_only_pod()
+        entry = self._queue.pop(now_ms)
+        assert entry is not None
+        return self._fail(entry, choice, now_ms)
 
     def next_attempt_ms(self) -> int | None:
         """When `attempt` will next have something to do, if nothing else happens first."""
@@ -251,18 +258,26 @@ class Dispatcher:
         return hold
 
     def _queue_only_pod(self) -> None:
-        if self._only_pod is not None:
-            self._queue.add(self._only_pod)
-            self._only_pod = None
+        if self.only_pod is not None:
+            self._queue.add(self.only_pod)
+            self.only_pod = None
 
-    def _place(self, pod: Pod, choice: Choice, is_queued: bool) -> Placed:
-        cache, queue = self.cache, self._queue
-        if is_queued:
-            queue.remove(pod)
-            if cache.nominated and (nominated := cache.unnominate(pod)):
-                self._freed(nominated, pod.shape)
-            if pod.shape.pod_group:
-                self._join_gang(pod, placed=True)
+    def _catch_up(self) -> None:
+        if self.cache.stale:
+            self.cache.snapshot()
+        if self._nominees_to_check:
+            self._check_nominees()
+
+    def _place_queued(self, pod: Pod, choice: Choice) -> None:
+        self._queue.remove(pod)
+        if self.cache.nominated and (nominated := self.cache.unnominate(pod)):
+            self._freed(nominated, pod.shape)
+        if pod.shape.pod_group:
+            self._join_gang(pod, placed=True)
+        self._place(pod, choice)
+
+    def _place(self, pod: Pod, choice: Choice) -> None:
+        cache = self.cache
         pod.gpu_devices = choice.gpu_devices
         if self._binds_at_once and not choice.volumes:
             info = cache.add_pod(pod, choice.node_name)
@@ -270,9 +285,13 @@ class Dispatcher:
             info = cache.assume(pod, choice.node_name)
             if choice.volumes:
                 cache.storage.assume(pod, choice.node_name, choice.volumes)
-        if queue.has_waiting_pods:
-            queue.pod_changed(info, pod.shape)
-        return Placed(pod, choice.node_name, choice.offset, choice.ties, choice.volumes)
+        if self._queue.has_waiting_pods:
+            self._queue.pod_changed(info, pod.shape)
+
+    def _fail(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
+        pod, preemption = entry.pod, failure.preemption
+        wanted = {pod: preemption} if isinstance(preemption, Preemption) else {}
+        return self._handle_failure(entry, self.policy.group_key(pod), failure, wanted, now_ms)
 
     def _attempt_gang(self, entry: Entry, gang: Gang, now_ms: int) -> Placed | Unplaced:
         """A gang's pods wait as one group, so whichever comes up in the queue stands for all."""
@@ -289,8 +308,9 @@ class Dispatcher:
             failure = self._gang_placer.wait_for_victims(gang)
             decision = self._handle_failure(entry, gang, failure, wanted, now_ms)
         else:
-            decision, *siblings = (self._place(*each, True) for each in trial.choices.items())
-            decision.siblings = siblings
+            decision = tuple(trial.choices.items())
+            for pod, choice in decision:
+                self._place_queued(pod, choice)
         self.gangs.retry_all(gang)
         return decision
 

@@ -1,9 +1,8 @@
 """IPv4 addresses for pods and Services, as integers."""
 
-import re
 from ipaddress import AddressValueError, IPv4Address, IPv4Network
 
-_BYTE_WITH_A_FREE_BIT = re.compile(rb"[^\xff]")
+import numpy as np
 
 
 def parse_address(text: object) -> int | None:
@@ -15,7 +14,7 @@ def parse_address(text: object) -> int | None:
 
 
 class AddressPool:
-    """A bitmap of a subnet, less its network and broadcast addresses.
+    """The addresses of a subnet, less its network and broadcast addresses.
 
     Allocation is round-robin, so that a released address is not reused at once.
     """
@@ -24,8 +23,10 @@ class AddressPool:
         self.subnet = IPv4Network(cidr)
         self._first = int(self.subnet.network_address) + 1
         self._size = self.free = max(self.subnet.num_addresses - 2, 0)
-        self._bitmap = bytearray(self._size // 8 + 1)
-        self._bitmap[-1] = 0xFF << self._size % 8 & 0xFF  # The bits past the end are taken.
+        # It takes memory only where it is written. The place past the end is always taken.
+        self._flags = np.zeros(self._size + 1, np.bool_)
+        self._taken = self._flags.data
+        self._taken[self._size] = True
         self._cursor = 0
 
     def __contains__(self, address: int) -> bool:
@@ -33,33 +34,28 @@ class AddressPool:
 
     def allocate_next(self) -> int | None:
         """`None` when the subnet is exhausted."""
-        if not self.free:
-            return None
-        bitmap, offset = self._bitmap, self._cursor
-        while bitmap[offset >> 3] >> (offset & 7) & 1:
-            offset += 1
-            if not offset & 7:
-                search = _BYTE_WITH_A_FREE_BIT.search
-                found = search(bitmap, offset >> 3) or search(bitmap)
-                assert found is not None
-                offset = found.start() << 3
-        bitmap[offset >> 3] |= 1 << (offset & 7)
+        offset = self._cursor
+        if self._taken[offset]:
+            if not self.free:
+                return None
+            ahead = int(self._flags[offset:].argmin())
+            offset = offset + ahead if ahead else int(self._flags.argmin())
+        self._taken[offset] = True
         self._cursor = offset + 1
         self.free -= 1
         return self._first + offset
 
     def allocate(self, address: int) -> bool:
         """Take this very address, unless it is taken or outside the subnet."""
-        byte, bit = divmod(address - self._first, 8)
-        if address not in self or self._bitmap[byte] >> bit & 1:
+        if address not in self or self._taken[address - self._first]:
             return False
-        self._bitmap[byte] |= 1 << bit
+        self._taken[address - self._first] = True
         self.free -= 1
         return True
 
     def release(self, address: int) -> None:
         """Harmless for an address that is free or outside the subnet."""
         offset = address - self._first
-        if 0 <= offset < self._size and self._bitmap[offset >> 3] >> (offset & 7) & 1:
-            self._bitmap[offset >> 3] ^= 1 << (offset & 7)
+        if 0 <= offset < self._size and self._taken[offset]:
+            self._taken[offset] = False
             self.free += 1

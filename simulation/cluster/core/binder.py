@@ -13,7 +13,7 @@ from simulation.cluster.core.signal import Signal
 from simulation.journal import NONE, Cause, RowKind
 from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.model.times import SECOND_MS
-from simulation.scheduler import Placed, Unplaced
+from simulation.scheduler import Choice, Placed, Unplaced
 
 if TYPE_CHECKING:
     from simulation.cluster.core.cluster import Cluster
@@ -35,7 +35,6 @@ class Binder:
         self._binding_delay_ms = cluster.settings.binding_delay_ms
         rate = cluster.settings.pods_per_second
         self._cycle_ms = SECOND_MS / rate if rate else 0.0
-        self.bound = 0
         self._free_at_ms = 0.0
         self._alarm: Timer | None = None
         self._alarm_ms: int | None = None
@@ -67,17 +66,20 @@ class Binder:
                 if retry_ms != self._alarm_ms:
                     self._set_alarm(retry_ms)
                 return cycles
-            if isinstance(decision, Placed):
-                self._place(decision)
-                for sibling in decision.siblings:
-                    self._place(sibling)
-            else:
-                self._record_unplaced(decision)
+            self._carry_out(decision)
             if self._cycle_ms:
                 # Time is whole milliseconds, so a busy scheduler carries the fraction over.
                 start_ms = self._free_at_ms if self._free_at_ms > now_ms - 1 else now_ms
                 self._free_at_ms = start_ms + self._cycle_ms
         return most
+
+    def schedule_only_pod(self) -> bool:
+        """A short cut for a pod that found the scheduler idle. Says whether it is idle again."""
+        dispatcher = self._dispatcher
+        if dispatcher.only_pod is None or self._cycle_ms or self._alarm_ms is not None:
+            return False
+        self._carry_out(dispatcher.attempt_only_pod(dispatcher.only_pod, self._clock.now_ms))
+        return dispatcher.idle
 
     def unthrottle(self) -> None:
         """From now on, scheduling cycles take no time."""
@@ -87,9 +89,13 @@ class Binder:
         """Send a pod that is in no queue to a node, which may not have joined yet."""
         node = self._nodes.get(node_name)
         if node is not None and node.phase is NodePhase.RUNNING:
-            if self._admit(pod, node, from_scheduler=False):
+            if rejection := self._cluster.kubelet.rejection(pod, node):
+                self.mark_unqueued(pod)
+                self._reject(pod, node, rejection)
+            else:
+                pod.node_name = node_name
                 self._dispatcher.add_pod(pod)
-                self._start(pod, node, NONE, NONE)
+                self._pods.bind(pod, node, NONE, NONE)
             return
         pod.node_name = node_name
         self._unqueued[pod.id] = pod
@@ -104,9 +110,7 @@ class Binder:
 
     def resume(self, pod: LivePod, node: LiveNode, started_ms: int, *, running: bool) -> None:
         """Put a dumped pod on the node that admitted it long ago, whether or not it fits."""
-        self._pods.assign_node(pod, node)
-        self.bound += 1
-        pod.started_ms = started_ms
+        self._pods.assign_node(pod, node, started_ms)
         self._dispatcher.add_pod(pod)
         if pod.gpu_devices:
             self._pods.record(pod, RowKind.POD_DEVICES, pod.gpu_devices)
@@ -140,22 +144,31 @@ class Binder:
         """Note that a pod which is about to end was never queued."""
         self._unqueued[pod.id] = pod
 
-    def _place(self, placed: Placed) -> None:
-        pod, node = cast(LivePod, placed.pod), self._nodes[placed.node_name]
-        if placed.volumes:
-            self.on_volumes_chosen.notify(placed.volumes, node)
-        elif pod.shape.claims:
-            self.on_claims_placed.notify(pod, node)  # The classic schedulers bind none.
-        if not self._binding_delay_ms:
-            if self._admit(pod, node, from_scheduler=True):
-                if placed.volumes:
-                    self._dispatcher.confirm(pod)
-                self._start(pod, node, placed.offset, placed.ties)
+    def _carry_out(self, decision: Placed | Unplaced) -> None:
+        if not isinstance(decision, tuple):
+            self._record_unplaced(decision)
             return
+        pod: LivePod
+        for pod, choice in decision:  # type: ignore[assignment]
+            node = self._nodes[choice.node_name]
+            if choice.volumes:
+                self.on_volumes_chosen.notify(choice.volumes, node)
+            elif pod.shape.claims:
+                self.on_claims_placed.notify(pod, node)  # The classic schedulers bind none.
+            if self._binding_delay_ms:
+                self._assume(pod, node, choice)
+            elif rejection := self._cluster.kubelet.rejection(pod, node):
+                self._reject(pod, node, rejection)
+            else:
+                if choice.volumes:
+                    self._dispatcher.confirm(pod)
+                self._pods.bind(pod, node, choice.offset, choice.ties)
+
+    def _assume(self, pod: LivePod, node: LiveNode, choice: Choice) -> None:
         now_ms = self._clock.now_ms
         if pod.gpu_devices:
             self._write((now_ms, RowKind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
-        self._write((now_ms, RowKind.POD_ASSUMED, pod.id, node.id, placed.offset, placed.ties))
+        self._write((now_ms, RowKind.POD_ASSUMED, pod.id, node.id, choice.offset, choice.ties))
         self._binding[pod.id] = self._clock.call_at(
             now_ms + self._binding_delay_ms, Stage.CONTROLLERS, self._bind_assumed, (pod, node)
         )
@@ -167,34 +180,16 @@ class Binder:
             message = self._cluster.journal.value(f'nodes "{node.name}" not found')
             self._write((self._clock.now_ms, RowKind.POD_FORGOTTEN, pod.id, node.id, message, NONE))
             self._dispatcher.forget(pod, self._clock.now_ms)
-        elif self._admit(pod, node, from_scheduler=True):
+        elif rejection := self._cluster.kubelet.rejection(pod, node):
+            self._reject(pod, node, rejection)
+        else:
+            pod.node_name = node.name
             self._dispatcher.confirm(pod)
-            self._start(pod, node, NONE, NONE)
+            self._pods.bind(pod, node, NONE, NONE)
 
-    def _admit(self, pod: LivePod, node: LiveNode, *, from_scheduler: bool) -> bool:
-        """Whether the kubelet admits the pod. If not, the pod has failed."""
-        refusal = self._cluster.kubelet.rejection(pod, node)
-        if refusal is None:
-            self._pods.assign_node(pod, node)
-            pod.started_ms = self._clock.now_ms
-            return True
-        if not from_scheduler:
-            self.mark_unqueued(pod)
-        self._pods.fail(pod, Cause.REFUSED, *refusal, exit_code=1, node=node)
+    def _reject(self, pod: LivePod, node: LiveNode, rejection: tuple[str, str]) -> None:
+        self._pods.fail(pod, Cause.REFUSED, *rejection, exit_code=1, node=node)
         pod.node_name = node.name
-        return False
-
-    def _start(self, pod: LivePod, node: LiveNode, offset: int, ties: int) -> None:
-        now_ms = self._clock.now_ms
-        if pod.gpu_devices:
-            self._write((now_ms, RowKind.POD_DEVICES, pod.id, node.id, pod.gpu_devices, NONE))
-        self.bound += 1
-        self._write((now_ms, RowKind.POD_BOUND, pod.id, node.id, offset, ties))
-        if pod.blueprint.has_start_watchers:
-            self._pods.notify(pod, PodChange.BOUND)
-        self._cluster.kubelet.start(pod, node)
-        if node.on_pod_change:
-            node.on_pod_change.notify(pod, node, PodChange.BOUND)
 
     def _record_unplaced(self, unplaced: Unplaced) -> None:
         now_ms, value, group = self._clock.now_ms, self._cluster.journal.value, unplaced.group

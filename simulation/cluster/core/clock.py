@@ -8,10 +8,9 @@ from typing import Any, NewType, Protocol, TypeVar
 
 T = TypeVar("T")
 
-# [time and stage, sequence, callback (None once fired or cancelled), argument, one_off]
+# [time, stage, sequence, callback (None once fired or cancelled), argument, one_off]
 Timer = NewType("Timer", list[Any])
 
-_STAGE_BITS = 3
 # Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
 # One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
 _SPAN_BITS = 8
@@ -68,7 +67,7 @@ class Clock:
 
         A one-off timer is an arrival, an exit or an event that does not repeat for ever.
         """
-        timer: Timer = [at_ms << _STAGE_BITS | stage, next(self._sequence), callback, arg, one_off]  # type: ignore[assignment]
+        timer: Timer = [at_ms, stage, next(self._sequence), callback, arg, one_off]  # type: ignore[assignment]
         span = at_ms >> _SPAN_BITS
         if span <= self._heap_span:
             heappush(self._heap, timer)
@@ -83,14 +82,14 @@ class Clock:
 
     def cancel(self, timer: Timer | None) -> None:
         """Harmless for a timer that has fired or was cancelled."""
-        if timer is not None and timer[2] is not None:
-            timer[2] = timer[3] = None
-            self.one_offs_due -= timer[4]
+        if timer is not None and timer[3] is not None:
+            timer[3] = timer[4] = None
+            self.one_offs_due -= timer[5]
 
     def next_due_ms(self) -> int | None:
         """When the next timer is due. This call loads that timer, so make it before moving on."""
         heap = self._heap
-        while not heap or heap[0][2] is None:
+        while not heap or heap[0][3] is None:
             if heap:
                 heappop(heap)
             elif self._later_spans:
@@ -99,38 +98,37 @@ class Clock:
                 heapify(heap)
             else:
                 return None
-        key: int = heap[0][0]
-        return key >> _STAGE_BITS
+        due_ms: int = heap[0][0]
+        return due_ms
 
-    def run(self, most: int, scheduler: Scheduling) -> int:
-        """Fire due timers for up to `most` steps. A step is one timer, or one move of the time.
+    def run(self, most: int, scheduler: Scheduling, schedule: Callable[[], bool]) -> int:
+        """Take up to `most` steps, and say how many. It stops early only at an instant's end.
 
-        It moves the time itself while the scheduler is idle and the run cannot be over.
+        A step fires a timer, and moves the time to it if the run cannot be over before. Or it
+        calls `schedule`, which does the scheduler's work if that is little, and says whether it
+        is then idle. The first step does neither of these, so that a caller can stop in between.
         """
-        heap = self._heap
-        later = (self.now_ms + 1) << _STAGE_BITS
-        steps = 0
-        while steps < most:
-            if heap and heap[0][0] < later:
-                timer = heappop(heap)
-                _, _, callback, arg, one_off = timer
-                if callback is None:
-                    continue
-                timer[2] = timer[3] = None
+        heap, now_ms = self._heap, self.now_ms
+        for steps in range(most):
+            if not heap or heap[0][0] > now_ms:
+                if not scheduler.idle:
+                    if steps and schedule():
+                        continue
+                    return steps
+                due_ms = heap[0][0] if heap and heap[0][3] else self.next_due_ms()
+                if not steps or due_ms is None:
+                    return steps
+                if not self.one_offs_due if self.until_ms is None else due_ms > self.until_ms:
+                    return steps
+                self.now_ms = now_ms = due_ms
+            _, _, _, callback, arg, one_off = timer = heappop(heap)
+            if callback is not None:
+                timer[3] = timer[4] = None
                 if one_off:
                     self.one_offs_due -= 1
-                    self.last_one_off_ms = self.now_ms
+                    self.last_one_off_ms = now_ms
                 callback(arg)
-            else:
-                due_ms = self.next_due_ms() if scheduler.idle else None
-                if due_ms is None or (
-                    self.one_offs_due == 0 if self.until_ms is None else due_ms > self.until_ms
-                ):
-                    break
-                self.now_ms = due_ms
-                later = (due_ms + 1) << _STAGE_BITS
-            steps += 1
-        return steps
+        return most
 
 
 class Alarm:

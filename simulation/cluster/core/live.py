@@ -15,7 +15,7 @@ from simulation.journal import NONE, Cause
 from simulation.model.nodes import Node
 from simulation.model.objects import Json
 from simulation.model.pods import Pod, PodSpec, PodTemplate
-from simulation.model.quantities import PODS, Amounts
+from simulation.model.quantities import GPU, PODS, Amounts
 
 
 class PodChange:
@@ -80,6 +80,13 @@ class Blueprint:
     pods: dict[int, LivePod] = field(default_factory=dict)
     watchers: tuple[PodWatcher, ...] = ()
     has_start_watchers: bool = False  # Whether anybody is told of ADDED, BOUND and RUNNING.
+    only_needs_room: bool = field(init=False)  # It asks a node for no labels, ports or GPUs.
+
+    def __post_init__(self) -> None:
+        shape = self.spec.shape
+        chooses = shape.node_selector.requirements or shape.required_nodes is not None
+        uses_gpus = shape.gpu_milli or GPU in shape.requests
+        self.only_needs_room = not (chooses or shape.host_ports or uses_gpus)
 
     def add_watcher(self, watcher: PodWatcher) -> None:
         self.watchers += (watcher,)
@@ -171,7 +178,7 @@ class NodePhase(Enum):
 class KubeletState:
     """What the kubelet keeps for one node. Images go by their canonical names."""
 
-    images: set[str] = field(default_factory=set)
+    images: int = 0  # Those that it has, each as the bit that `ImagePuller` gives it.
     pulls_end_ms: dict[str, int] = field(default_factory=dict)
     # What to call when an image arrives, for the containers that may not pull it themselves.
     image_waiters: dict[str, list[Callable[[], None]]] = field(default_factory=dict)

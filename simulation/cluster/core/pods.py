@@ -26,8 +26,7 @@ class Pods:
         self._dispatcher = cluster.dispatcher
         self._guard = RunawayGuard(cluster.limits)
         self.by_key: dict[str, LivePod] = {}
-        self.created = 0
-        self.unfinished = 0
+        self.created = self.bound = self.unfinished = 0
         # A subscriber may raise Refused, and then the pod is not made.
         self.admission_checks: Signal[Blueprint] = Signal()
         self.before_create_with_claims: Signal[Blueprint] = Signal()
@@ -118,11 +117,25 @@ class Pods:
         if pod.owner is not None:
             pod.owner.wake()
 
-    def assign_node(self, pod: LivePod, node: LiveNode) -> None:
+    def assign_node(self, pod: LivePod, node: LiveNode, started_ms: int) -> None:
         """From now on the pod holds its requests on this node."""
-        pod.node, pod.node_name = node, node.name
+        self.bound += 1
+        pod.node, pod.node_name, pod.started_ms = node, node.name, started_ms
         node.pods[pod.id] = pod
         node.free -= pod.blueprint.size.packed
+
+    def bind(self, pod: LivePod, node: LiveNode, offset: int, ties: int) -> None:
+        """The kubelet has admitted the pod. `offset` and `ties` are of the search for its node."""
+        now_ms = self._clock.now_ms
+        self.assign_node(pod, node, now_ms)
+        if pod.gpu_devices:
+            self.record(pod, RowKind.POD_DEVICES, pod.gpu_devices)
+        self._write((now_ms, RowKind.POD_BOUND, pod.id, node.id, offset, ties))
+        if pod.blueprint.has_start_watchers:
+            self.notify(pod, PodChange.BOUND)
+        self._cluster.kubelet.start(pod, node)
+        if node.on_pod_change:
+            node.on_pod_change.notify(pod, node, PodChange.BOUND)
 
     def mark_running(self, pod: LivePod, ready: bool) -> None:
         assert pod.node is not None
@@ -144,13 +157,22 @@ class Pods:
             self.record(pod, RowKind.POD_READY if ready else RowKind.POD_NOT_READY)
             self.notify(pod, PodChange.READINESS)
 
-    def finish(self, pod: LivePod, exit_code: int) -> None:
-        """The pod has exited by itself."""
-        self._finish(pod, exit_code, NONE, None)
+    def finish(
+        self, pod: LivePod, exit_code: int, why: int = NONE, node: LiveNode | None = None
+    ) -> None:
+        """The pod has exited: by itself, unless there is a `why`."""
+        node = node or pod.node
+        node_id = NONE if node is None else node.id
+        self._write((self._clock.now_ms, RowKind.POD_FINISHED, pod.id, node_id, exit_code, why))
+        pod.exit_code = exit_code
+        self._release(pod)
+        self.notify(pod, PodChange.FINISHED)
+        if pod.terminating:
+            self.remove(pod)
 
     def finish_dumped(self, pod: LivePod, exit_code: int, node: LiveNode | None, why: Json) -> None:
         """A dump shows the pod as finished. `why` has the reason and message of its status."""
-        self._finish(pod, exit_code, self._journal.value(why) if why else NONE, node)
+        self.finish(pod, exit_code, self._journal.value(why) if why else NONE, node)
 
     def fail(
         self,
@@ -165,7 +187,7 @@ class Pods:
         """The kubelet has rejected or stopped the pod. Give `node` for one that it rejected."""
         self._note_disruption(pod, cause)
         why = self._journal.value({"cause": int(cause), "reason": reason, "message": message})
-        self._finish(pod, exit_code, why, node)
+        self.finish(pod, exit_code, why, node)
 
     def delete(self, pod: LivePod, cause: Cause, grace_ms: int | None = None) -> None:
         """Delete a pod as the API does: one that is on a node is terminating until it stops."""
@@ -216,17 +238,6 @@ class Pods:
             pod.owner.pod_changed(pod, change)
         for watcher in pod.blueprint.watchers:
             watcher(pod, change)
-
-    def _finish(self, pod: LivePod, exit_code: int, why: int, node: LiveNode | None) -> None:
-        if node is None:
-            node = pod.node
-        node_id = NONE if node is None else node.id
-        self._write((self._clock.now_ms, RowKind.POD_FINISHED, pod.id, node_id, exit_code, why))
-        pod.exit_code = exit_code
-        self._release(pod)
-        self.notify(pod, PodChange.FINISHED)
-        if pod.terminating:
-            self.remove(pod)
 
     def _release(self, pod: LivePod) -> None:
         self.unfinished -= 1

@@ -10,7 +10,7 @@ from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, Stage
 from simulation.cluster.core.signal import Signal
 from simulation.cluster.kubelet.admission import NodeRejection, is_critical, mismatch, shortage
 from simulation.cluster.kubelet.crash_loops import CrashLoops
-from simulation.cluster.kubelet.images import ImagePuller, canonical_name
+from simulation.cluster.kubelet.images import ImagePuller
 from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
 from simulation.cluster.kubelet.measured import MeasuredUsage
 from simulation.cluster.kubelet.mounts import Mounts
@@ -45,7 +45,7 @@ class Kubelet:
     # -- Nodes
 
     def add_node(self, node: LiveNode) -> None:
-        node.kubelet.images.update(map(canonical_name, node.spec.images))
+        node.kubelet.images |= self.images.bits(node.spec.images)
 
     def fail_node(self, node: LiveNode) -> None:
         """Its containers use nothing, but do not exit. What falls due waits until it recovers."""
@@ -81,7 +81,11 @@ class Kubelet:
         """The reason and message with which the node rejects the pod, or `None` to admit it."""
         if node.kubelet.pressure_timer is not None and (rejection := pressure_rejection(pod)):
             return rejection
-        rejection = shortage(pod, node)
+        size = pod.blueprint.size
+        has_room = (node.free + size.probe) & size.guards == size.guards
+        if has_room and pod.blueprint.only_needs_room and not node.has_no_execute_taint:
+            return None
+        rejection = shortage(pod, node, has_room=has_room)
         if rejection is None:
             return mismatch(pod, node)
         if is_critical(pod):
@@ -92,8 +96,7 @@ class Kubelet:
 
     def start(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has just been bound."""
-        known = self.lifecycles.known  # Read directly, to save a call for each pod.
-        lifecycle = known[pod.blueprint] if pod.blueprint in known else self.lifecycles.of(pod)
+        lifecycle = self.lifecycles.known.get(pod.blueprint) or self.lifecycles.of(pod)
         if self.measured is not None:
             lifecycle = self.measured.assign(pod, node, lifecycle, was_running=False)
         if pod.shape.claims and self.mounts.error(pod, node):
@@ -200,8 +203,10 @@ class Kubelet:
             pod.exit_timer = clock.call_at(
                 at_ms, Stage.KUBELET, self._on_exit, pod, is_one_off(pod)
             )
-        if not lifecycle.image_names <= node.kubelet.images:
+        if lifecycle.image_bits & self.images.noticed:
             self.images.store(node, lifecycle.images)
+        else:
+            node.kubelet.images |= lifecycle.image_bits
         self._pods.mark_running(pod, True)
         return True
 
@@ -212,8 +217,7 @@ class Kubelet:
         if node.failed:
             node.kubelet.overdue.append(partial(self._exit, pod))
             return
-        known = self.lifecycles.known
-        lifecycle = known[pod.blueprint] if pod.blueprint in known else self.lifecycles.of(pod)
+        lifecycle = self.lifecycles.known.get(pod.blueprint) or self.lifecycles.of(pod)
         self._pods.finish(pod, lifecycle.exit_code)
 
     def _runner_of(self, pod: LivePod, blueprint: Blueprint) -> PodRunner:

@@ -27,10 +27,10 @@ def rejected(reason: str, message: str) -> NodeRejection:
     return reason, f"Pod was rejected: {message}"
 
 
-def shortage(pod: LivePod, node: LiveNode) -> NodeRejection | None:
+def shortage(pod: LivePod, node: LiveNode, *, has_room: bool) -> NodeRejection | None:
     """The first resource of which the node has too little left."""
-    size, shape = pod.blueprint.size, pod.shape
-    if (node.free + size.probe) & size.guards != size.guards:
+    shape = pod.shape
+    if not has_room:
         return _first_shortage(shape.requests, node)
     return _shared_gpu_shortage(pod, node) if shape.gpu_milli or GPU in shape.requests else None
 

@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from simulation.cluster.kubelet.images import canonical_name
 from simulation.cluster.kubelet.lifecycles import ContainerLifecycle, restarts
 from simulation.cluster.kubelet.steps import (
     OOM_KILLED,
@@ -78,17 +77,16 @@ class LiveContainer:
 
     def try_to_start(self) -> None:
         runner, image, policy = self._runner, self.lifecycle.image, self.lifecycle.spec.pull_policy
-        name = canonical_name(image.name)
         if reason := self.lifecycle.waits_for:
             self._wait(reason, f"container {self.lifecycle.spec.name} waits, as in the dump")
-        elif name in runner.node_state.images and policy != "Always":
+        elif policy != "Always" and runner.images.has(runner.node, image.name):
             message = f'Container image "{image.name}" already present on machine'
             runner.report(KubeletEvent("Pulled", message))
             self._start()
         elif policy == "Never":
             message = f'Container image "{image.name}" is not present with pull policy of Never'
             self._wait("ErrImageNeverPull", message)
-            runner.node_state.image_waiters.setdefault(name, []).append(self._image_arrived)
+            runner.images.wait_for(runner.node, image.name, self._image_arrived)
         else:
             self._pull()
 

@@ -17,7 +17,7 @@ from simulation.cluster.core.skipping import CrashLoop, Skip
 from simulation.cluster.kubelet.pressure import spare_bytes
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.journal import RowKind
-from simulation.journal.chunk import AT, KIND, SUBJECT, A
+from simulation.journal.chunk import AT, COLUMNS, KIND, SUBJECT, A
 from simulation.journal.loops import Loop
 
 # Containers whose periods differ take many back-offs to repeat a state, if they ever do.
@@ -85,8 +85,8 @@ class CrashLoops:
         self._idle_owners: dict[str, _IdleOwner] = {}
         self._last_ready_ms: dict[str, int] = {}
 
-    def observe(self, runner: PodRunner, rows_before: int) -> None:
-        """Record a runner's step. Its rows are the journal's recent ones after `rows_before`."""
+    def observe(self, runner: PodRunner, cells_before: int) -> None:
+        """Record a runner's step. Its rows are the journal's recent ones after `cells_before`."""
         if not self.enabled:
             return
         recording = self._recordings.get(runner)
@@ -95,7 +95,9 @@ class CrashLoops:
             runner.in_crash_loop = True
             self._subscribe()
         else:
-            recording.rows += map(list, self._cluster.journal.recent_rows[rows_before:])
+            cells = self._cluster.journal.recent_cells
+            starts = range(cells_before, len(cells), COLUMNS)
+            recording.rows += (cells[start : start + COLUMNS] for start in starts)
         if not runner.backed_off:
             return
         state, now_ms = runner.fingerprint(), self._clock.now_ms
@@ -191,9 +193,9 @@ class CrashLoops:
         if pod.ready != was_ready:
             # Services catch up too, but the loop already has the rows for that.
             journal = self._cluster.journal
-            rows_before = len(journal.recent_rows)
+            cells_before = len(journal.recent_cells)
             self._cluster.pods.notify(pod, PodChange.READINESS)
-            del journal.recent_rows[rows_before:]
+            del journal.recent_cells[cells_before:]
 
     def _try_to_skip(self, runner: PodRunner, period_ms: int, turn: list[list[int]]) -> bool:
         pod = runner.pod

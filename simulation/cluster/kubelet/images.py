@@ -1,6 +1,6 @@
 """The registry, as the Scenario describes it, and each node's cache of images."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -28,6 +28,21 @@ class ImagePuller:
             for node in nodes_among(cluster.foresight.objects(Node, NodePool))
             for name, size_bytes in node.images.items()
         }
+        self._places: dict[str, int] = {}
+        # The bits of the images whose arrival on a node is recorded or may be awaited.
+        self.noticed = sum(map(self._bit, self._listed | self._sizes))
+
+    def bits(self, names: Iterable[str]) -> int:
+        """A set of images as one integer, which takes a node far less memory than their names."""
+        return sum({self._bit(canonical_name(name)) for name in names})
+
+    def has(self, node: LiveNode, name: str) -> bool:
+        return node.kubelet.images & self._bit(canonical_name(name)) != 0
+
+    def wait_for(self, node: LiveNode, name: str, arrived: Callable[[], None]) -> None:
+        key = canonical_name(name)
+        self.noticed |= self._bit(key)
+        node.kubelet.image_waiters.setdefault(key, []).append(arrived)
 
     def find(self, name: str) -> Image:
         """The image that a pod names. Its size is the Scenario's, or that in a Node's status."""
@@ -46,7 +61,7 @@ class ImagePuller:
         """Say when the node will have the image. A node pulls one image at a time."""
         state = node.kubelet
         key, now_ms = canonical_name(image.name), self._clock.now_ms
-        if key in state.images or not image.pull_ms:
+        if not image.pull_ms or self.has(node, image.name):
             return now_ms
         if key not in state.pulls_end_ms:
             end_ms = max((now_ms, *state.pulls_end_ms.values())) + image.pull_ms
@@ -58,9 +73,9 @@ class ImagePuller:
         state = node.kubelet
         for image in images:
             key = canonical_name(image.name)
-            if key in state.images:
+            if state.images & (bit := self._bit(key)):
                 continue
-            state.images.add(key)
+            state.images |= bit
             if image.size_bytes or key in self._listed:
                 name = with_tag(image.name)
                 value = self._cluster.journal.value(name)
@@ -69,6 +84,9 @@ class ImagePuller:
                     self._cluster.dispatcher.add_image(node.name, name, image.size_bytes)
             for waiter in state.image_waiters.pop(key, ()):
                 waiter()
+
+    def _bit(self, key: str) -> int:
+        return 1 << self._places.setdefault(key, len(self._places))
 
     def _end_pull(self, pull: tuple[LiveNode, Image]) -> None:
         """The image arrives even if the pod that asked for it has gone."""

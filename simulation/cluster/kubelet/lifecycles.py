@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
 from simulation.cluster.kubelet.faults import ready_no_sooner, with_fault
-from simulation.cluster.kubelet.images import ImagePuller, canonical_name
+from simulation.cluster.kubelet.images import ImagePuller
 from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps
 from simulation.cluster.kubelet.steps import Exit, PodStep, StepKind
 from simulation.model.objects import OwnerRef, object_key
@@ -50,7 +50,7 @@ class PodLifecycle:
 
     containers: tuple[ContainerLifecycle, ...]
     images: tuple[Image, ...]
-    image_names: frozenset[str]
+    image_bits: int
     usage_index: int
     usage: tuple[PodStep, ...]
     usage_shares: Mapping[str, Mapping[str, float]]
@@ -173,7 +173,7 @@ class Lifecycles:
         return PodLifecycle(
             containers=containers,
             images=tuple(each.image for each in containers),
-            image_names=frozenset(canonical_name(each.image.name) for each in containers),
+            image_bits=self._images.bits(each.image.name for each in containers),
             usage_index=len(containers) - len(mains) if usage_index is None else usage_index,
             usage=usage,
             usage_shares={}

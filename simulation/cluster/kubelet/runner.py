@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from simulation.cluster.core import LiveNode, LivePod, PodChange, Stage, Timer
 from simulation.cluster.kubelet.containers import LiveContainer, State
+from simulation.cluster.kubelet.images import ImagePuller
 from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
 from simulation.cluster.kubelet.steps import KubeletEvent, PodStep, StepKind
 from simulation.journal import NONE, Cause, RowKind
@@ -65,6 +66,10 @@ class PodRunner:
 
     # -- What the kubelet asks of it
 
+    @property
+    def images(self) -> ImagePuller:
+        return self._kubelet.images
+
     def begin(self) -> None:
         """The pod has its address."""
         self._begun = True
@@ -85,14 +90,14 @@ class PodRunner:
         if self.node.failed:
             self.node_state.overdue.append(self.step)
             return
-        rows_before = len(self._cluster.journal.recent_rows) if self.in_crash_loop else 0
+        cells_before = len(self._cluster.journal.recent_cells) if self.in_crash_loop else 0
         self.now_ms, self.backed_off = self._clock.now_ms, False
         self._advance()
         self._publish()
         self._end_if_done()
         self.set_timer()
         if (self.backed_off or self.in_crash_loop) and self.pod.node is not None:
-            self._kubelet.crash_loops.observe(self, rows_before)
+            self._kubelet.crash_loops.observe(self, cells_before)
 
     def catch_up(self) -> None:
         """Stop skipping its crash loop. Call this before reading or changing the pod's state."""
@@ -223,10 +228,10 @@ class PodRunner:
         )
 
     def time_to_pull(self, image: Image) -> int:
-        return max(self._kubelet.images.pull(self.node, image) - self._clock.now_ms, 0)
+        return max(self.images.pull(self.node, image) - self._clock.now_ms, 0)
 
     def store(self, image: Image) -> None:
-        self._kubelet.images.store(self.node, (image,))
+        self.images.store(self.node, (image,))
 
     # -- A step
 

@@ -49,7 +49,7 @@ def resource_figures(index: Index, start_ms: int, end_ms: int) -> dict[str, Reso
 def _figures(index: Index, resource: str, start_ms: int, end_ms: int) -> ResourceFigures:
     totals = cluster_totals(index, resource)
     used, offered = totals.used, totals.allocatable.mean(start_ms, end_ms)
-    times = np.union1d(totals.requested.times, totals.allocatable.times).clip(start_ms, end_ms)
+    times = np.append(totals.requested.times, totals.allocatable.times).clip(start_ms, end_ms)
     capacity = totals.allocatable.at(times)
     shares = totals.requested.at(times)[capacity > 0] / capacity[capacity > 0]
     return {

@@ -9,7 +9,7 @@ import pytest
 import simulation
 from simulation.explaining.loaded import dispatcher_for
 from simulation.model.obstacles import obstacles_in
-from simulation.scheduler import Placed
+from simulation.scheduler import Unplaced
 from tests.support.scheduling import scheduler_config
 
 RECORDINGS = Path(__file__).with_name("recordings")
@@ -26,8 +26,9 @@ def decided(scenario, key):
     dispatcher, pod = dispatcher_for(scenario, key)
     dispatcher.enqueue(pod)
     decision = dispatcher.attempt(0)
-    if isinstance(decision, Placed):
-        return decision.node_name, decision.ties
+    if not isinstance(decision, Unplaced):
+        ((_, choice),) = decision
+        return choice.node_name, choice.ties
     if not decision.nominations:
         return decision.message, None
     (nomination,) = decision.nominations

@@ -11,7 +11,7 @@ from simulation.loading.scheduler_config import read_scheduler_config
 from simulation.model.pods import Pod
 from simulation.model.scenario import Settings
 from simulation.model.taints import Taint
-from simulation.scheduler import Dispatcher, NodeLocalPlugin, Placed, Rejection, register
+from simulation.scheduler import Dispatcher, NodeLocalPlugin, Rejection, Unplaced, register
 from simulation.scheduler.failures import Preemption
 from simulation.scheduler.state import cache as cache_module
 from simulation.testing import make_node, make_pod
@@ -172,12 +172,13 @@ class World:
                 return
             if decision is None:
                 self.now_ms = self.dispatcher.next_attempt_ms()
-            elif isinstance(decision, Placed):
-                self.pending.remove(decision.pod)
-                self.nominated.pop(decision.pod, None)
-                self.assumed[decision.pod] = decision.node_name
-            else:
+            elif isinstance(decision, Unplaced):
                 self.apply(decision)
+            else:
+                for pod, choice in decision:
+                    self.pending.remove(pod)
+                    self.nominated.pop(pod, None)
+                    self.assumed[pod] = choice.node_name
         pytest.fail("the queue never goes quiet")
 
     def apply(self, unplaced):

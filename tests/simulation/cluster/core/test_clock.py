@@ -27,7 +27,7 @@ def test_timers_fire_once_at_their_time_in_order_unless_cancelled(timers_wanted)
 
     while (due_ms := clock.next_due_ms()) is not None:
         clock.now_ms = due_ms
-        assert clock.run(1, SimpleNamespace(idle=False)) == 1
+        assert clock.run(1, SimpleNamespace(idle=False), lambda: False) == 1
 
     assert sorted(fired, key=str) == sorted(expected, key=str)
     assert [at_ms for at_ms, _ in fired] == sorted(at_ms for at_ms, _ in fired)
