@@ -87,16 +87,12 @@ class Dispatcher:
         if isinstance(self.policy.scheduler, KubeScheduler):
             self.policy.scheduler.expect(pod_count)
 
-    def warm_up(self, pods: Iterable[Pod] = ()) -> None:
-        """Build now what cycles for pods like these would. This too affects only speed."""
-        cache, kube = self.cache, self.policy.scheduler
-        cache.snapshot()
-        cache.pod_index.shape_index()
-        if isinstance(kube, KubeScheduler) and kube.is_built_in:
-            for pod in pods:
-                # The shape of a placed pod brings no affinity term that is new to the cache.
-                if cache.node_of(pod) and pod.shape.scheduler_name in kube.profiles:
-                    kube.prepared_for(pod.shape, cache)
+    def warm_up(self, shapes: Iterable[PodShape] = ()) -> None:
+        """Build now what the first cycles of these would. This too affects only speed."""
+        self.cache.snapshot()
+        self.cache.pod_index.shape_index()
+        if isinstance(self.policy.scheduler, KubeScheduler):
+            self.policy.scheduler.warm_up(shapes, self.cache)
 
     def put_node(self, node: Node) -> None:
         if self.cache.put_node(node):

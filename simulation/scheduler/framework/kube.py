@@ -1,6 +1,6 @@
 """kube-scheduler 1.34, set up by the run's KubeSchedulerConfiguration."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from random import Random
 from typing import ClassVar
@@ -142,7 +142,7 @@ class KubeScheduler(Scheduler):
         epoch = cache.epoch + cache.pod_index.version
         if self._epoch != epoch or len(self._prepared) > _MOST_PREPARED:
             self._epoch = epoch
-            self._prepared.clear()
+            self._prepared = {}
             self._unlabelled.clear()
         twins = self._twins_key(shape, cache)
         if twins in self._unlabelled:
@@ -158,6 +158,12 @@ class KubeScheduler(Scheduler):
         if twins is not None and not prepared.pod_filters:
             self._unlabelled[twins] = prepared
         return prepared
+
+    def warm_up(self, shapes: Iterable[PodShape], cache: Cache) -> None:
+        for shape in shapes if self.is_built_in else ():
+            if shape.scheduler_name in self.profiles:
+                self._compile_if_long(self.prepared_for(shape, cache))
+        self._warmed = self._prepared  # A fork that freed them would have to copy their pages.
 
     def _twins_key(self, shape: PodShape, cache: Cache) -> Hashable:
         """The same for shapes that were read from one spec, if nothing tells their labels apart.
@@ -235,10 +241,8 @@ class KubeScheduler(Scheduler):
     def _search(self, prepared: PreparedPipeline, pod: Pod) -> tuple[int, int, int]:
         """The chosen row or -1, how many nodes tied, and how many the search processed."""
         self._searched_pods += 1
-        pods = max(self._searched_pods, self._expected_pods)
-        is_long = pods * (prepared.cache.topology.size + _CYCLE_IN_NODES) > self._compile_after
-        if is_long and prepared.named_rows is None and self._compile(prepared):
-            assert prepared.compiled is not None
+        self._compile_if_long(prepared)
+        if prepared.compiled is not None:
             return prepared.compiled.search(pod, self.offset, self._draw)
         rows, processed = self._sample(prepared, pod, self.offset)
         if len(rows) < 2:
@@ -254,15 +258,18 @@ class KubeScheduler(Scheduler):
         best = rows[totals == totals.max()]
         return int(best[int(self._draw * len(best))]), len(best)
 
-    def _compile(self, prepared: PreparedPipeline) -> bool:
+    def _compile_if_long(self, prepared: PreparedPipeline) -> None:
+        pods = max(self._searched_pods, self._expected_pods)
+        work = pods * (prepared.cache.topology.size + _CYCLE_IN_NODES)
+        if work <= self._compile_after or prepared.named_rows is not None:
+            return
         try:
             from simulation.scheduler.framework.compiled import CompiledSearch
         except ImportError:
             # Numba has no wheels for some machines. They get the same decisions, more slowly.
             self._compile_after = 2**100
-            return False
-        prepared.compiled = CompiledSearch(prepared)
-        return True
+        else:
+            prepared.compiled = CompiledSearch(prepared)
 
     def _sample(self, prepared: PreparedPipeline, pod: Pod, offset: int) -> tuple[Rows, int]:
         blocked, named = prepared.blocked(pod), prepared.named_rows

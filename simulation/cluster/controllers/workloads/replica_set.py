@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from simulation.cluster.admission import Refused
@@ -15,6 +14,7 @@ from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.cluster.core.skipping import CrashLoop, Skip
 from simulation.kinds import DEPLOYMENT_KINDS
 from simulation.model.objects import object_key
+from simulation.model.shapes import PodShape
 from simulation.model.workloads import ReplicaSet
 
 if TYPE_CHECKING:
@@ -119,11 +119,9 @@ class ReplicaSetController(SelectingController[ReplicaSet]):
         if self.deployment is not None:
             self.deployment.wake()
 
-    def warm_up(self) -> None:
-        """Admit its template now, before its next pod needs that. This affects only speed."""
-        if self.replicas:
-            with suppress(Refused):
-                self.cluster.admission.admit(self._template)
+    def shape(self) -> PodShape:
+        """Of its next pod. Raises Refused."""
+        return self.cluster.admission.admit(self._template).spec.shape
 
     def extra_pods(self) -> Iterator[LivePod]:
         """One more pod each time, until one is refused. It stops keeping its count, for good."""
