@@ -4,7 +4,7 @@ The summary's figures index a whole journal, which takes far longer than a rehea
 does work only for the rows since the change. A test holds the two to the same figures.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,9 +28,23 @@ _DISRUPTIONS: dict[int, Disruption] = {
 class Workload:
     key: str
     desired: int | None = None
-    ready: int = 0
     pending: int = 0
-    pods: dict[int, "PodState"] = field(default_factory=dict)
+    joined: int = 0
+    # Each pod's number, with its place in the order in which they joined.
+    pods: dict[int, int] = field(default_factory=dict)
+    not_serving: set[int] = field(default_factory=set)
+
+    @property
+    def ready(self) -> int:
+        return len(self.pods) - len(self.not_serving)
+
+    def add(self, pod: int) -> None:
+        self.joined = self.pods[pod] = self.joined + 1
+        self.not_serving.add(pod)
+
+    def remove(self, pod: int) -> None:
+        del self.pods[pod]
+        self.not_serving.remove(pod)
 
     def counts(self) -> Counts:
         return {"desired": self.desired, "ready": self.ready, "pending": self.pending}
@@ -177,7 +191,8 @@ class Availability:
                 cause = a if kind == RowKind.POD_GONE else self._cause(b)
                 self._leave(pod, at_ms, cause)
                 self._on_node[pod.node].pop(pod.number, None)
-                del self._pods[pod.number], pod.workload.pods[pod.number]
+                del self._pods[pod.number]
+                pod.workload.remove(pod.number)
             case _:
                 self._set(pod, at_ms)
 
@@ -192,7 +207,8 @@ class Availability:
     def _add(self, number: int, name: str, template: Any, at_ms: int) -> None:
         namespace = template["manifest"]["metadata"].get("namespace") or "default"
         workload = self._workload(template["workload"] or object_key("Pod", namespace, name))
-        pod = self._pods[number] = workload.pods[number] = PodState(number, workload, leaving=True)
+        pod = self._pods[number] = PodState(number, workload, leaving=True)
+        workload.add(number)
         self._set(pod, at_ms, leaving=False)
 
     def _move(self, pod: PodState, key: str | None, at_ms: int) -> None:
@@ -200,13 +216,13 @@ class Availability:
         if key != pod.workload.key and (key or pod.workload.desired is not None):
             leaving = pod.leaving
             self._set(pod, at_ms, leaving=True)
-            del pod.workload.pods[pod.number]
+            pod.workload.remove(pod.number)
             pod.workload = self._workload(key or "")
-            pod.workload.pods[pod.number] = pod
+            pod.workload.add(pod.number)
             self._set(pod, at_ms, leaving=leaving)
 
     def _leave(self, pod: PodState, at_ms: int, cause: int | None) -> None:
-        was_leaving, was_serving = pod.leaving, self.serves(pod)
+        was_leaving, was_serving = pod.leaving, pod.number not in pod.workload.not_serving
         effect = self._set(pod, at_ms, leaving=True)
         if effect and cause is not None and not was_leaving:
             effect.replaced += pod.running and not pod.started_since
@@ -220,28 +236,21 @@ class Availability:
 
     def _set_failed(self, node: int, failed: bool, at_ms: int) -> None:
         if failed != (node in self._failed_nodes):
-            pods = self._on_node[node].values()
-            for pod in pods:
-                self.touch(pod.workload, at_ms)
-                self.touched.add(pod.number)
-            served = Counter(pod.workload for pod in pods if self.serves(pod))
             self._failed_nodes ^= {node}
-            served.subtract(pod.workload for pod in pods if self.serves(pod))
-            for workload, lost in served.items():
-                workload.ready -= lost
-
-    def serves(self, pod: PodState) -> bool:
-        return pod.ready and not (pod.leaving or pod.crashing or pod.node in self._failed_nodes)
+            for pod in self._on_node[node].values():
+                self._set(pod, at_ms)
 
     def _set(self, pod: PodState, at_ms: int, **fields: object) -> Effect | None:
         workload = pod.workload
         if effect := self.touch(workload, at_ms):
             self.touched.add(pod.number)
-        workload.ready -= self.serves(pod)
         workload.pending -= not (pod.running or pod.leaving)
         for name, value in fields.items():
             setattr(pod, name, value)
-        workload.ready += self.serves(pod)
+        if pod.ready and not (pod.leaving or pod.crashing or pod.node in self._failed_nodes):
+            workload.not_serving.discard(pod.number)
+        else:
+            workload.not_serving.add(pod.number)
         workload.pending += not (pod.running or pod.leaving)
         return effect
 

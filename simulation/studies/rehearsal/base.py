@@ -56,6 +56,7 @@ class Base:
         """Quicker than one by one: after each fork, this process too pays for pages it touches."""
         play = partial(_play, watch_ms=watch_ms, everything=everything)
         rehearsals = [self._rehearsal(change, play) for change in changes]
+        self._run.expect_forks(len(rehearsals))
         drafts = [rehearsal() for rehearsal in rehearsals]
         return list(map(self._run.with_caveats, drafts))
 

@@ -25,7 +25,7 @@ from simulation.studies.rehearsal.warming import warm_up
 T = TypeVar("T")
 
 # A check makes only two or three, which would not repay it.
-_FORKS_BEFORE_WARMING_UP = 8
+_FORKS_WORTH_WARMING_UP = 8
 
 
 class Draft(NamedTuple):
@@ -53,6 +53,7 @@ class FollowedRun:
         self.old_pods: dict[int, LivePod] = {}
         self._old_count = 0
         self._forks = self._inherited_remarks = 0
+        self._is_warm = False
 
     def run_to(self, end_ms: int) -> None:
         for chunk in self.simulation.steps_to(end_ms):
@@ -95,14 +96,19 @@ class FollowedRun:
         self._bill = self._records.bill()
         cluster.reports.on_refusal.subscribe(self._refusals.append)
 
-    def in_fork(self, compute: Callable[[], T]) -> T:
-        """`forking.in_fork`, for a run that has begun and that stays as it is."""
-        self._forks += 1
-        self._inherited_remarks = len(self._records.remarks)
-        if self._forks == _FORKS_BEFORE_WARMING_UP:
+    def expect_forks(self, count: int) -> None:
+        """Say that at least so many are coming. This affects only speed."""
+        if not self._is_warm and self._forks + count >= _FORKS_WORTH_WARMING_UP:
+            self._is_warm = True
             workloads = self.availability.workloads.values()
             newest = (self.old_pods[next(reversed(each.pods))] for each in workloads if each.pods)
             warm_up(self.cluster, newest)
+
+    def in_fork(self, compute: Callable[[], T]) -> T:
+        """`forking.in_fork`, for a run that has begun and that stays as it is."""
+        self.expect_forks(1)
+        self._forks += 1
+        self._inherited_remarks = len(self._records.remarks)
         return forking.in_fork(compute)
 
     def _touched_pods(self) -> Iterator[LivePod]:
@@ -172,11 +178,7 @@ class FollowedRun:
 
     def _stuck_pods(self, workload: Workload, new_pods: dict[int, LivePod]) -> list[StuckPods]:
         by_reason: dict[str, StuckPods] = {}
-        if workload.ready == len(workload.pods):
-            return []
-        for number, state in workload.pods.items():
-            if self.availability.serves(state):
-                continue
+        for number in sorted(workload.not_serving, key=workload.pods.__getitem__):
             pod = new_pods.get(number) or self.old_pods[number]
             reason, text = pod_state(self.cluster, pod)
             if reason in by_reason:

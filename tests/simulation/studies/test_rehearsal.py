@@ -11,6 +11,7 @@ from simulation.studies.rehearsal import Base, forking, run
 from tests.support import random_scenarios, random_workloads
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 from tests.support.random_clusters import cluster_of
+from tests.support.random_dumps import dump_of
 from tests.support.workloads import workload
 
 TIMES = scenario(behaviors=[{"startup": "20s", "shutdown": "5s"}])
@@ -30,13 +31,28 @@ def test_a_fork_gives_what_a_run_from_time_0_gives(seed, monkeypatch):
     busy = {"workloads": random_workloads.WORKLOADS, "events": random_workloads.EVENTS}
     base = base_of(*(random_scenarios.scenario_of(seed, **busy) if seed % 2 else cluster_of(seed)))
     changes = [case.change for case in cases_of(base)][::2]
-    monkeypatch.setattr(run, "_FORKS_BEFORE_WARMING_UP", 2)
+    monkeypatch.setattr(run, "_FORKS_WORTH_WARMING_UP", 100 if seed % 3 == 0 else 1)
 
     forked = base.rehearse_each(changes, everything=True)
     monkeypatch.setattr(forking, "CAN_FORK", False)
 
     assert forked == base.rehearse_each(changes, everything=True)
     assert any(each["workloads"] for each in forked)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dump_that_was_warmed_up_gives_what_a_run_from_time_0_gives(seed, monkeypatch):
+    base = base_of(*dump_of(seed))
+    changes = [case.change for case in cases_of(base)][::2]
+    monkeypatch.setattr(run, "_FORKS_WORTH_WARMING_UP", 1)
+    shapes = set(base.cluster.dispatcher.cache.pod_index.footprints)
+
+    forked = base.rehearse_each(changes)
+    monkeypatch.setattr(forking, "CAN_FORK", False)
+
+    assert shapes < base.cluster.dispatcher.cache.pod_index.footprints.keys()
+    assert forked == base.rehearse_each(changes)
 
 
 @pytest.mark.slow
