@@ -1,19 +1,21 @@
-"""How long a plan takes, and what a second worker does for a comparison.
+"""How long a plan takes, and what a second worker does for a comparison and an audit.
 
 plan     One pool of 500 nodes, and 150 Deployments of 100, beside one run of the same input.
 types    The same input, planned over some instance types and over all of AWS's.
 compare  Two schedulers over 10 seeds, each run with 15,000 jobs on 500 nodes: on the command
          line and on a server, with one worker and with two.
+audit    A dump of 1,000 nodes and 500 Deployments, in the same four ways.
 """
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import orjson
 
-from benchmarks import scenarios
+from benchmarks import scenarios, varied_scenarios
 from benchmarks.processes import Measured, measure, serving
 from simulation.model.objects import Json
 
@@ -69,30 +71,41 @@ def _types(folder: str, scale: float) -> None:
 
 def _compare(folder: str, scale: float) -> None:
     file = _as_file(folder, scenarios.documents("batch", scale * _TENTH))
-    for place, seconds_with in (("command line", _on_command_line), ("server", _on_server)):
-        one, two = (seconds_with(file, workers) for workers in (1, 2))
+    variants = [word for name in _SCHEDULERS for word in ("--scheduler", name)]
+    options = *variants, "--seeds", _SEEDS, "--until", _UNTIL
+    body = {"schedulers": _SCHEDULERS, "seeds": _SEEDS, "until": _UNTIL}
+    _on_one_worker_and_two("compare", file, options, body)
+
+
+def _audit(folder: str, scale: float) -> None:
+    file = Path(folder, "dump.json")
+    file.write_bytes(varied_scenarios.as_json("dump", scale))
+    _on_one_worker_and_two("audit", file, (), {})
+
+
+def _on_one_worker_and_two(study: str, file: Path, options: Sequence[object], body: Json) -> None:
+    """`options` and `body` ask the same, of the command line and of a server."""
+
+    def on_command_line(workers: int) -> float:
+        return measure(study, "-f", file, *options, "--workers", workers).wall_seconds
+
+    def on_server(workers: int) -> float:
+        with serving(workers) as server:
+            request = body | {"manifests": file.read_text()}
+            began = time.perf_counter()
+            started = server.api.post(f"/studies/{study}", json=request)
+            server.finished(f"/studies/{started.raise_for_status().json()['id']}")
+            return time.perf_counter() - began
+
+    for place, seconds_with in (("command line", on_command_line), ("server", on_server)):
+        one, two = seconds_with(1), seconds_with(2)
         click.echo(
-            f"{f'compare, {place}':22}{one:6.1f} s with one worker, {two:.1f} s with two: "
+            f"{f'{study}, {place}':22}{one:6.1f} s with one worker, {two:.1f} s with two: "
             f"{one / two:.2f} times as fast"
         )
 
 
-def _on_command_line(file: Path, workers: int) -> float:
-    variants = [word for name in _SCHEDULERS for word in ("--scheduler", name)]
-    options = "--seeds", _SEEDS, "--until", _UNTIL, "--workers", workers
-    return measure("compare", "-f", file, *variants, *options).wall_seconds
-
-
-def _on_server(file: Path, workers: int) -> float:
-    body = {"schedulers": _SCHEDULERS, "seeds": _SEEDS, "until": _UNTIL}
-    with serving(workers) as server:
-        began = time.perf_counter()
-        started = server.api.post("/studies/compare", json=body | {"manifests": file.read_text()})
-        server.finished(f"/studies/{started.raise_for_status().json()['id']}")
-        return time.perf_counter() - began
-
-
-_PARTS = {"plan": _plan, "types": _types, "compare": _compare}
+_PARTS = {"plan": _plan, "types": _types, "compare": _compare, "audit": _audit}
 
 
 @click.command(help=__doc__)
