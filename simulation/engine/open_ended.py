@@ -53,5 +53,10 @@ class OpenEndedSimulation(Simulation):
             longer.objects[len(own.objects) :], longer.settings.events[len(own.settings.events) :]
         )
 
+    def end(self) -> Chunk:
+        """Ends it where it has paused, as its `until` would have. Gives the last chunk."""
+        self._end()
+        return self.flush()
+
     def _reach_end(self, end_ms: int) -> None:
         self.cluster.clock.now_ms, self.done = end_ms, True

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from simulation.model.objects import Json
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
@@ -18,11 +19,13 @@ from simulation.studies.plan.candidates import (
     set_aside_at,
 )
 from simulation.studies.plan.cheapest_type import Pools, TypeSearch
+from simulation.studies.plan.making import TrialMaker, resized
 from simulation.studies.plan.question import PlanArguments, PlanQuestion
 from simulation.studies.plan.replicas import growth
 from simulation.studies.plan.report import plan_report
 from simulation.studies.plan.search import Search, SearchResult
 from simulation.studies.plan.sentences import describe_growth, describe_set_aside, names_of
+from simulation.studies.plan.sweeps import PlanRuns, Sweep
 from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.plan.type_sentences import assumptions_of, describe_saving, warnings_of
 from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
@@ -46,7 +49,7 @@ class _Progress:
     ruled_out: list[RuledOut] = field(default_factory=list)
 
 
-class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
+class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement | Sweep, Plan]):
     """Find the fewest nodes that meet the goal, or the cheapest instance type and count.
 
     The goal is the Scenario's `expect`, or else that every workload is ready at the end, no pod
@@ -58,13 +61,34 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
 
     report = staticmethod(plan_report)
 
+    @cached_property
+    def _maker(self) -> TrialMaker:
+        return TrialMaker(self.input(), self.question)
+
     def scenario(self, trial: Trial) -> Scenario:
-        return trials.scenario_for(self.input(), self.question, trial.changes)
+        return self._maker.scenario(trial)
 
     def measure(self, trial: Trial, summary: SummaryView, result: RunView) -> PlanMeasurement:
         return trials.measure(self.scenario(trial), self.question, trial.changes, summary, result)
 
-    def step(self, runs: Runs[PlanMeasurement]) -> Step[Plan]:
+    def is_rehearsal(self, trial: Trial) -> bool:
+        return "places" in trial.changes
+
+    def run_trial(self, trial: Trial) -> Json:
+        if not self.is_rehearsal(trial):
+            return super().run_trial(trial)
+        sweep, caveats = self._maker.sweep(trial)
+        return {"measurement": sweep, "caveats": caveats}
+
+    def step(self, runs: Runs[PlanMeasurement | Sweep]) -> Step[Plan]:
+        known = PlanRuns(runs)
+        plan, progress = self._plan(known)
+        # Outages that fail or set something aside are run once more, for people to look at.
+        wanted = progress.wanted + [e for e in known.linked.values() if "place" in e.changes]
+        share = runs.progress(max(progress.runs_left, len(wanted))) if wanted else 1
+        return Step(wanted, plan, share, known.read)
+
+    def _plan(self, runs: PlanRuns) -> tuple[Plan, _Progress]:
         question, survive = self.question, self.question["survive"]
         progress = self._choose_type(runs) if "types" in question else self._size_pools(runs)
         groups = question.get("groups", ())
@@ -92,18 +116,18 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
             "ruled_out": [],
         }
         if progress.wanted:
-            return Step(progress.wanted, plan, runs.progress(progress.runs_left))
+            return plan, progress
         plan["ruled_out"] = progress.ruled_out
         searches = {search.name: search for search in progress.found}
         try:
-            return Step([], self._concluded(plan, searches), 1)
+            return self._concluded(plan, searches), progress
         except TrialsNeeded as needed:
-            return Step(needed.trials, plan, runs.progress(len(needed.trials) + _RUNS_AHEAD))
+            return plan, _Progress(wanted=needed.trials, runs_left=len(needed.trials) + _RUNS_AHEAD)
 
-    def _size_pools(self, runs: Runs[PlanMeasurement]) -> _Progress:
+    def _size_pools(self, runs: PlanRuns) -> _Progress:
         progress = _Progress()
         for pool in self.question["pools"]:
-            search = Search(self._bounds(pool), runs, at_max=self.question.get("at_max", False))
+            search = Search(self._bounds[pool], runs, at_max=self.question.get("at_max", False))
             progress.found[search] = None
             try:
                 progress.found[search] = search.find()
@@ -111,11 +135,11 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
                     search.failure(search.pool.count, strict=True)
             except TrialsNeeded as needed:
                 progress.wanted += needed.trials
-                progress.runs_left += len(needed.trials) + search.outages_left + _RUNS_AHEAD
+                progress.runs_left += len(needed.trials) + _RUNS_AHEAD
         return progress
 
-    def _choose_type(self, runs: Runs[PlanMeasurement]) -> _Progress:
-        bounds, at_max = self._bounds(self.question["pools"][0]), self.question["at_max"]
+    def _choose_type(self, runs: PlanRuns) -> _Progress:
+        bounds, at_max = self._bounds[self.question["pools"][0]], self.question["at_max"]
         types = TypeSearch(
             self._pools,
             lambda pool: Search(bounds.with_pool(pool), runs, at_max=at_max, retyped=True),
@@ -131,9 +155,13 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement, Plan]):
     def _pools(self) -> Pools:
         return Pools(self.input(), self.question["pools"][0], self.question["types"])
 
-    def _bounds(self, pool: str) -> Bounds:
-        scenario = trials.resize(self.question, pool, None).apply(self.input(), check=False)
-        return Bounds(scenario, pool, self.question["survive"])
+    @cached_property
+    def _bounds(self) -> dict[str, Bounds]:
+        question = self.question
+        return {
+            pool: Bounds(resized(self.input(), question, pool, None), pool, question["survive"])
+            for pool in question["pools"]
+        }
 
     def _concluded(self, unfinished: Plan, searches: Mapping[str, Search]) -> Plan:
         """Raises TrialsNeeded."""

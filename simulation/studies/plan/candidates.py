@@ -7,6 +7,7 @@ from simulation.studies.plan import sentences as words
 from simulation.studies.plan.answer import PlanCandidate, PlanTrial, SetAside, name_of
 from simulation.studies.plan.goal import RECOVERY_MS
 from simulation.studies.plan.search import Search, SearchResult
+from simulation.studies.plan.set_aside import Loss
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, join_with_and
 
@@ -40,7 +41,7 @@ def candidate_of(
     run = search.normal_run(count)
     hourly = candidate["cost_per_hour"] = run["cost_per_hour"]
     candidate["minimum"] = "proven" if found.proven else "local"
-    aside = candidate["set_aside"] = set_aside_at(search, count)
+    aside = candidate["set_aside"] = set_aside_at(search, count, linked=True)
     candidate["unpriced_nodes"] = run["unpriced"]
     claim = words.describe_claim(count, search.name, search.survive, aside)
     sentences = [f"{claim}{words.describe_price(hourly, run['unpriced'], run['nodes'])}."]
@@ -63,31 +64,36 @@ def candidate_of(
     return candidate
 
 
-def set_aside_at(search: Search, count: int) -> list[SetAside]:
+def set_aside_at(search: Search, count: int, *, linked: bool = False) -> list[SetAside]:
     """Each workload once, where it does worst. Those that no budget excuses come first."""
-    worst: dict[str, SetAside] = {}
 
-    def harm(each: SetAside) -> tuple[bool, bool, int]:
-        return each["budget"] != "met", each["case"] is None, each["pods"]
+    def harm(found: tuple[Trial, Loss]) -> tuple[bool, bool, int]:
+        trial, loss = found
+        return loss["budget"] != "met", "place" not in trial.changes, loss["pods"]
 
-    for trial, loss in search.losses(count):
+    def entry(trial: Trial, loss: Loss) -> SetAside:
         case = _case(search, trial)
-        entry: SetAside = {
+        return {
             "object": loss["object"],
             "pods": loss["pods"],
             "case": case,
-            "run": search.runs.ids.get(trial.name),
+            "run": search.runs.link(trial) if linked else None,
             "budget": loss["budget"],
             "text": words.describe_loss(loss["state"], loss["cause"], case),
         }
-        worst[loss["object"]] = max(worst.get(loss["object"], entry), entry, key=harm)
-    return sorted(worst.values(), key=harm, reverse=True)
+
+    worst: dict[str, tuple[Trial, Loss]] = {}
+    for found in search.losses(count):
+        key = found[1]["object"]
+        worst[key] = max(worst.get(key, found), found, key=harm)
+    return [entry(*each) for each in sorted(worst.values(), key=harm, reverse=True)]
 
 
 def describe_failure(search: Search, trial: Trial) -> str:
-    row, why = _row(search, trial), search.measurement(trial)["why"]
-    outage = f", once {row['case']} is lost" if row["case"] else ""
-    sentence = f"With {row['count']:,}{outage}, {join_with_and(row['failures'])}."
+    case, why = _case(search, trial), search.measurement(trial)["why"]
+    outage = f", once {case} is lost" if case else ""
+    failures = join_with_and(_failures(search, trial))
+    sentence = f"With {trial.changes['count']:,}{outage}, {failures}."
     return f"{sentence} {why}." if why else sentence
 
 
@@ -106,13 +112,17 @@ def _case(search: Search, trial: Trial) -> str | None:
     return f"{search.survive} {trial.changes['place']}" if "place" in trial.changes else None
 
 
+def _failures(search: Search, trial: Trial) -> list[str]:
+    return search.too_few(trial) + search.measurement(trial)["too_many"]
+
+
 def _row(search: Search, trial: Trial) -> PlanTrial:
     run = search.runs.get(trial)
-    failures = search.too_few(trial) + run["too_many"] if run else []
+    failures = _failures(search, trial) if run else []
     return {
         "count": trial.changes["count"],
         "case": _case(search, trial),
-        "run": search.runs.ids.get(trial.name),
+        "run": search.runs.link(trial) if failures or "place" not in trial.changes else None,
         "passed": not failures if run else None,
         "failures": failures,
         "cost": run["cost"] if run else None,

@@ -13,13 +13,9 @@ from dataclasses import dataclass
 
 from simulation.studies.plan.bounds import Bounds, Demands
 from simulation.studies.plan.set_aside import Loss
-from simulation.studies.plan.trials import (
-    NOTHING_MEASURED,
-    PlanMeasurement,
-    normal_trial,
-    outage_trials,
-)
-from simulation.studies.study import Runs, Trial, map_in_parallel
+from simulation.studies.plan.sweeps import PlanRuns
+from simulation.studies.plan.trials import PlanMeasurement, normal_trial
+from simulation.studies.study import Trial, map_in_parallel
 
 # The most that Kubernetes supports. A larger pool is tried only if the demand calls for it.
 MOST_NODES = 5000
@@ -27,7 +23,6 @@ MOST_NODES = 5000
 _SCANNED_COUNTS = 64
 _SCANNED_PODS = 100_000
 _COUNTS_AT_ONCE = 8
-_OUTAGES_AT_ONCE = 32
 # The least and the most nodes that are added to see whether a loss can be avoided.
 _ADDED_IN_DOUBT = (8, 32)
 
@@ -55,7 +50,7 @@ class Search:
     def __init__(
         self,
         bounds: Bounds,
-        runs: Runs[PlanMeasurement],
+        runs: PlanRuns,
         *,
         at_max: bool = False,
         retyped: bool = False,
@@ -67,7 +62,6 @@ class Search:
         self.runs = runs
         self.trials: dict[str, Trial] = {}
         self.lower_bound: int | None = None
-        self.outages_left = 0
         # For each workload whose loss can be lessened, the `doubt` that a larger pool is left with.
         self._avoidable: dict[str, int] = {}
         self._ceiling = min(max(MOST_NODES, 2 * self.pool.count), self.bounds.node_limit)
@@ -101,7 +95,7 @@ class Search:
 
     def measurement(self, trial: Trial) -> PlanMeasurement:
         self.trials[trial.name] = trial
-        return {**NOTHING_MEASURED, **self.runs.require(trial)}
+        return self.runs.require(trial)
 
     def too_few(self, trial: Trial) -> list[str]:
         """What a finished run missed for want of nodes."""
@@ -137,24 +131,18 @@ class Search:
         normal = self._normal(count)
         if self.too_few(normal) or (strict and self.measurement(normal)["too_many"]):
             return normal
-        trials = self._outages(count)[: None if all_outages else 1]
-        done = 0
-        while batch := trials[done : done + min(done * 4 or 1, _OUTAGES_AT_ONCE)]:
-            done += len(batch)
-            self.outages_left = len(trials) - done
-            for trial, missed in zip(batch, map_in_parallel(self.too_few, batch), strict=True):
-                if missed:
-                    self.outages_left = 0
-                    return trial
+        for number, trial in enumerate(self._outages(count)[: None if all_outages else 1]):
+            self.trials[trial.name] = trial
+            self.runs.require(trial, with_later=number > 0)
+            if self.too_few(trial):
+                return trial
         return None
 
     def _normal(self, count: int) -> Trial:
         return normal_trial(self.pool.meta.name, count, self.instance_type, at_max=self.at_max)
 
     def _outages(self, count: int) -> list[Trial]:
-        if self.survive is None:
-            return []
-        return outage_trials(self._normal(count), self.normal_run(count), self.survive)
+        return self.runs.outages(self._normal(count), self.survive) if self.survive else []
 
     def _lowest(self, count: int, *, prove: bool) -> tuple[int, bool]:
         """From a count that works, the lowest that is found, and whether all below were tried."""

@@ -148,7 +148,7 @@ class Triage:
         dead = self._end.on_dead_nodes()
         cause = "a pod with no controller is not replaced"
         for obj in self._scenario.objects:
-            if isinstance(obj, PodObject) and obj.meta.key in dead and _is_bare_server(obj):
+            if isinstance(obj, PodObject) and obj.meta.key in dead and is_bare_server(obj):
                 key = obj.meta.key
                 yield {**self._loss(key, 1, cause, {}), "state": f"{key} is gone"}
 
@@ -294,7 +294,7 @@ def _pods(groups: list[Unready]) -> int:
     return sum(len(each.ids) for each in groups)
 
 
-def _is_bare_server(pod: PodObject) -> bool:
+def is_bare_server(pod: PodObject) -> bool:
     manifest = pod.template.manifest
     restarts = manifest["spec"].get("restartPolicy", "Always") == "Always"
     is_mirror = MIRROR in (manifest["metadata"].get("annotations") or ())

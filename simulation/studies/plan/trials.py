@@ -2,24 +2,21 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 from typing_extensions import TypedDict
 
-from simulation.change import Change
 from simulation.change.lookup import pools_of
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
-from simulation.model.times import HOUR_MS, SECOND_MS, format_duration
+from simulation.model.times import HOUR_MS, SECOND_MS
 from simulation.results import RunView
 from simulation.results.figures.capacity import Capacity, Demand
 from simulation.results.figures.end_state import EndState
 from simulation.results.figures.peaks import Peak
-from simulation.studies.plan import bounds, goal, holding, outages, replicas
+from simulation.studies.plan import bounds, goal, outages, replicas
 from simulation.studies.plan.answer import SizedReplicas, Survive
 from simulation.studies.plan.question import PlanQuestion
-from simulation.studies.plan.retyping import Retyper
 from simulation.studies.plan.set_aside import Loss, Shortfalls, Triage, describe_hold
 from simulation.studies.study import Trial
 from simulation.studies.wording import count_of, limiting_factor, without_preemption_part
@@ -84,14 +81,37 @@ class PlanMeasurement(LaterMeasurements):
     cost: float | None
     cost_per_hour: float | None
     wait_p95_seconds: float | None
-    pending: int
-    lost: int
+    pending: int | None
+    lost: int | None
     has_workloads: bool
     warnings: list[str]
     # Only of a run without an outage:
     needs: bounds.Demands | None
     outage_ms: int
     places: list[str]
+
+
+# Of an outage that needs no summary to be judged, and so has no figures.
+ALL_CAME_BACK = PlanMeasurement(
+    **NOTHING_MEASURED,
+    too_few=[],
+    too_many=[],
+    hopeless=None,
+    limit=None,
+    why=None,
+    pods=0,
+    unplaced={},
+    cost=None,
+    cost_per_hour=None,
+    wait_p95_seconds=None,
+    pending=None,
+    lost=None,
+    has_workloads=True,
+    warnings=[],
+    needs=None,
+    outage_ms=0,
+    places=[],
+)
 
 
 def normal_trial(
@@ -105,51 +125,6 @@ def normal_trial(
     if at_max:
         return Trial(f"{name}, at maximum replicas", changes=changes | {"at_max": True})
     return Trial(name, changes=changes)
-
-
-def outage_trials(normal: Trial, measured: PlanMeasurement, survive: Survive) -> list[Trial]:
-    """Those at the main peak come first."""
-    trials = [_outage_trial(normal, measured, survive, place) for place in measured["places"]]
-    for peak in measured["other_peaks"]:
-        when = format_duration(peak["outage_ms"])
-        at_peak = (_outage_trial(normal, peak, survive, place) for place in peak["places"])
-        trials += (replace(each, name=f"{each.name} at {when}") for each in at_peak)
-    return trials
-
-
-def _outage_trial(normal: Trial, measured: Rehearsal, survive: Survive, place: str) -> Trial:
-    at_ms = measured["outage_ms"]
-    changes = {**normal.changes, "place": place, "at_ms": at_ms}
-    changes |= {"held": measured["held"], "ending": measured["ending"]}
-    name = f"{normal.name}, when {survive} {place} fails"
-    return Trial(name, changes=changes, until_ms=at_ms + measured["recovery_ms"])
-
-
-def resize(question: PlanQuestion, pool: str, count: int | None) -> Change:
-    """Gives the pool a fixed size, and empties those that it replaces. `None` leaves the pool."""
-    others = (*question["pools"], *question.get("replaces", ()))
-    counts = {other: 0 for other in others if other != pool}
-    if count is not None:
-        counts[pool] = count
-    return Change(fields={f"nodepool/{name}:autoscale": None for name in counts}, pools=counts)
-
-
-def scenario_for(
-    scenario: Scenario, question: PlanQuestion, changes: Mapping[str, Any]
-) -> Scenario:
-    if instance_type := changes.get("instance_type"):
-        scenario = Retyper(scenario, changes["pool"]).scenario_with(instance_type)
-    change, survive = resize(question, changes["pool"], changes["count"]), question["survive"]
-    if changes.get("at_max"):
-        change = replace(change, events=replicas.events_to_reach_maximum(scenario))
-    scenario = change.apply(scenario, check=False)
-    if not survive or "place" not in changes:
-        return scenario
-    scenario = holding.held_at(
-        scenario, changes["at_ms"], changes.get("held", {}), changes.get("ending", ())
-    )
-    event = outages.failure_event(survive, changes["place"], changes["at_ms"])
-    return Change(events=[event]).apply(scenario, check=False)
 
 
 def measure(
@@ -176,12 +151,9 @@ def measure(
         failures = goal.Failures(goal.unready_workloads(summary, shortfalls.short), [])
     cost, hours = summary["cost"], summary["simulated_seconds"] * SECOND_MS / HOUR_MS
     measurement: PlanMeasurement = {
-        **NOTHING_MEASURED,
+        **ALL_CAME_BACK,
         "too_few": failures.too_few,
         "too_many": failures.too_many,
-        "hopeless": None,
-        "limit": None,
-        "why": None,
         "pods": summary["pods"]["total"],
         "unplaced": capacity.unplaced_demand(),
         "cost": cost,
@@ -192,8 +164,6 @@ def measure(
         "has_workloads": bool(summary["workloads"]),
         "warnings": summary["warnings"] if normal else [],
         "needs": bounds.measure_demands(scenario, pool, summary, result, aside) if normal else None,
-        "outage_ms": 0,
-        "places": [],
         "losses": shortfalls.losses,
     }
     if normal:

@@ -145,6 +145,9 @@ class Availability:
         for number in pods:
             self._set(self._pods[number], now_ms, crashing=True)
 
+    def on_failed_nodes(self) -> list[PodState]:
+        return [pod for node in self._failed_nodes for pod in self._on_node[node].values()]
+
     def touch(self, workload: Workload, now_ms: int) -> Effect | None:
         if not self._has_begun:
             return None

@@ -12,6 +12,7 @@ from simulation.cluster.core.reports import Refusal
 from simulation.cluster.kubelet import Kubelet
 from simulation.engine.open_ended import OpenEndedSimulation
 from simulation.engine.waiting import CHECK_EVERY_MS, is_settled
+from simulation.journal import Chunk
 from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS
@@ -55,12 +56,14 @@ class FollowedRun:
         self._forks = self._inherited_remarks = 0
         self._is_warm = False
 
-    def run_to(self, end_ms: int) -> None:
-        for chunk in self.simulation.steps_to(end_ms):
+    def run_to(self, end_ms: int) -> list[Chunk]:
+        chunks = list(self.simulation.steps_to(end_ms))
+        for chunk in chunks:
             self._values += chunk.values
             rows = chunk.columns.T.tolist()
             self.availability.read(rows, chunk.pod_names)
             self._records.read(rows)
+        return chunks
 
     def settle(self, from_ms: int) -> bool:
         """Runs until two checks in a row find it settled. False if it goes on changing instead."""

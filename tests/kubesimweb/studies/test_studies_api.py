@@ -37,15 +37,17 @@ def plan(server):
     return answer(server, "plan", manifests=SHOP, survive="zone")
 
 
-def test_a_plan_links_each_trial_to_an_ordinary_run(server, plan):
+def test_a_plan_links_each_count_and_each_outage_that_fails_to_an_ordinary_run(server, plan):
     found = plan["plan"]
     trials = found["candidates"][0]["trials"]
     one_fewer = server.api.get(f"/runs/{found['one_fewer']['run']}").json()
 
     assert (found["pool"], found["count"], found["limit"]) == ("general", 6, "cpu")
     assert plan["sentence"] == found["sentence"]
-    assert (plan["progress"], plan["runs_finished"], plan["runs_total"]) == (1, *[len(trials)] * 2)
-    assert {each["run"] for each in trials} == {run["id"] for run in runs_of(server, plan)}
+    assert (plan["progress"], plan["runs_finished"]) == (1, plan["runs_total"])
+    stored = [each for each in trials if not (each["case"] and each["passed"])]
+    assert {each["run"] for each in stored} == {run["id"] for run in runs_of(server, plan)}
+    assert [each["run"] for each in trials if each["count"] == 6 and each["case"]] == [None] * 2
     assert one_fewer["study"] == plan["id"]
     assert one_fewer["summary"]["nodes"] == {"initial": 5, "peak": 5, "final": 5}
     assert "NodeDown" in {each["reason"] for each in one_fewer["summary"]["stuck"]}

@@ -115,9 +115,11 @@ function Reasons(props: { candidate: Candidate; goal: string[]; incomplete: bool
         <Finding look="bad" title="With one node fewer">
           <div>
             {describeFailure(one_fewer)}.{" "}
-            <Anchor component={Link} href={`/runs/${one_fewer.run}`} inherit underline="always">
-              See it happen
-            </Anchor>
+            {one_fewer.run !== null && (
+              <Anchor component={Link} href={`/runs/${one_fewer.run}`} inherit underline="always">
+                See it happen
+              </Anchor>
+            )}
           </div>
         </Finding>
       )}
