@@ -9,6 +9,7 @@ from simulation.scheduler.framework import kernels
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.plugins.balanced_allocation import Balance
 from simulation.scheduler.plugins.resources_fit import AllocationScore
+from simulation.scheduler.plugins.topology_spread import SpreadScore
 from simulation.scheduler.steps import ScoreStep
 
 _STRATEGIES = {
@@ -26,12 +27,11 @@ class CompiledSearch:
         self._cache = prepared.cache
         self._columns = prepared.cache.columns
         size = prepared.cache.topology.size
-        self._nowhere, self._found, self._scratch = prepared.cache.topology.remember(
+        self._nowhere, self._found = prepared.cache.topology.remember(
             CompiledSearch,
             lambda: (
                 np.zeros(size, np.bool_),
                 np.zeros((kernels.FOUND_HEIGHT, size + kernels.BLOCK), np.int64),
-                np.zeros((kernels.SCRATCH_HEIGHT, kernels.BLOCK)),
             ),
             lasting=True,
         )
@@ -48,13 +48,13 @@ class CompiledSearch:
                 header[kernels.FULLNESS_TERMS] = len(step.terms)
                 header[kernels.FULLNESS_WEIGHT] = weight
                 fullness, curve = list(chain(*step.terms)), step.curve.tolist()
-            elif isinstance(step, Balance) and len(step.terms) == 2:
+            elif isinstance(step, Balance) and len(step.terms) == 2 and self._is_exact(step):
                 header[kernels.BALANCE_WEIGHT], balance = weight, list(chain(*step.terms))
             else:
                 self._others.append((step, weight))
         self._recipe = np.array([*header, *chain(*need), *fullness, *balance, *curve], np.int64)
 
-    def _is_exact(self, step: AllocationScore) -> bool:
+    def _is_exact(self, step: AllocationScore | Balance) -> bool:
         largest = self._cache.topology.remember(
             AllocationScore, lambda: self._columns.allocatable.max(1), lasting=True
         )
@@ -75,13 +75,31 @@ class CompiledSearch:
             offset,
             draw,
             self._found,
-            self._scratch,
         )
         if self._others and count > 1:
-            rows, totals = self._found[kernels.ROWS, :count], self._found[kernels.TOTALS, :count]
             for step, weight in self._others:
-                scores = step.scores(pod, rows)
-                if scores is not None:
+                if isinstance(step, SpreadScore):
+                    self._add_spread_scores(step, weight, count)
+                elif (scores := step.scores(pod, self._found[kernels.ROWS, :count])) is not None:
+                    totals = self._found[kernels.TOTALS, :count]
                     totals += scores if weight == 1 else scores * weight
             row, ties = kernels.choose(self._found, count, draw)
         return row, ties, processed
+
+    def _add_spread_scores(self, step: SpreadScore, weight: int, count: int) -> None:
+        found, nowhere = self._found, self._nowhere
+        ignored = nowhere if step.ignored is None else step.ignored
+        for spread in step.spreads:
+            by_node = spread.counted is step.each_node
+            kernels.add_crowding(
+                found,
+                count,
+                ignored,
+                spread is step.spreads[0],
+                spread.counter.counts,
+                (step.each_node if by_node else spread.domains).codes,
+                nowhere if spread.unlabelled is None else spread.unlabelled,
+                by_node,
+                spread.constraint.max_skew,
+            )
+        kernels.add_spread_scores(found, count, ignored, weight)

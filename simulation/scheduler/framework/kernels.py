@@ -6,27 +6,27 @@ Importing this takes most of a second, so only a long run does.
 """
 
 from collections.abc import Callable
+from math import log
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from simulation.scheduler.arrays import Ints, Mask
+from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.plugins.resources_fit import NO_COLUMN
 
 LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
 # A recipe is one array of all that a shape needs: this header, the needs, the terms and the curve.
 LIMIT, NEEDS, STRATEGY, FULLNESS_TERMS, FULLNESS_WEIGHT, BALANCE_WEIGHT, HEADER = range(7)
 # The rows of `found`, which has a column for each node and one block more.
-ROWS, TOTALS, _WORK, FOUND_HEIGHT = range(4)
-# The rows of `scratch`, which has a column for each node of a block.
-_SUM, _WEIGHTS, SCRATCH_HEIGHT = range(3)
+ROWS, TOTALS, _WORK, _SUMS, _WEIGHTS, FOUND_HEIGHT = range(6)
 BLOCK = 256
 # Below this capacity, the floor of a float percentage is exact.
 MAX_CAPACITY = 2**45
+_BITS_OF_2_TO_THE_52 = int(np.float64(2**52).view(np.int64))
 
-Floats = NDArray[np.float64]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _unsigned = np.uint64
@@ -50,7 +50,6 @@ def search(
     offset: int,
     draw: float,
     found: Ints,
-    scratch: Floats,
 ) -> tuple[int, int, int, int]:
     """`sampling.sample`, with the scores for resources, into `found`.
 
@@ -71,7 +70,7 @@ def search(
             count, processed, seen = limit, (rows[limit] - offset) % size, size
         if count > before:
             first = rows[before]
-            _score(allocatable, used, recipe, first, rows[count - 1] + 1 - first, scratch, work)
+            _score(allocatable, used, recipe, first, rows[count - 1] + 1 - first, found)
             for at in range(before, count):
                 totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
         seen += width
@@ -95,6 +94,50 @@ def choose(found: Ints, count: int, draw: float) -> tuple[int, int]:
 
 
 @_compiled
+def add_crowding(
+    found: Ints,
+    count: int,
+    ignored: Mask,
+    is_first: bool,
+    counts: NDArray[np.int32],
+    codes: Rows,
+    unlabelled: Mask,
+    by_node: bool,
+    max_skew: int,
+) -> None:
+    """One constraint's turn in the loop of `SpreadScore._score`."""
+    rows, crowding, is_seen = found[ROWS], found[_SUMS].view(np.float64), found[_WORK]
+    domains = 0
+    if not by_node:
+        is_seen[: len(counts)] = 0
+    for at in range(count):
+        row = _unsigned(rows[at])
+        code = _unsigned(codes[row])
+        if not ignored[row] and (by_node or not is_seen[code]):
+            is_seen[code] = 1
+            domains += 1
+    weight = log(domains + 2)
+    for at in range(count):
+        row = _unsigned(rows[at])
+        points = 0.0 if unlabelled[row] else counts[_unsigned(codes[row])] * weight + (max_skew - 1)
+        crowding[at] = points if is_first else crowding[at] + points
+
+
+@_compiled
+def add_spread_scores(found: Ints, count: int, ignored: Mask, weight: int) -> None:
+    """The rest of `SpreadScore._score`, weighted and added to the totals."""
+    rows, totals, crowding = found[ROWS], found[TOTALS], found[_SUMS].view(np.float64)
+    least, most = 2**62, 0
+    for at in range(count):
+        if not ignored[_unsigned(rows[at])]:
+            least, most = min(least, int(crowding[at] + 0.5)), max(most, int(crowding[at] + 0.5))
+    for at in range(count):
+        if not ignored[_unsigned(rows[at])]:
+            spare = most + least - int(crowding[at] + 0.5)
+            totals[at] += weight * (MAX_SCORE * spare // most if most else MAX_SCORE)
+
+
+@_compiled
 def _fit(
     allocatable: Ints, used: Ints, recipe: Ints, blocked: Mask, start: int, width: int, out: Ints
 ) -> None:
@@ -110,33 +153,38 @@ def _fit(
 
 @_compiled
 def _score(
-    allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, scratch: Floats, out: Ints
+    allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, found: Ints
 ) -> None:
-    """`Fullness.scores` and `Balance.scores`, weighted and added."""
+    """`AllocationScore.scores` and `Balance.scores`, weighted and added."""
+    out, sums, weights = (
+        found[_WORK],
+        found[_SUMS].view(np.float64),
+        found[_WEIGHTS].view(np.float64),
+    )
     strategy = recipe[STRATEGY]
     fullness_at = HEADER + 2 * recipe[NEEDS]
     balance_at = fullness_at + 4 * recipe[FULLNESS_TERMS]
     curve_at = balance_at + 4
     for at in range(width):
-        scratch[_SUM, at] = scratch[_WEIGHTS, at] = 0
+        sums[at] = weights[at] = 0
     for term in range(fullness_at, balance_at, 4):
         column, extra_column = _unsigned(recipe[term]), recipe[term + 1]
         request, weight = recipe[term + 2], float(recipe[term + 3])
         extra, mask = (column, 0) if extra_column == NO_COLUMN else (_unsigned(extra_column), -1)
         for at in range(width):
             row = _unsigned(start + at)
+            wanted = used[column, row] + (used[extra, row] & mask) + request
             capacity = _float(allocatable[column, row])
-            taken = min(_float(used[column, row] + (used[extra, row] & mask) + request), capacity)
+            taken = _float(min(wanted, allocatable[column, row]))
             counted = capacity - taken if strategy == LEAST_ALLOCATED else taken
             score = np.floor(counted * 100 / max(capacity, 1.0))
             if strategy == BY_CURVE:
                 capacity = score = float(recipe[curve_at + int(score)]) * min(capacity, 1.0)
-            scratch[_SUM, at] += score * weight
-            scratch[_WEIGHTS, at] += min(capacity, 1.0) * weight
+            sums[at] += score * weight
+            weights[at] += min(capacity, 1.0) * weight
     rounding, plugin_weight = 0.5 if strategy == BY_CURVE else 0.0, recipe[FULLNESS_WEIGHT]
     for at in range(width):
-        weights = scratch[_WEIGHTS, at]
-        mean = (scratch[_SUM, at] + rounding * weights) / max(weights, 1.0)
+        mean = (sums[at] + rounding * weights[at]) / max(weights[at], 1.0)
         out[at] = plugin_weight * np.int32(mean)
     plugin_weight = recipe[BALANCE_WEIGHT]
     one, other = _unsigned(recipe[balance_at]), _unsigned(recipe[balance_at + 2])
@@ -144,24 +192,27 @@ def _score(
     for at in range(width if plugin_weight else 0):
         row = _unsigned(start + at)
         first, second = _float(allocatable[one, row]), _float(allocatable[other, row])
-        gap = min(_float(used[one, row] + of_one), first) / max(first, 1.0)
-        gap -= min(_float(used[other, row] + of_other), second) / max(second, 1.0)
+        gap = _float(min(used[one, row] + of_one, allocatable[one, row])) / max(first, 1.0)
+        gap -= _float(min(used[other, row] + of_other, allocatable[other, row])) / max(second, 1.0)
         deviation = abs(gap) / 2 * min(first, second, 1.0)
         out[at] += plugin_weight * np.int32((1 - deviation) * 100)
 
 
 @_compiled
 def _float(amount: int) -> float:
-    """Of the two conversions, only the unsigned one is vectorised."""
-    return np.float64(_unsigned(amount))
+    """Exact below 2**52. Few processors can convert many 64-bit integers at once any other way."""
+    return float(np.int64(amount | _BITS_OF_2_TO_THE_52).view(np.float64) - 2.0**52)
 
 
 def _load() -> None:
     """Compiles them, or reads the machine code that an earlier process left on disk."""
     amounts, recipe = np.ones((1, 1), np.int64), np.zeros(HEADER + 4, np.int64)
-    found, scratch = np.zeros((FOUND_HEIGHT, BLOCK), np.int64), np.zeros((SCRATCH_HEIGHT, BLOCK))
-    search(amounts, amounts, amounts, recipe, np.ones(1, np.bool_), 0, 0.0, found, scratch)
+    found, nowhere = np.zeros((FOUND_HEIGHT, BLOCK), np.int64), np.zeros(1, np.bool_)
+    search(amounts, amounts, amounts, recipe, ~nowhere, 0, 0.0, found)
     choose(found, 1, 0.0)
+    counts, codes = np.zeros(1, np.int32), np.zeros(1, np.intp)
+    add_crowding(found, 0, nowhere, True, counts, codes, nowhere, True, 1)
+    add_spread_scores(found, 0, nowhere, 1)
 
 
 # On import, so that the forks of this process need not each do it.
