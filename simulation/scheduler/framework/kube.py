@@ -70,6 +70,7 @@ class KubeScheduler(Scheduler):
         self.offset = 0
         self._pipelines: dict[str, Pipeline] = {}
         self._prepared: dict[PodShape, PreparedPipeline] = {}
+        self._warmed = self._prepared
         self._cache: Cache | None = None
         self._epoch = -1
         self._preemption_random = Random(context.random.getrandbits(64))

@@ -1,13 +1,17 @@
 """A rehearsal is a fork of a settled cluster, and gives what a plain run from time 0 gives."""
 
+import mmap
 import os
+import sys
 
+import psutil
 import pytest
 
 import simulation
 from simulation.change import Change
 from simulation.studies.audit.cases import cases_of
 from simulation.studies.rehearsal import Base, forking, run
+from simulation.studies.rehearsal.huge_pages import use_huge_pages
 from tests.support import random_scenarios, random_workloads
 from tests.support.documents import deployment, document, pod, pool, scenario, stream
 from tests.support.random_clusters import cluster_of
@@ -177,3 +181,15 @@ def test_an_error_in_a_fork_is_raised_and_a_killed_fork_is_reported():
         forking.in_fork(lambda: 1 // 0)
     with pytest.raises(simulation.SimulationError, match="was killed"):
         forking.in_fork(lambda: os.kill(os.getpid(), 9))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is asked for them")
+def test_huge_pages_do_not_fill_memory_that_is_mostly_unused():
+    def growth():
+        sparse = mmap.mmap(-1, 2**30, flags=mmap.MAP_PRIVATE)
+        sparse[:: 2**23] = b"x" * 2**7
+        before = psutil.Process().memory_info().rss
+        use_huge_pages()
+        return psutil.Process().memory_info().rss - before
+
+    assert forking.in_fork(growth) < 2**27
