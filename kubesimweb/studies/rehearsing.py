@@ -23,8 +23,8 @@ from kubesimweb.workers.models import JobQuerySet
 from kubesimweb.workers.waking import Queue, wake_worker
 from simulation.studies.study import Trial
 
-# Then the oldest trial is next again, so that two studies take turns.
-_LONGEST_TURN_SECONDS = 60
+# Then the oldest trial is next again if another study waits, so that the two take turns.
+_TURN_SECONDS = 60
 
 
 class _Turn:
@@ -63,8 +63,7 @@ def _take_turn(
 ) -> None:
     algorithm, _ = algorithm_of(study)
     trials, to_child = Pipe(duplex=False)
-    # The child's time limit is for the whole turn, so a trial begins only early in it.
-    end = time.monotonic() + min(_LONGEST_TURN_SECONDS, settings.KUBESIM_RUN_SECONDS / 10)
+    began = time.monotonic()
     first = Trial(**turn.trial.trial)
 
     def rehearse() -> Iterator[Any]:
@@ -80,10 +79,17 @@ def _take_turn(
                 turn.trial.renew(rehearsed=result)
                 turn.held().release(lost=False)
             step_next_study(worker)
-            if time.monotonic() > end or other_work_waits():
+            if _is_turn_over(study, time.monotonic() - began) or other_work_waits():
                 return
             trial = StudyTrial.objects.waiting().filter(study=study).claim_first(worker)
             if trial is None:
                 return
             turn.trial = trial
             to_child.send(Trial(**trial.trial))
+
+
+def _is_turn_over(study: Study, seconds: float) -> bool:
+    # The child's time limit is for the whole turn, so a trial begins only early in it.
+    if seconds > settings.KUBESIM_RUN_SECONDS / 10:
+        return True
+    return seconds > _TURN_SECONDS and StudyTrial.objects.waiting().exclude(study=study).exists()

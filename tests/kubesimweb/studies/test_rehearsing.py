@@ -7,6 +7,7 @@ from django.utils import timezone
 
 import simulation
 from kubesimweb.runs.models import Run
+from kubesimweb.studies import rehearsing
 from kubesimweb.studies.bodies import body_of
 from kubesimweb.studies.lifecycle import cancel_study, recover_trials
 from kubesimweb.studies.models import Study, StudyTrial
@@ -50,6 +51,18 @@ def test_workers_share_the_parts_and_findings_show_as_they_come(audit):
         simulation.load(simulation.Source("a", LONELY.encode()))
     )
     assert (audit.status, Run.objects.count(), one_trial(audit)) == ("succeeded", 0, False)
+
+
+@pytest.mark.parametrize(("rivals", "status"), [(0, "succeeded"), (1, "running")])
+def test_a_long_turn_ends_only_if_another_study_waits(audit, monkeypatch, rivals, status):
+    monkeypatch.setattr(rehearsing, "_TURN_SECONDS", 0)
+    for _ in range(rivals):
+        body_of("audit")(manifests=LONELY).start(audit.launched_by)
+        assert step_next_study("a")
+
+    assert rehearse_next_trials("a", lambda: False)
+
+    assert Study.objects.get(pk=audit.pk).status == status
 
 
 def test_a_cancelled_audit_keeps_its_findings_and_rehearses_no_more(audit):
