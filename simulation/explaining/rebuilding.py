@@ -108,10 +108,11 @@ def _needs_listing(
     if not is_built_in or dispatcher.policy.filters.profile_for(shape) is None:
         return lambda _: True
     prepared = dispatcher.policy.filters.prepared_for(shape, dispatcher.cache)
+    concerning = prepared.concerning(dispatcher.cache.pod_index.footprints)
     return lambda other: (
         bool(other.counters)
         or other.uses_gpus
-        or prepared.concerns()[other.shape]
+        or other.shape in concerning
         or (may_preempt and other.shape.priority < shape.priority)
     )
 

@@ -33,6 +33,17 @@ class _Covering(dict[PodShape, tuple[int, ...]]):
         return found
 
 
+class _Spared(dict[PodShape, bool]):
+    """Whether evicting even one pod of a shape breaks a budget, while these ones are `spent`."""
+
+    def __init__(self, covering: _Covering, spent: set[int]) -> None:
+        self.covering, self.spent = covering, spent
+
+    def __missing__(self, shape: PodShape) -> bool:
+        answer = self[shape] = not self.spent.isdisjoint(self.covering[shape])
+        return answer
+
+
 class Allowances:
     """`allowed` has the disruptions that each budget allowed at the last `read`.
 
@@ -43,6 +54,7 @@ class Allowances:
         self._source = source
         self._covering = _Covering([])
         self.allowed: list[int] = []
+        self.spared = _Spared(self._covering, set())
         self.version = 0
 
     def read(self) -> None:
@@ -53,10 +65,9 @@ class Allowances:
             self.version += 1
         self.version += allowed != self.allowed
         self.allowed = allowed
-
-    def spares(self, shape: PodShape) -> bool:
-        """Whether evicting even one pod of this shape breaks a budget."""
-        return any(self.allowed[number] <= 0 for number in self._covering[shape])
+        spent = {number for number, count in enumerate(allowed) if count <= 0}
+        if spent != self.spared.spent or self._covering is not self.spared.covering:
+            self.spared = _Spared(self._covering, spent)
 
     def protected(self, pods: Iterable[Pod]) -> set[Pod]:
         """The pods whose eviction would break a budget, if all before them were evicted too."""

@@ -1,7 +1,7 @@
 """DefaultPreemption: the node where a pod could fit at the least cost to less important pods."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from operator import attrgetter
 from random import Random
 
@@ -83,10 +83,11 @@ class _Attempt:
         self._used: Ints = cache.used_with_nominees(pod) - evictable
         self.worth_trying: Mask = resolvable & (evictable[PODS_INDEX] > 0)
         self._nodes_to_refilter: dict[int, list[PodOnNode]] = {}
-        concerns, priority = prepared.concerns(), pod.shape.priority
-        for shape, footprint in cache.pod_index.footprints.items() if prepared.pod_filters else ():
-            if shape.priority < priority and footprint.placed and concerns[shape]:
-                for other, info in footprint.placed.items():
+        footprints = cache.pod_index.footprints
+        self._concerning = prepared.concerning(footprints)
+        for shape in self._concerning:
+            if shape.priority < pod.shape.priority:
+                for other, info in footprints[shape].placed.items():
                     self._nodes_to_refilter.setdefault(info.row, []).append((other, info))
         # If no filter looks across nodes, one pass without all these pods is exact.
         at_once: list[PodOnNode] = []
@@ -133,9 +134,10 @@ class _Attempt:
         """The nodes that have room enough once all pods are gone that no spent budget covers."""
         cache, fit = self._cache, self._prepared.fit
         used = cache.used_with_nominees(self._pod).copy()
-        for shape, footprint in cache.pod_index.footprints.items():
-            is_lower = shape.priority < self._pod.shape.priority
-            if is_lower and footprint.placed and not allowances.spares(shape):
+        footprints = cache.pod_index.footprints
+        for shape in filterfalse(allowances.spared.__getitem__, footprints):
+            footprint = footprints[shape]
+            if shape.priority < self._pod.shape.priority and footprint.placed:
                 pods = np.bincount([info.row for info in footprint.placed.values()])
                 for index, amount in footprint.deltas:
                     used[index, : len(pods)] -= pods * amount
@@ -144,7 +146,7 @@ class _Attempt:
 
     def _search(self, rows: Iterable[int], allowances: Allowances) -> Iterator[Candidate]:
         prepared = self._prepared
-        victims = VictimSearch(prepared, self._pod, allowances)
+        victims = VictimSearch(prepared, self._pod, allowances, self._concerning)
         memo = VictimMemo((prepared.key(self._pod), allowances.version))
         # Some filters also read the volumes, which a node's version does not cover.
         has_volumes = prepared.shape.claims or prepared.shape.disks

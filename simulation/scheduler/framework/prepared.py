@@ -1,6 +1,6 @@
 """A profile's plugins, prepared once for all the pods of one shape."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.objects import VolumeBindings
+from simulation.scheduler.state.pod_index import PodCounter
 from simulation.scheduler.state.tokens import EVERY_POD, Token
 from simulation.scheduler.steps import FilterStep, FixedFilter, ScoreStep, union
 
@@ -107,7 +108,10 @@ class PreparedPipeline:
         if varying != self.varying_scorers:
             self.varying_scorers, self.compiled = varying, None
         self.victim_memo: VictimMemo | None = None
-        self.is_tallied = bool(self.fit) and all(step.counters for step in self.pod_filters)
+        self._counters: list[PodCounter] | None = None
+        if all(step.counters for step in self.pod_filters):
+            self._counters = [each for step in self.pod_filters for each in step.counters]
+        self.is_tallied = self.fit is not None and self._counters is not None
         self.last_failure: tuple[tuple[str, int], Failure] | None = None
         self._tally: tuple[list[bytes], Tally] | None = None
         self._hint: RequeueHint | None = None
@@ -165,7 +169,7 @@ class PreparedPipeline:
             diagnosis = self.diagnosis(pod, used)
             unresolvable = int(np.count_nonzero(diagnosis.unresolvable))
             return (diagnosis.message(), unresolvable) if diagnosis.blocked.all() else None
-        counts = [each.cells.tobytes() for step in self.pod_filters for each in step.counters]
+        counts = [each.cells.tobytes() for each in self._counters or ()]
         if self._tally is None or self._tally[0] != counts:
             assert self.fit is not None
             self._tally = counts, Tally(self.filters, self.fit, pod, self.cache.topology.size)
@@ -183,12 +187,16 @@ class PreparedPipeline:
     def volumes(self, pod: Pod, row: int) -> VolumeBindings:
         return tuple(each for step in self.pod_filters for each in step.volumes(pod, row))
 
-    def concerns(self) -> dict[PodShape, bool]:
-        """For any shape, whether its pods can change what `pod_filters` say. Do not keep it."""
+    def concerning(self, among: Collection[PodShape]) -> Collection[PodShape]:
+        """Those of these shapes, which the cache lists, whose pods `pod_filters` read."""
+        if self._counters is not None:
+            return {
+                shape: None for each in self._counters for shape in each.shapes if shape in among
+            }
         # The volume filters' answers change with the storage.
         if self._concerns is None or self.shape.claims or self.shape.disks:
             self._concerns = _Concerns(self.pod_filters)
-        return self._concerns
+        return dict.fromkeys(filter(self._concerns.__getitem__, among))
 
     def mask_of(self, placements: Sequence[PodOnNode]) -> Mask:
         mask = np.zeros(self.cache.topology.size, np.bool_)
@@ -232,10 +240,10 @@ class PreparedPipeline:
         if only is not None and not only.nominees:
             return iter(())
         batches: dict[NodeInfo | None, list[PodOnNode]] = {}
-        concerns, priority = self.concerns(), self.shape.priority
-        for shape, nominees in self.cache.nominated_by_shape.items():
-            if concerns[shape] and shape.priority >= priority:
-                for other, info in nominees.items():
+        nominated = self.cache.nominated_by_shape
+        for shape in self.concerning(nominated):
+            if shape.priority >= self.shape.priority:
+                for other, info in nominated[shape].items():
                     if other is not pod and only in (None, info):
                         key = info if self.reads_other_nodes else None
                         batches.setdefault(key, []).append((other, info))

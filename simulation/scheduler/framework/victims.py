@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from simulation.model.pods import Pod
+from simulation.model.shapes import PodShape
 from simulation.scheduler.framework.allowances import Allowances
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.state.node_info import NodeInfo
@@ -39,12 +40,21 @@ class VictimMemo:
 
 
 class VictimSearch:
-    """Finds the victims on node after node, for one preemption attempt."""
+    """Finds the victims on node after node, for one preemption attempt.
 
-    def __init__(self, prepared: PreparedPipeline, pod: Pod, allowances: Allowances) -> None:
+    `concerning` are the shapes whose pods the pipeline's pod filters read.
+    """
+
+    def __init__(
+        self,
+        prepared: PreparedPipeline,
+        pod: Pod,
+        allowances: Allowances,
+        concerning: Collection[PodShape],
+    ) -> None:
         self._prepared = prepared
         self._pod = pod
-        self._concerns = prepared.concerns()
+        self._concerning = concerning
         self._first_lower_key = (1 - pod.shape.priority,)
         self._allowances = allowances
         self._free = prepared.cache.columns.allocatable - prepared.cache.used_with_nominees(pod)
@@ -82,8 +92,8 @@ class VictimSearch:
         # The pods that a pod filter reads are really taken off the node, to run the filters again.
         in_filters: dict[int, Pod] = {}
         if self._prepared.pod_filters:
-            concerns = self._concerns
-            in_filters = {at: keys[at][3] for at in places if concerns[keys[at][3].shape]}
+            concerning = self._concerning
+            in_filters = {at: keys[at][3] for at in places if keys[at][3].shape in concerning}
             for pod in in_filters.values():
                 self._prepared.cache.pretend_removed(pod, info)
         evicted = []

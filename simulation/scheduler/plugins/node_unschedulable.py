@@ -20,6 +20,6 @@ class NodeUnschedulable(FrameworkPlugin):
         return self.cache.topology.remember(NodeUnschedulable, self._cordoned)
 
     def _cordoned(self) -> FixedFilter:
-        where = self.cache.topology.taints.cordoned.copy()
+        where = self.cache.columns.cordoned.copy()
         reason = "node(s) were unschedulable"
         return FixedFilter([Rejection(reason, where, False, lambda _: "it is cordoned")])

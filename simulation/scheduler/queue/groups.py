@@ -115,7 +115,7 @@ class _PriorityBucket:
             if index not in self.rows:
                 self.rows[index] = len(self.rows)
                 self.least.append(0 if self.groups else amount)
-                self.needs = np.pad(self.needs, ((0, 1), (0, 0)))
+                self.needs = np.concatenate((self.needs, [np.zeros_like(self.arrivals)]))
         slot = group.slot = len(self.groups)
         if slot == len(self.arrivals):
             self.needs = np.pad(self.needs, ((0, 0), (0, slot)))

@@ -36,7 +36,7 @@ class Cache:
     def __init__(self) -> None:
         self.columns = Columns()
         self.pod_index = PodIndex(self.columns)
-        self.topology = Topology([])
+        self.topology = Topology(self.columns)
         self.selectors = Selectors()
         self.storage = Storage()
         self.images = Images()
@@ -85,7 +85,7 @@ class Cache:
         if changed or (retainted and self.stale):
             self._invalidate()
         elif retainted:
-            self._read_taints(info, before)
+            self._retainted(before, node)
         return changed or retainted
 
     def remove_node(self, name: str) -> None:
@@ -118,7 +118,7 @@ class Cache:
                 self.columns.lay_out(self._order.nodes())
                 self.evictable.totals.clear()
                 self.reserved.totals.clear()
-            self.topology = Topology(self.columns.infos)
+            self.topology = Topology(self.columns)
             self.stale = self._reordered = False
         return self.table
 
@@ -305,10 +305,10 @@ class Cache:
         if info.row != NO_ROW:
             self.reserved.count(info.row, footprint.shape.priority, footprint.deltas, sign)
 
-    def _read_taints(self, info: NodeInfo, before: Node) -> None:
+    def _retainted(self, before: Node, now: Node) -> None:
         self.topology.forget_availability()
         taints = self.topology.taints
-        if taints.read(info, before):
+        if before.unschedulable != now.unschedulable or taints.are_outdated_by(before, now):
             self.taint_epoch += 1
             self.pod_index.drop_counters_in(taints.forget_answers())
 

@@ -1,10 +1,14 @@
 """The resources of all nodes as arrays, with the nodes in search order."""
 
+from typing import TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from simulation.model.quantities import CPU, GPU, GPU_MILLI_PER_DEVICE, MEMORY, PODS
 from simulation.model.shapes import PodShape
-from simulation.scheduler.arrays import Ints, Rows
+from simulation.model.taints import Taint
+from simulation.scheduler.arrays import Ints, Mask, Rows
 from simulation.scheduler.state.gpus import MAX_TRACKED_DEVICES, Devices
 from simulation.scheduler.state.node_info import NO_ROW, NodeInfo
 
@@ -15,12 +19,14 @@ VOLUMES = "mounted volumes"
 PODS_INDEX = 0
 _MOST_GPU_MILLI = 2**50 * GPU_MILLI_PER_DEVICE  # Fits an int64.
 
+Element = TypeVar("Element", bound=np.generic)
 Deltas = tuple[tuple[int, int], ...]
 
 
 class Columns:
     """`allocatable` and `used` are indexed by resource, then by node.
 
+    `taint_codes` has the number that `taint_lists` gives to each node's taints.
     A node's `generation` is the value of `clock` at its last change. The arrays are replaced
     when nodes come or go and when a resource is first seen, so do not keep them.
     """
@@ -39,6 +45,9 @@ class Columns:
         self.generation: Ints = np.zeros(0, np.int64)
         self.gpu_largest_free_milli: Ints = np.zeros(0, np.int64)
         self.gpu_free_milli: Ints = np.zeros((0, 0), np.int64)
+        self.cordoned: Mask = np.zeros(0, np.bool_)
+        self.taint_codes: Ints = np.zeros(0, np.int64)
+        self.taint_lists: dict[tuple[Taint, ...], int] = {(): 0}
         self._expose()
 
     def index_of(self, resource: str) -> int:
@@ -65,18 +74,19 @@ class Columns:
         self.used = _rearranged(self.used, old_rows, 1)
         self.gpu_largest_free_milli = _rearranged(self.gpu_largest_free_milli, old_rows, 0)
         self.gpu_free_milli = _rearranged(self.gpu_free_milli, old_rows, 0)
+        self.cordoned = _rearranged(self.cordoned, old_rows, 0)
+        self.taint_codes = _rearranged(self.taint_codes, old_rows, 0)
         self.generation = np.full(len(infos), self.clock, np.int64)
         self.infos = infos
         self.names = [info.name for info in infos]
         self._expose()
-        for row, info in enumerate(infos):
-            is_new = info.row == NO_ROW
-            info.row = row
-            if is_new:
-                for footprint in info.pods.values():
-                    for index, amount in footprint.deltas:
-                        self.cells[index][row] += amount
-                self.read_node(info)
+        for row in (old_rows != np.arange(len(infos))).nonzero()[0].tolist():
+            infos[row].row = row
+        for row in (old_rows == NO_ROW).nonzero()[0].tolist():
+            for footprint in infos[row].pods.values():
+                for index, amount in footprint.deltas:
+                    self.cells[index][row] += amount
+            self.read_node(infos[row])
 
     def add_aggregated_usage(self, shapes: list[Deltas], pod_shapes: Rows, pod_rows: Rows) -> None:
         """Add many pods' requests to `used` at once. These pods cannot be listed or removed."""
@@ -88,7 +98,9 @@ class Columns:
             np.add.at(used, pod_rows, by_shape[pod_shapes])
 
     def read_node(self, info: NodeInfo) -> None:
-        allocatable = info.node.allocatable
+        allocatable, numbers = info.node.allocatable, self.taint_lists
+        self.cordoned[info.row] = info.node.unschedulable
+        self.taint_codes[info.row] = numbers.setdefault(info.node.taints, len(numbers))
         amounts = {self.index_of(name): amount for name, amount in allocatable.items()}
         self.allocatable[:, info.row] = [amounts.get(i, 0) for i in range(len(self.resources))]
         missing = min(allocatable.get(GPU, 0), MAX_TRACKED_DEVICES) - self.gpu_free_milli.shape[1]
@@ -123,9 +135,9 @@ class Columns:
         self._changed = (-1, -1, np.zeros(0, np.intp))
 
 
-def _rearranged(array: Ints, old_rows: Rows, axis: int) -> Ints:
+def _rearranged(array: NDArray[Element], old_rows: Rows, axis: int) -> NDArray[Element]:
     """NO_ROW picks the last place, which is given zeros. `np.pad` takes ten times as long."""
-    zeros = np.zeros((*array.shape[:axis], 1, *array.shape[axis + 1 :]), np.int64)
+    zeros = np.zeros((*array.shape[:axis], 1, *array.shape[axis + 1 :]), array.dtype)
     return np.concatenate((array, zeros), axis).take(old_rows, axis)
 
 

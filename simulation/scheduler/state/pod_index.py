@@ -73,13 +73,17 @@ class Labelled(PodQuery):
 
 
 class PodCounter:
-    """`counts` has an element for each domain, and a last one for the nodes in none."""
+    """`counts` has an element for each domain, and a last one for the nodes in none.
 
-    __slots__ = ("anchors", "cells", "codes", "counts", "query", "skips_terminating")
+    `shapes` are all the listed ones that it counts, each with its weight.
+    """
+
+    __slots__ = ("anchors", "cells", "codes", "counts", "query", "shapes", "skips_terminating")
 
     def __init__(self, query: PodQuery, domains: Domains, anchors: Iterable[Token]) -> None:
         self.query = query
         self.anchors = anchors
+        self.shapes: dict[PodShape, int] = {}
         self.skips_terminating = query.skips_terminating
         self.counts = np.zeros(domains.size + 1, np.int32)
         self.cells = self.counts.data
@@ -102,6 +106,10 @@ class Footprint:
         self.uses_gpus = gpu_need_milli(shape) > 0
         self.placed: dict[Pod, NodeInfo] = {}
         self.counters: list[tuple[PodCounter, int]] = []
+
+    def count_in(self, counter: PodCounter, weight: int) -> None:
+        self.counters.append((counter, weight))
+        counter.shapes[self.shape] = weight
 
 
 class PodIndex:
@@ -153,7 +161,7 @@ class PodIndex:
             counter = self.counters[query, domains] = PodCounter(query, domains, anchors)
             self._counter_index.add(counter, anchors)
             for footprint, weight in self.selected(query):
-                footprint.counters.append((counter, weight))
+                footprint.count_in(counter, weight)
                 for pod, info in footprint.placed.items():
                     if not (pod.terminating and counter.skips_terminating):
                         counter.cells[counter.codes[info.row]] += weight
@@ -173,8 +181,8 @@ class PodIndex:
         for key in [key for key in self.counters if key[1] in outdated] if outdated else ():
             counter = self.counters.pop(key)
             self._counter_index.discard(counter, counter.anchors)
-            for footprint, weight in self.selected(counter.query):
-                footprint.counters.remove((counter, weight))
+            for shape, weight in counter.shapes.items():
+                self.footprints[shape].counters.remove((counter, weight))
 
     def sweep(self, also_keep: Iterable[Footprint]) -> None:
         """Forget the shapes that have no pods, and all counters."""
@@ -201,4 +209,4 @@ class PodIndex:
             self._shape_index.add(footprint, tokens)
             for counter in self._counter_index.find(tokens):
                 if weight := counter.query.weight(shape):
-                    footprint.counters.append((counter, int(weight)))
+                    footprint.count_in(counter, int(weight))

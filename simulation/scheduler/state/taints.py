@@ -1,15 +1,14 @@
 """The nodes' taints, and whether a change to them makes a difference to any pod."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from simulation.model.nodes import Node
 from simulation.model.taints import PREFER_NO_SCHEDULE, Taint, Toleration, is_tolerated
-from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.arrays import Ints
+from simulation.scheduler.state.columns import Columns
 from simulation.scheduler.state.domains import Domains
-from simulation.scheduler.state.node_info import NodeInfo
 
 Taints = tuple[Taint, ...]
 Tolerations = tuple[Toleration, ...]
@@ -25,15 +24,18 @@ def untolerated(taints: Taints, tolerations: Tolerations, *, soft: bool) -> list
 
 
 class NodeTaints:
-    def __init__(self, infos: list[NodeInfo]) -> None:
-        self._infos = infos
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
         self._asked: set[Tolerations] = set()
         self._parts: dict[tuple[Domains, Tolerations], Domains] = {}
 
     def count(self, counts: Callable[[Taint], bool]) -> Ints:
         """How many of each node's taints `counts` is true of."""
-        distinct, codes = self._numbered
-        return np.array([sum(map(counts, taints)) for taints in distinct], np.int64)[codes]
+        lists, codes = list(self._columns.taint_lists), self._columns.taint_codes
+        totals = np.zeros(len(lists), np.int64)
+        for code in np.bincount(codes).nonzero()[0].tolist():
+            totals[code] = sum(map(counts, lists[code]))
+        return totals[codes]
 
     def untolerated(self, tolerations: Tolerations, *, soft: bool) -> Ints:
         """How many each node has."""
@@ -48,15 +50,12 @@ class NodeTaints:
             part = self._parts[domains, tolerations] = Domains(domains.values, codes)
         return part
 
-    def read(self, info: NodeInfo, before: Node) -> bool:
-        """Take in a node's new taints and cordon, and say whether they outdate an answer.
+    def are_outdated_by(self, before: Node, now: Node) -> bool:
+        """Whether this change to a node alters an answer that has been given.
 
         A node's second taint, say, changes nothing for the pods that its first keeps away.
         """
-        now, (distinct, codes) = info.node, self._numbered
-        codes[info.row] = distinct.setdefault(now.taints, len(distinct))
-        self.cordoned[info.row] = now.unschedulable
-        return before.unschedulable != now.unschedulable or any(
+        return any(
             _effect(before.taints, each) != _effect(now.taints, each) for each in self._asked
         )
 
@@ -65,17 +64,6 @@ class NodeTaints:
         parts = set(self._parts.values())
         self._asked, self._parts = set(), {}
         return parts
-
-    @cached_property
-    def cordoned(self) -> Mask:
-        """It is kept up to date, so copy it."""
-        return np.array([info.node.unschedulable for info in self._infos], np.bool_)
-
-    @cached_property
-    def _numbered(self) -> tuple[dict[Taints, int], Rows]:
-        distinct: dict[Taints, int] = {}
-        codes = [distinct.setdefault(info.node.taints, len(distinct)) for info in self._infos]
-        return distinct, np.array(codes, np.intp)
 
 
 def _effect(taints: Taints, tolerations: Tolerations) -> tuple[bool, int]:

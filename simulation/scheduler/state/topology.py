@@ -9,8 +9,8 @@ import numpy as np
 from simulation.model.selectors import NodeSelector, NodeSelectorTerm, Selector
 from simulation.model.shapes import PodShape
 from simulation.scheduler.arrays import Mask
+from simulation.scheduler.state.columns import Columns
 from simulation.scheduler.state.domains import Domains
-from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.taints import NodeTaints
 
 T = TypeVar("T")
@@ -22,10 +22,10 @@ class Topology:
     Its arrays are shared: never change one.
     """
 
-    def __init__(self, infos: list[NodeInfo]) -> None:
-        self.infos = infos
-        self.size = len(infos)
-        self.taints = NodeTaints(infos)
+    def __init__(self, columns: Columns) -> None:
+        self.infos = columns.infos
+        self.size = len(columns.infos)
+        self.taints = NodeTaints(columns)
         self._memo: dict[Hashable, Any] = {}
         self._lasting: dict[Hashable, Any] = {}
 

@@ -42,6 +42,9 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed,
         budgets.last_allowed.clear()
         return allowances(budgets)
 
+    def each_asked(prepared, shapes):
+        return [each for each in shapes if any(s.concerns(each) for s in prepared.pod_filters)]
+
     def every_node(attempt, _):
         return np.ones_like(attempt.worth_trying)
 
@@ -50,6 +53,7 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed,
     monkeypatch.setattr(_Attempt, "_could_keep_budgets", every_node)
     monkeypatch.setattr(Domains, "are_single_nodes", False)
     monkeypatch.setattr(PreparedPipeline, "is_tallied", NEVER, raising=False)
+    monkeypatch.setattr(PreparedPipeline, "concerning", each_asked)
 
     assert journal_of(cluster(seed)) == quick
 
