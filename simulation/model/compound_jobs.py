@@ -5,6 +5,7 @@ Each kind's reader says in these terms what its operator does, and one controlle
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from simulation.model.objects import Json
@@ -139,6 +140,10 @@ class CompoundJob(Workload):
         return sum(role.pods_in_all for role in self.roles)
 
 
+# Results keep one for each job, and nearly all are alike.
+_shared_outcome = lru_cache(maxsize=256)(Outcome)
+
+
 def outcome_of(manifest: Json) -> Outcome | None:
     """How a job of any kind has ended, as its status shows."""
     status = manifest.get("status")
@@ -154,7 +159,7 @@ def outcome_of(manifest: Json) -> Outcome | None:
         else:
             return None
     succeeded = state != "Failed" and status.get("jobStatus") != "FAILED"
-    return Outcome(succeeded, str(told.get("reason") or ""), str(told.get("message") or ""))
+    return _shared_outcome(succeeded, str(told.get("reason") or ""), str(told.get("message") or ""))
 
 
 def awaits_its_pods(manifest: Json) -> bool:

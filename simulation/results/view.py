@@ -74,7 +74,9 @@ class RunView:
         self.end_ms = 0
         self.ended = False
         self._lock = Lock()
-        self._columns: list[Ints] = [np.empty((COLUMNS, 0), np.int64)]
+        # Its first `_row_count` rows are filled. The rest take no memory until they are.
+        self._columns: Ints = np.empty((COLUMNS, 0), np.int64)
+        self._row_count = 0
         self._values = Values()
         self._pod_names: list[str] = []
         self._indexes: dict[bool, Index] = {}
@@ -85,7 +87,7 @@ class RunView:
         with self._lock:
             if chunk.index != self.chunk_count:
                 raise ValueError(f"chunk {self.chunk_count} comes next, not chunk {chunk.index}")
-            self._columns.append(chunk.columns)
+            self._add_rows(chunk.columns)
             self._values.extend(chunk.values)
             self._pod_names += chunk.pod_names
             self._indexes = {}
@@ -93,11 +95,21 @@ class RunView:
             self.end_ms = chunk.end_ms
             self.ended = self.ended or RowKind.RUN_ENDED in chunk.columns[KIND]
 
+    def _add_rows(self, columns: Ints) -> None:
+        start, self._row_count = self._row_count, self._row_count + columns.shape[1]
+        if self._row_count > self._columns.shape[1]:
+            before, self._columns = (
+                self._columns,
+                np.empty((COLUMNS, 2 * self._row_count), np.int64),
+            )
+            self._columns[:, :start] = before[:, :start]
+        self._columns[:, start : self._row_count] = columns
+
     @property
     def nbytes(self) -> int:
         """Roughly how much memory this takes once its indexes are built."""
         latest = self._indexes.get(False)
-        rows = latest.journal.never if latest else sum(each.shape[1] for each in self._columns)
+        rows = latest.journal.never if latest else self._row_count
         return rows * _BYTES_PER_ROW
 
     @property
@@ -113,9 +125,8 @@ class RunView:
         """Of the journal as it is now. Later chunks leave it as it is, and get a new one."""
         with self._lock:
             if compact not in self._indexes:
-                if len(self._columns) > 1:
-                    self._columns = [np.concatenate(self._columns, axis=1)]
-                parts = (self._columns[0], self._values, self._pod_names, self.end_ms)
+                columns = self._columns[:, : self._row_count]
+                parts = (columns, self._values, self._pod_names, self.end_ms)
                 index = self._indexes[compact] = Index(Journal(*parts, compact))
                 if not index.journal.can_compact:
                     self._indexes[not compact] = index

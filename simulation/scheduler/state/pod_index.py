@@ -9,7 +9,7 @@ import numpy as np
 from simulation.model.pods import Pod
 from simulation.model.selectors import Selector
 from simulation.model.shapes import PodAffinityTerm, PodShape
-from simulation.scheduler.state.columns import Columns
+from simulation.scheduler.state.columns import Columns, Deltas
 from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.gpus import gpu_need_milli
 from simulation.scheduler.state.node_info import NodeInfo
@@ -90,6 +90,9 @@ class PodCounter:
         self.codes = domains.codes.data
 
 
+_Size = tuple[Deltas, Deltas, int]
+
+
 class Footprint:
     """What a pod of one shape adds to its node, and which such pods are `placed` where.
 
@@ -98,11 +101,9 @@ class Footprint:
 
     __slots__ = ("counters", "deltas", "packed", "placed", "reversed_deltas", "shape", "uses_gpus")
 
-    def __init__(self, shape: PodShape, columns: Columns) -> None:
+    def __init__(self, shape: PodShape, size: _Size) -> None:
         self.shape = shape
-        self.deltas = columns.deltas_of(shape)
-        self.reversed_deltas = tuple([(index, -amount) for index, amount in self.deltas])
-        self.packed = sum(amount << index * BITS_PER_RESOURCE for index, amount in self.deltas)
+        self.deltas, self.reversed_deltas, self.packed = size
         self.uses_gpus = gpu_need_milli(shape) > 0
         self.placed: dict[Pod, NodeInfo] = {}
         self.counters: list[tuple[PodCounter, int]] = []
@@ -122,6 +123,7 @@ class PodIndex:
         self._columns = columns
         self.footprints: dict[PodShape, Footprint] = {}
         self.counters: dict[tuple[PodQuery, Domains], PodCounter] = {}
+        self._sizes: dict[tuple[object, ...], _Size] = {}
         self.version = 0
         self.shares_gpus = False
         self._terms: dict[HeldTerm, None] = {}
@@ -133,9 +135,7 @@ class PodIndex:
     def footprint(self, shape: PodShape) -> Footprint:
         footprint = self.footprints.get(shape)
         if footprint is None:
-            had_scoring_extras = self._columns.has_scoring_extras
-            footprint = Footprint(shape, self._columns)
-            self.version += self._columns.has_scoring_extras != had_scoring_extras
+            footprint = Footprint(shape, self._size_of(shape))
             self._list(footprint)
         return footprint
 
@@ -188,10 +188,23 @@ class PodIndex:
         """Forget the shapes that have no pods, and all counters."""
         self.drop_counters()
         kept = [each for each in self.footprints.values() if each.placed]
-        self.footprints, self._terms = {}, {}
+        self.footprints, self._terms, self._sizes = {}, {}, {}
         self._term_index, self._shape_index = TokenIndex(), None
         for footprint in (*kept, *also_keep):
             self._list(footprint)
+
+    def _size_of(self, shape: PodShape) -> _Size:
+        """Each Job's pods have a shape of their own, and most ask for what others have."""
+        volumes = len(shape.claims) + len(shape.disks)
+        key = (volumes, *shape.requests.items(), None, *shape.bound_scoring_requests.items())
+        size = self._sizes.get(key)
+        if size is None:
+            had_scoring_extras = self._columns.has_scoring_extras
+            deltas = self._columns.deltas_of(shape)
+            self.version += self._columns.has_scoring_extras != had_scoring_extras
+            packed = sum(amount << index * BITS_PER_RESOURCE for index, amount in deltas)
+            size = self._sizes[key] = deltas, tuple((i, -amount) for i, amount in deltas), packed
+        return size
 
     def _list(self, footprint: Footprint) -> None:
         shape = footprint.shape
