@@ -10,7 +10,7 @@ import orjson
 import zstandard
 
 # Most runs have fewer values than this, and pay nothing for reading them.
-MOST_UNPACKED = 50_000
+MOST_UNPACKED = 25_000
 _BLOCK_SIZE = 256
 
 
@@ -49,6 +49,9 @@ class Values:
             part = values[start : start + _BLOCK_SIZE]
             block = _Block(len(items), part, compressor)
             items += [each if type(each) is str else block for each in part]
+
+    def __len__(self) -> int:
+        return len(self._items)
 
     def __getitem__(self, number: int) -> Any:
         item = self._items[number]

@@ -44,7 +44,11 @@ def stable_order(keys: Ints) -> Ints:
     if keys.max(initial=0) >= 2**62 // size:
         return np.argsort(keys, kind="stable")
     # NumPy's plain sort uses vector instructions, and is several times as fast as a stable one.
-    return np.sort(keys * size + np.arange(len(keys))) % size
+    order: Ints = keys * size
+    order += np.arange(len(keys))
+    order.sort()
+    order %= size
+    return order
 
 
 def firsts(sorted_keys: NDArray[Any]) -> Flags:

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulation.journal import NONE, RowKind
 from simulation.model.objects import Json
-from simulation.results.index.arrays import Ints, following, mapped
+from simulation.results.index.arrays import Ints, following
 from simulation.results.index.intervals import Intervals
 from simulation.results.index.journal import Journal
 
@@ -37,16 +37,19 @@ class Objects:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.numbers: dict[str, int] = {}
-        self._rows = journal.rows(*_KINDS)
-        self._number = mapped(
-            journal.subject[self._rows],
-            lambda value: self.numbers.setdefault(journal.values[value], len(self.numbers)),
-        )
+        is_key = np.zeros(len(journal.values), np.bool_)
+        for kind in _KINDS:
+            is_key[journal.subject[journal.rows(kind)]] = True
+        self._of_value = np.zeros(len(is_key), np.int32)
+        self._of_value[is_key] = [
+            self.numbers.setdefault(journal.values[value], len(self.numbers))
+            for value in np.flatnonzero(is_key).tolist()
+        ]
         self.keys = list(self.numbers)
         self.count = len(self.keys)
 
     def of_rows(self, rows: Ints) -> Ints:
-        return self._number[np.searchsorted(self._rows, rows)]
+        return self._of_value[self.journal.subject[rows]].astype(np.int64)
 
     def of_kind(self, kind: str) -> list[int]:
         """In kubectl's order."""
@@ -130,6 +133,7 @@ class Objects:
     @cached_property
     def _by_kind(self) -> dict[str, list[int]]:
         by_kind: dict[str, list[int]] = {}
-        for (_, kind, _), number in sorted((split_key(k), n) for k, n in self.numbers.items()):
-            by_kind.setdefault(kind, []).append(number)
+        # By namespace, kind and name, without a tuple for each key.
+        for key in sorted(self.keys, key=lambda key: key.replace("/", "\0", 2)):
+            by_kind.setdefault(split_key(key)[1], []).append(self.numbers[key])
         return by_kind
