@@ -10,6 +10,7 @@ from simulation.cluster.controllers.autoscaling.pod_metrics import (
     NoRequest,
     Reading,
     initialized_ms,
+    may_report_usage,
     read_metric,
 )
 from simulation.cluster.core import Cluster, Controller, LivePod
@@ -127,7 +128,7 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
     def _must_poll(self, pod: LivePod) -> bool:
         """Nobody is told of a pod's next usage phase, nor of the end of its first minutes."""
         is_young = not pod.ready and pod.running and self._last_sync_ms < initialized_ms(pod)
-        return is_young or bool(pod.blueprint.spec.phases)
+        return (is_young and may_report_usage(pod)) or bool(pod.blueprint.spec.phases)
 
     def _read(self, pods: list[LivePod], current: int) -> list[Reading]:
         reports = self.cluster.reports

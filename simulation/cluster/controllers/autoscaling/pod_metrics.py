@@ -94,6 +94,12 @@ def initialized_ms(pod: LivePod) -> int:
     return (pod.started_ms or 0) + _CPU_INITIALIZATION_MS
 
 
+def may_report_usage(pod: LivePod) -> bool:
+    """If not, only a load can give it any, and that wakes its autoscaler."""
+    runner = pod.runner
+    return isinstance(runner, PodRunner) and (pod.usage is not None or bool(runner.lifecycle.usage))
+
+
 def _grouped(
     cluster: Cluster, metric: MetricTarget, pods: Sequence[LivePod]
 ) -> tuple[dict[LivePod, int], list[LivePod], list[LivePod]]:
