@@ -94,7 +94,7 @@ class FixedScore(ScoreStep):
 class FrameworkPlugin:
     """A plugin as one profile runs it. It gives no step for a shape that it does not affect.
 
-    A step is valid until the cache's epoch changes.
+    A step is valid for as long as the cache's topology and the plugin's `premises` are the same.
     """
 
     #: The extension points at which it does something that is simulated.
@@ -104,9 +104,9 @@ class FrameworkPlugin:
         self.profile = profile
         self.cache = cache
 
-    def reads_taints(self, shape: PodShape) -> bool:
-        """Whether its steps are also outdated when the cache's `taint_epoch` changes."""
-        return False
+    def premises(self, shape: PodShape) -> object:
+        """All that its steps are made from, besides the shape and the nodes' labels and sizes."""
+        return None
 
     def pre_filter(self, pod: Pod) -> str | None:
         """A reason to reject the pod on every node. Called only for pods that have claims."""

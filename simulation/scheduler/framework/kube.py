@@ -72,7 +72,7 @@ class KubeScheduler(Scheduler):
         self._prepared: dict[PodShape, PreparedPipeline] = {}
         self._warmed = self._prepared
         self._cache: Cache | None = None
-        self._epoch = -1
+        self._basis: tuple[object, ...] = ()
         self._preemption_random = Random(context.random.getrandbits(64))
         self._allowances = Allowances(context.budgets)
         self._next_draw = context.random.random
@@ -131,24 +131,24 @@ class KubeScheduler(Scheduler):
 
     def prepared_for(self, shape: PodShape, cache: Cache) -> PreparedPipeline:
         prepared = self._prepared.get(shape)
-        if prepared is not None and self._epoch == cache.epoch + cache.pod_index.version:
-            if prepared.taint_epoch != cache.taint_epoch:
-                prepared.read_taints()
+        if prepared is not None and prepared.epoch == cache.epoch + cache.pod_index.version:
             return prepared
         # This comes first: the shape's affinity terms may outdate the other shapes' steps.
         cache.pod_index.footprint(shape)
         if cache is not self._cache:
             self._cache = cache
             self._pipelines = {name: Pipeline(p, cache) for name, p in self.profiles.items()}
-        epoch = cache.epoch + cache.pod_index.version
-        if self._epoch != epoch or len(self._prepared) > _MOST_PREPARED:
-            self._epoch = epoch
-            self._prepared = {}
-            self._unlabelled.clear()
+        basis = cache.topology, cache.pod_index.shares_gpus, cache.columns.has_scoring_extras
+        if basis != self._basis or len(self._prepared) > _MOST_PREPARED:
+            self._basis, self._prepared, self._unlabelled = basis, {}, {}
+        elif prepared is not None and not prepared.is_shared:
+            prepared.refresh()
+            return prepared
         twins = self._twins_key(shape, cache)
-        if twins in self._unlabelled:
-            self._prepared[shape] = self._unlabelled[twins]
-            return self.prepared_for(shape, cache)
+        prepared = self._unlabelled.get(twins)
+        if prepared is not None and prepared.epoch == cache.epoch + cache.pod_index.version:
+            self._prepared[shape] = prepared
+            return prepared
         if shape.scheduler_name not in self._pipelines:
             profile = self.profile_for(shape)
             assert profile is not None
@@ -157,7 +157,7 @@ class KubeScheduler(Scheduler):
         limit = self._limit(pipeline, len(cache.nodes))
         prepared = self._prepared[shape] = PreparedPipeline(pipeline, cache, shape, limit)
         if twins is not None and not prepared.pod_filters:
-            self._unlabelled[twins] = prepared
+            self._unlabelled[twins], prepared.is_shared = prepared, True
         return prepared
 
     def warm_up(self, shapes: Iterable[PodShape], cache: Cache) -> None:

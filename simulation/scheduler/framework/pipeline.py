@@ -38,6 +38,12 @@ class Pipeline:
         self.pre_filters = {name: plugin(name) for name in enabled_at(profile, "preFilter")}
         self.filters = {name: plugin(name) for name in enabled_at(profile, "filter")}
         self.scorers = {name: (plugin(name), n) for name, n in enabled_at(profile, "score").items()}
+        every = self.filters | {name: each for name, (each, _) in self.scorers.items()}
+        self.with_premises = {
+            name: each
+            for name, each in every.items()
+            if type(each).premises is not FrameworkPlugin.premises
+        }
         self.post_filters = tuple(enabled_at(profile, "postFilter"))
 
 

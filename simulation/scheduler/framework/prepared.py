@@ -66,20 +66,26 @@ class PreparedPipeline:
         }
         self.varying_scorers: list[tuple[ScoreStep, int]] = []
         self.compiled: CompiledSearch | None = None
-        self._concerns: _Concerns | None = None
-        self.taint_epoch = cache.taint_epoch
+        self.epoch = cache.epoch + cache.pod_index.version
+        self.is_shared = False
+        self._premises = {
+            name: plugin.premises(shape) for name, plugin in pipeline.with_premises.items()
+        }
         self._join_steps()
 
-    def read_taints(self) -> None:
-        """Prepare again the steps that a change of taints has outdated."""
-        self.taint_epoch, shape = self.cache.taint_epoch, self.shape
-        for name, plugin in self.pipeline.filters.items():
-            if plugin.reads_taints(shape):
-                self._steps[name] = plugin.filter_step(shape)
-        for name, (plugin, _) in self.pipeline.scorers.items():
-            if plugin.reads_taints(shape):
-                self._score_steps[name] = plugin.score_step(shape)
-        self._join_steps()
+    def refresh(self) -> None:
+        """Prepare again the steps whose premises have changed, which mostly are none."""
+        shape, outdated = self.shape, False
+        self.epoch = self.cache.epoch + self.cache.pod_index.version
+        for name, plugin in self.pipeline.with_premises.items():
+            if (premises := plugin.premises(shape)) != self._premises[name]:
+                self._premises[name], outdated = premises, True
+                if name in self._steps:
+                    self._steps[name] = plugin.filter_step(shape)
+                if name in self._score_steps:
+                    self._score_steps[name] = plugin.score_step(shape)
+        if outdated:
+            self._join_steps()
 
     def _join_steps(self) -> None:
         self.filters: list[FilterStep] = [*self._named]
@@ -107,6 +113,7 @@ class PreparedPipeline:
         varying = [pair for pair in self.scorers.values() if pair[0].constant is None]
         if varying != self.varying_scorers:
             self.varying_scorers, self.compiled = varying, None
+        self._concerns: _Concerns | None = None
         self.victim_memo: VictimMemo | None = None
         self._counters: list[PodCounter] | None = None
         if all(step.counters for step in self.pod_filters):

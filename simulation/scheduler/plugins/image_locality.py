@@ -17,6 +17,9 @@ _MOST_BYTES_PER_CONTAINER = 1000 * 2**20
 class ImageLocality(FrameworkPlugin):
     points = ("score",)
 
+    def premises(self, shape: PodShape) -> object:
+        return [with_tag(image) in self.cache.images.by_name for image in shape.images]
+
     def score_step(self, shape: PodShape) -> ScoreStep:
         known = self.cache.images.by_name
         present = [known[name] for name in map(with_tag, shape.images) if name in known]

@@ -72,6 +72,9 @@ class _PodsByDomain:
 class InterPodAffinity(FrameworkPlugin):
     points = ("filter", "score")
 
+    def premises(self, shape: PodShape) -> object:
+        return list(self.cache.pod_index.terms_that_may_select(shape))
+
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         together = _Selected(shape.required_affinity, self.cache.selectors)
         required = [self._by_domain(together, term) for term in shape.required_affinity]

@@ -11,8 +11,8 @@ _CORDON = Taint(UNSCHEDULABLE_TAINT, NO_SCHEDULE)
 class NodeUnschedulable(FrameworkPlugin):
     points = ("filter",)
 
-    def reads_taints(self, shape: PodShape) -> bool:
-        return True
+    def premises(self, shape: PodShape) -> object:
+        return self.cache.taint_epoch
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         if is_tolerated(_CORDON, shape.tolerations):

@@ -16,8 +16,8 @@ from simulation.scheduler.steps import (
 class TaintToleration(FrameworkPlugin):
     points = ("filter", "score")
 
-    def reads_taints(self, shape: PodShape) -> bool:
-        return True
+    def premises(self, shape: PodShape) -> object:
+        return self.cache.taint_epoch
 
     def filter_step(self, shape: PodShape) -> FilterStep:
         topology = self.cache.topology

@@ -60,8 +60,12 @@ class Spread:
 class PodTopologySpread(FrameworkPlugin):
     points = ("filter", "score")
 
-    def reads_taints(self, shape: PodShape) -> bool:
-        return any(each.honor_taints for each in shape.spread or self.profile.default_spread or ())
+    def premises(self, shape: PodShape) -> object:
+        constraints = shape.spread or self.profile.default_spread or ()
+        return (
+            any(each.honor_taints for each in constraints) and self.cache.taint_epoch,
+            None if shape.spread else self.cache.selectors.default_selector(shape),
+        )
 
     def filter_step(self, shape: PodShape) -> FilterStep | None:
         hard = self._constraints(shape, hard=True)

@@ -30,7 +30,7 @@ class Cache:
 
     Changes to pods go straight into the columns. Changes to nodes wait for `snapshot`, so call that
     before reading a column. `epoch` rises whenever steps prepared for a shape may be outdated,
-    and `taint_epoch` when only those that read taints are, as all through a drain or an outage.
+    and `taint_epoch` with it when a change of taints or a cordon makes a difference to some pod.
     """
 
     def __init__(self) -> None:
@@ -309,6 +309,7 @@ class Cache:
         self.topology.forget_availability()
         taints = self.topology.taints
         if before.unschedulable != now.unschedulable or taints.are_outdated_by(before, now):
+            self.epoch += 1
             self.taint_epoch += 1
             self.pod_index.drop_counters_in(taints.forget_answers())
 

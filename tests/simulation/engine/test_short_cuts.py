@@ -20,6 +20,7 @@ from tests.support.documents import document, pool, template
 from tests.support.random_contention import contended, crowded, loaded
 
 NEVER = property(lambda _: False, lambda *_: None)
+ALWAYS = property(lambda _: True, lambda *_: None)
 
 
 def journal_of(documents):
@@ -53,6 +54,7 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed,
     monkeypatch.setattr(_Attempt, "_could_keep_budgets", every_node)
     monkeypatch.setattr(Domains, "are_single_nodes", False)
     monkeypatch.setattr(PreparedPipeline, "is_tallied", NEVER, raising=False)
+    monkeypatch.setattr(PreparedPipeline, "is_shared", ALWAYS, raising=False)  # Never refreshed.
     monkeypatch.setattr(PreparedPipeline, "concerning", each_asked)
 
     assert journal_of(cluster(seed)) == quick
