@@ -2,7 +2,8 @@
 
 from random import Random
 
-from tests.support.documents import budget, deployment, pool, scenario
+from tests.support.documents import budget, deployment, document, pool, scenario
+from tests.support.gangs import gang
 from tests.support.random_clusters import autoscaled
 from tests.support.scheduling import (
     HOSTNAME,
@@ -85,6 +86,11 @@ def crowded(seed):
         ]
         cpu = rng.choice(["200m", "500m", "1200m"])
         documents.append(deployment(name, 6, cpu=cpu, at=rng.choice([None, 90]), **options))
+    for app in ("low1", "low2"):
+        spec = {"selector": {"app": app}, "ports": [{"port": 80}]}
+        documents.append(document("v1", "Service", app, at=rng.randrange(900), spec=spec))
+    documents += gang("ring", 3, cpu="300m", runtime="2m", at=rng.randrange(900))
+    images = [{"name": f"low{number}:1", "size": "900Mi", "pullTime": 5} for number in range(4)]
     events = []
     for at in sorted(rng.sample(range(91, 900), 30)):
         node = rng.choice([f"node/general-{rng.randrange(6)}", f"node/small-{rng.randrange(3)}"])
@@ -97,4 +103,4 @@ def crowded(seed):
             {"restart": f"deployment/low{rng.randrange(10)}"},
         )
         events.append({"at": at, **rng.choices(choices, [3, 1, 1, 2, 1])[0]})
-    return [*documents, scenario(*events, until="20m", seed=seed)]
+    return [*documents, scenario(*events, until="20m", seed=seed, images=images)]

@@ -6,6 +6,7 @@ group is retried only if the node that the pod left could now take one of its me
 
 from collections.abc import Callable, Hashable, Iterator
 from heapq import heappop, heappush
+from math import inf
 from operator import itemgetter
 from typing import Any
 
@@ -28,6 +29,7 @@ _EXITS_PER_REFRESH = 16
 
 # When a pod's backoff ends, or _NOW if it has ended, and then its place in the order.
 QueuePosition = tuple[int, Item]
+Offer = tuple[QueuePosition, Group]
 _NOW = -1
 
 
@@ -51,6 +53,9 @@ class DefaultQueue(Queue):
         self._on_pod_add: dict[Group, None] = {}
         self._backing_off: list[QueuePosition] = []
         self._changed_nodes: dict[NodeInfo, None] = {}
+        # For each of those, the groups that it could help, the best last, while pods only fail.
+        self._offers: dict[NodeInfo, list[Offer]] = {}
+        self._offers_state: tuple[int, ...] = ()
         self._changed_shapes: dict[PodShape, None] = {}
         self._wake_tests: list[Callable[[Pod], bool] | None] = []
         self._round = 0
@@ -143,23 +148,37 @@ class DefaultQueue(Queue):
             return (heappop(ready) if ready else heappop(backing_off)[1])[2]
         return self._refresh() if self._refreshed_round != self._round else None
 
-    def _best_for_changed_nodes(self) -> tuple[QueuePosition, Group] | None:
+    def _best_for_changed_nodes(self) -> Offer | None:
+        state = self._round, self._window_ms, self._cache.columns.clock, self._cache.epoch
+        if state != self._offers_state:
+            self._offers_state, self._offers = state, {}
         best = None
         for info in tuple(self._changed_nodes):
-            offers = [self._best_of(groups, info.row) for groups in self._needs.fitting_on(info)]
-            found = min(filter(None, offers), key=itemgetter(0), default=None)
-            if found is None:
+            if (found := self._best_on(info)) is None:
                 del self._changed_nodes[info]
             elif best is None or found[0] < best[0]:
                 best = found
         return best
 
-    def _best_of(self, groups: Iterator[Group], row: int) -> tuple[QueuePosition, Group] | None:
-        """The group to try first on a node. `groups` share a priority, and come oldest first."""
-        best, unbeaten_after = None, None
+    def _best_on(self, info: NodeInfo) -> Offer | None:
+        """The group to try first on a node. A search that saw all of them is kept for the next."""
+        offers = self._offers.get(info) or []
+        while offers and (offers[-1][1].awake or offers[-1][1].failed_round == self._round):
+            offers.pop()
+        if not offers:
+            saw_all = [
+                self._collect(each, info.row, offers) for each in self._needs.fitting_on(info)
+            ]
+            offers.sort(key=itemgetter(0), reverse=True)
+            self._offers[info] = offers if all(saw_all) else []
+        return offers[-1] if offers else None
+
+    def _collect(self, groups: Iterator[Group], row: int, offers: list[Offer]) -> bool:
+        """`groups` share a priority, and come oldest first. False if the rest need not be seen."""
+        unbeaten_after = inf
         for group in groups:
-            if unbeaten_after is not None and group.first_arrival > unbeaten_after:
-                break
+            if group.first_arrival > unbeaten_after:
+                return False
             if group.awake or group.failed_round == self._round:
                 continue
             if group.hint.ruled_out is not None and group.hint.ruled_out[row]:
@@ -168,12 +187,10 @@ class DefaultQueue(Queue):
                 continue
             head = group.head()
             backs_off = head[2].backoff_ms >= self._window_ms
-            position = (head[2].backoff_ms if backs_off else _NOW, head)
-            if best is None or position < best[0]:
-                best = position, group
-                if self._by_arrival and not backs_off:
-                    unbeaten_after = head[1]
-        return best
+            offers.append(((head[2].backoff_ms if backs_off else _NOW, head), group))
+            if self._by_arrival and not backs_off:
+                unbeaten_after = min(unbeaten_after, head[1])
+        return True
 
     def _refresh(self) -> Entry | None:
         if self._refresh_credit >= _EXITS_PER_REFRESH:
@@ -242,7 +259,7 @@ class DefaultQueue(Queue):
 
     def _leave(self, item: Item) -> None:
         group: Group = item[2].group
-        item[2].group = None
+        item[2].group, self._offers_state = None, ()
         group.size -= 1
         if not group.size:
             del self._groups[group.key]

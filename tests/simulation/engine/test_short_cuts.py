@@ -13,14 +13,17 @@ from simulation.model.python_gc import collector_paused
 from simulation.model.selectors import Selector
 from simulation.scheduler.framework.preemption import _Attempt
 from simulation.scheduler.framework.prepared import PreparedPipeline
+from simulation.scheduler.queue.default import DefaultQueue
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.tokens import TokenIndex, label_tokens
 from tests.support.documents import document, pool, template
 from tests.support.random_contention import contended, crowded, loaded
 
-NEVER = property(lambda _: False, lambda *_: None)
-ALWAYS = property(lambda _: True, lambda *_: None)
+
+def always(value):
+    """An attribute that keeps its value, whatever is assigned to it."""
+    return property(lambda _: value, lambda *_: None)
 
 
 def journal_of(documents):
@@ -53,8 +56,9 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed,
     monkeypatch.setattr(Budgets, "allowances", counted_afresh)
     monkeypatch.setattr(_Attempt, "_could_keep_budgets", every_node)
     monkeypatch.setattr(Domains, "are_single_nodes", False)
-    monkeypatch.setattr(PreparedPipeline, "is_tallied", NEVER, raising=False)
-    monkeypatch.setattr(PreparedPipeline, "is_shared", ALWAYS, raising=False)  # Never refreshed.
+    monkeypatch.setattr(PreparedPipeline, "is_tallied", always(False), raising=False)
+    monkeypatch.setattr(PreparedPipeline, "is_shared", always(True), raising=False)
+    monkeypatch.setattr(DefaultQueue, "_offers_state", always(()), raising=False)
     monkeypatch.setattr(PreparedPipeline, "concerning", each_asked)
 
     assert journal_of(cluster(seed)) == quick
