@@ -37,15 +37,14 @@ class Tally:
     def count(self, used: Ints) -> tuple[str, int] | None:
         """The message and how many nodes are unresolvable, or `None` if the pod fits a node."""
         short = self._fit.short_by_resource(used)
-        if (packed := np.packbits(short, axis=1).tobytes()) != self._last_short:
-            self._last_short, self._last = packed, self._count(packed)
+        if (now := short.tobytes()) != self._last_short:
+            self._last_short, self._last = now, self._count(short)
         return self._last
 
-    def _count(self, packed: bytes) -> tuple[str, int] | None:
+    def _count(self, short_by_resource: Mask) -> tuple[str, int] | None:
         counts, left = self._counts_before.copy(), self._reaching_fit
-        width = len(packed) // len(self._fit.reasons)
-        for start, reason in zip(range(0, len(packed), width), self._fit.reasons, strict=True):
-            if short := int.from_bytes(packed[start : start + width]) & self._reaching_fit:
+        for reason, row in zip(self._fit.reasons, short_by_resource, strict=True):
+            if short := _bits(row) & self._reaching_fit:
                 counts[reason] = counts.get(reason, 0) + short.bit_count()
                 left &= ~short
         unresolvable = self._unresolvable_so_far + (left & self._unresolvable_after).bit_count()

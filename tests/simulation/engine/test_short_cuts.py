@@ -17,8 +17,11 @@ from simulation.scheduler.queue.default import DefaultQueue
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.tokens import TokenIndex, label_tokens
-from tests.support.documents import document, pool, template
+from tests.support.documents import deployment, document, pool, scenario, simulate, stream, template
 from tests.support.random_contention import contended, crowded, loaded
+from tests.support.scheduling import HOSTNAME, placements, spread
+
+SIZES = ("large", 64), ("small", 4)
 
 
 def always(value):
@@ -97,3 +100,27 @@ def test_a_cron_jobs_deleted_jobs_are_not_kept():
 
     assert result.summary().to_dict()["pods"]["total"] == 30
     assert sum(each.obj.meta.name.startswith("tidy-up") for each in kept) == 3  # Its history.
+
+
+def test_a_second_soft_taint_counts_for_a_shape_that_was_placed_before():
+    """The large node wins until it has more taints. The rule only turns default spreading off."""
+    pools = [pool(name=name, cpu=cpu, taints=["a:PreferNoSchedule"]) for name, cpu in SIZES]
+    events = (
+        {"at": 10, "taint": "node/large-0", "taints": "b:PreferNoSchedule"},
+        {"at": 20, "scale": "deployment/web", "replicas": 2},
+    )
+    web = deployment("web", cpu=1, topologySpreadConstraints=spread("none", HOSTNAME))
+
+    result = simulate(*pools, web, scenario(*events, until=30))
+
+    assert sorted(placements(result).values()) == ["large-0", "small-0"]
+
+
+def test_a_service_that_comes_later_spreads_the_pods_of_a_shape_that_was_placed_before():
+    pools = [pool(name=name, cpu=cpu) for name, cpu in SIZES]
+    arrivals = stream("web", cpu=1, count=4, arrivals={"every": "10s"})
+    service = document("v1", "Service", "web", at=25, spec={"selector": {"app": "web"}})
+
+    result = simulate(*pools, arrivals, service, scenario(until=60))
+
+    assert sorted(placements(result).values()) == ["large-0"] * 3 + ["small-0"]
