@@ -93,13 +93,12 @@ class NodePool(ApiObject):
         name = self.node_name(number)
         zone = self.zone_of(number)
         labels, offering = self.labels_for(name, zone), self.offerings.get(zone)
-        quantities = {key: format_amount(key, amount) for key, amount in self.allocatable.items()}
         manifest = {
             "apiVersion": "v1",
             "kind": "Node",
             "metadata": {"name": name, "labels": labels},
             "spec": {"taints": [taint.to_manifest() for taint in self.taints]},
-            "status": {"capacity": quantities, "allocatable": quantities},
+            "status": {"capacity": self._quantities, "allocatable": self._quantities},
         }
         return Node(
             meta=Meta("Node", name, labels=labels),
@@ -133,8 +132,7 @@ class NodePool(ApiObject):
         return self.zones[(added - len(evening)) % len(self.zones)] if self.zones else None
 
     def labels_for(self, name: str, zone: str | None) -> dict[str, str]:
-        system = {key: self._system_label(key, value) for key, value in _KUBELET_LABELS.items()}
-        labels = {**system, HOSTNAME_LABEL: name, **self.node_labels}
+        labels = {**self._system_labels, HOSTNAME_LABEL: name, **self.node_labels}
         if self.capacity_type:
             labels[CAPACITY_TYPE_LABEL] = self.capacity_type
         labels |= dict.fromkeys(self.name_labels, name)
@@ -166,6 +164,14 @@ class NodePool(ApiObject):
         zones = self.zones or (None,)
         shares = ((zone, len(range(turn, count, len(zones)))) for turn, zone in enumerate(zones))
         return round(sum(self.offerings[zone].price_per_hour * n for zone, n in shares), 9)
+
+    @cached_property
+    def _quantities(self) -> dict[str, str]:
+        return {key: format_amount(key, amount) for key, amount in self.allocatable.items()}
+
+    @cached_property
+    def _system_labels(self) -> dict[str, str]:
+        return {key: self._system_label(key, value) for key, value in _KUBELET_LABELS.items()}
 
     def _system_label(self, key: str, default: str) -> str:
         """A kubelet gives the beta label and today's the same value."""

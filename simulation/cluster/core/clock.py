@@ -13,7 +13,7 @@ Timer = NewType("Timer", list[Any])
 
 # Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
 # One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
-_SPAN_BITS = 8
+_SPAN_BITS = 10
 _FIRST_OF_THE_RUN = 1 << 28  # More than an input can have objects and events.
 
 

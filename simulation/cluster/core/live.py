@@ -129,7 +129,14 @@ class LivePod(Pod):
         created_ms: int,
         runtime_ms: int | None,
     ) -> None:
-        Pod.__init__(self, pod_id, name, blueprint.spec.shape, created_ms)
+        # This sets `Pod`'s fields too, to save a call for every pod.
+        self.id = pod_id
+        self.name = name
+        self.shape = blueprint.spec.shape
+        self.created_ms = created_ms
+        self.node_name = self.started_ms = None
+        self.terminating = False
+        self.gpu_devices = 0
         self.blueprint = blueprint
         self.owner = owner
         self.runtime_ms = runtime_ms

@@ -1,8 +1,8 @@
 """When a PodStream's pods arrive, and how long each runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, count, islice, pairwise, repeat
-from math import log, sqrt
+from math import exp, log, sqrt
 from random import Random
 from statistics import NormalDist
 from typing import TypeVar
@@ -43,19 +43,21 @@ def arrival_offsets(arrivals: Arrivals | None, rng: Random) -> Iterator[int]:
             return _along_curve(points, rng)
 
 
-def runtime_sampler(runtime: Runtime | None, rng: Random) -> Callable[[], int | None]:
+def runtimes(runtime: Runtime | None, rng: Random) -> Iterator[int | None]:
+    """In milliseconds, without end."""
     match runtime:
         case None:
-            return lambda: None
+            return repeat(None)
         case Fixed(runtime_ms):
-            return lambda: runtime_ms
+            return repeat(runtime_ms)
         case Uniform(min_ms, max_ms):
-            return lambda: rng.randint(min_ms, max_ms)
+            return (rng.randint(min_ms, max_ms) for _ in repeat(None))
         case Exponential(mean_ms):
-            return lambda: min(round(rng.expovariate(1) * mean_ms), MAX_MS)
+            drawn = (round(rng.expovariate(1) * mean_ms) for _ in repeat(None))
         case LogNormal(median_ms, p95_ms):
             mu, sigma = log(median_ms), log(p95_ms / median_ms) / NormalDist().inv_cdf(0.95)
-            return lambda: min(round(rng.lognormvariate(mu, sigma)), MAX_MS)
+            drawn = (round(exp(rng.normalvariate(mu, sigma))) for _ in repeat(None))
+    return (each if each < MAX_MS else MAX_MS for each in drawn)
 
 
 def _steady(at_ms: float, per_ms: float, threshold: float, rng: Random) -> Iterator[int]:

@@ -8,7 +8,7 @@ from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.workloads.arrivals import (
     arrival_offsets,
     drawn_ahead,
-    runtime_sampler,
+    runtimes,
 )
 from simulation.cluster.controllers.workloads.stream_jobs import StreamJobs
 from simulation.cluster.core import Cluster, LivePod, OwningController, PodChange, Stage, Timer
@@ -100,14 +100,14 @@ class StreamController(OwningController[PodStream]):
         # An update gets new ones, so it does not matter how far ahead the old ones were drawn.
         seed, name = self.cluster.settings.seed, self.key + "+" * self._updates
         offsets = arrival_offsets(obj.arrivals, random_stream(seed, f"arrivals/{name}"))
-        runtime = runtime_sampler(obj.runtime, random_stream(seed, f"runtimes/{name}"))
+        runtimes_ms = runtimes(obj.runtime, random_stream(seed, f"runtimes/{name}"))
         if (until_ms := obj.until_ms) is not None:
             offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
         numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
         prefix = obj.meta.name
         return (
-            (start_ms + offset_ms, f"{prefix}-{number}", runtime())
-            for number, offset_ms in zip(numbers, offsets, strict=False)
+            (start_ms + offset_ms, f"{prefix}-{number}", runtime_ms)
+            for number, offset_ms, runtime_ms in zip(numbers, offsets, runtimes_ms, strict=False)
         )
 
     def _await_next(self) -> None:

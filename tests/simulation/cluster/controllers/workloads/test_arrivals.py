@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from simulation.cluster.controllers.workloads.arrivals import arrival_offsets, runtime_sampler
+from simulation.cluster.controllers.workloads.arrivals import arrival_offsets, runtimes
 from simulation.model.times import MINUTE_MS
 from simulation.model.workloads import Exponential, LogNormal, Poisson, RateCurve, Uniform
 
@@ -41,8 +41,6 @@ def test_a_curve_that_falls_to_zero_ends():
     ],
 )
 def test_runtimes_have_their_quantiles(runtime, median_and_p95):
-    sample = runtime_sampler(runtime, Random(1))
-
-    drawn = [sample() for _ in range(30_000)]
+    drawn = list(islice(runtimes(runtime, Random(1)), 30_000))
 
     assert np.percentile(drawn, [50, 95]).tolist() == pytest.approx(median_and_p95, rel=0.04)
