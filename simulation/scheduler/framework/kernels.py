@@ -22,7 +22,8 @@ LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
 LIMIT, NEEDS, STRATEGY, FULLNESS_TERMS, FULLNESS_WEIGHT, BALANCE_WEIGHT, HEADER = range(7)
 # The rows of `found`, which has a column for each node and one block more.
 ROWS, TOTALS, _WORK, _SUMS, _WEIGHTS, FOUND_HEIGHT = range(6)
-BLOCK = 256
+BLOCK = 512
+_SMALLEST_BLOCK = 64
 # Below this capacity, the floor of a float percentage is exact.
 MAX_CAPACITY = 2**45
 _BITS_OF_2_TO_THE_52 = int(np.float64(2**52).view(np.int64))
@@ -61,18 +62,28 @@ def search(
     count, seen, processed = 0, 0, size
     while seen < size:
         start = (offset + seen) % size
-        width, before = min(BLOCK, size - start, size - seen), count
-        _fit(allocatable, with_nominees, recipe, blocked, start, width, work)
-        for at in range(width):
-            rows[_unsigned(count)] = start + at
-            count += work[at] >= 0
+        wanted = max(limit + 1 - count, _SMALLEST_BLOCK)
+        width, before = min(BLOCK, wanted, size - start, size - seen), count
+        all_pass = _fit(allocatable, with_nominees, recipe, blocked, start, width, work)
+        if all_pass:
+            for at in range(width):
+                rows[_unsigned(count + at)] = start + at
+            count += width
+        else:
+            for at in range(width):
+                rows[_unsigned(count)] = start + at
+                count += work[at] >= 0
         if count > limit:
             count, processed, seen = limit, (rows[limit] - offset) % size, size
         if count > before:
             first = rows[before]
-            _score(allocatable, used, recipe, first, rows[count - 1] + 1 - first, found)
-            for at in range(before, count):
-                totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
+            width_scored = rows[count - 1] + 1 - first
+            if all_pass:
+                _score(allocatable, used, recipe, first, width_scored, found, totals[before:])
+            else:
+                _score(allocatable, used, recipe, first, width_scored, found, work)
+                for at in range(before, count):
+                    totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
         seen += width
     if count == 0:
         return 0, processed, -1, 0
@@ -140,8 +151,8 @@ def add_spread_scores(found: Ints, count: int, ignored: Mask, weight: int) -> No
 @_compiled
 def _fit(
     allocatable: Ints, used: Ints, recipe: Ints, blocked: Mask, start: int, width: int, out: Ints
-) -> None:
-    """`Fit.short`: below zero for a node that fails."""
+) -> bool:
+    """`Fit.short`: below zero for a node that fails. Says whether none does."""
     for at in range(width):
         out[at] = -np.int64(blocked[_unsigned(start + at)])
     for pair in range(HEADER, HEADER + 2 * recipe[NEEDS], 2):
@@ -149,18 +160,18 @@ def _fit(
         for at in range(width):
             row = _unsigned(start + at)
             out[at] |= allocatable[column, row] - used[column, row] - amount
+    signs = 0
+    for at in range(width):
+        signs |= out[at]
+    return signs >= 0
 
 
 @_compiled
 def _score(
-    allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, found: Ints
+    allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, found: Ints, out: Ints
 ) -> None:
     """`AllocationScore.scores` and `Balance.scores`, weighted and added."""
-    out, sums, weights = (
-        found[_WORK],
-        found[_SUMS].view(np.float64),
-        found[_WEIGHTS].view(np.float64),
-    )
+    sums, weights = found[_SUMS].view(np.float64), found[_WEIGHTS].view(np.float64)
     strategy = recipe[STRATEGY]
     fullness_at = HEADER + 2 * recipe[NEEDS]
     balance_at = fullness_at + 4 * recipe[FULLNESS_TERMS]
