@@ -52,7 +52,7 @@ class Admission:
         self._runtime_classes: dict[str, RuntimeClass] = {}
         self._limit_ranges: dict[str, dict[str, LimitRange]] = {}
         self._storage_classes: dict[str, StorageClass] = {}
-        self._admitted: dict[PodTemplate, Admitted] = {}
+        self.admitted: dict[PodTemplate, Admitted] = {}
         self._first_with_containers: dict[int, PodTemplate] = {}
 
     def put(self, obj: ApiObject) -> None:
@@ -69,9 +69,9 @@ class Admission:
 
     def admit(self, template: PodTemplate) -> Admitted:
         """The pod as it would be stored. Raises Refused."""
-        admitted = self._admitted.get(template)
+        admitted = self.admitted.get(template)
         if admitted is None and (admitted := self._reuse_admitted_spec(template)):
-            self._admitted[template] = admitted
+            self.admitted[template] = admitted
         if admitted is None:
             self._first_with_containers[_containers_id(template)] = template
             manifest = self._with_spec(template, self._admit_spec(template))
@@ -79,14 +79,14 @@ class Admission:
                 admitted = Admitted(manifest, read_pod_spec(manifest))
             except InvalidInput as error:
                 raise Refused("; ".join(map(str, error.problems))) from error
-            self._admitted[template] = admitted
+            self.admitted[template] = admitted
         return admitted
 
     def forget(self, template: PodTemplate) -> None:
         """Its owner has gone. The first template of a spec stays, for its siblings to reuse."""
         is_first = self._first_with_containers.get(_containers_id(template)) is template
         if not (is_first or template.is_dumped):
-            self._admitted.pop(template, None)
+            self.admitted.pop(template, None)
 
     def admit_claim(self, claim: VolumeClaim) -> VolumeClaim:
         """Give a claim that names no class the newest default StorageClass."""
@@ -102,11 +102,11 @@ class Admission:
         if isinstance(obj, StorageClass):
             return self._storage_classes
         if isinstance(obj, Namespace) and self.observations.by_workload:
-            self._admitted.clear()
+            self.admitted.clear()
             return self._namespaces
         if not isinstance(obj, PriorityClass | RuntimeClass | LimitRange):
             return {}
-        self._admitted.clear()
+        self.admitted.clear()
         if isinstance(obj, LimitRange):
             return self._limit_ranges.setdefault(obj.meta.namespace, {})
         return self._priority_classes if isinstance(obj, PriorityClass) else self._runtime_classes
@@ -114,7 +114,7 @@ class Admission:
     def _reuse_admitted_spec(self, template: PodTemplate) -> Admitted | None:
         """The Jobs of a CronJob share one spec, and a StatefulSet's dumped pods most of one."""
         sibling = self._first_with_containers.get(_containers_id(template))
-        known = sibling and self._admitted.get(sibling)
+        known = sibling and self.admitted.get(sibling)
         if not (sibling and known):
             return None
         if self._additions(template) is not self._additions(sibling):

@@ -34,7 +34,8 @@ class Blueprints:
         self, template: PodTemplate, owner: PodOwner | None, patch: Json | None = None
     ) -> Blueprint:
         """The blueprint for a pod that is made now. Raises Refused."""
-        admitted = self._admission.admit(template)
+        admission = self._admission
+        admitted = admission.admitted.get(template) or admission.admit(template)
         shared = self._shared[owner].get(admitted)
         if shared is None:
             shared = self._shared[owner][admitted] = self._make(template, admitted, owner)

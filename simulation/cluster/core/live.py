@@ -45,6 +45,7 @@ class PodOwner:
     one_off = False
     # Whether `pod_changed` must be called for ADDED, BOUND and RUNNING too.
     watches_starts = True
+    watches_exits = True  # The same, for FINISHED.
 
     @property
     def workload(self) -> str:

@@ -166,7 +166,8 @@ class Pods:
         self._write((self._clock.now_ms, RowKind.POD_FINISHED, pod.id, node_id, exit_code, why))
         pod.exit_code = exit_code
         self._release(pod)
-        self.notify(pod, PodChange.FINISHED)
+        if pod.blueprint.watchers or (pod.owner is not None and pod.owner.watches_exits):
+            self.notify(pod, PodChange.FINISHED)
         if pod.terminating:
             self.remove(pod)
 
@@ -242,15 +243,15 @@ class Pods:
     def _release(self, pod: LivePod) -> None:
         self.unfinished -= 1
         pod.running = pod.ready = False
-        node, cluster = pod.node, self._cluster
+        node = pod.node
         if node is None:
-            cluster.binder.withdraw(pod)
+            self._cluster.binder.withdraw(pod)
             return
         self._dispatcher.remove_pod(pod)
         del node.pods[pod.id]
         node.free += pod.blueprint.size.packed
         pod.node = None
-        cluster.kubelet.release(pod, node)
+        self._cluster.kubelet.release(pod, node)
         if node.on_pod_change:
             node.on_pod_change.notify(pod, node, PodChange.REMOVED)
 

@@ -138,8 +138,9 @@ class Kubelet:
         """The pod has finished or gone."""
         runner, pod.runner = pod.runner, None
         if runner is None:
-            self._clock.cancel(pod.exit_timer)
-            pod.exit_timer = None
+            if pod.exit_timer is not None:
+                self._clock.cancel(pod.exit_timer)
+                pod.exit_timer = None
         elif isinstance(runner, PodRunner):
             runner.release()
             if self.measured is not None:
@@ -217,6 +218,7 @@ class Kubelet:
         if node.failed:
             node.kubelet.overdue.append(partial(self._exit, pod))
             return
+        pod.exit_timer = None
         lifecycle = self.lifecycles.known.get(pod.blueprint) or self.lifecycles.of(pod)
         self._pods.finish(pod, lifecycle.exit_code)
 

@@ -291,9 +291,10 @@ class Cache:
         for index, amount in footprint.deltas if sign > 0 else footprint.reversed_deltas:
             cells[index][row] += amount
         columns.generation_cells[row] = columns.clock = columns.clock + 1
-        for counter, weight in footprint.counters:
-            if not (pod.terminating and counter.skips_terminating):
-                counter.cells[counter.codes[row]] += sign * weight
+        if footprint.counters:
+            for counter, weight in footprint.counters:
+                if not (pod.terminating and counter.skips_terminating):
+                    counter.cells[counter.codes[row]] += sign * weight
         if footprint.uses_gpus:
             columns.read_gpus(info)
         if self.evictable.totals:

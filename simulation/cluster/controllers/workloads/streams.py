@@ -42,10 +42,10 @@ class _Submission(NamedTuple):
 
 
 class StreamController(OwningController[PodStream]):
-    watches_starts = False
 
     def __init__(self, cluster: Cluster, obj: PodStream) -> None:
         super().__init__(cluster, obj)
+        self.watches_starts = self.watches_exits = False
         self._clock = cluster.clock
         self._made = self._refused = self._updates = 0
         self._next: Timer | None = None
@@ -137,6 +137,7 @@ class StreamController(OwningController[PodStream]):
         if submission is not None:
             # Noted first, because a node may refuse the pod before `create` returns.
             self._resubmittable[number] = submission
+            self.watches_exits = True
         try:
             pods.create(self.obj.template, name, self, None, runtime_ms)
         except Refused as refusal:
