@@ -10,7 +10,7 @@ COPY kubesimweb/ kubesimweb/
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
 
 FROM python:3.11-slim
-ENV PYTHONUNBUFFERED=1 KUBESIM_HOME=/data NUMBA_CACHE_DIR=/data/numba
+ENV PYTHONUNBUFFERED=1 KUBESIM_HOME=/data XDG_CACHE_HOME=/data/cache
 RUN useradd --uid 10001 kubesim && install -d -o kubesim -m 700 /data
 WORKDIR /app
 COPY requirements.txt manage.py ./

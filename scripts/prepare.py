@@ -8,7 +8,7 @@ from dashboard_build import NODE_WHEEL, ROOT, has_node, when_changed
 
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
-KERNELS = ROOT / "simulation/scheduler/framework/kernels.py"
+KERNELS = [ROOT / "simulation/scheduler/framework" / name for name in ("kernels.py", "recipe.py")]
 
 
 def pip_install(*arguments: str) -> None:
@@ -24,7 +24,7 @@ def install() -> None:
 
 def compile_kernels() -> None:
     """Or else the first long run would. It may fail: some machines have no Numba."""
-    script = "import simulation.scheduler.framework.kernels"
+    script = "import simulation.scheduler.framework.machine_code"
     subprocess.run([PYTHON, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL)
 
 
@@ -35,7 +35,7 @@ def main() -> None:
     subprocess.run([PYTHON, ROOT / "scripts" / "dashboard_build.py"], check=True)
     # As pip does for a wheel. Compiling on the first run would double the time of a small one.
     subprocess.run([PYTHON, "-m", "compileall", "-q", "simulation", "kubesimweb"], cwd=ROOT)
-    when_changed(VENV / ".kernels", [KERNELS, ROOT / "requirements.txt"], compile_kernels)
+    when_changed(VENV / ".kernels", [*KERNELS, ROOT / "requirements.txt"], compile_kernels)
 
 
 if __name__ == "__main__":

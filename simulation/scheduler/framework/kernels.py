@@ -2,7 +2,7 @@
 
 They work on blocks of neighbouring nodes, so that the compiler can vectorise them. Indexes are
 unsigned, since the check for a negative one would prevent that.
-Importing this takes most of a second, so only a long run does.
+Only `machine_code.py` imports this, when it builds them. They must neither allocate nor raise.
 """
 
 from collections.abc import Callable
@@ -10,55 +10,108 @@ from math import log
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import carray, cfunc, njit, types
 from numpy.typing import NDArray
 
-from simulation.scheduler.arrays import Ints, Mask, Rows
+from simulation.scheduler.arrays import Ints, Mask
+from simulation.scheduler.framework.recipe import (
+    ALLOCATABLE,
+    BALANCE_WEIGHT,
+    BLOCK,
+    BLOCKED,
+    BY_CURVE,
+    COUNT,
+    DRAW,
+    FOUND,
+    FOUND_HEIGHT,
+    FULLNESS_TERMS,
+    FULLNESS_WEIGHT,
+    HEADER,
+    IGNORED,
+    LEAST_ALLOCATED,
+    LIMIT,
+    NEEDS,
+    NODES,
+    PROCESSED,
+    RECIPE,
+    ROW,
+    ROWS,
+    SPREAD_ARRAYS,
+    SPREAD_WEIGHT,
+    SPREADS,
+    STRATEGY,
+    SUMS,
+    TIES,
+    TOTALS,
+    USED,
+    WEIGHTS,
+    WITH_NOMINEES,
+    WORK,
+)
 from simulation.scheduler.interfaces import MAX_SCORE
 from simulation.scheduler.plugins.resources_fit import NO_COLUMN
 
-LEAST_ALLOCATED, MOST_ALLOCATED, BY_CURVE = range(3)
-# A recipe is one array of all that a shape needs: this header, the needs, the terms and the curve.
-LIMIT, NEEDS, STRATEGY, FULLNESS_TERMS, FULLNESS_WEIGHT, BALANCE_WEIGHT, HEADER = range(7)
-# The rows of `found`, which has a column for each node and one block more.
-ROWS, TOTALS, _WORK, _SUMS, _WEIGHTS, FOUND_HEIGHT = range(6)
-BLOCK = 512
 _SMALLEST_BLOCK = 64
-# Below this capacity, the floor of a float percentage is exact.
-MAX_CAPACITY = 2**45
+_ENOUGH = 2**30  # Stands for a length that nothing reads.
 _BITS_OF_2_TO_THE_52 = int(np.float64(2**52).view(np.int64))
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _unsigned = np.uint64
+_array: Callable[..., NDArray[Any]] = carray
+
+
+def entry_points() -> dict[str, Any]:
+    signature = types.void(types.CPointer(types.voidptr), types.intc)
+    compile_it = cfunc(signature, error_model="numpy")
+    return {"search": compile_it(_search), "choose": compile_it(_choose_again)}
 
 
 def _compiled(function: _Function) -> _Function:
-    try:
-        return cast(_Function, njit(cache=True, error_model="numpy")(function))
-    except RuntimeError:
-        # There is no folder that Numba may write to, so each process compiles for itself.
-        return cast(_Function, njit(error_model="numpy")(function))
+    return cast(_Function, njit(error_model="numpy", forceinline=True)(function))
+
+
+def _search(table: Any, offset: int) -> None:
+    recipe, found = _recipe_and_found(table)
+    by_resource = _ENOUGH, recipe[NODES]
+    _sample(
+        _array(table[ALLOCATABLE], by_resource, np.int64),
+        _array(table[USED], by_resource, np.int64),
+        _array(table[WITH_NOMINEES], by_resource, np.int64),
+        recipe,
+        _array(table[BLOCKED], recipe[NODES], np.bool_),
+        offset,
+        found,
+    )
+    if recipe[SPREADS] and recipe[COUNT] > 1:
+        _add_spread_scores(table, recipe, found)
+    _choose(recipe, found)
+
+
+def _choose_again(table: Any, offset: int) -> None:
+    recipe, found = _recipe_and_found(table)
+    _choose(recipe, found)
 
 
 @_compiled
-def search(
+def _recipe_and_found(table: Any) -> tuple[Ints, Ints]:
+    recipe = _array(table[RECIPE], _ENOUGH, np.int64)
+    return recipe, _array(table[FOUND], (FOUND_HEIGHT, recipe[NODES] + BLOCK), np.int64)
+
+
+@_compiled
+def _sample(
     allocatable: Ints,
     used: Ints,
     with_nominees: Ints,
     recipe: Ints,
     blocked: Mask,
     offset: int,
-    draw: float,
     found: Ints,
-) -> tuple[int, int, int, int]:
-    """`sampling.sample`, with the scores for resources, into `found`.
-
-    Gives how many passed, how many were processed, and then what `choose` would.
-    `recipe` is laid out by `CompiledSearch`.
-    """
+) -> None:
+    """`sampling.sample`, with the scores for resources, into `found`."""
     size, limit = len(blocked), recipe[LIMIT]
-    rows, totals, work = found[ROWS], found[TOTALS], found[_WORK]
+    rows, totals, work = found[ROWS], found[TOTALS], found[WORK]
     count, seen, processed = 0, 0, size
     while seen < size:
         start = (offset + seen) % size
@@ -85,59 +138,50 @@ def search(
                 for at in range(before, count):
                     totals[_unsigned(at)] = work[_unsigned(rows[_unsigned(at)] - first)]
         seen += width
-    if count == 0:
-        return 0, processed, -1, 0
-    row, ties = choose(found, count, draw)
-    return count, processed, row, ties
+    recipe[COUNT], recipe[PROCESSED] = count, processed
 
 
 @_compiled
-def choose(found: Ints, count: int, draw: float) -> tuple[int, int]:
+def _choose(recipe: Ints, found: Ints) -> None:
     """`KubeScheduler._choose`."""
-    rows, totals, tied = found[ROWS], found[TOTALS], found[_WORK]
+    rows, totals, tied = found[ROWS], found[TOTALS], found[WORK]
     best, ties = totals[0], 0
-    for at in range(count):
+    for at in range(recipe[COUNT]):
         best = max(best, totals[at])
-    for at in range(count):
+    for at in range(recipe[COUNT]):
         tied[_unsigned(ties)] = at
         ties += totals[at] == best
-    return rows[tied[int(draw * ties)]], ties
+    draw = np.int64(recipe[DRAW]).view(np.float64)
+    recipe[ROW], recipe[TIES] = rows[tied[int(draw * ties)]] if ties else -1, ties
 
 
 @_compiled
-def add_crowding(
-    found: Ints,
-    count: int,
-    ignored: Mask,
-    is_first: bool,
-    counts: NDArray[np.int32],
-    codes: Rows,
-    unlabelled: Mask,
-    by_node: bool,
-    max_skew: int,
-) -> None:
-    """One constraint's turn in the loop of `SpreadScore._score`."""
-    rows, crowding, is_seen = found[ROWS], found[_SUMS].view(np.float64), found[_WORK]
-    domains = 0
-    if not by_node:
-        is_seen[: len(counts)] = 0
-    for at in range(count):
-        row = _unsigned(rows[at])
-        code = _unsigned(codes[row])
-        if not ignored[row] and (by_node or not is_seen[code]):
-            is_seen[code] = 1
-            domains += 1
-    weight = log(domains + 2)
-    for at in range(count):
-        row = _unsigned(rows[at])
-        points = 0.0 if unlabelled[row] else counts[_unsigned(codes[row])] * weight + (max_skew - 1)
-        crowding[at] = points if is_first else crowding[at] + points
-
-
-@_compiled
-def add_spread_scores(found: Ints, count: int, ignored: Mask, weight: int) -> None:
-    """The rest of `SpreadScore._score`, weighted and added to the totals."""
-    rows, totals, crowding = found[ROWS], found[TOTALS], found[_SUMS].view(np.float64)
+def _add_spread_scores(table: Any, recipe: Ints, found: Ints) -> None:
+    """`SpreadScore.scores`, weighted and added to the totals."""
+    size, count, weight = recipe[NODES], recipe[COUNT], recipe[SPREAD_WEIGHT]
+    rows, totals, is_seen = found[ROWS], found[TOTALS], found[WORK]
+    crowding, ignored = found[SUMS].view(np.float64), _array(table[IGNORED], size, np.bool_)
+    spreads_at = HEADER + 2 * recipe[NEEDS] + 4 * recipe[FULLNESS_TERMS] + 4 + MAX_SCORE + 1
+    crowding[:count] = 0
+    for spread in range(recipe[SPREADS]):
+        place = SPREAD_ARRAYS + 3 * spread
+        counts = _array(table[place], _ENOUGH, np.int32)
+        codes = _array(table[place + 1], size, np.int64)
+        unlabelled = _array(table[place + 2], size, np.bool_)
+        # A constraint that counts each node by itself has no domains.
+        domains, max_skew = recipe[spreads_at + 2 * spread], recipe[spreads_at + 2 * spread + 1]
+        is_seen[:domains] = seen = 0
+        for at in range(count):
+            row = _unsigned(rows[at])
+            code = _unsigned(codes[row])
+            if not ignored[row] and not (domains and is_seen[code]):
+                is_seen[code] = 1
+                seen += 1
+        per_pod = log(seen + 2)
+        for at in range(count):
+            row = _unsigned(rows[at])
+            if not unlabelled[row]:
+                crowding[at] += counts[_unsigned(codes[row])] * per_pod + (max_skew - 1)
     least, most = 2**62, 0
     for at in range(count):
         if not ignored[_unsigned(rows[at])]:
@@ -171,7 +215,7 @@ def _score(
     allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, found: Ints, out: Ints
 ) -> None:
     """`AllocationScore.scores` and `Balance.scores`, weighted and added."""
-    sums, weights = found[_SUMS].view(np.float64), found[_WEIGHTS].view(np.float64)
+    sums, weights = found[SUMS].view(np.float64), found[WEIGHTS].view(np.float64)
     strategy = recipe[STRATEGY]
     fullness_at = HEADER + 2 * recipe[NEEDS]
     balance_at = fullness_at + 4 * recipe[FULLNESS_TERMS]
@@ -213,18 +257,3 @@ def _score(
 def _float(amount: int) -> float:
     """Exact below 2**52. Few processors can convert many 64-bit integers at once any other way."""
     return float(np.int64(amount | _BITS_OF_2_TO_THE_52).view(np.float64) - 2.0**52)
-
-
-def _load() -> None:
-    """Compiles them, or reads the machine code that an earlier process left on disk."""
-    amounts, recipe = np.ones((1, 1), np.int64), np.zeros(HEADER + 4, np.int64)
-    found, nowhere = np.zeros((FOUND_HEIGHT, BLOCK), np.int64), np.zeros(1, np.bool_)
-    search(amounts, amounts, amounts, recipe, ~nowhere, 0, 0.0, found)
-    choose(found, 1, 0.0)
-    counts, codes = np.zeros(1, np.int32), np.zeros(1, np.intp)
-    add_crowding(found, 0, nowhere, True, counts, codes, nowhere, True, 1)
-    add_spread_scores(found, 0, nowhere, 1)
-
-
-# On import, so that the forks of this process need not each do it.
-_load()

@@ -1,6 +1,6 @@
 """kube-scheduler 1.34, set up by the run's KubeSchedulerConfiguration."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from random import Random
 from typing import ClassVar
@@ -41,9 +41,9 @@ from simulation.scheduler.plugins import BUILT_IN
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.table import NodeTable
 
-# Loading the compiled search takes as long as some thousands of NumPy cycles, so only a run with
-# this much work does it. A cycle counts as the cluster's nodes plus _CYCLE_IN_NODES.
-COMPILE_AFTER_NODES = 12_000_000
+# The compiled search takes seconds to build once, and hundreds of NumPy cycles to load. So only
+# a run with this much work uses it. A cycle counts as the cluster's nodes plus _CYCLE_IN_NODES.
+COMPILE_AFTER_NODES = 3_000_000
 _CYCLE_IN_NODES = 1000
 _MOST_PREPARED = 4096
 
@@ -239,7 +239,7 @@ class KubeScheduler(Scheduler):
             diagnosis=diagnosis, examined=examined, scored=rows, scores=scores, weights=weights
         )
 
-    def _search(self, prepared: PreparedPipeline, pod: Pod) -> tuple[int, int, int]:
+    def _search(self, prepared: PreparedPipeline, pod: Pod) -> Sequence[int]:
         """The chosen row or -1, how many nodes tied, and how many the search processed."""
         self._searched_pods += 1
         self._compile_if_long(prepared)

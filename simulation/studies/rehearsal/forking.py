@@ -45,7 +45,7 @@ def in_fork(compute: Callable[[], T]) -> T:
         raise SimulationError("a rehearsal's process was killed. Memory may have run out")
     sent: tuple[T | Exception, list[str]] = pickle.loads(data)
     outcome, imported = sent
-    # Or else every copy would load them again, and the compiled search takes half a second.
+    # Or else every copy would load them again, the compiled search among them.
     for name in imported:
         import_module(name)
     if isinstance(outcome, Exception):

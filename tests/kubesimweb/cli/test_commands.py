@@ -189,7 +189,7 @@ def test_a_run_loads_neither_django_nor_the_compiler():
 
     imported = {line.split(b"|")[-1].strip() for line in done.stderr.splitlines()}
     assert b"numpy" in imported
-    assert not imported & {b"django", b"celery", b"numba"}
+    assert not imported & {b"django", b"celery", b"llvmlite"}
 
 
 def test_a_terminal_gets_a_progress_bar_once_the_work_is_long():

@@ -42,7 +42,6 @@ class _Submission(NamedTuple):
 
 
 class StreamController(OwningController[PodStream]):
-
     def __init__(self, cluster: Cluster, obj: PodStream) -> None:
         super().__init__(cluster, obj)
         self.watches_starts = self.watches_exits = False
