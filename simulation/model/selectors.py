@@ -81,7 +81,10 @@ class Selector:
         return cls(tuple(sorted(map(_parse_requirement, _TOP_LEVEL_COMMA.split(text)))))
 
     def matches(self, labels: Labels) -> bool:
-        return all(each.accepts(labels.get(each.key)) for each in self.requirements)
+        for each in self.requirements:  # noqa: SIM110 - `all` takes twice as long over so few.
+            if not each.accepts(labels.get(each.key)):
+                return False
+        return True
 
     def __and__(self, other: "Selector") -> "Selector":
         return Selector(tuple(sorted({*self.requirements, *other.requirements})))

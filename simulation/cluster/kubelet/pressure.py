@@ -28,12 +28,11 @@ def bear_dumped(pod: LivePod, node: LiveNode, measured: Amounts | None) -> None:
 
     A real node's pods may use more than allocatable, as when its daemons leave their reserve free.
     """
-    conditions = conditions_of(node.spec.manifest.get("status") or {})
-    if str(conditions.get("MemoryPressure", {}).get("status")) == "True":
-        return
     is_written = isinstance(pod.runner, PodRunner) and MEMORY in pod.runner.lifecycle.written_usage
-    usage = measured if is_written else pod.usage or measured
-    node.kubelet.borne_bytes += (usage or {}).get(MEMORY, 0)
+    if usage := measured if is_written else pod.usage or measured:
+        conditions = conditions_of(node.spec.manifest.get("status") or {})
+        if str(conditions.get("MemoryPressure", {}).get("status")) != "True":
+            node.kubelet.borne_bytes += usage.get(MEMORY, 0)
 
 
 def pressure_rejection(pod: LivePod) -> NodeRejection | None:

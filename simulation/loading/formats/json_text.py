@@ -101,9 +101,11 @@ class JsonReader:
                 # The value may go on past the end of the buffer.
                 if not self._read_more():
                     raise
-        if depth + _height(value) > self._limits.nesting_depth:
+        # Counting its brackets is quicker than measuring it, and nearly always enough.
+        room, text = self._limits.nesting_depth - depth, self._buffer[self._at : end]
+        if text.count("{") + text.count("[") > room and _height(value) > room:
             raise too_deep(self._limits, self._origin())
-        if _SURROGATE.search(self._buffer, self._at, end):
+        if _SURROGATE.search(text):
             try:
                 orjson.dumps([value, self._repeated])
             except TypeError:

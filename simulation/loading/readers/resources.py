@@ -69,6 +69,8 @@ def read_amounts(parent: Fields, key: str) -> dict[str, int]:
 
 
 def read_resources(parent: Fields, role: str = "main") -> Resources:
+    if "resources" not in parent:
+        return Resources({}, {}, role)
     fields = parent.child("resources")
     fields.warn_of_unknown(("requests", "limits", "claims"), "resources")
     resources = Resources(read_milli(fields, "requests"), read_milli(fields, "limits"), role)
@@ -96,7 +98,10 @@ def amounts(milli: Mapping[str, int]) -> dict[str, int]:
 
 
 def added(first: Milli, second: Milli) -> Milli:
-    return first | {name: first.get(name, 0) + value for name, value in second.items()}
+    total = dict(first)
+    for name, value in second.items():
+        total[name] = total.get(name, 0) + value
+    return total
 
 
 def _peak(containers: Iterable[tuple[str, Milli]]) -> Milli:

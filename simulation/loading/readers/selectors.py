@@ -26,7 +26,8 @@ def read_selector(parent: Fields, key: str) -> Selector | None:
         if unknown not in ("matchLabels", "matchExpressions"):
             fields.fail(unknown, "is not a field of a selector: put labels under matchLabels")
     expressions = read_requirements(fields, "matchExpressions", LABEL_OPERATORS)
-    return Selector.of(fields.string_map("matchLabels")) & expressions
+    labels = Selector.of(fields.string_map("matchLabels"))
+    return labels & expressions if expressions.requirements else labels
 
 
 def read_requirements(
