@@ -11,7 +11,7 @@ T = TypeVar("T")
 # [time, stage, sequence, callback (None once fired or cancelled), argument, one_off]
 Timer = NewType("Timer", list[Any])
 
-# Timers wait unsorted in spans of a quarter of a second, and only the nearest span is a heap.
+# Timers wait unsorted in spans of a second, and only the nearest span is a heap.
 # One heap of 100,000 timers misses the processor's cache at every level: a tenth of a big run.
 _SPAN_BITS = 10
 _FIRST_OF_THE_RUN = 1 << 28  # More than an input can have objects and events.
@@ -110,18 +110,19 @@ class Clock:
         """
         heap, now_ms = self._heap, self.now_ms
         for steps in range(most):
-            if not heap or heap[0][0] > now_ms:
+            if not heap and self.next_due_ms() is None:
+                return steps
+            due_ms, _, _, callback, arg, one_off = timer = heap[0]
+            if due_ms > now_ms and callback is not None:
                 if not scheduler.idle:
                     if steps and schedule():
                         continue
                     return steps
-                due_ms = heap[0][0] if heap and heap[0][3] else self.next_due_ms()
-                if not steps or due_ms is None:
-                    return steps
-                if not self.one_offs_due if self.until_ms is None else due_ms > self.until_ms:
+                until_ms = self.until_ms
+                if not steps or (not self.one_offs_due if until_ms is None else due_ms > until_ms):
                     return steps
                 self.now_ms = now_ms = due_ms
-            _, _, _, callback, arg, one_off = timer = heappop(heap)
+            heappop(heap)
             if callback is not None:
                 timer[3] = timer[4] = None
                 if one_off:

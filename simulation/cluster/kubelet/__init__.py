@@ -15,7 +15,7 @@ from simulation.cluster.kubelet.lifecycles import Lifecycles, PodLifecycle
 from simulation.cluster.kubelet.measured import MeasuredUsage
 from simulation.cluster.kubelet.mounts import Mounts
 from simulation.cluster.kubelet.pressure import MemoryPressure, pressure_rejection
-from simulation.cluster.kubelet.runner import PodRunner, is_one_off
+from simulation.cluster.kubelet.runner import PodRunner
 from simulation.cluster.kubelet.steps import KubeletEvent, exit_after_stop
 from simulation.journal import NONE
 from simulation.model.quantities import Amounts
@@ -199,11 +199,9 @@ class Kubelet:
         if runtime_ms is not None:
             if not lifecycle.ends_at_exit:
                 return False
-            clock = self._clock
+            clock, one_off = self._clock, pod.owner is None or pod.owner.one_off
             at_ms = clock.now_ms + runtime_ms
-            pod.exit_timer = clock.call_at(
-                at_ms, Stage.KUBELET, self._on_exit, pod, is_one_off(pod)
-            )
+            pod.exit_timer = clock.call_at(at_ms, Stage.KUBELET, self._on_exit, pod, one_off)
         if lifecycle.image_bits & self.images.noticed:
             self.images.store(node, lifecycle.images)
         else:
