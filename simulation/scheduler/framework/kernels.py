@@ -55,6 +55,9 @@ _SMALLEST_BLOCK = 64
 _ENOUGH = 2**30  # Stands for a length that nothing reads.
 _BITS_OF_2_TO_THE_52 = int(np.float64(2**52).view(np.int64))
 
+# A `ScoredResource`. Its scoring extra is a column and a mask, which is 0 if it has none.
+_Term = tuple[int, int, int, int, float]
+_Pair = tuple[int, int]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _unsigned = np.uint64
@@ -215,42 +218,78 @@ def _score(
     allocatable: Ints, used: Ints, recipe: Ints, start: int, width: int, found: Ints, out: Ints
 ) -> None:
     """`AllocationScore.scores` and `Balance.scores`, weighted and added."""
-    sums, weights = found[SUMS].view(np.float64), found[WEIGHTS].view(np.float64)
-    strategy = recipe[STRATEGY]
+    strategy, terms = recipe[STRATEGY], recipe[FULLNESS_TERMS]
     fullness_at = HEADER + 2 * recipe[NEEDS]
-    balance_at = fullness_at + 4 * recipe[FULLNESS_TERMS]
+    balance_at = fullness_at + 4 * terms
     curve_at = balance_at + 4
-    for at in range(width):
-        sums[at] = weights[at] = 0
-    for term in range(fullness_at, balance_at, 4):
-        column, extra_column = _unsigned(recipe[term]), recipe[term + 1]
-        request, weight = recipe[term + 2], float(recipe[term + 3])
-        extra, mask = (column, 0) if extra_column == NO_COLUMN else (_unsigned(extra_column), -1)
+    fullness_weight, balance_weight = recipe[FULLNESS_WEIGHT], recipe[BALANCE_WEIGHT]
+    columns = recipe[balance_at], recipe[balance_at + 2]
+    requests = recipe[balance_at + 1], recipe[balance_at + 3]
+    one, other = _term(recipe, fullness_at), _term(recipe, fullness_at + 4)
+    if terms == 2 and strategy != BY_CURVE and columns == (one[0], other[0]):
+        # In the usual profile both read the same two resources, so one pass does it.
         for at in range(width):
             row = _unsigned(start + at)
-            wanted = used[column, row] + (used[extra, row] & mask) + request
-            capacity = _float(allocatable[column, row])
-            taken = _float(min(wanted, allocatable[column, row]))
-            counted = capacity - taken if strategy == LEAST_ALLOCATED else taken
-            score = np.floor(counted * 100 / max(capacity, 1.0))
+            first, first_weight = _fullness(allocatable, used, row, one, strategy)
+            second, second_weight = _fullness(allocatable, used, row, other, strategy)
+            total = first * first_weight + second * second_weight
+            mean = np.int32(total / max(first_weight + second_weight, 1.0))
+            balance = _balance(allocatable, used, row, (one[0], other[0]), requests)
+            out[at] = fullness_weight * mean + balance_weight * balance
+        return
+    sums, weights = found[SUMS].view(np.float64), found[WEIGHTS].view(np.float64)
+    sums[:width] = weights[:width] = 0
+    for term_at in range(fullness_at, balance_at, 4):
+        term = _term(recipe, term_at)
+        for at in range(width):
+            score, weight = _fullness(allocatable, used, _unsigned(start + at), term, strategy)
             if strategy == BY_CURVE:
-                capacity = score = float(recipe[curve_at + int(score)]) * min(capacity, 1.0)
+                score = float(recipe[curve_at + int(score)])
+                weight *= min(score, 1.0)
             sums[at] += score * weight
-            weights[at] += min(capacity, 1.0) * weight
-    rounding, plugin_weight = 0.5 if strategy == BY_CURVE else 0.0, recipe[FULLNESS_WEIGHT]
+            weights[at] += weight
+    rounding = 0.5 if strategy == BY_CURVE else 0.0
     for at in range(width):
-        mean = (sums[at] + rounding * weights[at]) / max(weights[at], 1.0)
-        out[at] = plugin_weight * np.int32(mean)
-    plugin_weight = recipe[BALANCE_WEIGHT]
-    one, other = _unsigned(recipe[balance_at]), _unsigned(recipe[balance_at + 2])
-    of_one, of_other = recipe[balance_at + 1], recipe[balance_at + 3]
-    for at in range(width if plugin_weight else 0):
-        row = _unsigned(start + at)
-        first, second = _float(allocatable[one, row]), _float(allocatable[other, row])
-        gap = _float(min(used[one, row] + of_one, allocatable[one, row])) / max(first, 1.0)
-        gap -= _float(min(used[other, row] + of_other, allocatable[other, row])) / max(second, 1.0)
-        deviation = abs(gap) / 2 * min(first, second, 1.0)
-        out[at] += plugin_weight * np.int32((1 - deviation) * 100)
+        mean = np.int32((sums[at] + rounding * weights[at]) / max(weights[at], 1.0))
+        balance = _balance(allocatable, used, _unsigned(start + at), columns, requests)
+        out[at] = fullness_weight * mean + balance_weight * balance
+
+
+@_compiled
+def _balance(
+    allocatable: Ints, used: Ints, row: np.uint64, columns: _Pair, requests: _Pair
+) -> np.int32:
+    first, first_capacity = _taken(allocatable, used, columns[0], row, requests[0])
+    second, second_capacity = _taken(allocatable, used, columns[1], row, requests[1])
+    gap = first / max(first_capacity, 1.0) - second / max(second_capacity, 1.0)
+    return np.int32((1 - abs(gap) / 2 * min(first_capacity, second_capacity, 1.0)) * 100)
+
+
+@_compiled
+def _term(recipe: Ints, at: int) -> _Term:
+    column, extra = recipe[at], recipe[at + 1]
+    extra, mask = (column, 0) if extra == NO_COLUMN else (extra, -1)
+    return column, extra, mask, recipe[at + 2], float(recipe[at + 3])
+
+
+@_compiled
+def _fullness(
+    allocatable: Ints, used: Ints, row: np.uint64, term: _Term, strategy: int
+) -> tuple[float, float]:
+    """One resource's percentage, and its weight, which is 0 on a node that has none of it."""
+    column, extra, mask, request, weight = term
+    more = (used[_unsigned(extra), row] & mask) + request
+    taken, capacity = _taken(allocatable, used, column, row, more)
+    counted = capacity - taken if strategy == LEAST_ALLOCATED else taken
+    return np.floor(counted * 100 / max(capacity, 1.0)), min(capacity, 1.0) * weight
+
+
+@_compiled
+def _taken(
+    allocatable: Ints, used: Ints, column: int, row: np.uint64, more: int
+) -> tuple[float, float]:
+    capacity = allocatable[_unsigned(column), row]
+    return _float(min(used[_unsigned(column), row] + more, capacity)), _float(capacity)
 
 
 @_compiled

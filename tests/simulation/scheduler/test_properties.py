@@ -279,8 +279,12 @@ CURVE = {"shape": [{"utilization": 10, "score": 2}, {"utilization": 70, "score":
         {"type": "LeastAllocated"},
         {"type": "MostAllocated", "resources": [{"name": "cpu", "weight": 3}, {"name": "memory"}]},
         {"type": "RequestedToCapacityRatio", "requestedToCapacityRatio": CURVE},
+        {
+            "type": "LeastAllocated",
+            "resources": [{"name": "ephemeral-storage"}, {"name": "memory"}, {"name": "cpu"}],
+        },
     ],
-    ids=lambda strategy: strategy["type"],
+    ids=lambda strategy: f"{strategy['type']}-{len(strategy.get('resources', ()))}",
 )
 def test_the_compiled_loops_give_the_same_journal(strategy, compile_after):
     args = {"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}
