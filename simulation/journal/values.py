@@ -38,7 +38,7 @@ class Values:
 
     def __init__(self) -> None:
         self._items: list[Any] = []
-        self._text_of = lru_cache(maxsize=32)(lambda block: zstandard.decompress(block.data))
+        self._text_of = lru_cache(maxsize=8)(lambda block: zstandard.decompress(block.data))
 
     def extend(self, values: Sequence[Any]) -> None:
         items = self._items

@@ -12,6 +12,7 @@ from simulation.model.scenario import Settings
 from simulation.model.scheduler_config import SchedulerConfig
 from simulation.model.shapes import PodShape
 from simulation.model.storage import PersistentVolume, VolumeClaim
+from simulation.model.workloads import Job
 from simulation.scheduler.catalogue import scheduler_named
 from simulation.scheduler.decisions import Nomination, Placed, Unplaced
 from simulation.scheduler.dry_run import DryRun
@@ -386,6 +387,8 @@ class Dispatcher:
         self._nominees_to_check.clear()
 
     def _set_object(self, obj: ApiObject, *, exists: bool) -> None:
+        if isinstance(obj, Job):
+            return  # No plugin reads one, and there may be very many.
         if self.cache.storage.set(obj, exists=exists):
             key = claim_key(obj) if isinstance(obj, VolumeClaim) else None
             if isinstance(obj, PersistentVolume):

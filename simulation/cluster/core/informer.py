@@ -30,15 +30,12 @@ def _owner_bucket(namespace: str, owner: OwnerRef) -> _Bucket:
     return namespace, f"owner {owner.kind}", owner.name  # No label's key has a space.
 
 
-def _buckets_of(shape: PodShape) -> list[_Bucket]:
-    labelled = [(shape.namespace, *label) for label in (("", ""), *shape.labels.items())]
-    return [_owner_bucket(shape.namespace, shape.owner), *labelled] if shape.owner else labelled
-
-
 class PodInformer:
     def __init__(self) -> None:
         self._buckets: defaultdict[_Bucket, dict[Blueprint, None]] = defaultdict(dict)
         self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
+        # Only labels that some selector has asked for are indexed. Each Job has two of its own.
+        self._label_keys: defaultdict[str, set[str]] = defaultdict(set)
         self._watching_all: list[PodWatcher] = []
         self.skip_rules: dict[PodWatcher, SkipRule] = {}
         # Before somebody lists, or starts or stops watching, these pods.
@@ -79,7 +76,7 @@ class PodInformer:
         shape = blueprint.spec.shape
         for watcher in self._watching_all:
             blueprint.add_watcher(watcher)
-        for bucket in _buckets_of(shape):
+        for bucket in self._buckets_of(shape):
             self._buckets[bucket][blueprint] = None
             for watcher, selector in self._watches.get(bucket, {}).items():
                 if selector.matches(shape.labels):
@@ -87,7 +84,7 @@ class PodInformer:
 
     def remove(self, blueprint: Blueprint) -> None:
         """It has no pods, and will get none."""
-        for bucket in _buckets_of(blueprint.spec.shape):
+        for bucket in self._buckets_of(blueprint.spec.shape):
             del self._buckets[bucket][blueprint]
             if not self._buckets[bucket]:
                 del self._buckets[bucket]
@@ -98,7 +95,25 @@ class PodInformer:
             self.before_access.notify(blueprint.pods.values())
             blueprint.add_watcher(watcher)
 
+    def _buckets_of(self, shape: PodShape) -> list[_Bucket]:
+        namespace = shape.namespace
+        buckets = [(namespace, "", "")]
+        if shape.owner:
+            buckets.append(_owner_bucket(namespace, shape.owner))
+        if keys := self._label_keys[namespace]:
+            buckets += [(namespace, *label) for label in shape.labels.items() if label[0] in keys]
+        return buckets
+
+    def _index_label(self, namespace: str, key: str) -> None:
+        self._label_keys[namespace].add(key)
+        for blueprint in self._buckets.get((namespace, "", ""), ()):
+            if (value := blueprint.spec.shape.labels.get(key)) is not None:
+                self._buckets[namespace, key, value][blueprint] = None
+
     def _matching(self, namespace: str, selector: Selector) -> Iterator[Blueprint]:
-        for blueprint in tuple(self._buckets.get(_bucket_of(namespace, selector), ())):
+        _, key, _ = bucket = _bucket_of(namespace, selector)
+        if key and key not in self._label_keys[namespace]:
+            self._index_label(namespace, key)
+        for blueprint in tuple(self._buckets.get(bucket, ())):
             if selector.matches(blueprint.spec.shape.labels):
                 yield blueprint

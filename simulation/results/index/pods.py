@@ -118,7 +118,7 @@ class Pods:
 
         rows = journal.rows(RowKind.POD_CREATED, RowKind.POD_UPDATED)
         numbers, template = np.unique(journal.a[rows], return_inverse=True)
-        self.templates = Templates(ChosenValues(journal.values, numbers.tolist()))
+        self.templates = Templates(ChosenValues(journal.values, numbers.data))
         pod = journal.subject[rows]
         self.versions = Intervals.until_next(journal, pod, rows, template)
         self.template = template[self.version_at(journal.never)]

@@ -33,8 +33,11 @@ class Claim(NamedTuple):
     def fits(self) -> bool:
         return all(amount <= account.available() for account, amount in self.charges)
 
+    def is_within_own_quota(self) -> bool:
+        return all(each.used + n <= each.owned for each, n in self.charges)
+
     def fits_without_borrowing(self) -> bool:
-        return all(each.used + n <= each.owned for each, n in self.charges) and self.fits()
+        return self.is_within_own_quota() and self.fits()
 
 
 class Victim(NamedTuple):
@@ -107,7 +110,7 @@ def by_priority(claim: Claim) -> list[Victim]:
     queue = claim.queue
     policy = queue.spec.preemption
     if policy.within_cohort == "Never" or queue.parent is None:
-        return _take(claim, _own(claim), may_borrow=True)
+        return _take(_own(claim), claim.fits)
     threshold = policy.while_borrowing
     has_room = all(queue.accounts[s].used < queue.accounts[s].owned for s in claim.short)
     only_borrowing = threshold is None and not has_room
@@ -133,9 +136,16 @@ def by_priority(claim: Claim) -> list[Victim]:
     if (entitled or others) and not only_borrowing:
         attempts.insert(0 if threshold is None and not entitled else 1, False)
     for may_borrow in attempts:
-        if victims := _take(claim, in_order(may_borrow=may_borrow), may_borrow=may_borrow):
-            return victims
+        if may_borrow or _can_stay_within_own_quota(claim):
+            fits = claim.fits if may_borrow else claim.fits_without_borrowing
+            if victims := _take(in_order(may_borrow=may_borrow), fits):
+                return victims
     return []
+
+
+def _can_stay_within_own_quota(claim: Claim) -> bool:
+    """Only its own queue's victims help with that, so this spares a walk over all borrowers'."""
+    return claim.is_within_own_quota() or bool(_take(_own(claim), claim.is_within_own_quota))
 
 
 def _own(claim: Claim) -> Iterator[Victim]:
@@ -186,8 +196,7 @@ def _borrowers_under(
             yield from _borrowers_under((member, *side), short, entitled)
 
 
-def _take(claim: Claim, ordered: Iterator[Victim], *, may_borrow: bool) -> list[Victim]:
-    fits = claim.fits if may_borrow else claim.fits_without_borrowing
+def _take(ordered: Iterator[Victim], fits: Callable[[], bool]) -> list[Victim]:
     taken = []
     for victim in ordered:
         victim.grant.give_back()
