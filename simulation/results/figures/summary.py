@@ -77,7 +77,7 @@ def summarize(index: Index) -> Summary:
         "stuck": stuck(index),
         "operations": (listed := operations(index)),
         "upgrades": upgrade_totals(listed or ()),
-        "spot": spot_figures(journal),
+        "spot": spot_figures(index),
         "cost": cost_between(index, 0, end_ms),
         "cost_breakdown": cost_breakdown(index),
         "expectations": [],

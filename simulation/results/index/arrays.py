@@ -67,7 +67,8 @@ def following(keys: Ints, items: Ints, otherwise: int) -> Ints:
     """For each item, the next one that has the same key."""
     order = stable_order(keys)
     result = np.empty_like(items)
-    result[order] = np.where(lasts(keys[order]), otherwise, np.roll(items[order], -1))
+    result[order[:-1]] = items[order[1:]]
+    result[order[lasts(keys[order])]] = otherwise
     return result
 
 
