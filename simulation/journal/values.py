@@ -11,7 +11,7 @@ import zstandard
 
 # Most runs have fewer values than this, and pay nothing for reading them.
 MOST_UNPACKED = 25_000
-_BLOCK_SIZE = 256
+_BLOCK_SIZE = 512
 
 
 class _Block:
@@ -38,13 +38,13 @@ class Values:
 
     def __init__(self) -> None:
         self._items: list[Any] = []
-        self._text_of = lru_cache(maxsize=8)(lambda block: zstandard.decompress(block.data))
+        self._text_of = lru_cache(maxsize=4)(lambda block: zstandard.decompress(block.data))
 
     def extend(self, values: Sequence[Any]) -> None:
         items = self._items
         room = max(MOST_UNPACKED - len(items), 0)
         items += values[:room]
-        compressor = zstandard.ZstdCompressor(level=-1)
+        compressor = zstandard.ZstdCompressor(level=1)
         for start in range(room, len(values), _BLOCK_SIZE):
             part = values[start : start + _BLOCK_SIZE]
             block = _Block(len(items), part, compressor)

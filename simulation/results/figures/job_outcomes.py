@@ -199,32 +199,33 @@ def job_figures(index: Index) -> dict[str, JobFigures]:
         for place, job in enumerate(outcomes.jobs)
         if job.deleted_ms > end_ms or not job.is_of_cron_job
     }
-    names, preemptions = [*index.admissions.names, None], outcomes.preemptions.tolist()
-    queues, states, lost = (
-        outcomes.queue.tolist(),
-        outcomes.states,
-        outcomes.lost_seconds("pods").tolist(),
+    keys, names = sorted(listed), [*index.admissions.names, None]
+    places = ints(map(listed.__getitem__, keys))
+    preemptions, queues, lost = (
+        each[places].tolist()
+        for each in (outcomes.preemptions, outcomes.queue, outcomes.lost_seconds("pods"))
     )
     waits, completions, slowdowns = (
         np.where(np.isnan(each), None, each.round(3)).tolist()  # type: ignore[call-overload]
         for each in (
-            outcomes.wait_ms / SECOND_MS,
-            outcomes.completion_ms / SECOND_MS,
-            outcomes.slowdown,
+            outcomes.wait_ms[places] / SECOND_MS,
+            outcomes.completion_ms[places] / SECOND_MS,
+            outcomes.slowdown[places],
         )
     )
+    states = [outcomes.states[place] for place in places.tolist()]
     return {
         key: {
-            "state": states[place][0],
-            "reason": states[place][1],
-            "message": states[place][2],
-            "queue": names[queues[place]],
-            "created_seconds": outcomes.jobs[place].created_ms / SECOND_MS,
-            "wait_seconds": waits[place],
-            "completion_seconds": completions[place],
-            "slowdown": slowdowns[place],
-            "preemptions": preemptions[place],
-            "lost_pod_seconds": lost[place],
+            "state": states[n][0],
+            "reason": states[n][1],
+            "message": states[n][2],
+            "queue": names[queues[n]],
+            "created_seconds": outcomes.jobs[listed[key]].created_ms / SECOND_MS,
+            "wait_seconds": waits[n],
+            "completion_seconds": completions[n],
+            "slowdown": slowdowns[n],
+            "preemptions": preemptions[n],
+            "lost_pod_seconds": lost[n],
         }
-        for key, place in sorted(listed.items())
+        for n, key in enumerate(keys)
     }

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ class Job:
     is_of_cron_job: bool = False
     ended_ms: int | None = None
     gathered_ms: int | None = None
-    holds: list[Hold] = field(default_factory=list)
+    holds: tuple[Hold, ...] = ()
 
     @property
     def manifest(self) -> Json:
@@ -77,7 +77,7 @@ class Job:
         if self.ended_ms is None and self.outcome:
             self.ended_ms = start_ms
         if self.ended_ms is None and end_ms > start_ms and is_suspended(manifest):
-            self.holds.append(Hold(start_ms, end_ms, SUSPENDED, _why_suspended(manifest)))
+            self.holds += (Hold(start_ms, end_ms, SUSPENDED, _why_suspended(manifest)),)
 
     @property
     def slots(self) -> int:
@@ -114,13 +114,11 @@ def jobs(index: Index) -> list[Job]:
     queued = Holds(index, journal.never)
     for job in found:
         if job.holds and job.holds[-1].end_ms > journal.end_ms and job.key in queued.places:
-            job.holds[-1] = job.holds[-1]._replace(
-                message=queued.of(queued.places[job.key]).message
-            )
+            message = queued.of(queued.places[job.key]).message
+            job.holds = (*job.holds[:-1], job.holds[-1]._replace(message=message))
         if job.key in refusals:
-            own = refusals[job.key]
-            job.holds += (hold for hold in own if job.created_ms <= hold.start_ms <= job.deleted_ms)
-            job.holds.sort()
+            own = (h for h in refusals[job.key] if job.created_ms <= h.start_ms <= job.deleted_ms)
+            job.holds = tuple(sorted([*job.holds, *own]))
     return found
 
 
@@ -194,7 +192,7 @@ def _why_suspended(manifest: Json) -> str:
     return _ON_HOLD
 
 
-def _joined(holds: list[Hold]) -> list[Hold]:
+def _joined(holds: Iterable[Hold]) -> list[Hold]:
     """Holds that follow each other without a break are one, with the reason of the last."""
     joined: list[Hold] = []
     for hold in holds:

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from simulation.cluster.controllers.queueing import victims
 from tests.support.documents import scenario
 from tests.support.queues import PRIORITIES, cohort, configuration, group, job, queue, run
 
@@ -121,3 +122,12 @@ def test_no_limit_is_passed_and_a_best_effort_queue_holds_no_job_that_fits(seed)
                     w["status"]["conditions"][0]["reason"] for w in result.get("workloads", at)
                 ]
                 assert "PreemptionLoop" in in_a_circle, (at, str(result.explain(key, at)))
+
+
+@pytest.mark.parametrize("seed", [0, 2, 6, 14, 25, 53])
+def test_victims_are_as_if_every_search_were_made(seed, monkeypatch):
+    objects = random_input(Random(seed))
+    quick = run(*objects, cores=128).summary().to_dict()
+    monkeypatch.setattr(victims, "_can_stay_within_own_quota", lambda _: True)
+
+    assert run(*objects, cores=128).summary().to_dict() == quick
