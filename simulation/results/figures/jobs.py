@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulation.journal import NONE, Values
+from simulation.journal import NONE, RowKind, Values
 from simulation.model.compound_jobs import (
     COMPOUND_JOB_KINDS,
     PODS_AT_ONCE,
@@ -166,22 +166,22 @@ def _lifetimes(index: Index) -> Iterator[Job]:
     journal, objects = index.journal, index.objects
     numbers = np.concatenate([objects.of_kind(kind) for kind in ("Job", *COMPOUND_JOB_KINDS)])
     versions = objects.versions[np.isin(objects.versions.owner, numbers)]
-    columns = (versions.owner, versions.start, versions.end, versions.value)
+    is_replaced = journal.cells(journal.kind, versions.end) == RowKind.OBJECT_PUT
+    columns = (versions.owner, versions.start, versions.end, versions.value, is_replaced)
     cells = [each.data for each in (*columns, versions.start_ms, versions.end_ms)]
     has_compounds = len(numbers) > len(objects.of_kind("Job"))
-    latest: dict[int, Job] = {}
-    last_ends: dict[int, int] = {}
-    for number, start, end, value, start_ms, end_ms in zip(*cells, strict=True):
+    by_next_version: dict[int, Job] = {}
+    for number, start, end, value, goes_on, start_ms, end_ms in zip(*cells, strict=True):
         manifest = journal.values[value]
         owner = controller_key(manifest)
         if has_compounds and _is_compound(owner) and objects.number(owner) >= 0:
             continue  # Its pods count as its owner's.
-        if last_ends.get(number) != start:
-            latest[number] = Job(
-                objects.keys[number], number, start, start_ms, end_ms, journal.values
-            )
-            yield latest[number]
-        job, last_ends[number] = latest[number], end
+        job = by_next_version.pop(start, None)
+        if job is None:
+            job = Job(objects.keys[number], number, start, start_ms, end_ms, journal.values)
+            yield job
+        if goes_on:
+            by_next_version[end] = job
         job.is_of_cron_job = "/cronjob/" in (owner or "")
         job.take_version(value, manifest, start_ms, end_ms)
 

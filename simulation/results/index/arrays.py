@@ -80,10 +80,11 @@ def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
 
 
 class Groups:
-    """Items by key, each key's in their first order."""
+    """Items by key, each key's in their first order. Without `items`, they are the keys' places."""
 
-    def __init__(self, keys: Ints, items: Ints, count: int) -> None:
-        self.items = items[stable_order(keys)]
+    def __init__(self, keys: Ints, items: Ints | None, count: int) -> None:
+        order = stable_order(keys)
+        self.items = order if items is None else items[order]
         self._edges = np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=count))])
 
     def of(self, key: int) -> Ints:

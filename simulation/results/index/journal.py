@@ -35,7 +35,7 @@ class Journal(ExpandedRows):
         self.never: int = len(self.at)
         # Just past the end, so that what is still going on is there at the last instant.
         self._times: Ints = np.append(self.at, end_ms + 1)
-        self._by_kind = Groups(self.kind, np.arange(self.never), KIND_COUNT)
+        self._by_kind = Groups(self.kind, None, KIND_COUNT)
 
     def rows(self, *kinds: int) -> Ints:
         if len(kinds) == 1:

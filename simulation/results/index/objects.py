@@ -126,9 +126,9 @@ class Objects:
     def _until_next_or_deleted(self, kind: int) -> Intervals:
         journal = self.journal
         rows = journal.rows(kind, RowKind.OBJECT_DELETED)
-        number = self.of_rows(rows)
-        every = Intervals.until_next(journal, number, rows, journal.a[rows])
-        return every[journal.kind[rows] == kind]
+        ends = following(self.of_rows(rows), rows, journal.never)[journal.kind[rows] == kind]
+        rows = journal.rows(kind)
+        return Intervals(journal, self.of_rows(rows), rows, ends, journal.a[rows])
 
     @cached_property
     def _by_kind(self) -> dict[str, list[int]]:
