@@ -128,15 +128,6 @@ def pods_of(obj: ApiObject) -> tuple[int, bool]:
     return 0, False
 
 
-def scheduled_pods(scenario: Scenario) -> int:
-    """About how many pods its CronJobs make. In a day or less, they are too few to matter."""
-    start, until_ms = scenario.settings.start, scenario.settings.until_ms or 0
-    if until_ms <= DAY_MS:
-        return 0
-    cron_jobs = [obj for obj in scenario.objects if isinstance(obj, CronJob) and not obj.suspend]
-    return round(sum(_jobs_per_ms(obj, start) * max(until_ms - obj.at_ms, 0) for obj in cron_jobs))
-
-
 def _arrivals(stream: PodStream) -> list[_Span]:
     """Its mean rates, up to its `until` and its `count`. Empty if its pods all come at once."""
     spans, left = [], inf if stream.count is None else stream.count

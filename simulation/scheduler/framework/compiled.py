@@ -28,7 +28,8 @@ class CompiledSearch:
     """The pipeline's other filters and scores run as usual, before and after the kernel."""
 
     def __init__(self, prepared: PreparedPipeline) -> None:
-        self._prepared, self._cache = prepared, prepared.cache
+        # It keeps no reference to `prepared`, so that an outdated one is freed at once.
+        self._cache = prepared.cache
         self._size = size = prepared.cache.topology.size
         self._nowhere, self._found = prepared.cache.topology.remember(
             CompiledSearch,
@@ -40,7 +41,7 @@ class CompiledSearch:
         )
         self._others: list[tuple[ScoreStep, int]] = []
         self._spread: SpreadScore | None = None
-        self._recipe = self._write_recipe()
+        self._recipe = self._write_recipe(prepared)
         self._answer = self._recipe.data[: recipe.COUNT]
         self._as_floats = self._recipe.view(np.float64).data
         places = recipe.SPREAD_ARRAYS + 3 * self._recipe[recipe.SPREADS]
@@ -53,9 +54,9 @@ class CompiledSearch:
         self._blocked: Mask | None = None
         self._with_nominees: Ints | None = None
 
-    def search(self, pod: Pod, offset: int, draw: float) -> list[int]:
+    def search(self, prepared: PreparedPipeline, pod: Pod, offset: int, draw: float) -> list[int]:
         """The chosen row or -1, how many nodes tied, and how many were processed."""
-        prepared, cache = self._prepared, self._cache
+        cache = self._cache
         blocked = prepared.ruled_out
         if prepared.pod_filters:
             blocked = prepared.blocked_ignoring_resources(pod)
@@ -77,8 +78,7 @@ class CompiledSearch:
             machine_code.choose(self._table, offset)
         return self._answer.tolist()
 
-    def _write_recipe(self) -> Ints:
-        prepared = self._prepared
+    def _write_recipe(self, prepared: PreparedPipeline) -> Ints:
         need = prepared.fit.need if prepared.fit else ()
         header = [0] * recipe.HEADER
         header[recipe.NODES], header[recipe.LIMIT] = self._size, prepared.limit

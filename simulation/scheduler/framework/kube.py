@@ -196,7 +196,7 @@ class KubeScheduler(Scheduler):
         if cache.nominated and self._fits_where_nominated(prepared, pod):
             row, ties, processed = cache.nominated[pod].row, 1, 0
         elif prepared.compiled is not None:
-            row, ties, processed = prepared.compiled.search(pod, offset, self._draw)
+            row, ties, processed = prepared.compiled.search(prepared, pod, offset, self._draw)
         else:
             row, ties, processed = self._search(prepared, pod)
         names = cache.columns.names
@@ -244,7 +244,7 @@ class KubeScheduler(Scheduler):
         self._searched_pods += 1
         self._compile_if_long(prepared)
         if prepared.compiled is not None:
-            return prepared.compiled.search(pod, self.offset, self._draw)
+            return prepared.compiled.search(prepared, pod, self.offset, self._draw)
         rows, processed = self._sample(prepared, pod, self.offset)
         if len(rows) < 2:
             return int(rows[0]) if len(rows) else -1, 1, processed
