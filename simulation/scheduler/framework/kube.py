@@ -7,14 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from simulation.model.obstacles import failure_message, unavailable
 from simulation.model.pod_groups import COSCHEDULING_SCHEDULER, VOLCANO_SCHEDULER
 from simulation.model.pods import Pod
 from simulation.model.scheduler_config import PluginSet, Profile
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
 from simulation.scheduler.arrays import Ints, Rows
 from simulation.scheduler.diagnosis import Diagnosis, Rejection
-from simulation.scheduler.failures import Failure, NoPreemption, Preemption, RequeueHint
+from simulation.scheduler.failures import Failure
 from simulation.scheduler.framework.allowances import Allowances
 from simulation.scheduler.framework.pipeline import (
     ALL,
@@ -25,7 +24,11 @@ from simulation.scheduler.framework.pipeline import (
     queue_order,
     warn_of_unknown_plugins,
 )
-from simulation.scheduler.framework.preemption import cannot_preempt, preempt, why_cannot_preempt
+from simulation.scheduler.framework.post_filters import (
+    failure_after_preemption,
+    failure_without_victims,
+    pre_filter_failure,
+)
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.framework.sampling import nodes_to_find, sample
 from simulation.scheduler.interfaces import (
@@ -187,10 +190,10 @@ class KubeScheduler(Scheduler):
         cache, offset = nodes.cache, self.offset
         prepared = self.prepared_for(pod.shape, cache)
         if prepared.needs_pre_filter and (reason := prepared.pre_filter(pod)):
-            return self._pre_filter_failure(prepared, reason)
+            return pre_filter_failure(prepared, reason)
         # A shape that has just failed mostly fails again, which is quicker seen without a search.
         if prepared.last_failure and prepared.is_tallied:
-            if failure := self._failure_without_victims(prepared, pod):
+            if failure := failure_without_victims(prepared, pod):
                 return failure
             prepared.last_failure = None
         if cache.nominated and self._fits_where_nominated(prepared, pod):
@@ -201,7 +204,7 @@ class KubeScheduler(Scheduler):
             row, ties, processed = self._search(prepared, pod)
         names = cache.columns.names
         if row < 0:
-            failure = self._failure_without_victims(prepared, pod)
+            failure = failure_without_victims(prepared, pod)
             return failure or self._failure(prepared, pod, prepared.diagnosis(pod))
         self.offset = (offset + processed) % len(names)
         self._draw = self._next_draw()
@@ -217,7 +220,7 @@ class KubeScheduler(Scheduler):
         if reason := prepared.pre_filter(pod):
             everywhere = Diagnosis.of(size, [[Rejection(reason, np.ones(size, np.bool_), False)]])
             everywhere.obstacles += prepared.diagnosis(pod).obstacles
-            failure = self._pre_filter_failure(prepared, reason)
+            failure = pre_filter_failure(prepared, reason)
             return Examination(diagnosis=everywhere, examined=0, failure=failure)
         diagnosis = prepared.diagnosis(pod)
         if diagnosis.blocked.all():
@@ -290,47 +293,9 @@ class KubeScheduler(Scheduler):
         own = prepared.cache.nominated.get(pod)
         return own is not None and not prepared.blocked(pod)[own.row]
 
-    def _pre_filter_failure(self, prepared: PreparedPipeline, reason: str) -> Failure:
-        size, post_filters = prepared.cache.topology.size, prepared.pipeline.post_filters
-        hint = RequeueHint(ruled_out=np.ones(size, np.bool_))
-        failure = Failure(unavailable(size, reason), hint=hint)
-        if "DynamicResources" in post_filters:
-            # That plugin fails, looking for what its skipped pre-filter would have left it.
-            failure.message += " not found"
-        elif post_filters:
-            failure.preemption = why_cannot_preempt(prepared.shape, size, size)
-            failure.message += _post_filter_notes(prepared, failure.preemption)
-        return failure
-
-    def _failure_without_victims(self, prepared: PreparedPipeline, pod: Pod) -> Failure | None:
-        """`None` if the pod fits a node, or if there is any pod that it may preempt."""
-        cache = prepared.cache
-        if not (cannot_preempt(pod, cache) and (counted := prepared.count_rejections(pod))):
-            return None
-        if prepared.last_failure is None or prepared.last_failure[0] != counted:
-            message, unresolvable = counted
-            why = why_cannot_preempt(pod.shape, cache.topology.size, unresolvable)
-            failure = Failure(message + _post_filter_notes(prepared, why), hint=prepared.hint)
-            prepared.last_failure = counted, failure
-        return prepared.last_failure[1]
-
     def _failure(self, prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis) -> Failure:
-        failure = Failure(diagnosis.message(), diagnosis, hint=prepared.hint)
-        if "DefaultPreemption" in prepared.pipeline.post_filters:
-            allowances, random = self._allowances, self._preemption_random
-            failure.preemption = preempt(prepared, pod, diagnosis, allowances, random)
-        if not isinstance(failure.preemption, Preemption):
-            failure.message += _post_filter_notes(prepared, failure.preemption or "")
-        return failure
-
-
-def _post_filter_notes(prepared: PreparedPipeline, why: NoPreemption) -> str:
-    text = why if isinstance(why, str) else failure_message(prepared.cache.topology.size, why)
-    notes = [
-        "no new claims to deallocate" if name == "DynamicResources" else f"preemption: {text}"
-        for name in prepared.pipeline.post_filters
-    ]
-    return f" {', '.join(notes)}" if notes else ""
+        allowances, random = self._allowances, self._preemption_random
+        return failure_after_preemption(prepared, pod, diagnosis, allowances, random)
 
 
 class BinPacking(KubeScheduler):
