@@ -22,9 +22,17 @@ def is_unforeseen(event: ScenarioEvent) -> bool:
 
 
 class OpenEndedSimulation(Simulation):
+    _pauses = True
+
     def steps_to(self, end_ms: int) -> Iterator[Chunk]:
         """Up to the end of that millisecond, whatever the scenario's `until`."""
         self.cluster.clock.until_ms, self.done = end_ms, False
+        return iter(self)
+
+    def steps_to_the_end(self) -> Iterator[Chunk]:
+        """The rest of a plain run of its scenario."""
+        self.cluster.clock.until_ms = self.scenario.settings.until_ms
+        self._pauses = self.done = False
         return iter(self)
 
     def add_events(self, events: Iterable[ScenarioEvent]) -> None:
@@ -40,7 +48,8 @@ class OpenEndedSimulation(Simulation):
             and longer.scheduler_config is self.scenario.scheduler_config
             and longer.settings.events[: len(settings.events)] == settings.events
             and all(e.action != "recover" for e in longer.settings.events[len(settings.events) :])
-            and replace(longer.settings, events=settings.events) == settings
+            and replace(longer.settings, events=settings.events, until_ms=settings.until_ms)
+            == settings
             and self.cluster.foresight.holds_for(longer)
         )
 
@@ -53,10 +62,8 @@ class OpenEndedSimulation(Simulation):
             longer.objects[len(own.objects) :], longer.settings.events[len(own.settings.events) :]
         )
 
-    def end(self) -> Chunk:
-        """Ends it where it has paused, as its `until` would have. Gives the last chunk."""
-        self._end()
-        return self.flush()
-
     def _reach_end(self, end_ms: int) -> None:
-        self.cluster.clock.now_ms, self.done = end_ms, True
+        if self._pauses:
+            self.cluster.clock.now_ms, self.done = end_ms, True
+        else:
+            super()._reach_end(end_ms)

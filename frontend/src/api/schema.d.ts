@@ -3474,7 +3474,7 @@ export interface components {
          * PlanTrial
          * @description One run. `case` is what it loses, if anything. `passed` is `None` until it has finished.
          *
-         *     An outage that passed has no `run`, and no figures either if everything came back.
+         *     An outage that passed has no `run`, and may have no figures.
          */
         PlanTrial: {
             /** Case */

@@ -12,7 +12,7 @@ from simulation.model.room import Room
 from simulation.model.selectors import HOSTNAME_LABEL
 from simulation.results.figures.peaks import Peak, covering_peaks, peak_of, placement
 from simulation.results.index import Index
-from simulation.results.index.arrays import Flags, Floats, Groups, flags, ints, sums
+from simulation.results.index.arrays import Flags, Floats, Groups, flags, ints, numbered, sums
 from simulation.results.index.intervals import Intervals, StepFunction
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import split_key
@@ -183,6 +183,25 @@ class Capacity:
             return NodeShare(nodes.names[node], nodes.zones[node], float(share[node]), key)
 
         return list(map(node_share, members.owner.tolist(), members.value.tolist()))
+
+    def hardest_to_empty(self, at_ms: int) -> list[str]:
+        """The nodes, by how few in their zone have room for each of their pods. It is a guess."""
+        pods, nodes, stop = self._pods, self._nodes, self._journal.stop(at_ms)
+        names = self._resources or [PODS]
+        members, held = nodes.members.current(stop), pods.reservations.current(stop)
+        on, movable = pods.node[held.owner], self._movable[held.value]
+        asked = np.stack([self._requests[name][held.value] for name in names])
+        used = np.stack([sums(on, each, nodes.count)[members.owner] for each in asked])
+        free = np.stack([nodes.allocatable[name][members.value] for name in names]) - used
+        _, zone = numbered(nodes.zones)
+        node_zone, needs = zone[members.owner], np.vstack([zone[on], asked])[:, movable]
+        sorts, sort = np.unique(needs.T, axis=0, return_inverse=True)
+        rooms = ints(
+            np.count_nonzero((node_zone == each[0]) & (each[1:] <= free.T).all(axis=1))
+            for each in sorts
+        )
+        risk = sums(on[movable], 1 / (1 + rooms[sort.ravel()]) ** 2, nodes.count)[members.owner]
+        return [nodes.names[each] for each in members.owner[np.argsort(-risk, kind="stable")]]
 
     def unplaced_demand(self) -> Demand:
         """The demand of the pods that have no node at the end. `pods` counts them."""

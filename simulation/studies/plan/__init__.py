@@ -28,6 +28,7 @@ from simulation.studies.plan.sentences import describe_growth, describe_set_asid
 from simulation.studies.plan.sweeps import PlanRuns, Sweep
 from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.plan.type_sentences import assumptions_of, describe_saving, warnings_of
+from simulation.studies.rehearsal import forking
 from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
 from simulation.studies.wording import count_of
 
@@ -75,10 +76,13 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement | Sweep, Plan
         return "places" in trial.changes
 
     def run_trial(self, trial: Trial) -> Json:
-        if not self.is_rehearsal(trial):
-            return super().run_trial(trial)
-        sweep, caveats = self._maker.sweep(trial)
-        return {"measurement": sweep, "caveats": caveats}
+        if self.is_rehearsal(trial):
+            sweep, caveats = self._maker.sweep(trial)
+            return {"measurement": sweep, "caveats": caveats}
+        if self.question["survive"] and "place" not in trial.changes and forking.CAN_FORK:
+            run = self._maker.begin(self.scenario(trial), trial.changes)
+            return run.without_outage(lambda end: self.keep(trial, end.summary().to_dict(), end))
+        return super().run_trial(trial)
 
     def step(self, runs: Runs[PlanMeasurement | Sweep]) -> Step[Plan]:
         known = PlanRuns(runs)

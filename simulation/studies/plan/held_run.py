@@ -1,76 +1,101 @@
-"""A run that has paused just before an outage, so that each place can be lost in a fork."""
+"""One count's run, which pauses so that each way to go on can be tried in a fork."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from simulation.change import Change
 from simulation.model.caveats import Caveats
-from simulation.model.pods import PodObject
 from simulation.model.scenario import Scenario, ScenarioEvent
 from simulation.results import RunView
 from simulation.results.figures.caveats import Remark, caveats
-from simulation.results.index.objects import split_key
 from simulation.studies.plan import outages, trials
+from simulation.studies.plan.missing import Missing
 from simulation.studies.plan.question import PlanQuestion
-from simulation.studies.plan.set_aside import is_bare_server
+from simulation.studies.plan.set_aside import Loss
 from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.rehearsal import forking
-from simulation.studies.rehearsal.availability import Workload
 from simulation.studies.rehearsal.run import FollowedRun
+
+T = TypeVar("T")
 
 
 class Branch(NamedTuple):
-    """There is no `measurement` where everything came back. `remarks` are since the outage."""
+    """There is no `measurement` where everything came back. `remarks` are since the outage.
+
+    A measurement with a `likeness` holds for every other outage that has the same.
+    """
 
     measurement: PlanMeasurement | None
     remarks: list[Remark]
+    likeness: Hashable | None = None
 
 
 class HeldRun(FollowedRun):
-    """`changes` are those of its outages but for their `place`, and have made the `scenario`."""
+    """It pauses at time 0, where a dump has done most of its work, and again before its outages."""
 
-    def __init__(
-        self, scenario: Scenario, question: PlanQuestion, changes: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, scenario: Scenario, question: PlanQuestion) -> None:
         super().__init__(scenario)
-        self._scenario, self._question, self.changes = scenario, question, changes
-        self._chunks = self.run_to(changes["at_ms"] - 1)
+        self._question = question
+        self._chunks = self.run_to(0)
+        self.changes: Mapping[str, Any] = {}
+
+    def without_outage(self, measure: Callable[[RunView], T]) -> T:
+        """Measures the plain run of its scenario, and stays at time 0."""
+
+        def run_out() -> T:
+            rest = forking.at_length(self.simulation.steps_to_the_end())
+            return measure(RunView(chain(self._chunks, rest)))
+
+        return forking.in_fork(run_out)
+
+    def hold(self, scenario: Scenario, changes: Mapping[str, Any]) -> None:
+        """`changes` are those of its outages but for the `place`, and have made the `scenario`."""
+        self._scenario, self.changes = scenario, changes
+        self.simulation.continue_as(scenario)
+        self._chunks += self.run_to(changes["at_ms"] - 1)
         self.begin()
-        pods = (obj for obj in scenario.objects if isinstance(obj, PodObject))
-        self._bare_servers = {pod.meta.key for pod in pods if is_bare_server(pod)}
-        self._short_before = self._short(self.availability.workloads.values())
+        self._missing = Missing(self, scenario)
+        self._measured: dict[Hashable, PlanMeasurement] = {}
 
     def lose_each(self, places: Sequence[str]) -> Iterator[Branch]:
         scenario, survive = self._scenario, self._question["survive"]
         assert survive
         events = [outages.failure_event(survive, each, self.at_ms) for each in places]
         settings = Change(events=events).apply(replace(scenario, objects=()), check=False).settings
+        self.expect_forks(len(places))
         for place, event in zip(places, settings.events[-len(places) :], strict=True):
             if forking.CAN_FORK:
-                yield self.in_fork(partial(self._lose, place, event))
+                branch = self.in_fork(partial(self._lose, place, event))
             else:
-                yield HeldRun(scenario, self._question, self.changes)._lose(place, event)
+                again = HeldRun(scenario, self._question)
+                again.hold(scenario, self.changes)
+                branch = again._lose(place, event)
+            if branch.likeness and branch.measurement:
+                self._measured[branch.likeness] = branch.measurement
+            yield branch
 
     def caveats_with(self, remarks: Iterable[Remark]) -> Caveats:
         """Those of all the branches that made these remarks."""
         distinct = {repr(each): each for each in remarks}
-        return caveats([*self._records.remarks, *distinct.values()])
+        return caveats([*self.records.remarks, *distinct.values()])
 
     def _lose(self, place: str, event: ScenarioEvent) -> Branch:
-        settings, availability = self._scenario.settings, self.availability
+        settings = self._scenario.settings
         assert settings.until_ms is not None
+        earlier = len(self.records.remarks)
         self.simulation.add_events([event])
         chunks = self.run_to(settings.until_ms)
-        remarks = self._records.remarks[self._inherited_remarks :]
-        restarted = [pod.id for pod in self._touched_pods() if pod.restarts and not pod.finished]
-        availability.mark_crashing(restarted, settings.until_ms)
-        if not self._short([*availability.effects, *self._short_before]):
+        remarks = self.records.remarks[earlier:]
+        if not (short := self._missing.workloads()):
             return Branch(None, remarks)
+        likeness = self._missing.likeness(short) if self._question["survive"] == "node" else None
+        if likeness in self._measured:
+            return Branch(self._measured[likeness], remarks)
         # This indexes the whole journal, which takes many times as long as the outage did.
-        result = RunView([*self._chunks, *chunks, self.simulation.end()])
+        result = RunView([*self._chunks, *chunks, *self.simulation.steps_to_the_end()])
         settings = replace(settings, events=(*settings.events, event))
         measurement = trials.measure(
             replace(self._scenario, settings=settings),
@@ -79,23 +104,12 @@ class HeldRun(FollowedRun):
             result.summary().to_dict(),
             result,
         )
-        return Branch(measurement, remarks)
+        losses = measurement["losses"]
+        if not likeness or measurement["too_few"] or any(map(_is_its_own, losses)):
+            return Branch(measurement, remarks)
+        return Branch({**trials.ALL_CAME_BACK, "losses": losses}, remarks, likeness)
 
-    def _short(self, workloads: Iterable[Workload]) -> list[Workload]:
-        """`Triage` is sure to find nothing missing of the others."""
-        dead = Counter(
-            pod.workload for pod in self.availability.on_failed_nodes() if not pod.leaving
-        )
-        stuck = {each["object"] for each in self._records.stuck()}
 
-        def is_short(workload: Workload) -> bool:
-            unready = len(workload.pods) - workload.ready
-            if workload.desired is None:
-                return unready > 0 and workload.key in self._bare_servers
-            if workload.ready >= workload.desired:
-                return False
-            # A dead node has no use for its DaemonSet's pod.
-            is_daemon_set = split_key(workload.key)[1] == "daemonset"
-            return not is_daemon_set or workload.key in stuck or unready > dead[workload]
-
-        return list(filter(is_short, workloads))
+def _is_its_own(loss: Loss) -> bool:
+    """Another outage may not cause it, or the search may yet count it as a failure."""
+    return loss.get("hangs_on_others", True) or loss["doubt"] > loss["unplaced"]

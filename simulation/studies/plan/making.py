@@ -1,6 +1,5 @@
 """Makes a plan's trials in one process, and keeps what the next one is likely to need."""
 
-import gc
 from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
@@ -36,7 +35,7 @@ class TrialMaker:
     def __init__(self, scenario: Scenario, question: PlanQuestion) -> None:
         self._input, self._question = scenario, question
         self._sized: tuple[object, Scenario] | None = None
-        self._held_run: HeldRun | None = None
+        self._paused: tuple[object, HeldRun] | None = None
         # For each size, the number of an outage that it is known to fail.
         self._failures: dict[object, int] = {}
 
@@ -67,28 +66,36 @@ class TrialMaker:
             self._sized = _size(changes), scenario
         return self._sized[1]
 
+    def begin(self, scenario: Scenario, changes: Mapping[str, Any]) -> HeldRun:
+        """It is kept for the sweeps that follow."""
+        self._paused = None
+        self._paused = _size(changes), HeldRun(scenario, self._question)
+        return self._paused[1]
+
     def sweep(self, trial: Trial) -> tuple[Sweep, Caveats]:
         """One that comes after a failed outage is left undone, as the search will not read it."""
         changes, sweep = dict(trial.changes), Sweep(outages=[])
         places, first = changes.pop("places"), changes.pop("first")
         if first > self._failures.get(_size(changes), inf):
             return sweep, {}
-        run = self._held_run
-        if run is None or run.changes != changes:
-            run = HeldRun(self.scenario(trial), self._question, changes)
+        run = self._held_run(trial, changes)
         remarks: list[Remark] = []
-        for measurement, since_outage in run.lose_each(places):
+        for measurement, since_outage, _ in run.lose_each(places):
             sweep["outages"].append(measurement)
             remarks += since_outage
             if measurement and measurement["too_few"]:
                 self._failures[_size(changes)] = first
                 break
-        else:
-            # The search is done with a count that fails, but may come back to the last that passed.
-            if run is not self._held_run:
-                self._held_run = run
-                gc.unfreeze()  # Or else the one before it would never be collected.
         return sweep, run.caveats_with(remarks)
+
+    def _held_run(self, sweep: Trial, changes: Mapping[str, Any]) -> HeldRun:
+        run = self._paused[1] if self._paused and self._paused[0] == _size(changes) else None
+        if run is None or run.changes != changes:
+            scenario = self.scenario(sweep)
+            if run is None or run.changes or not run.simulation.can_continue_as(scenario):
+                run = self.begin(scenario, changes)
+            run.hold(scenario, changes)
+        return run
 
 
 def _size(changes: Mapping[str, Any]) -> object:

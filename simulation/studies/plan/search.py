@@ -1,8 +1,8 @@
 """The search for one pool's count.
 
 It grows the pool until some count works, and then closes in on the smallest from an estimate.
-Where runs are cheap, it also tries every count that it skipped. A count must survive its heaviest
-outage before it is put through all the others.
+Where runs are cheap, it also tries every count that it skipped. A count must survive the outages
+that it is likeliest to fail before it is put through all the others.
 
 What no count can bring back is set aside. Where a somewhat larger pool shows that a loss can be
 avoided after all, as when three replicas no longer share a node, the count must avoid it too.
@@ -10,8 +10,10 @@ avoided after all, as when three replicas no longer share a node, the count must
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from simulation.studies.plan.bounds import Bounds, Demands
+from simulation.studies.plan.outages import cost_in_runs, likeliest
 from simulation.studies.plan.set_aside import Loss
 from simulation.studies.plan.sweeps import PlanRuns
 from simulation.studies.plan.trials import PlanMeasurement, normal_trial
@@ -25,6 +27,8 @@ _SCANNED_PODS = 100_000
 _COUNTS_AT_ONCE = 8
 # The least and the most nodes that are added to see whether a loss can be avoided.
 _ADDED_IN_DOUBT = (8, 32)
+
+_Outages = Literal["heaviest", "likeliest", "all"]
 
 
 @dataclass(frozen=True)
@@ -125,15 +129,17 @@ class Search:
         return self.measurement(self._normal(count))
 
     def failure(
-        self, count: int, *, all_outages: bool = True, strict: bool = False
+        self, count: int, *, outages: _Outages = "all", strict: bool = False
     ) -> Trial | None:
         """The first trial that shows this count to be too small or, if `strict`, too large."""
         normal = self._normal(count)
         if self.too_few(normal) or (strict and self.measurement(normal)["too_many"]):
             return normal
-        for number, trial in enumerate(self._outages(count)[: None if all_outages else 1]):
+        few = likeliest(self.measurement(normal)["places"])
+        most = {"heaviest": 1, "likeliest": few, "all": None}[outages]
+        for number, trial in enumerate(self._outages(count)[:most]):
             self.trials[trial.name] = trial
-            self.runs.require(trial, with_later=number > 0)
+            self.runs.require(trial, with_later=number >= few)
             if self.too_few(trial):
                 return trial
         return None
@@ -187,28 +193,31 @@ class Search:
         return demands
 
     def _local_minimum(self) -> int:
-        def survives_heaviest(count: int) -> bool:
-            return self.failure(count, all_outages=False) is None
+        def is_promising(count: int) -> bool:
+            return self.failure(count, outages="likeliest") is None
 
         def enough(count: int) -> bool:
             return self.failure(count) is None
 
         upper = self._upper_bound()
         start = min(max(self.bounds.estimate(self._demands(upper)), self._floor), upper)
-        if survives_heaviest(start):
-            count = _descend(self._floor - 1, start, max(start // 16, 1), survives_heaviest)
+        if is_promising(start):
+            count = _descend(self._floor - 1, start, max(start // 16, 1), is_promising)
         else:
-            count = self._ascend(start, upper, survives_heaviest)
+            count = self._ascend(start, upper, is_promising)
+        # A count that fails mostly does so early, so a few more cost less than one too large.
+        by_ones = count + cost_in_runs(self.normal_run(count)["places"])
         low, step = count - 1, 1
         while failure := self.failure(count):
             self._stop_if_more_cannot_help(failure)
-            low, count, step = count, min(count + step, self._ceiling), step * 2
+            low, count = count, min(count + step, self._ceiling)
+            step *= 1 if count <= by_ones else 2
         return _bisect(low, count, enough)
 
     def _upper_bound(self) -> int:
         """Some count that passes its normal run and its heaviest outage."""
         count, factor = self._first_count, 2
-        while failure := self.failure(count, all_outages=False):
+        while failure := self.failure(count, outages="heaviest"):
             estimate = self.bounds.estimate(self._demands(count))
             self._ceiling = min(max(self._ceiling, 2 * self._floor), self.bounds.node_limit)
             self._stop_if_more_cannot_help(failure)
@@ -224,7 +233,7 @@ class Search:
     def _ascend(self, low: int, upper: int, enough: Callable[[int], bool]) -> int:
         """Adds as many nodes as the unplaced pods would fill, or else a growing number."""
         demands, step = self._demands(upper), 1
-        while failure := self.failure(low, all_outages=False):
+        while failure := self.failure(low, outages="likeliest"):
             unplaced, outage = self.measurement(failure)["unplaced"], "place" in failure.changes
             estimate = self.bounds.extra_nodes_for(unplaced, demands, after_outage=outage)
             step = step if estimate else max(step, low // 50)
@@ -250,7 +259,7 @@ class Search:
         for start in range(0, len(counts), _COUNTS_AT_ONCE):
             batch = counts[start : start + _COUNTS_AT_ONCE]
             map_in_parallel(
-                lambda count: self.failure(count, all_outages=False, strict=strict), batch
+                lambda count: self.failure(count, outages="likeliest", strict=strict), batch
             )
             for count in batch:
                 if self.failure(count, strict=strict) is None:

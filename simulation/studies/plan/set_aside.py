@@ -33,6 +33,7 @@ _ASKED_AT_ONCE = 200
 # These follow from pods that are missing, and say nothing about why.
 _SYMPTOMS = ("NodeDown", "ProgressDeadlineExceeded", "Unschedulable")
 _CROWDING = ("resources", "pod count", "host ports", "pod anti-affinity", "volume count")
+_OF_THE_NODE_ALONE = ("resources", "pod count", "taint", "node affinity", "volume binding")
 
 
 class Loss(TypedDict):
@@ -41,7 +42,8 @@ class Loss(TypedDict):
 
     A larger pool may still avoid the loss, by placing pods otherwise from the start. `doubt` is
     above 0 where that may be so, and is then compared with a run that has more nodes.
-    With `lacks_room`, a larger machine may take them. Earlier releases did not store that.
+    With `lacks_room`, a larger machine may take them. With `hangs_on_others`, whether a new node
+    would take them depends on where other pods are. Earlier releases stored neither.
     """
 
     object: str
@@ -52,6 +54,7 @@ class Loss(TypedDict):
     budget: Budget | None
     doubt: int
     lacks_room: NotRequired[bool]
+    hangs_on_others: NotRequired[bool]
 
 
 @dataclass
@@ -242,7 +245,8 @@ class Triage:
             for each in self._in_state(key, "unplaced")
             if each.pod in refusals
         ]
-        is_tied = any(Obstacle(reason, 1).rule != "topology spread" for reason in reasons)
+        rules = {Obstacle(reason, 1).rule for reason in reasons}
+        is_tied = bool(rules - {"topology spread"})
         met = (o.rule for each in self._stuck.get(key, ()) for o in obstacles_in(each["message"]))
         doubt = pods if is_tied and any(rule in _CROWDING for rule in met) else 0
         return Loss(
@@ -254,7 +258,8 @@ class Triage:
             budget=None,
             doubt=doubt,
             lacks_room=split_key(key)[1] == "daemonset"
-            or any(Obstacle(reason, 1).rule in ("resources", "pod count") for reason in reasons),
+            or not rules.isdisjoint(("resources", "pod count")),
+            hangs_on_others=not rules.issubset(_OF_THE_NODE_ALONE),
         )
 
     def _judge_budgets(self, losses: list[Loss]) -> None:

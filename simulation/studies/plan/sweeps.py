@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from simulation.model.times import format_duration
 from simulation.studies.plan.answer import Survive
+from simulation.studies.plan.outages import likeliest
 from simulation.studies.plan.trials import ALL_CAME_BACK, NOTHING_MEASURED, PlanMeasurement
 from simulation.studies.study import Runs, Trial, TrialsNeeded
 
@@ -85,15 +86,15 @@ class PlanRuns:
 def _sweeps(
     normal: Trial, measured: PlanMeasurement, survive: Survive
 ) -> Iterator[tuple[Trial, list[Trial]]]:
-    """Each with its outages. The heaviest is alone, since most counts are put through no other."""
-    first = 0
+    """Each with its outages. Most counts are put through only the first one, or the first few."""
+    first, stops = 0, (1, likeliest(measured["places"]))
     for peak in (measured, *measured["other_peaks"]):
         at_ms, places = peak["outage_ms"], peak["places"]
         when = "" if peak is measured else f" at {format_duration(at_ms)}"
         held = {**normal.changes, "at_ms": at_ms, "held": peak["held"], "ending": peak["ending"]}
         trial = replace(normal, until_ms=at_ms + peak["recovery_ms"])
         while places:
-            size = _OUTAGES_IN_A_SWEEP if first else 1
+            size = next((stop - first for stop in stops if stop > first), _OUTAGES_IN_A_SWEEP)
             own, places = places[:size], places[size:]
             outages = [
                 replace(

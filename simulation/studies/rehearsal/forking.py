@@ -7,7 +7,7 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from itertools import islice
@@ -51,6 +51,17 @@ def in_fork(compute: Callable[[], T]) -> T:
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
+
+
+def at_length(steps: Iterable[T]) -> Iterator[T]:
+    """For a fork that may go on for long: it collects its garbage, and ends with its parent."""
+    parent = os.getppid()
+    gc.freeze()
+    gc.enable()
+    for step in steps:
+        if os.getppid() != parent:
+            os._exit(0)
+        yield step
 
 
 def _run_copy(compute: Callable[[], T], to_parent: BinaryIO) -> NoReturn:

@@ -47,8 +47,8 @@ class FollowedRun:
         self.at_ms = 0
         self._values: list[Any] = []
         self.availability = Availability(self._values, self.cluster.nodes.consolidated_ms)
-        self._records = Records(self._values)
-        self._bill = self._records.bill()
+        self.records = Records(self._values)
+        self._bill = self.records.bill()
         self._refusals: list[Refusal] = []
         # The pods from before the change. There are none until `begin`, so all are taken as new.
         self.old_pods: dict[int, LivePod] = {}
@@ -62,7 +62,7 @@ class FollowedRun:
             self._values += chunk.values
             rows = chunk.columns.T.tolist()
             self.availability.read(rows, chunk.pod_names)
-            self._records.read(rows)
+            self.records.read(rows)
         return chunks
 
     def settle(self, from_ms: int) -> bool:
@@ -73,7 +73,7 @@ class FollowedRun:
             check_ms += CHECK_EVERY_MS
             self.run_to(check_ms)
             from_ms = max(from_ms, cluster.component(Timetable).last_chained_ms())
-            settled = check_ms >= from_ms and is_settled(cluster, self._touched_pods())
+            settled = check_ms >= from_ms and is_settled(cluster, self.touched_pods())
             if settled and was_settled:
                 return True
             was_settled = settled
@@ -95,8 +95,8 @@ class FollowedRun:
         self.old_pods = {pod.id: pod for pod in cluster.pods.by_key.values()}
         self._old_count = cluster.pods.created
         self.availability.begin(_crashing(self.old_pods.values()), self.at_ms)
-        self._records.begin()
-        self._bill = self._records.bill()
+        self.records.begin()
+        self._bill = self.records.bill()
         cluster.reports.on_refusal.subscribe(self._refusals.append)
 
     def expect_forks(self, count: int) -> None:
@@ -111,10 +111,10 @@ class FollowedRun:
         """`forking.in_fork`, for a run that has begun and that stays as it is."""
         self.expect_forks(1)
         self._forks += 1
-        self._inherited_remarks = len(self._records.remarks)
+        self._inherited_remarks = len(self.records.remarks)
         return forking.in_fork(compute)
 
-    def _touched_pods(self) -> Iterator[LivePod]:
+    def touched_pods(self) -> Iterator[LivePod]:
         """Reading any other pod would make a fork copy its page of memory."""
         newest_first = reversed(self.cluster.pods.by_key.values())
         yield from takewhile(lambda pod: pod.id >= self._old_count, newest_first)
@@ -126,13 +126,13 @@ class FollowedRun:
         return all(effect.is_whole for effect in self.availability.effects.values())
 
     def draft(self, *, settled: bool, settled_ms: int, everything: bool) -> Draft:
-        availability, records = self.availability, self._records
+        availability, records = self.availability, self.records
         now_ms = self.cluster.clock.now_ms + 1
         if everything:
             for workload in availability.workloads.values():
                 if workload.pods or workload.desired:
                     availability.touch(workload, now_ms - 1)
-        touched = list(self._touched_pods())
+        touched = list(self.touched_pods())
         availability.mark_crashing(_crashing(touched), now_ms - 1)
         pods = {pod.id: pod for pod in touched}
         workloads: dict[str, WorkloadOutcome] = {}
@@ -161,7 +161,7 @@ class FollowedRun:
         return Draft(outcome, self._inherited_remarks, records.remarks[self._inherited_remarks :])
 
     def with_caveats(self, draft: Draft) -> Outcome:
-        remarks = self._records.remarks[: draft.inherited] + draft.remarks
+        remarks = self.records.remarks[: draft.inherited] + draft.remarks
         return {**caveats(remarks), **draft.outcome, "warnings": warnings(remarks)}
 
     def nodes(self) -> dict[str, NodeOutcome]:

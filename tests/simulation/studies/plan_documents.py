@@ -21,6 +21,15 @@ def stateful_set(name, replicas, **options):
     return document("apps/v1", "StatefulSet", name, spec=spec)
 
 
+def on_zonal_volumes(name, replicas):
+    made = stateful_set(name, replicas, cpu=1)
+    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim["storageClassName"] = "disk"
+    made["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
+    binding = {"provisioner": "ebs.csi.aws.com", "volumeBindingMode": "WaitForFirstConsumer"}
+    return made, document("storage.k8s.io/v1", "StorageClass", "disk", **binding)
+
+
 def daemon_set(name, **options):
     return document("apps/v1", "DaemonSet", name, spec=deployment(name, None, **options)["spec"])
 

@@ -7,6 +7,7 @@ from tests.simulation.studies.plan_documents import (
     ZONE,
     ZONES,
     apart,
+    on_zonal_volumes,
     spread,
     stateful_set,
     trials,
@@ -21,15 +22,6 @@ FOREVER = [{"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effe
 
 def aside(found):
     return [(each["object"], each["pods"], each["budget"]) for each in found["set_aside"]]
-
-
-def on_zonal_volumes(name, replicas):
-    made = stateful_set(name, replicas, cpu=1)
-    claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    claim["storageClassName"] = "disk"
-    made["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
-    binding = {"provisioner": "ebs.csi.aws.com", "volumeBindingMode": "WaitForFirstConsumer"}
-    return made, document("storage.k8s.io/v1", "StorageClass", "disk", **binding)
 
 
 @pytest.mark.parametrize("survive", ["node", "zone"])

@@ -36,7 +36,7 @@ class Loads:
         kubelet = cluster.component(Kubelet)
         self._measured = kubelet.measured.cpu_loads if kubelet.measured else {}
         # A history never ends, so only a run that is told how long to go on follows it.
-        replays = self._measured and cluster.settings.until_ms
+        replays = self._measured and cluster.foresight.read(lambda run: bool(run.settings.until_ms))
         self.histories = histories_among(cluster.foresight.objects(UsageHistory) if replays else ())
         kinds = [load.target.kind for load in cluster.settings.loads]
         for kind in dict.fromkeys(kinds + [each.kind for each in self._measured.values()]):
