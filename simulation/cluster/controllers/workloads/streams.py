@@ -7,7 +7,6 @@ from typing import NamedTuple
 from simulation.cluster.admission import Refused
 from simulation.cluster.controllers.workloads.arrivals import (
     arrival_offsets,
-    drawn_ahead,
     runtimes,
 )
 from simulation.cluster.controllers.workloads.stream_jobs import StreamJobs
@@ -31,8 +30,8 @@ _MOST_RETRIES = 1000
 _LONGEST_RETRY_DELAY_MS = 5 * MINUTE_MS
 
 
-# When a pod arrives, its name and its runtime.
-_Arrival = tuple[int, str, int | None]
+# A pod's number, when it arrives after the stream's start, and its runtime.
+_Arrival = tuple[int, int, int | None]
 
 
 class _Submission(NamedTuple):
@@ -54,7 +53,8 @@ class StreamController(OwningController[PodStream]):
     def start(self) -> None:
         obj = self.obj
         self.one_off = obj.count is not None or obj.until_ms is not None
-        self._arrivals = drawn_ahead(self._draw_arrivals(obj, self._clock.now_ms))
+        self._arrivals = self._draw_arrivals(obj)
+        self._start_ms = self._clock.now_ms
         self._clock.cancel(self._next)
         self._await_next()
 
@@ -94,7 +94,7 @@ class StreamController(OwningController[PodStream]):
         again = _Submission(name, runtime_ms, retries + 1)
         clock.call_at(clock.now_ms + delay_ms, Stage.CONTROLLERS, self._resubmit, again)
 
-    def _draw_arrivals(self, obj: PodStream, start_ms: int) -> Iterator[_Arrival]:
+    def _draw_arrivals(self, obj: PodStream) -> Iterator[_Arrival]:
         # Two random sources, so that a change to the runtimes leaves the arrivals as they were.
         # An update gets new ones, so it does not matter how far ahead the old ones were drawn.
         seed, name = self.cluster.settings.seed, self.key + "+" * self._updates
@@ -103,23 +103,20 @@ class StreamController(OwningController[PodStream]):
         if (until_ms := obj.until_ms) is not None:
             offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
         numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
-        prefix = obj.meta.name
-        return (
-            (start_ms + offset_ms, f"{prefix}-{number}", runtime_ms)
-            for number, offset_ms, runtime_ms in zip(numbers, offsets, runtimes_ms, strict=False)
-        )
+        return zip(numbers, offsets, runtimes_ms, strict=False)
 
     def _await_next(self) -> None:
         if (arrival := next(self._arrivals, None)) is not None:
-            clock, at_ms = self._clock, arrival[0]
+            clock, at_ms = self._clock, self._start_ms + arrival[1]
             # A burst is made before the next workload of the input is applied.
             phase = Stage.CONTROLLERS if at_ms == clock.now_ms else Stage.WORKLOADS
             self._next = clock.call_at(at_ms, phase, self._arrive, arrival, self.one_off)
 
     def _arrive(self, arrival: _Arrival) -> None:
-        _, name, runtime_ms = arrival
+        number, _, runtime_ms = arrival
         self._made += 1
         obj = self.obj
+        name = f"{obj.meta.name}-{number}"
         if not obj.jobs:
             self._submit(name, runtime_ms, _Submission(name, runtime_ms) if obj.resubmit else None)
         elif not self._jobs.submit(obj, name, runtime_ms, self.one_off):
