@@ -11,7 +11,7 @@ import zstandard
 
 # Most runs have fewer values than this, and pay nothing for reading them.
 MOST_UNPACKED = 25_000
-_BLOCK_SIZE = 512
+_BLOCK_SIZE = 128
 
 
 class _Block:
@@ -38,7 +38,7 @@ class Values:
 
     def __init__(self) -> None:
         self._items: list[Any] = []
-        self._text_of = lru_cache(maxsize=4)(lambda block: zstandard.decompress(block.data))
+        self._text_of = lru_cache(maxsize=64)(lambda block: zstandard.decompress(block.data))
 
     def extend(self, values: Sequence[Any]) -> None:
         items = self._items

@@ -28,6 +28,12 @@ class Controller(Generic[ObjectT]):
     The store calls `start`, `update` and `stop`. `sync` runs after `wake`.
     """
 
+    # Past 30 attributes that are not slots, each Job's controller would take 1.6 KB more.
+    __slots__ = (
+        *("_alarm", "_alarm_ms", "_synced_ms", "_syncs", "_watch", "_woken"),
+        *("cluster", "key", "obj", "stopped"),
+    )
+
     source = ""  # The component that its events come from.
 
     def __init__(self, cluster: Cluster, obj: ObjectT) -> None:
