@@ -31,7 +31,7 @@ from simulation.results.figures.summary import Summary, statistics, summarize
 from simulation.results.figures.totals import totals
 from simulation.results.figures.window import Window
 from simulation.results.index import Index
-from simulation.results.index.arrays import Ints
+from simulation.results.index.arrays import GrowingTable
 from simulation.results.index.journal import Journal
 from simulation.results.metrics import PodAt, node_metrics
 from simulation.results.node_copy import node_copy
@@ -74,9 +74,7 @@ class RunView:
         self.end_ms = 0
         self.ended = False
         self._lock = Lock()
-        # Its first `_row_count` rows are filled. The rest take no memory until they are.
-        self._columns: Ints = np.empty((COLUMNS, 0), np.int64)
-        self._row_count = 0
+        self._rows = GrowingTable(COLUMNS)
         self._values = Values()
         self._pod_names: list[str] = []
         self._indexes: dict[bool, Index] = {}
@@ -87,7 +85,7 @@ class RunView:
         with self._lock:
             if chunk.index != self.chunk_count:
                 raise ValueError(f"chunk {self.chunk_count} comes next, not chunk {chunk.index}")
-            self._add_rows(chunk.columns)
+            self._rows.append(chunk.columns)
             self._values.extend(chunk.values)
             self._pod_names += chunk.pod_names
             self._indexes = {}
@@ -95,21 +93,11 @@ class RunView:
             self.end_ms = chunk.end_ms
             self.ended = self.ended or RowKind.RUN_ENDED in chunk.columns[KIND]
 
-    def _add_rows(self, columns: Ints) -> None:
-        start, self._row_count = self._row_count, self._row_count + columns.shape[1]
-        if self._row_count > self._columns.shape[1]:
-            before, self._columns = (
-                self._columns,
-                np.empty((COLUMNS, 2 * self._row_count), np.int64),
-            )
-            self._columns[:, :start] = before[:, :start]
-        self._columns[:, start : self._row_count] = columns
-
     @property
     def nbytes(self) -> int:
         """Roughly how much memory this takes once its indexes are built."""
         latest = self._indexes.get(False)
-        rows = latest.journal.never if latest else self._row_count
+        rows = latest.journal.never if latest else self._rows.count
         return rows * _BYTES_PER_ROW
 
     @property
@@ -125,8 +113,7 @@ class RunView:
         """Of the journal as it is now. Later chunks leave it as it is, and get a new one."""
         with self._lock:
             if compact not in self._indexes:
-                columns = self._columns[:, : self._row_count]
-                parts = (columns, self._values, self._pod_names, self.end_ms)
+                parts = (self._rows.columns, self._values, self._pod_names, self.end_ms)
                 index = self._indexes[compact] = Index(Journal(*parts, compact))
                 if not index.journal.can_compact:
                     self._indexes[not compact] = index

@@ -94,3 +94,23 @@ class Groups:
         """The items of all these keys, after the place in `keys` that each belongs to."""
         source, places = ranges(self._edges[keys], self._edges[keys + 1])
         return source, self.items[places]
+
+
+class GrowingTable:
+    """Later rows leave any `columns` that were taken as they are. Spare room takes no memory."""
+
+    def __init__(self, column_count: int) -> None:
+        self._cells: Ints = np.empty((column_count, 0), np.int64)
+        self.count = 0
+
+    @property
+    def columns(self) -> Ints:
+        return self._cells[:, : self.count]
+
+    def append(self, columns: Ints) -> None:
+        before, count = self.columns, self.count + columns.shape[1]
+        if count > self._cells.shape[1]:
+            self._cells = np.empty((len(before), 2 * count), np.int64)
+            self._cells[:, : self.count] = before
+        self._cells[:, self.count : count] = columns
+        self.count = count

@@ -11,14 +11,13 @@ from simulation.cluster.controllers.workloads.job_counts import (
     DEADLINE_EXCEEDED,
     Ending,
     JobCounts,
+    exit_code_of,
 )
 from simulation.cluster.controllers.workloads.job_indexes import index_patch
 from simulation.cluster.controllers.workloads.job_queueing import JobQueueing
 from simulation.cluster.controllers.workloads.pod_group import delete_groups, keep_group
 from simulation.cluster.controllers.workloads.templates import owned_template
 from simulation.cluster.core import Cluster, LivePod, PodChange, Stage
-from simulation.cluster.kubelet import Kubelet
-from simulation.cluster.kubelet.steps import Exit, exit_after_stop
 from simulation.journal import Cause
 from simulation.model.compound_jobs import outcome_of
 from simulation.model.objects import Json
@@ -45,7 +44,7 @@ class JobController(WorkloadController[Job]):
         self.on_pod_change: Callable[[], None] | None = None
         self.ended_ms = cluster.clock.now_ms
         self._terminating_since_ms: dict[int, int] = {}
-        self.counts = JobCounts(obj, partial(_exit_code_of, cluster, self._terminating_since_ms))
+        self.counts = JobCounts(obj, partial(exit_code_of, cluster, self._terminating_since_ms))
         self._started_ms: int | None = None
         # How much of its deadline, or of its time to live, had passed when it was dumped.
         self._elapsed_ms = obj.elapsed_ms
@@ -322,22 +321,6 @@ class JobController(WorkloadController[Job]):
         if self._queueing:
             patch["spec"] = self._queueing.spec_patch(counts.job)
         self.cluster.store.patch_status(self.key, patch)
-
-
-def _exit_code_of(
-    cluster: Cluster, terminating_since_ms: dict[int, int], pod: LivePod
-) -> int | None:
-    """The code that the pod has exited with, or will. None if no kubelet reports one."""
-    if pod.node_name is None or pod.cause in (Cause.REFUSED, Cause.NODE_REMOVED):
-        return None
-    if pod.exit_code:
-        return pod.exit_code
-    now_ms, given_ms = cluster.clock.now_ms, pod.blueprint.spec.grace_ms
-    if pod.gone:
-        given_ms = now_ms - terminating_since_ms.get(pod.id, now_ms)
-    needed_ms = cluster.component(Kubelet).lifecycles.of(pod).stop_ms
-    stopped: Exit = exit_after_stop(0, given_ms, needed_ms).detail
-    return stopped.code
 
 
 def _deletion_rank(pod: LivePod) -> tuple[int, ...]:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from simulation.cluster.controllers.workloads.job_indexes import Indexes, backoff_ms, index_of
-from simulation.cluster.core import LivePod
+from simulation.cluster.core import Cluster, LivePod
+from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.kubelet.steps import Exit, exit_after_stop
 from simulation.journal import Cause
 from simulation.model.workloads import FailureRule, Job
 
@@ -36,9 +38,9 @@ _FAILED_INDEXES = Ending("FailedIndexes", "Job has failed indexes")
 class JobCounts:
     """`uncounted` are the pods that have not yet been counted as succeeded or failed."""
 
-    def __init__(self, job: Job, exit_code_of: Callable[[LivePod], int | None]) -> None:
+    def __init__(self, job: Job, code_of: Callable[[LivePod], int | None]) -> None:
         self.job = job
-        self._exit_code_of = exit_code_of
+        self._exit_code_of = code_of
         self.uncounted: dict[int, LivePod] = {}
         self.succeeded = self.failed = 0
         self._status = job.manifest.get("status") or {}
@@ -132,6 +134,22 @@ class JobCounts:
             if why := _match(rule, pod, self._exit_code_of(pod)):
                 return rule.action, f"{why} matching {rule.action} rule at index {position}"
         return "Count", ""
+
+
+def exit_code_of(
+    cluster: Cluster, terminating_since_ms: dict[int, int], pod: LivePod
+) -> int | None:
+    """The code that the pod has exited with, or will. None if no kubelet reports one."""
+    if pod.node_name is None or pod.cause in (Cause.REFUSED, Cause.NODE_REMOVED):
+        return None
+    if pod.exit_code:
+        return pod.exit_code
+    now_ms, given_ms = cluster.clock.now_ms, pod.blueprint.spec.grace_ms
+    if pod.gone:
+        given_ms = now_ms - terminating_since_ms.get(pod.id, now_ms)
+    needed_ms = cluster.component(Kubelet).lifecycles.of(pod).stop_ms
+    stopped: Exit = exit_after_stop(0, given_ms, needed_ms).detail
+    return stopped.code
 
 
 def _match(rule: FailureRule, pod: LivePod, code: int | None) -> str | None:
