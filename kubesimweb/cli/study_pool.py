@@ -17,7 +17,7 @@ from kubesimweb.cli.output import fail, progress_bar
 from kubesimweb.common.memory import is_out_of_memory
 from simulation import Scenario, SimulationError
 from simulation.loading import freeze
-from simulation.model.python_gc import collect_if_much_was_made, collect_rarely
+from simulation.model.python_gc import collect_rarely
 from simulation.scheduler import load_plugin_file
 from simulation.studies.arguments import Prepared
 from simulation.studies.study import AnyStudy, Runs, Trial
@@ -113,7 +113,6 @@ def _run_trial(trial: Trial) -> Any:
     except Exception as error:
         if not is_out_of_memory(error):
             raise
-    finally:
-        collect_if_much_was_made()  # A finished cluster is one large reference cycle.
+    gc.collect()
     # A new error, since the first one's traceback held on to the memory that reporting it needs.
     raise MemoryError

@@ -14,10 +14,14 @@ def collect_rarely() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
 
 
-def collect_if_much_was_made() -> None:
-    """Since the last full collection, which walks all that is kept too."""
+def free_finished_runs() -> None:
+    """A cluster is one large reference cycle, which a process that collects rarely would keep.
+
+    Call it before the next one is built, since a collection walks all that is alive too.
+    """
     made, *partial_collections = gc.get_count()
-    if made > _OBJECTS_WORTH_COLLECTING or any(partial_collections):
+    is_much = made > _OBJECTS_WORTH_COLLECTING or any(partial_collections)
+    if is_much and gc.get_threshold()[0] == _OBJECTS_BETWEEN_COLLECTIONS:
         gc.collect()
 
 

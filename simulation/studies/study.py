@@ -16,6 +16,7 @@ from simulation.engine import Simulation
 from simulation.loading import thaw
 from simulation.model.caveats import caveats_of
 from simulation.model.objects import Json
+from simulation.model.python_gc import free_finished_runs
 from simulation.model.scenario import Scenario
 from simulation.model.summary import SummaryView
 from simulation.results import RunView
@@ -184,6 +185,7 @@ class Study(ABC, Generic[Args, Question, Measurement, Answer]):
 
     def run_trial(self, trial: Trial) -> Json:
         """Simulates it in this process."""
+        free_finished_runs()
         scenario = self.scenario(trial)
         if trial.until_ms is not None:
             settings = replace(scenario.settings, until_ms=trial.until_ms)

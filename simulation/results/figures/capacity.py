@@ -9,7 +9,8 @@ from simulation.journal import NONE, Cause, RowKind
 from simulation.model.objects import Json
 from simulation.model.quantities import PODS
 from simulation.model.room import Room
-from simulation.model.selectors import HOSTNAME_LABEL
+from simulation.model.selectors import HOSTNAME_LABEL, ZONE_LABEL
+from simulation.results.figures.end_state import has_claims
 from simulation.results.figures.peaks import Peak, covering_peaks, peak_of, placement
 from simulation.results.index import Index
 from simulation.results.index.arrays import Flags, Floats, Groups, flags, ints, numbered, sums
@@ -46,6 +47,11 @@ def _is_daemon(template: Json) -> bool:
 
 def _is_mirror(template: Json) -> bool:
     return _MIRROR in (template["manifest"]["metadata"].get("annotations") or ())
+
+
+def _is_zonal(template: Json) -> bool:
+    """Whether its pods may have to be replaced in the same zone."""
+    return ZONE_LABEL in placement(template) or has_claims(template)
 
 
 class Capacity:
@@ -185,7 +191,7 @@ class Capacity:
         return list(map(node_share, members.owner.tolist(), members.value.tolist()))
 
     def hardest_to_empty(self, at_ms: int) -> list[str]:
-        """The nodes, by how few in their zone have room for each of their pods. It is a guess."""
+        """The nodes, by how few have room for each of their pods. It is a guess."""
         pods, nodes, stop = self._pods, self._nodes, self._journal.stop(at_ms)
         names = self._resources or [PODS]
         members, held = nodes.members.current(stop), pods.reservations.current(stop)
@@ -194,10 +200,12 @@ class Capacity:
         used = np.stack([sums(on, each, nodes.count)[members.owner] for each in asked])
         free = np.stack([nodes.allocatable[name][members.value] for name in names]) - used
         _, zone = numbered(nodes.zones)
-        node_zone, needs = zone[members.owner], np.vstack([zone[on], asked])[:, movable]
+        is_zonal = flags(map(_is_zonal, pods.templates.values))[held.value]
+        needs = np.vstack([np.where(is_zonal, zone[on], NONE), asked])[:, movable]
         sorts, sort = np.unique(needs.T, axis=0, return_inverse=True)
+        free_in = {each: free.T[zone[members.owner] == each] for each in set(zone.tolist())}
         rooms = ints(
-            np.count_nonzero((node_zone == each[0]) & (each[1:] <= free.T).all(axis=1))
+            np.count_nonzero((each[1:] <= free_in.get(int(each[0]), free.T)).all(axis=1))
             for each in sorts
         )
         risk = sums(on[movable], 1 / (1 + rooms[sort.ravel()]) ** 2, nodes.count)[members.owner]

@@ -30,7 +30,7 @@ class Unready(NamedTuple):
     ids: Ints
 
 
-def _has_claims(template: Json) -> bool:
+def has_claims(template: Json) -> bool:
     volumes = template["manifest"]["spec"].get("volumes") or ()
     return any("persistentVolumeClaim" in each or "ephemeral" in each for each in volumes)
 
@@ -61,7 +61,7 @@ class EndState:
         if not len(ids):
             return []
         # Pods of one template may each have a volume in another place.
-        apart = flags(map(_has_claims, pods.templates.values))[pods.template[ids]]
+        apart = flags(map(has_claims, pods.templates.values))[pods.template[ids]]
         keys = np.where(apart, -1 - ids, pods.template[ids] * len(_STATES) + state[ids])
         order = np.argsort(keys, kind="stable")
         groups = np.split(ids[order], np.flatnonzero(np.diff(keys[order])) + 1)

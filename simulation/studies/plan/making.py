@@ -8,6 +8,7 @@ from typing import Any
 from simulation.change import Change
 from simulation.model.caveats import Caveats
 from simulation.model.nodes import NodePool
+from simulation.model.python_gc import free_finished_runs
 from simulation.model.scenario import Scenario
 from simulation.results.figures.caveats import Remark
 from simulation.studies.plan import holding, outages, replicas
@@ -69,6 +70,7 @@ class TrialMaker:
     def begin(self, scenario: Scenario, changes: Mapping[str, Any]) -> HeldRun:
         """It is kept for the sweeps that follow."""
         self._paused = None
+        free_finished_runs()
         self._paused = _size(changes), HeldRun(scenario, self._question)
         return self._paused[1]
 
@@ -93,6 +95,7 @@ class TrialMaker:
         if run is None or run.changes != changes:
             scenario = self.scenario(sweep)
             if run is None or run.changes or not run.simulation.can_continue_as(scenario):
+                del run  # So that it can be freed.
                 run = self.begin(scenario, changes)
             run.hold(scenario, changes)
         return run

@@ -241,7 +241,8 @@ class Search:
             if enough(high):
                 close = estimate >= step
                 return _descend(low, high, 1, enough) if close else _bisect(low, high, enough)
-            low, step = high, step * 2
+            # The room that no pod fits in, which the estimate missed, grows with the whole cluster.
+            low, step = high, max(step * 2, self.normal_run(high)["nodes"] // 50)
         return low
 
     def _is_known_to_fail(self, count: int) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from simulation.change import Change
 from simulation.model.caveats import caveats_of
 from simulation.model.objects import Json
+from simulation.model.python_gc import free_finished_runs
 from simulation.studies.rehearsal.base import Base
 from simulation.studies.study import Answer, Args, Measurement, Question, Study, Trial
 
@@ -44,5 +45,6 @@ class RehearsingStudy(Study[Args, Question, Measurement, Answer]):
         return True
 
     def run_trial(self, trial: Trial) -> Json:
+        free_finished_runs()
         measurement, outcomes = self.rehearse(trial)
         return {"measurement": measurement, "caveats": caveats_of(outcomes)}
