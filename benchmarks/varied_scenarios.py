@@ -214,7 +214,7 @@ def _pool(count: int, **spec: object) -> Json:
 def _node(name: str, number: int) -> Json:
     node = _object("v1", "Node", name) | {"status": _READY | {"allocatable": _MACHINE}}
     labels = {HOSTNAME_LABEL: name, ZONE_LABEL: "abc"[number % 3], POOL_LABEL: "general"}
-    node["metadata"]["labels"] = labels
+    node["metadata"] |= {"labels": labels, "uid": f"Node-{name}"}
     return node
 
 
@@ -231,7 +231,7 @@ def _owned(owner: Json, name: str, labels: Json) -> Json:
 def _pod(owner: Json, suffix: object, node: str, **pod_fields: object) -> Json:
     template, name = owner["spec"]["template"], f"{owner['metadata']['name']}-{suffix}"
     return _object("v1", "Pod", name, nodeName=node, **template["spec"], **pod_fields) | {
-        "metadata": _owned(owner, name, template["metadata"]["labels"]),
+        "metadata": _owned(owner, name, template["metadata"]["labels"]) | {"uid": f"Pod-{name}"},
         "status": _READY | {"phase": "Running"},
     }
 
