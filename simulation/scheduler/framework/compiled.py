@@ -1,6 +1,6 @@
 """Hands a prepared pipeline's resource filter and its usual scores to the compiled loops."""
 
-from ctypes import c_void_p
+from ctypes import addressof, c_char, c_void_p
 from itertools import chain
 from typing import Any
 
@@ -128,4 +128,4 @@ class CompiledSearch:
             if array.shape[-1] != width:
                 raise ValueError(f"an array of {array.shape[-1]} where {width} are needed")
             array = self._arrays[place] = np.asarray(array, dtype, order="C", copy=False)
-            self._table[place] = array.ctypes.data
+            self._table[place] = addressof(c_char.from_buffer(array))

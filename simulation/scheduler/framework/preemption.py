@@ -123,6 +123,8 @@ class _Attempt:
         """The first `wanted` candidates. If all break a budget, the next that does not, if any."""
         remaining = iter(rows)
         found = list(islice(self._search(remaining, allowances), wanted))
+        if not allowances.allowed:
+            return found  # There are no budgets.
         within_budgets = [each for each in found if not each.cost[0]]
         if within_budgets or len(found) < wanted:
             return within_budgets or found

@@ -52,8 +52,8 @@ class Cache:
         self._assumed: set[Pod] = set()
         self._order = SearchOrder()
         self._reordered = False
-        self._last_asked: tuple[object, ...] = ()
-        self._last_used = self.columns.used
+        self._with_nominees_state: tuple[int, ...] = ()
+        self._with_nominees: dict[object, Ints] = {}
         self._sweep_at = _SHAPES_BEFORE_SWEEP
 
     # Nodes
@@ -240,15 +240,18 @@ class Cache:
         """
         if not self.nominated:
             return self.columns.used
-        # A cycle asks several times.
-        asked = pod, pod.shape, self.columns.clock, self.epoch, len(self.columns.cells)
-        if asked != self._last_asked:
-            used = self.columns.used + self.reserved.at(pod.shape.priority)
-            if own := self.nominated.get(pod):
+        # A cycle asks several times, and so does each pod that joins a backlog.
+        state = self.columns.clock, self.epoch, len(self.columns.cells)
+        if state != self._with_nominees_state:
+            self._with_nominees_state, self._with_nominees = state, {}
+        own, priority = self.nominated.get(pod), pod.shape.priority
+        asker = (priority, pod) if own else priority
+        if (used := self._with_nominees.get(asker)) is None:
+            used = self._with_nominees[asker] = self.columns.used + self.reserved.at(priority)
+            if own:
                 for index, amount in own.nominees[pod].deltas:
                     used[index, own.row] -= amount
-            self._last_asked, self._last_used = asked, used
-        return self._last_used
+        return used
 
     # Temporary changes, for preemption and dry runs
 
