@@ -12,6 +12,7 @@ from simulation.model.scheduler_config import PluginSet, Profile
 from simulation.scheduler.arrays import Ints
 from simulation.scheduler.failures import Failure
 from simulation.scheduler.framework.kube import KubeScheduler
+from simulation.scheduler.framework.post_filters import pre_filter_failure
 from simulation.scheduler.framework.user_steps import blame, per_node
 from simulation.scheduler.interfaces import Choice, Context, Examination, PodLister
 from simulation.scheduler.state.table import NodeTable
@@ -53,7 +54,7 @@ class RankingScheduler(KubeScheduler):
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
         prepared = self.prepared_for(pod.shape, nodes.cache)
         if reason := prepared.pre_filter(pod):
-            return self._pre_filter_failure(prepared, reason)
+            return pre_filter_failure(prepared, reason)
         rows = (~prepared.blocked(pod)).nonzero()[0]
         if not len(rows):
             return self._failure(prepared, pod, prepared.diagnosis(pod))

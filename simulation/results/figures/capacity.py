@@ -205,8 +205,7 @@ class Capacity:
         sorts, sort = np.unique(needs.T, axis=0, return_inverse=True)
         free_in = {each: free.T[zone[members.owner] == each] for each in set(zone.tolist())}
         rooms = ints(
-            np.count_nonzero((each[1:] <= free_in.get(int(each[0]), free.T)).all(axis=1))
-            for each in sorts
+            int((each[1:] <= free_in.get(int(each[0]), free.T)).all(axis=1).sum()) for each in sorts
         )
         risk = sums(on[movable], 1 / (1 + rooms[sort.ravel()]) ** 2, nodes.count)[members.owner]
         return [nodes.names[each] for each in members.owner[np.argsort(-risk, kind="stable")]]

@@ -49,7 +49,7 @@ class Objects:
         self.count = len(self.keys)
 
     def of_rows(self, rows: Ints) -> Ints:
-        return self._of_value[self.journal.subject[rows]].astype(np.int64)
+        return np.asarray(self._of_value[self.journal.subject[rows]], np.int64)
 
     def of_kind(self, kind: str) -> list[int]:
         """In kubectl's order."""

@@ -10,7 +10,8 @@ from math import log
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import carray, cfunc, njit, types
+from numba import cfunc, njit, types
+from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
 from simulation.scheduler.arrays import Ints, Mask
@@ -65,7 +66,7 @@ _array: Callable[..., NDArray[Any]] = carray
 
 
 def entry_points() -> dict[str, Any]:
-    signature = types.void(types.CPointer(types.voidptr), types.intc)
+    signature = types.void(types.CPointer(types.voidptr), types.intc)  # type: ignore[no-untyped-call]
     compile_it = cfunc(signature, error_model="numpy")
     return {"search": compile_it(_search), "choose": compile_it(_choose_again)}
 

@@ -122,7 +122,7 @@ def _play(scenario: Scenario, from_ms: int, to_ms: int) -> _Played:
 
     def so_far(at_ms: int) -> _Played:
         run.run_to(at_ms)
-        outcome = run.outcome(settled=True, settled_ms=at_ms, everything=True)
+        outcome = run.with_caveats(run.draft(settled=True, settled_ms=at_ms, everything=True))
         unserved = {key: each["cpu_seconds"] for key, each in outcome["unserved"].items()}
         pending_ms = sum(each.pending_pod_ms for each in run.availability.effects.values())
         return _Played(outcome, unserved, pending_ms / SECOND_MS, run.cluster.pods.created)

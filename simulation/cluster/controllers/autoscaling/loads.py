@@ -17,13 +17,17 @@ from simulation.journal import RowKind
 from simulation.model.history import UsageHistory, histories_among
 from simulation.model.objects import ApiObject
 from simulation.model.quantities import CPU, Amounts
-from simulation.model.scenario import Load
+from simulation.model.scenario import Load, Scenario
 from simulation.model.workloads import DaemonSet, Replicated
 
 # On a slope, or among very many pods, their usage is updated only once it has moved this far.
 # Otherwise a day of gentle load, or one drain, would be millions of rows.
 _LEAST_STEP = 0.01
 _MANY_PODS = 100
+
+
+def _has_an_end(scenario: Scenario) -> bool:
+    return bool(scenario.settings.until_ms)
 
 
 class Loads:
@@ -36,7 +40,7 @@ class Loads:
         kubelet = cluster.component(Kubelet)
         self._measured = kubelet.measured.cpu_loads if kubelet.measured else {}
         # A history never ends, so only a run that is told how long to go on follows it.
-        replays = self._measured and cluster.foresight.read(lambda run: bool(run.settings.until_ms))
+        replays = bool(self._measured) and cluster.foresight.read(_has_an_end)
         self.histories = histories_among(cluster.foresight.objects(UsageHistory) if replays else ())
         kinds = [load.target.kind for load in cluster.settings.loads]
         for kind in dict.fromkeys(kinds + [each.kind for each in self._measured.values()]):
@@ -77,7 +81,7 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
     ) -> None:
         super().__init__(cluster, obj)
         self._loads, self._kubelet = loads, cluster.component(Kubelet)
-        self.wake_at = loads.sampler.alarm(self.wake)
+        self._set_alarm = loads.sampler.alarm(self.wake)
         self._curves = [curve for load in given for curve in curves_of(load)]
         measured = self._kubelet.measured
         self._measured = measured.cpu_loads.get(self.key) if measured else None
@@ -104,6 +108,9 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         for claim in self._serving.values():
             self._loads.node_cpu.release(claim)
         self._loads.divide_nodes()
+
+    def wake_at(self, at_ms: int | None) -> None:
+        self._set_alarm(at_ms)
 
     def pod_changed(self, pod: LivePod, change: int) -> None:
         node = pod.node

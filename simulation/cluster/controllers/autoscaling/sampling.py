@@ -20,7 +20,8 @@ class Sampler:
 
     def alarm(self, wake: Callable[[], None]) -> Callable[[int | None], None]:
         """What sets the time for `wake`, in place of any that was set before."""
-        place, waiting = next(self._places), {}
+        place = next(self._places)
+        waiting: dict[int, Callable[[], None]] = {}
 
         def set_time(at_ms: int | None) -> None:
             nonlocal waiting

@@ -73,8 +73,8 @@ class CronJobController(Controller[CronJob]):
             return
         if obj.concurrency == "Replace":
             replaced, self._active = self._active, []
-            for job in replaced:
-                self._delete(job)
+            for running in replaced:
+                self._delete(running)
         self._missed_ms, self._last_ms = None, due_ms
         job = self._job_for(due_ms)
         if job.meta.key in store.objects:

@@ -61,7 +61,7 @@ def owner_reference(owner: ApiObject) -> Json:
 
 def owned_template(manifest: Json, owner: ApiObject, labels: Json | None = None) -> PodTemplate:
     """The template that an owner's pods are made from."""
-    metadata = (manifest.get("metadata") or {}) | {
+    metadata: Json = (manifest.get("metadata") or {}) | {
         "generateName": f"{owner.meta.name}-",
         "ownerReferences": [owner_reference(owner)],
     }
