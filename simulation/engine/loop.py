@@ -104,7 +104,7 @@ class Simulation:
                 continue
             if not self._scheduling:
                 most = _BATCH if work > _BATCH else work
-                steps = clock.run(most, dispatcher, binder.schedule_only_pod)
+                steps = clock.run(most, dispatcher, binder.schedule_a_few)
                 work -= steps
                 if steps == most:
                     continue

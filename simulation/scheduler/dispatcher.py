@@ -121,8 +121,8 @@ class Dispatcher:
 
     def enqueue(self, pod: Pod) -> None:
         shape = pod.shape
-        is_plain = not shape.gates and shape.scheduler_name in self.policy.scheduler_names
-        if not is_plain and (hold := self._hold(shape)):
+        may_be_held = shape.gates or shape.scheduler_name not in self.policy.scheduler_names
+        if may_be_held and (hold := self._hold(shape)):
             self._queue_only_pod()
             self._held[pod] = hold
             self._unreported[pod] = None

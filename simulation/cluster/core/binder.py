@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # How long the pod garbage collector lets a pod wait for a node that does not exist.
 _ORPHAN_TIMEOUT_MS = 40_000
+_FEW_CYCLES = 8
 
 VolumeChoices = Sequence[tuple[VolumeClaim, PersistentVolume | None]]
 
@@ -73,13 +74,14 @@ class Binder:
                 self._free_at_ms = start_ms + self._cycle_ms
         return most
 
-    def schedule_only_pod(self) -> bool:
-        """A short cut for a pod that found the scheduler idle. Says whether it is idle again."""
+    def schedule_a_few(self) -> bool:
+        """Run a few cycles at most, and say whether that was all that this instant needs."""
         dispatcher = self._dispatcher
-        if dispatcher.only_pod is None or self._cycle_ms or self._alarm_ms is not None:
-            return False
-        self._carry_out(dispatcher.attempt_only_pod(dispatcher.only_pod, self._clock.now_ms))
-        return dispatcher.idle
+        if dispatcher.only_pod is not None and not self._cycle_ms and self._alarm_ms is None:
+            self._carry_out(dispatcher.attempt_only_pod(dispatcher.only_pod, self._clock.now_ms))
+            if dispatcher.idle:
+                return True
+        return self.schedule(_FEW_CYCLES) < _FEW_CYCLES
 
     def unthrottle(self) -> None:
         """From now on, scheduling cycles take no time."""

@@ -105,17 +105,17 @@ class Clock:
         """Take up to `most` steps, and say how many. It stops early only at an instant's end.
 
         A step fires a timer, and moves the time to it if the run cannot be over before. Or it
-        calls `schedule`, which does the scheduler's work if that is little, and says whether it
-        is then idle. The first step does neither of these, so that a caller can stop in between.
+        calls `schedule`, which says whether the scheduler has then done all that it can for now.
+        The first step neither moves the time nor schedules, so that a caller can stop in between.
         """
-        heap, now_ms = self._heap, self.now_ms
+        heap, now_ms, is_scheduled = self._heap, self.now_ms, False
         for steps in range(most):
             if not heap and self.next_due_ms() is None:
                 return steps
             due_ms, _, _, callback, arg, one_off = timer = heap[0]
             if due_ms > now_ms and callback is not None:
-                if not scheduler.idle:
-                    if steps and schedule():
+                if not (scheduler.idle or is_scheduled):
+                    if is_scheduled := steps > 0 and schedule():
                         continue
                     return steps
                 until_ms = self.until_ms
@@ -125,6 +125,7 @@ class Clock:
             heappop(heap)
             if callback is not None:
                 timer[3] = timer[4] = None
+                is_scheduled = False
                 if one_off:
                     self.one_offs_due -= 1
                     self.last_one_off_ms = now_ms

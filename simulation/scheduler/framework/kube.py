@@ -291,7 +291,7 @@ class KubeScheduler(Scheduler):
 
     def _fits_where_nominated(self, prepared: PreparedPipeline, pod: Pod) -> bool:
         own = prepared.cache.nominated.get(pod)
-        return own is not None and not prepared.blocked(pod)[own.row]
+        return own is not None and prepared.passes_on(pod, own.row)
 
     def _failure(self, prepared: PreparedPipeline, pod: Pod, diagnosis: Diagnosis) -> Failure:
         allowances, random = self._allowances, self._preemption_random

@@ -152,6 +152,12 @@ class PreparedPipeline:
         blocked = union([short], self.blocked_ignoring_resources(pod))
         return np.zeros(self.cache.topology.size, np.bool_) if blocked is None else blocked
 
+    def passes_on(self, pod: Pod, row: int) -> bool:
+        if self.fit and not self.fit.has_room(self.cache.used_with_nominees(pod), row):
+            return False
+        blocked = self.blocked_ignoring_resources(pod)
+        return blocked is None or not blocked[row]
+
     def diagnosis(
         self, pod: Pod, used: Ints | None = None, only: NodeInfo | None = None
     ) -> Diagnosis:

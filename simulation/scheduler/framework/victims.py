@@ -3,11 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from simulation.model.pods import Pod
 from simulation.model.shapes import PodShape
 from simulation.scheduler.framework.allowances import Allowances
 from simulation.scheduler.framework.prepared import PreparedPipeline
+from simulation.scheduler.state.columns import Deltas
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.pod_index import BITS_PER_RESOURCE
 from simulation.scheduler.state.victim_order import VictimOrder
@@ -39,6 +41,14 @@ class VictimMemo:
     candidates: dict[NodeInfo, Candidate] = field(default_factory=dict)
 
 
+@lru_cache(maxsize=1024)
+def _packed(need: Deltas, resources: int) -> tuple[int, int]:
+    """The guard bits of the resources that a pod needs, and all guard bits less its amounts."""
+    all_guards = sum(_GUARD << index * BITS_PER_RESOURCE for index in range(resources))
+    amounts = sum(amount << index * BITS_PER_RESOURCE for index, amount in need)
+    return sum(_GUARD << index * BITS_PER_RESOURCE for index, _ in need), all_guards - amounts
+
+
 class VictimSearch:
     """Finds the victims on node after node, for one preemption attempt.
 
@@ -57,10 +67,10 @@ class VictimSearch:
         self._concerning = concerning
         self._first_lower_key = (1 - pod.shape.priority,)
         self._allowances = allowances
-        self._free = prepared.cache.columns.allocatable - prepared.cache.used_with_nominees(pod)
-        self._need = prepared.fit.need if prepared.fit else ()
-        self._guards = sum(_GUARD << index * BITS_PER_RESOURCE for index, _ in self._need)
-        self._all_guards = sum(_GUARD << i * BITS_PER_RESOURCE for i in range(len(self._free)))
+        free = prepared.cache.columns.allocatable - prepared.cache.used_with_nominees(pod)
+        need = prepared.fit.need if prepared.fit else ()
+        self._free = [(free[index].data, index * BITS_PER_RESOURCE) for index, _ in need]
+        self._guards, self._less_the_pod = _packed(need, len(free))
 
     def on(self, info: NodeInfo) -> Candidate | None:
         """Call only if the pod would fit once all the lower-priority pods had gone.
@@ -72,9 +82,9 @@ class VictimSearch:
         keys, sizes = victim_order.keys, victim_order.sizes
         # `spare` packs every resource's free amount into one integer, each under a guard bit. One
         # subtraction takes off a pod, and a resource that runs out loses its guard bit.
-        spare, guards = self._all_guards, self._guards
-        for index, amount in self._need:
-            spare += (self._free.item(index, info.row) - amount) << index * BITS_PER_RESOURCE
+        spare, guards = self._less_the_pod, self._guards
+        for free, shift in self._free:
+            spare += free[info.row] << shift
         first = len(sizes)
         if self._allowances.allowed or self._prepared.pod_filters:
             first = bisect_left(keys, self._first_lower_key)

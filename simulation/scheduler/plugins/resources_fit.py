@@ -123,6 +123,10 @@ class Fit(FilterStep):
         masks = {n: columns.allocatable[columns.resources[n]] >= a for n, a in self._wanted.items()}
         return {name: name == PODS or bool(mask.all()) or mask for name, mask in masks.items()}
 
+    def has_room(self, used: Ints, row: int) -> bool:
+        cells = self._cache.columns.allocatable_cells
+        return all(cells[index][row] - used.item(index, row) >= n for index, n in self.need)
+
     def short(self, used: Ints) -> Mask:
         allocatable = self._cache.columns.allocatable
         (index, amount), *others = self.need

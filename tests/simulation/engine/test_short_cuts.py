@@ -9,6 +9,10 @@ import simulation
 from simulation.cluster.controllers.autoscaling.loads import _WorkloadLoad
 from simulation.cluster.controllers.policy.budgets import Budgets
 from simulation.cluster.controllers.workloads.job import JobController
+from simulation.cluster.controllers.workloads.streams import StreamController
+from simulation.cluster.core.binder import Binder
+from simulation.cluster.core.live import Blueprint
+from simulation.cluster.kubelet.images import ImagePuller
 from simulation.model.python_gc import collector_paused
 from simulation.model.selectors import Selector
 from simulation.scheduler.framework.preemption import _Attempt
@@ -65,6 +69,23 @@ def test_preemption_and_outages_are_as_if_nothing_were_remembered(cluster, seed,
     monkeypatch.setattr(PreparedPipeline, "concerning", each_asked)
 
     assert journal_of(cluster(seed)) == quick
+
+
+@pytest.mark.parametrize("cluster", [contended, crowded])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_clock_and_the_kubelet_are_as_if_every_step_were_taken(cluster, seed, monkeypatch):
+    def rows():
+        chunks = simulation.Simulation(simulation.load(cluster(seed)))
+        return np.hstack([chunk.columns for chunk in chunks])
+
+    quick = rows()
+
+    monkeypatch.setattr(Binder, "schedule_a_few", lambda _: False)
+    monkeypatch.setattr(Blueprint, "only_needs_room", always(False))
+    monkeypatch.setattr(ImagePuller, "noticed", always(-1), raising=False)
+    monkeypatch.setattr(StreamController, "watches_exits", always(True))
+
+    assert np.array_equal(rows(), quick)
 
 
 @pytest.mark.parametrize("seed", range(8))
