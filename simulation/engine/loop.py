@@ -94,7 +94,7 @@ class Simulation:
         clock, journal, dispatcher = cluster.clock, cluster.journal, cluster.dispatcher
         binder, cells = cluster.binder, journal.recent_cells
         journal.pack()
-        while not self.done and work > len(cells) // COLUMNS:
+        while not self.done and (left := work - len(cells) // COLUMNS) > 0:
             if len(cells) > _BATCH * COLUMNS:
                 work -= journal.pack()
             if self._last_steps is not None:
@@ -103,10 +103,11 @@ class Simulation:
                     self._end()
                 continue
             if not self._scheduling:
-                most = _BATCH if work > _BATCH else work
+                most = min(left, _BATCH)
                 steps = clock.run(most, dispatcher, binder.schedule_a_few)
                 work -= steps
-                if steps == most:
+                if steps == most or work <= len(cells) // COLUMNS:
+                    self._scheduling = steps < most
                     continue
             # The scheduler empties its queue before controllers see what it has done.
             cycles = binder.schedule(_BATCH)
