@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
+from tests.support.manifests import SHOP
 
 # Spread out, the small pods leave no node free for the large one. Packed, they do.
 INPUT = """\
@@ -90,6 +91,15 @@ def test_a_plan_names_what_it_sets_aside_and_links_to_its_run(page):
     assert_accessible(page)
     page.get_by_role("link", name="See its run").click()
     expect(page.get_by_role("heading", name=re.compile("when zone . fails"))).to_be_visible()
+
+
+def test_a_plan_counts_its_outages_and_links_to_the_one_that_fails(server, page):
+    study = server.api.post("/studies/plan", json={"manifests": SHOP, "survive": "zone"}).json()
+    page.goto(f"/studies/{study['id']}")
+
+    expect(page.get_by_role("row", name=re.compile("^6 nodes"))).to_contain_text("in 2 outages")
+    page.get_by_role("link", name="See it happen").click()
+    expect(page.get_by_role("heading", name=re.compile("^5 nodes.* zone . fails"))).to_be_visible()
 
 
 def test_a_pool_is_planned_and_opened_in_the_designer(page):
