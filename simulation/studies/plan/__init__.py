@@ -28,7 +28,6 @@ from simulation.studies.plan.sentences import describe_growth, describe_set_asid
 from simulation.studies.plan.sweeps import PlanRuns, Sweep
 from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.plan.type_sentences import assumptions_of, describe_saving, warnings_of
-from simulation.studies.rehearsal import forking
 from simulation.studies.study import Runs, Step, Study, Trial, TrialsNeeded
 from simulation.studies.wording import count_of
 
@@ -79,9 +78,10 @@ class PlanStudy(Study[PlanArguments, PlanQuestion, PlanMeasurement | Sweep, Plan
         if self.is_rehearsal(trial):
             sweep, caveats = self._maker.sweep(trial)
             return {"measurement": sweep, "caveats": caveats}
-        if self.question["survive"] and "place" not in trial.changes and forking.CAN_FORK:
-            run = self._maker.begin(self.scenario(trial), trial.changes)
-            return run.without_outage(lambda end: self.keep(trial, end.summary().to_dict(), end))
+        if self.question["survive"] and "place" not in trial.changes:
+            return self._maker.without_outage(
+                trial, lambda result: self.keep(trial, result.summary().to_dict(), result)
+            )
         return super().run_trial(trial)
 
     def step(self, runs: Runs[PlanMeasurement | Sweep]) -> Step[Plan]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from simulation.change import Change
+from simulation.journal import Chunk
 from simulation.model.caveats import Caveats
 from simulation.model.scenario import Scenario, ScenarioEvent
 from simulation.results import RunView
@@ -19,7 +20,8 @@ from simulation.studies.plan.trials import PlanMeasurement
 from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.run import FollowedRun
 
-T = TypeVar("T")
+# A run that has written fewer is quicker to repeat.
+_ROWS_WORTH_A_FORK = 500
 
 
 class Branch(NamedTuple):
@@ -42,14 +44,14 @@ class HeldRun(FollowedRun):
         self._chunks = self.run_to(0)
         self.changes: Mapping[str, Any] = {}
 
-    def without_outage(self, measure: Callable[[RunView], T]) -> T:
-        """Measures the plain run of its scenario, and stays at time 0."""
+    @property
+    def is_worth_a_fork(self) -> bool:
+        rows = sum(chunk.columns.shape[1] for chunk in self._chunks)
+        return forking.CAN_FORK and rows >= _ROWS_WORTH_A_FORK
 
-        def run_out() -> T:
-            rest = forking.at_length(self.simulation.steps_to_the_end())
-            return measure(RunView(chain(self._chunks, rest)))
-
-        return forking.in_fork(run_out)
+    def result(self, pace: Callable[[Iterator[Chunk]], Iterator[Chunk]] = iter) -> RunView:
+        """Runs to the end of its scenario, after which it is of no more use."""
+        return RunView(chain(self._chunks, pace(self.simulation.steps_to_the_end())))
 
     def hold(self, scenario: Scenario, changes: Mapping[str, Any]) -> None:
         """`changes` are those of its outages but for the `place`, and have made the `scenario`."""
@@ -65,13 +67,15 @@ class HeldRun(FollowedRun):
         assert survive
         events = [outages.failure_event(survive, each, self.at_ms) for each in places]
         settings = Change(events=events).apply(replace(scenario, objects=()), check=False).settings
-        self.expect_forks(len(places))
+        if forks := self.is_worth_a_fork:
+            self.expect_forks(len(places))
         for place, event in zip(places, settings.events[-len(places) :], strict=True):
-            if forking.CAN_FORK:
+            if forks:
                 branch = self.in_fork(partial(self._lose, place, event))
             else:
                 again = HeldRun(scenario, self._question)
                 again.hold(scenario, self.changes)
+                again._measured = self._measured
                 branch = again._lose(place, event)
             if branch.likeness and branch.measurement:
                 self._measured[branch.likeness] = branch.measurement
@@ -87,7 +91,7 @@ class HeldRun(FollowedRun):
         assert settings.until_ms is not None
         earlier = len(self.records.remarks)
         self.simulation.add_events([event])
-        chunks = self.run_to(settings.until_ms)
+        self._chunks += self.run_to(settings.until_ms)
         remarks = self.records.remarks[earlier:]
         if not (short := self._missing.workloads()):
             return Branch(None, remarks)
@@ -95,7 +99,7 @@ class HeldRun(FollowedRun):
         if likeness in self._measured:
             return Branch(self._measured[likeness], remarks)
         # This indexes the whole journal, which takes many times as long as the outage did.
-        result = RunView([*self._chunks, *chunks, *self.simulation.steps_to_the_end()])
+        result = self.result()
         settings = replace(settings, events=(*settings.events, event))
         measurement = trials.measure(
             replace(self._scenario, settings=settings),

@@ -1,6 +1,6 @@
 """Makes a plan's trials in one process, and keeps what the next one is likely to need."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -8,14 +8,17 @@ from typing import Any
 from simulation.change import Change
 from simulation.model.caveats import Caveats
 from simulation.model.nodes import NodePool
+from simulation.model.objects import Json
 from simulation.model.python_gc import free_finished_runs
 from simulation.model.scenario import Scenario
+from simulation.results import RunView
 from simulation.results.figures.caveats import Remark
 from simulation.studies.plan import holding, outages, replicas
 from simulation.studies.plan.held_run import HeldRun
 from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.plan.retyping import Retyper
 from simulation.studies.plan.sweeps import Sweep
+from simulation.studies.rehearsal import forking
 from simulation.studies.study import Trial
 
 
@@ -67,8 +70,15 @@ class TrialMaker:
             self._sized = _size(changes), scenario
         return self._sized[1]
 
-    def begin(self, scenario: Scenario, changes: Mapping[str, Any]) -> HeldRun:
-        """It is kept for the sweeps that follow."""
+    def without_outage(self, trial: Trial, keep: Callable[[RunView], Json]) -> Json:
+        """Where time 0 is much work, the run stays there for the sweeps that follow."""
+        run = self._begin(self.scenario(trial), trial.changes)
+        if run.is_worth_a_fork:
+            return forking.in_fork(lambda: keep(run.result(forking.at_length)))
+        self._paused = None
+        return keep(run.result())
+
+    def _begin(self, scenario: Scenario, changes: Mapping[str, Any]) -> HeldRun:
         self._paused = None
         free_finished_runs()
         self._paused = _size(changes), HeldRun(scenario, self._question)
@@ -96,7 +106,7 @@ class TrialMaker:
             scenario = self.scenario(sweep)
             if run is None or run.changes or not run.simulation.can_continue_as(scenario):
                 del run  # So that it can be freed.
-                run = self.begin(scenario, changes)
+                run = self._begin(scenario, changes)
             run.hold(scenario, changes)
         return run
 

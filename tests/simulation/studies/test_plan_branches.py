@@ -35,6 +35,11 @@ from tests.support.random_dumps import dump_of
 from tests.support.studies import plan, prepared
 
 
+@pytest.fixture(autouse=True)
+def _forks_however_small(monkeypatch):
+    monkeypatch.setattr(held_run, "_ROWS_WORTH_A_FORK", 0)
+
+
 def job(name, at):
     pods = template(name, cpu=1, restartPolicy="Never")
     pods["metadata"]["annotations"] = {"kubesim/runtime": "4m"}
