@@ -51,6 +51,15 @@ def stable_order(keys: Ints) -> Ints:
     return order
 
 
+def distinct_with_places(keys: Ints) -> tuple[Ints, Ints]:
+    """What `np.unique` gives with `return_inverse`, sooner, for keys of 0 or more."""
+    order = stable_order(keys)
+    begins = firsts(in_order := keys[order])
+    places = np.empty_like(order)
+    places[order] = np.cumsum(begins) - 1
+    return in_order[begins], places
+
+
 def firsts(sorted_keys: NDArray[Any]) -> Flags:
     """Where each run of equal keys begins."""
     begins = np.ones(len(sorted_keys), np.bool_)

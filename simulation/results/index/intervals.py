@@ -12,6 +12,7 @@ from simulation.results.index.arrays import (
     Flags,
     Floats,
     Ints,
+    distinct_with_places,
     firsts,
     following,
     lasts,
@@ -139,7 +140,7 @@ class Intervals:
 
     @cached_property
     def _instants(self) -> tuple[Ints, Ints]:
-        return np.unique(np.concatenate([[0], self.start_ms, self.end_ms]), return_inverse=True)
+        return distinct_with_places(np.concatenate([[0], self.start_ms, self.end_ms]))
 
 
 class CountsByGroup:

@@ -117,25 +117,29 @@ class StreamController(OwningController[PodStream]):
         self._made += 1
         obj = self.obj
         name = f"{obj.meta.name}-{number}"
-        if not obj.jobs:
-            self._submit(name, runtime_ms, _Submission(name, runtime_ms) if obj.resubmit else None)
-        elif not self._jobs.submit(obj, name, runtime_ms, self.one_off):
-            self._note_refusal("Jobs", f'jobs.batch "{name}" already exists')
+        if obj.jobs:
+            if not self._jobs.submit(obj, name, runtime_ms, self.one_off):
+                self._note_refusal("Jobs", f'jobs.batch "{name}" already exists')
+        elif obj.resubmit:
+            self._submit(name, _Submission(name, runtime_ms))
+        else:
+            try:
+                self.cluster.pods.create(obj.template, name, self, None, runtime_ms)
+            except Refused as refusal:
+                self._note_refusal("pods", str(refusal))
         self._await_next()
 
     def _resubmit(self, again: _Submission) -> None:
         if not self.stopped:
-            self._submit(f"{again.name}-retry-{again.retries}", again.runtime_ms, again)
+            self._submit(f"{again.name}-retry-{again.retries}", again)
 
-    def _submit(self, name: str, runtime_ms: int | None, submission: _Submission | None) -> None:
+    def _submit(self, name: str, submission: _Submission) -> None:
         pods = self.cluster.pods
         number = pods.created
-        if submission is not None:
-            # Noted first, because a node may refuse the pod before `create` returns.
-            self._resubmittable[number] = submission
-            self.watches_exits = True
+        # Noted first, because a node may refuse the pod before `create` returns.
+        self._resubmittable[number], self.watches_exits = submission, True
         try:
-            pods.create(self.obj.template, name, self, None, runtime_ms)
+            pods.create(self.obj.template, name, self, None, submission.runtime_ms)
         except Refused as refusal:
             self._resubmittable.pop(number, None)
             self._note_refusal("pods", str(refusal))

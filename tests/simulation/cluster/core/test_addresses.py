@@ -1,4 +1,5 @@
 from ipaddress import IPv4Address
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,16 +36,27 @@ def test_a_released_address_waits_its_turn():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.integers(26, 32), st.lists(st.none() | st.integers(-2, 66), min_size=80, max_size=200))
-def test_no_address_is_held_twice_and_none_is_lost(prefix, steps):
-    pool, held = AddressPool(f"10.0.0.0/{prefix}"), set()
+@given(
+    st.integers(26, 32),
+    st.sampled_from([1, 5, 4096]),
+    st.lists(st.none() | st.integers(-2, 66), min_size=80, max_size=200),
+)
+def test_each_address_is_the_next_that_is_free(prefix, longest_run, steps):
+    pool, held, last = AddressPool(f"10.0.0.0/{prefix}"), set(), 0
     usable = set(range(address("10.0.0.1"), address("10.0.0.0") + 2 ** (32 - prefix) - 1))
-    for step in steps:
-        if step is not None:
-            pool.release(address("10.0.0.0") + step)
-            held.discard(address("10.0.0.0") + step)
-        elif (taken := pool.allocate_next()) is None:
-            assert held == usable
-        else:
-            assert taken in usable - held
-            held.add(taken)
+    with patch("simulation.cluster.core.addresses._LONGEST_RUN", longest_run):
+        for step in steps:
+            if step is None:
+                in_turn = sorted(usable - held, key=lambda each: (each <= last, each))
+                assert pool.allocate_next() == (in_turn[0] if in_turn else None)
+                last = in_turn[0] if in_turn else last
+                held.update(in_turn[:1])
+            elif (named := address("10.0.0.0") + step) in usable - held:
+                assert pool.allocate(named)
+                held.add(named)
+            else:
+                assert step % 2 or not pool.allocate(named)
+                pool.release(named)
+                held.discard(named)
+
+    assert pool.free == len(usable - held)
