@@ -43,7 +43,7 @@ class CompiledSearch:
         self._spread: SpreadScore | None = None
         self._recipe = self._write_recipe(prepared)
         self._answer = self._recipe.data[: recipe.COUNT]
-        self._as_floats: Any = self._recipe.view(np.float64).data
+        self._as_floats: Any = self._recipe.data.cast("B").cast("d")
         places = recipe.SPREAD_ARRAYS + 3 * self._recipe[recipe.SPREADS]
         self._table = (c_void_p * places)()
         self._arrays: list[NDArray[Any] | None] = [None] * places  # Keeps the addresses valid.
