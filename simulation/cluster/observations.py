@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from simulation.model.objects import ApiObject, Json, object_key
+from simulation.model.objects import ApiObject, Json, Meta, object_key
 from simulation.model.observed import (
     FIELD_DEFAULTS,
     Additions,
@@ -54,6 +54,11 @@ class Observations:
                 return key  # One that hangs is unlike its CronJob's others.
             return next((k for k in (self._parents.get(key), key) if k in self.by_workload), "")
         return self._by_template.get(template, "")
+
+    def cover(self, workload: Meta, template: PodTemplate) -> bool:
+        """Whether anything was observed of a workload, of its owner or of its template."""
+        seen, key = self.by_workload, workload.key
+        return bool(seen and (key in seen or self._parents.get(key) in seen or self.of(template)))
 
     def of(self, template: PodTemplate) -> Observed | None:
         return self.by_workload.get(self.workload_of(template))

@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import orjson
 import zstandard
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 has no `bases`.
 
 AT, KIND, SUBJECT, NODE, A, B = range(6)
 COLUMNS = 6
@@ -26,7 +26,8 @@ class Chunk:
     """`columns[AT]`, `columns[KIND]` and so on each have a cell per row.
 
     `values` and `pod_names` continue those of the chunks before. The next chunk may have more
-    rows at `end_ms`.
+    rows at `end_ms`. `bases` has, for each value, the number of the earlier one that it is a merge
+    patch of, or NONE. It may be empty if they are all whole. `Values` puts them together.
     """
 
     index: int
@@ -35,6 +36,7 @@ class Chunk:
     columns: NDArray[np.int64]
     values: list[Any]
     pod_names: list[str]
+    bases: list[int] = field(default_factory=list)
 
     def to_bytes(self) -> bytes:
         return self._header() + zstandard.compress(self._body())
@@ -54,8 +56,7 @@ class Chunk:
         deltas = np.frombuffer(body, _CELL, count=COLUMNS * rows).reshape(COLUMNS, rows)
         columns = deltas.astype(np.int64)
         columns[AT] = np.cumsum(columns[AT])
-        values, pod_names = orjson.loads(body[deltas.nbytes :])
-        return cls(index, start_ms, end_ms, columns, values, pod_names)
+        return cls(index, start_ms, end_ms, columns, *orjson.loads(body[deltas.nbytes :]))
 
     def _header(self) -> bytes:
         rows = self.columns.shape[1]
@@ -64,4 +65,4 @@ class Chunk:
     def _body(self) -> bytes:
         deltas = self.columns.astype(_CELL, order="C")
         deltas[AT] = np.diff(deltas[AT], prepend=0)  # Small steps compress; big times do not.
-        return deltas.tobytes() + orjson.dumps([self.values, self.pod_names])
+        return deltas.tobytes() + orjson.dumps([self.values, self.pod_names, self.bases])

@@ -3,7 +3,8 @@
 A row is six integers: `at_ms, kind, subject, node, a, b`. Rows are in the order in which
 things happened. Pods and nodes are numbered from 0 as they appear, and a number is never used
 again, although a name may be. `<x>` below is the number of an entry in the journal's values,
-which are JSON. A column that does not apply is NONE.
+which are JSON, and may be stored as patches of each other (see `Chunk`). A column that does not
+apply is NONE.
 """
 
 from enum import IntEnum

@@ -1,5 +1,6 @@
 """The values of a journal's chunks so far, by number."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -8,6 +9,10 @@ from typing import Any
 import numpy as np
 import orjson
 import zstandard
+
+from simulation.journal.chunk import Chunk
+from simulation.journal.kinds import NONE
+from simulation.model.objects import merge_patch
 
 # Most runs have fewer values than this, and pay nothing for reading them.
 MOST_UNPACKED = 25_000
@@ -32,16 +37,21 @@ class _Block:
 class Values:
     """A long run's later values are kept compressed, and are parsed each time that they are read.
 
-    Each Job adds several manifests, which as Python objects would take most of the memory. So
-    read many values in order, and keep what you need of each, not the value. Never change one.
+    Each Job adds several, which as Python objects would take most of the memory. So read many
+    values in order, and keep what you need of each, not the value. Never change one.
+
+    A value with one of `bases` is stored as a merge patch of that. To go through very many
+    quickly, read each base once, and only what is `stored` of the others.
     """
 
     def __init__(self) -> None:
+        self.bases = array("i")
         self._items: list[Any] = []
         self._text_of = lru_cache(maxsize=64)(lambda block: zstandard.decompress(block.data))
 
-    def extend(self, values: Sequence[Any]) -> None:
-        items = self._items
+    def add(self, chunk: Chunk) -> None:
+        items, values = self._items, chunk.values
+        self.bases.fromlist(chunk.bases or [NONE] * len(values))
         room = max(MOST_UNPACKED - len(items), 0)
         items += values[:room]
         compressor = zstandard.ZstdCompressor(level=1)
@@ -54,6 +64,12 @@ class Values:
         return len(self._items)
 
     def __getitem__(self, number: int) -> Any:
+        value, base = self._items[number], self.bases[number]
+        if type(value) is _Block:
+            value = self.stored(number)
+        return value if base == NONE else merge_patch(self[base], value)
+
+    def stored(self, number: int) -> Any:
         item = self._items[number]
         if type(item) is not _Block:
             return item

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from simulation.journal.chunk import COLUMNS, Chunk
+from simulation.journal.kinds import NONE
 
 Row = tuple[int, int, int, int, int, int]
 
@@ -32,6 +33,7 @@ class JournalWriter:
         self.write: Callable[[Row], None] = self.recent_cells.extend
         self.pod_names: list[str] = []
         self._new_values: list[Any] = []
+        self._new_bases: list[int] = []
         self._value_numbers = count()
         self._numbers: dict[bytes, int] = {}
         # What `value` gives for a string. A known one, such as a row's key, costs no Python call.
@@ -50,9 +52,13 @@ class JournalWriter:
             number = self._numbers[bytes(memoryview(encoded))] = self.unique_value(value)
         return number
 
-    def unique_value(self, value: Any) -> int:
-        """Store a value that will not come again. The caller must never change it afterwards."""
+    def unique_value(self, value: Any, base: int = NONE) -> int:
+        """Store a value that will not come again. The caller must never change it afterwards.
+
+        With a `base`, it is a merge patch of the value that has that number, and is read as merged.
+        """
         self._new_values.append(value)
+        self._new_bases.append(base)
         return next(self._value_numbers)
 
     def pack(self) -> int:
@@ -66,12 +72,11 @@ class JournalWriter:
         """A chunk of everything that has been written since the last one."""
         self.pack()
         columns = np.frombuffer(self._packed, np.int64).reshape(-1, COLUMNS).T.copy()
-        chunk = Chunk(
-            self._chunks, self._cut_ms, now_ms, columns, self._new_values, self.pod_names.copy()
-        )
+        contents = self._new_values, self.pod_names.copy(), self._new_bases
+        chunk = Chunk(self._chunks, self._cut_ms, now_ms, columns, *contents)
         self._packed.clear()
         self.pod_names.clear()
-        self._new_values = []
+        self._new_values, self._new_bases = [], []
         self._chunks += 1
         self._cut_ms = now_ms
         return chunk

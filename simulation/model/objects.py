@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulation.model.selectors import Labels
 
@@ -33,8 +33,7 @@ def merge_patch(target: Json, patch: Json) -> Json:
     return merged
 
 
-@dataclass(frozen=True, slots=True)
-class OwnerRef:
+class OwnerRef(NamedTuple):
     """The controller of an object, in the object's own namespace."""
 
     kind: str

@@ -22,11 +22,14 @@ class PodTemplate:
     """A checked `{"metadata", "spec"}` before admission, compared and hashed by identity.
 
     Its metadata has a namespace, and no name. `is_dumped` is set for a pod that a real cluster has
-    admitted already.
+    admitted already. One that is `like` another is that with `own_metadata` merged in: an owner
+    and labels, on which its admission does not depend.
     """
 
     manifest: Json
     is_dumped: bool = False
+    like: "PodTemplate | None" = None
+    own_metadata: Json | None = None
 
     @property
     def namespace(self) -> str:

@@ -100,7 +100,7 @@ class LiveFeed:
         self._take(chunk)
 
     def _take(self, chunk: Chunk) -> tuple[Ints, Ints]:
-        self._values.extend(chunk.values)
+        self._values.add(chunk)
         self._names += chunk.pod_names
         if len(self._names) > self._pods.shape[1]:
             self._pods = np.pad(self._pods, ((0, 0), (0, len(self._names))), constant_values=NONE)

@@ -86,7 +86,7 @@ class RunView:
             if chunk.index != self.chunk_count:
                 raise ValueError(f"chunk {self.chunk_count} comes next, not chunk {chunk.index}")
             self._rows.append(chunk.columns)
-            self._values.extend(chunk.values)
+            self._values.add(chunk)
             self._pod_names += chunk.pod_names
             self._indexes = {}
             self.chunk_count += 1

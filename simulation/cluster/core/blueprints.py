@@ -8,7 +8,7 @@ from simulation.cluster.core.live import Blueprint, PodOwner
 from simulation.cluster.core.packed_resources import ResourcePacker
 from simulation.cluster.core.signal import Signal
 from simulation.journal import JournalWriter
-from simulation.loading import read_pod_spec, read_variant
+from simulation.loading import read_pod_spec, read_sibling, read_variant
 from simulation.model.objects import Json, merge_patch
 from simulation.model.pods import PodTemplate
 
@@ -27,6 +27,7 @@ class Blueprints:
         self._informer = informer
         self._shared: defaultdict[PodOwner | None, dict[Admitted, Blueprint]] = defaultdict(dict)
         self._of_owner: defaultdict[PodOwner | None, list[Blueprint]] = defaultdict(list)
+        self._bases: dict[tuple[Admitted, str], int] = {}
         self.on_forget: Signal[Blueprint] = Signal()
         self._adopted: dict[tuple[Blueprint, PodOwner | None], Blueprint] = {}
 
@@ -34,11 +35,15 @@ class Blueprints:
         self, template: PodTemplate, owner: PodOwner | None, patch: Json | None = None
     ) -> Blueprint:
         """The blueprint for a pod that is made now. Raises Refused."""
-        admission = self._admission
-        admitted = admission.admitted.get(template) or admission.admit(template)
+        admission, source = self._admission, (owner and template.like) or template
+        admitted = admission.admitted.get(source) or admission.admit(source)
         shared = self._shared[owner].get(admitted)
         if shared is None:
-            shared = self._shared[owner][admitted] = self._make(template, admitted, owner)
+            if owner and template.like:
+                shared = self._make_like(template, admitted, owner)
+            else:
+                shared = self._make(template, admitted, owner)
+            self._shared[owner][admitted] = shared
         if not patch:
             return shared
         manifest = merge_patch(shared.manifest, patch)
@@ -69,10 +74,27 @@ class Blueprints:
         self._shared.pop(owner, None)
         for blueprint in self._of_owner.pop(owner, ()):
             self._informer.remove(blueprint)
-            self._admission.forget(blueprint.template)
+            if not blueprint.template.like:
+                self._admission.forget(blueprint.template)
             self.on_forget.notify(blueprint)
 
     def _make(self, template: PodTemplate, admitted: Admitted, owner: PodOwner | None) -> Blueprint:
+        spec, value = admitted.spec, self._store(admitted, owner)
+        size = self._packer.size(spec.shape.requests)
+        return self._index(Blueprint(template, None, admitted.manifest, spec, size, value), owner)
+
+    def _make_like(self, template: PodTemplate, like: Admitted, owner: PodOwner) -> Blueprint:
+        """The journal gets only the template's own metadata."""
+        key = like, owner.workload
+        if (base := self._bases.get(key)) is None:
+            base = self._bases[key] = self._store(like, owner)
+        value = self._journal.unique_value({"manifest": {"metadata": template.own_metadata}}, base)
+        manifest = template.manifest | {"spec": like.manifest["spec"]}
+        spec = read_sibling(like.spec, manifest)
+        size = self._packer.size(spec.shape.requests)
+        return self._index(Blueprint(template, None, manifest, spec, size, value), owner)
+
+    def _store(self, admitted: Admitted, owner: PodOwner | None) -> int:
         spec = admitted.spec
         entry = {
             "manifest": admitted.manifest,
@@ -84,9 +106,7 @@ class Blueprints:
             "qos": spec.qos,
             "service": bool(owner and owner.keeps_pods_ready),
         }
-        value = self._journal.unique_value(entry)
-        size = self._packer.size(spec.shape.requests)
-        return self._index(Blueprint(template, None, admitted.manifest, spec, size, value), owner)
+        return self._journal.unique_value(entry)
 
     def _index(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
         blueprint.has_start_watchers = owner is not None and owner.watches_starts

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from simulation.cluster.core.controller import Controller
 from simulation.cluster.core.signal import Signal
-from simulation.journal import RowKind
+from simulation.journal import NONE, RowKind
 from simulation.kinds import KINDS, imported
 from simulation.model.objects import (
     APPLIED_FIELDS,
@@ -34,6 +34,7 @@ class Store:
         self.controllers: dict[str, Controller[Any]] = {}
         self._by_kind: defaultdict[str, dict[str, ApiObject]] = defaultdict(dict)
         self._by_owner: defaultdict[_OwnerKey, dict[str, ApiObject]] = defaultdict(dict)
+        self._values: dict[str, int] = {}  # Their manifests' numbers in the journal.
         self._statuses: dict[str, Json] = {}
         self._watchers: defaultdict[str, Signal[ApiObject]] = defaultdict(Signal)
         self.before_update: Signal[Controller[Any]] = Signal()
@@ -50,8 +51,14 @@ class Store:
         """Call `watcher` after an object of this kind is put or deleted."""
         self._watchers[kind].subscribe(watcher)
 
-    def put(self, obj: ApiObject) -> None:
-        """Create or replace an object."""
+    def store_manifest(self, manifest: Json) -> int:
+        """Add it to the journal's values, and give its number."""
+        if APPLIED_FIELDS in manifest["metadata"] or NULL_FIELDS in manifest["metadata"]:
+            manifest = merge_patch(manifest, {"metadata": _NOT_SHOWN})
+        return self._cluster.journal.unique_value(manifest)
+
+    def put(self, obj: ApiObject, value: int = NONE) -> None:
+        """Create or replace an object. Give `value` if the journal has its manifest already."""
         key, cluster = obj.meta.key, self._cluster
         if self.before_update and key in self.controllers:
             self.before_update.notify(self.controllers[key])
@@ -60,7 +67,8 @@ class Store:
         self.objects[key] = self._by_kind[obj.meta.kind][key] = self._siblings(obj)[key] = obj
         cluster.admission.put(obj)
         cluster.dispatcher.put_object(obj)
-        self._record(key)
+        self._values[key] = self.store_manifest(obj.manifest) if value == NONE else value
+        self._record(key, self._statuses.get(key))
         if key in self.controllers:
             self.controllers[key].update(obj)
         elif (kind := KINDS.get(obj.meta.kind)) and kind.controller:
@@ -72,14 +80,14 @@ class Store:
         """Show the object with this merge patch from now on: its status, or an assigned field."""
         if key in self.objects and self._statuses.get(key) != patch:
             self._statuses[key] = patch
-            self._record(key)
+            self._record(key, patch)
 
     def delete(self, key: str) -> None:
         """Delete an object, and through its controller all that it owns."""
         obj = self.objects.pop(key, None)
         if obj is None:
             return
-        del self._by_kind[obj.meta.kind][key], self._siblings(obj)[key]
+        del self._by_kind[obj.meta.kind][key], self._siblings(obj)[key], self._values[key]
         self._statuses.pop(key, None)
         self._cluster.admission.remove(obj)
         self._cluster.dispatcher.remove_object(obj)
@@ -91,11 +99,11 @@ class Store:
     def _siblings(self, obj: ApiObject) -> dict[str, ApiObject]:
         return self._by_owner[obj.meta.kind, obj.meta.namespace, obj.meta.owner]
 
-    def _record(self, key: str) -> None:
-        manifest = self.objects[key].manifest
-        if patch := self._statuses.get(key):
-            manifest = merge_patch(manifest, patch)
-        if APPLIED_FIELDS in manifest["metadata"] or NULL_FIELDS in manifest["metadata"]:
-            manifest = merge_patch(manifest, {"metadata": _NOT_SHOWN})
-        value = self._cluster.journal.unique_value(manifest)
-        self._cluster.reports.record(RowKind.OBJECT_PUT, key, value)
+    def _record(self, key: str, status: Json | None) -> None:
+        cluster, value = self._cluster, self._values[key]
+        journal = cluster.journal
+        if status:
+            value = journal.unique_value(status, value)
+        journal.write(
+            (cluster.clock.now_ms, RowKind.OBJECT_PUT, journal.text(key), NONE, value, NONE)
+        )

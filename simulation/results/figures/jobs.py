@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from simulation.model.compound_jobs import (
     is_suspended,
     outcome_of,
 )
-from simulation.model.objects import Json
+from simulation.model.objects import Json, merge_patch
 from simulation.model.queueing import QUEUE_LABEL
 from simulation.model.submissions import TEAM_LABEL
 from simulation.results.figures.queueing.holds import Holds
@@ -71,7 +72,6 @@ class Job:
     def take_version(self, value: int, manifest: Json, start_ms: int, end_ms: int) -> None:
         self._value, self.deleted_ms = value, end_ms
         self.outcome = outcome_of(manifest)
-        self.team = labels_of(manifest).get(TEAM_LABEL)
         if self.gathered_ms is None and not awaits_its_pods(manifest):
             self.gathered_ms = start_ms
         if self.ended_ms is None and self.outcome:
@@ -162,27 +162,53 @@ def _is_compound(key: str | None) -> bool:
     return key is not None and key.split("/", 2)[-2] in _COMPOUND
 
 
+class _Whole(NamedTuple):
+    """A job's manifest that is not stored as a patch, and what no patch changes."""
+
+    manifest: Json
+    team: str | None
+    is_of_cron_job: bool
+    is_part: bool  # Of a compound job, as whose its pods count.
+
+
 def _lifetimes(index: Index) -> Iterator[Job]:
-    journal, objects = index.journal, index.objects
+    journal, objects, values = index.journal, index.objects, index.journal.values
     numbers = np.concatenate([objects.of_kind(kind) for kind in ("Job", *COMPOUND_JOB_KINDS)])
     versions = objects.versions[np.isin(objects.versions.owner, numbers)]
     is_replaced = journal.cells(journal.kind, versions.end) == RowKind.OBJECT_PUT
     columns = (versions.owner, versions.start, versions.end, versions.value, is_replaced)
     cells = [each.data for each in (*columns, versions.start_ms, versions.end_ms)]
-    has_compounds = len(numbers) > len(objects.of_kind("Job"))
+
+    @lru_cache(maxsize=4096)
+    def read_whole(value: int) -> _Whole:
+        manifest = values[value]
+        owner = controller_key(manifest) or ""
+        is_part = bool(owner) and _is_compound(owner) and objects.number(owner) >= 0
+        return _Whole(manifest, labels_of(manifest).get(TEAM_LABEL), "/cronjob/" in owner, is_part)
+
+    bases = values.bases
     by_next_version: dict[int, Job] = {}
     for number, start, end, value, goes_on, start_ms, end_ms in zip(*cells, strict=True):
-        manifest = journal.values[value]
-        owner = controller_key(manifest)
-        if has_compounds and _is_compound(owner) and objects.number(owner) >= 0:
-            continue  # Its pods count as its owner's.
+        # A status is a patch of a manifest. For a Job of a series, so is that manifest.
+        base = value if bases[value] == NONE else bases[value]
+        is_in_series = bases[base] != NONE
+        manifest, team, is_of_cron_job, is_part = read_whole(bases[base] if is_in_series else base)
+        if is_part:
+            continue
         job = by_next_version.pop(start, None)
         if job is None:
-            job = Job(objects.keys[number], number, start, start_ms, end_ms, journal.values)
+            job = Job(objects.keys[number], number, start, start_ms, end_ms, values)
             yield job
         if goes_on:
             by_next_version[end] = job
-        job.is_of_cron_job = "/cronjob/" in (owner or "")
+        if is_in_series:
+            # This is enough, since it had no status before, and Kueue's patch has `suspend`.
+            manifest = manifest | values.stored(value)
+        elif base != value:
+            if start_ms == end_ms and goes_on and bases[journal.a[end]] == value:
+                continue  # A Job of a series, which gets its first status at once.
+            manifest = merge_patch(manifest, values.stored(value))
+        job.team, job.is_of_cron_job = team, is_of_cron_job
         job.take_version(value, manifest, start_ms, end_ms)
 
 

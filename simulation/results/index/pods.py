@@ -1,11 +1,12 @@
 """Every pod of a run, as columns: the row of each step in its life, or `never`."""
 
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple, get_args
 
 import numpy as np
 
-from simulation.journal import NONE, Cause, RowKind
+from simulation.journal import NONE, Cause, RowKind, Values
 from simulation.journal.values import ChosenValues
 from simulation.kinds import KINDS
 from simulation.model.objects import Json, merge_patch, object_key
@@ -38,12 +39,16 @@ def makes_ready(kinds: Ints, b: Ints) -> Flags:
 
 def controller_key(manifest: Json) -> str | None:
     metadata = manifest["metadata"]
-    if not (owners := metadata.get("ownerReferences")):
+    return _controller_among(metadata.get("ownerReferences"), metadata.get("namespace", ""))
+
+
+def _controller_among(owners: list[Json] | None, namespace: str) -> str | None:
+    if not owners:
         return None
     owner = owners[0]
     if not owner.get("controller"):
         owner = next((each for each in owners if each.get("controller")), owner)
-    return object_key(KINDS.id_of(owner), metadata.get("namespace", ""), owner["name"])
+    return object_key(KINDS.id_of(owner), namespace, owner["name"])
 
 
 class _Family(NamedTuple):
@@ -56,16 +61,26 @@ class _Family(NamedTuple):
     requests: tuple[tuple[str, int], ...]
 
 
+def _family_of(template: Json) -> _Family:
+    return _Family(
+        str(template["manifest"]["metadata"].get("namespace", "default")),
+        template.get("workload"),
+        bool(template.get("service")),
+        template.get("priority") or 0,
+        tuple(pod_requests(template).items()),
+    )
+
+
 class Templates:
     """The distinct values of POD_CREATED and POD_UPDATED rows. Replicas share one.
 
     Each Job has its own, so a column here is far quicker than a walk over `values`.
     """
 
-    def __init__(self, values: ChosenValues) -> None:
-        self.values = values
+    def __init__(self, values: Values, numbers: Sequence[int]) -> None:
+        self.values = ChosenValues(values, numbers)
         self.controllers: list[str | None] = []
-        families, family = numbered(map(self._read, values))
+        families, family = numbered(self._read(values, numbers))
         requests = [dict(each.requests) | {PODS: 1} for each in families]
         self.requests = AmountTable([requests[each] for each in family.tolist()])
         self.namespaces, places = numbered(each.namespace for each in families)
@@ -80,15 +95,15 @@ class Templates:
     def labels(self) -> list[Labels]:
         return [each["manifest"]["metadata"].get("labels") or {} for each in self.values]
 
-    def _read(self, value: Json) -> _Family:
-        self.controllers.append(controller_key(value["manifest"]))
-        return _Family(
-            str(value["manifest"]["metadata"].get("namespace", "default")),
-            value.get("workload"),
-            bool(value.get("service")),
-            value.get("priority") or 0,
-            tuple(pod_requests(value).items()),
-        )
+    def _read(self, values: Values, numbers: Sequence[int]) -> Iterator[_Family]:
+        """A template that is stored as a patch has its own owner, and its base's family."""
+        family_of_base = cache(lambda base: _family_of(values[base]))
+        for number in numbers:
+            stored, base = values.stored(number), values.bases[number]
+            family = _family_of(stored) if base == NONE else family_of_base(base)
+            owners = stored["manifest"]["metadata"].get("ownerReferences")
+            self.controllers.append(_controller_among(owners, family.namespace))
+            yield family
 
 
 class Pods:
@@ -118,7 +133,7 @@ class Pods:
 
         rows = journal.rows(RowKind.POD_CREATED, RowKind.POD_UPDATED)
         numbers, template = np.unique(journal.a[rows], return_inverse=True)
-        self.templates = Templates(ChosenValues(journal.values, numbers.data))
+        self.templates = Templates(journal.values, numbers.data)
         pod = journal.subject[rows]
         self.versions = Intervals.until_next(journal, pod, rows, template)
         self.template = template[self.version_at(journal.never)]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from simulation.journal import NONE, Cause, RowKind
+from simulation.journal import NONE, Cause, RowKind, Values
 from simulation.model.objects import object_key
 from simulation.model.times import SECOND_MS
 from simulation.studies.rehearsal.outcome import Counts, Disruption, WorkloadOutcome
@@ -125,7 +125,7 @@ class Effect:
 class Availability:
     """`effects` and `touched` are empty until `begin`."""
 
-    def __init__(self, values: list[Any], consolidated_ms: Mapping[int, int]) -> None:
+    def __init__(self, values: Values, consolidated_ms: Mapping[int, int]) -> None:
         self._values, self._consolidated_ms = values, consolidated_ms
         self.workloads: dict[str, Workload] = {}
         self.effects: dict[Workload, Effect] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from simulation.journal import NONE, RowKind
+from simulation.journal import NONE, RowKind, Values
 from simulation.journal.kinds import OPERATION_FAILED
 from simulation.model.times import SECOND_MS
 from simulation.results.figures.caveats import CAVEAT_ROWS, Remark
@@ -20,7 +20,7 @@ _ENDINGS: dict[int, Any] = {0: "cancelled", 1: "finished", OPERATION_FAILED: "fa
 
 
 class Records:
-    def __init__(self, values: list[Any]) -> None:
+    def __init__(self, values: Values) -> None:
         self._values = values
         self._has_begun = False
         self._stuck: dict[tuple[str, int], StuckObject] = {}

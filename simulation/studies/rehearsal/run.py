@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from simulation.cluster.controllers.nodes.lifecycle import NodeLifecycle
 from simulation.cluster.controllers.timetable import Timetable
@@ -12,7 +12,7 @@ from simulation.cluster.core.reports import Refusal
 from simulation.cluster.kubelet import Kubelet
 from simulation.engine.open_ended import OpenEndedSimulation
 from simulation.engine.waiting import CHECK_EVERY_MS, is_settled
-from simulation.journal import Chunk
+from simulation.journal import Chunk, Values
 from simulation.model.quantities import CPU
 from simulation.model.scenario import Scenario
 from simulation.model.times import DAY_MS, HOUR_MS, SECOND_MS
@@ -45,7 +45,7 @@ class FollowedRun:
         self.simulation = OpenEndedSimulation(scenario)
         self.cluster = self.simulation.cluster
         self.at_ms = 0
-        self._values: list[Any] = []
+        self._values = Values()
         self.availability = Availability(self._values, self.cluster.nodes.consolidated_ms)
         self.records = Records(self._values)
         self._bill = self.records.bill()
@@ -59,7 +59,7 @@ class FollowedRun:
     def run_to(self, end_ms: int) -> list[Chunk]:
         chunks = list(self.simulation.steps_to(end_ms))
         for chunk in chunks:
-            self._values += chunk.values
+            self._values.add(chunk)
             rows = chunk.columns.T.tolist()
             self.availability.read(rows, chunk.pod_names)
             self.records.read(rows)

@@ -28,15 +28,24 @@ class Placement:
     patch: Json = field(default_factory=dict)
     # The patched spec of each spec that was met, by its id. The original is kept alive with it.
     _specs: dict[int, tuple[Json, Json]] = field(default_factory=dict, compare=False, repr=False)
+    _kept: dict[PodTemplate, PodTemplate] = field(default_factory=dict, compare=False, repr=False)
 
-    def apply(self, template: PodTemplate) -> PodTemplate:
-        """Templates that share a spec go on sharing one, so that it is parsed only once."""
+    def apply(self, template: PodTemplate, *, keep: bool = False) -> PodTemplate:
+        """Templates that share a spec go on sharing one, so that it is parsed only once.
+
+        With `keep`, the next call for that template gives the very same.
+        """
         if not self.patch:
             return template
+        if template in self._kept:
+            return self._kept[template]
         spec = template.manifest["spec"]
         if id(spec) not in self._specs:
             self._specs[id(spec)] = spec, merge_patch(spec, self.patch)
-        return PodTemplate({**template.manifest, "spec": self._specs[id(spec)][1]})
+        placed = PodTemplate({**template.manifest, "spec": self._specs[id(spec)][1]})
+        if keep:
+            self._kept[template] = placed
+        return placed
 
 
 class QueuedJob(Protocol):

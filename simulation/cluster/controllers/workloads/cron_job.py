@@ -1,15 +1,16 @@
 """CronJobs: a Job at each time of a schedule."""
 
+from dataclasses import replace
 from typing import cast
 
 from simulation.cluster.controllers.workloads.job import JobController
+from simulation.cluster.controllers.workloads.job_series import JobSeries
 from simulation.cluster.controllers.workloads.schedules import Schedule
 from simulation.cluster.controllers.workloads.templates import owner_reference
 from simulation.cluster.core import Cluster, Controller
-from simulation.model.copies import copy_with
-from simulation.model.objects import Json, Meta, OwnerRef
+from simulation.model.objects import Json, OwnerRef
 from simulation.model.times import timestamp
-from simulation.model.workloads import CronJob, Job
+from simulation.model.workloads import CronJob
 
 _SCHEDULED_AT = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 _STILL_RUNNING = (
@@ -31,17 +32,19 @@ class CronJobController(Controller[CronJob]):
         self._active: list[JobController] = []
         self._ended: dict[str, list[JobController]] = {"Complete": [], "Failed": []}
         self._status: Json = {}
+        self._series: JobSeries | None = None
 
     def start(self) -> None:
         jobs = self.cluster.store.owned("Job", self.obj.meta.namespace, self._reference)
         for job in sorted(jobs, key=lambda each: each.meta.name):
-            self._own(job.meta.key)
+            self._own(cast(JobController, self.cluster.store.controllers[job.meta.key]))
         super().start()
 
     def update(self, obj: CronJob) -> None:
         if (obj.schedule, obj.time_zone) != (self.obj.schedule, self.obj.time_zone):
             self._schedule = Schedule(obj.schedule, obj.time_zone, self.cluster.settings.start)
             self._next_ms, self._missed_ms = self._schedule.after(self._last_ms), None
+        self._series = None
         super().update(obj)
 
     def stop(self) -> None:
@@ -51,7 +54,10 @@ class CronJobController(Controller[CronJob]):
 
     def sync(self) -> None:
         now_ms = self.cluster.clock.now_ms
-        self._collect_ended()
+        if self._active:
+            self._collect_ended()
+        self._keep_only(self.obj.successful_history, "Complete")
+        self._keep_only(self.obj.failed_history, "Failed")
         if not self.obj.suspend:
             if self._next_ms <= now_ms:
                 on_time = self._next_ms == now_ms
@@ -64,7 +70,7 @@ class CronJobController(Controller[CronJob]):
         self.cluster.store.patch_status(self.key, {"status": self._status | {"active": active}})
 
     def _start_job(self, due_ms: int) -> None:
-        obj, store, now_ms = self.obj, self.cluster.store, self.cluster.clock.now_ms
+        obj, now_ms = self.obj, self.cluster.clock.now_ms
         if obj.starting_deadline_ms is not None and now_ms > due_ms + obj.starting_deadline_ms:
             self._missed_ms = None
             return
@@ -76,28 +82,21 @@ class CronJobController(Controller[CronJob]):
             for running in replaced:
                 self._delete(running)
         self._missed_ms, self._last_ms = None, due_ms
-        job = self._job_for(due_ms)
-        if job.meta.key in store.objects:
-            return
-        store.put(job)
-        self._own(job.meta.key)
-        self._tell("SuccessfulCreate", f"Created job {job.meta.name}")
-        self._status["lastScheduleTime"] = timestamp(self.cluster.settings.start, due_ms)
+        series = self._series = self._series or self._new_series()
+        name = f"{obj.meta.name}-{self._schedule.minutes_since_epoch(due_ms)}"
+        if job := series.create(name, {_SCHEDULED_AT: self._schedule.local_timestamp(due_ms)}):
+            self._own(job)
+            self._tell("SuccessfulCreate", f"Created job {name}")
+            self._status["lastScheduleTime"] = timestamp(self.cluster.settings.start, due_ms)
 
-    def _job_for(self, due_ms: int) -> Job:
-        like, moment = self.obj.job, self._schedule.moment(due_ms)
-        name = f"{self.obj.meta.name}-{int(moment.timestamp()) // 60}"
-        given = like.meta
-        meta = Meta("Job", name, given.namespace, given.labels, given.annotations, self._reference)
-        metadata = like.manifest["metadata"]
-        scheduled = {_SCHEDULED_AT: moment.isoformat().replace("+00:00", "Z")}
-        metadata = metadata | {
-            "name": name,
-            "annotations": (metadata.get("annotations") or {}) | scheduled,
+    def _new_series(self) -> JobSeries:
+        like = self.obj.job
+        metadata = like.manifest["metadata"] | {
+            "annotations": like.manifest["metadata"].get("annotations") or {},
             "ownerReferences": [owner_reference(self.obj)],
         }
-        manifest = like.manifest | {"metadata": metadata}
-        return copy_with(like, meta=meta, manifest=manifest, at_ms=self.cluster.clock.now_ms)
+        like = replace(like, manifest=like.manifest | {"metadata": metadata})
+        return JobSeries(self.cluster, like, self._reference)
 
     def _collect_ended(self) -> None:
         jobs, self._active = self._active, []
@@ -112,15 +111,14 @@ class CronJobController(Controller[CronJob]):
                 if job.outcome == "Complete":
                     start = self.cluster.settings.start
                     self._status["lastSuccessfulTime"] = timestamp(start, job.ended_ms)
-        limits = {"Complete": self.obj.successful_history, "Failed": self.obj.failed_history}
-        for outcome, limit in limits.items():
-            if len(self._ended[outcome]) > limit:
-                kept = self._ended[outcome] = [j for j in self._ended[outcome] if not j.stopped]
-                while len(kept) > limit:
-                    self._delete(kept.pop(0))
 
-    def _own(self, key: str) -> None:
-        job = cast(JobController, self.cluster.store.controllers[key])
+    def _keep_only(self, limit: int, outcome: str) -> None:
+        if len(self._ended[outcome]) > limit:
+            kept = self._ended[outcome] = [job for job in self._ended[outcome] if not job.stopped]
+            while len(kept) > limit:
+                self._delete(kept.pop(0))
+
+    def _own(self, job: JobController) -> None:
         job.on_end = self.wake
         self._active.append(job)
 

@@ -39,6 +39,7 @@ class JobController(WorkloadController[Job]):
     def __init__(self, cluster: Cluster, obj: Job) -> None:
         super().__init__(cluster, obj)
         self.one_off = self.workload == self.key
+        self.is_in_series = False
         self.outcome = obj.finished
         self.on_end: Callable[[], None] | None = None
         self.on_pod_change: Callable[[], None] | None = None
@@ -263,12 +264,15 @@ class JobController(WorkloadController[Job]):
     def _pod_template(self) -> PodTemplate:
         job, template = self.obj, self.obj.template
         if self._queueing and self._queueing.placement:
-            template = self._queueing.placement.apply(template)
+            template = self._queueing.placement.apply(template, keep=self.is_in_series)
         manual = job.manifest["spec"].get("manualSelector")
         labels = {} if manual else dict.fromkeys(_NAME_LABELS, job.meta.name)
         if self._is_gang:
             labels[COSCHEDULING_LABEL] = job.meta.name
-        return owned_template(template.manifest, job, labels)
+        # What webhooks were seen to add to a pod goes by its owner.
+        observations = self.cluster.admission.observations
+        is_shared = self.is_in_series and not observations.cover(job.meta, template)
+        return owned_template(template.manifest, job, labels, template if is_shared else None)
 
     def _stop_pods(self, ending: Ending) -> None:
         kind = "SuccessCriteriaMet" if ending.is_success else "FailureTarget"

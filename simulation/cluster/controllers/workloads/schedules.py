@@ -16,6 +16,7 @@ from simulation.model.times import (
     MINUTE_MS,
     SECOND_MS,
     since_epoch_ms,
+    timestamp,
 )
 
 _UTC_NAMES = (None, "", "UTC", "Etc/UTC")
@@ -31,16 +32,24 @@ class Schedule:
         day = re.sub(r"^\*/(?!1$)", "1-31/", day)
         weekday = re.sub(r"^\*/(?!1$)", "0-6/", weekday)
         self._expression = f"{minute} {hour} {day} {month} {weekday}"
-        self._zone = ZoneInfo(time_zone) if time_zone else UTC
+        self._zone = UTC if time_zone in _UTC_NAMES else ZoneInfo(str(time_zone))
         self._start = start.astimezone(UTC)
         self._epoch_ms = since_epoch_ms(start)
         # Asking CronSim is slow, and in UTC every day that has any times has the same.
-        self._gaps_ms = _gaps_in_a_day(minute, hour) if time_zone in _UTC_NAMES else {}
+        self._gaps_ms = _gaps_in_a_day(minute, hour) if self._zone is UTC else {}
         self._times: CronSim | None = None
         self._latest_given_ms: int | None = None
 
     def moment(self, at_ms: int) -> datetime:
         return (self._start + at_ms * _MILLISECOND).astimezone(self._zone)
+
+    def minutes_since_epoch(self, at_ms: int) -> int:
+        return (self._epoch_ms + at_ms) // MINUTE_MS
+
+    def local_timestamp(self, at_ms: int) -> str:
+        if self._zone is UTC:
+            return timestamp(self._start, at_ms)
+        return self.moment(at_ms).isoformat().replace("+00:00", "Z")
 
     def after(self, at_ms: int) -> int:
         goes_on = at_ms == self._latest_given_ms

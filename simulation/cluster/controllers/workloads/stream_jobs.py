@@ -2,13 +2,12 @@
 
 from typing import cast
 
-from simulation.cluster.controllers.workloads.job import JobController
+from simulation.cluster.controllers.workloads.job_series import JobSeries
 from simulation.cluster.controllers.workloads.templates import owner_reference
 from simulation.cluster.core import Cluster
 from simulation.loading import read_object
 from simulation.loading.readers.metadata import RUNTIME
-from simulation.model.copies import copy_with
-from simulation.model.objects import Json, Meta, OwnerRef
+from simulation.model.objects import OwnerRef
 from simulation.model.randomness import random_stream
 from simulation.model.submissions import Submission
 from simulation.model.times import format_duration
@@ -25,29 +24,19 @@ class StreamJobs:
         self._owner = OwnerRef(stream.meta.kind, stream.meta.name)
         self._namespace = stream.meta.namespace
         self._sizes = random_stream(cluster.settings.seed, f"sizes/{stream.meta.key}")
-        # Jobs that are alike share one spec and one template, which are parsed once.
-        self._first: dict[tuple[PodStream, Submission], Job] = {}
+        self._series: dict[tuple[PodStream, Submission], JobSeries] = {}
 
     def submit(self, stream: PodStream, name: str, runtime_ms: int | None, one_off: bool) -> bool:
         """False if there is a Job of that name already."""
-        store, submission = self._cluster.store, self._sizes.choice(stream.jobs)
-        like = self._first.get((stream, submission))
-        if like is None:
-            like = self._first[stream, submission] = _job_of(stream, submission)
-        annotations = dict(like.meta.annotations)
-        if runtime_ms is not None:
-            annotations[RUNTIME] = format_duration(runtime_ms)
-        meta = Meta("Job", name, self._namespace, like.meta.labels, annotations, self._owner)
-        if (key := meta.key) in store.objects:
-            return False
-        own: Json = {"name": name, "annotations": annotations} if annotations else {"name": name}
-        manifest = like.manifest | {"metadata": like.manifest["metadata"] | own}
-        now_ms = self._cluster.clock.now_ms
-        store.put(
-            copy_with(like, meta=meta, manifest=manifest, at_ms=now_ms, runtime_ms=runtime_ms)
-        )
-        cast(JobController, store.controllers[key]).one_off = one_off
-        return True
+        submission = self._sizes.choice(stream.jobs)
+        series = self._series.get((stream, submission))
+        if series is None:
+            like = _job_of(stream, submission)
+            series = self._series[stream, submission] = JobSeries(self._cluster, like, self._owner)
+        annotations = {} if runtime_ms is None else {RUNTIME: format_duration(runtime_ms)}
+        if job := series.create(name, annotations, runtime_ms):
+            job.one_off = one_off
+        return job is not None
 
     def delete_all(self) -> None:
         store = self._cluster.store

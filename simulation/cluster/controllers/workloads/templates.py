@@ -59,15 +59,15 @@ def owner_reference(owner: ApiObject) -> Json:
     }
 
 
-def owned_template(manifest: Json, owner: ApiObject, labels: Json | None = None) -> PodTemplate:
-    """The template that an owner's pods are made from."""
-    metadata: Json = (manifest.get("metadata") or {}) | {
-        "generateName": f"{owner.meta.name}-",
-        "ownerReferences": [owner_reference(owner)],
-    }
+def owned_template(
+    manifest: Json, owner: ApiObject, labels: Json | None = None, like: PodTemplate | None = None
+) -> PodTemplate:
+    """The template that an owner's pods are made from. `like` is the one that has `manifest`."""
+    own: Json = {"generateName": f"{owner.meta.name}-", "ownerReferences": [owner_reference(owner)]}
+    metadata = (manifest.get("metadata") or {}) | own
     if labels:
-        metadata["labels"] = (metadata.get("labels") or {}) | labels
-    return PodTemplate(manifest | {"metadata": metadata})
+        own["labels"], metadata["labels"] = labels, (metadata.get("labels") or {}) | labels
+    return PodTemplate(manifest | {"metadata": metadata}, False, like, own)
 
 
 def _is_within(part: Any, whole: Any) -> bool:
