@@ -1,7 +1,5 @@
 """Notes the times that the input did not give, at the moment when the run first relies on one."""
 
-from functools import partial
-
 from simulation.cluster.core import Blueprint, Cluster, LiveNode, LivePod, NodePhase
 from simulation.cluster.kubelet.behaviors import Behaviors
 from simulation.model.nodes import NodePool
@@ -27,8 +25,7 @@ class Assumptions:
         self._behaviors = Behaviors(cluster.settings.behaviors)
         self._started: set[Blueprint] = set()
         self._stopped: set[Blueprint] = set()
-        for seen in (self._started, self._stopped):
-            cluster.blueprints.on_forget.subscribe(partial(set.discard, seen))
+        cluster.blueprints.on_forget.subscribe(self._stopped.discard)
         self._nodes_seen = 0
         self.timed_boots: set[str] = set()  # Nodes whose boot time did not come from their pool.
         cluster.pods.on_watched_start.subscribe(self._pod_started)
@@ -37,11 +34,11 @@ class Assumptions:
 
     def _pod_started(self, pod: LivePod) -> None:
         cluster, blueprint = self._cluster, pod.blueprint
+        if pod.owner is None or not pod.owner.keeps_pods_ready:
+            return
         if blueprint in self._started or not cluster.clock.now_ms:
             return
         self._started.add(blueprint)
-        if pod.owner is None or not pod.owner.keeps_pods_ready:
-            return
         observed = cluster.admission.observations.of(blueprint.template)
         is_learned = observed is not None and observed.ready_after_ms is not None
         if not is_learned and self._behaviors.of(blueprint.spec).pod_wide.startup_ms is None:

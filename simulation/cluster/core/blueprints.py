@@ -110,6 +110,6 @@ class Blueprints:
 
     def _index(self, blueprint: Blueprint, owner: PodOwner | None) -> Blueprint:
         blueprint.has_start_watchers = owner is not None and owner.watches_starts
-        self._informer.add(blueprint)
+        self._informer.add(blueprint, is_owned=owner is not None)
         self._of_owner[owner].append(blueprint)
         return blueprint

@@ -26,16 +26,14 @@ def _bucket_of(namespace: str, selector: Selector) -> _Bucket:
     return namespace, "", ""
 
 
-def _owner_bucket(namespace: str, owner: OwnerRef) -> _Bucket:
-    return namespace, f"owner {owner.kind}", owner.name  # No label's key has a space.
-
-
 class PodInformer:
     def __init__(self) -> None:
         self._buckets: defaultdict[_Bucket, dict[Blueprint, None]] = defaultdict(dict)
         self._watches: defaultdict[_Bucket, dict[PodWatcher, Selector]] = defaultdict(dict)
         # Only labels that some selector has asked for are indexed. Each Job has two of its own.
         self._label_keys: defaultdict[str, set[str]] = defaultdict(set)
+        # Dumped pods, which name a controller that has yet to adopt them.
+        self._unowned: dict[tuple[str, OwnerRef], list[Blueprint]] = {}
         self._watching_all: list[PodWatcher] = []
         self.skip_rules: dict[PodWatcher, SkipRule] = {}
         # Before somebody lists, or starts or stops watching, these pods.
@@ -47,9 +45,9 @@ class PodInformer:
         self.before_access.notify(found)
         return sorted(found, key=attrgetter("id"))
 
-    def named_by(self, namespace: str, owner: OwnerRef) -> list[LivePod]:
-        """The pods whose ownerReferences name this controller."""
-        named = self._buckets.get(_owner_bucket(namespace, owner), ())
+    def awaiting(self, namespace: str, owner: OwnerRef) -> list[LivePod]:
+        """The pods whose ownerReferences name this controller, and that none has adopted."""
+        named = self._unowned.get((namespace, owner), ())
         return [pod for each in named for pod in each.pods.values()]
 
     def watch(
@@ -72,8 +70,10 @@ class PodInformer:
             blueprint.watchers = tuple(each for each in blueprint.watchers if each != watcher)
         self.skip_rules.pop(watcher, None)
 
-    def add(self, blueprint: Blueprint) -> None:
+    def add(self, blueprint: Blueprint, *, is_owned: bool) -> None:
         shape = blueprint.spec.shape
+        if shape.owner and not is_owned:
+            self._unowned.setdefault((shape.namespace, shape.owner), []).append(blueprint)
         for watcher in self._watching_all:
             blueprint.add_watcher(watcher)
         for bucket in self._buckets_of(shape):
@@ -83,7 +83,7 @@ class PodInformer:
                     blueprint.add_watcher(watcher)
 
     def remove(self, blueprint: Blueprint) -> None:
-        """It has no pods, and will get none."""
+        """It had an owner. It has no pods, and will get none."""
         for bucket in self._buckets_of(blueprint.spec.shape):
             del self._buckets[bucket][blueprint]
             if not self._buckets[bucket]:
@@ -98,8 +98,6 @@ class PodInformer:
     def _buckets_of(self, shape: PodShape) -> list[_Bucket]:
         namespace = shape.namespace
         buckets = [(namespace, "", "")]
-        if shape.owner:
-            buckets.append(_owner_bucket(namespace, shape.owner))
         if keys := self._label_keys[namespace]:
             buckets += [(namespace, *label) for label in shape.labels.items() if label[0] in keys]
         return buckets

@@ -27,6 +27,7 @@ class Reports:
         self._journal = journal
         self._clock = clock
         self._said: set[tuple[int, str, str]] = set()
+        self._events: dict[tuple[str, str, str, bool], int] = {}
         self._stuck: dict[tuple[str, str], int] = {}
         self.on_refusal: Signal[Refusal] = Signal()
 
@@ -91,9 +92,12 @@ class Reports:
         self.record(RowKind.EVENT, key, self._journal.unique_value(entry))
 
     def event_value(self, reason: str, message: str, source: str, warning: bool) -> int:
-        kind = "Warning" if warning else "Normal"
-        entry = {"type": kind, "reason": reason, "message": message, "source": source}
-        return self._journal.value(entry)
+        number = self._events.get(key := (reason, message, source, warning))
+        if number is None:
+            kind = "Warning" if warning else "Normal"
+            entry = {"type": kind, "reason": reason, "message": message, "source": source}
+            number = self._events[key] = self._journal.unique_value(entry)
+        return number
 
     def stuck(self, key: str, what: str, reason: str, message: str) -> None:
         """Say in plain words why `what` of an object, such as its rollout, cannot go on."""

@@ -142,8 +142,10 @@ class KubeScheduler(Scheduler):
             self._cache = cache
             self._pipelines = {name: Pipeline(p, cache) for name, p in self.profiles.items()}
         basis = cache.topology, cache.pod_index.shares_gpus, cache.columns.has_scoring_extras
-        if basis != self._basis or len(self._prepared) > _MOST_PREPARED:
+        if basis != self._basis or len(self._unlabelled) > _MOST_PREPARED:
             self._basis, self._prepared, self._unlabelled = basis, {}, {}
+        elif len(self._prepared) > _MOST_PREPARED:
+            self._prepared = {}
         elif prepared is not None and not prepared.is_shared:
             prepared.refresh()
             return prepared

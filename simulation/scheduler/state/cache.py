@@ -125,9 +125,10 @@ class Cache:
     def trim(self) -> None:
         """Drop cached results if they have grown too large. Call only between cycles."""
         if len(self.pod_index.footprints) > self._sweep_at:
-            self.pod_index.sweep(info.nominees[pod] for pod, info in self.nominated.items())
+            outdates = self.pod_index.sweep(info.nominees[p] for p, info in self.nominated.items())
             self._sweep_at = 2 * len(self.pod_index.footprints) + _SHAPES_BEFORE_SWEEP
-            self._invalidate()
+            if outdates:
+                self._invalidate()
         kept = len(self.pod_index.counters) + 2 * len(self.topology)
         if kept > _FEWEST_COLUMNS and kept * len(self.nodes) > _MOST_CELLS:
             self._invalidate()

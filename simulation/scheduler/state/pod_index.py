@@ -184,14 +184,16 @@ class PodIndex:
             for shape, weight in counter.shapes.items():
                 self.footprints[shape].counters.remove((counter, weight))
 
-    def sweep(self, also_keep: Iterable[Footprint]) -> None:
-        """Forget the shapes that have no pods, and all counters."""
+    def sweep(self, also_keep: Iterable[Footprint]) -> bool:
+        """Forget the shapes that have no pods, and all counters. False if no step used those."""
+        outdates = bool(self.counters or self._terms)
         self.drop_counters()
         kept = [each for each in self.footprints.values() if each.placed]
         self.footprints, self._terms, self._sizes = {}, {}, {}
         self._term_index, self._shape_index = TokenIndex(), None
         for footprint in (*kept, *also_keep):
             self._list(footprint)
+        return outdates
 
     def _size_of(self, shape: PodShape) -> _Size:
         """Each Job's pods have a shape of their own, and most ask for what others have."""

@@ -112,12 +112,13 @@ def in_small_pieces(chunks, rows=150):
     """The same journal, cut at the ends of instants, as a bigger run's would be."""
     columns = np.concatenate([chunk.columns for chunk in chunks], axis=1)
     values = [value for chunk in chunks for value in chunk.values]
+    bases = [base for chunk in chunks for base in chunk.bases]
     names = iter(name for chunk in chunks for name in chunk.pod_names)
     cuts = np.unique(np.searchsorted(columns[AT], columns[AT, rows::rows]))
     for index, piece in enumerate(np.split(columns, cuts[cuts > 0], axis=1)):
         made = list(islice(names, (piece[KIND] == RowKind.POD_CREATED).sum()))
         span = piece[AT, [0, -1]].tolist()
-        yield Chunk(index, *span, piece, [] if index else values, made)
+        yield Chunk(index, *span, piece, [] if index else values, made, [] if index else bases)
 
 
 def test_the_live_feed_agrees_with_the_journal_after_every_chunk(chunks):

@@ -35,7 +35,7 @@ class Kueue:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._is_installed = cluster.foresight.read(
+        self.is_installed = cluster.foresight.read(
             lambda given: any(type(obj) is ClusterQueue for obj in given.objects)
         )
         self._ledger: Ledger[Ticket] = Ledger(cluster.clock, self._admit_what_fits)
@@ -56,7 +56,7 @@ class Kueue:
 
         `priority_class` is a PriorityClass that the job names outside its pod templates.
         """
-        if not self._is_installed:
+        if not self.is_installed:
             return None
         if self._is_stale:
             self._renew()
@@ -119,9 +119,9 @@ class Kueue:
             exists = obj.meta.key in self._cluster.store.objects
             if exists and not obj.finished and obj.meta.key not in self._claimed:
                 self._unclaimed[dumps.owner_key(obj)] = obj
-        self._is_installed = self._is_installed or isinstance(obj, ClusterQueue)
+        self.is_installed = self.is_installed or isinstance(obj, ClusterQueue)
         self._is_stale = True
-        if self._is_installed:
+        if self.is_installed:
             self._ledger.wake()
 
     def _renew(self) -> None:

@@ -8,6 +8,8 @@ from simulation.model.times import timestamp
 class Conditions:
     """`changed` is for the owner to clear once it has published them."""
 
+    __slots__ = ("_by_type", "_cluster", "_updated_field", "changed")
+
     def __init__(self, cluster: Cluster, updated_field: str | None = None) -> None:
         self._cluster = cluster
         self._updated_field = updated_field
@@ -25,16 +27,11 @@ class Conditions:
             return
         text = "Unknown" if status is None else str(status)
         now = timestamp(self._cluster.settings.start, self._cluster.clock.now_ms)
-        self._by_type[kind] = {
-            "type": kind,
-            "status": text,
-            **({self._updated_field: now} if self._updated_field else {}),
-            "lastTransitionTime": old["lastTransitionTime"]
-            if old and old["status"] == text
-            else now,
-            "reason": reason,
-            "message": message,
-        }
+        since = old["lastTransitionTime"] if old and old["status"] == text else now
+        condition = self._by_type[kind] = {"type": kind, "status": text}
+        if self._updated_field:
+            condition[self._updated_field] = now
+        condition |= {"lastTransitionTime": since, "reason": reason, "message": message}
         self.changed = True
 
     def remove(self, kind: str) -> None:

@@ -105,7 +105,7 @@ class JobController(WorkloadController[Job]):
         elif change == PodChange.RESTARTED:
             self.counts.note_restart(pod)
             self.wake()
-        elif change >= PodChange.TERMINATING:
+        elif change >= PodChange.TERMINATING and not self.stopped:
             self._ended(pod, change)
             self.wake()
         if self.on_pod_change:
@@ -138,9 +138,9 @@ class JobController(WorkloadController[Job]):
         return self._ending.reason if self._ending else outcome.reason if outcome else ""
 
     def _submit(self) -> None:
-        if self.outcome is None:
+        if self.outcome is None and (kueue := self.cluster.component(Kueue)).is_installed:
             queueing = JobQueueing(self.obj, self._follow_queue)
-            if submission := self.cluster.component(Kueue).submit(queueing):
+            if submission := kueue.submit(queueing):
                 queueing.submission, self._queueing = submission, queueing
                 self.counts.job = queueing.sized()
 
@@ -156,12 +156,11 @@ class JobController(WorkloadController[Job]):
 
     def _adopt_dumped_pods(self) -> None:
         self._has_adopted = True
-        for pod in self.cluster.informer.named_by(self.namespace, self.reference):
-            if pod.owner is None:
-                self.cluster.pods.set_owner(pod, self)
-                self.counts.add(pod)
-                if not pod.active:
-                    self._ended(pod, PodChange.FINISHED if pod.finished else PodChange.TERMINATING)
+        for pod in self.cluster.informer.awaiting(self.namespace, self.reference):
+            self.cluster.pods.set_owner(pod, self)
+            self.counts.add(pod)
+            if not pod.active:
+                self._ended(pod, PodChange.FINISHED if pod.finished else PodChange.TERMINATING)
         self.counts.add_dumped_counts()
         if self._queueing:
             for pod in self.pods.values():
@@ -178,12 +177,12 @@ class JobController(WorkloadController[Job]):
             self._terminating_since_ms.pop(pod.id, None)
 
     def _follow_suspension(self) -> None:
-        conditions = self._conditions
-        if self._suspended and conditions.reason("Suspended") != "JobSuspended":
+        conditions, suspended = self._conditions, self._suspended
+        if suspended and conditions.reason("Suspended") != "JobSuspended":
             self._started_ms, self._elapsed_ms = None, 0
             conditions.set("Suspended", True, "JobSuspended", "Job suspended")
             self.event("Suspended", "Job suspended")
-        elif not self._suspended and self._started_ms is None:
+        elif not suspended and self._started_ms is None:
             self._started_ms = self.cluster.clock.now_ms
             conditions.changed = True
             if conditions.reason("Suspended"):
@@ -202,7 +201,7 @@ class JobController(WorkloadController[Job]):
             return failure
         if deadline_ms is not None and self.cluster.clock.now_ms >= deadline_ms:
             return DEADLINE_EXCEEDED
-        if ending := counts.ending_by_indexes:
+        if counts.indexes and (ending := counts.ending_by_indexes):
             return ending
         needed = 1 if counts.job.completions is None else counts.job.completions
         return COMPLETED if counts.succeeded >= needed and not counts.uncounted else None
@@ -231,13 +230,15 @@ class JobController(WorkloadController[Job]):
         resume_ms: int | None = counts.backoff_ends_ms
         if counts.backoff_ends_ms <= self.cluster.clock.now_ms:
             resume_ms = self._create_pods(wanted - uncounted)
-        self.wake_at(min((ms for ms in (alarm_ms, resume_ms) if ms is not None), default=None))
+        if alarm_ms is None or (resume_ms is not None and resume_ms < alarm_ms):
+            alarm_ms = resume_ms
+        self.wake_at(alarm_ms)
 
     def _create_pods(self, count: int) -> int | None:
         """Says when the first of the indexes that are backing off may run again."""
         name, indexes = self.obj.meta.name, self.counts.indexes
         chosen: Sequence[int | None] = [None] * min(count, BURST)
-        waiting: dict[int, int] = {}
+        resume_ms = None
         if indexes is not None:
             now_ms, free = (
                 self.cluster.clock.now_ms,
@@ -245,6 +246,7 @@ class JobController(WorkloadController[Job]):
             )
             waiting = {each: ms for each in free if (ms := indexes.retry_ms.get(each, 0)) > now_ms}
             chosen = [each for each in free if each not in waiting][:BURST]
+            resume_ms = min(waiting.values(), default=None)
         template = self._template = self._template or self._pod_template()
         for index in chosen:
             prefix, patch = f"{name}-", None
@@ -253,13 +255,13 @@ class JobController(WorkloadController[Job]):
                 prefix, patch = name[: _LONGEST_PREFIX - len(tail)] + tail, index_patch(name, index)
             pod = self.create(template, self.new_name(prefix), patch, self.obj.runtime_ms)
             if pod is None:
-                return min(waiting.values(), default=None)
+                return resume_ms
             if pod.finished:
                 break  # Its node refused it, and the backoff applies to the rest.
         self.clear_refusal()
         if count > len(chosen) == BURST:
             self.wake()
-        return min(waiting.values(), default=None)
+        return resume_ms
 
     def _pod_template(self) -> PodTemplate:
         job, template = self.obj, self.obj.template

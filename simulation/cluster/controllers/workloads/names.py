@@ -18,6 +18,8 @@ _STEP = 3_032_251
 class PodNames:
     """The suffixes of one owner's pods. They depend on nothing that other owners do."""
 
+    __slots__ = ("_state",)
+
     def __init__(self, seed: int, stream: str) -> None:
         self._state = stream_seed(seed, f"names/{stream}") % _SUFFIXES
 

@@ -36,7 +36,8 @@ class Schedule:
         self._start = start.astimezone(UTC)
         self._epoch_ms = since_epoch_ms(start)
         # Asking CronSim is slow, and in UTC every day that has any times has the same.
-        self._gaps_ms = _gaps_in_a_day(minute, hour) if self._zone is UTC else {}
+        is_daily = day == month == weekday == "*"
+        self._gaps_ms = _gaps_in_a_day(minute, hour, is_daily) if self._zone is UTC else {}
         self._times: CronSim | None = None
         self._latest_given_ms: int | None = None
 
@@ -72,8 +73,9 @@ class Schedule:
 
 
 @lru_cache(maxsize=256)
-def _gaps_in_a_day(minute: str, hour: str) -> dict[int, int]:
-    """For each time of day but the last, how long it is until the next."""
+def _gaps_in_a_day(minute: str, hour: str, is_daily: bool) -> dict[int, int]:
+    """How long it is from each time of day to the next. The last has one only if it `is_daily`."""
     parsed = CronSim(f"{minute} {hour} * * *", DEFAULT_START)
     times = sorted(h * HOUR_MS + m * MINUTE_MS for h, m in product(parsed.hours, parsed.minutes))
+    times += [times[0] + DAY_MS] if is_daily else []
     return {earlier: later - earlier for earlier, later in pairwise(times)}

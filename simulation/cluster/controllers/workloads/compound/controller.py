@@ -113,9 +113,8 @@ class CompoundJobController(WorkloadController[CompoundJob]):
 
     def _adopt_dumped_pods(self) -> None:
         self._has_adopted = True
-        for pod in self.cluster.informer.named_by(self.namespace, self.reference):
-            if pod.owner is None:
-                self.cluster.pods.set_owner(pod, self)
+        for pod in self.cluster.informer.awaiting(self.namespace, self.reference):
+            self.cluster.pods.set_owner(pod, self)
 
     def _make_replicas(self) -> None:
         group = None if self._outcome or self._suspended else provide_group(self)
