@@ -152,11 +152,19 @@ def _rates(stream: PodStream) -> list[_Span]:
     return []
 
 
-def _jobs_per_ms(cron_job: CronJob, start: datetime) -> float:
+def scheduled_pods(scenario: Scenario) -> int:
+    """About how many its CronJobs make before `until`."""
+    start, until_ms = scenario.settings.start, scenario.settings.until_ms or 0
+    cron_jobs = (o for o in scenario.objects if isinstance(o, CronJob) and not o.suspend)
+    running = [each for each in cron_jobs if each.at_ms < until_ms]
+    return int(sum((until_ms - o.at_ms) * _jobs_per_ms(o, start, until_ms) for o in running))
+
+
+def _jobs_per_ms(cron_job: CronJob, start: datetime, until_ms: float = inf) -> float:
     """The mean over the first day of its schedule."""
     schedule = Schedule(cron_job.schedule, cron_job.time_zone, start)
     first_ms = at_ms = schedule.after(cron_job.at_ms)
     count = 0
-    while at_ms < first_ms + DAY_MS and count < _MOST_TIMES_SAMPLED:
+    while at_ms < min(first_ms + DAY_MS, until_ms) and count < _MOST_TIMES_SAMPLED:
         at_ms, count = schedule.after(at_ms), count + 1
     return count / max(at_ms - first_ms, 1)

@@ -7,7 +7,7 @@ come later. Work is counted in steps: a pod is created, is placed, and may end.
 from functools import cached_property
 
 from simulation.cluster.core import Cluster
-from simulation.engine.forecast import STEPS_TO_PLACE, Forecast, pods_of
+from simulation.engine.forecast import STEPS_TO_PLACE, Forecast, pods_of, scheduled_pods
 from simulation.model.scenario import Scenario
 from simulation.model.times import HOUR_MS
 
@@ -19,6 +19,7 @@ class Progress:
         self._cluster, self._scenario = cluster, scenario
         self._estimate = 0.0
         self.expected_pods = sum(pods_of(obj)[0] for obj in scenario.objects)
+        self.expected_pods += scheduled_pods(scenario)
 
     @cached_property
     def _forecast(self) -> Forecast:

@@ -3,10 +3,8 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import orjson
 import zstandard
 
@@ -17,21 +15,26 @@ from simulation.model.objects import merge_patch
 # Most runs have fewer values than this, and pay nothing for reading them.
 MOST_UNPACKED = 25_000
 _BLOCK_SIZE = 128
+_LINE_BREAK = orjson.Fragment(b"\n")  # No value's own JSON has one.
 
 
 class _Block:
     """Consecutive values as compressed JSON, from the one with the number `first`."""
 
-    __slots__ = ("data", "edges", "first")
+    __slots__ = ("data", "first")
 
     def __init__(
         self, first: int, values: Sequence[Any], compressor: zstandard.ZstdCompressor
     ) -> None:
-        texts = list(map(orjson.dumps, values))
+        # One call for them all is three times as quick as one for each.
+        parted = [_LINE_BREAK] * (2 * len(values) - 1)
+        parted[::2] = values
         self.first = first
-        self.edges = np.fromiter(accumulate(map(len, texts), initial=0), np.uint32).data
         # The compressor's own result keeps a buffer as large as its input.
-        self.data = bytes(memoryview(compressor.compress(b"".join(texts))))
+        self.data = bytes(memoryview(compressor.compress(orjson.dumps(parted))))
+
+    def texts(self) -> list[bytes]:
+        return zstandard.decompress(self.data)[1:-1].split(b",\n,")
 
 
 class Values:
@@ -47,7 +50,7 @@ class Values:
     def __init__(self) -> None:
         self.bases = array("i")
         self._items: list[Any] = []
-        self._text_of = lru_cache(maxsize=64)(lambda block: zstandard.decompress(block.data))
+        self._texts_of = lru_cache(maxsize=64)(_Block.texts)
 
     def add(self, chunk: Chunk) -> None:
         items, values = self._items, chunk.values
@@ -73,8 +76,7 @@ class Values:
         item = self._items[number]
         if type(item) is not _Block:
             return item
-        place, edges = number - item.first, item.edges
-        return orjson.loads(self._text_of(item)[edges[place] : edges[place + 1]])
+        return orjson.loads(self._texts_of(item)[number - item.first])
 
 
 class ChosenValues:

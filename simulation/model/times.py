@@ -13,6 +13,7 @@ DAY_MS = 24 * HOUR_MS
 MAX_MS = 100 * 365 * DAY_MS
 
 DEFAULT_START = datetime(2025, 1, 1, tzinfo=UTC)
+_TWO_DIGITS = [f"{each:02}" for each in range(60)]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _UNITS_MS = {
@@ -82,9 +83,8 @@ def format_duration(ms: int) -> str:
 @lru_cache(maxsize=1024)
 def timestamp(start: datetime, at_ms: int) -> str:
     """An instant as Kubernetes writes it: RFC 3339 in UTC, in whole seconds."""
-    minutes, seconds = divmod((since_epoch_ms(start) + at_ms) // SECOND_MS, 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{_hour(hours)}:{minutes:02}:{seconds:02}Z"
+    hours, seconds = divmod((since_epoch_ms(start) + at_ms) // SECOND_MS, 3600)
+    return f"{_hour(hours)}:{_TWO_DIGITS[seconds // 60]}:{_TWO_DIGITS[seconds % 60]}Z"
 
 
 @lru_cache(maxsize=16)

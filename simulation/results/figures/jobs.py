@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from simulation.model.submissions import TEAM_LABEL
 from simulation.results.figures.queueing.holds import Holds
 from simulation.results.index import Index, cached_per_index
 from simulation.results.index.arrays import Groups, Ints, ints
+from simulation.results.index.intervals import Intervals
 from simulation.results.index.nodes import labels_of
 from simulation.results.index.objects import FAILED_CREATE, split_key
 from simulation.results.index.pods import controller_key
@@ -96,7 +98,7 @@ class Job:
 @cached_per_index
 def jobs(index: Index) -> list[Job]:
     """In order of creation."""
-    found = list(_lifetimes(index))
+    found = sorted(_lifetimes(index), key=attrgetter("row"))
     if not found:
         return []
     journal = index.journal
@@ -171,12 +173,37 @@ class _Whole(NamedTuple):
     is_part: bool  # Of a compound job, as whose its pods count.
 
 
-def _lifetimes(index: Index) -> Iterator[Job]:
-    journal, objects, values = index.journal, index.objects, index.journal.values
+def _telling_versions(index: Index) -> tuple[Intervals, Ints]:
+    """The jobs' versions, and for each the row that put its manifest.
+
+    A status is a patch of a manifest. For a Job of a series, so is that manifest. Such a Job's
+    earlier versions are left out, unless they may show it suspended.
+    """
+    journal, objects = index.journal, index.objects
     numbers = np.concatenate([objects.of_kind(kind) for kind in ("Job", *COMPOUND_JOB_KINDS)])
     versions = objects.versions[np.isin(objects.versions.owner, numbers)]
+    # The last element makes NONE its own base.
+    bases = np.append(journal.values.bases[:], NONE)
+    row_of_value = np.full(len(bases), NONE)
+    row_of_value[versions.value] = versions.start
+    in_series = bases[bases[versions.value]] != NONE
+    put = np.where(in_series, row_of_value[bases[versions.value]], versions.start)
+
+    series = bases[bases[journal.cells(journal.a, versions.end)]]  # Of the version that follows.
+    is_silent = series != NONE
+    may_be_held = journal.each_value(
+        series, lambda like: bool(like and is_suspended(like)), np.bool_
+    )
+    may_be_held |= len(journal.rows(RowKind.QUOTAS)) > 0
+    is_silent &= ~may_be_held | (versions.start_ms == versions.end_ms)
+    return versions[~is_silent], put[~is_silent]
+
+
+def _lifetimes(index: Index) -> Iterator[Job]:
+    journal, objects, values = index.journal, index.objects, index.journal.values
+    versions, put = _telling_versions(index)
     is_replaced = journal.cells(journal.kind, versions.end) == RowKind.OBJECT_PUT
-    columns = (versions.owner, versions.start, versions.end, versions.value, is_replaced)
+    columns = (versions.owner, put, journal.ms(put), versions.value, is_replaced)
     cells = [each.data for each in (*columns, versions.start_ms, versions.end_ms)]
 
     @lru_cache(maxsize=4096)
@@ -187,26 +214,23 @@ def _lifetimes(index: Index) -> Iterator[Job]:
         return _Whole(manifest, labels_of(manifest).get(TEAM_LABEL), "/cronjob/" in owner, is_part)
 
     bases = values.bases
-    by_next_version: dict[int, Job] = {}
-    for number, start, end, value, goes_on, start_ms, end_ms in zip(*cells, strict=True):
-        # A status is a patch of a manifest. For a Job of a series, so is that manifest.
+    going_on: dict[int, Job] = {}
+    for number, row, put_ms, value, goes_on, start_ms, end_ms in zip(*cells, strict=True):
         base = value if bases[value] == NONE else bases[value]
         is_in_series = bases[base] != NONE
         manifest, team, is_of_cron_job, is_part = read_whole(bases[base] if is_in_series else base)
+        job = going_on.pop(number, None)
         if is_part:
             continue
-        job = by_next_version.pop(start, None)
         if job is None:
-            job = Job(objects.keys[number], number, start, start_ms, end_ms, values)
+            job = Job(objects.keys[number], number, row, put_ms, end_ms, values)
             yield job
         if goes_on:
-            by_next_version[end] = job
+            going_on[number] = job
         if is_in_series:
             # This is enough, since it had no status before, and Kueue's patch has `suspend`.
-            manifest = manifest | values.stored(value)
+            manifest, job.gathered_ms = manifest | values.stored(value), put_ms
         elif base != value:
-            if start_ms == end_ms and goes_on and bases[journal.a[end]] == value:
-                continue  # A Job of a series, which gets its first status at once.
             manifest = merge_patch(manifest, values.stored(value))
         job.team, job.is_of_cron_job = team, is_of_cron_job
         job.take_version(value, manifest, start_ms, end_ms)

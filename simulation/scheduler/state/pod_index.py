@@ -31,6 +31,8 @@ class HeldTerm(NamedTuple):
 def held_terms(shape: PodShape) -> list[HeldTerm]:
     near = shape.required_affinity + shape.preferred_affinity
     apart = shape.required_anti_affinity + shape.preferred_anti_affinity
+    if not (near or apart):
+        return []
     return [HeldTerm("affinity", t) for t in near] + [HeldTerm("anti-affinity", t) for t in apart]
 
 

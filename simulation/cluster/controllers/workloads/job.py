@@ -13,21 +13,22 @@ from simulation.cluster.controllers.workloads.job_counts import (
     JobCounts,
     exit_code_of,
 )
-from simulation.cluster.controllers.workloads.job_indexes import index_patch
+from simulation.cluster.controllers.workloads.job_pods import (
+    deletion_rank,
+    name_and_patch,
+    pod_template,
+)
 from simulation.cluster.controllers.workloads.job_queueing import JobQueueing
 from simulation.cluster.controllers.workloads.pod_group import delete_groups, keep_group
-from simulation.cluster.controllers.workloads.templates import owned_template
 from simulation.cluster.core import Cluster, LivePod, PodChange, Stage
 from simulation.journal import Cause
 from simulation.model.compound_jobs import outcome_of
 from simulation.model.objects import Json
-from simulation.model.pod_groups import COSCHEDULING_LABEL, GANG
+from simulation.model.pod_groups import GANG
 from simulation.model.pods import PodTemplate
 from simulation.model.times import MINUTE_MS, timestamp
 from simulation.model.workloads import Job
 
-_NAME_LABELS = ("batch.kubernetes.io/job-name", "job-name")
-_LONGEST_PREFIX = 58
 _TTL_LAG_MS = 5 * MINUTE_MS
 
 
@@ -130,6 +131,10 @@ class JobController(WorkloadController[Job]):
         if self._conditions.changed:
             self._publish()
         if self.outcome is not None:
+            if self._queueing:
+                # A stream's finished Jobs stay for ever. These two refer to each other.
+                del self._queueing.submission
+                self._queueing = None
             self._expire()
 
     @property
@@ -219,7 +224,7 @@ class JobController(WorkloadController[Job]):
             keep_group(self, obj.meta.name, wanted)
         if wanted < uncounted:
             active = sorted(
-                (pod for pod in counts.uncounted.values() if pod.active), key=_deletion_rank
+                (pod for pod in counts.uncounted.values() if pod.active), key=deletion_rank
             )
             for pod in active[: max(0, len(active) - wanted)]:
                 self.delete(pod)
@@ -249,10 +254,7 @@ class JobController(WorkloadController[Job]):
             resume_ms = min(waiting.values(), default=None)
         template = self._template = self._template or self._pod_template()
         for index in chosen:
-            prefix, patch = f"{name}-", None
-            if index is not None:
-                tail = f"-{index}-"
-                prefix, patch = name[: _LONGEST_PREFIX - len(tail)] + tail, index_patch(name, index)
+            prefix, patch = name_and_patch(name, index)
             pod = self.create(template, self.new_name(prefix), patch, self.obj.runtime_ms)
             if pod is None:
                 return resume_ms
@@ -267,14 +269,10 @@ class JobController(WorkloadController[Job]):
         job, template = self.obj, self.obj.template
         if self._queueing and self._queueing.placement:
             template = self._queueing.placement.apply(template, keep=self.is_in_series)
-        manual = job.manifest["spec"].get("manualSelector")
-        labels = {} if manual else dict.fromkeys(_NAME_LABELS, job.meta.name)
-        if self._is_gang:
-            labels[COSCHEDULING_LABEL] = job.meta.name
         # What webhooks were seen to add to a pod goes by its owner.
         observations = self.cluster.admission.observations
         is_shared = self.is_in_series and not observations.cover(job.meta, template)
-        return owned_template(template.manifest, job, labels, template if is_shared else None)
+        return pod_template(job, template, is_shared=is_shared, is_gang=self._is_gang)
 
     def _stop_pods(self, ending: Ending) -> None:
         kind = "SuccessCriteriaMet" if ending.is_success else "FailureTarget"
@@ -327,8 +325,3 @@ class JobController(WorkloadController[Job]):
         if self._queueing:
             patch["spec"] = self._queueing.spec_patch(counts.job)
         self.cluster.store.patch_status(self.key, patch)
-
-
-def _deletion_rank(pod: LivePod) -> tuple[int, ...]:
-    """The least advanced pods are deleted first, so that the least work is lost."""
-    return pod.node is not None, pod.running, pod.ready, -pod.ready_since_ms, -pod.restarts, -pod.id
