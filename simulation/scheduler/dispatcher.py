@@ -1,6 +1,6 @@
 """Runs scheduling cycles. The cluster reports its changes here, and gets decisions back."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from simulation.model.nodes import Node
 from simulation.model.objects import ApiObject
@@ -14,14 +14,15 @@ from simulation.model.shapes import PodShape
 from simulation.model.storage import PersistentVolume, VolumeClaim
 from simulation.model.workloads import Job
 from simulation.scheduler.catalogue import scheduler_named
-from simulation.scheduler.decisions import Nomination, Placed, Unplaced
+from simulation.scheduler.decisions import Placed, Unplaced
 from simulation.scheduler.dry_run import DryRun
-from simulation.scheduler.failures import VICTIMS_TERMINATING, Failure, Preemption
+from simulation.scheduler.failures import Failure, Preemption
 from simulation.scheduler.framework.kube import KubeScheduler
-from simulation.scheduler.framework.preemption import awaits_victims
 from simulation.scheduler.gangs.members import Gang, Gangs
 from simulation.scheduler.gangs.placing import GangPlacer
+from simulation.scheduler.held import HeldPods, Hold
 from simulation.scheduler.interfaces import Budgets, Choice, Context
+from simulation.scheduler.nominations import Nominations
 from simulation.scheduler.policy import Policy
 from simulation.scheduler.queue.base import Entry, Queue
 from simulation.scheduler.queue.default import DefaultQueue
@@ -30,8 +31,6 @@ from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.images import with_tag
 from simulation.scheduler.state.node_info import NodeInfo
 from simulation.scheduler.state.objects import claim_key, claim_keys
-
-HELD_UP = "waiting behind a pod that cannot be placed, because the queue is strict"
 
 _CYCLES_PER_TRIM = 128
 
@@ -68,12 +67,8 @@ class Dispatcher:
             if settings.queue == "default"
             else StrictQueue(order, config)
         )
-        # Pods kept out of the queue, with message and reason, and those not reported yet.
-        self._held: dict[Pod, tuple[str, str]] = {}
-        self._unreported: dict[Pod, None] = {}
-        self._held_message_ids: dict[tuple[str, str], int] = {}
-        self._unnominated: list[Pod] = []
-        self._nominees_to_check: dict[NodeInfo, None] = {}
+        self._held = HeldPods(self._queue)
+        self._nominations = Nominations(self.cache, self._queue)
         self._binds_at_once = binds_at_once
         self._cycles = 0
         self._assume = assume
@@ -81,7 +76,7 @@ class Dispatcher:
         # A pod that finds the dispatcher idle skips the queue, unless it fails or another comes.
         self.only_pod: Pod | None = None
         self.gangs = Gangs(self._queue.retry)
-        self._gang_placer = GangPlacer(self.policy, self.cache, self._end_nomination)
+        self._gang_placer = GangPlacer(self.policy, self.cache, self._nominations.end)
 
     def expect(self, pod_count: int) -> None:
         """Say about how many pods the run will place. This affects only speed."""
@@ -101,8 +96,7 @@ class Dispatcher:
 
     def remove_node(self, name: str) -> None:
         """Remove its bound pods first. Pods assumed on it are forgotten when binding fails."""
-        self._unnominated += self.cache.nodes[name].nominees
-        self._nominees_to_check.pop(self.cache.nodes[name], None)
+        self._nominations.node_removed(self.cache.nodes[name])
         self.cache.remove_node(name)
         self._wake()
 
@@ -124,8 +118,7 @@ class Dispatcher:
         may_be_held = shape.gates or shape.scheduler_name not in self.policy.scheduler_names
         if may_be_held and (hold := self._hold(shape)):
             self._queue_only_pod()
-            self._held[pod] = hold
-            self._unreported[pod] = None
+            self._held.add(pod, hold)
         elif self.idle and self.policy.order is None and not shape.pod_group:
             self.only_pod = pod
         else:
@@ -161,21 +154,21 @@ class Dispatcher:
 
     def update_pod(self, pod: Pod, old_shape: PodShape) -> None:
         self._queue_only_pod()
-        if pod.shape.pod_group != old_shape.pod_group and pod not in self._held:
+        if pod.shape.pod_group != old_shape.pod_group and pod not in self._held.holds:
             self.gangs.remove(pod)
             self._join_gang(pod, placed=pod not in self._queue.items)
         if self.cache.node_of(pod, old_shape):
             info = self.cache.update_pod(pod, old_shape)
-            self._freed(info, old_shape)
+            self._nominations.freed(info, old_shape)
             if self._queue.has_waiting_pods:
                 self._queue.pod_changed(info, pod.shape)
-        elif pod in self._held:
+        elif pod in self._held.holds:
             self.remove_pod(pod)
             self.enqueue(pod)
         elif pod in self._queue.items:
             if nominated := self.cache.unnominate(pod):
                 self.cache.nominate(pod, nominated)
-                self._freed(nominated, old_shape)
+                self._nominations.freed(nominated, old_shape)
             self._queue.retry(pod)
 
     def mark_terminating(self, pod: Pod) -> None:
@@ -190,8 +183,7 @@ class Dispatcher:
         if info is None:
             self._queue_only_pod()
             self._queue.remove(pod)
-            self._held.pop(pod, None)
-            self._unreported.pop(pod, None)
+            self._held.remove(pod)
             info = self.cache.unnominate(pod)
         if pod.shape.pod_group:
             self.gangs.remove(pod)
@@ -203,14 +195,14 @@ class Dispatcher:
         if self.only_pod is not None:
             return self.attempt_only_pod(self.only_pod, now_ms)
         cache, queue = self.cache, self._queue
-        if self._unreported:
-            return self._report_held()
+        if self._held.unreported:
+            return self._held.report()
         if not queue.items:
             self.idle = True
             return None
         self._catch_up()
         if (entry := queue.pop(now_ms)) is None:
-            return self._report_held_up(queue) if isinstance(queue, StrictQueue) else None
+            return self._held.report_held_up()
         pod = entry.pod
         self._cycles += 1
         if self._cycles % _CYCLES_PER_TRIM == 0:
@@ -226,7 +218,7 @@ class Dispatcher:
     def attempt_only_pod(self, pod: Pod, now_ms: int) -> Placed | Unplaced:
         """`attempt`, given the `only_pod`."""
         cache = self.cache
-        if cache.stale or self._nominees_to_check:
+        if cache.stale or self._nominations.to_check:
             self._catch_up()
         self._cycles += 1
         if not self._cycles % _CYCLES_PER_TRIM:
@@ -248,7 +240,7 @@ class Dispatcher:
     def dry_run(self) -> DryRun:
         return DryRun(self.policy.filters, self.cache)
 
-    def _hold(self, shape: PodShape) -> tuple[str, str] | None:
+    def _hold(self, shape: PodShape) -> Hold | None:
         hold = self.policy.hold(shape)
         if hold is None and (text := self.policy.assumption_about(shape)):
             self._assume("gang schedulers", text)
@@ -262,13 +254,13 @@ class Dispatcher:
     def _catch_up(self) -> None:
         if self.cache.stale:
             self.cache.snapshot()
-        if self._nominees_to_check:
-            self._check_nominees()
+        if self._nominations.to_check:
+            self._nominations.check()
 
     def _place_queued(self, pod: Pod, choice: Choice) -> None:
         self._queue.remove(pod)
         if self.cache.nominated and (nominated := self.cache.unnominate(pod)):
-            self._freed(nominated, pod.shape)
+            self._nominations.freed(nominated, pod.shape)
         if pod.shape.pod_group:
             self._join_gang(pod, placed=True)
         self._place(pod, choice)
@@ -288,13 +280,13 @@ class Dispatcher:
     def _fail(self, entry: Entry, failure: Failure, now_ms: int) -> Unplaced:
         pod, preemption = entry.pod, failure.preemption
         wanted = {pod: preemption} if isinstance(preemption, Preemption) else {}
-        return self._handle_failure(entry, self.policy.group_key(pod), failure, wanted, now_ms)
+        return self._nominations.requeue(entry, self.policy.group_key(pod), failure, wanted, now_ms)
 
     def _attempt_gang(self, entry: Entry, gang: Gang, now_ms: int) -> Placed | Unplaced:
         """A gang's pods wait as one group, so whichever comes up in the queue stands for all."""
         trial = self._gang_placer.decide(gang)
         if isinstance(trial, Failure):
-            return self._handle_failure(entry, gang, trial, {}, now_ms)
+            return self._nominations.requeue(entry, gang, trial, {}, now_ms)
         decision: Placed | Unplaced
         if trial.victims:
             gang.victims = [victim for each in trial.victims.values() for victim in each]
@@ -303,7 +295,7 @@ class Dispatcher:
                 for pod, choice in trial.choices.items()
             }
             failure = self._gang_placer.wait_for_victims(gang)
-            decision = self._handle_failure(entry, gang, failure, wanted, now_ms)
+            decision = self._nominations.requeue(entry, gang, failure, wanted, now_ms)
         else:
             decision = tuple(trial.choices.items())
             for pod, choice in decision:
@@ -315,76 +307,11 @@ class Dispatcher:
         if pod.shape.pod_group and self.policy.keeps_gangs(pod.shape) and not pod.terminating:
             self.gangs.add(pod, placed=placed)
 
-    def _end_nomination(self, pod: Pod) -> None:
-        if info := self.cache.unnominate(pod):
-            self._freed(info, pod.shape)
-            self._unnominated.append(pod)
-
-    def _handle_failure(
-        self,
-        entry: Entry,
-        key: Hashable,
-        failure: Failure,
-        preemptions: Mapping[Pod, Preemption],
-        now_ms: int,
-    ) -> Unplaced:
-        cache, queue, pod = self.cache, self._queue, entry.pod
-        unplaced = Unplaced(0, failure.message)
-        dropped = [p for p in self._unnominated if p in queue.items and p not in cache.nominated]
-        self._unnominated = []
-        former = None if failure.preemption == VICTIMS_TERMINATING else cache.unnominate(pod)
-        if preemptions:
-            unplaced.nominations = [self._nominate(*each) for each in preemptions.items()]
-        elif former is not None:
-            dropped.append(pod)
-        unplaced.group = queue.requeue(entry, key, failure.hint, now_ms)
-        if unplaced.group != entry.message_id:
-            entry.message_id, unplaced.joined = unplaced.group, (pod,)
-        if former is not None:
-            self._freed(former, pod.shape)
-        for preemptor, preemption in preemptions.items():
-            for other in tuple(preemption.node.nominees):
-                if other.shape.priority < preemptor.shape.priority and other not in preemptions:
-                    self._freed(cache.nominated[other], other.shape)
-                    cache.unnominate(other)
-                    queue.retry(other)
-                    dropped.append(other)
-        unplaced.unnominated = dropped
-        return unplaced
-
-    def _nominate(self, pod: Pod, preemption: Preemption) -> Nomination:
-        node, victims = preemption.node, preemption.victims
-        self.cache.nominate(pod, node)
-        node.preempted = node.preempted.union(victims)
-        return Nomination(pod, node.name, [each for each in victims if not each.terminating])
-
     def _release(self, pod: Pod, info: NodeInfo | None) -> None:
         if info is not None and (self._queue.has_waiting_pods or info.nominees):
-            self._freed(info, pod.shape)
+            self._nominations.freed(info, pod.shape)
         if pod.shape.claims and self.cache.storage.forget(pod):
             self._wake(_has_volumes)
-
-    def _freed(self, info: NodeInfo, shape: PodShape) -> None:
-        if self._queue.has_waiting_pods:
-            self._queue.pod_left(info, shape)
-        if info.nominees:
-            self._nominees_to_check[info] = None
-
-    def _check_nominees(self) -> None:
-        """Retry the nominated pods whose victims have all gone, or that fit their node already."""
-        cache, columns = self.cache, self.cache.columns
-        for info in self._nominees_to_check:
-            row = info.row
-            for pod in info.nominees:
-                kept = cache.reserved.cells_at(pod.shape.priority)
-                fits = all(
-                    columns.cells[index][row] + kept[index][row]
-                    <= columns.allocatable_cells[index][row]
-                    for index in map(columns.resources.__getitem__, pod.shape.requests)
-                )
-                if fits or not awaits_victims(pod, info):
-                    self._queue.retry(pod)
-        self._nominees_to_check.clear()
 
     def _set_object(self, obj: ApiObject, *, exists: bool) -> None:
         if isinstance(obj, Job):
@@ -408,22 +335,6 @@ class Dispatcher:
     def _wake(self, concerned: Callable[[Pod], bool] | None = None) -> None:
         if self._queue.has_waiting_pods:
             self._queue.wake(concerned)
-
-    def _report_held(self) -> Unplaced:
-        hold = self._held[next(iter(self._unreported))]
-        pods = [pod for pod in self._unreported if self._held[pod] == hold]
-        for pod in pods:
-            del self._unreported[pod]
-        return Unplaced(self._message_id_of(hold), *hold, joined=pods)
-
-    def _report_held_up(self, queue: StrictQueue) -> Unplaced | None:
-        hold, pods = (HELD_UP, "WaitingInQueue"), queue.take_held_up()
-        return Unplaced(self._message_id_of(hold), *hold, joined=pods) if pods else None
-
-    def _message_id_of(self, hold: tuple[str, str]) -> int:
-        if hold not in self._held_message_ids:
-            self._held_message_ids[hold] = next(self._queue.message_ids)
-        return self._held_message_ids[hold]
 
 
 def _has_volumes(pod: Pod) -> bool:

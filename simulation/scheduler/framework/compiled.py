@@ -128,4 +128,4 @@ class CompiledSearch:
             if array.shape[-1] != width:
                 raise ValueError(f"an array of {array.shape[-1]} where {width} are needed")
             array = self._arrays[place] = np.asarray(array, dtype, order="C", copy=False)
-            self._table[place] = addressof(c_char.from_buffer(array))
+            self._table[place] = addressof(c_char.from_buffer(array.data))

@@ -234,3 +234,12 @@ def test_the_example_answers_its_question():
 
     assert longest_wait("default") > 3600
     assert longest_wait("gpu-pack") == 0
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_pod_whose_claim_is_missing_waits_under_every_policy(policy):
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+
+    found = summary(gpu_pool(), gpu_pod("train", 1, volumes=volumes), scheduler=policy)
+
+    assert 'persistentvolumeclaim "data" not found' in found["stuck"][0]["message"]
