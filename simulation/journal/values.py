@@ -34,7 +34,8 @@ class _Block:
         self.data = bytes(memoryview(compressor.compress(orjson.dumps(parted))))
 
     def texts(self) -> list[bytes]:
-        return zstandard.decompress(self.data)[1:-1].split(b",\n,")
+        """Each has a comma or a bracket at both ends."""
+        return zstandard.decompress(self.data).split(b"\n")
 
 
 class Values:
@@ -47,7 +48,8 @@ class Values:
     quickly, read each base once, and only what is `stored` of the others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, packs: bool = True) -> None:
+        self._packs = packs
         self.bases = array("i")
         self._items: list[Any] = []
         self._texts_of = lru_cache(maxsize=64)(_Block.texts)
@@ -55,7 +57,7 @@ class Values:
     def add(self, chunk: Chunk) -> None:
         items, values = self._items, chunk.values
         self.bases.fromlist(chunk.bases or [NONE] * len(values))
-        room = max(MOST_UNPACKED - len(items), 0)
+        room = max(MOST_UNPACKED - len(items), 0) if self._packs else len(values)
         items += values[:room]
         compressor = zstandard.ZstdCompressor(level=1)
         for start in range(room, len(values), _BLOCK_SIZE):
@@ -76,7 +78,7 @@ class Values:
         item = self._items[number]
         if type(item) is not _Block:
             return item
-        return orjson.loads(self._texts_of(item)[number - item.first])
+        return orjson.loads(self._texts_of(item)[number - item.first][1:-1])
 
 
 class ChosenValues:

@@ -10,17 +10,12 @@ T = TypeVar("T")
 
 def copy_with(original: T, **changes: object) -> T:
     """For a frozen dataclass with slots, whose constructor does nothing but set them."""
-    cls: Any = type(original)
-    copy = _thawed_copier(cls)(original)
-    for name, value in changes.items():
-        setattr(copy, name, value)
-    copy.__class__ = cls
-    frozen: T = copy
-    return frozen
+    copy: T = _copier(type(original), *changes)(original, changes)
+    return copy
 
 
 @cache
-def _thawed_copier(cls: Any) -> Callable[[Any], Any]:
+def _copier(cls: Any, *changed: str) -> Callable[[Any, dict[str, object]], Any]:
     """Plain assignments are ten times as quick as any loop over the fields. So the function is
     written out, as dataclasses do with theirs, and fills a subclass that is not frozen."""
     thawing = {
@@ -28,8 +23,15 @@ def _thawed_copier(cls: Any) -> Callable[[Any], Any]:
         "__setattr__": object.__setattr__,
         "__delattr__": object.__delattr__,
     }
-    scope: dict[str, Any] = {"Thawed": type(cls.__name__, (cls,), thawing)}
-    lines = (f"    new.{each.name} = old.{each.name}\n" for each in fields(cls))
-    exec(f"def copy(old):\n    new = object.__new__(Thawed)\n{''.join(lines)}    return new", scope)
-    copier: Callable[[Any], Any] = scope["copy"]
+    scope: dict[str, Any] = {"Thawed": type(cls.__name__, (cls,), thawing), "Frozen": cls}
+    lines = [
+        "def copy(old, changes):",
+        "new = object.__new__(Thawed)",
+        *(f"new.{each.name} = old.{each.name}" for each in fields(cls) if each.name not in changed),
+        *(f"new.{name} = changes['{name}']" for name in changed),
+        "new.__class__ = Frozen",
+        "return new",
+    ]
+    exec("\n    ".join(lines), scope)
+    copier: Callable[[Any, dict[str, object]], Any] = scope["copy"]
     return copier

@@ -45,7 +45,7 @@ class FollowedRun:
         self.simulation = OpenEndedSimulation(scenario)
         self.cluster = self.simulation.cluster
         self.at_ms = 0
-        self._values = Values()
+        self._values = Values(packs=False)
         self.availability = Availability(self._values, self.cluster.nodes.consolidated_ms)
         self.records = Records(self._values)
         self._bill = self.records.bill()
