@@ -10,7 +10,8 @@ T = TypeVar("T")
 
 def copy_with(original: T, **changes: object) -> T:
     """For a frozen dataclass with slots, whose constructor does nothing but set them."""
-    copy: T = _copier(type(original), *changes)(original, changes)
+    cls: Any = type(original)
+    copy: T = _copier(cls, *changes)(original, changes)
     return copy
 
 

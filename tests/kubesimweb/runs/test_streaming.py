@@ -13,6 +13,8 @@ from tests.support.servers import messages_of
 
 # So long that a chunk takes several messages.
 JOB = "job" * 60
+# So many that one node's share of a chunk fits in one message, wherever chunks are cut.
+NODES = 10
 
 
 def frames(messages):
@@ -32,7 +34,8 @@ def close_code(websocket):
 
 @pytest.fixture(scope="module")
 def run(server):
-    return server.launch(LONG.replace("metadata: {name: job}", f"metadata: {{name: {JOB}}}"))
+    text = LONG.replace("metadata: {name: job}", f"metadata: {{name: {JOB}}}")
+    return server.launch(text.replace("count: 3", f"count: {NODES}"))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +49,7 @@ def test_a_viewer_sees_every_pod_and_node_and_then_the_end(seen_live):
     chunks = [frame["chunk"] for frame in frames(seen_live)]
 
     assert states == {f"{JOB}-{n}": "succeeded" for n in range(8000)}
-    assert nodes == {"general-0", "general-1", "general-2"}
+    assert nodes == {f"general-{n}" for n in range(NODES)}
     assert (seen_live[0]["type"], seen_live[-1]["run"]["status"]) == ("status", "succeeded")
     assert chunks == sorted(chunks)
     assert set(chunks) == set(range(seen_live[-1]["run"]["chunks"]))
