@@ -14,6 +14,15 @@ def test_the_load_is_shared_among_the_ready_pods_and_is_linear_between_points():
     assert used == ["500m", "1", "1500m"]
 
 
+def test_it_reads_the_load_of_the_same_instant_also_after_a_point_between_two_samples():
+    load = loaded((0, 0), (607, "6070m"), (1207, "12070m"), until=630)
+    result = simulate(NODES, deployment("web", 2), autoscaler(minReplicas=2, maxReplicas=2), load)
+
+    statuses = (result.get("hpa", at=at)[0]["status"] for at in (600, 615, 630))
+    read = [each["currentMetrics"][0]["resource"]["current"]["averageValue"] for each in statuses]
+    assert read == ["3", "3075m", "3150m"]
+
+
 @pytest.mark.parametrize(
     ("cores", "settled"),
     [
