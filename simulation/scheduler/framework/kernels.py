@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import cfunc, njit, types
+from numba.core import config
 from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
@@ -66,6 +67,8 @@ _array: Callable[..., NDArray[Any]] = carray
 
 
 def entry_points() -> dict[str, Any]:
+    if vars(config)["DISABLE_JIT"]:
+        raise ImportError("NUMBA_DISABLE_JIT is set")  # A run then does without them.
     signature = types.void(types.CPointer(types.voidptr), types.intc)  # type: ignore[no-untyped-call]
     compile_it = cfunc(signature, error_model="numpy")
     return {"search": compile_it(_search), "choose": compile_it(_choose_again)}

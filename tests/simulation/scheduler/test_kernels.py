@@ -58,3 +58,10 @@ def test_loops_that_have_been_built_load_without_numba():
     script = f"import sys, {machine_code.__name__}; print('numba' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
+
+
+def test_with_numba_turned_off_the_build_fails_as_it_does_without_numba(monkeypatch, tmp_path):
+    monkeypatch.setattr("numba.core.config.DISABLE_JIT", 1)
+
+    with pytest.raises(ImportError, match="NUMBA_DISABLE_JIT"):
+        machine_code.machine_code([tmp_path])
