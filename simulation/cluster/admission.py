@@ -120,9 +120,7 @@ class Admission:
         if self._additions(template) is not self._additions(sibling):
             return None
         mine, theirs = template.manifest["metadata"], known.manifest["metadata"]
-        if mine["namespace"] != theirs["namespace"] or mine.get("annotations") != theirs.get(
-            "annotations"
-        ):
+        if any(mine.get(key) != theirs.get(key) for key in ("namespace", "annotations")):
             return None
         spec, own = known.manifest["spec"], {}
         if (written := template.manifest["spec"]) is not (others := sibling.manifest["spec"]):

@@ -5,10 +5,7 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from simulation.cluster.admission import Refused
-from simulation.cluster.controllers.workloads.arrivals import (
-    arrival_offsets,
-    runtimes,
-)
+from simulation.cluster.controllers.workloads.arrivals import arrival_offsets, runtimes
 from simulation.cluster.controllers.workloads.stream_jobs import StreamJobs
 from simulation.cluster.core import Cluster, LivePod, OwningController, PodChange, Stage, Timer
 from simulation.cluster.core.skipping import CrashLoop, Skip
