@@ -122,13 +122,16 @@ class PodAutoscalerController(Controller[PodAutoscaler]):
             "lastScaleTime": self._last_scaled,
         }
         self.cluster.store.patch_status(self.key, {"status": status})
-        if not self._is_stable or any(self._must_poll(pod) for pod in pods):
+        if not self._is_stable or self._must_poll(pods):
             self.sync_next_period()
 
-    def _must_poll(self, pod: LivePod) -> bool:
+    def _must_poll(self, pods: list[LivePod]) -> bool:
         """Nobody is told of a pod's next usage phase, nor of the end of its first minutes."""
-        is_young = not pod.ready and pod.running and self._last_sync_ms < initialized_ms(pod)
-        return (is_young and may_report_usage(pod)) or bool(pod.blueprint.spec.phases)
+        for pod in pods:
+            is_young = not pod.ready and pod.running and self._last_sync_ms < initialized_ms(pod)
+            if (is_young and may_report_usage(pod)) or pod.blueprint.spec.phases:
+                return True
+        return False
 
     def _read(self, pods: list[LivePod], current: int) -> list[Reading]:
         reports = self.cluster.reports

@@ -144,9 +144,11 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
             changed = list(self._serving.values())
         else:
             changed = [claim for claim in changed if self._serving.get(claim.pod.id) is claim]
-        for claim in changed if CPU in self._share else ():
-            if claim.pod.id not in self._with_own_cpu:
-                self._loads.node_cpu.want(claim, self._cpu_share(claim))
+        if (share := self._share.get(CPU)) is not None:
+            want = self._loads.node_cpu.want
+            for claim in changed:
+                if claim.pod.id not in self._with_own_cpu:
+                    want(claim, self._measured_cpu(claim) if self._as_measured else share)
         self._loads.divide_nodes()
         changed += [each for each in self._regranted if self._serving.get(each.pod.id) is each]
         self._regranted = []
@@ -236,10 +238,9 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         self._share, self._as_measured = share, as_measured
         return True
 
-    def _cpu_share(self, claim: CpuClaim) -> int:
-        if self._measured and self._as_measured:
-            return self._measured.by_pod[claim.pod.name]
-        return self._share[CPU]
+    def _measured_cpu(self, claim: CpuClaim) -> int:
+        assert self._measured is not None
+        return self._measured.by_pod[claim.pod.name]
 
     def _use(self, pod: LivePod, amounts: Amounts) -> None:
         now = self._kubelet.usage(pod) or {}
@@ -255,7 +256,7 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         unserved = 0 if serving else total
         for claim in serving if self._as_measured or share > self._may_saturate_at else ():
             most = (claim.limit or inf) if claim.granted is None else claim.granted
-            unserved += max((self._cpu_share(claim) if self._as_measured else share) - most, 0)
+            unserved += max((self._measured_cpu(claim) if self._as_measured else share) - most, 0)
         if round(unserved) != self._unserved:
             self._unserved = round(unserved)
             self.cluster.reports.record(RowKind.UNSERVED, self.key, self._unserved)

@@ -79,9 +79,9 @@ def read_metric(
     elif measured < target:
         for pod in without_metrics:
             used[pod] = requests[pod.blueprint] * max(target, 100) // 100 if requests else target
-    ratio = level() / target
-    wanted = ceil(ratio * len(used))
     assumed = bool(without_metrics or (rising and starting))
+    ratio = (level() if assumed else measured) / target
+    wanted = ceil(ratio * len(used))
     contrary = assumed and ((ratio > 1) != rising or (wanted > replicas) != rising)
     tolerated = 1 - autoscaler.scale_down.tolerance <= ratio <= 1 + autoscaler.scale_up.tolerance
     if tolerated or contrary:
