@@ -33,6 +33,7 @@ def press(page, name):
 def choose(page, button, item):
     press(page, button)
     page.get_by_role("menuitem", name=re.compile(f"^{item}")).click()
+    expect(page.get_by_role("menu")).to_have_count(0)  # Or the next click may find it fading.
 
 
 def save(page):

@@ -33,6 +33,8 @@ export const theme = createTheme({
     Badge: { defaultProps: { variant: "light", radius: "sm", tt: "none", fw: 560 } },
     Paper: { defaultProps: { radius: 8 } },
     Tooltip: { defaultProps: { openDelay: 300, fz: "xs" } },
+    // On a phone, scrolling to a long menu's last item can take its button off the screen.
+    Menu: { defaultProps: { hideDetached: false } },
     Modal: {
       defaultProps: { closeButtonProps: { "aria-label": "Close" } },
       styles: { title: { fontWeight: 620, fontSize: 15 } },
