@@ -88,7 +88,11 @@ export function TradeOff({ outcomes, chosen }: { outcomes: Outcome[]; chosen: nu
               const { count, failure, undisturbed } = outcome;
               const label = `${plural(count, "node")}: p95 wait ${formatSeconds(wait(outcome))}, ${failure ? "misses" : "meets"} the goal`;
               return (
-                <Link key={count} href={`/runs/${failure?.run ?? undisturbed.run}`} aria-label={label}>
+                <Link
+                  key={count}
+                  href={`/runs/${failure?.run ?? undisturbed.run}`}
+                  aria-label={label}
+                >
                   <g transform={`translate(${x(across(outcome))} ${y(wait(outcome))})`}>
                     <title>{label}</title>
                     <circle
