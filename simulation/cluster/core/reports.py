@@ -88,16 +88,18 @@ class Reports:
 
     def unique_event(self, key: str, reason: str, message: str, source: str) -> None:
         """A Normal event whose message will not come again, so that it need not be remembered."""
-        entry = {"type": "Normal", "reason": reason, "message": message, "source": source}
-        self.record(RowKind.EVENT, key, self._journal.unique_value(entry))
+        self.record(RowKind.EVENT, key, self._store_event(reason, message, source, False))
 
     def event_value(self, reason: str, message: str, source: str, warning: bool) -> int:
         number = self._events.get(key := (reason, message, source, warning))
         if number is None:
-            kind = "Warning" if warning else "Normal"
-            entry = {"type": kind, "reason": reason, "message": message, "source": source}
-            number = self._events[key] = self._journal.unique_value(entry)
+            number = self._events[key] = self._store_event(*key)
         return number
+
+    def _store_event(self, reason: str, message: str, source: str, warning: bool) -> int:
+        kind = "Warning" if warning else "Normal"
+        entry = {"type": kind, "reason": reason, "message": message, "source": source}
+        return self._journal.unique_value(entry)
 
     def stuck(self, key: str, what: str, reason: str, message: str) -> None:
         """Say in plain words why `what` of an object, such as its rollout, cannot go on."""

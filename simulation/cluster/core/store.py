@@ -100,10 +100,7 @@ class Store:
         return self._by_owner[obj.meta.kind, obj.meta.namespace, obj.meta.owner]
 
     def _record(self, key: str, status: Json | None) -> None:
-        cluster, value = self._cluster, self._values[key]
-        journal = cluster.journal
+        value = self._values[key]
         if status:
-            value = journal.unique_value(status, value)
-        journal.write(
-            (cluster.clock.now_ms, RowKind.OBJECT_PUT, journal.text(key), NONE, value, NONE)
-        )
+            value = self._cluster.journal.unique_value(status, value)
+        self._cluster.reports.record(RowKind.OBJECT_PUT, key, value)

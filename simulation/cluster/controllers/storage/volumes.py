@@ -34,8 +34,7 @@ class Volumes:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._store = cluster.store
-        given = cluster.foresight.objects(StorageClass)
-        self._has_classes = bool(given)
+        self._has_classes = bool(cluster.foresight.objects(StorageClass))
         self._due: dict[str, None] = {}
         self._unbound: dict[str, None] = {}
         self._free: defaultdict[str, dict[str, PersistentVolume]] = defaultdict(dict)
