@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from simulation.cluster.controllers.nodes.spot import Spot
 from simulation.cluster.controllers.timetable import Timetable
 from simulation.cluster.wiring import build_cluster
 from simulation.engine.actions import Actions
@@ -136,9 +135,7 @@ class Simulation:
             return clock.until_ms
         if clock.one_offs_due:
             return None
-        if not self.cluster.pods.unfinished and (
-            due_ms is None or self.cluster.component(Spot).is_all_that_is_due()
-        ):
+        if not self.cluster.pods.unfinished and clock.is_only_background_due():
             return clock.now_ms
         end_ms = max(clock.last_one_off_ms + HOUR_MS, self._earliest_end_ms, clock.now_ms)
         while (due_ms is None or due_ms > end_ms) and self._waits_for_operations(end_ms):

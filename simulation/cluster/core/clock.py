@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from heapq import heapify, heappop, heappush
-from itertools import count
+from itertools import chain, count
 from typing import Any, NewType, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -48,6 +48,7 @@ class Clock:
         self._heap_span = 0
         self._later: dict[int, list[Timer]] = {}
         self._later_spans: list[int] = []
+        self._background: set[int] = set()  # By their places in the sequence.
         self._sequence = count()
         self._inputs_sequence: count[int] | None = None
 
@@ -85,6 +86,14 @@ class Clock:
         if timer is not None and timer[3] is not None:
             timer[3] = timer[4] = None
             self.one_offs_due -= timer[5]
+
+    def put_in_background(self, timer: Timer) -> None:
+        """This timer does not keep a run going that has nothing else to do."""
+        self._background.add(timer[2])
+
+    def is_only_background_due(self) -> bool:
+        timers = chain(self._heap, chain.from_iterable(self._later.values()))
+        return all(timer[3] is None or timer[2] in self._background for timer in timers)
 
     def next_due_ms(self) -> int | None:
         """When the next timer is due. This call loads that timer, so make it before moving on."""
@@ -136,10 +145,13 @@ class Clock:
 class Alarm:
     """One timer that is moved, for a callback that needs to be due only once at a time."""
 
-    __slots__ = ("_callback", "_clock", "_stage", "_timer", "at_ms")
+    __slots__ = ("_background", "_callback", "_clock", "_stage", "_timer", "at_ms")
 
-    def __init__(self, clock: Clock, stage: int, callback: Callable[[], object]) -> None:
+    def __init__(
+        self, clock: Clock, stage: int, callback: Callable[[], object], *, background: bool = False
+    ) -> None:
         self._clock, self._stage, self._callback = clock, stage, callback
+        self._background = background
         self._timer: Timer | None = None
         self.at_ms: int | None = None
 
@@ -151,6 +163,8 @@ class Alarm:
             self.at_ms = at_ms
             if at_ms is not None:
                 self._timer = self._clock.call_at(at_ms, self._stage, Alarm._fire, self)
+                if self._background:
+                    self._clock.put_in_background(self._timer)
 
     def set_no_later_than(self, at_ms: int) -> None:
         if self.at_ms is None or at_ms < self.at_ms:

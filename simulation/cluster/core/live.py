@@ -214,6 +214,8 @@ class LiveNode:
     failed: bool = False
     has_no_execute_taint: bool = False
     pods: dict[int, LivePod] = field(default_factory=dict)
+    # They hold nothing here, but a drain, a NoExecute taint and the node's removal delete them.
+    finished_pods: dict[int, LivePod] = field(default_factory=dict)
     kubelet: KubeletState = field(default_factory=KubeletState)
     # After a pod is BOUND here, is edited (ADDED), is TERMINATING, or has left (REMOVED).
     on_pod_change: Signal[LivePod, LiveNode, int] = field(default_factory=Signal)
@@ -221,6 +223,12 @@ class LiveNode:
     @property
     def key(self) -> str:
         return self.spec.meta.key
+
+    def has(self, pod: LivePod) -> bool:
+        return pod.node is self or pod.id in self.finished_pods
+
+    def all_pods(self) -> list[LivePod]:
+        return [*self.pods.values(), *self.finished_pods.values()]
 
     def requested(self) -> Counter[str]:
         """The sum of its pods' requests."""

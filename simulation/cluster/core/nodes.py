@@ -109,7 +109,7 @@ class Nodes:
         if node.phase is NodePhase.TERMINATED:
             return
         joined, node.phase = node.phase is NodePhase.RUNNING, NodePhase.TERMINATED
-        for pod in list(node.pods.values()):
+        for pod in node.all_pods():
             self._cluster.pods.remove(pod, Cause.NODE_REMOVED)
         del self.by_name[node.name]
         self.booting.discard(node)

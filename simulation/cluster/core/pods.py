@@ -165,6 +165,8 @@ class Pods:
         node_id = NONE if node is None else node.id
         self._write((self._clock.now_ms, RowKind.POD_FINISHED, pod.id, node_id, exit_code, why))
         pod.exit_code = exit_code
+        if node is not None:
+            node.finished_pods[pod.id] = pod
         self._release(pod)
         if pod.blueprint.watchers or (pod.owner is not None and pod.owner.watches_exits):
             self.notify(pod, PodChange.FINISHED)
@@ -219,6 +221,8 @@ class Pods:
         pod.gone = True
         if not pod.finished:
             self._release(pod)
+        elif node := self._cluster.nodes.by_name.get(pod.node_name or ""):
+            node.finished_pods.pop(pod.id, None)
         del self.by_key[pod.key], pod.blueprint.pods[pod.id]
         if pod.owner is not None:
             del pod.owner.pods[pod.id]

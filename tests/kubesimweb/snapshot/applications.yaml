@@ -171,6 +171,7 @@ spec:
         ports: [{containerPort: 9100}]
         resources: {requests: {cpu: 50m}}
 ---
+# The finished pods of these two Jobs are on the nodes that are later drained and tainted.
 apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate, namespace: ops}
@@ -179,7 +180,20 @@ spec:
     metadata: {annotations: {kubesim/runtime: 1s}}
     spec:
       restartPolicy: Never
+      nodeSelector: {kubernetes.io/hostname: general-0}
       containers: [{name: migrate, image: "ops/migrate:1"}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: backup, namespace: ops}
+spec:
+  template:
+    metadata: {annotations: {kubesim/runtime: 1s}}
+    spec:
+      restartPolicy: Never
+      nodeSelector: {pool: batch}
+      tolerations: [{key: batch, operator: Exists}]
+      containers: [{name: backup, image: "ops/backup:1"}]
 ---
 apiVersion: batch/v1
 kind: Job

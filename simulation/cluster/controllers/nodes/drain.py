@@ -25,7 +25,8 @@ _NEEDS_DELETE_DATA = (
 
 def is_drainable(pod: LivePod) -> bool:
     owner = pod.shape.owner
-    return not pod.blueprint.spec.mirror and (owner is None or owner.kind != "DaemonSet")
+    is_daemon = owner is not None and owner.kind == "DaemonSet" and not pod.finished
+    return not (is_daemon or pod.blueprint.spec.mirror)
 
 
 class Drain:
@@ -163,15 +164,15 @@ class Drain:
         """Evict what the budgets allow, and say whether the node is empty."""
         pods_before = self._pods
         if self._pods is None:
-            on_node = node.pods | self._finalizers.held_on(node)
-            self._pods = [pod for pod in on_node.values() if is_drainable(pod)]
+            self._pods = list(filter(is_drainable, node.all_pods()))
             self._node_began_ms = self._cluster.clock.now_ms
             node.on_pod_change.subscribe(self._pod_changed)
-            for pod in self._pods if self._by_kubectl else ():
-                self._warn_of_needed_flags(pod)
+            for pod in self._pods:
+                if self._by_kubectl and not pod.finished:
+                    self._warn_of_needed_flags(pod)
         refused: list[tuple[LivePod, str]] = []
         for pod in self._pods:
-            if pod.node is node and not pod.terminating:
+            if node.has(pod) and not pod.terminating:
                 if not (refusal := self._budgets.refusal(pod)):
                     self._cluster.pods.delete(pod, Cause.DRAINED, self._grace_ms)
                 elif self._by_kubectl and len(self._budgets.covering(pod)) > 1:
@@ -179,12 +180,8 @@ class Drain:
                     self._failures.append((pod, refusal))
                 else:
                     refused.append((pod, refusal))
-        held, failed = self._finalizers.held, {pod.id for pod, _ in self._failures}
-        self._pods = [
-            pod
-            for pod in self._pods
-            if (pod.node is node or pod.id in held) and pod.id not in failed
-        ]
+        failed = {pod.id for pod, _ in self._failures}
+        self._pods = [pod for pod in self._pods if node.has(pod) and pod.id not in failed]
         if self._pods != pods_before:
             self.operation.progressed()
         self._report(node, refused)

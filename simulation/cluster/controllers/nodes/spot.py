@@ -33,18 +33,9 @@ class Spot:
         self.on_notice: Signal[LiveNode] = Signal()
         self._seen: set[int] = set()
         self._due: list[tuple[int, int, LiveNode]] = []
-        self._next_notice = Alarm(cluster.clock, Stage.EVENTS, self._give_notices)
+        # Interruptions go on for ever.
+        self._next_notice = Alarm(cluster.clock, Stage.EVENTS, self._give_notices, background=True)
         cluster.nodes.on_change.subscribe(self._node_changed)
-
-    def is_all_that_is_due(self) -> bool:
-        """Interruptions go on for ever, and so must not keep a finished run going."""
-        at_ms = self._next_notice.at_ms
-        if at_ms is None:
-            return False
-        self._next_notice.set(None)
-        is_all = self._cluster.clock.next_due_ms() is None
-        self._next_notice.set(at_ms)
-        return is_all
 
     def _node_changed(self, node: LiveNode) -> None:
         if node.id in self._seen or not _is_running_spot(node):

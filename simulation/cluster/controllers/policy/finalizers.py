@@ -1,6 +1,6 @@
 """Keeps deleted pods from going, if they have a finalizer that a dump shows to be stuck."""
 
-from simulation.cluster.core import Cluster, LiveNode, LivePod, PodChange
+from simulation.cluster.core import Cluster, LivePod, PodChange
 from simulation.journal import Cause
 from simulation.model.observed import KUBERNETES_FINALIZERS
 
@@ -24,10 +24,6 @@ class Finalizers:
             self.enable()
             self._dumped_terminating.add(pod.id)
             self._keeps(pod, Cause.DELETED)
-
-    def held_on(self, node: LiveNode) -> dict[int, LivePod]:
-        """Those that have finished hold nothing on the node, but a drain waits for them too."""
-        return {number: pod for number, pod in self.held.items() if pod.node_name == node.name}
 
     def holding(self, pod: LivePod) -> list[str]:
         names: list[str] = pod.blueprint.manifest["metadata"].get("finalizers") or []
