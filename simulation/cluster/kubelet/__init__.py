@@ -40,6 +40,7 @@ class Kubelet:
         self._without_address: dict[int, PodRunner] = {}
         self._removals: dict[int, Timer] = {}
         self._event_values: dict[KubeletEvent, int] = {}
+        self._usage_values: dict[tuple[str | int, ...], int] = {}
         self._on_exit = self._exit  # Bound once, and not for each of 100,000 timers.
 
     # -- Nodes
@@ -160,9 +161,15 @@ class Kubelet:
             self._runner_of(pod, before).set_lifecycle(self.lifecycles.of(pod))
 
     def set_usage(self, pod: LivePod, amounts: Amounts) -> None:
-        """Have a running pod use these amounts, within its limits, until its container exits."""
+        """Have a running pod use these amounts, within its limits, until its container exits.
+
+        Its use of other resources stays. Never change `amounts` afterwards.
+        """
         if pod.running:
-            self._runner_of(pod, pod.blueprint).set_usage(amounts)
+            runner = pod.runner
+            if not isinstance(runner, PodRunner):
+                runner = self._runner_of(pod, pod.blueprint)
+            runner.set_usage(amounts)
 
     def usage(self, pod: LivePod) -> Amounts | None:
         """What a pod uses now, if that is known."""
@@ -187,6 +194,12 @@ class Kubelet:
             reason, message, warning = event
             value = self.cluster.reports.event_value(reason, message, "kubelet", warning)
             self._event_values[event] = value
+        return value
+
+    def usage_value(self, usage: Amounts) -> int:
+        value = self._usage_values.get(key := (*usage, *usage.values()))
+        if value is None:
+            value = self._usage_values[key] = self.cluster.journal.value(dict(usage))
         return value
 
     # -- Simple pods

@@ -109,7 +109,7 @@ class PodRunner:
         self.catch_up()
         container = self.containers[self.lifecycle.usage_index]
         if container.state is State.RUNNING:
-            container.set_usage(amounts)
+            container.set_usage({**self.usage, **amounts} if self.usage else amounts)
             self.publish_usage()
             if self._timer is not None or container.upcoming:
                 self.set_timer()
@@ -259,14 +259,14 @@ class PodRunner:
             self._pods.notify(pod, PodChange.RESTARTED)
 
     def publish_usage(self) -> None:
-        usage = self.usage
+        usage, before = self.usage, self._recorded_usage
         if usage and self.node.failed:
             usage = dict.fromkeys(usage, 0)
-        if usage is None or usage == self._recorded_usage or self.pod.node is None:
+        if usage is None or usage == before or self.pod.node is None:
             return
-        self.record(RowKind.POD_USAGE, self.value(dict(usage)))
+        self.record(RowKind.POD_USAGE, self._kubelet.usage_value(usage))
         used_bytes = usage.get(MEMORY, 0)
-        more_bytes = used_bytes - _memory(self._recorded_usage)
+        more_bytes = used_bytes - before.get(MEMORY, 0) if before else used_bytes
         self._recorded_usage = usage
         if used_bytes > self.peak_memory_bytes:
             self.peak_memory_bytes = used_bytes

@@ -156,11 +156,14 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
             if pod.id not in self._serving:
                 self._use(pod, dict.fromkeys(self._share, 0))
                 self._with_own_cpu.discard(pod.id)
-        amounts, has_cpu = dict(self._share), CPU in self._share
+        # Replicas mostly get the same, and share it.
+        amounts, cpu = self._share, self._share.get(CPU)
+        use = self._kubelet.set_usage if self._curves and not self._with_own_cpu else self._use
         for claim in changed:
-            if has_cpu:
-                amounts[CPU] = claim.wanted if claim.granted is None else claim.granted
-            self._use(claim.pod, amounts)
+            got = claim.wanted if claim.granted is None else claim.granted
+            if cpu is not None and cpu != got:
+                amounts, cpu = {**amounts, CPU: got}, got
+            use(claim.pod, amounts)
         if changed:
             self._loads.on_change.notify(self.key)
         changes = [at_ms for c in self._curves if (at_ms := c.next_change_ms(now_ms)) is not None]
@@ -243,12 +246,11 @@ class _WorkloadLoad(Controller[Replicated | DaemonSet]):
         return self._measured.by_pod[claim.pod.name]
 
     def _use(self, pod: LivePod, amounts: Amounts) -> None:
-        now = self._kubelet.usage(pod) or {}
         if pod.id in self._with_own_cpu:
             amounts = {name: amount for name, amount in amounts.items() if name != CPU}
         # Without curves there are no later usage phases to take the place of.
-        if self._curves or not amounts.items() <= now.items():
-            self._kubelet.set_usage(pod, {**now, **amounts})
+        if self._curves or not amounts.items() <= (self._kubelet.usage(pod) or {}).items():
+            self._kubelet.set_usage(pod, amounts)
 
     def _record_unserved(self, at_ms: int) -> None:
         total, serving = self._totals(at_ms)[CPU], self._serving.values()

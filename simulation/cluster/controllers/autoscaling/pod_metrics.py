@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from operator import attrgetter
 
-from simulation.cluster.core import Cluster, LivePod
-from simulation.cluster.kubelet import Kubelet
+from simulation.cluster.core import Blueprint, Cluster, LivePod
 from simulation.cluster.kubelet.runner import PodRunner
 from simulation.model.autoscaling import MetricTarget, PodAutoscaler
 from simulation.model.objects import Json
@@ -59,8 +59,8 @@ def read_metric(
     replicas: int,
 ) -> Reading:
     """Pods that are starting, or that report nothing, get the usage that most damps a change."""
-    alike = {pod.blueprint: pod for pod in pods} if metric.utilization else {}
-    requests = {blueprint: _request(pod, metric) for blueprint, pod in alike.items()}
+    alike = dict.fromkeys(map(attrgetter("blueprint"), pods)) if metric.utilization else {}
+    requests = {blueprint: _request(blueprint, metric) for blueprint in alike}
     used, starting, without_metrics = _grouped(cluster, metric, pods)
     if not used:
         raise NoMetric("did not receive metrics for targeted pods (pods might be unready)")
@@ -105,18 +105,19 @@ def _grouped(
 ) -> tuple[dict[LivePod, int], list[LivePod], list[LivePod]]:
     """The usage of the pods that count, the pods that are starting, and those without metrics."""
     used, starting, without_metrics = {}, [], []
-    now_ms, kubelet = cluster.clock.now_ms, cluster.component(Kubelet)
+    now_ms, resource = cluster.clock.now_ms, metric.resource
     for pod in pods:
+        # Its autoscaler watches it, so none of its steps is skipped, and its runner is up to date.
         runner = pod.runner if isinstance(pod.runner, PodRunner) else None
         if not pod.running:
             starting.append(pod)
-        elif (pod.node and pod.node.failed) or (runner and not runner.has_metrics):
+        elif (pod.node and pod.node.failed) or not (pod.ready or not runner or runner.has_metrics):
             without_metrics.append(pod)
-        elif metric.resource == CPU and not pod.ready and _is_starting(pod, runner, now_ms):
+        elif not pod.ready and resource == CPU and _is_starting(pod, runner, now_ms):
             starting.append(pod)
-        elif (amount := (kubelet.usage(pod) or {}).get(metric.resource)) is None:
+        elif not (runner and runner.usage) or (amount := runner.usage.get(resource)) is None:
             without_metrics.append(pod)
-        elif metric.container and runner:
+        elif metric.container:
             used[pod] = round(amount * _container_share(cluster, runner, metric))
         else:
             used[pod] = amount
@@ -132,7 +133,7 @@ def _is_starting(pod: LivePod, runner: PodRunner | None, now_ms: int) -> bool:
 def _container_share(cluster: Cluster, runner: PodRunner, metric: MetricTarget) -> float:
     """The part of a pod's usage that is of the metric's container."""
     pod, resource = runner.pod, metric.resource
-    container, running = _container(pod, metric.container), _running(pod)
+    container, running = _container(pod.blueprint, metric.container), _running(pod.blueprint)
     if (shares := runner.lifecycle.usage_shares.get(resource)) is not None:
         return shares.get(container.name, 0)
     if len(running) == 1:
@@ -145,25 +146,25 @@ def _container_share(cluster: Cluster, runner: PodRunner, metric: MetricTarget) 
     return container.requests.get(resource, 0) / requested if requested else 1 / len(running)
 
 
-def _running(pod: LivePod) -> list[Container]:
-    return [each for each in pod.blueprint.spec.containers if each.role != "init"]
+def _running(blueprint: Blueprint) -> list[Container]:
+    return [each for each in blueprint.spec.containers if each.role != "init"]
 
 
-def _container(pod: LivePod, name: str) -> Container:
-    for each in _running(pod):
+def _container(blueprint: Blueprint, name: str) -> Container:
+    for each in _running(blueprint):
         if each.name == name:
             return each
     raise NoRequest(f"container {name} not found in the pods")
 
 
-def _request(pod: LivePod, metric: MetricTarget) -> int:
-    resource, own = metric.resource, pod.blueprint.manifest["spec"].get("resources") or {}
+def _request(blueprint: Blueprint, metric: MetricTarget) -> int:
+    resource, own = metric.resource, blueprint.manifest["spec"].get("resources") or {}
     # The API server gives a pod that has limits of its own requests of its own too.
     if not metric.container and (own.get("requests") or own.get("limits")):
-        if resource not in pod.shape.requests:
+        if resource not in blueprint.spec.shape.requests:
             raise NoRequest(f"missing pod-level request for {resource}")
-        return pod.shape.requests[resource]
-    counted = [_container(pod, metric.container)] if metric.container else _running(pod)
+        return blueprint.spec.shape.requests[resource]
+    counted = [_container(blueprint, metric.container)] if metric.container else _running(blueprint)
     for each in counted:
         if resource not in each.requests:
             raise NoRequest(f"missing request for {resource} in container {each.name}")
