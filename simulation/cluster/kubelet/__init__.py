@@ -97,7 +97,7 @@ class Kubelet:
 
     def start(self, pod: LivePod, node: LiveNode) -> None:
         """The pod has just been bound."""
-        lifecycle = self.lifecycles.known.get(pod.blueprint) or self.lifecycles.of(pod)
+        lifecycle = self.lifecycles.known.get(pod.blueprint.spec) or self.lifecycles.of(pod)
         if self.measured is not None:
             lifecycle = self.measured.assign(pod, node, lifecycle, was_running=False)
         if pod.shape.claims and self.mounts.error(pod, node):
@@ -230,7 +230,7 @@ class Kubelet:
             node.kubelet.overdue.append(partial(self._exit, pod))
             return
         pod.exit_timer = None
-        lifecycle = self.lifecycles.known.get(pod.blueprint) or self.lifecycles.of(pod)
+        lifecycle = self.lifecycles.known.get(pod.blueprint.spec) or self.lifecycles.of(pod)
         self._pods.finish(pod, lifecycle.exit_code)
 
     def _runner_of(self, pod: LivePod, blueprint: Blueprint) -> PodRunner:

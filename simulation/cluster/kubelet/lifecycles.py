@@ -93,8 +93,8 @@ class Lifecycles:
         self._fault_of: Callable[[LivePod], Fault | None] | None = None
         self._by_fault: dict[tuple[Blueprint, Fault | None], PodLifecycle] = {}
         # This stays empty where pods of one blueprint may differ in their faults.
-        self.known: dict[Blueprint, PodLifecycle] = {}
-        cluster.blueprints.on_forget.subscribe(lambda blueprint: self.known.pop(blueprint, None))
+        self.known: dict[PodSpec, PodLifecycle] = {}
+        cluster.blueprints.on_forget.subscribe(lambda each: self.known.pop(each.spec, None))
 
     def use_faults(self, fault_of: Callable[[LivePod], Fault | None]) -> None:
         self._fault_of = fault_of
@@ -108,9 +108,10 @@ class Lifecycles:
             if key not in self._by_fault:
                 self._by_fault[key] = self._make(pod, *key)
             return self._by_fault[key]
-        if blueprint not in self.known:
-            self.known[blueprint] = self._shared_or_made(pod, blueprint)
-        return self.known[blueprint]
+        # By its spec, which a dumped pod keeps when its owner adopts it.
+        if (known := self.known.get(blueprint.spec)) is None:
+            known = self.known[blueprint.spec] = self._shared_or_made(pod, blueprint)
+        return known
 
     def _shared_or_made(self, pod: LivePod, blueprint: Blueprint) -> PodLifecycle:
         """Each Job of a stream or a trace has a blueprint, but they share their containers."""

@@ -1,6 +1,9 @@
 """A pod's spec: its shape for the scheduler, and what the kubelet needs."""
 
+from hashlib import blake2b
 from typing import Any
+
+import orjson
 
 from simulation.loading.fields import Fields, Validation, shown
 from simulation.loading.pod_fields import POD_SPEC_FIELDS
@@ -22,13 +25,14 @@ from simulation.loading.readers.resources import (
     read_resources,
 )
 from simulation.loading.readers.selectors import read_node_selector, read_toleration
+from simulation.model.copies import copy_with
 from simulation.model.errors import InvalidInput
 from simulation.model.not_simulated import Affects
 from simulation.model.objects import Json
 from simulation.model.pod_groups import pod_group_key
 from simulation.model.pods import DEFAULT_GRACE_MS, PodSpec, RestartPolicy, UsagePhase
 from simulation.model.quantities import GPU, GPU_MILLI_PER_DEVICE, MAX_AMOUNT
-from simulation.model.selectors import Selector
+from simulation.model.selectors import Labels, Selector
 from simulation.model.shapes import DEFAULT_SCHEDULER_NAME, PodShape
 from simulation.model.times import parse_duration
 
@@ -40,6 +44,12 @@ _NOT_SIMULATED: dict[str, tuple[Affects, str]] = {
     "readinessGates": ("lifecycle", "a pod is ready when its containers are"),
     "workloadRef": ("placement", "pods are placed one by one, not as a gang"),
 }
+_ANNOTATIONS_OF_A_SPEC = (GPU_MILLI, MIRROR, RUNTIME, SIM_SPEC)
+
+# A spec is read for its workload, its ReplicaSets and its pods, and again in each run of a study.
+# These are by a digest of all that they were read from, which may hold a password.
+_faultless: dict[bytes, PodSpec] = {}
+_MOST_KEPT = 4096
 
 
 def read_pod_spec(manifest: Json) -> PodSpec:
@@ -52,29 +62,49 @@ def read_pod_spec(manifest: Json) -> PodSpec:
 
 def read_pod(pod: Fields) -> PodSpec:
     metadata, spec = pod.child("metadata"), pod.child("spec")
-    _warn_of_ignored_fields(spec)
     annotations = Fields(
         read_annotations(metadata), pod.validation, (*metadata.path, "annotations")
     )
+    namespace, labels = metadata.string("namespace", "default"), read_labels(metadata)
+    key = _digest(spec.data, annotations.data, namespace, labels)
+    if (read := _faultless.get(key)) is None:
+        found = pod.validation
+        warned = len(found.warnings)
+        read = _read_spec(spec, annotations, namespace, labels)
+        if not found.errors and len(found.warnings) == warned:
+            if len(_faultless) >= _MOST_KEPT:
+                _faultless.clear()
+            _faultless[key] = read
+    group = pod_group_key(namespace, labels, annotations.data)
+    shape = copy_with(read.shape, labels=labels, owner=read_owner(metadata), pod_group=group)
+    return copy_with(read, shape=shape)
+
+
+def _digest(spec: Json, annotations: Json, namespace: str, labels: Labels) -> bytes:
+    text = orjson.dumps([spec, namespace, *map(annotations.get, _ANNOTATIONS_OF_A_SPEC)])
+    # With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors.
+    selecting = orjson.dumps(labels) if b"atchLabelKeys" in text else b""
+    return blake2b(text + selecting, digest_size=16).digest()
+
+
+def _read_spec(spec: Fields, annotations: Fields, namespace: str, labels: Labels) -> PodSpec:
+    """Its shape has no labels, owner or PodGroup yet."""
+    _warn_of_ignored_fields(spec)
     host_network = spec.boolean("hostNetwork")
     containers = read_containers(spec, host_network=host_network)
     resources = PodResources(
         containers.resources, read_resources(spec), read_milli(spec, "overhead")
     )
-    namespace, labels = metadata.string("namespace", "default"), read_labels(metadata)
     node_affinity = placement.affinity_section(spec, "nodeAffinity")
     affinity = placement.affinity_section(spec, "podAffinity")
     anti_affinity = placement.affinity_section(spec, "podAntiAffinity")
     claims, disks = placement.read_volumes(spec)
     shape = PodShape(
         namespace=namespace,
-        labels=labels,
-        owner=read_owner(metadata),
         scheduler_name=spec.string("schedulerName", DEFAULT_SCHEDULER_NAME),
         priority=spec.integer("priority", 0, -(2**31)),
         may_preempt=spec.choice("preemptionPolicy", PREEMPTION_POLICIES, None) != "Never",
         gates=tuple(gate.required_string("name") for gate in spec.children("schedulingGates")),
-        pod_group=pod_group_key(namespace, labels, annotations.data),
         **_requests(resources, annotations, spec),
         host_ports=containers.host_ports,
         images=tuple(container.image for container in containers.containers),
