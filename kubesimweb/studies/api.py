@@ -32,13 +32,14 @@ from kubesimweb.studies.preparing import scenario_of
 from kubesimweb.studies.run_comparison import RunComparison, show_run_comparison
 from kubesimweb.studies.watching import WatchByTextIn, Watched, WatchIn, launch_watch, place_of
 from simulation.change.lookup import pools_of
+from simulation.loading import with_nodes_folded
 from simulation.model.workloads import Replicated
 from simulation.studies import STUDIES, study_named
 from simulation.studies.compare.karpenter_parameters import karpenter_parameters
 from simulation.studies.compare.queue_parameters import ParameterChoice, queue_parameters
 from simulation.studies.inputs import with_pools
 from simulation.studies.plan.goal import describe_expectation
-from simulation.studies.plan.question import largest_pool, with_groups
+from simulation.studies.plan.question import largest_pool
 
 router = Router()
 
@@ -124,7 +125,7 @@ def list_study_choices(request: HttpRequest, body: StudyIn) -> StudyChoices:
                 "price_per_hour": p.price_per_hour,
                 "zones": [*p.zones],
             }
-            for name, p in pools_of(with_groups(scenario)).items()
+            for name, p in pools_of(with_nodes_folded(scenario)).items()
         ],
         "default_pool": largest_pool(scenario),
         "workloads": sorted({obj.meta.key for obj in scalable}),

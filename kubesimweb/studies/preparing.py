@@ -10,7 +10,7 @@ from kubesimweb.common.placeholders import keyed
 from kubesimweb.inputs import reading
 from kubesimweb.runs.recipes import Recipe, frozen_fields
 from simulation import Scenario
-from simulation.change.manifests import Editor
+from simulation.loading import with_nodes_folded
 from simulation.studies import study_named
 from simulation.studies.differences import InputDifference
 from simulation.studies.inputs import StudyInput, with_overrides
@@ -30,9 +30,7 @@ class Preparation:
 def scenario_of(recipe: Recipe, request: Json) -> Scenario:
     options = request["options"]
     scenario = with_overrides(replace(recipe, until=options["until"]).build(), **options)
-    if request["fold_nodes"]:
-        return Editor(scenario, reading.load).reload(fold_nodes=True)
-    return scenario
+    return with_nodes_folded(scenario) if request["fold_nodes"] else scenario
 
 
 def prepare(kind: str, request: Json, recipes: Sequence[Recipe]) -> Preparation:

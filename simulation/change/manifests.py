@@ -16,7 +16,7 @@ from simulation.model.not_simulated import combined
 from simulation.model.objects import ApiObject, Json
 from simulation.model.scenario import Scenario
 
-# `load(sources, partial=..., fold_nodes=...)`. A server passes its own, which has its settings.
+# `load(sources, partial=...)`. A server passes its own, which has its settings.
 Loader = Callable[..., Scenario]
 
 
@@ -48,10 +48,10 @@ class Editor:
         document = scenario_document(self.scenario)
         self.overwrite([document | {"spec": document["spec"] | spec}])
 
-    def reload(self, more: Sequence[Json] = (), *, fold_nodes: bool = False) -> Scenario:
+    def reload(self, more: Sequence[Json] = ()) -> Scenario:
         """Loads it all again, and keeps what the loader said about the original files."""
         old = self.scenario
-        new = self._load([*loading.scenario_documents(old), *more], fold_nodes=fold_nodes)
+        new = self._load([*loading.scenario_documents(old), *more])
         # What is not simulated of the objects that are still there has just been judged anew.
         keys = {obj.meta.key for obj in old.objects}
         dropped = [each for each in old.not_simulated if keys.isdisjoint(each.keys)]
@@ -60,13 +60,10 @@ class Editor:
         outdated = {str(each) for each in old.not_simulated if each not in dropped}
         return with_warnings(new, (each for each in old.warnings if each not in outdated))
 
-    def _load(
-        self, manifests: Sequence[Json], *, partial: bool = False, fold_nodes: bool = False
-    ) -> Scenario:
+    def _load(self, manifests: Sequence[Json], *, partial: bool = False) -> Scenario:
         if self._loader:
-            return self._loader([list(manifests)], partial=partial, fold_nodes=fold_nodes)
-        limits = self.scenario.limits
-        return loading.load(manifests, limits=limits, partial=partial, fold_nodes=fold_nodes)
+            return self._loader([list(manifests)], partial=partial)
+        return loading.load(manifests, limits=self.scenario.limits, partial=partial)
 
     def _load_part(self, manifests: Sequence[Json]) -> Scenario:
         """With the Scenario document, since the limit on a stream's pods depends on `until`."""

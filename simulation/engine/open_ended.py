@@ -26,7 +26,13 @@ class OpenEndedSimulation(Simulation):
 
     def steps_to(self, end_ms: int) -> Iterator[Chunk]:
         """Up to the end of that millisecond, whatever the scenario's `until`."""
-        self.cluster.clock.until_ms, self.done = end_ms, False
+        clock = self.cluster.clock
+        due_ms = clock.next_due_ms()
+        # Most of a rehearsal's steps only wait, as for a toleration to end.
+        self.done = self.done and (due_ms is None or due_ms > end_ms)
+        clock.until_ms = end_ms
+        if self.done:
+            clock.now_ms = end_ms
         return iter(self)
 
     def steps_to_the_end(self) -> Iterator[Chunk]:

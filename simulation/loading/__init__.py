@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from simulation.loading.kubesim_kinds.schema import json_schema as json_schema
     from simulation.loading.loader import documents as documents
     from simulation.loading.loader import load as load
+    from simulation.loading.loader import with_nodes_folded as with_nodes_folded
     from simulation.loading.patching import strategic_merge as strategic_merge
     from simulation.loading.readers.objects import read_object as read_object
     from simulation.loading.readers.pod_spec import read_pod_spec as read_pod_spec
@@ -57,6 +58,7 @@ _HOMES = {
     "scenario_documents": "archive",
     "strategic_merge": "patching",
     "thaw": "archive",
+    "with_nodes_folded": "loader",
 }
 
 if not TYPE_CHECKING:

@@ -63,6 +63,14 @@ class Inventory:
         self._first_of_kind: dict[str, Origin] = {}
         self._reader = ObjectReader()
 
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Inventory":
+        """One that has been loaded. Its objects no longer have a place in a file."""
+        inventory = cls(scenario.limits, Diagnostics())
+        inventory.objects, inventory.settings = list(scenario.objects), scenario.settings
+        inventory._origins = dict.fromkeys(scenario.objects, Origin())
+        return inventory
+
     def add(self, document: Document) -> None:
         """Reads a manifest that `recognize` has passed."""
         body = document.body

@@ -1,6 +1,7 @@
 """Loads an input: reads its sources, fills in what a dump lacks, and checks the whole."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import isfinite
 
 from simulation.loading import checks, references
@@ -75,6 +76,15 @@ def load(
         references.check_references(inventory)
     diagnostics.raise_problems()
     return inventory.to_scenario()
+
+
+def with_nodes_folded(scenario: Scenario) -> Scenario:
+    """As if it had been loaded with `fold_nodes`. Raises InvalidInput."""
+    inventory = Inventory.of(scenario)
+    folding.fold_into_pools(inventory, every_group=True)
+    inventory.price_machines()
+    warnings = dict.fromkeys((*scenario.warnings, *inventory.diagnostics.warnings()))
+    return replace(scenario, objects=tuple(inventory.objects), warnings=tuple(warnings))
 
 
 def documents(*sources: AnySource, limits: Limits | None = None) -> list[Json]:

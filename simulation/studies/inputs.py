@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from simulation.change.lookup import pools_of
-from simulation.change.manifests import Editor, Loader
+from simulation.change.manifests import Loader
 from simulation.engine import with_options
+from simulation.loading import with_nodes_folded
 from simulation.loading.sizes import check_run_size
-from simulation.model.nodes import Node
 from simulation.model.scenario import Scenario
 from simulation.model.times import Duration
 from simulation.scheduler.catalogue import scheduler_named
@@ -38,8 +38,5 @@ def with_overrides(
 
 def with_pools(scenario: Scenario) -> Scenario:
     """Only a pool can be resized, so Nodes are grouped into pools, unless somebody wrote one."""
-    pools = pools_of(scenario).values()
-    has_nodes = any(isinstance(obj, Node) for obj in scenario.objects)
-    if has_nodes and all(pool.nodes for pool in pools):
-        return Editor(scenario).reload(fold_nodes=True)
-    return scenario
+    is_dump = all(pool.nodes for pool in pools_of(scenario).values())
+    return with_nodes_folded(scenario) if is_dump else scenario

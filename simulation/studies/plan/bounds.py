@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from copy import copy
+from functools import lru_cache
 from math import ceil
 from typing import NotRequired
 
@@ -118,13 +119,6 @@ class Bounds:
         other.pool = pool
         return other
 
-    def _largest_node(self) -> Counter[str]:
-        """A dump's nodes may be larger than their pool's new ones."""
-        largest: Counter[str] = Counter()
-        for each in (self.pool.allocatable, *(node.allocatable for node in self.pool.nodes)):
-            largest |= Counter(in_index_units(each))
-        return largest
-
     def lower_bound(self, demands: Demands) -> int:
         """No smaller count can meet the goal, however well its nodes were packed."""
         scenario = self._scenario
@@ -155,7 +149,7 @@ class Bounds:
         self, demand: Demand, demands: Demands, elsewhere: Counter[str] | None = None
     ) -> int:
         elsewhere = self._other_capacity if elsewhere is None else elsewhere
-        allocatable, count = self._largest_node(), 0
+        allocatable, count = _largest_node(self.pool), 0
         for name, wanted in demand.items():
             free = allocatable.get(name, 0) - demands["daemons"].get(name, 0)
             if free > 0:
@@ -170,6 +164,15 @@ class Bounds:
         if self.survive == "zone" and zones > 1:
             return left + ceil(left / (zones - 1))
         return left
+
+
+@lru_cache(maxsize=8)
+def _largest_node(pool: NodePool) -> Counter[str]:
+    """A dump's nodes may be larger than their pool's new ones."""
+    largest: Counter[str] = Counter()
+    for each in (pool.allocatable, *(node.allocatable for node in pool.nodes)):
+        largest |= Counter(in_index_units(each))
+    return largest
 
 
 def _most_allocatable(machine: Node | NodePool) -> Amounts:

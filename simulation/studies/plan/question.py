@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from typing_extensions import TypedDict
 
 from simulation.change.lookup import pools_of
-from simulation.change.manifests import Editor
+from simulation.loading import with_nodes_folded
 from simulation.loading.catalogue.patterns import patterns_in
 from simulation.loading.dumps.node_groups import is_control_plane
 from simulation.loading.fields import NOT_FOUND, REQUIRED
@@ -83,7 +83,7 @@ class PlanArguments(Arguments):
             scenario = with_a_pool(scenario, patterns)
         default = largest_pool(scenario)
         if not pools_of(scenario).keys() >= {*pools, *self.replace}:
-            scenario = with_groups(scenario)
+            scenario = with_nodes_folded(scenario)
         known = pools_of(scenario)
         if not known:
             message = "there is no pool to size: add a NodePool, or give two or more alike Nodes"
@@ -118,7 +118,8 @@ class PlanArguments(Arguments):
             warnings.append("No workload is autoscaled, so the replicas are those of the input")
         groups = []
         if not (replaces or any(known[name].count for name in chosen)):
-            groups = [name for name, pool in pools_of(with_groups(scenario)).items() if pool.count]
+            folded = pools_of(with_nodes_folded(scenario))
+            groups = [name for name, pool in folded.items() if pool.count]
         question = PlanQuestion(
             pools=chosen,
             survive=survive,
@@ -193,12 +194,6 @@ def _has_work(scenario: Scenario) -> bool:
         isinstance(obj, Workload | PodObject) and not isinstance(obj, DaemonSet)
         for obj in scenario.objects
     ) or any(each.affects == "pods" for each in scenario.not_simulated)
-
-
-def with_groups(scenario: Scenario) -> Scenario:
-    """With a dump's node groups as pools, beside the pools that it has."""
-    has_nodes = any(isinstance(obj, Node) for obj in scenario.objects)
-    return Editor(scenario).reload(fold_nodes=True) if has_nodes else scenario
 
 
 def largest_pool(scenario: Scenario) -> str | None:

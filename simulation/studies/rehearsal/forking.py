@@ -74,7 +74,7 @@ def _run_copy(compute: Callable[[], T], to_parent: BinaryIO) -> NoReturn:
             error.add_note("".join(traceback.format_tb(error.__traceback__)))
             outcome = error
         new = islice(reversed(sys.modules), len(sys.modules) - known)
-        imported = [name for name in new if name.startswith("simulation.")]
+        imported = [name for name in new if name.startswith(("simulation.", "numpy."))]
         to_parent.write(pickle.dumps((outcome, imported)))
         to_parent.flush()
     finally:
