@@ -1,6 +1,7 @@
 """A run that is followed as it goes, so that it can say at any time what a change has done."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
@@ -21,7 +22,7 @@ from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.availability import Availability, Workload
 from simulation.studies.rehearsal.outcome import NodeOutcome, Outcome, StuckPods, WorkloadOutcome
 from simulation.studies.rehearsal.records import Records
-from simulation.studies.rehearsal.warming import warm_up
+from simulation.studies.rehearsal.warming import practice_scenario, warm_up
 
 T = TypeVar("T")
 
@@ -103,6 +104,7 @@ class FollowedRun:
         """Say that at least so many are coming. This affects only speed."""
         if not self._is_warm and self._forks + count >= _FORKS_WORTH_WARMING_UP:
             self._is_warm = True
+            _practise()
             workloads = self.availability.workloads.values()
             newest = (self.old_pods[next(reversed(each.pods))] for each in workloads if each.pods)
             warm_up(self.cluster, newest)
@@ -193,6 +195,14 @@ class FollowedRun:
                     reason=reason, count=1, pod=pod.key, text=text, with_room=with_room
                 )
         return list(by_reason.values())
+
+
+@cache
+def _practise() -> None:
+    run = FollowedRun(practice_scenario())
+    run.run_to(0)
+    run.begin()
+    run.draft(settled=run.settle(SECOND_MS), settled_ms=0, everything=False)
 
 
 def _crashing(pods: Iterable[LivePod]) -> list[int]:
