@@ -11,6 +11,7 @@ from typing import Any
 from simulation.change.fields import set_field, set_pool_count
 from simulation.change.lookup import pools_of
 from simulation.change.manifests import Editor, Loader, scenario_document
+from simulation.model.copies import copy_with
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.observed import STATUS_KEY
 from simulation.model.pods import PodObject
@@ -83,4 +84,4 @@ def _unscheduled(pod: PodObject) -> PodObject:
     manifest = merge_patch(pod.manifest, {"spec": {"nodeName": None}})
     state = {key: value for key, value in pod.manifest["status"].items() if key == STATUS_KEY}
     manifest["status"] = {"phase": "Pending", **state}
-    return replace(pod, node_name=None, phase="Pending", started_ms=None, manifest=manifest)
+    return copy_with(pod, node_name=None, phase="Pending", started_ms=None, manifest=manifest)

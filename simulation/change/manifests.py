@@ -40,7 +40,11 @@ class Editor:
         """Each takes the place of its object whole, even where the API server would refuse."""
         loaded = self._load_part(manifests)
         new = {_identity(obj): obj for obj in loaded.objects}
-        objects = tuple(new.get(_identity(obj), obj) for obj in self.scenario.objects)
+        names = {obj.meta.name for obj in loaded.objects}
+        objects = tuple(
+            new.get(_identity(obj), obj) if obj.meta.name in names else obj
+            for obj in self.scenario.objects
+        )
         self.scenario = replace(self.scenario, objects=objects)
         self._put(loaded)
 

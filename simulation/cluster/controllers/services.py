@@ -16,6 +16,8 @@ class ServiceController(Controller[Service]):
         super().__init__(cluster, obj)
         self.address: int | None = None
         self.endpoints: dict[int, LivePod] = {}
+        # If all its ports are named, a pod serves only with one of them.
+        self._named_ports: set[tuple[int | str, str]] | None = None
         self._key_value = cluster.journal.value(self.key)
 
     def start(self) -> None:
@@ -69,6 +71,9 @@ class ServiceController(Controller[Service]):
             )
 
     def _follow_pods(self) -> None:
+        ports = {(port.target, port.protocol) for port in self.obj.ports}
+        is_numbered = not ports or any(isinstance(target, int) for target, _ in ports)
+        self._named_ports = None if is_numbered else ports
         pods = self.watch_pods(self.obj.selector, self._pod_changed, skip_always)
         selected = {pod.id: pod for pod in pods}
         for number, pod in (self.endpoints | selected).items():
@@ -91,13 +96,9 @@ class ServiceController(Controller[Service]):
             return False
         if not self.obj.publish_not_ready and (pod.terminating or not pod.ready):
             return False
-        named = {
-            (port.name, port.protocol)
+        return self._named_ports is None or any(
+            (port.name, port.protocol) in self._named_ports
             for container in pod.blueprint.spec.containers
             for port in container.ports
             if container.role != "init"
-        }
-        return not self.obj.ports or any(
-            isinstance(port.target, int) or (port.target, port.protocol) in named
-            for port in self.obj.ports
         )

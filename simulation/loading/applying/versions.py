@@ -1,5 +1,6 @@
 """An input that has an object more than once: dumped, and as manifests to apply over that."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -75,8 +76,10 @@ def as_they_will_stand(objects: Sequence[ApiObject], start: datetime) -> tuple[A
     This is for whatever sizes or describes an input without a run. A run applies `written` to the
     object as it is by then.
     """
-    dumped = {_name(obj): obj for obj in objects if not obj.at_ms and _is_live(obj)}
-    later = [obj for obj in objects if dumped.get(_name(obj), obj) is not obj] if dumped else []
+    versions = Counter(obj.meta.key for obj in objects)
+    repeated = [obj for obj in objects if versions[obj.meta.key] > 1]
+    dumped = {_name(obj): obj for obj in repeated if not obj.at_ms and _is_live(obj)}
+    later = [obj for obj in repeated if dumped.get(_name(obj), obj) is not obj]
     previous: dict[tuple[str, str, str], Json] = {}
     changes = {}
     for obj in sorted(later, key=lambda each: each.at_ms):

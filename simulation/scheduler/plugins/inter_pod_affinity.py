@@ -194,7 +194,7 @@ class _Preferred(ScoreStep):
             return None
         points = np.zeros(len(rows), np.int64)
         for group, weight in present:
-            counts = group.counter.counts[group.domains.codes[rows]]
+            counts = group.counter.counts.take(group.domains.codes.take(rows))
             if not group.domains.covers_all:
                 counts[group.domains.outside[rows]] = 0
             points += counts * np.int64(weight)

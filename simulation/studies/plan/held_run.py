@@ -41,7 +41,9 @@ class HeldRun(FollowedRun):
     def __init__(self, scenario: Scenario, question: PlanQuestion) -> None:
         super().__init__(scenario)
         self._question = question
-        self._chunks = self.run_to(0)
+        self._chunks = list(
+            self.simulation.steps_to(0)
+        )  # Not followed yet: it may have no outages.
         self.changes: Mapping[str, Any] = {}
 
     @property
@@ -56,6 +58,7 @@ class HeldRun(FollowedRun):
     def hold(self, scenario: Scenario, changes: Mapping[str, Any]) -> None:
         """`changes` are those of its outages but for the `place`, and have made the `scenario`."""
         self._scenario, self.changes = scenario, changes
+        self.follow(self._chunks)
         self.simulation.continue_as(scenario)
         self._chunks += self.run_to(changes["at_ms"] - 1)
         self.begin()

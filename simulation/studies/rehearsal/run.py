@@ -26,8 +26,8 @@ from simulation.studies.rehearsal.warming import practice_scenario, warm_up
 
 T = TypeVar("T")
 
-# A check makes only two or three, which would not repay it.
-_FORKS_WORTH_WARMING_UP = 8
+# A check makes only two or three, and most of a plan's counts a dozen, which would not repay it.
+_FORKS_WORTH_WARMING_UP = 20
 
 
 class Draft(NamedTuple):
@@ -59,12 +59,15 @@ class FollowedRun:
 
     def run_to(self, end_ms: int) -> list[Chunk]:
         chunks = list(self.simulation.steps_to(end_ms))
+        self.follow(chunks)
+        return chunks
+
+    def follow(self, chunks: Iterable[Chunk]) -> None:
         for chunk in chunks:
             self._values.add(chunk)
             rows = chunk.columns.T.tolist()
             self.availability.read(rows, chunk.pod_names)
             self.records.read(rows)
-        return chunks
 
     def settle(self, from_ms: int) -> bool:
         """Runs until two checks in a row find it settled. False if it goes on changing instead."""
