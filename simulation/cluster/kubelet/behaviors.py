@@ -1,10 +1,11 @@
-"""Finds the Scenario's `behaviors` that apply to a pod, and to each of its containers."""
+"""How long a pod runs and what it uses, by its manifest and the Scenario's `behaviors`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from simulation.cluster.kubelet.images import canonical_name
-from simulation.model.pods import PodSpec
+from simulation.cluster.kubelet.steps import PodStep, StepKind
+from simulation.model.pods import Container, PodSpec, RestartPolicy
 from simulation.model.scenario import Behavior
 
 _FIELDS = ("startup_ms", "shutdown_ms", "runtime_ms", "exit_code", "unhealthy_after_ms", "usage")
@@ -22,23 +23,64 @@ class PodBehavior:
     containers: tuple[Behavior, ...]
     usage_index: int | None = None
 
+    def runtimes(self, spec: PodSpec, default_ms: int | None) -> list[int | None]:
+        """Each container's runtime. The manifest overrides `behaviors`."""
+        written_ms = spec.runtime_ms
+        if written_ms is None and spec.phases:
+            written_ms = sum(phase.duration_ms for phase in spec.phases)
+        pairs = list(zip(spec.containers, self.containers, strict=True))
+        given = [b.runtime_ms for c, b in pairs if c.role == "main" and b.runtime_ms is not None]
+        if given and restart_policy(spec, True) != "Always":
+            default_ms = max(given)  # A pod that has a runtime ends, whichever container it is for.
+
+        def runtime_ms(container: Container, own: Behavior) -> int | None:
+            if container.role == "main" and written_ms is not None:
+                return written_ms
+            if own.runtime_ms is not None:
+                return own.runtime_ms
+            return {"main": default_ms, "init": 0, "sidecar": None}[container.role]
+
+        return [runtime_ms(container, own) for container, own in pairs]
+
+    def usage_steps(self, spec: PodSpec) -> tuple[PodStep, ...]:
+        if not spec.phases:
+            usage = self.pod_wide.usage
+            return () if usage is None else (PodStep(0, StepKind.SET_USAGE, usage),)
+        steps, at_ms = [], 0
+        for phase in spec.phases:
+            if phase.duration_ms:
+                steps.append(PodStep(at_ms, StepKind.SET_USAGE, phase.usage))
+                at_ms += phase.duration_ms
+        return tuple(steps)
+
+
+def restart_policy(spec: PodSpec, has_runtime: bool) -> RestartPolicy:
+    return spec.restart_policy or ("Never" if has_runtime and not spec.shape.owner else "Always")
+
+
+def restarts(policy: RestartPolicy, exit_code: int) -> bool:
+    return policy == "Always" or (policy == "OnFailure" and exit_code != 0)
+
 
 class Behaviors:
     def __init__(self, entries: Sequence[Behavior]) -> None:
         self._entries = entries
         self._used: set[int] = set()
 
-    def of(self, spec: PodSpec) -> PodBehavior:
+    def matching(self, spec: PodSpec) -> dict[int, list[int]]:
+        """By the number of each entry that applies, the containers that it is about."""
         shape = spec.shape
-        matched: list[tuple[Behavior, list[int]]] = []
-        for number, entry in enumerate(self._entries):
-            if (
-                entry.namespace in (None, shape.namespace)
-                and (entry.selector is None or entry.selector.matches(shape.labels))
-                and (indexes := _container_indexes(entry, spec))
-            ):
-                self._used.add(number)
-                matched.append((entry, indexes))
+        return {
+            number: indexes
+            for number, entry in enumerate(self._entries)
+            if entry.namespace in (None, shape.namespace)
+            and (entry.selector is None or entry.selector.matches(shape.labels))
+            and (indexes := _container_indexes(entry, spec))
+        }
+
+    def of(self, spec: PodSpec) -> PodBehavior:
+        self._used.update(matching := self.matching(spec))
+        matched = [(self._entries[number], indexes) for number, indexes in matching.items()]
         if not matched:
             return PodBehavior(_NOTHING_SET, (_NOTHING_SET,) * len(spec.containers))
 

@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from simulation.cluster.kubelet.lifecycles import ContainerLifecycle, restarts
+from simulation.cluster.kubelet.behaviors import restarts
+from simulation.cluster.kubelet.lifecycles import ContainerLifecycle
 from simulation.cluster.kubelet.steps import (
     OOM_KILLED,
     Exit,

@@ -1,17 +1,17 @@
 """What the pods of one blueprint will do on a node, worked out once for them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 
 from simulation.cluster.core import Blueprint, Cluster, LivePod
-from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior
+from simulation.cluster.kubelet.behaviors import Behaviors, PodBehavior, restart_policy, restarts
 from simulation.cluster.kubelet.faults import ready_no_sooner, with_fault
 from simulation.cluster.kubelet.images import ImagePuller
 from simulation.cluster.kubelet.probes import probe_steps, resumed_probe_steps
 from simulation.cluster.kubelet.steps import Exit, PodStep, StepKind
 from simulation.model.objects import OwnerRef, object_key
 from simulation.model.observed import Fault, Observed
-from simulation.model.pods import Container, PodSpec, RestartPolicy
+from simulation.model.pods import Container, PodSpec
 from simulation.model.quantities import EPHEMERAL_STORAGE, Amounts
 from simulation.model.scenario import Behavior, Image
 
@@ -19,6 +19,7 @@ DEFAULT_JOB_RUNTIME_MS = 60_000
 
 _READY_AT_ONCE = (PodStep(0, StepKind.PASS_STARTUP), PodStep(0, StepKind.SET_READY, True))
 _NOTHING_OBSERVED = Observed()
+_JOB_KINDS = ("Job", "PyTorchJob")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +72,6 @@ class PodLifecycle:
         return amounts
 
 
-def restart_policy(spec: PodSpec, has_runtime: bool) -> RestartPolicy:
-    return spec.restart_policy or ("Never" if has_runtime and not spec.shape.owner else "Always")
-
-
-def restarts(policy: RestartPolicy, exit_code: int) -> bool:
-    return policy == "Always" or (policy == "OnFailure" and exit_code != 0)
-
-
 class Lifecycles:
     def __init__(self, cluster: Cluster, images: ImagePuller) -> None:
         self._warn = cluster.reports.warn
@@ -87,9 +80,9 @@ class Lifecycles:
         self._queued_jobs = cluster.queued_jobs
         self._behaviors = Behaviors(cluster.settings.behaviors)
         self._observations = cluster.admission.observations
-        self._ignores_labels = not cluster.settings.behaviors
-        # The spec keeps the containers, and so their id, alive.
-        self._by_containers: dict[tuple[int, str], tuple[PodSpec, PodLifecycle]] = {}
+        self._has_behaviors = bool(cluster.settings.behaviors)
+        # Each entry keeps alive the objects whose ids are in its key.
+        self._by_containers: dict[Hashable, tuple[PodLifecycle, PodSpec, Observed | None]] = {}
         self._fault_of: Callable[[LivePod], Fault | None] | None = None
         self._by_fault: dict[tuple[Blueprint, Fault | None], PodLifecycle] = {}
         # This stays empty where pods of one blueprint may differ in their faults.
@@ -104,9 +97,10 @@ class Lifecycles:
         """The lifecycle of a pod's blueprint, or of one that it had before."""
         blueprint = blueprint or pod.blueprint
         if self._fault_of is not None:
-            key = blueprint, self._fault_of(pod)
+            key = blueprint, (fault := self._fault_of(pod))
             if key not in self._by_fault:
-                self._by_fault[key] = self._make(pod, *key)
+                made = self._make(pod, *key) if fault else self._shared_or_made(pod, blueprint)
+                self._by_fault[key] = made
             return self._by_fault[key]
         # By its spec, which a dumped pod keeps when its owner adopts it.
         if (known := self.known.get(blueprint.spec)) is None:
@@ -114,17 +108,19 @@ class Lifecycles:
         return known
 
     def _shared_or_made(self, pod: LivePod, blueprint: Blueprint) -> PodLifecycle:
-        """Each Job of a stream or a trace has a blueprint, but they share their containers."""
-        spec = blueprint.spec
+        """Each Job, and each pod of a DaemonSet, has a blueprint. They share their containers."""
+        spec, owner = blueprint.spec, blueprint.spec.shape.owner
         is_timed = pod.runtime_ms is not None or spec.runtime_ms is not None
-        if not (is_timed and spec.shape.owner and self._ignores_labels) or spec.phases:
+        if owner is None or spec.phases or (owner.kind in _JOB_KINDS and not is_timed):
             return self._make(pod, blueprint, None)
-        if self._observations.of(blueprint.template):
-            return self._make(pod, blueprint, None)
-        key = id(spec.containers), spec.shape.owner.kind
+        observed = self._observations.of(blueprint.template)
+        # A warning about a behavior names the workload.
+        matched = self._behaviors.matching(spec) if self._has_behaviors else None
+        given = (_workload_of(pod, spec), *matched) if matched else None
+        key = id(spec.containers), id(observed), owner.kind, is_timed, given
         if key not in self._by_containers:
-            self._by_containers[key] = spec, self._make(pod, blueprint, None)
-        return self._by_containers[key][1]
+            self._by_containers[key] = self._make(pod, blueprint, None), spec, observed
+        return self._by_containers[key][0]
 
     def warn_of_unused_behaviors(self) -> None:
         for entry in self._behaviors.unused():
@@ -134,12 +130,12 @@ class Lifecycles:
         spec = blueprint.spec
         behavior = self._behaviors.of(spec)
         observed = self._observations.of(blueprint.template) or _NOTHING_OBSERVED
-        in_job = spec.shape.owner is not None and spec.shape.owner.kind in ("Job", "PyTorchJob")
+        in_job = spec.shape.owner is not None and spec.shape.owner.kind in _JOB_KINDS
         ends = in_job and not observed.still_running
         if ends and observed.runtime_ms is None and self._keeps_its_quota(pod, spec, behavior):
             ends = False
         usual_ms = observed.runtime_ms or DEFAULT_JOB_RUNTIME_MS
-        runtimes = _runtimes(spec, behavior, usual_ms if ends else None)
+        runtimes = behavior.runtimes(spec, usual_ms if ends else None)
         containers = tuple(
             self._of_container(container, given, runtime_ms, spec, behavior.pod_wide)
             for container, given, runtime_ms in zip(
@@ -159,7 +155,7 @@ class Lifecycles:
         if observed.still_running and pod.runtime_ms is None and mains[0].runtime_ms is None:
             text = "A Job that was running when it was dumped has no runtime, so it keeps running"
             self._assume("dumped jobs", text, self._observations.workload_of(blueprint.template))
-        usage = _usage_steps(spec, behavior.pod_wide)
+        usage = behavior.usage_steps(spec)
         usage_index = None if spec.phases else behavior.usage_index
         by_default = ends and observed.runtime_ms is None
         self._warn_of_ineffective_behaviors(pod, spec, behavior, by_default, usage)
@@ -233,10 +229,8 @@ class Lifecycles:
         ends_by_default: bool,
         usage: tuple[PodStep, ...],
     ) -> None:
-        named = spec.shape.owner or OwnerRef("Pod", pod.name)
-        who = object_key(named.kind, spec.shape.namespace, named.name)
-        who = pod.owner.workload if pod.owner else who
-        runtimes = _runtimes(spec, behavior, None)
+        who = _workload_of(pod, spec)
+        runtimes = behavior.runtimes(spec, None)
         timed = _is_timed(pod, spec, behavior)
         if ends_by_default and not timed:
             self._assume(
@@ -260,44 +254,20 @@ class Lifecycles:
             self._warn(f"{who} uses ephemeral-storage, but eviction for disk is not simulated")
 
 
+def _workload_of(pod: LivePod, spec: PodSpec) -> str:
+    if pod.owner:
+        return pod.owner.workload
+    named = spec.shape.owner or OwnerRef("Pod", pod.name)
+    return object_key(named.kind, spec.shape.namespace, named.name)
+
+
 def _is_timed(pod: LivePod, spec: PodSpec, behavior: PodBehavior) -> bool:
     return pod.runtime_ms is not None or any(
         runtime_ms is not None and container.role == "main"
         for container, runtime_ms in zip(
-            spec.containers, _runtimes(spec, behavior, None), strict=True
+            spec.containers, behavior.runtimes(spec, None), strict=True
         )
     )
-
-
-def _runtimes(spec: PodSpec, behavior: PodBehavior, default_ms: int | None) -> list[int | None]:
-    """Each container's runtime. The manifest overrides `behaviors`."""
-    written_ms = spec.runtime_ms
-    if written_ms is None and spec.phases:
-        written_ms = sum(phase.duration_ms for phase in spec.phases)
-    pairs = list(zip(spec.containers, behavior.containers, strict=True))
-    given = [b.runtime_ms for c, b in pairs if c.role == "main" and b.runtime_ms is not None]
-    if given and restart_policy(spec, True) != "Always":
-        default_ms = max(given)  # A pod that has a runtime ends, whichever container it is for.
-
-    def runtime_ms(container: Container, own: Behavior) -> int | None:
-        if container.role == "main" and written_ms is not None:
-            return written_ms
-        if own.runtime_ms is not None:
-            return own.runtime_ms
-        return {"main": default_ms, "init": 0, "sidecar": None}[container.role]
-
-    return [runtime_ms(container, own) for container, own in pairs]
-
-
-def _usage_steps(spec: PodSpec, pod_wide: Behavior) -> tuple[PodStep, ...]:
-    if not spec.phases:
-        return () if pod_wide.usage is None else (PodStep(0, StepKind.SET_USAGE, pod_wide.usage),)
-    steps, at_ms = [], 0
-    for phase in spec.phases:
-        if phase.duration_ms:
-            steps.append(PodStep(at_ms, StepKind.SET_USAGE, phase.usage))
-            at_ms += phase.duration_ms
-    return tuple(steps)
 
 
 def _limits(spec: PodSpec, usage_index: int | None) -> Amounts:

@@ -6,9 +6,10 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from simulation.cluster.core import LiveNode, LivePod, PodChange, Stage, Timer
+from simulation.cluster.kubelet.behaviors import restart_policy, restarts
 from simulation.cluster.kubelet.containers import LiveContainer, State
 from simulation.cluster.kubelet.images import ImagePuller
-from simulation.cluster.kubelet.lifecycles import PodLifecycle, restart_policy, restarts
+from simulation.cluster.kubelet.lifecycles import PodLifecycle
 from simulation.cluster.kubelet.steps import KubeletEvent, PodStep, StepKind
 from simulation.journal import NONE, Cause, RowKind
 from simulation.model.observed import Fault

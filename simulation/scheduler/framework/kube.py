@@ -31,6 +31,7 @@ from simulation.scheduler.framework.post_filters import (
 )
 from simulation.scheduler.framework.prepared import PreparedPipeline
 from simulation.scheduler.framework.sampling import nodes_to_find, sample
+from simulation.scheduler.framework.siblings import PinnedPods, twins_key
 from simulation.scheduler.interfaces import (
     Choice,
     Configurable,
@@ -84,6 +85,7 @@ class KubeScheduler(Scheduler):
         self._searched_pods = self._expected_pods = 0
         self._unlabelled: dict[Hashable, PreparedPipeline] = {}
         self._has_no_user_code = self.is_built_in
+        self._pinned = PinnedPods(self.prepared_for)
 
     def adapt(self, profile: Profile) -> Profile:
         """The profile as this scheduler runs it."""
@@ -149,7 +151,7 @@ class KubeScheduler(Scheduler):
         elif prepared is not None and not prepared.is_shared:
             prepared.refresh()
             return prepared
-        twins = self._twins_key(shape, cache)
+        twins = twins_key(shape, cache) if self._has_no_user_code else None
         prepared = self._unlabelled.get(twins)
         if prepared is not None and prepared.epoch == cache.epoch + cache.pod_index.version:
             self._prepared[shape] = prepared
@@ -171,25 +173,10 @@ class KubeScheduler(Scheduler):
                 self._compile_if_long(self.prepared_for(shape, cache))
         self._warmed = self._prepared  # A fork that freed them would have to copy their pages.
 
-    def _twins_key(self, shape: PodShape, cache: Cache) -> Hashable:
-        """The same for shapes that were read from one spec, if nothing tells their labels apart.
-
-        Each Job's pods have its name as a label, and a trace has many thousands of Jobs.
-        """
-        if not self._has_no_user_code or shape.owner is None or shape.owner.kind != "Job":
-            return None
-        near = shape.required_affinity or shape.preferred_affinity or shape.spread
-        apart = shape.required_anti_affinity or shape.preferred_anti_affinity
-        if near or apart or shape.claims or shape.disks or shape.pod_group:
-            return None
-        if any(cache.pod_index.terms_that_may_select(shape)):
-            return None
-        if cache.selectors.default_selector(shape).requirements:
-            return None
-        return id(shape.requests), id(shape.tolerations), shape.required_nodes, shape.priority
-
     def schedule(self, pod: Pod, nodes: NodeTable, pods: PodLister) -> Choice | Failure:
         cache, offset = nodes.cache, self.offset
+        if pod.shape.required_nodes is not None and (choice := self._where_pinned(pod, cache)):
+            return choice
         prepared = self.prepared_for(pod.shape, cache)
         if prepared.needs_pre_filter and (reason := prepared.pre_filter(pod)):
             return pre_filter_failure(prepared, reason)
@@ -243,6 +230,13 @@ class KubeScheduler(Scheduler):
         return Examination(
             diagnosis=diagnosis, examined=examined, scored=rows, scores=scores, weights=weights
         )
+
+    def _where_pinned(self, pod: Pod, cache: Cache) -> Choice | None:
+        if not self._has_no_user_code or (row := self._pinned.row_that_takes(pod, cache)) is None:
+            return None
+        choice = Choice(cache.columns.names[row], 1, self.offset)
+        self.offset, self._draw = (self.offset + 1) % len(cache.columns.names), self._next_draw()
+        return choice
 
     def _search(self, prepared: PreparedPipeline, pod: Pod) -> Sequence[int]:
         """The chosen row or -1, how many nodes tied, and how many the search processed."""

@@ -160,6 +160,21 @@ NodeGroups:
 """
 
 
+def test_a_loaded_dump_folds_as_it_would_have_while_it_was_read():
+    nodes = [eks("main", 1), eks("main", 2), eks("other", 3), eks("other", 4, unschedulable=True)]
+    given = [*nodes, status((ASG.format("main"), 1, 2, 4)), deployment("web", 3)]
+    direct = load(given, fold_nodes=True)
+
+    later = with_nodes_folded(load(given))
+
+    assert [each.meta.name for each in later.objects if each.meta.kind == "NodePool"] == [
+        "main",
+        "other",
+    ]
+    assert export(later) == export(with_nodes_folded(later)) == export(direct)
+    assert sorted(later.warnings) == sorted(direct.warnings) != []
+
+
 @pytest.mark.parametrize("fold_nodes", [False, True])
 @pytest.mark.parametrize(
     ("make", "said"),

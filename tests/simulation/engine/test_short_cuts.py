@@ -1,6 +1,8 @@
 """A short cut must leave the journal just as the long way does."""
 
 import gc
+from functools import partialmethod
+from random import Random
 
 import numpy as np
 import pytest
@@ -13,17 +15,21 @@ from simulation.cluster.controllers.workloads.streams import StreamController
 from simulation.cluster.core.binder import Binder
 from simulation.cluster.core.live import Blueprint
 from simulation.cluster.kubelet.images import ImagePuller
+from simulation.cluster.kubelet.lifecycles import Lifecycles
+from simulation.loading.readers import pod_spec
 from simulation.model.python_gc import collector_paused
 from simulation.model.selectors import Selector
 from simulation.scheduler.framework.preemption import _Attempt
 from simulation.scheduler.framework.prepared import PreparedPipeline
+from simulation.scheduler.framework.siblings import PinnedPods
 from simulation.scheduler.queue.default import DefaultQueue
 from simulation.scheduler.state.cache import Cache
 from simulation.scheduler.state.domains import Domains
 from simulation.scheduler.state.tokens import TokenIndex, label_tokens
 from tests.support.documents import deployment, document, pool, scenario, simulate, stream, template
 from tests.support.random_contention import contended, crowded, loaded
-from tests.support.scheduling import HOSTNAME, placements, spread
+from tests.support.scheduling import HOSTNAME, REQUIRED, ZONE, placements, spread, term
+from tests.support.workloads import workload
 
 SIZES = ("large", 64), ("small", 4)
 
@@ -95,6 +101,66 @@ def test_a_load_is_as_if_every_sample_were_worked_out(seed, monkeypatch):
     monkeypatch.setattr(_WorkloadLoad, "_steady_for_ms", lambda *_: 0)
 
     assert journal_of(loaded(seed)) == quick
+
+
+def with_daemon_sets(seed):
+    """Some of their pods do not fit, preempt, or are kept away by the pods of others."""
+    rng = Random(seed)
+    rules = [
+        {},
+        {"container": {"ports": [{"containerPort": 80, "hostPort": 80}]}},
+        {"pod": {"priorityClassName": "system-node-critical"}},
+        {"pod": {"nodeSelector": {ZONE: "a"}}},
+        {"pod": {"topologySpreadConstraints": spread("web", ZONE)}},
+        {"pod": {"affinity": {"podAntiAffinity": {REQUIRED: [term("web", HOSTNAME)]}}}},
+        {"pod": {"affinity": {"podAntiAffinity": {REQUIRED: [term("web", ZONE)]}}}},
+    ]
+    daemon_sets = [
+        workload("DaemonSet", f"agent{n}", at=rng.choice((None, 30)), cpu="700m", **rule)
+        for n, rule in enumerate(rng.choices(rules, k=7))
+    ]
+    events = (
+        {"at": 60, "restart": "daemonset/agent0"},
+        {"at": 70, "scale": "nodepool/general", "replicas": 9},
+        {"at": 80, "scale": "deployment/web", "replicas": 9},
+    )
+    slow = {"selector": "app=agent1", "startup": "9s", "exitCode": 1}
+    plan = scenario(*events, until="10m", behaviors=[slow] if seed % 2 else [])
+    return [pool(6, zones=["a", "b", "c"]), deployment("web", 2, cpu=2), *daemon_sets, plan]
+
+
+@pytest.mark.parametrize("cluster", [with_daemon_sets, contended])
+@pytest.mark.parametrize("seed", range(6))
+def test_pods_are_as_if_each_were_read_prepared_and_run_by_itself(cluster, seed, monkeypatch):
+    quick = journal_of(cluster(seed))
+
+    monkeypatch.setattr(pod_spec, "_digest", lambda *_: object())
+    monkeypatch.setattr(PinnedPods, "row_that_takes", lambda *_: None)
+    monkeypatch.setattr(Lifecycles, "_shared_or_made", partialmethod(Lifecycles._make, fault=None))
+
+    assert journal_of(cluster(seed)) == quick
+
+
+def test_a_spec_that_was_read_before_takes_the_new_pods_namespace_labels_and_annotations():
+    def read(namespace, version, runtime):
+        [rule] = spread("web", ZONE)
+        manifest = template("web", topologySpreadConstraints=[rule | {"matchLabelKeys": ["v"]}])
+        annotations = {"kubesim/runtime": runtime}
+        metadata = {"namespace": namespace, "labels": {"v": version}, "annotations": annotations}
+        spec = pod_spec.read_pod_spec(manifest | {"metadata": metadata})
+        return spec.shape.namespace, str(spec.shape.spread[0].selector), spec.runtime_ms
+
+    assert [
+        read("a", "1", "1s"),
+        read("b", "1", "1s"),
+        read("a", "2", "1s"),
+        read("a", "1", "2s"),
+    ] == [
+        ("a", "app=web,v=1", 1000),
+        ("b", "app=web,v=1", 1000),
+        ("a", "app=web,v=2", 1000),
+        ("a", "app=web,v=1", 2000),
+    ]
 
 
 @pytest.mark.parametrize("common", ["a-first", "z-last"])
