@@ -5,7 +5,7 @@ import pytest
 
 from simulation import load, run
 from simulation.change import Change
-from simulation.loading import export, freeze, thaw
+from simulation.loading import export, freeze, thaw, with_nodes_folded
 from simulation.loading.redaction.manifests import redacted
 from simulation.loading.redaction.saved_text import redact_credentials
 from tests.support.documents import deployment, document, names, pod, pool, scenario
