@@ -39,8 +39,11 @@ class Case:
 
 _CASES = {
     "zone": Case("run -f {zone}", 0.7),
+    "drain": Case("run -f {drain}", None),
+    "restart": Case("run -f {restart}", None),
     "hpa": Case("run -f {hpa}", 2),
     "preempt": Case("run -f {preempt}", 2),
+    "daemons": Case("run -f {daemons}", None),
     "cron": Case("run -f {cron}", 2, megabytes=400),
     "autoscale": Case("run -f {autoscale}", None),
     "check": Case("check -f {dump} --change {change}", 1),

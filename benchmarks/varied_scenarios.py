@@ -4,10 +4,13 @@ prints one as JSON.
 dump        1,000 nodes as kubectl lists them: 500 Deployments, each with a shape, a placement rule,
             a budget and a Service of its own, a third with an autoscaler; 4 DaemonSets.
 zone        That dump. After a minute, one of its three zones fails.
+drain       That dump. After a minute, a third of its nodes are drained.
+restart     That dump. Its Deployments are restarted, one every 10 s.
 hpa         That dump, for a day, while the load on every autoscaler rises and falls.
 change      A new image for one of its Deployments, to give to `kubesim check`.
 preempt     1,000 nodes that 500 Deployments with budgets have filled. After five minutes, 100 of a
             higher priority ask for a third of the cluster.
+daemons     A pool of 5,000 nodes and 10 DaemonSets: 50,000 pods that each name their node.
 cron        100 hourly CronJobs on 50 nodes, for 30 days: 72,000 Jobs.
 autoscale   A day on a pool of about 1,000 nodes, which grows and shrinks around 500 Deployments
             as batch pods come and go.
@@ -27,6 +30,7 @@ from simulation.model.selectors import HOSTNAME_LABEL, POOL_LABEL, ZONE_LABEL
 _NODES = 1000
 _MACHINE = {"cpu": "8", "memory": "32Gi", "pods": "110"}
 _READY = {"conditions": [{"type": "Ready", "status": "True"}]}
+_SLOW = {"startup": "20s", "shutdown": "5s"}
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
@@ -125,8 +129,18 @@ class _Builder:
 
     def zone(self) -> list[Json]:
         outage = {"at": "1m", "fail": "nodes", "selector": f"{ZONE_LABEL}=a"}
-        slow = {"startup": "20s", "shutdown": "5s"}
-        return [*self.dump(), _scenario(until="2h", behaviors=[slow], events=[outage])]
+        return [*self.dump(), _scenario(until="2h", behaviors=[_SLOW], events=[outage])]
+
+    def drain(self) -> list[Json]:
+        drain = {"at": "1m", "drain": "nodes", "selector": "colour=blue"}
+        return [*self.dump(), _scenario(until="12h", behaviors=[_SLOW], events=[drain])]
+
+    def restart(self) -> list[Json]:
+        events = [
+            {"at": 60 + 10 * turn, "restart": f"deployment/{app.name}", "namespace": app.namespace}
+            for turn, app in enumerate(self._live)
+        ]
+        return [*self.dump(), _scenario(until="4h", behaviors=[_SLOW], events=events)]
 
     def hpa(self) -> list[Json]:
         loads = [app.load() for app in self._autoscaled]
@@ -150,6 +164,10 @@ class _Builder:
             late["metadata"]["annotations"] = {"kubesim/at": "5m"}
             objects += late, app.budget()
         return [*objects, _scenario(until="1h", behaviors=[{"shutdown": "5s"}])]
+
+    def daemons(self) -> list[Json]:
+        agents = (_App(f"agent{number}", 0, 50, 64).daemon_set() for number in range(10))
+        return [_pool(5 * self._nodes), *agents]
 
     def cron(self) -> list[Json]:
         count = round(100 * self._scale)
@@ -214,6 +232,8 @@ def _pool(count: int, **spec: object) -> Json:
 def _node(name: str, number: int) -> Json:
     node = _object("v1", "Node", name) | {"status": _READY | {"allocatable": _MACHINE}}
     labels = {HOSTNAME_LABEL: name, ZONE_LABEL: "abc"[number % 3], POOL_LABEL: "general"}
+    if number // 3 % 3 == 0:
+        labels["colour"] = "blue"
     node["metadata"] |= {"labels": labels, "uid": f"Node-{name}"}
     return node
 
@@ -256,7 +276,7 @@ def _running(app: _App, nodes: Iterator[str]) -> list[Json]:
     return [deployment, replica_set, *pods]
 
 
-_NAMES = ("dump", "zone", "hpa", "change", "preempt", "cron", "autoscale")
+_NAMES = [name for name in vars(_Builder) if not name.startswith("_")]
 
 
 def as_json(name: str, scale: float = 1) -> bytes:

@@ -40,7 +40,7 @@ class Kubelet:
         self._without_address: dict[int, PodRunner] = {}
         self._removals: dict[int, Timer] = {}
         self._event_values: dict[KubeletEvent, int] = {}
-        self._usage_values: dict[tuple[str | int, ...], int] = {}
+        self._usage_values: dict[tuple[object, ...], int] = {}
         self._on_exit = self._exit  # Bound once, and not for each of 100,000 timers.
 
     # -- Nodes

@@ -68,7 +68,9 @@ def _target_machine() -> Any:
 
 def _kernel(name: str) -> Callable[..., None]:
     """It takes the table of `recipe.py`, and an offset. Declared types would triple its cost."""
-    return PYFUNCTYPE(None)(_engine.get_function_address(name))
+    if not (address := _engine.get_function_address(name)):
+        raise ImportError(f"the compiled search lacks {name}")
+    return PYFUNCTYPE(None)(address)
 
 
 llvm.initialize_native_target()

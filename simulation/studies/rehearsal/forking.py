@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import select
 import signal
 import sys
 import traceback
@@ -13,34 +14,25 @@ from importlib import import_module
 from itertools import islice
 from typing import BinaryIO, NoReturn, TypeVar
 
+import psutil
+
 from simulation.model.errors import SimulationError
 
 T = TypeVar("T")
 
 CAN_FORK = hasattr(os, "fork")
+_FIRST_PATIENCE_MS = 200
 
 
 def in_fork(compute: Callable[[], T]) -> T:
-    """Returns or raises what `compute` does.
+    """Returns or raises what `compute` does. It may be begun again, so it may only compute.
 
-    Other threads do not come along, and a lock that one of them holds stays held. So `compute`
-    may only simulate, which takes no locks, and the copy leaves without any clean-up.
+    Other threads do not come along, and a lock that one of them holds stays held: that of an
+    import, say, or of a `cached_property`. A copy that hangs on one is replaced by another.
     """
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as from_copy:
-        with os.fdopen(writing, "wb") as to_parent, warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # It is about those threads.
-            if (pid := os.fork()) == 0:
-                from_copy.close()
-                _run_copy(compute, to_parent)
-        try:
-            data = from_copy.read()
-        except BaseException:
-            os.kill(pid, signal.SIGKILL)
-            raise
-        finally:
-            with suppress(ChildProcessError):  # The host may reap its children itself.
-                os.waitpid(pid, 0)
+    patience_ms = _FIRST_PATIENCE_MS
+    while (data := _sent_by_a_copy(compute, patience_ms)) is None:
+        patience_ms *= 2  # A user's plugin may have a good reason to sleep.
     if not data:
         raise SimulationError("a rehearsal's process was killed. Memory may have run out")
     sent: tuple[T | Exception, list[str]] = pickle.loads(data)
@@ -62,6 +54,41 @@ def at_length(steps: Iterable[T]) -> Iterator[T]:
         if os.getppid() != parent:
             os._exit(0)
         yield step
+
+
+def _sent_by_a_copy(compute: Callable[[], object], patience_ms: int) -> bytes | None:
+    """`None` if it hangs."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as from_copy:
+        with os.fdopen(writing, "wb") as to_parent, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # It is about the other threads.
+            if (pid := os.fork()) == 0:
+                from_copy.close()
+                _run_copy(compute, to_parent)
+        data = None
+        try:
+            data = None if _hangs(pid, reading, patience_ms) else from_copy.read()
+            return data
+        finally:
+            # The host may reap its children itself.
+            with suppress(ProcessLookupError, ChildProcessError):
+                if data is None:
+                    os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+
+
+def _hangs(pid: int, pipe: int, patience_ms: int) -> bool:
+    """Waits until the copy sends something, or has slept for that long."""
+    poll, before = select.poll(), None
+    poll.register(pipe, select.POLLIN)
+    with suppress(psutil.Error):
+        while not poll.poll(patience_ms):
+            copy = psutil.Process(pid)
+            used = copy.cpu_times()
+            if used == before and copy.status() == psutil.STATUS_SLEEPING:
+                return True
+            before = used
+    return False
 
 
 def _run_copy(compute: Callable[[], T], to_parent: BinaryIO) -> NoReturn:

@@ -3,6 +3,8 @@
 import mmap
 import os
 import sys
+import time
+from threading import Lock, Timer
 
 import psutil
 import pytest
@@ -174,6 +176,18 @@ def test_the_base_is_the_input_after_its_own_events_up_to_until():
     assert base.settled
     assert 3_600_000 < base.at_ms < 3_700_000
     assert base.workloads["default/deployment/web"].ready == 3
+
+
+def test_a_fork_is_begun_again_if_it_needs_a_lock_that_another_thread_held():
+    lock = Lock()
+    lock.acquire()
+    Timer(0.1, lock.release).start()
+
+    assert forking.in_fork(lock.acquire) is True
+
+
+def test_a_fork_that_only_sleeps_for_a_while_is_waited_for():
+    assert forking.in_fork(lambda: time.sleep(0.5) or "awake") == "awake"
 
 
 def test_an_error_in_a_fork_is_raised_and_a_killed_fork_is_reported():
