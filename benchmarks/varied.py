@@ -53,12 +53,11 @@ _CASES = {
 
 
 def _batch(folder: Path) -> Measured:
+    """The median of five runs. The first may also have to build the compiled loops."""
     path = folder / "batch.json"
-    # The first run builds the compiled loops, which happens once for an installation.
-    for scale in (0.2, 1):
-        path.write_bytes(scenarios.as_json("batch", scale))
-        measured = measure("run", "-f", path)
-    return measured
+    path.write_bytes(scenarios.as_json("batch", 1))
+    runs = [measure("run", "-f", path) for _ in range(5)]
+    return sorted(runs, key=lambda each: each.cpu_seconds)[2]
 
 
 def _figures(name: str, folder: Path, scale: float, batch: Measured) -> Iterator[Figure]:

@@ -1,17 +1,17 @@
 """What the API server does to a pod before a scheduler sees it: defaults, then policies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from simulation.cluster.observations import Observations, apply_additions
+from simulation.cluster.resource_rules import apply_limit_ranges, violations, with_defaults
 from simulation.loading import own_fields, read_pod_spec, read_sibling
 from simulation.model.errors import InvalidInput
 from simulation.model.objects import ApiObject, Json, merge_patch
 from simulation.model.observed import Additions
 from simulation.model.pods import PodSpec, PodTemplate
-from simulation.model.policies import LimitRange, LimitRule, Namespace, PriorityClass, RuntimeClass
-from simulation.model.quantities import CPU, MEMORY, format_amount, parse_milli
+from simulation.model.policies import LimitRange, Namespace, PriorityClass, RuntimeClass
 from simulation.model.storage import StorageClass, VolumeClaim
 from simulation.model.taints import NO_EXECUTE, NOT_READY_TAINT, UNREACHABLE_TAINT
 from simulation.model.workloads import Workload
@@ -21,8 +21,6 @@ SYSTEM_PRIORITIES = {
     "system-cluster-critical": 2_000_000_000,
     "system-node-critical": 2_000_001_000,
 }
-
-_CONTAINER_LISTS = ("containers", "initContainers")
 
 
 class Refused(Exception):
@@ -144,7 +142,7 @@ class Admission:
         return manifest
 
     def _admit_spec(self, template: PodTemplate) -> Json:
-        spec = _with_defaults(template.manifest["spec"])
+        spec = with_defaults(template.manifest["spec"])
         # Only an API server writes both, so this pod is from a dump. The policies that
         # admitted it may have changed since, or be missing from the dump.
         was_admitted = spec.get("priority") is not None and "enableServiceLinks" in spec
@@ -154,14 +152,12 @@ class Admission:
             apply_additions(spec, template.manifest["metadata"], outer, added)
         if was_admitted:
             return spec
-        ranges = self._limit_ranges.get(template.namespace, {}).values()
-        rules = [_with_rule_defaults(rule) for each in ranges for rule in each.rules]
-        _apply_limit_ranges(spec, rules)
+        rules = apply_limit_ranges(spec, self._limit_ranges.get(template.namespace, {}).values())
         self._set_priority(spec)
         _add_default_tolerations(spec)
         self._apply_runtime_class(spec)
-        if violations := [text for rule in rules for text in _violations(spec, rule)]:
-            raise Refused(violations[0] if len(violations) == 1 else f"[{', '.join(violations)}]")
+        if texts := [text for rule in rules for text in violations(spec, rule)]:
+            raise Refused(texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]")
         return spec
 
     def _set_priority(self, spec: Json) -> None:
@@ -215,116 +211,6 @@ def _alike_but_for(own: Json, spec: Json, other: Json) -> bool:
         and own.keys() == own_fields(other).keys()
         and all(name in own or value is other[name] for name, value in spec.items())
     )
-
-
-def _with_defaults(written: Json) -> Json:
-    """A copy of a pod's spec, deep enough that its containers can be changed."""
-    spec = dict(written)
-    for field in _CONTAINER_LISTS:
-        if spec.get(field):
-            spec[field] = [dict(container) for container in spec[field]]
-    for container in _containers(spec):
-        _set_defaults(container, "requests", _quantities(container, "limits"))
-        if spec.get("hostNetwork") and container.get("ports"):
-            container["ports"] = [
-                {**port, "hostPort": port.get("hostPort") or port.get("containerPort")}
-                for port in container["ports"]
-            ]
-    if limits := _quantities(spec, "limits"):
-        totals = _container_totals_milli(spec, "requests")
-        asked = {name: _text(name, totals[name]) for name in (CPU, MEMORY) if name in totals}
-        _set_defaults(spec, "requests", {**limits, **asked})
-    return spec
-
-
-def _containers(spec: Json) -> list[Json]:
-    return [container for field in _CONTAINER_LISTS for container in spec.get(field) or ()]
-
-
-def _quantities(holder: Json, side: str) -> Json:
-    return (holder.get("resources") or {}).get(side) or {}
-
-
-def _set_defaults(holder: Json, side: str, defaults: Json) -> None:
-    if defaults:
-        merged = {**defaults, **_quantities(holder, side)}
-        holder["resources"] = {**(holder.get("resources") or {}), side: merged}
-
-
-def _milli(quantities: Json) -> dict[str, int]:
-    return {name: parse_milli(value) for name, value in quantities.items()}
-
-
-def _text(resource: str, milli: int) -> str:
-    if resource == CPU:
-        return format_amount(CPU, milli)
-    return f"{milli}m" if milli % 1000 else format_amount(resource, milli // 1000)
-
-
-def _container_totals_milli(spec: Json, side: str) -> dict[str, int]:
-    """The most that the containers need at any one time."""
-    running: dict[str, int] = {}
-    peak: dict[str, int] = {}
-    ordered = [(c, c.get("restartPolicy") == "Always") for c in spec.get("initContainers") or ()]
-    for container, stays in ordered + [(c, True) for c in spec.get("containers") or ()]:
-        for name, milli in _milli(_quantities(container, side)).items():
-            now = running.get(name, 0) + milli
-            peak[name] = max(peak.get(name, 0), now)
-            if stays:
-                running[name] = now
-    return peak
-
-
-def _with_rule_defaults(rule: LimitRule) -> LimitRule:
-    if rule.type != "Container":
-        return rule
-    default = {**rule.max, **rule.default}
-    request = {**rule.min, **default, **rule.default_request}
-    return replace(rule, default=default, default_request=request)
-
-
-def _apply_limit_ranges(spec: Json, rules: list[LimitRule]) -> None:
-    for rule in rules:
-        if rule.type == "Container":
-            for container in _containers(spec):
-                _set_defaults(container, "limits", rule.default)
-                _set_defaults(container, "requests", rule.default_request)
-
-
-def _violations(spec: Json, rule: LimitRule) -> Iterator[str]:
-    if rule.type == "Container":
-        for container in _containers(spec):
-            sides = (_milli(_quantities(container, side)) for side in ("requests", "limits"))
-            yield from _out_of_range(rule, *sides)
-    elif rule.type == "Pod":
-        requests, limits = (
-            _container_totals_milli(spec, side) | _milli(_quantities(spec, side))
-            for side in ("requests", "limits")
-        )
-        yield from _out_of_range(rule, requests, limits)
-
-
-def _out_of_range(
-    rule: LimitRule, requests: dict[str, int], limits: dict[str, int]
-) -> Iterator[str]:
-    sides = {"request": requests, "limit": limits}
-    for word, sign, bounds, order in (
-        ("minimum", -1, rule.min, ("request", "limit")),
-        ("maximum", 1, rule.max, ("limit", "request")),
-    ):
-        for name, bound in _milli(bounds).items():
-            lead = f"{word} {name} usage per {rule.type} is {_text(name, bound)}"
-            beyond = [side for side in order if sign * (sides[side].get(name, bound) - bound) > 0]
-            if name not in sides[order[0]]:
-                yield f"{lead}.  No {order[0]} is specified"
-            elif beyond:
-                yield f"{lead}, but {beyond[0]} is {_text(name, sides[beyond[0]][name])}"
-    for name, ratio in _milli(rule.max_ratio).items():
-        lead = f"{name} max limit to request ratio per {rule.type} is {_text(CPU, ratio)}"
-        if missing := [side for side, amounts in sides.items() if not amounts.get(name)]:
-            yield f"{lead}, but no {missing[0]} is specified or {missing[0]} is 0"
-        elif limits[name] * 1000 > ratio * requests[name]:
-            yield f"{lead}, but provided ratio is {limits[name] / requests[name]:f}"
 
 
 def _add_default_tolerations(spec: Json) -> None:

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from simulation.engine.loop import Simulation
 from simulation.journal import Chunk
+from simulation.kinds import KINDS
 from simulation.loading.sizes import check_run_size
+from simulation.model.autoscaling import Autoscaler
 from simulation.model.scenario import Scenario, ScenarioEvent
 
-_POD_AUTOSCALERS = ("HorizontalPodAutoscaler", "ScaledObject")
+_POD_AUTOSCALERS = {kind.id for kind in KINDS if kind.model and issubclass(kind.model, Autoscaler)}
 
 
 def is_unforeseen(event: ScenarioEvent) -> bool:

@@ -1,5 +1,7 @@
 """Short ways to write Karpenter's objects, and to read what it did."""
 
+import pytest
+
 from tests.support.documents import deployment, document, scenario, simulate, template
 
 ZONE = "topology.kubernetes.io/zone"
@@ -9,6 +11,7 @@ ARCH = "kubernetes.io/arch"
 CAPACITY = "karpenter.sh/capacity-type"
 POOL = "karpenter.sh/nodepool"
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+PROTECTED = {"annotations": {DO_NOT_DISRUPT: "true"}}
 # Cores and price. Each has 4 GiB to a core.
 SIZES = {"s": (2, 0.10), "m": (4, 0.19), "l": (8, 0.36), "xl": (16, 0.70)}
 
@@ -140,3 +143,34 @@ def said(result, name=None):
 
 def _of(app):
     return {"matchLabels": {"app": app}}
+
+
+def cases(table):
+    return pytest.mark.parametrize("case", table.values(), ids=table)
+
+
+def change(at="1m", pool="default", **spec):
+    return {"at": at, "patch": f"nodepool.karpenter.sh/{pool}", "with": {"spec": spec}}
+
+
+def relabel(at="1m"):
+    return change(at, template={"metadata": {"labels": {"release": "2"}}})
+
+
+def oversized(pool=None, **pod_options):
+    """One core in use of eight."""
+    return [pool or free_pool(), node("n", "l"), running("n", "web", **pod_options)]
+
+
+def each_with_a_pod(count, size, cpu, **pod_options):
+    nodes = [node(f"n{number}", size) for number in range(count)]
+    return [*nodes, *(running(f"n{n}", "web", cpu, **pod_options) for n in range(count))]
+
+
+def gone_at(result, name):
+    """In seconds, to the next multiple of five."""
+    return next(at for at in range(0, 7200, 5) if name not in left(result, at=at).split())
+
+
+# A node of somebody else's, with room for four cores.
+SPARE = node("spare", pool=None)

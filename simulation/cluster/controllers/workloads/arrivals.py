@@ -1,16 +1,10 @@
-"""When a PodStream's pods arrive, and how long each runs.
+"""When a PodStream's pods arrive, and how long each runs."""
 
-Most are drawn a block at a time, and are the very numbers that `Random` would give one by one.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, pairwise, repeat, starmap
-from math import exp, log, sqrt
+from collections.abc import Iterator
+from itertools import count, pairwise, repeat
+from math import log, sqrt
 from random import Random
 from statistics import NormalDist
-
-import numpy as np
-from numpy.typing import NDArray
 
 from simulation.model.times import MAX_MS, MINUTE_MS
 from simulation.model.workloads import (
@@ -25,12 +19,6 @@ from simulation.model.workloads import (
     Uniform,
 )
 
-Floats = NDArray[np.float64]
-
-_BLOCK = 256
-# The width of the box around the normal distribution's region of ratios, which is √(8/e).
-_RATIOS_WIDTH = 4 * exp(-0.5) / sqrt(2)
-
 
 def arrival_offsets(arrivals: Arrivals | None, rng: Random) -> Iterator[int]:
     """Milliseconds from the stream's start, in order. It ends only if the rate falls to 0."""
@@ -40,7 +28,7 @@ def arrival_offsets(arrivals: Arrivals | None, rng: Random) -> Iterator[int]:
         case Every(interval_ms):
             return count(0, interval_ms)
         case Poisson(per_minute):
-            return _whole(_steady(0, per_minute / MINUTE_MS, rng.expovariate(1), rng))
+            return _steady(0, per_minute / MINUTE_MS, rng.expovariate(1), rng)
         case RateCurve(points):
             return _along_curve(points, rng)
 
@@ -55,21 +43,18 @@ def runtimes(runtime: Runtime | None, rng: Random) -> Iterator[int | None]:
         case Uniform(min_ms, max_ms):
             return (rng.randint(min_ms, max_ms) for _ in repeat(None))
         case Exponential(mean_ms):
-            blocks = (_exponentials(rng) * mean_ms for _ in repeat(None))
+            draws_ms: Iterator[float] = (rng.expovariate(1) * mean_ms for _ in repeat(None))
         case LogNormal(median_ms, p95_ms):
             mu, sigma = log(median_ms), log(p95_ms / median_ms) / NormalDist().inv_cdf(0.95)
-            blocks = (_of_each(exp, mu + _normals(rng) * sigma) for _ in repeat(None))
-    return _whole(block.clip(max=MAX_MS) for block in blocks)
+            draws_ms = map(rng.lognormvariate, repeat(mu), repeat(sigma))
+    return map(min, map(round, draws_ms), repeat(MAX_MS))
 
 
-def _steady(at_ms: float, per_ms: float, threshold: float, rng: Random) -> Iterator[Floats]:
+def _steady(at_ms: float, per_ms: float, threshold: float, rng: Random) -> Iterator[int]:
     """Poisson arrivals. The first comes when the expected number of them reaches `threshold`."""
-    thresholds = np.array([threshold])
-    while per_ms > 0 and at_ms <= MAX_MS:
-        with np.errstate(over="ignore"):
-            times_ms = np.append(at_ms, thresholds / per_ms).cumsum()[1:]
-        yield times_ms[times_ms <= MAX_MS]
-        at_ms, thresholds = times_ms[-1], _exponentials(rng)
+    while per_ms > 0 and (at_ms := at_ms + threshold / per_ms) <= MAX_MS:
+        yield round(at_ms)
+        threshold = rng.expovariate(1)
 
 
 def _along_curve(points: tuple[tuple[int, float], ...], rng: Random) -> Iterator[int]:
@@ -89,29 +74,4 @@ def _along_curve(points: tuple[tuple[int, float], ...], rng: Random) -> Iterator
             yield round(start_ms + 2 * threshold / (start_rate + rate_then))
             threshold += rng.expovariate(1)
         threshold -= area
-    yield from _whole(_steady(*corners[-1], threshold, rng))
-
-
-def _exponentials(rng: Random) -> Floats:
-    return -_of_each(log, 1 - _uniforms(rng, _BLOCK))
-
-
-def _normals(rng: Random) -> Floats:
-    """By the ratio of two uniform draws, of which about three pairs in four are kept."""
-    across, up = _uniforms(rng, 2 * _BLOCK).reshape(-1, 2).T
-    ratios = _RATIOS_WIDTH * (across - 0.5) / (1 - up)
-    kept: Floats = ratios[ratios * ratios / 4 <= -_of_each(log, 1 - up)]
-    return kept
-
-
-def _uniforms(rng: Random, size: int) -> Floats:
-    return np.fromiter(starmap(rng.random, repeat((), size)), np.float64, size)
-
-
-def _of_each(function: Callable[[float], float], numbers: Floats) -> Floats:
-    """NumPy's own `log` and `exp` differ in the last bit from one processor to another."""
-    return np.fromiter(map(function, numbers.tolist()), np.float64, len(numbers))
-
-
-def _whole(blocks_ms: Iterable[Floats]) -> Iterator[int]:
-    return chain.from_iterable(np.rint(block).astype(np.int64).data for block in blocks_ms)
+    yield from _steady(*corners[-1], threshold, rng)

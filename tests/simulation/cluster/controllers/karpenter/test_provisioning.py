@@ -11,6 +11,7 @@ from tests.support.karpenter import (
     TYPE,
     ZONE,
     affinity,
+    cases,
     daemon_set,
     instance_type,
     labelled,
@@ -41,10 +42,6 @@ def kept(name="default", *requirements, **spec):
 
 def web(replicas=1, cpu=1, **spec):
     return deployment("web", replicas, cpu=cpu, **spec)
-
-
-def cases(table):
-    return pytest.mark.parametrize("case", table.values(), ids=table)
 
 
 def with_claim(zone=None, allowed=None):

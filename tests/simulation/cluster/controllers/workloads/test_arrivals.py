@@ -1,7 +1,5 @@
-from itertools import accumulate, islice, takewhile
-from math import log
+from itertools import islice, takewhile
 from random import Random
-from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -48,26 +46,7 @@ def test_runtimes_have_their_quantiles(runtime, median_and_p95):
     assert np.percentile(drawn, [50, 95]).tolist() == pytest.approx(median_and_p95, rel=0.04)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_blocks_hold_the_numbers_that_are_drawn_one_by_one(seed):
-    def one_by_one(draw):
-        rng = Random(seed)
-        return [draw(rng) for _ in range(5000)]
-
-    def in_blocks(function, what):
-        return list(islice(function(what, Random(seed)), 5000))
-
-    def whole(times_ms):
-        return [min(round(each), MAX_MS) for each in times_ms]
-
-    sigma = log(10**6) / NormalDist().inv_cdf(0.95)
-    lognormal = whole(one_by_one(lambda rng: rng.lognormvariate(log(10**5), sigma)))
-    exponentials = one_by_one(lambda rng: rng.expovariate(1))
-
-    assert MAX_MS in lognormal
-    assert in_blocks(runtimes, LogNormal(10**5, 10**11)) == lognormal
-    assert in_blocks(runtimes, Exponential(999)) == whole(each * 999 for each in exponentials)
-    for per_minute in (70, 1e-5, 1e-310):
-        times_ms = accumulate(each / (per_minute / MINUTE_MS) for each in exponentials)
-        in_time = whole(each for each in times_ms if each <= MAX_MS)
-        assert in_blocks(arrival_offsets, Poisson(per_minute)) == in_time
+def test_nothing_is_drawn_beyond_the_longest_time():
+    assert max(islice(runtimes(LogNormal(10**5, 10**11), Random(1)), 5000)) == MAX_MS
+    assert 0 < max(arrival_offsets(Poisson(1e-5), Random(1))) <= MAX_MS
+    assert list(arrival_offsets(Poisson(1e-310), Random(1))) == []
