@@ -15,6 +15,7 @@ import psutil
 
 from kubesimweb.cli.output import fail, progress_bar
 from kubesimweb.common.memory import is_out_of_memory
+from kubesimweb.common.processes import kill_with_its_forks
 from simulation import Scenario, SimulationError
 from simulation.loading import freeze
 from simulation.model.python_gc import collect_rarely
@@ -51,7 +52,7 @@ def run_study(
         # The pool itself would wait for the runs that have started.
         for process in multiprocessing.active_children():
             if process not in earlier_children:
-                process.kill()
+                kill_with_its_forks(psutil.Process(process.pid))
         pool.shutdown(cancel_futures=True)
 
 

@@ -22,6 +22,7 @@ import psutil
 from django.conf import settings
 
 from kubesimweb.common.memory import is_out_of_memory
+from kubesimweb.common.processes import kill_with_its_forks
 from kubesimweb.common.status import Cause, Refusal, causes_of, headline
 from kubesimweb.workers.models import Leased, LeaseLost
 from simulation import InvalidInput, SimulationError
@@ -75,8 +76,8 @@ def isolated(job: Leased, compute: Callable[[], Iterator[T]]) -> Generator[T, No
             yield message
     finally:
         parent_end.close()
+        kill_with_its_forks(process)
         with suppress(psutil.NoSuchProcess):
-            process.kill()
             process.wait()
 
 

@@ -62,26 +62,25 @@ def read_pod_spec(manifest: Json) -> PodSpec:
 
 def read_pod(pod: Fields) -> PodSpec:
     metadata, spec = pod.child("metadata"), pod.child("spec")
-    annotations = Fields(
-        read_annotations(metadata), pod.validation, (*metadata.path, "annotations")
-    )
+    annotations = read_annotations(metadata)
     namespace, labels = metadata.string("namespace", "default"), read_labels(metadata)
-    key = _digest(spec.data, annotations.data, namespace, labels)
+    ours = {name: annotations[name] for name in _ANNOTATIONS_OF_A_SPEC if name in annotations}
+    key = _digest(spec.data, ours, namespace, labels)
     if (read := _faultless.get(key)) is None:
-        found = pod.validation
-        warned = len(found.warnings)
-        read = _read_spec(spec, annotations, namespace, labels)
+        found, warned = pod.validation, len(pod.validation.warnings)
+        given = Fields(ours, found, (*metadata.path, "annotations"))
+        read = _read_spec(spec, given, namespace, labels)
         if not found.errors and len(found.warnings) == warned:
             if len(_faultless) >= _MOST_KEPT:
                 _faultless.clear()
             _faultless[key] = read
-    group = pod_group_key(namespace, labels, annotations.data)
+    group = pod_group_key(namespace, labels, annotations)
     shape = copy_with(read.shape, labels=labels, owner=read_owner(metadata), pod_group=group)
     return copy_with(read, shape=shape)
 
 
 def _digest(spec: Json, annotations: Json, namespace: str, labels: Labels) -> bytes:
-    text = orjson.dumps([spec, namespace, *map(annotations.get, _ANNOTATIONS_OF_A_SPEC)])
+    text = orjson.dumps([spec, annotations, namespace])
     # With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors.
     selecting = orjson.dumps(labels) if b"atchLabelKeys" in text else b""
     return blake2b(text + selecting, digest_size=16).digest()

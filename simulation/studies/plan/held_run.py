@@ -17,7 +17,6 @@ from simulation.studies.plan.missing import Missing
 from simulation.studies.plan.question import PlanQuestion
 from simulation.studies.plan.set_aside import Loss
 from simulation.studies.plan.trials import PlanMeasurement
-from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.run import FollowedRun
 
 # A run that has written fewer is quicker to repeat.
@@ -41,15 +40,11 @@ class HeldRun(FollowedRun):
     def __init__(self, scenario: Scenario, question: PlanQuestion) -> None:
         super().__init__(scenario)
         self._question = question
-        self._chunks = list(
-            self.simulation.steps_to(0)
-        )  # Not followed yet: it may have no outages.
+        # They are followed only once it is held, since many counts never get that far.
+        self._chunks = list(self.simulation.steps_to(0))
         self.changes: Mapping[str, Any] = {}
-
-    @property
-    def is_worth_a_fork(self) -> bool:
         rows = sum(chunk.columns.shape[1] for chunk in self._chunks)
-        return forking.CAN_FORK and rows >= _ROWS_WORTH_A_FORK
+        self._avoids_forks = rows < _ROWS_WORTH_A_FORK
 
     def result(self, pace: Callable[[Iterator[Chunk]], Iterator[Chunk]] = iter) -> RunView:
         """Runs to the end of its scenario, after which it is of no more use."""
@@ -70,16 +65,11 @@ class HeldRun(FollowedRun):
         assert survive
         events = [outages.failure_event(survive, each, self.at_ms) for each in places]
         settings = Change(events=events).apply(replace(scenario, objects=()), check=False).settings
-        if forks := self.is_worth_a_fork:
-            self.expect_forks(len(places))
+        self.expect_forks(len(places))
         for place, event in zip(places, settings.events[-len(places) :], strict=True):
-            if forks:
-                branch = self.in_fork(partial(self._lose, place, event))
-            else:
-                again = HeldRun(scenario, self._question)
-                again.hold(scenario, self.changes)
-                again._measured = self._measured
-                branch = again._lose(place, event)
+            branch = self.in_fork(
+                partial(self._lose, place, event), partial(self._lose_from_time_0, place, event)
+            )
             if branch.likeness and branch.measurement:
                 self._measured[branch.likeness] = branch.measurement
             yield branch
@@ -88,6 +78,12 @@ class HeldRun(FollowedRun):
         """Those of all the branches that made these remarks."""
         distinct = {repr(each): each for each in remarks}
         return caveats([*self.records.remarks, *distinct.values()])
+
+    def _lose_from_time_0(self, place: str, event: ScenarioEvent) -> Branch:
+        again = HeldRun(self._scenario, self._question)
+        again.hold(self._scenario, self.changes)
+        again._measured = self._measured
+        return again._lose(place, event)
 
     def _lose(self, place: str, event: ScenarioEvent) -> Branch:
         settings = self._scenario.settings

@@ -1,6 +1,7 @@
 """Makes a plan's trials in one process, and keeps what the next one is likely to need."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -73,8 +74,9 @@ class TrialMaker:
     def without_outage(self, trial: Trial, keep: Callable[[RunView], Json]) -> Json:
         """Where time 0 is much work, the run stays there for the sweeps that follow."""
         run = self._begin(self.scenario(trial), trial.changes)
-        if run.is_worth_a_fork:
-            return forking.in_fork(lambda: keep(run.result(forking.at_length)))
+        if run.can_fork:
+            with suppress(forking.ForksHang):
+                return forking.in_fork(lambda: keep(run.result(forking.at_length)))
         self._paused = None
         return keep(run.result())
 

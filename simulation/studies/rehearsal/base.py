@@ -16,7 +16,6 @@ from simulation.model.pods import PodObject
 from simulation.model.scenario import Scenario, ScenarioEvent
 from simulation.model.times import MINUTE_MS, parse_duration
 from simulation.model.workloads import Job
-from simulation.studies.rehearsal import forking
 from simulation.studies.rehearsal.outcome import Outcome
 from simulation.studies.rehearsal.run import Draft, FollowedRun
 
@@ -65,29 +64,28 @@ class Base:
     ) -> Callable[[], Draft]:
         simulation = self._run.simulation
 
+        def from_time_0(last_change_ms: int) -> Draft:
+            run = FollowedRun(self.scenario_with(change))
+            run.run_to(self.at_ms - 1)
+            run.begin()
+            return play(run, last_change_ms)
+
         def in_fork(begin: Callable[[], None], last_change_ms: int) -> Draft:
             def branch() -> Draft:
                 begin()
                 return play(self._run, last_change_ms)
 
-            return self._run.in_fork(branch)
+            return self._run.in_fork(branch, partial(from_time_0, last_change_ms))
 
-        if forking.CAN_FORK and (events := self._plain_events(change)) is not None:
+        if (events := self._plain_events(change)) is not None:
             return partial(in_fork, partial(simulation.add_events, events), _last_event_ms(events))
         scenario = self.scenario_with(change)
         known = set(self.scenario.objects)
         times = (obj.at_ms for obj in scenario.objects if obj not in known)
         last_change_ms = max([_last_event_ms(scenario.settings.events), *times])
-        if forking.CAN_FORK and simulation.can_continue_as(scenario):
+        if simulation.can_continue_as(scenario):
             return partial(in_fork, partial(simulation.continue_as, scenario), last_change_ms)
-
-        def from_time_0() -> Draft:
-            run = FollowedRun(scenario)
-            run.run_to(self.at_ms - 1)
-            run.begin()
-            return play(run, last_change_ms)
-
-        return from_time_0
+        return partial(from_time_0, last_change_ms)
 
     def _plain_events(self, change: Change) -> tuple[ScenarioEvent, ...] | None:
         """All of the change, if that is events which can be read without a look at every object."""

@@ -21,7 +21,12 @@ from simulation.model.errors import SimulationError
 T = TypeVar("T")
 
 CAN_FORK = hasattr(os, "fork")
-_FIRST_PATIENCE_MS = 200
+# It grows, since a user's plugin may have a good reason to sleep.
+_PATIENCE_MS = (200, 400, 1000, 4000)
+
+
+class ForksHang(Exception):
+    """Every copy did, as when a user's plugin waits for a thread of its own."""
 
 
 def in_fork(compute: Callable[[], T]) -> T:
@@ -29,10 +34,13 @@ def in_fork(compute: Callable[[], T]) -> T:
 
     Other threads do not come along, and a lock that one of them holds stays held: that of an
     import, say, or of a `cached_property`. A copy that hangs on one is replaced by another.
+    Raises ForksHang.
     """
-    patience_ms = _FIRST_PATIENCE_MS
-    while (data := _sent_by_a_copy(compute, patience_ms)) is None:
-        patience_ms *= 2  # A user's plugin may have a good reason to sleep.
+    for patience_ms in _PATIENCE_MS:
+        if (data := _sent_by_a_copy(compute, patience_ms)) is not None:
+            break
+    else:
+        raise ForksHang
     if not data:
         raise SimulationError("a rehearsal's process was killed. Memory may have run out")
     sent: tuple[T | Exception, list[str]] = pickle.loads(data)
@@ -84,7 +92,7 @@ def _hangs(pid: int, pipe: int, patience_ms: int) -> bool:
     with suppress(psutil.Error):
         while not poll.poll(patience_ms):
             copy = psutil.Process(pid)
-            used = copy.cpu_times()
+            used = copy.cpu_times(), copy.num_ctx_switches()
             if used == before and copy.status() == psutil.STATUS_SLEEPING:
                 return True
             before = used

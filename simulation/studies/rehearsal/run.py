@@ -1,6 +1,7 @@
 """A run that is followed as it goes, so that it can say at any time what a change has done."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
@@ -56,6 +57,7 @@ class FollowedRun:
         self._old_count = 0
         self._forks = self._inherited_remarks = 0
         self._is_warm = False
+        self._avoids_forks = False
 
     def run_to(self, end_ms: int) -> list[Chunk]:
         chunks = list(self.simulation.steps_to(end_ms))
@@ -103,21 +105,29 @@ class FollowedRun:
         self._bill = self.records.bill()
         cluster.reports.on_refusal.subscribe(self._refusals.append)
 
+    @property
+    def can_fork(self) -> bool:
+        return forking.CAN_FORK and not self._avoids_forks
+
     def expect_forks(self, count: int) -> None:
         """Say that at least so many are coming. This affects only speed."""
-        if not self._is_warm and self._forks + count >= _FORKS_WORTH_WARMING_UP:
+        if self.can_fork and not self._is_warm and self._forks + count >= _FORKS_WORTH_WARMING_UP:
             self._is_warm = True
             _practise()
             workloads = self.availability.workloads.values()
             newest = (self.old_pods[next(reversed(each.pods))] for each in workloads if each.pods)
             warm_up(self.cluster, newest)
 
-    def in_fork(self, compute: Callable[[], T]) -> T:
-        """`forking.in_fork`, for a run that has begun and that stays as it is."""
-        self.expect_forks(1)
-        self._forks += 1
-        self._inherited_remarks = len(self.records.remarks)
-        return forking.in_fork(compute)
+    def in_fork(self, compute: Callable[[], T], otherwise: Callable[[], T]) -> T:
+        """This run stays as it is. `otherwise` gives the same the long way, if no fork will do."""
+        if self.can_fork:
+            self.expect_forks(1)
+            self._forks += 1
+            self._inherited_remarks = len(self.records.remarks)
+            with suppress(forking.ForksHang):
+                return forking.in_fork(compute)
+            self._avoids_forks = True
+        return otherwise()
 
     def touched_pods(self) -> Iterator[LivePod]:
         """Reading any other pod would make a fork copy its page of memory."""

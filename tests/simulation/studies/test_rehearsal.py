@@ -4,6 +4,7 @@ import mmap
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from threading import Lock, Timer
 
 import psutil
@@ -186,8 +187,31 @@ def test_a_fork_is_begun_again_if_it_needs_a_lock_that_another_thread_held():
     assert forking.in_fork(lock.acquire) is True
 
 
-def test_a_fork_that_only_sleeps_for_a_while_is_waited_for():
-    assert forking.in_fork(lambda: time.sleep(0.5) or "awake") == "awake"
+def test_a_fork_that_keeps_waking_is_not_begun_again(tmp_path):
+    def naps():
+        with (tmp_path / "starts").open("a") as starts:
+            starts.write("x")
+        for _ in range(14):
+            time.sleep(0.05)
+
+    forking.in_fork(naps)
+
+    assert (tmp_path / "starts").read_text() == "x"
+
+
+def test_rehearsals_run_from_time_0_if_their_forks_wait_for_a_thread(monkeypatch):
+    base = base_of(pool(2), deployment("web", 2))
+    expected = rehearsed(base, {"drain": "node/general-0"})
+    monkeypatch.setattr(forking, "_PATIENCE_MS", (20, 40))
+
+    with ThreadPoolExecutor(1) as helper:
+        helper.submit(int).result()
+        settle = run.FollowedRun.settle
+        monkeypatch.setattr(
+            run.FollowedRun, "settle", lambda *given: helper.submit(settle, *given).result()
+        )
+
+        assert rehearsed(base, {"drain": "node/general-0"}) == expected
 
 
 def test_an_error_in_a_fork_is_raised_and_a_killed_fork_is_reported():

@@ -111,7 +111,9 @@ def _grouped(
         runner = pod.runner if isinstance(pod.runner, PodRunner) else None
         if not pod.running:
             starting.append(pod)
-        elif (pod.node and pod.node.failed) or not (pod.ready or not runner or runner.has_metrics):
+        elif (pod.node and pod.node.failed) or (
+            not pod.ready and runner and not runner.has_metrics
+        ):
             without_metrics.append(pod)
         elif not pod.ready and resource == CPU and _is_starting(pod, runner, now_ms):
             starting.append(pod)

@@ -37,6 +37,7 @@ class CompoundJobController(WorkloadController[CompoundJob]):
         self._ended_ms = cluster.clock.now_ms
         self._restarts = self._counted_restarts = obj.past_restarts
         self._failed_pods = 0
+        self._succeeded_and_gone: dict[int, LivePod] = {}
         self._replicas: dict[str, Replicas] = {}
         self._queueing: CompoundQueueing | None = None
         self._rendezvous = Rendezvous(cluster, self.wake)
@@ -73,6 +74,8 @@ class CompoundJobController(WorkloadController[CompoundJob]):
     def pod_changed(self, pod: LivePod, change: int) -> None:
         if change == PodChange.FINISHED and pod.exit_code and not pod.terminating:
             self._failed_pods += 1
+        elif change == PodChange.REMOVED and pod.exit_code == 0 and not pod.terminating:
+            self._succeeded_and_gone[pod.id] = pod
         self.wake()
 
     def sync(self) -> None:
@@ -120,10 +123,12 @@ class CompoundJobController(WorkloadController[CompoundJob]):
         group = None if self._outcome or self._suspended else provide_group(self)
         for role in self.obj.roles:
             template = self._queueing.template_of(role) if self._queueing else role.template
-            kind = JobReplicas if role.job else PodReplicas
-            self._replicas[role.name] = replicas = kind(self, role, in_group(template, group))
-            if isinstance(replicas, JobReplicas):
-                replicas.watch()
+            template, gone = in_group(template, group), self._succeeded_and_gone
+            if role.job:
+                self._replicas[role.name] = jobs = JobReplicas(self, role, template)
+                jobs.watch()
+            else:
+                self._replicas[role.name] = PodReplicas(self, role, template, gone)
 
     def _suspend(self) -> None:
         self._started_ms = None

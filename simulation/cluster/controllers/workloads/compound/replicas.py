@@ -72,13 +72,20 @@ class Replicas:
 
 
 class PodReplicas(Replicas):
+    """A pod that has succeeded still counts once it is `gone`, as with its node."""
+
     def __init__(
-        self, owner: WorkloadController[CompoundJob], role: Role, template: PodTemplate
+        self,
+        owner: WorkloadController[CompoundJob],
+        role: Role,
+        template: PodTemplate,
+        gone: dict[int, LivePod],
     ) -> None:
         super().__init__(owner, role, owned_template(template.manifest, owner.obj))
+        self._gone = gone
 
     def pods(self) -> list[LivePod]:
-        return [pod for pod in self._owner.pods.values() if self.has(pod)]
+        return [pod for pod in (self._owner.pods | self._gone).values() if self.has(pod)]
 
     def has(self, pod: LivePod) -> bool:
         if self.role.numbered:
@@ -86,10 +93,10 @@ class PodReplicas(Replicas):
         return self.role.marks.items() <= pod.shape.labels.items()
 
     def succeeded(self) -> int:
-        return sum(pod.has_succeeded and not pod.terminating for pod in self.pods())
+        return sum(pod.exit_code == 0 and not pod.terminating for pod in self.pods())
 
     def ready(self) -> int:
-        return sum((pod.ready or pod.has_succeeded) and not pod.terminating for pod in self.pods())
+        return sum((pod.ready or pod.exit_code == 0) and not pod.terminating for pod in self.pods())
 
     def failures(self) -> Iterator[Failure]:
         failed = (pod for pod in self.pods() if pod.exit_code and not pod.terminating)
@@ -111,7 +118,7 @@ class PodReplicas(Replicas):
             wanted = set(map(role.name_of, range(role.replicas)))
             for pod in self.pods():
                 if pod.name not in wanted:
-                    owner.delete(pod)
+                    self._delete(pod)
         return True
 
     def suspend(self) -> None:
@@ -120,7 +127,11 @@ class PodReplicas(Replicas):
     def delete(self, *, finished_too: bool) -> None:
         for pod in self.pods():
             if finished_too or not pod.finished:
-                self._owner.delete(pod)
+                self._delete(pod)
+
+    def _delete(self, pod: LivePod) -> None:
+        self._owner.delete(pod)
+        self._gone.pop(pod.id, None)
 
     def _lacking(self) -> Iterator[tuple[str, Json | None]]:
         """A numbered pod's name is taken until it has gone."""

@@ -24,6 +24,7 @@ from tests.support.workloads import workload
 every_kind = pytest.mark.parametrize("make", EVERY_KIND)
 distributed = pytest.mark.parametrize("make", [pytorch_job, mpi_job, ray_job])
 QUICK_STOPS = {"shutdown": "0s"}
+QUICK_WORKER = [{"runtime": "10m"}, {"selector": "app=worker", "runtime": "1m"}]
 
 
 def ending(result, job):
@@ -176,6 +177,31 @@ def test_a_pytorch_workers_restart_policy(policy, code, expected):
     job = pytorch_job(workers=1, spec=limit, master=False, worker={"restartPolicy": policy})
 
     assert ending(simulate(pool(), job, failing("worker", code)), job) == expected
+
+
+@pytest.mark.parametrize("action", ["drain", "delete"])
+def test_a_worker_that_has_succeeded_still_counts_once_it_has_gone_with_its_node(action):
+    job = pytorch_job(workers=1, runtime=None)
+    for role, node in (("Master", "general-0"), ("Worker", "spare-0")):
+        job["spec"]["pytorchReplicaSpecs"][role]["template"]["spec"]["nodeName"] = node
+    plan = scenario({"at": "5m", action: "node/spare-0"}, behaviors=QUICK_WORKER)
+
+    result = simulate(pool(), pool(name="spare"), job, plan)
+
+    assert ending(result, job) == ("succeeded", 600)
+    assert result.summary().to_dict()["pods"]["total"] == 2
+
+
+def test_a_resumed_job_runs_again_the_workers_that_had_succeeded():
+    job = pytorch_job(workers=1, runtime=None)
+    events = [
+        {"at": at, "patch": "pytorchjob/j", "with": {"spec": {"runPolicy": {"suspend": suspend}}}}
+        for at, suspend in (("2m", True), ("3m", False))
+    ]
+
+    result = simulate(pool(), job, scenario(*events, behaviors=QUICK_WORKER))
+
+    assert running(result, at=200) == ["j-master-0", "j-worker-0"]
 
 
 def test_an_elastic_pytorch_job_works_with_its_minimum():
