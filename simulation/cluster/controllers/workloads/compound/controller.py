@@ -200,6 +200,10 @@ class CompoundJobController(WorkloadController[CompoundJob]):
         is_together = all(each.ready() >= each.role.needed for each in roles if each.role.needed)
         if not is_together:
             self._rendezvous.hold(pod for each in roles for pod in each.pods())
+            if self._succeeded_and_gone:
+                # The work begins anew, and a gang would wait for them for ever.
+                self._succeeded_and_gone.clear()
+                self.wake()
         else:
             self._rendezvous.release()
             if self.obj.successes is None:

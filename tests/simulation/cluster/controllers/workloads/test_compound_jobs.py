@@ -192,6 +192,17 @@ def test_a_worker_that_has_succeeded_still_counts_once_it_has_gone_with_its_node
     assert result.summary().to_dict()["pods"]["total"] == 2
 
 
+def test_a_worker_that_has_succeeded_and_gone_is_made_again_if_the_work_begins_anew():
+    events = {"at": "2m", "delete": "pod/j-worker-0"}, {"at": "3m", "delete": "pod/j-master-0"}
+    job = pytorch_job(workers=1, runtime=None)
+
+    result = simulate(pool(), job, scenario(*events, behaviors=[QUICK_STOPS, *QUICK_WORKER]))
+
+    assert running(result, at=150) == ["j-master-0"]
+    assert running(result, at=200) == ["j-master-0", "j-worker-0"]
+    assert ending(result, job) == ("succeeded", 780)
+
+
 def test_a_resumed_job_runs_again_the_workers_that_had_succeeded():
     job = pytorch_job(workers=1, runtime=None)
     events = [
