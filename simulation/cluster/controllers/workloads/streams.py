@@ -1,7 +1,7 @@
 """PodStream: pods, or Jobs, made one by one as they arrive."""
 
 from collections.abc import Iterator
-from itertools import count, takewhile
+from itertools import chain, count, islice, takewhile
 from typing import NamedTuple
 
 from simulation.cluster.admission import Refused
@@ -100,7 +100,9 @@ class StreamController(OwningController[PodStream]):
         if (until_ms := obj.until_ms) is not None:
             offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
         numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
-        return zip(numbers, offsets, runtimes_ms, strict=False)
+        arrivals = zip(numbers, offsets, runtimes_ms, strict=False)
+        # A block at a time, while the random sources are in the processor's cache.
+        return chain.from_iterable(iter(lambda: list(islice(arrivals, 64)), []))
 
     def _await_next(self) -> None:
         if (arrival := next(self._arrivals, None)) is not None:
