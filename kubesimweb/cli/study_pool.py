@@ -8,6 +8,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,8 @@ def run_study(
         # The pool itself would wait for the runs that have started.
         for process in multiprocessing.active_children():
             if process not in earlier_children:
-                kill_with_its_forks(psutil.Process(process.pid))
+                with suppress(psutil.NoSuchProcess):
+                    kill_with_its_forks(psutil.Process(process.pid))
         pool.shutdown(cancel_futures=True)
 
 
