@@ -15,6 +15,8 @@ from simulation.model.randomness import random_stream
 from simulation.model.times import MINUTE_MS, SECOND_MS
 from simulation.model.workloads import PodStream
 
+# Arrivals are drawn so many at a time, while the random sources are in the processor's cache.
+_BLOCK = 64
 _RESUBMITTED_AFTER = {
     Cause.PREEMPTED,
     Cause.DRAINED,
@@ -101,8 +103,7 @@ class StreamController(OwningController[PodStream]):
             offsets = takewhile(lambda offset_ms: offset_ms < until_ms, offsets)
         numbers = count(self._made) if obj.count is None else range(self._made, obj.count)
         arrivals = zip(numbers, offsets, runtimes_ms, strict=False)
-        # A block at a time, while the random sources are in the processor's cache.
-        return chain.from_iterable(iter(lambda: list(islice(arrivals, 64)), []))
+        return chain.from_iterable(iter(lambda: list(islice(arrivals, _BLOCK)), []))
 
     def _await_next(self) -> None:
         if (arrival := next(self._arrivals, None)) is not None:

@@ -28,7 +28,7 @@ def test_pods_wait_run_finish_and_free_their_node():
 
 def test_an_update_draws_afresh_however_far_ahead_the_stream_had_drawn(monkeypatch):
     def arrivals(block):
-        monkeypatch.setattr("simulation.cluster.controllers.workloads.arrivals._BLOCK", block)
+        monkeypatch.setattr("simulation.cluster.controllers.workloads.streams._BLOCK", block)
         ci = stream("ci", count=9, arrivals={"poisson": {"perMinute": 1}}, runtime="1m")
         update = {"at": "4m", "label": "podstream/ci", "labels": {"team": "a"}}
         return creation_times(simulate(pool(), ci, scenario(update)).get("pods"))
