@@ -11,11 +11,10 @@ from simulation.model.observed import (
     Override,
     injection_switches,
 )
-from simulation.model.pods import PodTemplate
+from simulation.model.pods import CONTAINER_LISTS, PodTemplate
 from simulation.model.quantities import parse_milli
 from simulation.model.workloads import Workload
 
-_CONTAINER_LISTS = ("containers", "initContainers")
 _OFF = ("false", "disabled", "no", "n", "off", "0", "")
 # The words of an injection switch that do not name its injector.
 _COMMON_WORDS = ("com", "enabled", "inject", "injection", "io", "rev", "sidecar")
@@ -67,7 +66,7 @@ class Observations:
 def apply_additions(spec: Json, metadata: Json, namespace: Json | None, added: Additions) -> None:
     """Changes `spec` and its containers. What the template now sets by itself is left alone."""
     _apply_overrides(spec, added.overrides)
-    own = {each["name"] for key in _CONTAINER_LISTS for each in spec.get(key) or ()}
+    own = {each["name"] for key in CONTAINER_LISTS for each in spec.get(key) or ()}
     left_out = own | _opted_out(added, metadata, namespace)
 
     def wanted(containers: list[Json]) -> list[Json]:
@@ -94,7 +93,7 @@ def apply_additions(spec: Json, metadata: Json, namespace: Json | None, added: A
 
 
 def _apply_overrides(spec: Json, overrides: Iterable[Override]) -> None:
-    containers = {each["name"]: each for key in _CONTAINER_LISTS for each in spec.get(key) or ()}
+    containers = {each["name"]: each for key in CONTAINER_LISTS for each in spec.get(key) or ()}
     changed: dict[str, dict[tuple[str, str], object]] = {}
     for override in overrides:
         if len(override.path) == 1:
@@ -141,7 +140,7 @@ def _opted_out(added: Additions, metadata: Json, namespace: Json | None) -> set[
     dropped = [
         key for key in before if key not in now and still_on.isdisjoint(_injector_words(key))
     ]
-    containers = [each for key in _CONTAINER_LISTS for each in added.spec.get(key, ())]
+    containers = [each for key in CONTAINER_LISTS for each in added.spec.get(key, ())]
 
     def of_injectors(keys: list[str]) -> set[str]:
         words = [word for key in keys for word in _injector_words(key)]

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from simulation.model.objects import Json
+from simulation.model.pods import CONTAINER_LISTS
 from simulation.model.policies import LimitRange, LimitRule
 from simulation.model.quantities import CPU, MEMORY, format_amount, parse_milli
-
-_CONTAINER_LISTS = ("containers", "initContainers")
 
 
 def with_defaults(written: Json) -> Json:
     """A copy of a pod's spec, deep enough that its containers can be changed."""
     spec = dict(written)
-    for field in _CONTAINER_LISTS:
+    for field in CONTAINER_LISTS:
         if spec.get(field):
             spec[field] = [dict(container) for container in spec[field]]
     for container in _containers(spec):
@@ -31,7 +30,7 @@ def with_defaults(written: Json) -> Json:
 
 
 def _containers(spec: Json) -> list[Json]:
-    return [container for field in _CONTAINER_LISTS for container in spec.get(field) or ()]
+    return [container for field in CONTAINER_LISTS for container in spec.get(field) or ()]
 
 
 def _quantities(holder: Json, side: str) -> Json:

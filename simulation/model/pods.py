@@ -15,6 +15,7 @@ PullPolicy = Literal["Always", "IfNotPresent", "Never"]
 QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]
 
 DEFAULT_GRACE_MS = 30_000
+CONTAINER_LISTS = ("containers", "initContainers")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

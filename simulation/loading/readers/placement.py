@@ -4,6 +4,7 @@ from simulation.loading.fields import Fields
 from simulation.loading.readers.selectors import read_node_term, read_selector
 from simulation.loading.readers.storage import read_claim_size
 from simulation.model import shapes
+from simulation.model.objects import Json
 from simulation.model.selectors import Labels, Operator, Requirement, Selector
 
 REQUIRED_TERMS = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -82,6 +83,12 @@ def _read_pod_selector(fields: Fields, labels: Labels) -> Selector | None:
         if key in labels
     )
     return selector and selector & Selector(from_labels)
+
+
+def selects_by_own_labels(spec: Json) -> bool:
+    """With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors."""
+    rules = spec.get("affinity"), spec.get("topologySpreadConstraints")
+    return any(rules) and "atchLabelKeys" in str(rules)
 
 
 def read_spread(fields: Fields, labels: Labels) -> shapes.SpreadConstraint:

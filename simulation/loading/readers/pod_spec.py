@@ -80,10 +80,8 @@ def read_pod(pod: Fields) -> PodSpec:
 
 
 def _digest(spec: Json, annotations: Json, namespace: str, labels: Labels) -> bytes:
-    text = orjson.dumps([spec, annotations, namespace])
-    # With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors.
-    selecting = orjson.dumps(labels) if b"atchLabelKeys" in text else b""
-    return blake2b(text + selecting, digest_size=16).digest()
+    selecting = labels if placement.selects_by_own_labels(spec) else None
+    return blake2b(orjson.dumps([spec, annotations, namespace, selecting]), digest_size=16).digest()
 
 
 def _read_spec(spec: Fields, annotations: Fields, namespace: str, labels: Labels) -> PodSpec:

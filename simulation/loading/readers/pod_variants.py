@@ -56,7 +56,7 @@ def read_own_fields(spec: Fields, names: Collection[str]) -> dict[str, Any]:
 
 def read_sibling(base: PodSpec, manifest: Json, own: Collection[str] = ()) -> PodSpec:
     """A checked pod that differs from the base in its labels, owner and `own` fields alone."""
-    if _selects_by_own_labels(manifest["spec"]):
+    if placement.selects_by_own_labels(manifest["spec"]):
         return read_pod_spec(manifest)
     metadata, owner = manifest["metadata"], None
     for reference in metadata.get("ownerReferences") or ():
@@ -82,14 +82,8 @@ def _needs_full_read(metadata: Json, spec: Json, manifest: Json) -> bool:
     affinity = spec.get("affinity", {})
     if affinity and not _is_node_pin(affinity):
         return True
-    return "labels" in metadata and _selects_by_own_labels(manifest["spec"])
+    return "labels" in metadata and placement.selects_by_own_labels(manifest["spec"])
 
 
 def _is_node_pin(affinity: Json) -> bool:
     return len(affinity) == 1 and list(dig(affinity, "nodeAffinity")) == [placement.REQUIRED_TERMS]
-
-
-def _selects_by_own_labels(spec: Json) -> bool:
-    """With matchLabelKeys or mismatchLabelKeys, a pod's labels are part of its selectors."""
-    rules = spec.get("affinity"), spec.get("topologySpreadConstraints")
-    return any(rules) and "atchLabelKeys" in str(rules)
