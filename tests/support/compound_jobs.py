@@ -1,5 +1,13 @@
-"""Short ways to write JobSets, PyTorchJobs, MPIJobs and RayJobs. Each pod asks for one cpu."""
+"""Short ways to write JobSets, PyTorchJobs, MPIJobs and RayJobs, and to see how they end.
 
+Each pod asks for one cpu.
+"""
+
+from datetime import datetime
+
+import pytest
+
+from simulation.model.compound_jobs import outcome_of
 from tests.support.documents import document
 
 
@@ -55,3 +63,24 @@ def ray_job(name="j", workers=2, spec=None, **options):
 
 
 EVERY_KIND = (job_set, pytorch_job, mpi_job, ray_job)
+every_kind = pytest.mark.parametrize("make", EVERY_KIND)
+QUICK_STOPS = {"shutdown": "0s"}
+
+
+def ending(result, job):
+    """The reason of a failure or else "succeeded", and the second of the run at which it came."""
+    (shown,) = (
+        e for e in result.get(job["kind"]) if e["metadata"]["name"] == job["metadata"]["name"]
+    )
+    if (outcome := outcome_of(shown)) is None:
+        return None
+    status = shown["status"]
+    at = status.get("endTime") or status["conditions"][-1]["lastTransitionTime"]
+    began = shown["metadata"]["creationTimestamp"]
+    seconds = (datetime.fromisoformat(at) - datetime.fromisoformat(began)).total_seconds()
+    return "succeeded" if outcome.succeeded else outcome.reason, seconds
+
+
+def running(result, at):
+    pods = result.get("pods", at=at)
+    return sorted(each["metadata"]["name"] for each in pods if each["status"]["phase"] == "Running")
